@@ -1,0 +1,25 @@
+workspace(name = "cuttle")
+
+# Bazel's own tools load these three rule sets. The stubs keep it from downloading them.
+local_repository(
+    name = "bazel_skylib",
+    path = "tools/build/stubs/bazel_skylib",
+)
+
+local_repository(
+    name = "rules_cc",
+    path = "tools/build/stubs/rules_cc",
+)
+
+local_repository(
+    name = "rules_python",
+    path = "tools/build/stubs/rules_python",
+)
+
+load("//tools/build:packages.bzl", "packages")
+
+packages(
+    name = "libs",
+    build_file = "//tools/build:libs.BUILD",
+    list = "//tools:packages/build.txt",
+)

@@ -1,0 +1,25 @@
+#include "common/logging.h"
+
+#include "absl/log/log.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+
+namespace cuttle {
+namespace {
+
+TEST(Logging, WritesOneLineAnEntryAtOrAboveTheLevel) {
+  InitLogging();
+  ASSERT_TRUE(SetLogLevel("warn").ok());
+  testing::internal::CaptureStderr();
+  LOG(INFO) << "quiet";
+  LOG(WARNING) << "two\nlines";
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              testing::MatchesRegex("[-0-9T:.]+Z warn  two\\\\x0alines\n"));
+}
+
+TEST(Logging, AnUnknownLevelNamesTheKnownOnes) {
+  EXPECT_THAT(SetLogLevel("loud").message(), testing::HasSubstr("debug, info, warn or error"));
+}
+
+}  // namespace
+}  // namespace cuttle

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace prometheus {
+class Collectable;
+}
+
+namespace cuttle::proxy {
+
+// Serves /livez, /readyz, /startupz and /metrics from a thread of its own, so that probes are
+// answered however busy the workers are.
+class AdminServer {
+ public:
+  // The functions are called on the admin thread. They and the metrics must outlive the server.
+  struct Options {
+    // "127.0.0.1:9901", "[::1]:9901", or ":9901" for every address of both families.
+    std::string address;
+    std::function<bool()> started;
+    std::function<bool()> ready;
+    std::vector<const prometheus::Collectable*> metrics;
+  };
+
+  static absl::StatusOr<std::unique_ptr<AdminServer>> Start(Options options);
+  ~AdminServer();
+
+  // Where it listens, with the port filled in if that was 0.
+  [[nodiscard]] std::string address() const;
+
+ private:
+  class Listener;
+
+  explicit AdminServer(std::unique_ptr<Listener> listener);
+
+  std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace cuttle::proxy

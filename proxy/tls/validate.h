@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+// Each of these loads its argument with the TLS library that serves traffic, so that the agent
+// never accepts what a proxy refuses. No message quotes its input.
+namespace cuttle::tls {
+
+struct CertificateInfo {
+  // Lower case.
+  std::vector<std::string> dns_names;
+  // Seconds since the Unix epoch. A certificate past it is still served.
+  int64_t not_after = 0;
+};
+
+// Describes the leaf.
+absl::StatusOr<CertificateInfo> ValidateKeyPair(std::string_view chain_pem,
+                                                std::string_view key_pem);
+
+absl::Status ValidateCaBundle(std::string_view pem);
+
+// The data plane's TLS library and its version.
+std::string LibraryName();
+
+}  // namespace cuttle::tls

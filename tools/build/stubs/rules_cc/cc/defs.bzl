@@ -1,0 +1,5 @@
+"""The native C++ rules, under the names that Bazel's own tools load."""
+
+cc_library = native.cc_library
+cc_toolchain = native.cc_toolchain
+cc_toolchain_suite = native.cc_toolchain_suite

@@ -1,0 +1,18 @@
+#include "absl/synchronization/mutex.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+
+extern "C" const char* __tsan_default_options() { return "halt_on_error=1"; }
+
+// TSan cannot see the locks inside the prebuilt libraries. These patterns also hide races in our
+// own code when it runs on gRPC's threads, so that code does no more than hand messages over.
+extern "C" const char* __tsan_default_suppressions() {
+  return "race:libgrpc\nrace:libgpr\nrace:libprotobuf\nrace:libabsl\nrace:grpc::\n";
+}
+
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+#ifdef ABSL_HAVE_THREAD_SANITIZER
+// Abseil's header calls this under TSan, and the prebuilt library does not define it.
+void absl::Mutex::Dtor() {}
+#endif
