@@ -1,0 +1,77 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+// The kinds of object that the agent reads, and how one object is named.
+namespace cuttle::model {
+
+inline constexpr std::string_view kControllerName = "gateway.octopus.io/gateway-controller";
+inline constexpr std::string_view kGatewayGroup = "gateway.networking.k8s.io";
+
+enum class Kind : uint8_t {
+  kGatewayClass,
+  kGateway,
+  kListenerSet,
+  kHttpRoute,
+  kGrpcRoute,
+  kTlsRoute,
+  kTcpRoute,
+  kUdpRoute,
+  kReferenceGrant,
+  kBackendTlsPolicy,
+  kService,
+  kEndpointSlice,
+  kNamespace,
+  kSecret,
+  kConfigMap,
+};
+
+struct KindInfo {
+  Kind kind;
+  std::string_view name;
+  // Empty for the core group.
+  std::string_view group;
+  // Those that Decode reads, the best first.
+  std::span<const std::string_view> versions;
+  std::string_view plural;
+  bool namespaced = true;
+  // Not listed: an object is fetched only while something refers to it.
+  bool on_demand = false;
+  // The reconciler reports a status for it.
+  bool has_status = false;
+};
+
+std::span<const KindInfo> AllKinds();
+const KindInfo& InfoOf(Kind kind);
+// Null for a kind that is not ours.
+const KindInfo* FindKind(std::string_view group, std::string_view name);
+
+constexpr bool IsRoute(Kind kind) { return kind >= Kind::kHttpRoute && kind <= Kind::kUdpRoute; }
+
+// Where an object came from. If both have the same key, the file wins: it is the administrator's.
+enum class Origin : uint8_t { kFile, kCluster };
+
+struct ObjectKey {
+  // "namespace/name", or just the name of a cluster-scoped object.
+  [[nodiscard]] std::string Path() const;
+  // "HTTPRoute shop/web".
+  [[nodiscard]] std::string ToString() const;
+
+  auto operator<=>(const ObjectKey&) const = default;
+
+  template <typename H>
+  friend H AbslHashValue(H state, const ObjectKey& key) {
+    return H::combine(std::move(state), key.kind, key.ns, key.name);
+  }
+
+  Kind kind = Kind::kGatewayClass;
+  std::string ns;
+  std::string name;
+};
+
+}  // namespace cuttle::model

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "agent/source/event.h"
+#include "agent/store/changes.h"
+#include "agent/translate/options.h"
+
+namespace cuttle::v1 {
+class Ack;
+}
+
+namespace cuttle::reconcile {
+
+// The thread that owns the agent's state. It takes all events that are waiting, reruns the
+// translations that depend on them, and reports what changed. There is no timer: events that
+// arrive meanwhile form the next batch.
+//
+// Any thread may call any method, a callback included.
+class Reconciler final : public source::EventSink {
+ public:
+  struct Options {
+    translate::Options translation;
+    // The origins to wait for: nothing is reported until each has synced.
+    bool files = false;
+    bool cluster = false;
+    // From the config file. They are in every snapshot.
+    std::vector<v1::Resource> static_resources;
+
+    // These run on the reconciler's thread, and must not block. Any may be left unset.
+    std::function<void(store::ResourceChanges)> on_resources;
+    std::function<void(store::StatusChanges)> on_statuses;
+    std::function<void(store::ReferenceChanges)> on_references;
+  };
+
+  explicit Reconciler(Options options);
+  ~Reconciler() override;
+
+  void Post(model::Origin origin, std::vector<source::Event> events) override;
+  void Synced(model::Origin origin) override;
+
+  // A proxy holds `ack.version()`, one of `on_resources`, apart from `ack.failures()`. `proxy` is
+  // any number that names its stream.
+  void Acknowledge(uint64_t proxy, const v1::Ack& ack);
+
+  // The stream has ended, so its failures no longer count.
+  void ForgetProxy(uint64_t proxy);
+
+  // Ends the thread. No callback runs afterwards and later calls do nothing, so that what the
+  // callbacks use can be destroyed before the reconciler is.
+  void Stop();
+
+ private:
+  class Loop;
+
+  std::unique_ptr<Loop> loop_;
+};
+
+}  // namespace cuttle::reconcile

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "agent/source/event.h"
+
+namespace cuttle::source {
+
+// Posts the objects in manifest files and folders, and then their changes, from a thread of its
+// own. A broken file is logged and keeps its last good content.
+class ManifestSource {
+ public:
+  // Reads everything, and tells `sink` that files are synced, before it returns. Fails if a path
+  // does not exist, and not for what a file holds.
+  static absl::StatusOr<std::unique_ptr<ManifestSource>> Start(std::vector<std::string> paths,
+                                                               EventSink& sink);
+  ~ManifestSource();
+
+ private:
+  class Watcher;
+
+  explicit ManifestSource(std::unique_ptr<Watcher> watcher);
+
+  std::unique_ptr<Watcher> watcher_;
+};
+
+}  // namespace cuttle::source

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace cuttle::translate {
+
+// The administrator's choices that translation depends on.
+struct Options {
+  // Only Gateways of this class are served.
+  std::string gateway_class = "octopus";
+  // Whether Gateways from the cluster may use Secrets. Those from files always may.
+  bool terminate_tls = false;
+  // Whether ExternalName Services from the cluster may be backends. Those from files always may.
+  bool allow_external_names = false;
+  // The namespaces that are watched. Empty: all.
+  std::vector<std::string> watch_namespaces;
+  // IP addresses to bind for a Gateway that names none. Empty: every address.
+  std::vector<std::string> bind_addresses;
+  // IP addresses or host names at which clients reach the proxies, for Gateways' status.
+  // Empty: `bind_addresses`.
+  std::vector<std::string> status_addresses;
+};
+
+}  // namespace cuttle::translate
