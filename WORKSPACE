@@ -23,3 +23,7 @@ packages(
     build_file = "//tools/build:libs.BUILD",
     list = "//tools:packages/build.txt",
 )
+
+load("//tools/build:go_tools.bzl", "go_tools")
+
+go_tools(name = "go_tools")

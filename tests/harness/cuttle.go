@@ -1,0 +1,107 @@
+package harness
+
+import (
+	"net/http"
+	"slices"
+	"testing"
+)
+
+// Server is a running `cuttle serve` or cuttle-proxy.
+type Server struct {
+	*Process
+	// Addresses. cuttle-proxy has no Inspect.
+	Admin, Inspect string
+}
+
+// LaunchAgent runs `cuttle serve` with ports of its own, two workers and no pre-stop delay, unless
+// args say otherwise.
+func LaunchAgent(t testing.TB, args ...string) *Server {
+	t.Helper()
+	s := &Server{Admin: Local(NewPort()), Inspect: Local(NewPort())}
+	config := WriteFile(t, t.TempDir(), "quick-stop.yaml", "gateway:\n  pre_stop_delay: 0s\n  shutdown_timeout: 2s\n")
+	own := []string{"serve", "-c", config, "--admin", s.Admin, "--inspect", s.Inspect}
+	s.Process = Start(t, AgentBinary(), slices.Concat(own, withWorkers(args))...)
+	return s
+}
+
+// StartAgent is LaunchAgent, and waits until the agent is ready.
+func StartAgent(t testing.TB, args ...string) *Server {
+	t.Helper()
+	s := LaunchAgent(t, args...)
+	s.AwaitProbe("/readyz", http.StatusOK)
+	return s
+}
+
+// LaunchProxy runs cuttle-proxy with an admin port of its own and two workers, unless args say
+// otherwise.
+func LaunchProxy(t testing.TB, agent, tlsDir string, args ...string) *Server {
+	t.Helper()
+	return launchProxy(t, nil, agent, tlsDir, args)
+}
+
+func launchProxy(t testing.TB, wrapper []string, agent, tlsDir string, args []string) *Server {
+	t.Helper()
+	s := &Server{Admin: Local(NewPort())}
+	own := []string{ProxyBinary(), "--agent", agent, "--tls-dir", tlsDir, "--admin", s.Admin}
+	command := slices.Concat(wrapper, own, withWorkers(args))
+	s.Process = Start(t, command[0], command[1:]...)
+	return s
+}
+
+func withWorkers(args []string) []string {
+	if slices.Contains(args, "--workers") {
+		return args
+	}
+	return append(slices.Clone(args), "--workers", "2")
+}
+
+// Pair is an agent and its proxy, as two processes.
+type Pair struct {
+	Agent, Proxy      *Server
+	Discovery, TLSDir string
+
+	t    testing.TB
+	args []string
+}
+
+// StartPair runs `cuttle serve --proxy external` with args, and a cuttle-proxy that dials it. It
+// waits until both are ready.
+func StartPair(t testing.TB, args ...string) *Pair {
+	t.Helper()
+	p := &Pair{Discovery: Local(NewPort()), TLSDir: t.TempDir(), t: t}
+	p.args = append(slices.Clone(args), "--proxy", "external", "--discovery", p.Discovery, "--tls-dir", p.TLSDir)
+	p.StartAgent()
+	p.Proxy = LaunchProxy(t, p.Discovery, p.TLSDir)
+	p.Proxy.AwaitProbe("/readyz", http.StatusOK)
+	return p
+}
+
+// StartAgent starts the pair's agent again, after it was stopped or killed.
+func (p *Pair) StartAgent() {
+	p.t.Helper()
+	p.Agent = StartAgent(p.t, p.args...)
+}
+
+// Probe returns the status with which the admin port answers a path.
+func (s *Server) Probe(path string) int {
+	s.t.Helper()
+	return Get(s.t, "http://"+s.Admin+path).Status
+}
+
+// AwaitProbe waits until the admin port answers a path with a status.
+func (s *Server) AwaitProbe(path string, status int) {
+	s.t.Helper()
+	s.await(func() error { return HasStatus(status)(oneShot.Try("GET", "http://"+s.Admin+path, "")) })
+}
+
+// Metrics returns the text of /metrics.
+func (s *Server) Metrics() string {
+	s.t.Helper()
+	return Get(s.t, "http://"+s.Admin+"/metrics").Want(http.StatusOK).Body
+}
+
+// CallInspect calls a method of cuttle.v1.Inspect with grpcurl, and returns the JSON.
+func (s *Server) CallInspect(method string) string {
+	s.t.Helper()
+	return Run(s.t, "grpcurl", "-plaintext", s.Inspect, "cuttle.v1.Inspect/"+method)
+}
