@@ -1,0 +1,10 @@
+version: v2
+lint:
+  use:
+    - STANDARD
+  # Services are named as users type them, and Discovery and Inspect stream the same Update.
+  except:
+    - RPC_REQUEST_RESPONSE_UNIQUE
+    - RPC_REQUEST_STANDARD_NAME
+    - RPC_RESPONSE_STANDARD_NAME
+    - SERVICE_SUFFIX
