@@ -49,6 +49,15 @@ func DialFrom(t testing.TB, from, addr string) *Conn {
 	return NewConn(t, conn)
 }
 
+// TryDial is Dial for a server that may reset the connection before it is reported as open.
+func TryDial(t testing.TB, addr string) (*Conn, error) {
+	conn, err := dialer("").Dial("tcp", addr)
+	if err != nil {
+		return nil, err
+	}
+	return NewConn(t, conn), nil
+}
+
 // Refuses returns an error unless connections to addr are refused.
 func Refuses(addr string) error {
 	conn, err := dialer("").Dial("tcp", addr)
@@ -120,7 +129,7 @@ func ExpectText(t testing.TB, from io.Reader, text string) {
 func (c *Conn) Rest() string {
 	c.t.Helper()
 	rest, err := io.ReadAll(c)
-	if errors.Is(err, os.ErrDeadlineExceeded) {
+	if IsTimeout(err) {
 		c.t.Fatalf("the connection is still open, after %.300q", rest)
 	}
 	return string(rest)
@@ -215,3 +224,6 @@ func (b *ScriptedBackend) Accept() *Conn {
 	Must(b.t, err)
 	return NewConn(b.t, conn)
 }
+
+// IsTimeout tells whether a read failed because Patience ran out.
+func IsTimeout(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }

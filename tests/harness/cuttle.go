@@ -3,6 +3,8 @@ package harness
 import (
 	"net/http"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -104,4 +106,18 @@ func (s *Server) Metrics() string {
 func (s *Server) CallInspect(method string) string {
 	s.t.Helper()
 	return Run(s.t, "grpcurl", "-plaintext", s.Inspect, "cuttle.v1.Inspect/"+method)
+}
+
+// Metric returns the sum of a metric's series whose labels hold every part.
+func (s *Server) Metric(name string, parts ...string) (sum float64) {
+	s.t.Helper()
+	for line := range strings.Lines(s.Metrics()) {
+		lacks := func(part string) bool { return !strings.Contains(line, part) }
+		if (strings.HasPrefix(line, name+"{") || strings.HasPrefix(line, name+" ")) && !slices.ContainsFunc(parts, lacks) {
+			value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64)
+			Must(s.t, err)
+			sum += value
+		}
+	}
+	return sum
 }

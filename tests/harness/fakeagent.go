@@ -3,9 +3,11 @@ package harness
 import (
 	"crypto/tls"
 	"encoding/json"
+	"fmt"
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -83,6 +85,7 @@ type FakeAgent struct {
 	t       testing.TB
 	server  *grpc.Server
 	streams chan *Stream
+	dials   atomic.Int64
 }
 
 // NewFakeAgent starts a FakeAgent with a CA of its own.
@@ -112,6 +115,10 @@ func (a *FakeAgent) Restart(clientCA, own *Cert) {
 	}
 	config := own.ServerConfig()
 	config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, clientCA.Pool()
+	config.GetConfigForClient = func(*tls.ClientHelloInfo) (*tls.Config, error) {
+		a.dials.Add(1)
+		return nil, nil
+	}
 	a.server = grpc.NewServer(grpc.Creds(credentials.NewTLS(config)),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}))
 	blank := NewMessage(a.t, "ProxyMessage", "")
@@ -156,6 +163,18 @@ func (a *FakeAgent) Accept() *Stream {
 		a.t.Fatalf("the stream began with %+v, want a hello", s.First)
 	}
 	return s
+}
+
+// AwaitDials waits until n more handshakes have begun.
+func (a *FakeAgent) AwaitDials(n int64) {
+	a.t.Helper()
+	goal := a.dials.Load() + n
+	Eventually(a.t, func() error {
+		if left := goal - a.dials.Load(); left > 0 {
+			return fmt.Errorf("%d handshakes are missing", left)
+		}
+		return nil
+	})
 }
 
 // Waiting returns the number of streams that Accept has yet to take.

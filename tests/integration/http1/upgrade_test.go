@@ -1,0 +1,46 @@
+package http1
+
+import (
+	"strings"
+	"testing"
+
+	h "cuttle.dev/tests/harness"
+)
+
+// As Firefox writes it.
+var upgrade = h.Head("GET / HTTP/1.1", "Connection: keep-alive, Upgrade", "Upgrade: websocket")
+
+func TestUpgradeInAConnectionListOpensATunnelWithHalfClose(t *testing.T) {
+	gateway, backend := scripted(t, h.Site{})
+	client := h.Dial(t, gateway.Addr).Send(upgrade)
+	server := backend.Accept()
+	h.Contains(t, "the request", strings.ToLower(server.Head()), "connection: upgrade\r\n", "upgrade: websocket\r\n")
+	server.Send(h.Head("HTTP/1.1 101 Switching Protocols", "Connection: Upgrade", "Upgrade: websocket"), "greeting")
+	h.Contains(t, "the response", strings.ToLower(client.Head()), " 101 ", "connection: upgrade\r\n", "upgrade: websocket\r\n")
+	client.Expect("greeting")
+
+	client.Send("not HTTP\r\n\r\n").CloseWrite()
+	h.Equal(t, "what the backend read", server.Rest(), "not HTTP\r\n\r\n")
+	server.Send("farewell").Close()
+	h.Equal(t, "what the client read", client.Rest(), "farewell")
+}
+
+func TestRefusedUpgradeOpensNoTunnel(t *testing.T) {
+	gateway, backend := echoing(t, h.Site{Listener: `hostname: "test"`})
+	client := h.Dial(t, gateway.Addr).Send(upgrade, h.Head("GET / HTTP/1.1", "Host: unrouted", "Connection: close"))
+	client.Response().Want(200)
+	client.Rest()
+	h.Equal(t, "requests at the backend", backend.Requests.Load(), 1)
+}
+
+// A tunnel that speaks HTTP/2 would carry requests past every rule.
+func TestUpgradeToHTTP2IsNotForwarded(t *testing.T) {
+	gateway, _ := echoing(t, h.Site{})
+	for _, protocols := range []string{"h2c", "H2C", "websocket, h2c"} {
+		header := h.Dial(t, gateway.Addr).Get("/", "Connection: Upgrade, HTTP2-Settings", "Upgrade: "+protocols,
+			"HTTP2-Settings: AAMAAABkAAQAAP__").Echo().Header
+		if strings.Contains(strings.ToLower(header.Get("Upgrade")), "h2c") || header.Get("Http2-Settings") != "" {
+			t.Errorf("for %q the backend got %v", protocols, header)
+		}
+	}
+}
