@@ -85,6 +85,9 @@ struct Status {
   // Parents that another installation with the same controllerName may serve. Their entries are
   // left alone. Any other entry with our controllerName that is not in `parents` is stale.
   std::vector<ParentRef> foreign_parents;
+
+  // Faults that no condition can carry, such as a missing parent. For the log and `validate`.
+  std::vector<std::string> notes;
 };
 
 }  // namespace cuttle::model

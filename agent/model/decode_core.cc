@@ -1,0 +1,164 @@
+#include <set>
+#include <utility>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "agent/model/decoders.h"
+
+// Most fields of these kinds are other controllers' business. They are named here only so that a
+// misspelt one stands out.
+namespace cuttle::model {
+namespace {
+
+constexpr std::string_view kServiceLabel = "kubernetes.io/service-name";
+
+Port DecodePort(const Field& field, const Field& number) {
+  const Field name = field["name"];
+  return {.name = name.node().text.empty() ? name.String() : name.String(Format::kDnsLabel),
+          .number = number.PortNumber(),
+          .protocol = field["protocol"].Enum({"TCP", "UDP", "SCTP"}, "TCP"),
+          .app_protocol = field["appProtocol"].String(Format::kLabelKey)};
+}
+
+std::vector<Port> DecodeServicePorts(const Field& field) {
+  std::vector<Port> ports;
+  std::set<std::pair<int, std::string>> seen;
+  const std::vector<Field> items = field.Items();
+  for (const Field& item : items) {
+    item.Members({"name", "protocol", "appProtocol", "port", "targetPort", "nodePort"});
+    const Port& port = ports.emplace_back(DecodePort(item, item.Required("port")));
+    if (item["targetPort"].node().type != Node::Type::kString) item["targetPort"].Int(0, 65535);
+    if (items.size() > 1 && port.name.empty()) {
+      item["name"].Invalid("is required when a Service has several ports.");
+    }
+    if (!seen.emplace(port.number, port.protocol).second) {
+      item.Invalid("has the number and protocol of an earlier port.");
+    }
+  }
+  field.Distinct("name");
+  return ports;
+}
+
+std::string DecodeAddress(const Field& field, std::string_view type) {
+  if (type == "FQDN") return field.String(Format::kDnsName);
+  std::string text = field.String();
+  const std::optional<std::string> address = CanonicalIp(text);
+  const bool v6 = text.find(':') != std::string::npos;
+  if (!address || (type == "IPv4" && v6) || (type == "IPv6" && !v6)) {
+    field.Invalid(absl::StrCat(Quote(text), " is not an address of the type ", type, "."));
+  }
+  return address.value_or("");
+}
+
+void DecodeEndpoint(const Field& field, std::string_view type, std::vector<Endpoint>& endpoints) {
+  field.Members({"addresses", "conditions", "hostname", "targetRef", "deprecatedTopology",
+                 "nodeName", "zone", "hints"});
+  const Field conditions = field["conditions"];
+  conditions.Members({"ready", "serving", "terminating"});
+  const bool serving = conditions["serving"].Bool(true);
+  Endpoint endpoint{.ready = conditions["ready"].Bool(true),
+                    .draining = conditions["terminating"].Bool() && serving};
+  if (const Node& owner = field.node()["targetRef"]; !owner["name"].text.empty()) {
+    endpoint.owner = absl::StrCat(owner["namespace"].text, "/", owner["name"].text);
+  }
+  for (const Field& item : field.Required("addresses").NonEmptyItems(100)) {
+    endpoint.address = DecodeAddress(item, type);
+    if (!endpoint.address.empty()) endpoints.push_back(endpoint);
+  }
+}
+
+// No message may quote the value, which can be a private key.
+void DecodeBase64(const Field& field, Data& data) {
+  for (const Field& entry : field.Entries(Format::kDataKey)) {
+    if (!absl::Base64Unescape(entry.String(), &data.entries[entry.node().key])) {
+      entry.Invalid("is not base64. A Secret takes plain text under stringData.");
+    }
+  }
+}
+
+}  // namespace
+
+Service DecodeService(const Field& object) {
+  object.Members({"apiVersion", "kind", "metadata", "spec", "status"});
+  const Field spec = object.Required("spec");
+  if (!spec.Members({"ports",
+                     "selector",
+                     "type",
+                     "externalName",
+                     "clusterIP",
+                     "clusterIPs",
+                     "externalIPs",
+                     "sessionAffinity",
+                     "sessionAffinityConfig",
+                     "loadBalancerIP",
+                     "loadBalancerClass",
+                     "loadBalancerSourceRanges",
+                     "allocateLoadBalancerNodePorts",
+                     "externalTrafficPolicy",
+                     "internalTrafficPolicy",
+                     "healthCheckNodePort",
+                     "publishNotReadyAddresses",
+                     "ipFamilies",
+                     "ipFamilyPolicy",
+                     "trafficDistribution"})) {
+    return {};
+  }
+  Service service{.ports = DecodeServicePorts(spec["ports"])};
+  if (spec["type"].Enum({"ClusterIP", "NodePort", "LoadBalancer", "ExternalName"}) ==
+      "ExternalName") {
+    const Field name = spec.Required("externalName");
+    const bool absolute = name.node().text.ends_with('.');
+    service.external_name = name.String(absolute ? Format::kName : Format::kDnsName);
+  } else if (service.ports.empty() && spec["clusterIP"].String() != "None") {
+    spec["ports"].Invalid("is required.");
+  }
+  return service;
+}
+
+EndpointSlice DecodeEndpointSlice(const Field& object) {
+  object.Members({"apiVersion", "kind", "metadata", "addressType", "endpoints", "ports"});
+  const std::string type = object.Required("addressType").Enum({"IPv4", "IPv6", "FQDN"});
+  EndpointSlice slice{.service = object.node()["metadata"]["labels"][kServiceLabel].text,
+                      .names = type == "FQDN"};
+  for (const Field& item : object["ports"].Items()) {
+    item.Members({"name", "protocol", "appProtocol", "port"});
+    slice.ports.push_back(DecodePort(item, item["port"]));
+  }
+  object["ports"].Distinct("name");
+  for (const Field& item : object["endpoints"].Items(1000)) {
+    DecodeEndpoint(item, type, slice.endpoints);
+  }
+  return slice;
+}
+
+Namespace DecodeNamespace(const Field& object) {
+  object.Members({"apiVersion", "kind", "metadata", "spec", "status"});
+  const Node& metadata = object.node()["metadata"];
+  Namespace ns;
+  for (const Node& label : metadata["labels"].children) ns.labels[label.key] = label.text;
+  ns.labels[std::string(kNamespaceNameLabel)] = metadata["name"].text;
+  return ns;
+}
+
+Data DecodeSecret(const Field& object) {
+  object.Members({"apiVersion", "kind", "metadata", "type", "data", "stringData", "immutable"});
+  Data data;
+  DecodeBase64(object["data"], data);
+  for (auto& [key, value] : object["stringData"].Strings(Format::kDataKey, Format::kAny)) {
+    data.entries[key] = std::move(value);
+  }
+  if (object["type"].String() == "kubernetes.io/tls" &&
+      !(data.entries.contains("tls.crt") && data.entries.contains("tls.key"))) {
+    object["data"].Invalid("needs tls.crt and tls.key in a Secret of this type.");
+  }
+  return data;
+}
+
+Data DecodeConfigMap(const Field& object) {
+  object.Members({"apiVersion", "kind", "metadata", "data", "binaryData", "immutable"});
+  Data data{object["data"].Strings(Format::kDataKey, Format::kAny)};
+  DecodeBase64(object["binaryData"], data);
+  return data;
+}
+
+}  // namespace cuttle::model

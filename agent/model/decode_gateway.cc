@@ -1,0 +1,313 @@
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "absl/strings/str_cat.h"
+#include "agent/model/decoders.h"
+
+namespace cuttle::model {
+namespace {
+
+std::optional<Ref> DecodeRef(const Field& field, std::string_view kind = "",
+                             std::string_view group = "") {
+  if (!field.Members({"group", "kind", "name", "namespace"})) return std::nullopt;
+  return ReadRef(field, kind, group);
+}
+
+std::optional<Ref> DecodeLocalRef(const Field& field) {
+  if (!field.Members({"group", "kind", "name"})) return std::nullopt;
+  return ReadRef(field);
+}
+
+StringMap DecodeOptions(const Field& field, Format keys) {
+  StringMap options;
+  for (const Field& entry : field.Entries(keys, 16)) {
+    options[entry.node().key] = entry.Text(0, 4096);
+  }
+  return options;
+}
+
+LabelRequirement DecodeRequirement(const Field& field) {
+  using Operator = LabelRequirement::Operator;
+  field.Members({"key", "operator", "values"});
+  LabelRequirement requirement{.key = field.Required("key").String()};
+  for (const Field& value : field["values"].Items()) requirement.values.push_back(value.String());
+  const std::string op = field.Required("operator").String();
+  if (op == "NotIn") {
+    requirement.op = Operator::kNotIn;
+  } else if (op == "Exists") {
+    requirement.op = Operator::kExists;
+  } else if (op == "DoesNotExist") {
+    requirement.op = Operator::kDoesNotExist;
+  } else if (op != "In") {
+    field["operator"].NotSupported("must be In, NotIn, Exists or DoesNotExist.");
+  }
+  const bool needs_values = requirement.op == Operator::kIn || requirement.op == Operator::kNotIn;
+  if (needs_values == requirement.values.empty()) {
+    field["values"].NotSupported("must be given for In and NotIn, and only for them.");
+  }
+  return requirement;
+}
+
+AllowedNamespaces DecodeNamespaces(const Field& field, Field::Names choices,
+                                   std::string_view fallback) {
+  using From = AllowedNamespaces::From;
+  field.Members({"from", "selector"});
+  const Field selector = field["selector"];
+  selector.Members({"matchLabels", "matchExpressions"});
+  AllowedNamespaces allowed{.from = From::kNone};
+  for (const auto& [key, value] : selector["matchLabels"].Strings(Format::kAny, Format::kAny)) {
+    allowed.selector.push_back({.key = key, .values = {value}});
+  }
+  for (const Field& item : selector["matchExpressions"].Items()) {
+    allowed.selector.push_back(DecodeRequirement(item));
+  }
+  const std::string from = field["from"].Enum(choices, fallback);
+  if (from == "Same") allowed.from = From::kSame;
+  if (from == "All") allowed.from = From::kAll;
+  // An empty selector selects everything, and a missing one nothing.
+  if (from == "Selector" && selector.present()) allowed.from = From::kSelector;
+  return allowed;
+}
+
+void DecodeListenerTls(const Field& tls, Listener& listener) {
+  const std::string& protocol = listener.protocol;
+  if (!tls.Members({"mode", "certificateRefs", "options"})) {
+    if (protocol == "TLS" && !tls.present()) tls.Invalid("is required for a TLS listener.");
+    return;
+  }
+  if (protocol == "HTTP" || protocol == "TCP" || protocol == "UDP") {
+    tls.Invalid(absl::StrCat("is not allowed with the protocol ", protocol, "."));
+  }
+  listener.passthrough = tls["mode"].Enum({"Terminate", "Passthrough"}) == "Passthrough";
+  if (listener.passthrough && protocol == "HTTPS") {
+    tls["mode"].Unknown("must be Terminate for HTTPS. To pass TLS through, use the protocol TLS.");
+  }
+  for (const Field& item : tls["certificateRefs"].Items(64)) {
+    listener.certificates.push_back(DecodeRef(item, "Secret").value_or(Ref()));
+  }
+  listener.tls_options = DecodeOptions(tls["options"], Format::kAny);
+  if (!listener.passthrough && listener.certificates.empty() && listener.tls_options.empty()) {
+    tls["certificateRefs"].Invalid("is required to terminate TLS.");
+  }
+}
+
+Listener DecodeListener(const Field& field) {
+  field.Members({"name", "hostname", "port", "protocol", "tls", "allowedRoutes"});
+  Listener listener{.name = field.Required("name").String(Format::kDnsName),
+                    .hostname = field["hostname"].String(Format::kWildcardName),
+                    .port = field.Required("port").PortNumber(),
+                    .protocol = field.Required("protocol").String(Format::kProtocol)};
+  if (!listener.hostname.empty() && (listener.protocol == "TCP" || listener.protocol == "UDP")) {
+    field["hostname"].Unknown("is not allowed with the protocols TCP and UDP.");
+  }
+  DecodeListenerTls(field["tls"], listener);
+
+  const Field routes = field["allowedRoutes"];
+  routes.Members({"namespaces", "kinds"});
+  listener.namespaces = DecodeNamespaces(routes["namespaces"], {"All", "Selector", "Same"}, "Same");
+  for (const Field& item : routes["kinds"].Items(8)) {
+    item.Members({"group", "kind"});
+    listener.kinds.push_back({.group = item["group"].String(Format::kGroup, kGatewayGroup),
+                              .kind = item.Required("kind").String(Format::kKind)});
+  }
+  return listener;
+}
+
+std::vector<Listener> DecodeListeners(const Field& field) {
+  std::vector<Listener> listeners;
+  std::set<std::tuple<int, std::string, std::string>> seen;
+  for (const Field& item : field.NonEmptyItems(64)) {
+    const Listener& listener = listeners.emplace_back(DecodeListener(item));
+    if (listener.port != 0 &&
+        !seen.emplace(listener.port, listener.protocol, listener.hostname).second) {
+      item.Invalid("has the port, protocol and hostname of an earlier listener.");
+    }
+  }
+  field.Distinct("name");
+  return listeners;
+}
+
+std::vector<Address> DecodeAddresses(const Field& field) {
+  std::vector<Address> addresses;
+  for (const Field& item : field.Items(16)) {
+    item.Members({"type", "value"});
+    Address address{.type = item["type"].String(Format::kAddressType, "IPAddress")};
+    const Field value = item["value"];
+    const bool hostname = address.type == "Hostname";
+    address.value = hostname ? value.String(Format::kWildcardName) : value.Text(0, 253);
+    const bool ip = address.type == "IPAddress";
+    if (ip && value.present() && !CanonicalIp(address.value)) {
+      value.Invalid(absl::StrCat(Quote(address.value), " is not an IP address."));
+    }
+    if ((ip || hostname) && value.present() &&
+        std::ranges::find(addresses, address) != addresses.end()) {
+      value.Invalid(absl::StrCat(Quote(address.value), " is in this list twice."));
+    }
+    addresses.push_back(std::move(address));
+  }
+  return addresses;
+}
+
+ClientValidation DecodeClientValidation(const Field& tls) {
+  tls.Members({"validation"});
+  const Field field = tls["validation"];
+  field.Members({"caCertificateRefs", "mode"});
+  ClientValidation validation;
+  for (const Field& item : field.Required("caCertificateRefs").NonEmptyItems(16)) {
+    validation.cas.push_back(DecodeRef(item).value_or(Ref()));
+  }
+  validation.insecure_fallback =
+      field["mode"].Enum({"AllowValidOnly", "AllowInsecureFallback"}) == "AllowInsecureFallback";
+  return validation;
+}
+
+void DecodeGatewayTls(const Field& tls, Gateway& gateway) {
+  tls.Members({"backend", "frontend"});
+  tls["backend"].Members({"clientCertificateRef"});
+  gateway.client_certificate = DecodeRef(tls["backend"]["clientCertificateRef"], "Secret");
+
+  const Field frontend = tls["frontend"];
+  frontend.Members({"default", "perPort"});
+  gateway.default_validation = DecodeClientValidation(frontend.Required("default"));
+  for (const Field& item : frontend["perPort"].Items(64)) {
+    item.Members({"port", "tls"});
+    gateway.port_validations.push_back(DecodeClientValidation(item.Required("tls")));
+    gateway.port_validations.back().port = item.Required("port").PortNumber();
+  }
+  frontend["perPort"].Distinct("port");
+}
+
+std::vector<PolicyTarget> DecodeTargets(const Field& field) {
+  std::vector<PolicyTarget> targets;
+  for (const Field& item : field.NonEmptyItems(16)) {
+    item.Members({"group", "kind", "name", "sectionName"});
+    PolicyTarget target{ReadRef(item), item["sectionName"].String(Format::kDnsName)};
+    if (std::ranges::any_of(targets, [&](const PolicyTarget& other) {
+          return other.ref == target.ref && (other.section == target.section ||
+                                             other.section.empty() || target.section.empty());
+        })) {
+      item.Invalid("repeats an earlier target. Give each its own sectionName.");
+    }
+    targets.push_back(std::move(target));
+  }
+  return targets;
+}
+
+void DecodeAlternativeName(const Field& field, BackendTlsPolicy& policy) {
+  field.Members({"type", "hostname", "uri"});
+  const std::string type = field.Required("type").Enum({"Hostname", "URI"});
+  if (type == "Hostname") {
+    policy.dns_names.push_back(field.Required("hostname").String(Format::kWildcardName));
+    if (field["uri"].present()) field["uri"].Invalid("needs the type URI.");
+  } else if (type == "URI") {
+    policy.uris.push_back(field.Required("uri").String(Format::kUri));
+    if (field["hostname"].present()) field["hostname"].Invalid("needs the type Hostname.");
+  }
+}
+
+}  // namespace
+
+Ref ReadRef(const Field& field, std::string_view kind, std::string_view group) {
+  const auto member = [&](std::string_view name) {
+    return kind.empty() ? field.Required(name) : field[name];
+  };
+  return {.group = member("group").String(Format::kGroup, group),
+          .kind = member("kind").String(Format::kKind, kind),
+          .ns = field["namespace"].String(Format::kDnsLabel),
+          .name = field.Required("name").String(Format::kName)};
+}
+
+GatewayClass DecodeGatewayClass(const Field& spec) {
+  spec.Members({"controllerName", "parametersRef", "description"});
+  spec["description"].Text(0, 64);
+  return {.controller = spec.Required("controllerName").String(Format::kController),
+          .parameters = DecodeRef(spec["parametersRef"])};
+}
+
+Gateway DecodeGateway(const Field& spec) {
+  spec.Members({"gatewayClassName", "listeners", "addresses", "infrastructure", "allowedListeners",
+                "tls", "defaultScope"});
+  Gateway gateway{.class_name = spec.Required("gatewayClassName").String(Format::kName),
+                  .listeners = DecodeListeners(spec.Required("listeners")),
+                  .addresses = DecodeAddresses(spec["addresses"])};
+
+  // Labels and annotations are for objects made for the Gateway, and a shared one has none.
+  const Field infrastructure = spec["infrastructure"];
+  infrastructure.Members({"labels", "annotations", "parametersRef"});
+  infrastructure["labels"].Strings(Format::kLabelKey, Format::kLabelValue, 8);
+  DecodeOptions(infrastructure["annotations"], Format::kLabelKey);
+  gateway.parameters = DecodeLocalRef(infrastructure["parametersRef"]);
+
+  spec["allowedListeners"].Members({"namespaces"});
+  gateway.listener_sets = DecodeNamespaces(spec["allowedListeners"]["namespaces"],
+                                           {"All", "Selector", "Same", "None"}, "None");
+  DecodeGatewayTls(spec["tls"], gateway);
+  if (spec["defaultScope"].Enum({"All", "None"}) == "All") {
+    spec["defaultScope"].NotSupported("is not supported. Name the Gateway in each route instead.");
+  }
+  return gateway;
+}
+
+ListenerSet DecodeListenerSet(const Field& spec) {
+  spec.Members({"parentRef", "listeners"});
+  return {.parent = DecodeRef(spec.Required("parentRef"), "Gateway", kGatewayGroup).value_or(Ref()),
+          .listeners = DecodeListeners(spec.Required("listeners"))};
+}
+
+ReferenceGrant DecodeReferenceGrant(const Field& spec) {
+  spec.Members({"from", "to"});
+  ReferenceGrant grant;
+  for (const Field& item : spec.Required("from").NonEmptyItems(16)) {
+    item.Members({"group", "kind", "namespace"});
+    grant.from.push_back({.group = item.Required("group").String(Format::kGroup),
+                          .kind = item.Required("kind").String(Format::kKind),
+                          .ns = item.Required("namespace").String(Format::kDnsLabel)});
+  }
+  for (const Field& item : spec.Required("to").NonEmptyItems(16)) {
+    item.Members({"group", "kind", "name"});
+    grant.to.push_back({.group = item.Required("group").String(Format::kGroup),
+                        .kind = item.Required("kind").String(Format::kKind),
+                        .name = item["name"].String(Format::kName)});
+  }
+  return grant;
+}
+
+BackendTlsPolicy DecodeBackendTlsPolicy(const Field& spec, const Node& status) {
+  spec.Members({"targetRefs", "validation", "options"});
+  if (!DecodeOptions(spec["options"], Format::kAny).empty()) {
+    spec["options"].NotSupported("no options are supported. Remove them.");
+  }
+  BackendTlsPolicy policy{.targets = DecodeTargets(spec.Required("targetRefs"))};
+
+  const Field validation = spec.Required("validation");
+  if (validation.Members(
+          {"hostname", "caCertificateRefs", "wellKnownCACertificates", "subjectAltNames"})) {
+    policy.hostname = validation.Required("hostname").String(Format::kDnsName);
+    for (const Field& item : validation["caCertificateRefs"].Items(8)) {
+      policy.cas.push_back(DecodeLocalRef(item).value_or(Ref()));
+    }
+    const Field well_known = validation["wellKnownCACertificates"];
+    const std::string set = well_known.String(Format::kLabelKey);
+    if (policy.cas.empty() == set.empty()) {
+      validation.Unknown("needs either caCertificateRefs or wellKnownCACertificates.");
+    } else if (set.find('/') != std::string::npos) {
+      well_known.NotSupported("only System is supported.");
+    } else if (!set.empty()) {
+      well_known.Enum({"System"});
+    }
+    for (const Field& item : validation["subjectAltNames"].Items(5)) {
+      DecodeAlternativeName(item, policy);
+    }
+  }
+
+  for (const Node& entry : status["ancestors"].children) {
+    if (entry["controllerName"].text != kControllerName) continue;
+    const Node& ref = entry["ancestorRef"];
+    policy.recorded_ancestors.push_back(
+        {ref["group"].text, ref["kind"].text, ref["namespace"].text, ref["name"].text});
+  }
+  return policy;
+}
+
+}  // namespace cuttle::model

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string_view>
+
+#include "agent/model/field.h"
+#include "agent/model/object.h"
+
+// A decoder for each kind. Gateway API's take the object's `spec`, and follow the standard
+// channel's schema plus the experimental channel's fields. The others take the whole object.
+namespace cuttle::model {
+
+GatewayClass DecodeGatewayClass(const Field& spec);
+Gateway DecodeGateway(const Field& spec);
+ListenerSet DecodeListenerSet(const Field& spec);
+ReferenceGrant DecodeReferenceGrant(const Field& spec);
+BackendTlsPolicy DecodeBackendTlsPolicy(const Field& spec, const Node& status);
+// `alpha2`: that version's TLS, TCP and UDP routes had looser limits.
+Route DecodeRoute(Kind kind, const Field& spec, bool alpha2);
+std::vector<Filter> DecodeFilters(Kind kind, const Field& filters);
+
+Service DecodeService(const Field& object);
+EndpointSlice DecodeEndpointSlice(const Field& object);
+Namespace DecodeNamespace(const Field& object);
+Data DecodeSecret(const Field& object);
+Data DecodeConfigMap(const Field& object);
+
+// Reads the members that every reference has. With no `kind` to default to, the group and the kind
+// are required.
+Ref ReadRef(const Field& field, std::string_view kind = "", std::string_view group = "");
+// Reads them and the port, which a Service needs.
+Backend ReadBackendRef(const Field& field);
+
+}  // namespace cuttle::model

@@ -1,0 +1,41 @@
+#include "agent/model/object.h"
+
+#include <arpa/inet.h>
+
+#include <tuple>
+
+#include "absl/strings/str_cat.h"
+
+namespace cuttle::model {
+
+std::optional<ObjectKey> Ref::Resolve(std::string_view own_ns) const {
+  const KindInfo* info = FindKind(group, kind);
+  if (info == nullptr) return std::nullopt;
+  return ObjectKey{info->kind, ns.empty() ? std::string(own_ns) : ns, name};
+}
+
+std::string Ref::QualifiedKind() const {
+  return group.empty() ? kind : absl::StrCat(group, "/", kind);
+}
+
+bool Object::operator==(const Object&) const = default;
+
+Status Object::EmptyStatus() const {
+  return {.key = key, .origin = origin, .uid = uid, .generation = generation};
+}
+
+bool Precedes(const Object& a, const Object& b) {
+  if (a.created != b.created) return a.created < b.created;
+  if (a.key.ns != b.key.ns) return a.key.Path() < b.key.Path();
+  return std::tie(a.key.name, a.key.kind) < std::tie(b.key.name, b.key.kind);
+}
+
+std::optional<std::string> CanonicalIp(const std::string& text) {
+  const int family = text.find(':') == std::string::npos ? AF_INET : AF_INET6;
+  in6_addr address{};
+  char out[INET6_ADDRSTRLEN];
+  if (inet_pton(family, text.c_str(), &address) != 1) return std::nullopt;
+  return inet_ntop(family, &address, out, sizeof out);
+}
+
+}  // namespace cuttle::model

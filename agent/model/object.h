@@ -1,0 +1,367 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "agent/model/kind.h"
+#include "agent/model/status.h"
+
+// The objects that the agent reads, with defaults applied. They hold only what translation uses,
+// so two are equal when nothing that matters differs. Lists keep the user's order, so that a
+// message can name an item by its index.
+namespace cuttle::model {
+
+using StringMap = std::map<std::string, std::string, std::less<>>;
+using Duration = std::chrono::milliseconds;
+
+// Every Namespace has its name under this label.
+inline constexpr std::string_view kNamespaceNameLabel = "kubernetes.io/metadata.name";
+
+// To another object. An empty `ns` is the referrer's own.
+struct Ref {
+  bool operator==(const Ref&) const = default;
+
+  // The key of what it names, if that is of one of our kinds.
+  [[nodiscard]] std::optional<ObjectKey> Resolve(std::string_view own_ns) const;
+  // "Service", or "example.com/Bucket".
+  [[nodiscard]] std::string QualifiedKind() const;
+
+  std::string group;
+  std::string kind;
+  std::string ns;
+  std::string name;
+};
+
+struct LabelRequirement {
+  enum class Operator : uint8_t { kIn, kNotIn, kExists, kDoesNotExist };
+
+  bool operator==(const LabelRequirement&) const = default;
+
+  std::string key;
+  Operator op = Operator::kIn;
+  std::vector<std::string> values;
+};
+
+// Whence routes or ListenerSets may attach.
+struct AllowedNamespaces {
+  enum class From : uint8_t { kSame, kAll, kSelector, kNone };
+
+  bool operator==(const AllowedNamespaces&) const = default;
+
+  From from = From::kSame;
+  std::vector<LabelRequirement> selector;
+};
+
+struct GatewayClass {
+  bool operator==(const GatewayClass&) const = default;
+
+  std::string controller;
+  std::optional<Ref> parameters;
+};
+
+struct Listener {
+  bool operator==(const Listener&) const = default;
+
+  std::string name;
+  std::string hostname;
+  int port = 0;
+  std::string protocol;
+  bool passthrough = false;
+  std::vector<Ref> certificates;
+  StringMap tls_options;
+  AllowedNamespaces namespaces;
+  // Only `group` and `kind` are set.
+  std::vector<Ref> kinds;
+};
+
+// How HTTPS listeners check their clients. With no `cas`, they do not.
+struct ClientValidation {
+  bool operator==(const ClientValidation&) const = default;
+
+  // Zero for the default.
+  int port = 0;
+  std::vector<Ref> cas;
+  bool insecure_fallback = false;
+};
+
+struct Gateway {
+  bool operator==(const Gateway&) const = default;
+
+  std::string class_name;
+  std::vector<Listener> listeners;
+  std::vector<Address> addresses;
+  std::optional<Ref> parameters;
+  AllowedNamespaces listener_sets;
+  ClientValidation default_validation;
+  std::vector<ClientValidation> port_validations;
+  std::optional<Ref> client_certificate;
+};
+
+struct ListenerSet {
+  bool operator==(const ListenerSet&) const = default;
+
+  Ref parent;
+  std::vector<Listener> listeners;
+};
+
+struct ValueMatch {
+  bool operator==(const ValueMatch&) const = default;
+
+  std::string name;
+  std::string value;
+  bool regex = false;
+};
+
+struct Match {
+  enum class Type : uint8_t { kPrefix, kExact, kRegex, kGrpc, kGrpcRegex };
+
+  bool operator==(const Match&) const = default;
+
+  Type type = Type::kPrefix;
+  // For gRPC: the service and its method.
+  std::string path = "/";
+  std::string method;
+  std::vector<ValueMatch> headers;
+  std::vector<ValueMatch> query;
+};
+
+struct Header {
+  bool operator==(const Header&) const = default;
+
+  std::string name;
+  std::string value;
+};
+
+struct HeaderModifier {
+  bool operator==(const HeaderModifier&) const = default;
+
+  bool response = false;
+  std::vector<Header> set;
+  std::vector<Header> add;
+  std::vector<std::string> remove;
+};
+
+struct PathModifier {
+  bool operator==(const PathModifier&) const = default;
+
+  bool prefix = false;
+  std::string value;
+};
+
+struct Redirect {
+  bool operator==(const Redirect&) const = default;
+
+  std::string scheme;
+  std::string hostname;
+  std::optional<PathModifier> path;
+  int port = 0;
+  int status = 0;
+};
+
+struct Rewrite {
+  bool operator==(const Rewrite&) const = default;
+
+  std::string hostname;
+  std::optional<PathModifier> path;
+};
+
+struct Mirror {
+  bool operator==(const Mirror&) const = default;
+
+  Ref target;
+  int port = 0;
+  int numerator = 1;
+  int denominator = 1;
+};
+
+struct Cors {
+  bool operator==(const Cors&) const = default;
+
+  std::vector<std::string> allow_origins;
+  std::vector<std::string> allow_methods;
+  std::vector<std::string> allow_headers;
+  std::vector<std::string> expose_headers;
+  bool allow_credentials = false;
+  int max_age = 0;
+};
+
+// A Ref is an ExtensionRef. One that is empty is listed in its object's `unsupported`.
+using Filter = std::variant<std::monostate, HeaderModifier, Redirect, Rewrite, Mirror, Cors, Ref>;
+
+struct Backend {
+  bool operator==(const Backend&) const = default;
+
+  Ref target;
+  int port = 0;
+  int weight = 1;
+  std::vector<Filter> filters;
+};
+
+struct Retry {
+  bool operator==(const Retry&) const = default;
+
+  // Zero if unset.
+  int attempts = 0;
+  std::vector<int> codes;
+  std::optional<Duration> backoff;
+};
+
+struct SessionPersistence {
+  bool operator==(const SessionPersistence&) const = default;
+
+  std::string name;
+  bool header = false;
+  bool permanent = false;
+  std::optional<Duration> lifetime;
+};
+
+struct Rule {
+  bool operator==(const Rule&) const = default;
+
+  std::string name;
+  std::vector<Match> matches;
+  std::vector<Filter> filters;
+  std::vector<Backend> backends;
+  // Zero: none.
+  Duration request_timeout{};
+  Duration backend_timeout{};
+  std::optional<Retry> retry;
+  std::optional<SessionPersistence> session;
+};
+
+// Of any kind.
+struct Route {
+  bool operator==(const Route&) const = default;
+
+  std::vector<ParentRef> parents;
+  std::vector<std::string> hostnames;
+  std::vector<Rule> rules;
+};
+
+struct ReferenceGrant {
+  bool operator==(const ReferenceGrant&) const = default;
+
+  // Without names.
+  std::vector<Ref> from;
+  // Without namespaces. An empty name is any.
+  std::vector<Ref> to;
+};
+
+struct PolicyTarget {
+  bool operator==(const PolicyTarget&) const = default;
+
+  Ref ref;
+  std::string section;
+};
+
+struct BackendTlsPolicy {
+  bool operator==(const BackendTlsPolicy&) const = default;
+
+  std::vector<PolicyTarget> targets;
+  std::string hostname;
+  std::vector<Ref> cas;
+  std::vector<std::string> dns_names;
+  std::vector<std::string> uris;
+  // Those in its status under our controllerName.
+  std::vector<ParentRef> recorded_ancestors;
+};
+
+struct Port {
+  bool operator==(const Port&) const = default;
+
+  std::string name;
+  int number = 0;
+  std::string protocol;
+  std::string app_protocol;
+};
+
+struct Service {
+  bool operator==(const Service&) const = default;
+
+  std::vector<Port> ports;
+  // Set only for that type of Service.
+  std::string external_name;
+};
+
+struct Endpoint {
+  bool operator==(const Endpoint&) const = default;
+
+  std::string address;
+  // Names the pod, which has an endpoint in each address family. It may be empty.
+  std::string owner;
+  bool ready = true;
+  // Terminating, and still able to answer.
+  bool draining = false;
+};
+
+struct EndpointSlice {
+  bool operator==(const EndpointSlice&) const = default;
+
+  std::string service;
+  // The addresses are DNS names.
+  bool names = false;
+  std::vector<Port> ports;
+  std::vector<Endpoint> endpoints;
+};
+
+struct Namespace {
+  bool operator==(const Namespace&) const = default;
+
+  StringMap labels;
+};
+
+// A Secret or a ConfigMap.
+struct Data {
+  bool operator==(const Data&) const = default;
+
+  StringMap entries;
+};
+
+// A field that the API server accepts and we cannot honour.
+struct Unsupported {
+  bool operator==(const Unsupported&) const = default;
+
+  std::string field;
+  std::string message;
+};
+
+struct Object {
+  using Spec = std::variant<GatewayClass, Gateway, ListenerSet, Route, ReferenceGrant,
+                            BackendTlsPolicy, Service, EndpointSlice, Namespace, Data>;
+
+  bool operator==(const Object&) const;
+
+  template <typename T>
+  [[nodiscard]] const T& as() const {
+    return std::get<T>(spec);
+  }
+
+  // With nothing to say yet.
+  [[nodiscard]] Status EmptyStatus() const;
+
+  ObjectKey key;
+  Origin origin = Origin::kFile;
+  std::string uid;
+  int64_t generation = 0;
+  // Seconds since the Unix epoch. Zero for a manifest that does not say.
+  int64_t created = 0;
+  Spec spec;
+  std::vector<Unsupported> unsupported;
+};
+
+using ObjectPtr = std::shared_ptr<const Object>;
+
+// Gateway API's order of precedence: by age, and then by "namespace/name".
+bool Precedes(const Object& a, const Object& b);
+
+// The usual spelling of an IP address, or nothing if `text` is not one.
+std::optional<std::string> CanonicalIp(const std::string& text);
+
+}  // namespace cuttle::model

@@ -1,0 +1,248 @@
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+#include <sstream>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "agent/model/document.h"
+#include "agent/model/parsers.h"
+
+namespace cuttle::model {
+namespace {
+
+// YAML 1.1's booleans, which kubectl follows.
+constexpr std::string_view kTrue[] = {"true", "True", "TRUE", "yes", "Yes", "YES",
+                                      "on",   "On",   "ON",   "y",   "Y"};
+constexpr std::string_view kFalse[] = {"false", "False", "FALSE", "no", "No", "NO",
+                                       "off",   "Off",   "OFF",   "n",  "N"};
+
+std::optional<int64_t> ParseInteger(std::string_view text) {
+  const bool negative = absl::ConsumePrefix(&text, "-");
+  if (!negative) absl::ConsumePrefix(&text, "+");
+  int base = 10;
+  if (absl::ConsumePrefix(&text, "0x")) {
+    base = 16;
+  } else if (absl::ConsumePrefix(&text, "0b")) {
+    base = 2;
+  } else if (absl::ConsumePrefix(&text, "0o") || text.starts_with('0')) {
+    base = 8;
+  }
+  int64_t value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value, base);
+  if (error != std::errc() || stop != end || value < 0) return std::nullopt;
+  return negative ? -value : value;
+}
+
+// Gives a scalar without quotes the type that its spelling has.
+void Resolve(Node& node) {
+  const bool yes = std::ranges::find(kTrue, node.text) != std::end(kTrue);
+  if (yes || std::ranges::find(kFalse, node.text) != std::end(kFalse)) {
+    node.type = Node::Type::kBool;
+    node.text = yes ? "true" : "false";
+    return;
+  }
+  if (node.text.find_first_of("+-.0123456789") != 0) return;
+  std::string digits = node.text;
+  std::erase(digits, '_');
+  if (const std::optional<int64_t> whole = ParseInteger(digits)) {
+    node.type = Node::Type::kInteger;
+    node.text = absl::StrCat(*whole);
+  } else if (double number = 0; digits.find_first_not_of("+-.0123456789eE") == std::string::npos &&
+                                absl::SimpleAtod(digits, &number)) {
+    SetNumber(number, node);
+  }
+}
+
+struct Extent {
+  size_t nodes = 0;
+  size_t bytes = 0;
+  size_t depth = 0;
+};
+
+void Measure(const Node& node, size_t depth, Extent& extent) {
+  ++extent.nodes;
+  extent.bytes += node.key.size() + node.text.size();
+  if (!node.children.empty()) extent.depth = std::max(extent.depth, depth + 1);
+  for (const Node& child : node.children) Measure(child, depth + 1, extent);
+}
+
+// An exception is the only way to stop yaml-cpp from one of its callbacks.
+struct Refusal {
+  absl::Status status;
+};
+
+void Require(absl::Status status) {
+  if (!status.ok()) throw Refusal{std::move(status)};
+}
+
+// Builds trees from the parser's events. Unlike YAML::Node, it can count what aliases expand to.
+class TreeBuilder final : public YAML::EventHandler {
+ public:
+  std::vector<Node> TakeDocuments() { return std::move(documents_); }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // At a stray comma or bracket the parser yields empty documents for ever.
+    if (std::exchange(document_start_, mark.pos) == mark.pos) {
+      Require(ErrorAt(mark.line + 1, "invalid YAML: unexpected text"));
+    }
+    anchors_.clear();
+  }
+  void OnDocumentEnd() override {}
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    Add(Node{.line = mark.line + 1}, anchor);
+  }
+
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& value) override {
+    Node node{.type = Node::Type::kString, .line = mark.line + 1, .text = value};
+    if (tag == "?" || tag.ends_with(":int") || tag.ends_with(":float") || tag.ends_with(":bool")) {
+      if (!AwaitsKey()) Resolve(node);
+    } else if (tag != "!" && !tag.ends_with(":str")) {
+      Require(ErrorAt(node.line, absl::StrCat("the tag ", tag, " is not supported")));
+    } else if (!IsUtf8(value)) {
+      Require(ErrorAt(node.line, "write this escape as \\u and four hexadecimal digits"));
+    }
+    Add(std::move(node), anchor);
+  }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const int line = mark.line + 1;
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) Require(ErrorAt(line, "this alias is inside its own anchor"));
+    Node copy = Copy(found->second, line);
+    copy.line = line;
+    Add(std::move(copy), YAML::NullAnchor);
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    Open(Node::Type::kList, mark, anchor);
+  }
+  void OnSequenceEnd() override { Close(); }
+
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    Open(Node::Type::kMap, mark, anchor);
+  }
+  void OnMapEnd() override { Close(); }
+
+ private:
+  struct Frame {
+    Node node;
+    YAML::anchor_t anchor = YAML::NullAnchor;
+    // Of the member whose value comes next.
+    std::optional<Node> key;
+    // What "<<" brought in, the strongest first.
+    std::vector<Node> merged;
+  };
+
+  [[nodiscard]] bool AwaitsKey() const {
+    return !open_.empty() && open_.back().node.type == Node::Type::kMap && !open_.back().key;
+  }
+
+  Node Copy(const Node& node, int line) {
+    copied_.depth = 0;
+    Measure(node, 0, copied_);
+    if (copied_.nodes > kMaxAliasNodes || copied_.bytes > kMaxFileBytes) {
+      Require(ErrorAt(line, absl::StrCat("aliases expand past the limit of ", kMaxAliasNodes,
+                                         " nodes or ", kMaxFileBytes >> 20, " MiB")));
+    }
+    if (open_.size() + copied_.depth > kMaxNesting) Require(TooDeep(line));
+    return node;
+  }
+
+  void Open(Node::Type type, const YAML::Mark& mark, YAML::anchor_t anchor) {
+    if (open_.size() == kMaxNesting) Require(TooDeep(mark.line + 1));
+    open_.push_back({.node = {.type = type, .line = mark.line + 1}, .anchor = anchor});
+  }
+
+  void Close() {
+    Frame frame = std::move(open_.back());
+    open_.pop_back();
+    if (frame.node.type == Node::Type::kMap) Require(CheckKeysDiffer(frame.node));
+    if (!frame.merged.empty()) {
+      absl::flat_hash_set<std::string> keys;
+      for (const Node& member : frame.node.children) keys.insert(member.key);
+      for (Node& member : frame.merged) {
+        if (keys.insert(member.key).second) frame.node.children.push_back(std::move(member));
+      }
+    }
+    Add(std::move(frame.node), frame.anchor);
+  }
+
+  static void Merge(Node map, int line, Frame& frame) {
+    if (map.type != Node::Type::kMap) Require(ErrorAt(line, "<< takes a map or a list of maps"));
+    std::ranges::move(map.children, std::back_inserter(frame.merged));
+  }
+
+  void Add(Node node, YAML::anchor_t anchor) {
+    if (anchor != YAML::NullAnchor) anchors_[anchor] = Copy(node, node.line);
+    if (open_.empty()) {
+      if (!node.is_null()) documents_.push_back(std::move(node));
+      return;
+    }
+    Frame& frame = open_.back();
+    if (AwaitsKey()) {
+      if (node.type == Node::Type::kMap || node.type == Node::Type::kList) {
+        Require(ErrorAt(node.line, "a key must be text. Is this a template that was not filled?"));
+      }
+      frame.key = std::move(node);
+      return;
+    }
+    if (frame.key) {
+      node.key = std::move(frame.key->text);
+      node.line = frame.key->line;
+      frame.key.reset();
+    }
+    const int line = node.line;
+    if (node.key != "<<") {
+      frame.node.children.push_back(std::move(node));
+    } else if (node.type == Node::Type::kList) {
+      for (Node& item : node.children) Merge(std::move(item), line, frame);
+    } else {
+      Merge(std::move(node), line, frame);
+    }
+  }
+
+  std::vector<Node> documents_;
+  std::vector<Frame> open_;
+  absl::flat_hash_map<YAML::anchor_t, Node> anchors_;
+  Extent copied_;
+  int document_start_ = -1;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<Node>> ParseYamlStream(const std::string& text) {
+  // yaml-cpp lets a quote that is never closed swallow the rest of the file, but not an end marker.
+  std::istringstream stream(absl::StrCat(text, text.ends_with('\n') ? "" : "\n", "...\n"));
+  TreeBuilder builder;
+  try {
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(builder)) {
+    }
+  } catch (const Refusal& refusal) {
+    return refusal.status;
+  } catch (const YAML::Exception& error) {
+    const int lines = static_cast<int>(std::ranges::count(text, '\n')) + !text.ends_with('\n');
+    const bool open_quote = error.msg == YAML::ErrorMsg::DOC_IN_SCALAR;
+    return ErrorAt(std::clamp(error.mark.line + 1, 1, lines),
+                   absl::StrCat("invalid YAML: ",
+                                open_quote ? "a quote above this line is not closed" : error.msg));
+  }
+  return builder.TakeDocuments();
+}
+
+}  // namespace cuttle::model
