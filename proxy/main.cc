@@ -1,0 +1,103 @@
+// cuttle-proxy: serves traffic from the snapshots of an agent in another process.
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "CLI/CLI.hpp"
+#include "absl/log/log.h"
+#include "absl/strings/str_cat.h"
+#include "common/address.h"
+#include "common/logging.h"
+#include "common/process.h"
+#include "common/version.h"
+#include "cuttle/v1/discovery.pb.h"
+#include "proxy/discovery/client.h"
+#include "proxy/server/admin.h"
+#include "proxy/server/proxy.h"
+#include "proxy/tls/validate.h"
+
+namespace cuttle::proxy {
+namespace {
+
+struct Flags {
+  std::string agent = "127.0.0.1:9903";
+  std::string tls_dir;
+  int workers = 0;
+  std::string admin = "127.0.0.1:9904";
+  std::string log_level = "info";
+};
+
+absl::Status Serve(const Flags& flags) {
+  if (absl::Status status = SetLogLevel(flags.log_level); !status.ok()) return status;
+
+  const absl::StatusOr<std::unique_ptr<Proxy>> started = Proxy::Start({.workers = flags.workers});
+  if (!started.ok()) return started.status();
+  Proxy& proxy = **started;
+
+  const absl::StatusOr<std::unique_ptr<AdminServer>> admin = AdminServer::Start({
+      .address = flags.admin,
+      .started = [&proxy] { return proxy.started(); },
+      .ready = [&proxy] { return proxy.ready(); },
+      .metrics = {&proxy.metrics()},
+  });
+  if (!admin.ok()) {
+    return absl::UnavailableError(absl::StrCat("--admin: ", admin.status().message()));
+  }
+  LOG(INFO) << "admin listening on " << (*admin)->address();
+
+  // It outlives the drain, during which endpoints still come and go.
+  const discovery::Client client({
+      .agent = flags.agent,
+      .tls_dir = flags.tls_dir,
+      .connect = [&proxy](Proxy::Sender send) { proxy.Connect(std::move(send)); },
+      .receive = [&proxy](v1::Update update) { proxy.Receive(std::move(update)); },
+      .disconnect = [&proxy] { proxy.Disconnect(); },
+  });
+
+  if (WaitForTermination() == Termination::kDrain) {
+    LOG(INFO) << "draining; a second signal exits at once";
+    proxy.Drain();
+  }
+  return absl::OkStatus();
+}
+
+int Main(int argc, char** argv) {
+  InitProcess();
+
+  Flags flags;
+  CLI::App app("Serves traffic as a Cuttle agent directs.", "cuttle-proxy");
+  const CLI::Validator address(CheckAddress, "");
+  app.option_defaults()->always_capture_default();
+  app.add_option("--agent", flags.agent, "The agent's discovery address")
+      ->type_name("ADDR")
+      ->check(address);
+  app.add_option("--tls-dir", flags.tls_dir, "Holds ca.crt, proxy.crt and proxy.key")
+      ->type_name("DIR")
+      ->required();
+  app.add_option("--workers", flags.workers, "Worker threads; 0 is one for each core")
+      ->type_name("N")
+      ->check(CLI::Range(0, 1024).description(""));
+  app.add_option("--admin", flags.admin, "Where to serve probes and /metrics")
+      ->type_name("ADDR")
+      ->check(address);
+  app.add_option("-l,--log-level", flags.log_level, "The least severe level to log")
+      ->type_name("LEVEL")
+      ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
+  app.set_version_flag("--version",
+                       absl::StrCat("cuttle-proxy ", kVersion, " (", tls::LibraryName(), ")"));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+
+  const absl::Status status = Serve(flags);
+  LOG_IF(ERROR, !status.ok()) << status.message();
+  return status.ok() ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace cuttle::proxy
+
+int main(int argc, char** argv) { return cuttle::proxy::Main(argc, argv); }
