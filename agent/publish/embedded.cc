@@ -1,0 +1,33 @@
+#include "agent/publish/embedded.h"
+
+#include <utility>
+
+namespace cuttle::publish {
+
+EmbeddedStream::EmbeddedStream(Publisher& publisher, proxy::Proxy& proxy)
+    : publisher_(publisher), proxy_(proxy) {
+  publisher_.Open(this, Role::kProxy, "embedded");
+  proxy_.Connect(
+      [this](v1::ProxyMessage message) { publisher_.Receive(this, std::move(message)); });
+}
+
+EmbeddedStream::~EmbeddedStream() {
+  publisher_.Close(this);
+  std::unique_lock lock(mutex_);
+  released_changed_.wait(lock, [this] { return released_; });
+  lock.unlock();
+  proxy_.Disconnect();
+}
+
+void EmbeddedStream::Write(v1::Update update) {
+  proxy_.Receive(std::move(update));
+  publisher_.Written(this);
+}
+
+void EmbeddedStream::Release() {
+  const std::lock_guard lock(mutex_);
+  released_ = true;
+  released_changed_.notify_one();
+}
+
+}  // namespace cuttle::publish

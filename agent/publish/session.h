@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "agent/store/changes.h"
+#include "cuttle/v1/discovery.pb.h"
+
+namespace cuttle::publish {
+
+using Key = std::pair<v1::ResourceKind, std::string>;
+
+Key KeyOf(const v1::Resource& resource);
+
+struct Snapshot {
+  std::string epoch;
+  // Zero: nothing has been published.
+  uint64_t version = 0;
+  absl::flat_hash_map<Key, store::ResourcePtr> resources;
+};
+
+enum class Role : uint8_t {
+  // Says hello, and gets an update only when it has acknowledged the one before.
+  kProxy,
+  // Only reads, and gets no private keys.
+  kObserver,
+};
+
+// The protocol's state for one stream: what the other end holds, and so what to send it next.
+// It remembers which keys changed and not their versions, so however far behind the other end is,
+// it takes no more room than the snapshot. No I/O; for one thread.
+class Session {
+ public:
+  explicit Session(Role role) : role_(role) {}
+
+  // `existed` and `exists` say whether the snapshot had the key before the change, and has it now.
+  void NoteChange(const Key& key, bool existed, bool exists);
+
+  void OnHello(const v1::Hello& hello);
+  // Returns false for an Ack of something that this stream did not send.
+  [[nodiscard]] bool OnAck(const v1::Ack& ack, const Snapshot& snapshot);
+  void OnNack();
+
+  // The message to send now, if any.
+  std::optional<v1::Update> Next(const Snapshot& snapshot, size_t chunk_bytes);
+
+  [[nodiscard]] const std::optional<v1::Hello>& hello() const { return hello_; }
+  // The last Ack that counted.
+  [[nodiscard]] const v1::Ack& ack() const { return ack_; }
+
+ private:
+  // One update on its way out. It pins its version, since the snapshot moves on between chunks.
+  struct Transfer {
+    uint64_t base_version = 0;
+    std::vector<store::ResourcePtr> resources;
+    std::vector<Key> removed;
+  };
+
+  [[nodiscard]] bool IsDue(const Snapshot& snapshot) const;
+  void BeginTransfer(const Snapshot& snapshot);
+
+  Role role_;
+  std::optional<v1::Hello> hello_;
+  std::vector<v1::Capability> lacking_;
+  v1::Ack ack_;
+
+  std::optional<Transfer> transfer_;
+  uint64_t sent_version_ = 0;
+  bool awaiting_ack_ = false;
+  bool needs_whole_ = true;
+  // Whole snapshots sent since the last Ack.
+  int attempts_ = 0;
+  // Keys that changed since `sent_version_`, and whether that version had them.
+  absl::flat_hash_map<Key, bool> changed_;
+};
+
+}  // namespace cuttle::publish
