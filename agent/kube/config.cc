@@ -1,0 +1,235 @@
+#include "agent/kube/config.h"
+
+#include <cstdlib>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "agent/kube/json.h"
+#include "agent/model/document.h"
+#include "common/file.h"
+
+namespace cuttle::kube {
+namespace {
+
+namespace fs = std::filesystem;
+using model::Node;
+
+constexpr char kServiceAccount[] = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+struct Kubeconfig {
+  fs::path path;
+  Node root;
+};
+
+// A cluster, user or context, and the file that holds it.
+struct Entry {
+  const Node& body;
+  const fs::path& path;
+
+  [[nodiscard]] absl::Status Fault(std::string_view field, std::string_view message) const {
+    return absl::InvalidArgumentError(
+        absl::StrCat(path.native(), ":", body.LineOf(field), ": ", field, ": ", message));
+  }
+
+  [[nodiscard]] fs::path Resolve(const std::string& relative) const {
+    return fs::absolute(path).parent_path() / relative;
+  }
+};
+
+std::string_view Environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+absl::StatusOr<Entry> FindEntry(const std::vector<Kubeconfig>& files, const std::string& kind,
+                                const std::string& name) {
+  std::vector<std::string_view> names;
+  for (const Kubeconfig& file : files) {
+    for (const Node& item : file.root[kind + "s"].children) {
+      if (item["name"].text == name) return Entry{item[kind], file.path};
+      names.push_back(item["name"].text);
+    }
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat(files.front().path.native(), ": there is no ", kind, " '", name,
+                   "'. Defined: ", names.empty() ? "none" : absl::StrJoin(names, ", "), "."));
+}
+
+absl::Status ReadMaterial(const Entry& entry, const std::string& field, Material& material) {
+  if (const std::string& encoded = entry.body[field + "-data"].text; !encoded.empty()) {
+    if (!absl::Base64Unescape(encoded, &material.data)) {
+      return entry.Fault(field + "-data", "is not base64");
+    }
+  } else if (const std::string& file = entry.body[field].text; !file.empty()) {
+    material.file = entry.Resolve(file);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadCluster(const Entry& cluster, Config& config) {
+  config.server = cluster.body["server"].text;
+  while (config.server.ends_with('/')) config.server.pop_back();
+  if (config.server.empty()) return cluster.Fault("server", "is required");
+  if (!absl::StrContains(config.server, "://")) config.server.insert(0, "https://");
+  config.tls_server_name = cluster.body["tls-server-name"].text;
+  config.proxy_url = cluster.body["proxy-url"].text;
+  config.skip_verify = cluster.body["insecure-skip-tls-verify"].is_true();
+  return ReadMaterial(cluster, "certificate-authority", config.ca);
+}
+
+// What a plugin finds in $KUBERNETES_EXEC_INFO.
+std::string ExecInfo(const Node& exec, const Entry& cluster, const Config& config) {
+  Node spec = Map({{"interactive", {.type = Node::Type::kBool, .text = "false"}}});
+  if (exec["provideClusterInfo"].is_true()) {
+    Node info = Map({{"server", String(config.server)}});
+    for (const char* field : {"tls-server-name", "insecure-skip-tls-verify", "proxy-url"}) {
+      if (const Node* value = cluster.body.Find(field)) Set(info, field, *value);
+    }
+    const std::string ca =
+        config.ca.file.empty() ? config.ca.data : ReadFile(config.ca.file).value_or("");
+    if (!ca.empty()) Set(info, "certificate-authority-data", String(absl::Base64Escape(ca)));
+    for (const Node& extension : cluster.body["extensions"].children) {
+      if (extension["name"].text == "client.authentication.k8s.io/exec") {
+        Set(info, "config", extension["extension"]);
+      }
+    }
+    Set(spec, "cluster", std::move(info));
+  }
+  return ToJson(Map(
+      {{"apiVersion", exec["apiVersion"]}, {"kind", String("ExecCredential")}, {"spec", spec}}));
+}
+
+absl::Status ReadExec(const Entry& user, const Entry& cluster, Config& config) {
+  const Node& exec = user.body["exec"];
+  const std::string& command = exec["command"].text;
+  if (command.empty()) return user.Fault("exec.command", "is required");
+  if (exec["interactiveMode"].text == "Always") {
+    return user.Fault("exec.interactiveMode", "Cuttle has no terminal to offer. Use IfAvailable.");
+  }
+  ExecPlugin& plugin = config.exec.emplace();
+  plugin.arguments.push_back(absl::StrContains(command, '/') ? user.Resolve(command).native()
+                                                             : command);
+  for (const Node& argument : exec["args"].children) plugin.arguments.push_back(argument.text);
+  for (const Node& variable : exec["env"].children) {
+    plugin.environment.push_back(absl::StrCat(variable["name"].text, "=", variable["value"].text));
+  }
+  plugin.environment.push_back("KUBERNETES_EXEC_INFO=" + ExecInfo(exec, cluster, config));
+  plugin.install_hint = exec["installHint"].text;
+  return absl::OkStatus();
+}
+
+absl::Status ReadUser(const Entry& user, const Entry& cluster, Config& config) {
+  const Node& body = user.body;
+  if (!body["auth-provider"].is_null()) {
+    return user.Fault("auth-provider", "is not supported. Use your provider's exec plugin.");
+  }
+  config.token.data = body["token"].text;
+  if (!body["tokenFile"].text.empty()) config.token.file = user.Resolve(body["tokenFile"].text);
+  if (!body["username"].text.empty()) {
+    config.headers.push_back(
+        "Authorization: Basic " +
+        absl::Base64Escape(absl::StrCat(body["username"].text, ":", body["password"].text)));
+  }
+
+  const auto impersonate = [&config](std::string_view what, const Node& value) {
+    if (value.text.empty()) return;
+    config.headers.push_back(absl::StrCat("Impersonate-", what, ": ", value.text));
+  };
+  impersonate("User", body["as"]);
+  impersonate("Uid", body["as-uid"]);
+  for (const Node& group : body["as-groups"].children) impersonate("Group", group);
+  for (const Node& extra : body["as-user-extra"].children) {
+    const std::string name = absl::StrJoin(absl::StrSplit(extra.key, '/'), "%2F");
+    for (const Node& value : extra.children) impersonate("Extra-" + name, value);
+  }
+
+  absl::Status status = ReadMaterial(user, "client-certificate", config.certificate);
+  status.Update(ReadMaterial(user, "client-key", config.key));
+  if (!body["exec"].is_null()) status.Update(ReadExec(user, cluster, config));
+  return status;
+}
+
+}  // namespace
+
+absl::StatusOr<Config> LoadKubeconfig(const std::vector<fs::path>& files,
+                                      const std::string& context) {
+  std::vector<Kubeconfig> loaded;
+  std::string name = context;
+  for (const fs::path& path : files) {
+    const absl::StatusOr<std::string> text = ReadFile(path);
+    if (!text.ok()) return text.status();
+    absl::StatusOr<std::vector<Node>> documents = model::ParseDocuments(*text);
+    if (!documents.ok()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(path.native(), ":", documents.status().message()));
+    }
+    loaded.push_back({path, documents->empty() ? Node() : std::move(documents->front())});
+    if (name.empty()) name = loaded.back().root["current-context"].text;
+  }
+  if (name.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        files.front().native(),
+        ": there is no current-context. Set one, or kubernetes.context in the config file."));
+  }
+
+  const absl::StatusOr<Entry> chosen = FindEntry(loaded, "context", name);
+  if (!chosen.ok()) return chosen.status();
+  const absl::StatusOr<Entry> cluster = FindEntry(loaded, "cluster", chosen->body["cluster"].text);
+  if (!cluster.ok()) return cluster.status();
+
+  Config config;
+  if (const std::string& ns = chosen->body["namespace"].text; !ns.empty()) config.ns = ns;
+  if (absl::Status status = ReadCluster(*cluster, config); !status.ok()) return status;
+  if (const std::string& user_name = chosen->body["user"].text; !user_name.empty()) {
+    const absl::StatusOr<Entry> user = FindEntry(loaded, "user", user_name);
+    if (!user.ok()) return user.status();
+    if (absl::Status status = ReadUser(*user, *cluster, config); !status.ok()) return status;
+  }
+  return config;
+}
+
+Config InClusterConfig(std::string_view host, std::string_view port, const fs::path& directory) {
+  const bool is_ipv6 = absl::StrContains(host, ':');
+  Config config{
+      .server = absl::StrCat("https://", is_ipv6 ? "[" : "", host, is_ipv6 ? "]:" : ":", port),
+      .ca = {.file = directory / "ca.crt"},
+      .token = {.file = directory / "token"},
+  };
+  if (const absl::StatusOr<std::string> ns = ReadFile(directory / "namespace"); ns.ok()) {
+    config.ns = absl::StripAsciiWhitespace(*ns);
+  }
+  return config;
+}
+
+absl::StatusOr<Config> FindConfig(const std::string& kubeconfig, const std::string& context) {
+  if (!kubeconfig.empty()) return LoadKubeconfig({kubeconfig}, context);
+
+  std::error_code ignored;
+  if (const std::string_view list = Environment("KUBECONFIG"); !list.empty()) {
+    std::vector<fs::path> files;
+    for (const std::string_view file : absl::StrSplit(list, ':')) {
+      if (fs::exists(file, ignored)) files.emplace_back(file);
+    }
+    if (!files.empty()) return LoadKubeconfig(files, context);
+    return absl::NotFoundError(absl::StrCat("$KUBECONFIG names no file that exists: ", list));
+  }
+
+  const std::string_view host = Environment("KUBERNETES_SERVICE_HOST");
+  const std::string_view port = Environment("KUBERNETES_SERVICE_PORT");
+  if (!host.empty() && !port.empty() && context.empty()) {
+    return InClusterConfig(host, port, kServiceAccount);
+  }
+
+  const fs::path home = fs::path(Environment("HOME")) / ".kube/config";
+  if (fs::exists(home, ignored)) return LoadKubeconfig({home}, context);
+  return absl::NotFoundError(
+      "found no cluster: this is not a pod, and there is no $KUBECONFIG or ~/.kube/config. "
+      "Pass --kubeconfig.");
+}
+
+}  // namespace cuttle::kube

@@ -1,0 +1,141 @@
+#include "agent/kube/elector.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <random>
+#include <utility>
+
+#include "absl/log/log.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+#include "agent/kube/json.h"
+#include "common/backoff.h"
+
+namespace cuttle::kube {
+namespace {
+
+using namespace std::chrono_literals;
+using model::Node;
+
+constexpr char kApiVersion[] = "coordination.k8s.io/v1";
+
+// Others wait this long after the last renewal that they saw.
+constexpr auto kLeaseDuration = 15s;
+// We stop writing well before that, which leaves time for writes that are under way.
+constexpr auto kTerm = 10s;
+constexpr auto kInterval = 3s;
+constexpr auto kRequestTimeout = 4s;
+constexpr auto kResignTimeout = 2s;
+
+// Two processes on one machine must differ too.
+std::string NewIdentity() {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  return absl::StrFormat("%s_%08x", host.data(), std::random_device()());
+}
+
+Node MicroTime() {
+  return String(absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", absl::Now(), absl::UTCTimeZone()));
+}
+
+}  // namespace
+
+Elector::Elector(Cluster& cluster, std::string ns, std::string name)
+    : cluster_(cluster),
+      ns_(std::move(ns)),
+      name_(std::move(name)),
+      identity_(NewIdentity()),
+      thread_([this](const std::stop_token& stop) { Run(stop); }) {}
+
+Elector::~Elector() {
+  thread_.request_stop();
+  thread_.join();
+  if (leading()) Resign();
+}
+
+bool Elector::leading() const { return Clock::now() < leading_until_.load(); }
+
+void Elector::Run(const std::stop_token& stop) {
+  const std::string lease = absl::StrCat("Lease ", ns_, "/", name_);
+  Connection connection(cluster_, stop);
+  absl::Status last;
+  bool led = false;
+  do {
+    const absl::Status status = Stand(connection);
+    if (stop.stop_requested()) return;
+    // Losing a race is how an election goes.
+    LOG_IF(WARNING, !status.ok() && !absl::IsAborted(status) && status != last)
+        << "cannot take or renew " << lease
+        << ", without which no status is written: " << status.message();
+    last = status;
+
+    const bool leads = leading();
+    LOG_IF(INFO, leads && !led) << "became the leader: " << identity_ << " holds " << lease;
+    LOG_IF(WARNING, led && !leads) << "no longer the leader; still routing, and standing again";
+    led = leads;
+  } while (SleepFor(Jitter(kInterval), stop));
+}
+
+absl::Status Elector::Stand(Connection& connection) {
+  const Clock::time_point began = Clock::now();
+  absl::StatusOr<Node> lease = connection.Call({.path = Path(), .timeout = kRequestTimeout});
+  const bool exists = lease.ok();
+  if (absl::IsNotFound(lease.status())) {
+    lease = Map({{"apiVersion", String(kApiVersion)},
+                 {"kind", String("Lease")},
+                 {"metadata", Map({{"name", String(name_)}})}});
+  }
+  if (!lease.ok()) return lease.status();
+
+  Node spec = (*lease)["spec"];
+  if (spec["holderIdentity"].text != identity_) {
+    leading_until_ = Clock::time_point();
+    if (!IsVacant(*lease)) return absl::OkStatus();
+    Set(spec, "holderIdentity", String(identity_));
+    Set(spec, "acquireTime", MicroTime());
+    Set(spec, "leaseTransitions", Integer(exists ? spec["leaseTransitions"].integer() + 1 : 0));
+  }
+  Set(spec, "leaseDurationSeconds", Integer(kLeaseDuration.count()));
+  Set(spec, "renewTime", MicroTime());
+  Set(*lease, "spec", std::move(spec));
+
+  // The resource version in the document makes this fail if another wrote first.
+  const absl::StatusOr<Node> written = connection.Call({.method = exists ? "PUT" : "POST",
+                                                        .path = exists ? Path() : Collection(),
+                                                        .body = ToJson(*lease),
+                                                        .timeout = kRequestTimeout});
+  if (written.ok()) leading_until_ = began + kTerm;
+  return written.status();
+}
+
+bool Elector::IsVacant(const Node& lease) {
+  const Node& spec = lease["spec"];
+  if (spec["holderIdentity"].text.empty()) return true;
+  if (std::string term = ToJson(spec); term != observed_) {
+    observed_ = std::move(term);
+    observed_at_ = Clock::now();
+  }
+  return Clock::now() - observed_at_ > std::chrono::seconds(spec["leaseDurationSeconds"].integer());
+}
+
+void Elector::Resign() {
+  Connection connection(cluster_, {});
+  absl::StatusOr<Node> lease = connection.Call({.path = Path(), .timeout = kResignTimeout});
+  if (lease.ok() && (*lease)["spec"]["holderIdentity"].text == identity_) {
+    Node spec = (*lease)["spec"];
+    Set(spec, "holderIdentity", String(""));
+    Set(*lease, "spec", std::move(spec));
+    lease = connection.Call(
+        {.method = "PUT", .path = Path(), .body = ToJson(*lease), .timeout = kResignTimeout});
+  }
+  LOG_IF(WARNING, !lease.ok()) << "cannot give up the Lease, so the next leader must wait for it: "
+                               << lease.status().message();
+}
+
+std::string Elector::Collection() const { return CollectionPath(kApiVersion, ns_, "leases"); }
+
+std::string Elector::Path() const { return absl::StrCat(Collection(), "/", Escape(name_)); }
+
+}  // namespace cuttle::kube

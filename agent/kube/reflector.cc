@@ -1,0 +1,192 @@
+#include "agent/kube/reflector.h"
+
+#include "absl/log/log.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/backoff.h"
+
+namespace cuttle::kube {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using model::Node;
+
+constexpr int kPageSize = 500;
+// Between looks at a kind that is not served, or that we may not read.
+constexpr auto kPollInterval = 5s;
+// A quiet watch looks like a dead connection, except that the server ends it on time.
+constexpr auto kMinWatchTime = 20s;
+constexpr auto kWatchGrace = 5s;
+
+constexpr std::string_view kMetadataList =
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+constexpr std::string_view kMetadata =
+    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+
+model::ObjectKey KeyOf(model::Kind kind, const Node& object) {
+  return {kind, object["metadata"]["namespace"].text, object["metadata"]["name"].text};
+}
+
+const std::string& VersionOf(const Node& object) {
+  return object["metadata"]["resourceVersion"].text;
+}
+
+}  // namespace
+
+Reflector::Reflector(Cluster& cluster, Catalog& catalog, Options options)
+    : cluster_(cluster),
+      catalog_(catalog),
+      options_(std::move(options)),
+      kind_(model::InfoOf(options_.kind)),
+      last_contact_(Clock::now()),
+      thread_([this](const std::stop_token& stop) { Run(stop); }) {}
+
+Clock::duration Reflector::silence() const { return Clock::now() - last_contact_.load(); }
+
+void Reflector::Run(const std::stop_token& stop) {
+  Connection connection(cluster_, stop);
+  Backoff backoff(200ms, 5s);
+  for (Backoff::Duration wait = 0ms; SleepFor(wait, stop);) {
+    absl::Status status;
+    if (resource_version_.empty()) {
+      status = List(connection);
+      if (stop.stop_requested()) return;
+      options_.on_list(status);
+    }
+    bool lasted = false;
+    if (!resource_version_.empty()) {
+      const Clock::time_point began = Clock::now();
+      status = Watch(connection);
+      if (stop.stop_requested()) return;
+      if (!status.ok() && !absl::IsUnavailable(status)) resource_version_.clear();
+      lasted = Clock::now() - began > 1s;
+    }
+    Report(status);
+
+    if (lasted) backoff.Reset();
+    if (absl::IsPermissionDenied(status) || (status.ok() && api_version_.empty())) {
+      last_contact_ = Clock::now();
+      wait = Jitter(kPollInterval);
+    } else {
+      wait = status.ok() && lasted ? 0ms : backoff.Next();
+    }
+  }
+}
+
+absl::Status Reflector::List(Connection& connection) {
+  const absl::StatusOr<std::string> api_version = catalog_.FindVersion(kind_, connection);
+  if (!api_version.ok()) return api_version.status();
+  const bool same_version = std::exchange(api_version_, *api_version) == *api_version;
+  for (auto& [key, known] : known_) {
+    known.listed = false;
+    if (!same_version) known.resource_version.clear();
+  }
+
+  if (api_version_.empty()) {
+    LOG_IF(WARNING, !std::exchange(said_missing_, true))
+        << "doing without " << Subject() << ": the cluster serves none of "
+        << absl::StrJoin(kind_.versions, ", ")
+        << ". They are picked up once their CRD is installed.";
+  } else {
+    if (absl::Status status = ListPages(connection); !status.ok()) return status;
+    const bool is_best = api_version_.ends_with(kind_.versions.front());
+    LOG_IF(INFO, std::exchange(said_missing_, false) || (!same_version && !is_best))
+        << "reading " << Subject() << " as " << api_version_;
+  }
+
+  // What a complete list lacks was deleted while we were not looking.
+  absl::erase_if(known_, [this](const auto& entry) {
+    if (!entry.second.listed) options_.on_change(entry.first, nullptr);
+    return !entry.second.listed;
+  });
+  return absl::OkStatus();
+}
+
+absl::Status Reflector::ListPages(Connection& connection) {
+  for (std::string token;;) {
+    Request request{.path = absl::StrCat(Path(), "?limit=", options_.changes_only ? 1 : kPageSize,
+                                         token.empty() ? "" : "&continue=", Escape(token))};
+    if (options_.changes_only) request.accept = kMetadataList;
+    const absl::StatusOr<Node> page = connection.Call(request);
+    if (!page.ok()) return page.status();
+    if (!(*page)["kind"].text.ends_with("List") || VersionOf(*page).empty()) {
+      return absl::InternalError("the answer is not a list");
+    }
+    last_contact_ = Clock::now();
+
+    token = (*page)["metadata"]["continue"].text;
+    if (!options_.changes_only) {
+      for (const Node& object : (*page)["items"].children) Note(object);
+    }
+    if (token.empty() || options_.changes_only) {
+      resource_version_ = VersionOf(*page);
+      return absl::OkStatus();
+    }
+  }
+}
+
+absl::Status Reflector::Watch(Connection& connection) {
+  // Spread out, so that watches do not all end together.
+  const auto time = std::chrono::ceil<std::chrono::seconds>(kMinWatchTime + Jitter(10s));
+  Request request{.path = absl::StrCat(
+                      Path(), "?watch=true&allowWatchBookmarks=true&timeoutSeconds=", time.count(),
+                      "&resourceVersion=", Escape(resource_version_)),
+                  .timeout = time + kWatchGrace};
+  if (options_.changes_only) request.accept = kMetadata;
+  return connection.Stream(request, [this](std::string_view line) { return OnEvent(line); });
+}
+
+absl::Status Reflector::OnEvent(std::string_view line) {
+  last_contact_ = Clock::now();
+  if (line.empty()) {
+    LOG_IF(INFO, !last_failure_.ok()) << "watching " << Subject() << " again";
+    last_failure_ = absl::OkStatus();
+    return absl::OkStatus();
+  }
+  const Node event = model::ParseJson(line).value_or(Node());
+  const std::string& type = event["type"].text;
+  const Node& object = event["object"];
+  if (type == "ERROR") return ApiError(object["code"].integer(), object);
+  if (VersionOf(object).empty()) return absl::InternalError("the watch sent a malformed event");
+
+  if (type == "ADDED" || type == "MODIFIED") {
+    Note(object);
+  } else if (type == "DELETED") {
+    const model::ObjectKey key = KeyOf(kind_.kind, object);
+    known_.erase(key);
+    options_.on_change(key, nullptr);
+  }
+  // A bookmark is only this.
+  resource_version_ = VersionOf(object);
+  return absl::OkStatus();
+}
+
+void Reflector::Note(const Node& object) {
+  const model::ObjectKey key = KeyOf(kind_.kind, object);
+  if (!options_.changes_only) {
+    Known& known = known_[key];
+    known.listed = true;
+    if (std::exchange(known.resource_version, VersionOf(object)) == VersionOf(object)) return;
+  }
+  options_.on_change(key, &object);
+}
+
+void Reflector::Report(const absl::Status& status) {
+  if (absl::IsOutOfRange(status)) {
+    VLOG(1) << "listing " << Subject() << " again: " << status.message();
+  } else if (!status.ok() && status != last_failure_) {
+    LOG(WARNING) << "cannot watch " << Subject() << ", and will keep trying: " << status.message();
+    last_failure_ = status;
+  }
+}
+
+std::string Reflector::Subject() const {
+  return absl::StrCat(kind_.plural, options_.ns.empty() ? "" : " in ", options_.ns);
+}
+
+std::string Reflector::Path() const {
+  return CollectionPath(api_version_, options_.ns, kind_.plural);
+}
+
+}  // namespace cuttle::kube

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "agent/kube/catalog.h"
+#include "agent/kube/connection.h"
+#include "agent/model/document.h"
+#include "agent/model/kind.h"
+
+namespace cuttle::kube {
+
+// Follows one kind, in one namespace or in all, from a thread of its own: it lists, watches from
+// there, and lists again when the server can no longer say what was missed. A kind that is not
+// served counts as empty until it is. The cluster and the catalog must outlive it.
+class Reflector {
+ public:
+  struct Options {
+    model::Kind kind;
+    // Empty: all.
+    std::string ns;
+    // Report only changes, with only their metadata, and remember nothing. Whatever the caller
+    // holds may then be stale each time `on_list` is called.
+    bool changes_only = false;
+
+    // These run on the reflector's thread. `object` is null for a deletion.
+    std::function<void(const model::ObjectKey& key, const model::Node* object)> on_change;
+    // After each attempt to list, and after the changes that it found.
+    std::function<void(const absl::Status& status)> on_list;
+  };
+
+  Reflector(Cluster& cluster, Catalog& catalog, Options options);
+
+  // Since the API server last answered or sent anything. Any thread may call it.
+  [[nodiscard]] std::chrono::steady_clock::duration silence() const;
+
+ private:
+  void Run(const std::stop_token& stop);
+  absl::Status List(Connection& connection);
+  absl::Status ListPages(Connection& connection);
+  absl::Status Watch(Connection& connection);
+  absl::Status OnEvent(std::string_view line);
+  void Note(const model::Node& object);
+  void Report(const absl::Status& status);
+  [[nodiscard]] std::string Subject() const;
+  [[nodiscard]] std::string Path() const;
+
+  struct Known {
+    std::string resource_version;
+    bool listed = false;
+  };
+
+  Cluster& cluster_;
+  Catalog& catalog_;
+  const Options options_;
+  const model::KindInfo& kind_;
+
+  // Empty while the kind is not served.
+  std::string api_version_;
+  // Where to resume watching. Empty: a list is needed.
+  std::string resource_version_;
+  absl::flat_hash_map<model::ObjectKey, Known> known_;
+  bool said_missing_ = false;
+  absl::Status last_failure_;
+  std::atomic<std::chrono::steady_clock::time_point> last_contact_;
+  std::jthread thread_;
+};
+
+}  // namespace cuttle::kube

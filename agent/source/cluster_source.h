@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "agent/kube/catalog.h"
+#include "agent/kube/connection.h"
+#include "agent/model/document.h"
+#include "agent/model/kind.h"
+#include "agent/source/event.h"
+
+namespace cuttle::source {
+
+// Posts the cluster's objects and their changes, but for the kinds that are read on demand. Each
+// kind has a thread in each watched namespace. What it is given must outlive it.
+class ClusterSource {
+ public:
+  struct Options {
+    // Empty: all.
+    std::vector<std::string> namespaces;
+    std::string gateway_class;
+    // Shown each object whose kind has a status, before the sink is. Null is a deletion.
+    std::function<void(const model::ObjectKey&, const model::Node*)> on_status;
+  };
+
+  ClusterSource(kube::Cluster& cluster, kube::Catalog& catalog, EventSink& sink, Options options);
+  ~ClusterSource();
+
+  // For each kind, the longest that any of its watches has gone without a word from the API
+  // server. Any thread may call it.
+  [[nodiscard]] std::map<model::Kind, std::chrono::duration<double>> Silences() const;
+
+ private:
+  struct Watch;
+
+  void OnChange(Watch& watch, const model::ObjectKey& key, const model::Node* object);
+  void OnList(Watch& watch, const absl::Status& status);
+  void DoWithout(model::Kind kind, const absl::Status& refusal);
+
+  EventSink& sink_;
+  const Options options_;
+  std::atomic<size_t> unsynced_ = 0;
+  std::vector<std::unique_ptr<Watch>> watches_;
+};
+
+}  // namespace cuttle::source

@@ -1,0 +1,172 @@
+#include "agent/source/reference_source.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "absl/log/log.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "agent/model/decode.h"
+#include "common/backoff.h"
+
+namespace cuttle::source {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+// No event tells us that a permission was granted, or that a fault has passed.
+constexpr auto kRetryInterval = 5s;
+constexpr int kMaxFaults = 4;
+
+// A reference is a tenant's text, and becomes part of a URL.
+bool CanExist(std::string_view name) {
+  return !name.empty() && absl::ascii_isalnum(name.front()) &&
+         std::ranges::all_of(name,
+                             [](char c) { return absl::ascii_isalnum(c) || c == '-' || c == '.'; });
+}
+
+}  // namespace
+
+ReferenceSource::ReferenceSource(kube::Cluster& cluster, kube::Catalog& catalog, EventSink& sink,
+                                 std::vector<std::string> namespaces)
+    : cluster_(cluster),
+      catalog_(catalog),
+      sink_(sink),
+      namespaces_(std::move(namespaces)),
+      thread_([this](const std::stop_token& stop) { Run(stop); }) {}
+
+void ReferenceSource::Update(const std::vector<model::ObjectKey>& added,
+                             const std::vector<model::ObjectKey>& removed) {
+  const std::lock_guard lock(mutex_);
+  for (const model::ObjectKey& key : removed) {
+    wanted_.erase(key);
+    due_.erase(key);
+  }
+  for (const model::ObjectKey& key : added) {
+    wanted_[key] = {.id = ++last_id_};
+    due_.insert(key);
+  }
+  changed_.notify_one();
+}
+
+void ReferenceSource::Run(const std::stop_token& stop) {
+  kube::Connection connection(cluster_, stop);
+  Backoff backoff(200ms, 5s);
+  std::set<model::ObjectKey> failed;
+  Clock::time_point retry_at = Clock::now();
+  model::ObjectKey key;
+
+  while (!stop.stop_requested()) {
+    std::unique_lock lock(mutex_);
+    if (Clock::now() >= retry_at) {
+      for (const model::ObjectKey& again : std::exchange(failed, {})) {
+        if (wanted_.contains(again)) due_.insert(again);
+      }
+      retry_at = Clock::now() + kRetryInterval;
+    }
+    if (!changed_.wait_until(lock, stop, retry_at, [this] { return !due_.empty(); })) continue;
+    // Going round in turn, a key that changes all the time cannot starve the others.
+    const auto next = due_.upper_bound(key);
+    key = due_.extract(next != due_.end() ? next : due_.begin()).value();
+    const uint64_t id = wanted_.at(key).id;
+    lock.unlock();
+
+    const absl::Status status = Fetch(key, id, connection);
+    if (status.ok() || stop.stop_requested()) {
+      backoff.Reset();
+      continue;
+    }
+    if (!absl::IsPermissionDenied(status)) {
+      LOG_EVERY_N_SEC(WARNING, 30)
+          << "cannot read " << key.ToString() << ", and will keep trying: " << status.message();
+    }
+    if (absl::IsUnavailable(status)) {
+      Refetch(key);
+      SleepFor(backoff.Next(), stop);
+    } else {
+      failed.insert(key);
+    }
+  }
+}
+
+absl::Status ReferenceSource::Fetch(const model::ObjectKey& key, uint64_t id,
+                                    kube::Connection& connection) {
+  Event event{.key = key};
+  if (!namespaces_.empty() && std::ranges::count(namespaces_, key.ns) == 0) {
+    event.refusal = absl::StrCat("namespace ", key.ns, " is not in kubernetes.watch_namespaces");
+  }
+  if (!event.refusal.empty() || !CanExist(key.ns) || !CanExist(key.name)) {
+    Answer(id, "", std::move(event));
+    return absl::OkStatus();
+  }
+
+  EnsureWatch(key.kind, namespaces_.empty() ? "" : key.ns);
+  const model::KindInfo& kind = model::InfoOf(key.kind);
+  const absl::StatusOr<model::Node> object = connection.Call(
+      {.path = absl::StrCat(kube::CollectionPath(kind.versions.front(), key.ns, kind.plural), "/",
+                            key.name),
+       .timeout = 15s});
+  if (object.ok()) {
+    event.object = model::Decode(key.kind, *object);
+    Answer(id, (*object)["metadata"]["resourceVersion"].text, std::move(event));
+  } else if (absl::IsNotFound(object.status())) {
+    Answer(id, "", std::move(event));
+    return absl::OkStatus();
+  } else if (absl::IsPermissionDenied(object.status()) ||
+             (!absl::IsUnavailable(object.status()) && IsHopeless(key))) {
+    event.refusal = object.status().message();
+    Answer(id, "refused", std::move(event));
+  }
+  return object.status();
+}
+
+// One object that the server cannot deliver, as when it cannot decrypt it, must not hold up all
+// others. But one that we have already read stays as it was.
+bool ReferenceSource::IsHopeless(const model::ObjectKey& key) {
+  const std::lock_guard lock(mutex_);
+  const auto wanted = wanted_.find(key);
+  return wanted != wanted_.end() && !wanted->second.posted && ++wanted->second.faults >= kMaxFaults;
+}
+
+void ReferenceSource::Answer(uint64_t id, std::string summary, Event event) {
+  const std::lock_guard lock(mutex_);
+  const auto wanted = wanted_.find(event.key);
+  if (wanted == wanted_.end() || wanted->second.id != id || wanted->second.posted == summary)
+    return;
+  wanted->second.posted = std::move(summary);
+  sink_.Post(model::Origin::kCluster, {std::move(event)});
+}
+
+void ReferenceSource::EnsureWatch(model::Kind kind, const std::string& ns) {
+  watches_.try_emplace(
+      {kind, ns}, cluster_, catalog_,
+      kube::Reflector::Options{
+          .kind = kind,
+          .ns = ns,
+          .changes_only = true,
+          .on_change = [this](const model::ObjectKey& key, const model::Node*) { Refetch(key); },
+          // Being refused again and again is what paces the polling.
+          .on_list =
+              [this, kind, ns](const absl::Status& status) {
+                if (status.ok() || absl::IsPermissionDenied(status)) RefetchAll(kind, ns);
+              },
+      });
+}
+
+void ReferenceSource::Refetch(const model::ObjectKey& key) {
+  const std::lock_guard lock(mutex_);
+  if (!wanted_.contains(key)) return;
+  due_.insert(key);
+  changed_.notify_one();
+}
+
+void ReferenceSource::RefetchAll(model::Kind kind, const std::string& ns) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [key, wanted] : wanted_) {
+    if (key.kind == kind && (ns.empty() || key.ns == ns)) due_.insert(key);
+  }
+  changed_.notify_one();
+}
+
+}  // namespace cuttle::source

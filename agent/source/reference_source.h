@@ -1,0 +1,73 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "agent/kube/catalog.h"
+#include "agent/kube/connection.h"
+#include "agent/kube/reflector.h"
+#include "agent/model/kind.h"
+#include "agent/source/event.h"
+
+namespace cuttle::source {
+
+// Posts the Secrets and ConfigMaps that something refers to, and their changes, from a thread of
+// its own. What it is given must outlive it.
+//
+// Each is fetched by name. One watch of the kind's metadata, begun when the first is needed, says
+// when to fetch again. So no other object's content is ever received, and neither memory nor
+// connections grow with the cluster. Where that watch is not allowed, it polls.
+class ReferenceSource {
+ public:
+  // Empty `namespaces` is all.
+  ReferenceSource(kube::Cluster& cluster, kube::Catalog& catalog, EventSink& sink,
+                  std::vector<std::string> namespaces);
+
+  // Any thread may call it. It does not block.
+  void Update(const std::vector<model::ObjectKey>& added,
+              const std::vector<model::ObjectKey>& removed);
+
+ private:
+  struct Wanted {
+    // Tells this wish from an earlier one for the same key.
+    uint64_t id = 0;
+    // The resource version or the failure that was last posted.
+    std::optional<std::string> posted;
+    int faults = 0;
+  };
+
+  void Run(const std::stop_token& stop);
+  // Answers for `key`, unless the API server could not say.
+  absl::Status Fetch(const model::ObjectKey& key, uint64_t id, kube::Connection& connection);
+  void Answer(uint64_t id, std::string summary, Event event);
+  bool IsHopeless(const model::ObjectKey& key);
+  void EnsureWatch(model::Kind kind, const std::string& ns);
+  void Refetch(const model::ObjectKey& key);
+  void RefetchAll(model::Kind kind, const std::string& ns);
+
+  kube::Cluster& cluster_;
+  kube::Catalog& catalog_;
+  EventSink& sink_;
+  const std::vector<std::string> namespaces_;
+
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::map<model::ObjectKey, Wanted> wanted_;
+  std::set<model::ObjectKey> due_;
+  uint64_t last_id_ = 0;
+
+  // By kind and namespace. Only the source's thread touches it.
+  std::map<std::pair<model::Kind, std::string>, kube::Reflector> watches_;
+  std::jthread thread_;
+};
+
+}  // namespace cuttle::source

@@ -1,0 +1,205 @@
+#include "agent/status/merge.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "agent/kube/json.h"
+
+namespace cuttle::status {
+namespace {
+
+using kube::Integer;
+using kube::List;
+using kube::Map;
+using kube::Set;
+using kube::String;
+using model::Condition;
+using model::Kind;
+using model::Node;
+
+// Gateway API's own types. Any other is someone else's, unless we are setting it.
+constexpr std::array<std::string_view, 9> kOurConditions = {"Accepted",
+                                                            "Conflicted",
+                                                            "InsecureFrontendValidationMode",
+                                                            "OverlappingTLSConfig",
+                                                            "PartiallyInvalid",
+                                                            "Programmed",
+                                                            "Ready",
+                                                            "ResolvedRefs",
+                                                            "SupportedVersion"};
+
+// One message over the schema's limit would have the whole write refused.
+constexpr size_t kMaxMessage = 32768;
+
+const Node& FindBy(const Node& list, std::string_view field, std::string_view value) {
+  static const Node kNone;
+  const auto found = std::ranges::find_if(
+      list.children, [&](const Node& item) { return item[field].text == value; });
+  return found == list.children.end() ? kNone : *found;
+}
+
+std::string_view Shorten(std::string_view message) {
+  if (message.size() <= kMaxMessage) return message;
+  size_t end = kMaxMessage;
+  while (end > 0 && (message[end] & 0xc0) == 0x80) --end;  // Not within a character.
+  return message.substr(0, end);
+}
+
+std::string_view NameOf(Condition::State state) {
+  if (state == Condition::State::kUnknown) return "Unknown";
+  return state == Condition::State::kTrue ? "True" : "False";
+}
+
+Node ToNode(const model::ParentRef& ref) {
+  Node node =
+      Map({{"group", String(ref.group)}, {"kind", String(ref.kind)}, {"name", String(ref.name)}});
+  if (!ref.ns.empty()) Set(node, "namespace", String(ref.ns));
+  if (!ref.section_name.empty()) Set(node, "sectionName", String(ref.section_name));
+  if (ref.port != 0) Set(node, "port", Integer(ref.port));
+  return node;
+}
+
+model::ParentRef ToRef(const Node& node) {
+  return {.group = node["group"].text,
+          .kind = node["kind"].text,
+          .ns = node["namespace"].text,
+          .name = node["name"].text,
+          .section_name = node["sectionName"].text,
+          .port = static_cast<int>(node["port"].integer())};
+}
+
+class Merger {
+ public:
+  Merger(const model::Status& desired, absl::Time now) : desired_(desired), now_(now) {}
+
+  [[nodiscard]] Node Fields(const Node& live) const {
+    const Kind kind = desired_.key.kind;
+    if (model::IsRoute(kind)) return Map({{"parents", Parents("parentRef", live["parents"])}});
+    if (kind == Kind::kBackendTlsPolicy) {
+      return Map({{"ancestors", Parents("ancestorRef", live["ancestors"])}});
+    }
+
+    Node fields = Map({{"conditions", Conditions(desired_.conditions, live["conditions"])}});
+    if (kind == Kind::kGatewayClass) {
+      std::vector<Node> features;
+      for (const std::string& name : desired_.supported_features) {
+        features.push_back(Map({{"name", String(name)}}));
+      }
+      Set(fields, "supportedFeatures", List(std::move(features)));
+      return fields;
+    }
+
+    Set(fields, "listeners", Listeners(live["listeners"]));
+    if (kind == Kind::kGateway) {
+      std::vector<Node> addresses;
+      for (const model::Address& address : desired_.addresses) {
+        addresses.push_back(
+            Map({{"type", String(address.type)}, {"value", String(address.value)}}));
+      }
+      Set(fields, "addresses", List(std::move(addresses)));
+      // In a merge patch, null removes the field.
+      const std::optional<int> sets = desired_.attached_listener_sets;
+      Set(fields, "attachedListenerSets", sets ? Integer(*sets) : Node());
+    }
+    return fields;
+  }
+
+ private:
+  [[nodiscard]] Node One(const Condition& condition, const Node& live) const {
+    if (condition.state == Condition::State::kUnknown &&
+        live["observedGeneration"].integer() == desired_.generation && !live.is_null()) {
+      return live;
+    }
+    const std::string_view state = NameOf(condition.state);
+    // CRDs give new objects conditions dated 1970, which no controller has observed.
+    const bool unchanged = live["status"].text == state && !live["observedGeneration"].is_null();
+    return Map({
+        {"type", String(condition.type)},
+        {"status", String(state)},
+        {"reason", String(condition.reason)},
+        {"message", String(Shorten(condition.message))},
+        {"observedGeneration", Integer(desired_.generation)},
+        {"lastTransitionTime",
+         unchanged ? live["lastTransitionTime"]
+                   : String(absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", now_, absl::UTCTimeZone()))},
+    });
+  }
+
+  [[nodiscard]] Node Conditions(const std::vector<Condition>& ours, const Node& live) const {
+    std::vector<Node> merged;
+    for (const Node& old : live.children) {
+      const std::string& type = old["type"].text;
+      if (const auto own = std::ranges::find(ours, type, &Condition::type); own != ours.end()) {
+        merged.push_back(One(*own, old));
+      } else if (std::ranges::count(kOurConditions, type) == 0) {
+        merged.push_back(old);
+      }
+    }
+    for (const Condition& condition : ours) {
+      if (FindBy(live, "type", condition.type).is_null()) merged.push_back(One(condition, Node()));
+    }
+    return List(std::move(merged));
+  }
+
+  [[nodiscard]] Node Listeners(const Node& live) const {
+    std::vector<Node> listeners;
+    for (const model::ListenerStatus& listener : desired_.listeners) {
+      std::vector<Node> kinds;
+      for (const Kind kind : listener.supported_kinds) {
+        const model::KindInfo& info = model::InfoOf(kind);
+        kinds.push_back(Map({{"group", String(info.group)}, {"kind", String(info.name)}}));
+      }
+      const Node& old = FindBy(live, "name", listener.name);
+      listeners.push_back(Map({
+          {"name", String(listener.name)},
+          {"supportedKinds", List(std::move(kinds))},
+          {"attachedRoutes", Integer(listener.attached_routes)},
+          {"conditions", Conditions(listener.conditions, old["conditions"])},
+      }));
+    }
+    return List(std::move(listeners));
+  }
+
+  [[nodiscard]] Node Parents(std::string_view ref_field, const Node& live) const {
+    const auto entry = [&](const model::ParentStatus& parent, const Node& old) {
+      return Map({{ref_field, ToNode(parent.ref)},
+                  {"controllerName", String(model::kControllerName)},
+                  {"conditions", Conditions(parent.conditions, old["conditions"])}});
+    };
+
+    std::vector<model::ParentStatus> unplaced = desired_.parents;
+    std::vector<Node> merged;
+    for (const Node& old : live.children) {
+      const model::ParentRef ref = ToRef(old[ref_field]);
+      const auto own = std::ranges::find(unplaced, ref, &model::ParentStatus::ref);
+      const bool has_our_name = old["controllerName"].text == model::kControllerName;
+      if (has_our_name && own != unplaced.end()) {
+        merged.push_back(entry(*own, old));
+        unplaced.erase(own);
+      } else if (!has_our_name || std::ranges::count(desired_.foreign_parents, ref) != 0) {
+        merged.push_back(old);
+      }
+    }
+    for (const model::ParentStatus& parent : unplaced) merged.push_back(entry(parent, Node()));
+    return List(std::move(merged));
+  }
+
+  const model::Status& desired_;
+  const absl::Time now_;
+};
+
+}  // namespace
+
+std::optional<Node> Merge(const model::Status& desired, const Node& live, absl::Time now) {
+  Node fields = Merger(desired, now).Fields(live);
+  std::erase_if(fields.children,
+                [&live](const Node& field) { return kube::Equivalent(field, live[field.key]); });
+  if (fields.children.empty()) return std::nullopt;
+  return fields;
+}
+
+}  // namespace cuttle::status

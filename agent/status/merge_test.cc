@@ -1,0 +1,110 @@
+#include "agent/status/merge.h"
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "agent/kube/json.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+
+namespace cuttle::status {
+namespace {
+
+using model::Node;
+using State = model::Condition::State;
+using ::testing::ElementsAre;
+
+constexpr absl::Time kEarlier = absl::FromUnixSeconds(60);
+constexpr absl::Time kLater = absl::FromUnixSeconds(120);
+
+Node Yaml(const std::string& text) { return model::ParseDocuments(text)->front(); }
+
+// The status after the patch has been sent and applied.
+Node Apply(const model::Status& desired, Node live, absl::Time now = kLater) {
+  const Node patch = *model::ParseJson(kube::ToJson(Merge(desired, live, now).value()));
+  for (const Node& field : patch.children) kube::Set(live, field.key, field);
+  return live;
+}
+
+model::Status Gateway(int64_t generation, State state, const std::string& message = "") {
+  return {.key = {model::Kind::kGateway},
+          .generation = generation,
+          .conditions = {{"Programmed", state, "Reason", message}},
+          .listeners = {{"http", {model::Kind::kHttpRoute}, 1, {{"Accepted", State::kTrue}}}}};
+}
+
+model::ParentRef Parent(const std::string& name) {
+  return {.group = std::string(model::kGatewayGroup), .kind = "Gateway", .name = name};
+}
+
+std::string Entry(std::string_view controller, std::string_view name) {
+  return absl::StrCat("- {controllerName: ", controller,
+                      ", parentRef: {group: ", model::kGatewayGroup,
+                      ", kind: Gateway, name: ", name, "}}\n");
+}
+
+TEST(Merge, HasNothingToWriteTheSecondTime) {
+  const model::Status desired = Gateway(1, State::kTrue, "\"quoted\" \\ \n é");
+  const Node live = Apply(desired, Node(), kEarlier);
+  EXPECT_EQ(live["conditions"].children[0]["message"].text, desired.conditions[0].message);
+  EXPECT_FALSE(Merge(desired, live, kLater).has_value());
+}
+
+TEST(Merge, WritesNothingToARouteThatWasNeverOurs) {
+  const model::Status desired{.key = {model::Kind::kHttpRoute}};
+  EXPECT_FALSE(Merge(desired, Node(), kLater).has_value());
+  EXPECT_FALSE(Merge(desired, Yaml("parents:\n" + Entry("a.b/c", "edge")), kLater).has_value());
+}
+
+TEST(Merge, MovesTheTransitionTimeOnlyWithTheState) {
+  const Node live = Apply(Gateway(1, State::kTrue), Node(), kEarlier);
+  const Node same = Apply(Gateway(2, State::kTrue, "new"), live)["conditions"].children[0];
+  EXPECT_EQ(same["lastTransitionTime"].text, "1970-01-01T00:01:00Z");
+  EXPECT_EQ(same["observedGeneration"].integer(), 2);
+  const Node flipped = Apply(Gateway(1, State::kFalse), live)["conditions"].children[0];
+  EXPECT_EQ(flipped["lastTransitionTime"].text, "1970-01-01T00:02:00Z");
+}
+
+TEST(Merge, DoesNotUnsayWhatIsKnownOfAGeneration) {
+  const Node live = Apply(Gateway(1, State::kTrue), Node(), kEarlier);
+  EXPECT_FALSE(Merge(Gateway(1, State::kUnknown), live, kLater).has_value());
+  EXPECT_EQ(Apply(Gateway(2, State::kUnknown), live)["conditions"].children[0]["status"].text,
+            "Unknown");
+}
+
+TEST(Merge, KeepsOthersConditionsAndDropsOurStaleOnes) {
+  const Node merged = Apply(Gateway(1, State::kTrue),
+                            Yaml("conditions: [{type: Conflicted}, {type: example.com/Billed}]"));
+  std::vector<std::string> types;
+  for (const Node& one : merged["conditions"].children) types.push_back(one["type"].text);
+  EXPECT_THAT(types, ElementsAre("example.com/Billed", "Programmed"));
+}
+
+TEST(Merge, ChangesOnlyOurEntriesAndLeavesTheRestInPlace) {
+  const std::string_view ours = model::kControllerName;
+  const Node live = Yaml("parents:\n" + Entry(ours, "kept") + Entry("a.b/c", "kept") +
+                         Entry(ours, "stale") + Entry(ours, "other-install"));
+  const model::Status desired{
+      .key = {model::Kind::kHttpRoute},
+      .parents = {{Parent("new"), {{"Accepted"}}}, {Parent("kept"), {{"Accepted"}}}},
+      .foreign_parents = {Parent("other-install")}};
+
+  const Node merged = Apply(desired, live);
+  std::vector<std::string> entries;
+  for (const Node& entry : merged["parents"].children) {
+    entries.push_back(
+        absl::StrCat(entry["parentRef"]["name"].text, ":", entry["conditions"].children.size()));
+  }
+  EXPECT_THAT(entries, ElementsAre("kept:1", "kept:0", "other-install:0", "new:1"));
+  EXPECT_FALSE(Merge(desired, merged, kLater).has_value());
+}
+
+TEST(Merge, CutsAnOverlongMessageBetweenCharacters) {
+  const std::string start(32767, 'a');
+  const Node merged = Apply(Gateway(1, State::kFalse, start + "é"), Node());
+  EXPECT_EQ(merged["conditions"].children[0]["message"].text, start);
+}
+
+}  // namespace
+}  // namespace cuttle::status
