@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "agent/source/event.h"
@@ -20,7 +19,7 @@ namespace cuttle::reconcile {
 // translations that depend on them, and reports what changed. There is no timer: events that
 // arrive meanwhile form the next batch.
 //
-// Any thread may call any method, a callback included.
+// Any thread may call any method. So may a callback, except for Stop.
 class Reconciler final : public source::EventSink {
  public:
   struct Options {
@@ -42,6 +41,9 @@ class Reconciler final : public source::EventSink {
 
   void Post(model::Origin origin, std::vector<source::Event> events) override;
   void Synced(model::Origin origin) override;
+
+  // Replaces `Options::static_resources`.
+  void SetStaticResources(std::vector<v1::Resource> resources);
 
   // A proxy holds `ack.version()`, one of `on_resources`, apart from `ack.failures()`. `proxy` is
   // any number that names its stream.

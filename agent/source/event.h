@@ -14,7 +14,8 @@ struct Event {
   model::ObjectKey key;
   // Null: the object is known not to exist. An API error never means that: post nothing.
   model::ObjectPtr object;
-  // With no object, for a Secret or ConfigMap: we may not read it. Says why, for status.
+  // With no object, for a Secret or ConfigMap: we may not read it. Says why, for status. Under the
+  // key of a GatewayClass, it lets that class's Gateways be served without it.
   std::string refusal;
 };
 

@@ -1,0 +1,196 @@
+#include "agent/reconcile/reconciler.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/log/log.h"
+#include "agent/store/state.h"
+#include "agent/translate/problem.h"
+#include "cuttle/v1/discovery.pb.h"
+
+namespace cuttle::reconcile {
+namespace {
+
+using model::Origin;
+
+// All that has arrived since the last batch, with the newest of each.
+struct Inbox {
+  absl::flat_hash_map<std::pair<Origin, model::ObjectKey>, source::Event> events;
+  std::optional<std::vector<v1::Resource>> static_resources;
+  std::map<uint64_t, store::ProxyAck> acks;
+  bool files_synced = false;
+  bool cluster_synced = false;
+};
+
+store::ProxyAck ToProxyAck(const v1::Ack& ack) {
+  using Proxy = translate::ListenerState::Proxy;
+  store::ProxyAck result{.version = ack.version()};
+  for (const v1::ResourceFailure& failure : ack.failures()) {
+    if (failure.key().kind() != v1::RESOURCE_KIND_LISTENER) continue;
+    Proxy kind = Proxy::kInvalid;
+    if (failure.reason() == v1::ResourceFailure::REASON_PORT_UNAVAILABLE) {
+      kind = Proxy::kPortUnavailable;
+    } else if (failure.reason() == v1::ResourceFailure::REASON_ADDRESS_UNAVAILABLE) {
+      kind = Proxy::kAddressUnavailable;
+    }
+    result.failures[failure.key().name()] = {kind, failure.message()};
+  }
+  return result;
+}
+
+}  // namespace
+
+class Reconciler::Loop {
+ public:
+  explicit Loop(Options options)
+      : options_(std::move(options)),
+        state_(options_.translation, options_.cluster),
+        inbox_{.static_resources = std::move(options_.static_resources)},
+        thread_([this] { Run(); }) {}
+
+  // Lets `edit` add to the inbox.
+  template <typename Edit>
+  void Deliver(const Edit& edit) {
+    const std::lock_guard lock(mutex_);
+    if (stopping_) return;
+    edit(inbox_);
+    has_mail_ = true;
+    wake_.notify_one();
+  }
+
+  void Stop() {
+    {
+      const std::lock_guard lock(mutex_);
+      if (std::exchange(stopping_, true)) return;
+      wake_.notify_one();
+    }
+    thread_.join();
+  }
+
+ private:
+  void Run() {
+    pthread_setname_np(pthread_self(), "reconciler");
+    while (true) {
+      std::unique_lock lock(mutex_);
+      wake_.wait(lock, [this] { return has_mail_ || stopping_; });
+      if (stopping_) return;
+      has_mail_ = false;
+      Inbox inbox = std::exchange(inbox_, {});
+      lock.unlock();
+      Apply(std::move(inbox));
+      if (!options_.files && !options_.cluster) Reconcile();
+    }
+  }
+
+  void Apply(Inbox inbox) {
+    for (auto& [id, event] : inbox.events) {
+      if (id.first == Origin::kFile && event.object) WarnOfOtherClass(*event.object);
+      state_.Set(id.first, event.key, std::move(event.object), std::move(event.refusal));
+    }
+    if (inbox.static_resources) state_.SetStaticResources(*std::move(inbox.static_resources));
+    for (auto& [proxy, ack] : inbox.acks) state_.SetAck(proxy, std::move(ack));
+    if (inbox.files_synced) options_.files = false;
+    if (inbox.cluster_synced) options_.cluster = false;
+  }
+
+  void Reconcile() {
+    store::ReferenceChanges references = state_.Translate();
+    if (options_.on_references && !(references.added.empty() && references.removed.empty())) {
+      options_.on_references(std::move(references));
+    }
+    if (!published_ && state_.fetching()) return;
+    published_ = true;
+
+    std::optional<store::ResourceChanges> resources = state_.CommitResources();
+    if (resources && options_.on_resources) options_.on_resources(*std::move(resources));
+    store::StatusChanges statuses = state_.CommitStatuses();
+    LogComplaints(statuses);
+    if (options_.on_statuses && !(statuses.changed.empty() && statuses.removed.empty())) {
+      options_.on_statuses(std::move(statuses));
+    }
+  }
+
+  void WarnOfOtherClass(const model::Object& object) const {
+    const auto* gateway = std::get_if<model::Gateway>(&object.spec);
+    const std::string& ours = options_.translation.gateway_class;
+    if (gateway != nullptr && gateway->class_name != ours) {
+      LOG(WARNING) << object.key.ToString() << ": spec.gatewayClassName: only the class " << ours
+                   << " is served, and this is " << gateway->class_name << ".";
+    }
+  }
+
+  // An object from a file has no status to read, so the log says each new thing once.
+  void LogComplaints(const store::StatusChanges& changes) {
+    for (const model::ObjectKey& key : changes.removed) logged_.erase(key);
+    for (const model::Status& status : changes.changed) {
+      const auto old = logged_.extract(status.key);
+      if (status.origin != Origin::kFile) continue;
+      std::vector<std::string> complaints = translate::Complaints(status);
+      for (const std::string& complaint : complaints) {
+        if (!old || std::ranges::find(old.mapped(), complaint) == old.mapped().end()) {
+          LOG(WARNING) << status.key.ToString() << ": " << complaint;
+        }
+      }
+      if (!complaints.empty()) logged_[status.key] = std::move(complaints);
+    }
+  }
+
+  // These belong to the thread. `files` and `cluster` are cleared as each origin syncs.
+  Options options_;
+  store::State state_;
+  bool published_ = false;
+  absl::flat_hash_map<model::ObjectKey, std::vector<std::string>> logged_;
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  Inbox inbox_;
+  bool has_mail_ = true;
+  bool stopping_ = false;
+
+  std::thread thread_;
+};
+
+Reconciler::Reconciler(Options options) : loop_(std::make_unique<Loop>(std::move(options))) {}
+
+Reconciler::~Reconciler() { Stop(); }
+
+void Reconciler::Post(Origin origin, std::vector<source::Event> events) {
+  loop_->Deliver([&](Inbox& inbox) {
+    for (source::Event& event : events) {
+      source::Event& slot = inbox.events[{origin, event.key}];
+      slot = std::move(event);
+    }
+  });
+}
+
+void Reconciler::Synced(Origin origin) {
+  loop_->Deliver([&](Inbox& inbox) {
+    (origin == Origin::kFile ? inbox.files_synced : inbox.cluster_synced) = true;
+  });
+}
+
+void Reconciler::SetStaticResources(std::vector<v1::Resource> resources) {
+  loop_->Deliver([&](Inbox& inbox) { inbox.static_resources = std::move(resources); });
+}
+
+void Reconciler::Acknowledge(uint64_t proxy, const v1::Ack& ack) {
+  store::ProxyAck converted = ToProxyAck(ack);
+  loop_->Deliver([&](Inbox& inbox) { inbox.acks[proxy] = std::move(converted); });
+}
+
+void Reconciler::ForgetProxy(uint64_t proxy) {
+  // The version of an ACK that is still waiting here stays true.
+  loop_->Deliver([&](Inbox& inbox) { inbox.acks[proxy].failures.clear(); });
+}
+
+void Reconciler::Stop() { loop_->Stop(); }
+
+}  // namespace cuttle::reconcile

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "agent/model/object.h"
+
+namespace cuttle::store {
+
+// The objects of both origins, and the lists that translations look through. Not thread-safe.
+class ObjectStore {
+ public:
+  // Objects of one kind that belong to a Service, or for grants to a namespace.
+  struct List {
+    bool operator==(const List&) const = default;
+
+    template <typename H>
+    friend H AbslHashValue(H state, const List& list) {
+      return H::combine(std::move(state), list.kind, list.ns, list.service);
+    }
+
+    model::Kind kind;
+    std::string ns;
+    std::string service;
+  };
+
+  // Takes what an origin now holds under `key`. If that changes what Get or Refusal says, returns
+  // the lists that the object was or is in.
+  std::optional<std::vector<List>> Set(model::Origin origin, const model::ObjectKey& key,
+                                       model::ObjectPtr object, std::string refusal);
+
+  // The file's if there are two. Null if there is none.
+  [[nodiscard]] model::ObjectPtr Get(const model::ObjectKey& key) const;
+  [[nodiscard]] std::string_view Refusal(const model::ObjectKey& key) const;
+
+  // In the order of precedence.
+  [[nodiscard]] std::span<const model::ObjectPtr> Members(const List& list) const;
+
+  [[nodiscard]] bool empty() const { return entries_.empty() && lists_.empty(); }
+
+ private:
+  struct Entry {
+    [[nodiscard]] const model::ObjectPtr& winner() const { return file ? file : cluster; }
+
+    model::ObjectPtr file;
+    model::ObjectPtr cluster;
+    std::string refusal;
+  };
+
+  absl::flat_hash_map<model::ObjectKey, Entry> entries_;
+  absl::flat_hash_map<List, std::vector<model::ObjectPtr>> lists_;
+};
+
+}  // namespace cuttle::store

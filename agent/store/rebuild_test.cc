@@ -1,0 +1,195 @@
+#include <initializer_list>
+#include <map>
+#include <random>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "agent/store/test_cluster.h"
+#include "gtest/gtest.h"
+
+namespace cuttle::store {
+namespace {
+
+using model::Origin;
+
+// Makes objects from so few names that they keep referring to and colliding with each other.
+class Generator {
+ public:
+  explicit Generator(unsigned seed) : random_(seed) {}
+
+  bool OneIn(unsigned n) { return random_() % n == 0; }
+  size_t Below(size_t n) { return random_() % n; }
+
+  std::string Object() {
+    switch (Below(16)) {
+      case 0:
+      case 1:
+        return Gateway();
+      case 2:
+        return Api("ListenerSet",
+                   Join({"parentRef: {", Ref(), "}, listeners: [", Listener("p"), "]"}));
+      case 3:
+        return Join({"{apiVersion: v1, kind: Service, ", Metadata(), ", spec: {",
+                     Pick({"", "", "", "type: ExternalName, externalName: far.test, "}),
+                     "ports: [{name: p, port: ", Pick({"80", "80", "80", "81"}),
+                     Pick({"", ", appProtocol: kubernetes.io/h2c"}), "}]}}"});
+      case 4:
+        return Join({"{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, ",
+                     Metadata(Join({", labels: {kubernetes.io/service-name: ", Name(), "}"})),
+                     ", addressType: IPv4, ports: [{name: p, port: 8080}], endpoints: "
+                     "[{addresses: [10.0.0.",
+                     Pick({"1", "2"}), "], conditions: {",
+                     Pick({"", "ready: false", "ready: false, terminating: true"}), "}}]}"});
+      case 5:
+        return Join({"{apiVersion: v1, kind: Secret, ", Metadata(), ", stringData: {",
+                     Pick({"tls.crt: ${a.crt}, tls.key: ${a.key}", "tls.crt: broken",
+                           "tls.crt: ${wild.crt}, tls.key: ${wild.key}"}),
+                     "}}"});
+      case 6:
+        return Join({"{apiVersion: v1, kind: ConfigMap, ", Metadata(),
+                     ", data: {ca.crt: ", Pick({"${a.crt}", "${b.crt}", "broken"}), "}}"});
+      case 7:
+        return Api("ReferenceGrant",
+                   Join({"from: [{group: gateway.networking.k8s.io, kind: ",
+                         Pick({"HTTPRoute", "Gateway"}), ", namespace: ", Namespace(),
+                         "}], to: [{group: '', kind: Service}, {group: '', kind: Secret}]"}));
+      case 8:
+        return Api(
+            "BackendTLSPolicy",
+            Join({"targetRefs: [{group: '', kind: Service, name: ", Name(),
+                  Pick({"", ", sectionName: p"}),
+                  "}], validation: {hostname: ", Pick({"a.test", "b.test"}),
+                  ", caCertificateRefs: [{group: '', kind: ConfigMap, name: ", Name(), "}]}"}));
+      case 9:
+        return Join({"{apiVersion: v1, kind: Namespace, metadata: {name: ", Namespace(),
+                     ", labels: {team: ", Name(), "}}}"});
+      case 10:
+        return Join(
+            {"{apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass, metadata: "
+             "{name: octopus}, spec: {controllerName: ",
+             OneIn(8) ? "other.test/x" : std::string(model::kControllerName), "}}"});
+      default:
+        return Route();
+    }
+  }
+
+ private:
+  // Unlike a call's arguments, a braced list is evaluated in order, so a seed always means the
+  // same.
+  static std::string Join(std::initializer_list<std::string> parts) {
+    std::string text;
+    for (const std::string& part : parts) text += part;
+    return text;
+  }
+
+  std::string Pick(std::initializer_list<const char*> options) {
+    return options.begin()[Below(options.size())];
+  }
+
+  std::string Name() { return Pick({"a", "b"}); }
+  std::string Namespace() { return Pick({"one", "one", "one", "two"}); }
+  std::string Ref() {
+    return Join({"name: ", Name(), Pick({"", "", ", namespace: one", ", namespace: two"})});
+  }
+
+  std::string Metadata(const std::string& more = "") {
+    return Join({"metadata: {name: ", Name(), ", namespace: ", Namespace(),
+                 ", creationTimestamp: '2026-01-01T00:00:0", Pick({"1", "2", "3"}), "Z'", more,
+                 "}"});
+  }
+
+  std::string Api(const std::string& kind, const std::string& spec) {
+    return Join({"{apiVersion: gateway.networking.k8s.io/v1, kind: ", kind, ", ", Metadata(),
+                 ", spec: {", spec, "}}"});
+  }
+
+  std::string Listener(const std::string& name) {
+    const std::string protocol = Pick({"HTTP", "HTTP", "HTTP", "HTTPS", "HTTPS", "TLS", "TCP"});
+    std::string text = Join({"{name: ", name, ", protocol: ", protocol,
+                             ", port: ", name == "p" ? Pick({"1", "2", "3"}) : Pick({"4", "5"})});
+    if (protocol != "TCP") text += Pick({"", ", hostname: a.test", ", hostname: '*.test'"});
+    if (protocol == "TLS" && OneIn(2)) {
+      text += ", tls: {mode: Passthrough}";
+    } else if (protocol == "HTTPS" || protocol == "TLS") {
+      text += Join({", tls: {certificateRefs: [{", Ref(), "}]}"});
+    }
+    return Join({text, ", allowedRoutes: {namespaces: ", Allowed(), "}}"});
+  }
+
+  std::string Allowed() {
+    return Pick(
+        {"{from: All}", "{from: Same}", "{from: Selector, selector: {matchLabels: {team: a}}}"});
+  }
+
+  std::string Gateway() {
+    return Api(
+        "Gateway",
+        Join({"gatewayClassName: ", OneIn(8) ? "other" : "octopus", ", listeners: [", Listener("p"),
+              ", ", Listener("q"), "], allowedListeners: {namespaces: ", Allowed(), "}",
+              Pick({"", "", "", ", tls: {backend: {clientCertificateRef: {name: a}}}",
+                    ", tls: {frontend: {default: {validation: {caCertificateRefs: [{group: "
+                    "'', kind: ConfigMap, name: a}]}}}}"})}));
+  }
+
+  std::string Route() {
+    const std::string kind = Pick({"HTTPRoute", "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute"});
+    std::string spec = Join({"parentRefs: [{", Ref(), Pick({"", "", ", sectionName: p"}),
+                             "}, {kind: ListenerSet, ", Ref(), "}], "});
+    if (kind == "TLSRoute" || (kind != "TCPRoute" && !OneIn(4))) {
+      spec += Join({"hostnames: [", Pick({"a.test", "b.test", "a.test, b.test"}), "], "});
+    }
+    const std::string matches =
+        kind == "HTTPRoute"
+            ? Pick({"", "matches: [{path: {value: /x}}], ",
+                    "matches: [{path: {type: RegularExpression, value: '('}}, {method: GET}], "})
+            : "";
+    return Api(kind,
+               Join({spec, "rules: [{", matches, "backendRefs: [{port: 80, ", Ref(), "}]}]"}));
+  }
+
+  std::mt19937 random_;
+};
+
+class Rebuild : public ::testing::TestWithParam<unsigned> {};
+
+TEST_P(Rebuild, GivesWhatAnyOrderOfEventsDoes) {
+  Generator generator(GetParam());
+  const translate::Options options{.terminate_tls = true, .allow_external_names = true};
+  TestCluster incremental(options);
+  std::map<std::pair<Origin, model::ObjectKey>, model::ObjectPtr> objects;
+
+  for (int event = 1; event <= 300; ++event) {
+    if (!objects.empty() && generator.OneIn(6)) {
+      const auto victim =
+          std::next(objects.begin(), static_cast<int>(generator.Below(objects.size())));
+      incremental.Delete(victim->first.second, victim->first.first);
+      objects.erase(victim);
+    } else {
+      const Origin origin = generator.OneIn(10) ? Origin::kFile : Origin::kCluster;
+      const model::ObjectPtr object = ParseObjects(generator.Object(), origin).at(0);
+      objects[{origin, object->key}] = object;
+      incremental.Put(object);
+    }
+    // Batches vary in size, and some run while Secrets are still being fetched.
+    if (generator.OneIn(2)) incremental.Step();
+    if (!generator.OneIn(8)) continue;
+
+    incremental.Settle();
+    TestCluster fresh(options);
+    for (const auto& [key, object] : objects) fresh.Put(object);
+    fresh.Settle();
+    ASSERT_EQ(incremental.Resources(), fresh.Resources()) << "after event " << event;
+    ASSERT_EQ(incremental.Statuses(), fresh.Statuses()) << "after event " << event;
+    ASSERT_EQ(incremental.watched(), fresh.watched()) << "after event " << event;
+  }
+
+  for (const auto& [key, object] : objects) incremental.Delete(key.second, key.first);
+  incremental.Settle();
+  EXPECT_TRUE(incremental.state().empty());
+  EXPECT_TRUE(incremental.watched().empty());
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, Rebuild, ::testing::Range(0U, 25U));
+
+}  // namespace
+}  // namespace cuttle::store

@@ -1,0 +1,52 @@
+#include "agent/store/references.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace cuttle::store {
+
+void References::Record(const model::ObjectKey& reader, std::vector<model::ObjectKey> wanted,
+                        bool keep) {
+  if (auto old = by_reader_.extract(reader)) {
+    for (const model::ObjectKey& key : old.mapped()) {
+      --entries_.at(key).readers;
+      touched_.insert(key);
+      if (keep && std::ranges::find(wanted, key) == wanted.end()) wanted.push_back(key);
+    }
+  }
+  for (const model::ObjectKey& key : wanted) {
+    ++entries_[key].readers;
+    touched_.insert(key);
+  }
+  if (!wanted.empty()) by_reader_[reader] = std::move(wanted);
+}
+
+bool References::Answer(const model::ObjectKey& key) {
+  const auto found = entries_.find(key);
+  if (found == entries_.end() || !found->second.asked) return false;
+  if (!std::exchange(found->second.answered, true)) --waiting_;
+  return true;
+}
+
+bool References::answered(const model::ObjectKey& key) const {
+  const auto found = entries_.find(key);
+  return found != entries_.end() && found->second.answered;
+}
+
+ReferenceChanges References::TakeChanges() {
+  ReferenceChanges changes;
+  for (const model::ObjectKey& key : std::exchange(touched_, {})) {
+    Entry& entry = entries_.at(key);
+    if (entry.readers == 0) {
+      if (entry.asked) changes.removed.push_back(key);
+      if (entry.asked && !entry.answered) --waiting_;
+      entries_.erase(key);
+    } else if (!std::exchange(entry.asked, true)) {
+      changes.added.push_back(key);
+      ++waiting_;
+    }
+  }
+  return changes;
+}
+
+}  // namespace cuttle::store

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "agent/model/object.h"
+#include "agent/translate/route.h"
+
+namespace cuttle::store {
+
+// Sums over all routes, kept as each one changes: the routes on a listener, the Gateways that use a
+// policy, and who has each claim. Not thread-safe.
+class RouteLinks {
+ public:
+  struct Effects {
+    // Gateways, ListenerSets and policies whose status may have changed.
+    absl::flat_hash_set<model::ObjectKey> statuses;
+    // Claims that have another first claimant.
+    absl::flat_hash_set<translate::Claim> claims;
+    // A route was made anew with another age, so its claims stood in the wrong place until then.
+    bool reordered = false;
+  };
+
+  // `route` is null if it is gone.
+  void Replace(const model::ObjectKey& key, model::ObjectPtr route, translate::RouteLinks links,
+               Effects& effects);
+
+  [[nodiscard]] int AttachedRoutes(const std::string& listener) const;
+  // Sorted.
+  [[nodiscard]] std::vector<model::ObjectKey> GatewaysUsing(const model::ObjectKey& policy) const;
+  [[nodiscard]] const model::Object* FirstClaimant(translate::Claim claim) const;
+
+  [[nodiscard]] bool empty() const {
+    return routes_.empty() && attached_.empty() && policy_uses_.empty() && claimants_.empty();
+  }
+
+ private:
+  struct Entry {
+    model::ObjectPtr route;
+    translate::RouteLinks links;
+  };
+
+  struct ByPrecedence {
+    bool operator()(const model::Object* a, const model::Object* b) const {
+      return model::Precedes(*a, *b);
+    }
+  };
+
+  // `sign` is 1 to count the route in, and -1 to count it out.
+  void Count(const Entry& entry, int sign, Effects& effects);
+
+  absl::flat_hash_map<model::ObjectKey, Entry> routes_;
+  absl::flat_hash_map<std::string, int> attached_;
+  absl::flat_hash_map<model::ObjectKey, std::map<model::ObjectKey, int>> policy_uses_;
+  // `routes_` keeps these alive.
+  absl::flat_hash_map<translate::Claim, std::set<const model::Object*, ByPrecedence>> claimants_;
+};
+
+}  // namespace cuttle::store

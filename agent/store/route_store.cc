@@ -1,0 +1,77 @@
+#include "agent/store/route_store.h"
+
+#include "absl/log/check.h"
+
+namespace cuttle::store {
+namespace {
+
+v1::ResourceKind KindOf(const v1::Resource& resource) {
+  switch (resource.body_case()) {
+    case v1::Resource::kListener:
+      return v1::RESOURCE_KIND_LISTENER;
+    case v1::Resource::kRoute:
+      return v1::RESOURCE_KIND_ROUTE;
+    case v1::Resource::kCluster:
+      return v1::RESOURCE_KIND_CLUSTER;
+    case v1::Resource::kEndpoints:
+      return v1::RESOURCE_KIND_ENDPOINTS;
+    case v1::Resource::kSecret:
+      return v1::RESOURCE_KIND_SECRET;
+    case v1::Resource::kSettings:
+      return v1::RESOURCE_KIND_SETTINGS;
+    case v1::Resource::BODY_NOT_SET:
+      break;
+  }
+  return v1::RESOURCE_KIND_UNSPECIFIED;
+}
+
+}  // namespace
+
+void RouteStore::Replace(const Source& source, std::vector<v1::Resource> resources) {
+  if (auto old = slices_.extract(source)) {
+    for (Key& key : old.mapped()) {
+      --entries_.at(key).sources;
+      staged_.try_emplace(std::move(key));
+    }
+  }
+  if (resources.empty()) return;
+  std::vector<Key>& slice = slices_[source];
+  slice.reserve(resources.size());
+  for (v1::Resource& resource : resources) {
+    const Key& key = slice.emplace_back(KindOf(resource), resource.name());
+    ++entries_[key].sources;
+    staged_[key] = std::make_shared<const v1::Resource>(std::move(resource));
+  }
+}
+
+std::optional<ResourceChanges> RouteStore::Commit() {
+  ResourceChanges changes{.version = version_ + 1};
+  for (auto& [key, resource] : std::exchange(staged_, {})) {
+    Entry& entry = entries_.at(key);
+    if (entry.sources == 0) {
+      if (entry.resource != nullptr) {
+        changes.removed.emplace_back().set_kind(key.first);
+        changes.removed.back().set_name(key.second);
+      }
+      entries_.erase(key);
+    } else if (resource != nullptr &&
+               // Resources hold no maps, so equal ones serialize alike.
+               (entry.resource == nullptr ||
+                entry.resource->SerializeAsString() != resource->SerializeAsString())) {
+      entry.resource = resource;
+      entry.version = changes.version;
+      changes.changed.push_back(std::move(resource));
+    }
+  }
+  if (version_ != 0 && changes.changed.empty() && changes.removed.empty()) return std::nullopt;
+  version_ = changes.version;
+  return changes;
+}
+
+uint64_t RouteStore::VersionOf(v1::ResourceKind kind, const std::string& name) const {
+  const auto found = entries_.find(Key(kind, name));
+  CHECK(found != entries_.end()) << name;
+  return found->second.version;
+}
+
+}  // namespace cuttle::store

@@ -1,0 +1,337 @@
+#include "agent/store/state.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/hash/hash.h"
+#include "agent/translate/gateway_class.h"
+#include "agent/translate/merge.h"
+#include "agent/translate/needs.h"
+#include "agent/translate/route.h"
+
+namespace cuttle::store {
+namespace {
+
+using model::Kind;
+using model::ObjectKey;
+
+enum class Topic : uint8_t { kObject, kTranslation, kList, kClaim };
+
+Input ObjectInput(const ObjectKey& key) { return absl::HashOf(Topic::kObject, key); }
+Input TranslationInput(const ObjectKey& key) { return absl::HashOf(Topic::kTranslation, key); }
+Input ListInput(const ObjectStore::List& list) { return absl::HashOf(Topic::kList, list); }
+Input ClaimInput(translate::Claim claim) { return absl::HashOf(Topic::kClaim, claim); }
+
+}  // namespace
+
+// The view of one translation, which notes all that it is asked.
+class State::Lookups final : public translate::View {
+ public:
+  Lookups(State& state, const ObjectKey& reader) : state_(state), reader_(reader) {
+    ++state_.translations_;
+  }
+
+  // Files what was read. Returns false if an answer was missing: then the previous translation
+  // stands, with all that it needs, until this one is run again.
+  bool Finish() {
+    state_.dependencies_.Record(reader_, std::move(inputs_), /*keep=*/incomplete_);
+    state_.references_.Record(reader_, std::move(wanted_), /*keep=*/incomplete_);
+    return !incomplete_;
+  }
+
+  [[nodiscard]] const translate::Options& options() const override { return state_.options_; }
+
+  const model::Object* Get(const ObjectKey& key) override {
+    inputs_.push_back(ObjectInput(key));
+    return state_.objects_.Get(key).get();
+  }
+
+  const model::Object* Fetch(const ObjectKey& key) override {
+    const model::Object* object = Get(key);
+    if (state_.cluster_ && (object == nullptr || object->origin == model::Origin::kCluster)) {
+      wanted_.push_back(key);
+      incomplete_ |= !state_.references_.answered(key);
+    }
+    return object;
+  }
+
+  std::string_view Refusal(const ObjectKey& key) override {
+    inputs_.push_back(ObjectInput(key));
+    return state_.objects_.Refusal(key);
+  }
+
+  Objects GrantsIn(const std::string& ns) override {
+    return Members({Kind::kReferenceGrant, ns, ""});
+  }
+  Objects SlicesOf(const ObjectKey& service) override {
+    return Members({Kind::kEndpointSlice, service.ns, service.name});
+  }
+  Objects PoliciesOf(const ObjectKey& service) override {
+    return Members({Kind::kBackendTlsPolicy, service.ns, service.name});
+  }
+
+  const translate::Parent* FindParent(const ObjectKey& key) override {
+    inputs_.push_back(TranslationInput(key));
+    const auto found = state_.groups_.find(key);
+    return found != state_.groups_.end() && found->second.parent ? &*found->second.parent : nullptr;
+  }
+
+  const translate::BackendTls* FindBackendTls(const ObjectKey& policy) override {
+    inputs_.push_back(TranslationInput(policy));
+    const auto found = state_.policies_.find(policy);
+    if (found != state_.policies_.end()) return &found->second.tls;
+    incomplete_ = true;
+    return nullptr;
+  }
+
+  const model::Object* FirstClaimant(translate::Claim claim) override {
+    inputs_.push_back(ClaimInput(claim));
+    return state_.links_.FirstClaimant(claim);
+  }
+
+ private:
+  Objects Members(const ObjectStore::List& list) {
+    inputs_.push_back(ListInput(list));
+    return state_.objects_.Members(list);
+  }
+
+  State& state_;
+  const ObjectKey& reader_;
+  std::vector<Input> inputs_;
+  std::vector<ObjectKey> wanted_;
+  bool incomplete_ = false;
+};
+
+State::State(translate::Options options, bool cluster)
+    : options_(std::move(options)), cluster_(cluster) {}
+
+void State::Set(model::Origin origin, const ObjectKey& key, model::ObjectPtr object,
+                std::string refusal) {
+  if (origin == model::Origin::kCluster && model::InfoOf(key.kind).on_demand) {
+    const bool awaited = !references_.answered(key);
+    if (!references_.Answer(key)) return;
+    // Even "absent", which changes no object, ends the wait.
+    if (awaited) Invalidate(ObjectInput(key));
+  }
+  const auto lists = objects_.Set(origin, key, std::move(object), std::move(refusal));
+  if (!lists) return;
+  Invalidate(ObjectInput(key));
+  for (const ObjectStore::List& list : *lists) Invalidate(ListInput(list));
+  if (model::InfoOf(key.kind).has_status) dirty_.insert(key);
+}
+
+void State::SetStaticResources(std::vector<v1::Resource> resources) {
+  resources_.Replace(std::nullopt, std::move(resources));
+}
+
+void State::SetAck(uint64_t proxy, ProxyAck ack) {
+  if (acks_.Set(proxy, std::move(ack))) {
+    for (const auto& [key, group] : groups_) stale_statuses_.insert(key);
+  }
+  stale_statuses_.merge(std::exchange(awaiting_ack_, {}));
+}
+
+ReferenceChanges State::Translate() {
+  TranslateClasses();
+  if (const KeySet replanned = PlanGroups(); !replanned.empty()) MergeGroups(replanned);
+  TranslatePolicies();
+  TranslateRoutes();
+  TranslateNeeds();
+  // A set that was once large would make every later pass over it slow.
+  dirty_ = KeySet();
+
+  ReferenceChanges changes = references_.TakeChanges();
+  for (const ObjectKey& key : changes.removed) {
+    objects_.Set(model::Origin::kCluster, key, nullptr, "");
+  }
+  return changes;
+}
+
+std::vector<ObjectKey> State::TakeDirty(Kind first, Kind last) {
+  std::vector<ObjectKey> keys;
+  absl::erase_if(dirty_, [&](const ObjectKey& key) {
+    const bool taken = key.kind >= first && key.kind <= last;
+    if (taken) keys.push_back(key);
+    return taken;
+  });
+  return keys;
+}
+
+void State::TranslateClasses() {
+  for (const ObjectKey& key : TakeDirty(Kind::kGatewayClass, Kind::kGatewayClass)) {
+    const model::ObjectPtr object = objects_.Get(key);
+    new_statuses_[key] = object ? translate::TranslateGatewayClass(*object) : std::nullopt;
+  }
+}
+
+State::KeySet State::PlanGroups() {
+  KeySet replanned;
+  for (const ObjectKey& key : TakeDirty(Kind::kGateway, Kind::kListenerSet)) {
+    Lookups lookups(*this, key);
+    const model::ObjectPtr object = objects_.Get(key);
+    auto plan = object ? translate::PlanListeners(object, lookups) : std::nullopt;
+    if (!lookups.Finish() || (!plan && !groups_.contains(key))) continue;
+    Group& group = groups_[key];
+    if (group.plan == plan) continue;
+    group.plan = std::move(plan);
+    replanned.insert(key);
+  }
+  return replanned;
+}
+
+// Any listener may clash with any other, so this pass is over all of them. It only compares ports
+// and hostnames, and goes on only with the groups whose outcome differs.
+void State::MergeGroups(const KeySet& replanned) {
+  std::vector<const translate::ListenerGroup*> plans;
+  for (const auto& [key, group] : groups_) {
+    if (group.plan) plans.push_back(&*group.plan);
+  }
+  std::map<ObjectKey, translate::Merged> outcomes = translate::Merge(std::move(plans));
+
+  for (auto& [key, group] : groups_) {
+    std::optional<translate::Merged> merged;
+    if (auto outcome = outcomes.extract(key)) merged = std::move(outcome.mapped());
+    if (merged == group.merged && !replanned.contains(key)) continue;
+    group.merged = std::move(merged);
+    stale_statuses_.insert(key);
+
+    std::optional<translate::Parent> parent;
+    translate::GroupResult result;
+    if (group.merged) {
+      result = translate::TranslateGroup(*group.plan, *group.merged, options_);
+      parent = std::move(result.parent);
+    }
+    SetOutput(key, std::move(result.output));
+    if (parent != group.parent) Invalidate(TranslationInput(key));
+    group.parent = std::move(parent);
+  }
+  std::erase_if(groups_, [](const auto& entry) { return !entry.second.plan; });
+}
+
+void State::TranslatePolicies() {
+  for (const ObjectKey& key : TakeDirty(Kind::kBackendTlsPolicy, Kind::kBackendTlsPolicy)) {
+    Lookups lookups(*this, key);
+    std::optional<translate::PolicyResult> result;
+    if (const model::ObjectPtr object = objects_.Get(key)) {
+      result = translate::TranslateBackendTlsPolicy(*object, lookups);
+    }
+    if (!lookups.Finish()) continue;
+    const auto old = policies_.extract(key);
+    if (!old || !result || old.mapped().tls != result->tls) Invalidate(TranslationInput(key));
+    if (result) policies_[key] = *std::move(result);
+    stale_statuses_.insert(key);
+  }
+}
+
+// A route depends on the claims of those with precedence over it. So they go first, and another
+// round is needed only for routes that were not in this one.
+void State::TranslateRoutes() {
+  while (true) {
+    std::vector<std::pair<ObjectKey, model::ObjectPtr>> routes;
+    for (ObjectKey& key : TakeDirty(Kind::kHttpRoute, Kind::kUdpRoute)) {
+      model::ObjectPtr object = objects_.Get(key);
+      routes.emplace_back(std::move(key), std::move(object));
+    }
+    if (routes.empty()) return;
+    std::ranges::sort(routes, [](const auto& a, const auto& b) {
+      return a.second && b.second ? model::Precedes(*a.second, *b.second) : !a.second && b.second;
+    });
+
+    RouteLinks::Effects effects;
+    for (auto& [key, object] : routes) {
+      Lookups lookups(*this, key);
+      translate::RouteResult result;
+      if (object) result = translate::TranslateRoute(*object, lookups);
+      if (!lookups.Finish()) continue;
+      SetOutput(key, std::move(result.output));
+      new_statuses_[key] = object ? std::optional(std::move(result.status)) : std::nullopt;
+      links_.Replace(key, std::move(object), std::move(result.links), effects);
+    }
+    for (const translate::Claim claim : effects.claims) Invalidate(ClaimInput(claim));
+    if (!effects.reordered) {
+      for (const auto& [key, object] : routes) dirty_.erase(key);
+    }
+    stale_statuses_.merge(effects.statuses);
+  }
+}
+
+void State::TranslateNeeds() {
+  for (const ObjectKey& key : TakeDirty(Kind::kService, Kind::kConfigMap)) {
+    Lookups lookups(*this, key);
+    std::vector<v1::Resource> resources;
+    if (const auto needs = needs_.find(key); needs != needs_.end()) {
+      for (const auto& [need, count] : needs->second) {
+        if (auto resource = translate::TranslateNeed(need, lookups)) {
+          resources.push_back(*std::move(resource));
+        }
+      }
+    }
+    lookups.Finish();
+    resources_.Replace(key, std::move(resources));
+  }
+}
+
+void State::SetOutput(const ObjectKey& source, translate::Output output) {
+  resources_.Replace(source, std::move(output.resources));
+  // Counting up first keeps a need that stays from looking new.
+  for (const translate::Need& need : output.needs) {
+    if (++needs_[need.object][need] == 1) dirty_.insert(need.object);
+  }
+  if (const auto old = needs_by_source_.extract(source)) {
+    for (const translate::Need& need : old.mapped()) {
+      std::map<translate::Need, int>& counts = needs_.at(need.object);
+      if (--counts.at(need) > 0) continue;
+      counts.erase(need);
+      if (counts.empty()) needs_.erase(need.object);
+      dirty_.insert(need.object);
+    }
+  }
+  if (!output.needs.empty()) needs_by_source_[source] = std::move(output.needs);
+}
+
+std::optional<ResourceChanges> State::CommitResources() { return resources_.Commit(); }
+
+std::optional<model::Status> State::SummaryStatus(const ObjectKey& key) {
+  if (const auto policy = policies_.find(key); policy != policies_.end()) {
+    return translate::PolicyStatus(policy->second, links_.GatewaysUsing(key));
+  }
+  awaiting_ack_.erase(key);
+  const auto found = groups_.find(key);
+  if (found == groups_.end() || !found->second.merged) return std::nullopt;
+  const Group& group = found->second;
+  std::vector<translate::ListenerState> states;
+  for (const translate::ParentListener& listener : group.parent->listeners) {
+    translate::ListenerState& state = states.emplace_back();
+    if (listener.published) {
+      state = acks_.StateOf(listener.resource,
+                            resources_.VersionOf(v1::RESOURCE_KIND_LISTENER, listener.resource));
+      if (state.proxy == translate::ListenerState::Proxy::kPending) awaiting_ack_.insert(key);
+    }
+    state.attached_routes = links_.AttachedRoutes(listener.resource);
+  }
+  return translate::GroupStatus(*group.plan, *group.merged, states);
+}
+
+StatusChanges State::CommitStatuses() {
+  for (const ObjectKey& key : std::exchange(stale_statuses_, {})) {
+    new_statuses_[key] = SummaryStatus(key);
+  }
+  StatusChanges changes;
+  for (auto& [key, status] : std::exchange(new_statuses_, {})) {
+    if (!status) {
+      if (statuses_.erase(key) > 0) changes.removed.push_back(key);
+    } else if (model::Status& known = statuses_[key]; known != *status) {
+      known = *status;
+      changes.changed.push_back(*std::move(status));
+    }
+  }
+  return changes;
+}
+
+bool State::empty() const {
+  return objects_.empty() && dependencies_.empty() && groups_.empty() && policies_.empty() &&
+         links_.empty() && needs_by_source_.empty() && needs_.empty() && resources_.empty() &&
+         awaiting_ack_.empty() && statuses_.empty();
+}
+
+}  // namespace cuttle::store

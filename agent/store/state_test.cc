@@ -1,0 +1,256 @@
+#include "agent/store/state.h"
+
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/substitute.h"
+#include "agent/store/test_cluster.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+
+namespace cuttle::store {
+namespace {
+
+using model::Kind;
+using model::ObjectKey;
+using model::Origin;
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+
+std::string Api(std::string_view kind, std::string_view metadata, std::string_view spec) {
+  return absl::Substitute(
+      "---\n{apiVersion: gateway.networking.k8s.io/v1, kind: $0, metadata: {name: $1}, spec: "
+      "{$2}}\n",
+      kind, metadata, spec);
+}
+
+std::string Gateway(std::string_view listener = "port: 80, protocol: HTTP") {
+  return Api("Gateway", "edge",
+             absl::StrCat("gatewayClassName: octopus, listeners: [{name: main, ", listener, "}]"));
+}
+
+std::string HttpsGateway(std::string_view secret) {
+  return Gateway(
+      absl::StrCat("port: 443, protocol: HTTPS, tls: {certificateRefs: [{name: ", secret, "}]}"));
+}
+
+std::string Route(std::string_view name, std::string_view backend = "name: web",
+                  std::string_view path = "") {
+  return Api("HTTPRoute", name,
+             absl::Substitute("parentRefs: [{name: edge}], rules: [{matches: [{path: {value: "
+                              "/$0}}], backendRefs: [{port: 80, $1}]}]",
+                              path.empty() ? name : path, backend));
+}
+
+std::string Service(std::string_view metadata) {
+  return absl::StrCat("---\n{apiVersion: v1, kind: Service, metadata: {name: ", metadata,
+                      "}, spec: {ports: [{port: 80}]}}\n");
+}
+
+std::string Slice(std::string_view name, std::string_view addresses) {
+  return absl::Substitute(
+      "---\n{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: $0, labels: "
+      "{kubernetes.io/service-name: web}}, addressType: IPv4, ports: [{port: 8080}], "
+      "endpoints: [{addresses: [$1]}]}\n",
+      name, addresses);
+}
+
+std::string Secret(std::string_view name, std::string_view pair) {
+  return absl::StrCat("---\n{apiVersion: v1, kind: Secret, metadata: {name: ", name,
+                      "}, stringData: {tls.crt: ${", pair, ".crt}, tls.key: ${", pair, ".key}}}\n");
+}
+
+class StateTest : public ::testing::Test {
+ protected:
+  StateTest() {
+    cluster_.Apply(
+        Api("GatewayClass", "octopus", absl::StrCat("controllerName: ", model::kControllerName)));
+    Settle(Gateway() + Service("web") + Slice("web-1", "10.0.0.1") + Route("a") + Route("b"));
+  }
+
+  void Settle(std::string_view yaml) {
+    cluster_.Apply(yaml);
+    cluster_.Settle();
+  }
+
+  // How many translations one change reruns, and how many resources it changes.
+  using Cost = std::pair<uint64_t, size_t>;
+  Cost CostOf(std::string_view yaml) {
+    const uint64_t before = cluster_.state().translations();
+    cluster_.Apply(yaml);
+    const size_t changed = cluster_.Step();
+    return {cluster_.state().translations() - before, changed};
+  }
+
+  TestCluster cluster_;
+};
+
+TEST_F(StateTest, AChangeReplacesItsOwnSliceAndNoOther) {
+  EXPECT_EQ(CostOf(Route("a", "name: web", "moved")), Cost(1, 1));
+  cluster_.Delete({Kind::kHttpRoute, "default", "a"});
+  EXPECT_EQ(cluster_.Step(), 1);
+  EXPECT_THAT(cluster_.Resources(),
+              AllOf(HasSubstr("route HTTPRoute/default/b@"), HasSubstr("cluster default/web:80"),
+                    Not(HasSubstr("route HTTPRoute/default/a@"))));
+}
+
+TEST_F(StateTest, AnEqualOrUnrelatedObjectCostsNothing) {
+  const uint64_t version = cluster_.version();
+  EXPECT_EQ(CostOf(Gateway() + Route("a") + Service("web, annotations: {x: z}")), Cost(0, 0));
+  EXPECT_EQ(CostOf(Service("unused")), Cost(0, 0));
+  EXPECT_EQ(cluster_.version(), version);
+}
+
+TEST_F(StateTest, EndpointChangesSkipRoutes) {
+  EXPECT_EQ(CostOf(Slice("web-1", "10.0.0.2")), Cost(1, 1));
+}
+
+TEST_F(StateTest, AnAddressInTwoSlicesIsServedOnceAndOutlivesOne) {
+  EXPECT_EQ(CostOf(Slice("web-2", "10.0.0.1")), Cost(1, 0));
+  cluster_.Delete({Kind::kEndpointSlice, "default", "web-1"});
+  EXPECT_EQ(cluster_.Step(), 0);
+  EXPECT_THAT(cluster_.Resources(), HasSubstr("10.0.0.1"));
+}
+
+TEST_F(StateTest, ARuleAndItsEndpointsArriveInOneVersion) {
+  Settle(Service("next"));
+  // The route, the new cluster and its endpoints.
+  EXPECT_EQ(CostOf(Route("a", "name: next")).second, 3);
+}
+
+TEST_F(StateTest, AMissIsADependency) {
+  Settle(Route("c", "name: late"));
+  EXPECT_THAT(cluster_.Statuses(), HasSubstr("BackendNotFound"));
+  Settle(Service("late"));
+  EXPECT_THAT(cluster_.Statuses(), Not(HasSubstr("BackendNotFound")));
+}
+
+TEST_F(StateTest, AGatewayRetranslatesItsRoutesOnlyIfTheyCanTell) {
+  EXPECT_EQ(CostOf(Api("Gateway", "edge, generation: 2",
+                       "gatewayClassName: octopus, listeners: [{name: main, port: 80, protocol: "
+                       "HTTP}]")),
+            Cost(1, 0));
+  EXPECT_EQ(CostOf(Gateway("port: 80, protocol: HTTP, hostname: a.test")), Cost(3, 1));
+}
+
+TEST_F(StateTest, RemovingAGrantRevokesItAtOnce) {
+  Settle(Service("far, namespace: other") + Route("a", "name: far, namespace: other") +
+         Api("ReferenceGrant", "g, namespace: other",
+             "from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: default}], "
+             "to: [{group: '', kind: Service}]"));
+  EXPECT_THAT(cluster_.Resources(), HasSubstr("other/far"));
+  cluster_.Delete({Kind::kReferenceGrant, "other", "g"});
+  cluster_.Step();
+  EXPECT_THAT(cluster_.Resources(), Not(HasSubstr("other/far")));
+  EXPECT_THAT(cluster_.Statuses(), HasSubstr("RefNotPermitted"));
+}
+
+TEST_F(StateTest, OneMoreRouteCostsTheSameAmongThousands) {
+  const model::ObjectPtr pattern = ParseObjects(Route("r"), Origin::kCluster).front();
+  const uint64_t before = cluster_.state().translations();
+  for (int i = 0; i < 2000; ++i) {
+    auto route = std::make_shared<model::Object>(*pattern);
+    route->key.name = absl::StrCat("r", i);
+    std::get<model::Route>(route->spec).rules[0].matches[0].path = absl::StrCat("/", i);
+    cluster_.Put(route);
+  }
+  cluster_.Settle();
+  EXPECT_EQ(cluster_.state().translations() - before, 2000);
+  EXPECT_EQ(CostOf(Route("one-more")), Cost(1, 1));
+  EXPECT_THAT(cluster_.Statuses(), HasSubstr("routes 2003:"));
+}
+
+TEST_F(StateTest, AShadowedRouteTakesOverWhenTheWinnerGoes) {
+  Settle(Route("b", "name: web", "a"));
+  EXPECT_THAT(cluster_.Statuses(),
+              HasSubstr("HTTPRoute default/a comes first with an identical match"));
+  cluster_.Delete({Kind::kHttpRoute, "default", "a"});
+  cluster_.Step();
+  EXPECT_THAT(cluster_.Statuses(), Not(HasSubstr("Shadowed")));
+}
+
+TEST_F(StateTest, AFileWinsOverTheClusterWhileItHasTheKey) {
+  cluster_.Apply(Route("a", "name: web", "from-file"), Origin::kFile);
+  Settle(Route("a", "name: web", "from-cluster"));
+  EXPECT_THAT(cluster_.Resources(),
+              AllOf(HasSubstr("/from-file"), Not(HasSubstr("/from-cluster"))));
+  cluster_.Delete({Kind::kHttpRoute, "default", "a"}, Origin::kFile);
+  cluster_.Step();
+  EXPECT_THAT(cluster_.Resources(), HasSubstr("/from-cluster"));
+}
+
+TEST_F(StateTest, StaticResourcesSurviveEveryMerge) {
+  v1::Resource settings;
+  settings.set_name("settings");
+  settings.mutable_settings()->set_max_connections(7);
+  cluster_.state().SetStaticResources({settings});
+  cluster_.Delete({Kind::kGateway, "default", "edge"});
+  cluster_.Settle();
+  EXPECT_EQ(cluster_.Resources(), "name: \"settings\" settings { max_connections: 7 }\n");
+}
+
+TEST_F(StateTest, OnlyReferencedSecretsAreHeld) {
+  Settle(Secret("one", "a") + Secret("two", "b") + HttpsGateway("one"));
+  EXPECT_THAT(cluster_.watched(), ElementsAre(ObjectKey{Kind::kSecret, "default", "one"}));
+  Settle(Gateway());
+  EXPECT_THAT(cluster_.watched(), IsEmpty());
+}
+
+TEST_F(StateTest, AGatewayKeepsItsOldSecretWhileTheNewOneIsFetched) {
+  Settle(Secret("one", "a") + Secret("two", "b") + HttpsGateway("one"));
+  const std::string statuses = cluster_.Statuses();
+  EXPECT_EQ(CostOf(HttpsGateway("two")).second, 0);
+  EXPECT_EQ(cluster_.Statuses(), statuses);
+  // Other changes do not wait for it.
+  EXPECT_EQ(CostOf(Slice("web-1", "10.0.0.2")).second, 1);
+  cluster_.Settle();
+  EXPECT_THAT(cluster_.Resources(), AllOf(HasSubstr("b.key"), Not(HasSubstr("a.key"))));
+}
+
+TEST_F(StateTest, RotatingACertificateChangesOnlyItsSecret) {
+  Settle(Secret("one", "a") + HttpsGateway("one"));
+  EXPECT_EQ(CostOf(Secret("one", "b")), Cost(2, 1));
+  EXPECT_THAT(cluster_.Statuses(), Not(HasSubstr("Pending")));
+}
+
+TEST_F(StateTest, ANewRouteNeverGoesOutInPlainTextWhileItsPolicysCaIsFetched) {
+  cluster_.Apply(Service("safe") + Route("c", "name: safe") +
+                 Api("BackendTLSPolicy", "p",
+                     "targetRefs: [{group: '', kind: Service, name: safe}], validation: {hostname: "
+                     "a.test, caCertificateRefs: [{group: '', kind: ConfigMap, name: ca}]}") +
+                 "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: ca}, data: {ca.crt: "
+                 "${a.crt}}}");
+  EXPECT_EQ(cluster_.Step(), 0);
+  cluster_.Settle();
+  EXPECT_THAT(cluster_.Resources(), HasSubstr("cluster default/safe:80/tls"));
+}
+
+TEST_F(StateTest, ProgrammedWaitsForAnAckButTheOtherConditionsDoNot) {
+  cluster_.Apply(
+      Api("Gateway", "edge, generation: 2",
+          "gatewayClassName: octopus, listeners: [{name: main, port: 81, protocol: HTTP}]"));
+  cluster_.Step();
+  const auto pending =
+      HasSubstr("(generation 2): Accepted ResolvedRefs\n  Programmed=Unknown Pending");
+  EXPECT_THAT(cluster_.Statuses(), pending);
+
+  cluster_.state().SetAck(1, {cluster_.version() - 1, {}});
+  cluster_.Step();
+  EXPECT_THAT(cluster_.Statuses(), pending);
+
+  const ProxyAck::Failure busy{translate::ListenerState::Proxy::kPortUnavailable, "in use"};
+  cluster_.state().SetAck(1, {cluster_.version(), {}});
+  cluster_.state().SetAck(2, {cluster_.version(), {{"Gateway/default/edge/main", busy}}});
+  cluster_.Step();
+  EXPECT_THAT(cluster_.Statuses(), HasSubstr("Accepted=False PortUnavailable"));
+
+  cluster_.state().SetAck(2, {});
+  cluster_.Step();
+  EXPECT_THAT(cluster_.Statuses(), HasSubstr("(generation 2): Accepted Programmed ResolvedRefs"));
+}
+
+}  // namespace
+}  // namespace cuttle::store

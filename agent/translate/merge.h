@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "agent/translate/listeners.h"
+#include "agent/translate/problem.h"
+
+namespace cuttle::translate {
+
+struct MergedListener {
+  bool operator==(const MergedListener&) const = default;
+
+  std::optional<Problem> conflict;
+  // Its hostname or certificate overlaps with another listener's on the same port.
+  std::optional<Problem> overlap;
+};
+
+// How one Gateway or ListenerSet fares among all that share the proxies.
+struct Merged {
+  bool operator==(const Merged&) const = default;
+
+  // Whether its listeners without a conflict get their ports and hostnames.
+  bool included = false;
+  // If not, and its own plan does not say why.
+  std::optional<Problem> excluded;
+  std::vector<MergedListener> listeners;
+  // Its Gateway's.
+  GatewaySettings settings;
+  int attached_listener_sets = 0;
+};
+
+// Gateways come first, those from files before the cluster's and then the oldest, and ListenerSets
+// after them. Within one object all listeners that conflict lose. A Gateway that clashes with an
+// earlier one is left out whole, and a ListenerSet loses only the listeners that clash.
+//
+// A ListenerSet whose Gateway is not in `groups` is not in the result.
+std::map<model::ObjectKey, Merged> Merge(std::vector<const ListenerGroup*> groups);
+
+}  // namespace cuttle::translate
