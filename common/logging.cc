@@ -33,7 +33,8 @@ class StandardErrorSink final : public absl::LogSink {
     // Abseil prints these itself, with a stack trace.
     if (entry.log_severity() == absl::LogSeverity::kFatal) return;
     std::string line = absl::StrFormat(
-        "%s %-5s ", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", entry.timestamp(), absl::UTCTimeZone()),
+        "%s %-5s ",
+        absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", entry.timestamp(), absl::UTCTimeZone()),
         LevelName(entry));
     for (const char c : entry.text_message()) {
       if (absl::ascii_iscntrl(c)) {

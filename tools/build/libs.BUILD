@@ -66,20 +66,103 @@ ABSEIL = [
 
 # name: (headers, shared objects, dependencies)
 LIBRARIES = {
-    "abseil": (["absl/**"], ["absl_" + part for part in ABSEIL], []),
-    "cares": (["ares*.h"], ["cares"], []),
-    "cli11": (["CLI/**"], [], []),
-    "curl": (["curl/**"], ["curl"], []),
-    "event": (["event2/**"], ["event_core"], []),
-    "grpc": (["grpc/**", "grpcpp/**"], ["grpc++", "grpc", "gpr"], [":protobuf"]),
-    "gtest": (["gmock/**", "gtest/**"], ["gmock", "gtest"], []),
-    "nghttp2": (["nghttp2/**"], ["nghttp2"], []),
-    "openssl": (["openssl/**"], ["ssl", "crypto"], []),
-    "prometheus": (["prometheus/**"], ["prometheus-cpp-core"], []),
-    "protobuf": (["google/**", "utf8_*.h"], ["protobuf", "utf8_validity"], [":abseil"]),
-    "re2": (["re2/**"], ["re2"], [":abseil"]),
-    "simdjson": (["simdjson.h"], ["simdjson"], []),
-    "yaml": (["yaml-cpp/**"], ["yaml-cpp"], []),
+    "abseil": (
+        ["absl/**"],
+        ["absl_" + part for part in ABSEIL],
+        [],
+    ),
+    "cares": (
+        ["ares*.h"],
+        ["cares"],
+        [],
+    ),
+    "cli11": (
+        ["CLI/**"],
+        [],
+        [],
+    ),
+    "curl": (
+        ["curl/**"],
+        ["curl"],
+        [],
+    ),
+    "event": (
+        ["event2/**"],
+        ["event_core"],
+        [],
+    ),
+    "event_http": (
+        [],
+        ["event_extra"],
+        [":event"],
+    ),
+    "grpc": (
+        [
+            "grpc/**",
+            "grpcpp/**",
+        ],
+        [
+            "grpc++",
+            "grpc",
+            "gpr",
+        ],
+        [":protobuf"],
+    ),
+    "gtest": (
+        [
+            "gmock/**",
+            "gtest/**",
+        ],
+        [
+            "gmock",
+            "gtest",
+        ],
+        [],
+    ),
+    "nghttp2": (
+        ["nghttp2/**"],
+        ["nghttp2"],
+        [],
+    ),
+    "openssl": (
+        ["openssl/**"],
+        [
+            "ssl",
+            "crypto",
+        ],
+        [],
+    ),
+    "prometheus": (
+        ["prometheus/**"],
+        ["prometheus-cpp-core"],
+        [],
+    ),
+    "protobuf": (
+        [
+            "google/**",
+            "utf8_*.h",
+        ],
+        [
+            "protobuf",
+            "utf8_validity",
+        ],
+        [":abseil"],
+    ),
+    "re2": (
+        ["re2/**"],
+        ["re2"],
+        [":abseil"],
+    ),
+    "simdjson": (
+        ["simdjson.h"],
+        ["simdjson"],
+        [],
+    ),
+    "yaml": (
+        ["yaml-cpp/**"],
+        ["yaml-cpp"],
+        [],
+    ),
 }
 
 [

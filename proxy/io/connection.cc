@@ -1,0 +1,298 @@
+#include "proxy/io/connection.h"
+
+#include <sys/socket.h>
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+namespace cuttle::io {
+namespace {
+
+using std::chrono_literals::operator""s;
+
+// From this size on, a system call of its own is cheaper than a copy.
+constexpr size_t kBulkSize = size_t{16} << 10;
+
+// What a finishing connection gives its peer to take more of the output, and then to close.
+constexpr Duration kFlushTimeout = 30s;
+constexpr Duration kLingerTimeout = 2s;
+
+iovec ToIovec(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
+
+}  // namespace
+
+Connection::Connection(EventLoop& loop) : loop_(loop), timer_(loop, [this] { OnTimer(); }) {}
+
+void Connection::Adopt(Fd accepted) {
+  socket_ = std::move(accepted);
+  state_ = State::kOpen;
+  WatchInput();
+}
+
+void Connection::Connect(const Address& address, std::unique_ptr<Cipher> cipher,
+                         std::string_view preamble) {
+  cipher_ = std::move(cipher);
+  output_.Append(preamble);
+  congested_ = true;
+  socket_ = Dial(address, Transport::kTcp);
+  if (!socket_.valid()) {
+    dial_failure_ = IsOutOfResources(errno) ? Ending::kOutOfResources : Ending::kUnreachable;
+    return loop_.Defer(*this);
+  }
+  writable_ = std::make_unique<Watch>();
+  writable_->Start<&Connection::OnWritable>(loop_, socket_.get(), Watch::For::kWriting, this);
+}
+
+void Connection::StartTls(std::unique_ptr<Cipher> cipher) {
+  cipher_ = std::move(cipher);
+  state_ = State::kHandshaking;
+  input_is_handshake_ = true;
+  loop_.Defer(*this);
+}
+
+void Connection::SetDeadline(Duration from_now) {
+  if (state_ != State::kClosed && !finishing_) timer_.SetIn(from_now);
+}
+
+void Connection::OnTimer() { finishing_ ? Close() : handler_->OnDeadline(); }
+
+void Connection::Run() {
+  if (state_ == State::kClosed) return;
+  if (dial_failure_ != Ending::kDone) return Close(dial_failure_);
+  if (state_ == State::kConnecting) return;
+  if (std::exchange(input_is_handshake_, false)) {
+    const Buffer received(std::move(input_));
+    Decrypt(received.view());
+  }
+  if (std::exchange(resumed_, false)) OfferInput();
+  Flush();
+}
+
+// --- Input -------------------------------------------------------------------------------------
+
+void Connection::Pause(bool paused) {
+  if (paused == paused_ || finishing_) return;
+  paused_ = paused;
+  // Most pauses end before more input comes, so OnReadable is what stops the watch.
+  if (paused || state_ != State::kOpen) return;
+  WatchInput();
+  if (!input_.empty() || in_ == Side::kEnding) {
+    resumed_ = true;
+    loop_.Defer(*this);
+  }
+}
+
+void Connection::WatchInput() {
+  if (in_ != Side::kOpen) return;
+  readable_.Start<&Connection::OnReadable>(loop_, socket_.get(), Watch::For::kReading, this);
+}
+
+void Connection::OnReadable() {
+  if (paused_ && state_ == State::kOpen) return readable_.Stop();
+  const std::span<char> scratch = loop_.scratch();
+  const ssize_t size = recv(socket_.get(), scratch.data(), scratch.size(), 0);
+  if (size > 0) return Receive({scratch.data(), static_cast<size_t>(size)});
+  if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
+  if (size < 0 || send_failed_ || state_ != State::kOpen) return Fail();
+  in_ = Side::kEnding;
+  readable_.Stop();
+  OfferInput();
+}
+
+void Connection::Receive(std::string_view received) {
+  if (finishing_) return;
+  if (cipher_) return Decrypt(received);
+  if (input_.empty()) return input_.Append(received.substr(Offer(received)));
+  input_.Append(received);
+  OfferInput();
+}
+
+void Connection::Decrypt(std::string_view received) {
+  const Cipher::State result = cipher_->Decrypt(received, input_, output_);
+  if (result == Cipher::State::kFailed) {
+    Send({}, {});  // The alert tells the peer why.
+    return Fail();
+  }
+  if (!output_.empty()) Queued();
+  if (result == Cipher::State::kHandshaking) return;
+  if (state_ == State::kHandshaking) {
+    state_ = State::kOpen;
+    loop_.Defer(*this);
+    handler_->OnEstablished();
+  }
+  if (result == Cipher::State::kEnded) {
+    in_ = Side::kEnding;
+    readable_.Stop();
+  }
+  OfferInput();
+}
+
+size_t Connection::Offer(std::string_view data) {
+  size_t taken = 0;
+  while (taken < data.size() && state_ == State::kOpen && !paused_ && !finishing_) {
+    const Handler* const handler = handler_;
+    const size_t size = handler_->OnData(data.substr(taken));
+    if (size == 0 && handler_ == handler) break;
+    taken += size;
+  }
+  return finishing_ ? data.size() : taken;
+}
+
+void Connection::OfferInput() {
+  input_.Consume(Offer(input_.view()));
+  if (in_ != Side::kEnding || state_ != State::kOpen || paused_) return;
+  in_ = Side::kEnded;
+  if (!finishing_) handler_->OnEnd();
+  if (out_ == Side::kEnded) Close();
+}
+
+// --- Output ------------------------------------------------------------------------------------
+
+void Connection::Write(std::string_view data) {
+  staging().Append(data);
+  Queued();
+}
+
+void Connection::Commit(size_t size) {
+  staging().Commit(size);
+  Queued();
+}
+
+void Connection::WriteBulk(std::string_view data, std::string_view suffix) {
+  if (data.size() < kBulkSize || state_ != State::kOpen) {
+    staging().Append(data);
+    staging().Append(suffix);
+  } else if (cipher_) {
+    Encrypt(data);
+    plain_.Append(suffix);
+  } else {
+    Send(data, suffix);
+  }
+  Queued();
+}
+
+void Connection::Queued() {
+  if (output_.size() + plain_.size() >= kCongestionMark) congested_ = true;
+  loop_.Defer(*this);
+}
+
+// Encrypts what has been staged, and then `plain`.
+void Connection::Encrypt(std::string_view plain) {
+  if (!cipher_->Encrypt(plain_.view(), output_) || !cipher_->Encrypt(plain, output_)) {
+    send_failed_ = true;
+  }
+  plain_.Clear();
+}
+
+// Hands the kernel the queued output and then the arguments, and queues what it does not take.
+void Connection::Send(std::string_view data, std::string_view suffix) {
+  ssize_t size = 0;
+  if (!send_failed_ && !(writable_ && writable_->active())) {
+    if (data.empty()) {
+      size = send(socket_.get(), output_.view().data(), output_.size(), MSG_NOSIGNAL);
+    } else {
+      std::array<iovec, 3> parts = {ToIovec(output_.view()), ToIovec(data), ToIovec(suffix)};
+      const msghdr message = {.msg_iov = parts.data(), .msg_iovlen = parts.size()};
+      size = sendmsg(socket_.get(), &message, MSG_NOSIGNAL);
+    }
+    if (size < 0 && errno != EAGAIN && errno != EINTR) send_failed_ = true;
+  }
+  if (send_failed_) return output_.Clear();
+
+  size_t taken = std::max<ssize_t>(size, 0);
+  sent_ += taken;
+  const auto take = [&taken](size_t available) {
+    const size_t part = std::min(taken, available);
+    taken -= part;
+    return part;
+  };
+  output_.Consume(take(output_.size()));
+  output_.Append(data.substr(take(data.size())));
+  output_.Append(suffix.substr(take(suffix.size())));
+
+  if (output_.empty()) return;
+  if (!writable_) writable_ = std::make_unique<Watch>();
+  writable_->Start<&Connection::OnWritable>(loop_, socket_.get(), Watch::For::kWriting, this);
+}
+
+void Connection::Flush() {
+  if (state_ == State::kClosed) return;
+  if (cipher_ && state_ == State::kOpen) {
+    Encrypt({});
+    if (out_ == Side::kEnding) cipher_->End(output_);
+  }
+  if (!output_.empty()) Send({}, {});
+  if (send_failed_) {
+    // A peer that stopped reading may have said why, so let the input side find the failure.
+    if (paused_ || in_ != Side::kOpen) Fail();
+    return;
+  }
+  if (!output_.empty() || state_ != State::kOpen) return;
+
+  if (out_ == Side::kEnding) {
+    out_ = Side::kEnded;
+    if (in_ == Side::kEnded) return Close();
+    shutdown(socket_.get(), SHUT_WR);
+    if (finishing_) timer_.SetIn(kLingerTimeout);
+  }
+  if (std::exchange(congested_, false) && !finishing_) handler_->OnDrained();
+}
+
+void Connection::OnWritable() {
+  writable_->Stop();
+  if (finishing_) timer_.SetIn(kFlushTimeout);
+  if (state_ == State::kConnecting) {
+    int error = 0;
+    socklen_t size = sizeof error;
+    getsockopt(socket_.get(), SOL_SOCKET, SO_ERROR, &error, &size);
+    if (error != 0) return Fail();
+    WatchInput();
+    if (cipher_) {
+      state_ = State::kHandshaking;
+      Decrypt({});
+    } else {
+      state_ = State::kOpen;
+      handler_->OnEstablished();
+    }
+  }
+  Flush();
+}
+
+// --- Closing -----------------------------------------------------------------------------------
+
+void Connection::EndOutput() {
+  if (out_ != Side::kOpen) return;
+  out_ = Side::kEnding;
+  loop_.Defer(*this);
+}
+
+void Connection::Finish() {
+  if (finishing_ || state_ == State::kClosed) return;
+  Pause(false);
+  finishing_ = true;
+  timer_.SetIn(out_ == Side::kEnded ? kLingerTimeout : kFlushTimeout);
+  EndOutput();
+}
+
+void Connection::Fail() { Close(state_ == State::kOpen ? Ending::kBroken : Ending::kUnreachable); }
+
+void Connection::Close(Ending ending) {
+  if (state_ == State::kClosed) return;
+  state_ = State::kClosed;
+  readable_.Stop();
+  writable_.reset();
+  timer_.Cancel();
+  socket_ = Fd();
+  // The input stays until destruction: a handler further up the stack may be reading it.
+  handler_->OnClosed(ending);
+}
+
+void Connection::Abort() {
+  const linger none = {.l_onoff = 1, .l_linger = 0};
+  if (socket_.valid()) setsockopt(socket_.get(), SOL_SOCKET, SO_LINGER, &none, sizeof none);
+  Close(Ending::kBroken);
+}
+
+}  // namespace cuttle::io

@@ -1,0 +1,169 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "proxy/io/buffer.h"
+#include "proxy/io/cipher.h"
+#include "proxy/io/event_loop.h"
+#include "proxy/io/socket.h"
+
+namespace cuttle::io {
+
+// How much a sender may have queued before it counts as congested.
+inline constexpr size_t kCongestionMark = size_t{64} << 10;
+
+// A TCP connection, with or without TLS, on one thread.
+//
+// Input is read into the loop's scratch space and lent to the handler; only what that leaves is
+// copied. Output gathers until the end of the loop's pass and leaves in one system call. So a
+// request and its answer cost one read and one write here, and an idle connection has no buffer.
+//
+// Only Close and Abort call the handler before they return. Its owner must not be destroyed inside
+// a callback: use EventLoop::Dispose.
+class Connection final : private Task {
+ public:
+  enum class Ending : uint8_t {
+    kDone,            // Both sides finished, or we chose to close.
+    kBroken,          // Reset, or a TLS error after the handshake.
+    kUnreachable,     // The TCP connection or the handshake failed.
+    kOutOfResources,  // No socket could be made.
+  };
+
+  class Handler {
+   public:
+    // Returns how many bytes it took. The rest is offered again at once if it took some, and
+    // otherwise when more has come or a pause ends. `data` is valid only during the call.
+    virtual size_t OnData(std::string_view data) = 0;
+    // The peer will send no more. It may still be reading.
+    virtual void OnEnd() = 0;
+    // It has connected and finished its handshake.
+    virtual void OnEstablished() {}
+    // It is no longer congested.
+    virtual void OnDrained() {}
+    virtual void OnDeadline() = 0;
+    // The last call.
+    virtual void OnClosed(Ending ending) = 0;
+
+   protected:
+    ~Handler() = default;
+  };
+
+  Connection(EventLoop& loop, Handler& handler) : Connection(loop) { set_handler(handler); }
+  // It must have a handler before it is adopted or connected.
+  explicit Connection(EventLoop& loop);
+
+  // Call one of these two, once. `preamble` goes out first and is never encrypted.
+  void Adopt(Fd accepted);
+  void Connect(const Address& address, std::unique_ptr<Cipher> cipher,
+               std::string_view preamble = {});
+
+  // All input that the handler has not taken is the beginning of a handshake.
+  void StartTls(std::unique_ptr<Cipher> cipher);
+
+  void set_handler(Handler& handler) { handler_ = &handler; }
+  void SetDeadline(Duration from_now);
+  void ClearDeadline() { timer_.Cancel(); }
+
+  // While paused, the handler gets neither OnData nor OnEnd.
+  void Pause(bool paused);
+
+  void Write(std::string_view data);
+  // For encoders: fill up to `size` bytes, then say how many.
+  char* Reserve(size_t size) { return staging().Reserve(size); }
+  void Commit(size_t size);
+  // As Write of both, but a large `data` goes to the kernel at once instead of being copied.
+  void WriteBulk(std::string_view data, std::string_view suffix = {});
+
+  // Half-closes, after what has been written. The connection closes when the peer has ended too.
+  void EndOutput();
+  // Ends the output and drops the input until the peer closes. Closing with input unread would
+  // send a reset, which can make the peer lose our last answer.
+  void Finish();
+  // Closes now, dropping what has not been written.
+  void Close(Ending ending = Ending::kDone);
+  // Closes with a reset, so that the peer cannot take what it has for the whole.
+  void Abort();
+
+  [[nodiscard]] EventLoop& loop() const { return loop_; }
+  [[nodiscard]] const Fd& socket() const { return socket_; }
+  [[nodiscard]] bool established() const { return state_ == State::kOpen; }
+  // Whether the writer should stop until OnDrained. True while connecting.
+  [[nodiscard]] bool congested() const { return congested_; }
+  [[nodiscard]] bool flushed() const { return output_.empty() && plain_.empty(); }
+  // How many bytes the kernel has taken.
+  [[nodiscard]] uint64_t sent() const { return sent_; }
+
+ private:
+  enum class State : uint8_t { kConnecting, kHandshaking, kOpen, kClosed };
+  enum class Side : uint8_t { kOpen, kEnding, kEnded };
+
+  Buffer& staging() { return cipher_ ? plain_ : output_; }
+
+  void Run() override;
+  void OnReadable();
+  void OnWritable();
+  void OnTimer();
+
+  void WatchInput();
+  void Receive(std::string_view received);
+  void Decrypt(std::string_view received);
+  size_t Offer(std::string_view data);
+  void OfferInput();
+  void Queued();
+  void Encrypt(std::string_view plain);
+  void Flush();
+  void Send(std::string_view data, std::string_view suffix);
+  void Fail();
+
+  EventLoop& loop_;
+  Handler* handler_ = nullptr;
+  Fd socket_;
+  State state_ = State::kConnecting;
+  // Ending: the peer's end has arrived, and the handler has not been told.
+  Side in_ = Side::kOpen;
+  // Ending: ours waits for the output to leave.
+  Side out_ = Side::kOpen;
+  Ending dial_failure_ = Ending::kDone;
+  bool paused_ = false;
+  bool resumed_ = false;
+  bool congested_ = false;
+  bool finishing_ = false;
+  bool send_failed_ = false;
+  bool input_is_handshake_ = false;
+  uint64_t sent_ = 0;
+
+  Buffer input_;
+  Buffer output_;
+  Buffer plain_;  // Output that is still to be encrypted.
+  std::unique_ptr<Cipher> cipher_;
+
+  Watch readable_;
+  std::unique_ptr<Watch> writable_;  // Most connections never wait to write.
+  Timer timer_;
+};
+
+// What speaks a protocol on a connection that a client opened.
+class Session : public Connection::Handler {
+ public:
+  class Owner {
+   public:
+    // The session has nothing left to do, and its connection is closed.
+    virtual void OnSessionEnded() = 0;
+
+   protected:
+    ~Owner() = default;
+  };
+
+  virtual ~Session() = default;
+
+  // Asks the client to go elsewhere, without failing what it has begun.
+  virtual void Drain() = 0;
+  // Ends everything now, and tells the owner.
+  virtual void Terminate() = 0;
+  // Since when closing would fail no request, or kNever.
+  [[nodiscard]] virtual Time idle_since() const = 0;
+};
+
+}  // namespace cuttle::io

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+
+// Each thread recycles its own blocks of memory, so that a request in the steady state never calls
+// malloc. Under ASan nothing is recycled, or the pool would hide use after free.
+namespace cuttle::io {
+
+inline constexpr size_t kSmallestBlock = 256;
+
+// The size of the block that holds `size` bytes.
+constexpr size_t BlockSize(size_t size) {
+  return size <= kSmallestBlock ? kSmallestBlock : std::bit_ceil(size);
+}
+
+// `size` must come from BlockSize.
+void* AllocateBlock(size_t size);
+void FreeBlock(void* block, size_t size);
+
+// Gives back what this thread has kept. Call it before the thread ends.
+void ReleaseBlocks();
+
+// A base for objects that are made and destroyed for every request.
+struct Pooled {
+  static void* operator new(size_t size) { return AllocateBlock(BlockSize(size)); }
+  static void operator delete(void* block, size_t size) { FreeBlock(block, BlockSize(size)); }
+};
+
+}  // namespace cuttle::io

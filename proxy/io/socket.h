@@ -1,0 +1,57 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <cstdint>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "proxy/io/address.h"
+
+namespace cuttle::io {
+
+// Owns a file descriptor.
+class Fd {
+ public:
+  Fd() = default;
+  explicit Fd(int fd) : fd_(fd) {}
+  Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Fd& operator=(Fd other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Fd() {
+    if (valid()) close(fd_);
+  }
+
+  [[nodiscard]] bool valid() const { return fd_ >= 0; }
+  [[nodiscard]] int get() const { return fd_; }
+
+ private:
+  int fd_ = -1;
+};
+
+enum class Transport : uint8_t { kTcp, kUdp };
+
+// Whether other sockets of ours may bind the same port, each taking a share of its traffic.
+enum class Sharing : uint8_t { kAlone, kShared };
+
+// A bound socket, listening if it is TCP. [::] takes both families, or IPv4 where IPv6 is off.
+// The error is NotFound if the address is not one of this machine's.
+absl::StatusOr<Fd> Listen(const Address& address, Transport transport, Sharing sharing);
+
+// Whether the address could be listened on alone. No client can connect to it meanwhile.
+absl::Status CheckFree(const Address& address, Transport transport);
+
+// Begins to connect. On failure the result is not valid, and errno says why.
+Fd Dial(const Address& address, Transport transport);
+
+Address LocalAddress(const Fd& socket);
+
+// Whether this machine has a route to `address`. Sends nothing.
+bool HasRoute(const Address& address);
+
+// Whether an errno blames this machine's limits and not the peer.
+bool IsOutOfResources(int error);
+
+}  // namespace cuttle::io
