@@ -1,0 +1,194 @@
+#include "proxy/http/h1/server.h"
+
+#include <memory>
+#include <utility>
+
+namespace cuttle::h1 {
+namespace {
+
+using http::Cause;
+
+// An unwanted body up to this size is read and dropped, which saves the client a new connection.
+constexpr uint64_t kMaxDroppedBody = uint64_t{64} << 10;
+
+// Closing an idle connection fails the request that may be on its way. One in active use brings
+// its next request within this time, and is told to close in the answer.
+constexpr io::Duration kDrainGrace = std::chrono::seconds(1);
+
+}  // namespace
+
+Server::Server(io::Connection& connection, http::Service& service)
+    : connection_(connection),
+      service_(service),
+      writer_(connection),
+      idle_since_(connection.loop().now()) {
+  connection_.set_handler(*this);
+}
+
+void Server::Drain() {
+  draining_ = true;
+  if (state_ == State::kIdle) connection_.SetDeadline(kDrainGrace);
+}
+
+io::Time Server::idle_since() const {
+  return state_ == State::kServing || !connection_.flushed() ? io::kNever : idle_since_;
+}
+
+// --- Requests ----------------------------------------------------------------------------------
+
+size_t Server::OnData(std::string_view data) {
+  if (!reader_.done()) return ReadBody(data);
+  if (state_ != State::kServing && !connection_.congested()) return ReadHead(data);
+  connection_.Pause(true);
+  return 0;
+}
+
+size_t Server::ReadHead(std::string_view data) {
+  const HeadScanner::Result result = scanner_.Scan(data);
+  if (result == HeadScanner::Result::kTooLarge) {
+    const bool has_line = data.find('\n') < http::kMaxHeadBytes;
+    Refuse(has_line ? Cause::kHeadTooLarge : Cause::kTargetTooLong);
+    return 0;
+  }
+  if (result == HeadScanner::Result::kMalformed) {
+    Refuse(Cause::kMalformedRequest);
+    return 0;
+  }
+  if (result == HeadScanner::Result::kIncomplete) {
+    if (std::exchange(state_, State::kHead) == State::kIdle) {
+      connection_.SetDeadline(service_.timeouts().head);
+    }
+    return 0;
+  }
+
+  const size_t size = scanner_.Take();
+  // Some clients send an empty line after a body.
+  if (size == 2) return size;
+
+  // The copy lets the head outlive the input, for a retry or while the request is paused.
+  auto request = std::make_unique<http::Request>();
+  http::RequestHead& head = request->head;
+  envelope_ = {};
+  if (const auto refusal =
+          ParseRequest(request->arena.Copy(data.substr(0, size)), head, envelope_)) {
+    Refuse(*refusal);
+    return 0;
+  }
+
+  state_ = State::kServing;
+  connection_.ClearDeadline();
+  reader_.Start(envelope_.framing, head.content_length);
+  answered_ = false;
+  head_method_ = head.method == "HEAD";
+  awaits_continue_ = head.headers.Has(http::Field::kExpect);
+  awaits_upgrade_ = !head.upgrade.empty();
+  // Until the answer, nobody knows whether the next bytes are a tunnel's or a request's.
+  if (awaits_upgrade_) connection_.Pause(true);
+  service_.Serve(*this, *this, std::move(request), reader_.done() && !awaits_upgrade_);
+  return size;
+}
+
+size_t Server::ReadBody(std::string_view data) {
+  const std::optional<BodyReader::Piece> piece = reader_.Read(data);
+  if (!piece) {
+    Reset(Cause::kMalformedRequest);
+    return 0;
+  }
+  if (receiver_ != nullptr) Deliver(*piece, *receiver_);
+  return piece->size;
+}
+
+void Server::OnEnd() {
+  if (state_ != State::kServing) return Finish();
+  if (reader_.until_close()) return receiver_->OnBody({}, /*end=*/true);
+  if (!reader_.done()) return Reset(Cause::kMalformedRequest);
+  // A half-close: the client still waits for its answer.
+  envelope_.keep_alive = false;
+}
+
+void Server::OnDeadline() {
+  // A client that has sent nothing would take a 408 for the answer to its next request.
+  state_ == State::kHead ? Refuse(Cause::kHeadTimeout) : Finish();
+}
+
+// --- Responses ---------------------------------------------------------------------------------
+
+void Server::SendHead(const http::ResponseHead& head, bool end) {
+  if (head.interim()) {
+    if (head.status == 100) awaits_continue_ = false;
+    if (!envelope_.http10) writer_.WriteResponse(head, {});
+    return;
+  }
+  answered_ = true;
+  const bool wanted_upgrade = std::exchange(awaits_upgrade_, false);
+  // A client that was never told to continue may send its body, or may not.
+  const bool body_in_doubt = !reader_.EndsWithin(awaits_continue_ ? 0 : kMaxDroppedBody);
+  if (draining_ || body_in_doubt) envelope_.keep_alive = false;
+
+  if (head.status == 101) {
+    envelope_.framing = Framing::kUntilClose;
+    reader_.Start(Framing::kUntilClose, 0);
+  } else if (head_method_ || head.status == 204 || head.status == 304 || head.content_length == 0) {
+    envelope_.framing = Framing::kNone;
+  } else if (head.content_length != http::kUnknownLength) {
+    envelope_.framing = Framing::kLength;
+  } else {
+    envelope_.framing = envelope_.http10 ? Framing::kUntilClose : Framing::kChunked;
+  }
+  if (envelope_.framing == Framing::kUntilClose) envelope_.keep_alive = false;
+
+  writer_.WriteResponse(head, envelope_);
+  if (end && !writer_.done()) writer_.WriteBody({}, /*end=*/true);
+  if (wanted_upgrade) connection_.Pause(false);
+}
+
+void Server::SendBody(std::string_view data, bool end) { writer_.WriteBody(data, end); }
+
+void Server::SendTrailers(const http::Headers& trailers) { writer_.WriteTrailers(trailers); }
+
+void Server::OnDrained() {
+  receiver_ != nullptr ? receiver_->OnDrained() : connection_.Pause(false);
+}
+
+// --- Endings -----------------------------------------------------------------------------------
+
+void Server::Close() {
+  receiver_ = nullptr;
+  // A plain close would say that the body is complete.
+  if (writer_.until_close() && !reader_.until_close()) return connection_.Abort();
+  if (!answered_ || !writer_.done() || !envelope_.keep_alive) return Finish();
+  state_ = State::kIdle;
+  idle_since_ = connection_.loop().now();
+  connection_.SetDeadline(draining_ ? kDrainGrace : service_.timeouts().idle);
+  connection_.Pause(false);
+}
+
+void Server::Refuse(Cause cause) {
+  // A request that was being served has been accounted for by its receiver.
+  if (state_ != State::kServing) service_.OnRefused(cause);
+  envelope_ = {};
+  head_method_ = false;
+  http::ResponseHead head{.status = http::Describe(cause).status};
+  http::SendText(*this, *this, head, http::Describe(cause).text);
+  Finish();
+}
+
+// The request broke off in its body.
+void Server::Reset(Cause cause) {
+  if (receiver_ != nullptr) std::exchange(receiver_, nullptr)->OnReset(cause);
+  envelope_.keep_alive = false;
+  answered_ ? Close() : Refuse(cause);
+}
+
+void Server::Finish() {
+  state_ = State::kClosing;
+  connection_.Finish();
+}
+
+void Server::OnClosed(io::Connection::Ending /*ending*/) {
+  state_ = State::kClosing;
+  if (receiver_ != nullptr) std::exchange(receiver_, nullptr)->OnReset(Cause::kReset);
+  service_.OnSessionEnded();
+}
+
+}  // namespace cuttle::h1

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "proxy/http/h1/parser.h"
+#include "proxy/http/message.h"
+#include "proxy/io/connection.h"
+
+namespace cuttle::h1 {
+
+// Serializes one message after another onto a connection. Nothing that was received is passed on
+// as it came: framing and connection headers are always our own.
+class Writer {
+ public:
+  explicit Writer(io::Connection& connection) : connection_(connection) {}
+
+  void WriteRequest(const http::RequestHead& head, Framing framing);
+  void WriteResponse(const http::ResponseHead& head, const Envelope& envelope);
+
+  // From here on, the body is the bytes of a tunnel.
+  void StartTunnel() { framing_ = Framing::kUntilClose; }
+
+  void WriteBody(std::string_view data, bool end);
+  // Only a chunked body can carry trailers. Any other just ends.
+  void WriteTrailers(const http::Headers& trailers);
+
+  // Whether the peer has been given a whole message.
+  [[nodiscard]] bool done() const { return framing_ == Framing::kNone; }
+  [[nodiscard]] bool until_close() const { return framing_ == Framing::kUntilClose; }
+
+ private:
+  io::Connection& connection_;
+  int64_t remaining_ = 0;
+  Framing framing_ = Framing::kNone;
+};
+
+}  // namespace cuttle::h1

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "proxy/http/h2/session.h"
+#include "proxy/http/stream.h"
+#include "proxy/io/connection.h"
+
+namespace cuttle::h2 {
+
+// HTTP/2 towards a backend. The streams of many clients share it.
+class Client final : public http::Client, private io::Connection::Handler, private Session {
+ public:
+  Client(io::EventLoop& loop, std::shared_ptr<Owner> owner);
+
+  void Connect(const io::Address& address, std::unique_ptr<io::Cipher> cipher,
+               io::Duration timeout) override;
+  http::Stream& Open(const http::RequestHead& head, bool end,
+                     http::ResponseReceiver& receiver) override;
+  void Terminate() override { connection_.Close(); }
+  [[nodiscard]] bool available() const override;
+  [[nodiscard]] bool idle() const override { return stream_count() == 0; }
+
+ private:
+  class ClientStream;
+
+  size_t OnData(std::string_view data) override { return Receive(data); }
+  void OnEnd() override { connection_.Close(); }
+  void OnEstablished() override;
+  void OnDrained() override { FlushSoon(); }
+  void OnDeadline() override;
+  void OnClosed(io::Connection::Ending ending) override;
+
+  void OnFlushed(bool sent_data) override;
+
+  const std::shared_ptr<Owner> owner_;
+  io::Connection connection_;
+  bool secure_ = false;
+  bool waits_idle_ = false;
+};
+
+}  // namespace cuttle::h2

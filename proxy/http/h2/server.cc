@@ -1,0 +1,133 @@
+#include "proxy/http/h2/server.h"
+
+#include <string>
+#include <utility>
+
+namespace cuttle::h2 {
+namespace {
+
+using http::Cause;
+using http::Field;
+
+// How long a client gets to answer the ping that follows the first GOAWAY.
+constexpr io::Duration kDrainGrace = std::chrono::seconds(5);
+
+// Brings a request into the form that HTTP/1 gives. Returns why it is refused, if it is.
+std::optional<Cause> Complete(Block& block) {
+  http::RequestHead& head = block.request->head;
+  if (block.too_large) return Cause::kHeadTooLarge;
+  if (head.method == "CONNECT") return Cause::kConnectMethod;
+  if (const std::optional<std::string_view> host = head.headers.Get(Field::kHost)) {
+    if (head.authority.empty()) head.authority = *host;
+    if (!http::EqualsIgnoringCase(head.authority, *host)) return Cause::kMalformedRequest;
+  }
+  // HTTP/2 may split the cookies, and many HTTP/1 servers would read only the first line.
+  if (head.headers.Has(Field::kCookie)) {
+    const std::string_view cookies =
+        head.headers.Joined("cookie", block.request->arena, "; ").value_or("");
+    head.headers.Remove(Field::kCookie);
+    head.headers.Add("cookie", cookies, Field::kCookie);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+class Server::ServerStream final : public Stream, private http::Responder {
+ public:
+  ServerStream(Server& server, int32_t id) : Stream(server), server_(server) { id_ = id; }
+
+ private:
+  void OnHead(Block& block, bool end) override {
+    has_head_ = true;
+    server_.had_request_ = true;
+    head_method_ = block.request->head.method == "HEAD";
+    if (const std::optional<Cause> refusal = Complete(block)) {
+      server_.service_.OnRefused(*refusal);
+      http::ResponseHead head{.status = http::Describe(*refusal).status};
+      return http::SendText(*this, *this, head, http::Describe(*refusal).text);
+    }
+    server_.service_.Serve(*this, *this, std::move(block.request), end);
+  }
+
+  void SetReceiver(http::Receiver& receiver) override { receiver_ = &receiver; }
+
+  void SendHead(const http::ResponseHead& head, bool end) override {
+    const std::string status = std::to_string(head.status);
+    Fields fields;
+    fields.Add(":status", status);
+    fields.Add(head.headers);
+    if (head.interim()) {
+      nghttp2_submit_headers(session_.get(), NGHTTP2_FLAG_NONE, id_, nullptr, fields.data(),
+                             fields.size(), nullptr);
+      return session_.FlushSoon();
+    }
+    if (!head.headers.Has(Field::kDate)) fields.Add("date", http::CurrentDate());
+    fields.AddLength(head.content_length);
+    nghttp2_submit_response2(session_.get(), id_, fields.data(), fields.size(),
+                             BodyProvider(end || head_method_));
+  }
+
+  Server& server_;
+  bool head_method_ = false;
+};
+
+Server::Server(io::Connection& connection, http::Service& service)
+    : h2::Session(connection, Role::kServer),
+      connection_(connection),
+      service_(service),
+      idle_since_(connection.loop().now()),
+      drain_timer_(connection.loop(), [this] { RefuseNewStreams(); }) {
+  connection_.set_handler(*this);
+  // Browsers connect ahead of need, so a connection with no request yet counts as idle.
+  connection_.SetDeadline(service_.timeouts().idle);
+}
+
+void Server::OnNewStream(int32_t id) {
+  auto* const stream = new ServerStream(*this, id);
+  nghttp2_session_set_stream_user_data(get(), id, static_cast<Stream*>(stream));
+  Adopt(stream);
+}
+
+// Only requests and their answers put the deadline off. Pings and other frames do not.
+void Server::OnFlushed(bool sent_data) {
+  const bool progress = std::exchange(had_request_, false) || sent_data;
+  Wait wait = busy() ? Wait::kNothing : Wait::kRequest;
+  // An unfinished header block holds up the whole connection.
+  if (in_header_block()) wait = Wait::kHead;
+  if (std::exchange(wait_, wait) == wait && !progress) return;
+
+  idle_since_ = connection_.loop().now();
+  if (wait == Wait::kNothing) return connection_.ClearDeadline();
+  const http::Service::Timeouts timeouts = service_.timeouts();
+  connection_.SetDeadline(wait == Wait::kHead ? timeouts.head : timeouts.idle);
+}
+
+io::Time Server::idle_since() const {
+  const bool owes_nothing = stream_count() <= (in_header_block() ? 1 : 0) && !busy();
+  return owes_nothing && connection_.flushed() ? idle_since_ : io::kNever;
+}
+
+// RFC 9113, section 6.8: the first GOAWAY only warns, so that requests on their way are served.
+void Server::Drain() {
+  nghttp2_submit_shutdown_notice(get());
+  nghttp2_submit_ping(get(), NGHTTP2_FLAG_NONE, nullptr);
+  drain_timer_.SetIn(kDrainGrace);
+  FlushSoon();
+}
+
+void Server::RefuseNewStreams() {
+  drain_timer_.Cancel();
+  nghttp2_submit_goaway(get(), NGHTTP2_FLAG_NONE, nghttp2_session_get_last_proc_stream_id(get()),
+                        NGHTTP2_NO_ERROR, nullptr, 0);
+  FlushSoon();
+}
+
+void Server::Terminate() { connection_.Close(); }
+
+void Server::OnClosed(io::Connection::Ending /*ending*/) {
+  Abandon(Cause::kReset, Cause::kReset);
+  service_.OnSessionEnded();
+}
+
+}  // namespace cuttle::h2

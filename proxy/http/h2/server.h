@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string_view>
+
+#include "proxy/http/h2/session.h"
+#include "proxy/http/stream.h"
+#include "proxy/io/connection.h"
+
+namespace cuttle::h2 {
+
+// What a client sends first.
+inline constexpr std::string_view kPreface = NGHTTP2_CLIENT_MAGIC;
+
+// HTTP/2 towards a client.
+class Server final : public io::Session, private h2::Session {
+ public:
+  // Takes over `connection`'s events.
+  Server(io::Connection& connection, http::Service& service);
+
+  void Drain() override;
+  void Terminate() override;
+  [[nodiscard]] io::Time idle_since() const override;
+
+ private:
+  class ServerStream;
+
+  // What the connection's deadline is waiting for.
+  enum class Wait : uint8_t { kHead, kRequest, kNothing };
+
+  size_t OnData(std::string_view data) override { return Receive(data); }
+  void OnEnd() override { GoAway(); }
+  void OnDrained() override { FlushSoon(); }
+  void OnDeadline() override { GoAway(); }
+  void OnClosed(io::Connection::Ending ending) override;
+
+  void OnNewStream(int32_t id) override;
+  void OnPingAnswered() override { RefuseNewStreams(); }
+  void OnFlushed(bool sent_data) override;
+
+  void RefuseNewStreams();
+
+  io::Connection& connection_;
+  http::Service& service_;
+  io::Time idle_since_;
+  Wait wait_ = Wait::kRequest;
+  bool had_request_ = false;
+  io::Timer drain_timer_;
+};
+
+}  // namespace cuttle::h2

@@ -1,0 +1,262 @@
+#include "proxy/http/h2/session.h"
+
+#include <array>
+
+#include "absl/log/check.h"
+
+namespace cuttle::h2 {
+namespace {
+
+using http::Cause;
+
+constexpr int32_t kConnectionWindow = 4 << 20;
+constexpr size_t kFrameHeaderSize = 9;
+
+// A peer that provokes frames and does not read them is cut off at this many. nghttp2 has limits of
+// its own for resets, CONTINUATION frames, pings and settings.
+constexpr size_t kMaxQueuedFrames = 2048;
+
+std::string_view View(const uint8_t* data, size_t size) {
+  return {reinterpret_cast<const char*>(data), size};
+}
+
+Session& Self(void* session) { return *static_cast<Session*>(session); }
+
+bool EndsStream(const nghttp2_frame& frame) {
+  return (frame.hd.type == NGHTTP2_HEADERS || frame.hd.type == NGHTTP2_DATA) &&
+         (frame.hd.flags & NGHTTP2_FLAG_END_STREAM) != 0;
+}
+
+}  // namespace
+
+const nghttp2_session_callbacks* Session::Callbacks() {
+  nghttp2_session_callbacks* callbacks = nullptr;
+  CHECK_EQ(nghttp2_session_callbacks_new(&callbacks), 0);
+
+  nghttp2_session_callbacks_set_on_begin_headers_callback(
+      callbacks, [](nghttp2_session*, const nghttp2_frame* frame, void* self) {
+        Self(self).block_ = {std::make_unique<http::Request>(), frame->hd.stream_id};
+        if (Self(self).Find(frame->hd.stream_id) == nullptr)
+          Self(self).OnNewStream(frame->hd.stream_id);
+        return 0;
+      });
+  nghttp2_session_callbacks_set_on_header_callback(
+      callbacks, [](nghttp2_session*, const nghttp2_frame*, const uint8_t* name, size_t name_size,
+                    const uint8_t* value, size_t value_size, uint8_t, void* self) {
+        Self(self).OnHeader(View(name, name_size), View(value, value_size));
+        return 0;
+      });
+  // Without this, nghttp2 may drop a malformed field and let the message pass.
+  nghttp2_session_callbacks_set_on_invalid_header_callback(
+      callbacks,
+      [](nghttp2_session*, const nghttp2_frame*, const uint8_t*, size_t, const uint8_t*, size_t,
+         uint8_t, void*) -> int { return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE; });
+  nghttp2_session_callbacks_set_on_frame_recv_callback(
+      callbacks, [](nghttp2_session*, const nghttp2_frame* frame, void* self) {
+        Self(self).OnFrame(*frame);
+        return 0;
+      });
+  nghttp2_session_callbacks_set_on_data_chunk_recv_callback(
+      callbacks, [](nghttp2_session* session, uint8_t, int32_t id, const uint8_t* data, size_t size,
+                    void* self) {
+        nghttp2_session_consume_connection(session, size);
+        if (Stream* const stream = Self(self).Find(id)) stream->OnData(View(data, size));
+        return 0;
+      });
+  nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, [](nghttp2_session*, int32_t id,
+                                                                       uint32_t code, void* self) {
+    if (Stream* const stream = Self(self).Find(id)) {
+      Self(self).Remove(*stream, code == NGHTTP2_REFUSED_STREAM ? Cause::kRefused : Cause::kReset);
+    }
+    return 0;
+  });
+
+  nghttp2_session_callbacks_set_send_callback2(
+      callbacks,
+      [](nghttp2_session*, const uint8_t* data, size_t size, int, void* self) -> nghttp2_ssize {
+        if (Self(self).connection_.congested()) return NGHTTP2_ERR_WOULDBLOCK;
+        Self(self).connection_.Write(View(data, size));
+        return static_cast<nghttp2_ssize>(size);
+      });
+  nghttp2_session_callbacks_set_send_data_callback(
+      callbacks,
+      [](nghttp2_session*, nghttp2_frame* frame, const uint8_t* header, size_t size,
+         nghttp2_data_source*, void* self) -> int {
+        io::Connection& connection = Self(self).connection_;
+        if (connection.congested()) return NGHTTP2_ERR_WOULDBLOCK;
+        Stream* const stream = Self(self).Find(frame->hd.stream_id);
+        if (stream == nullptr) return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+        connection.Write(View(header, kFrameHeaderSize));
+        connection.Write(stream->output_.view().substr(0, size));
+        stream->output_.Consume(size);
+        Self(self).sent_data_ = true;
+        return 0;
+      });
+  nghttp2_session_callbacks_set_on_frame_send_callback(
+      callbacks, [](nghttp2_session*, const nghttp2_frame* frame, void* self) {
+        Self(self).OnFrameSent(*frame);
+        return 0;
+      });
+  return callbacks;
+}
+
+Session::Session(io::Connection& connection, Role role) : connection_(connection), role_(role) {
+  static const nghttp2_session_callbacks* const callbacks = Callbacks();
+  nghttp2_option* options = nullptr;
+  CHECK_EQ(nghttp2_option_new(&options), 0);
+  nghttp2_option_set_no_auto_window_update(options, 1);
+  nghttp2_option_set_max_send_header_block_length(options, 4 * http::kMaxHeadBytes);
+  const auto create =
+      role == Role::kServer ? nghttp2_session_server_new2 : nghttp2_session_client_new2;
+  CHECK_EQ(create(&session_, callbacks, this, options), 0);
+  nghttp2_option_del(options);
+
+  const auto settings = std::to_array<nghttp2_settings_entry>({
+      {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, kStreamWindow},
+      role == Role::kServer
+          ? nghttp2_settings_entry{NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, kMaxStreams}
+          : nghttp2_settings_entry{NGHTTP2_SETTINGS_ENABLE_PUSH, 0},
+  });
+  nghttp2_submit_settings(session_, NGHTTP2_FLAG_NONE, settings.data(), settings.size());
+  nghttp2_session_set_local_window_size(session_, NGHTTP2_FLAG_NONE, 0, kConnectionWindow);
+}
+
+Session::~Session() { nghttp2_session_del(session_); }
+
+Stream* Session::Find(int32_t id) const {
+  return static_cast<Stream*>(nghttp2_session_get_stream_user_data(session_, id));
+}
+
+bool Session::busy() const {
+  return streams_.AnyOf([](const Stream& stream) { return stream.receiver_ != nullptr; });
+}
+
+// --- Receiving ---------------------------------------------------------------------------------
+
+size_t Session::Receive(std::string_view data) {
+  const nghttp2_ssize result = nghttp2_session_mem_recv2(
+      session_, reinterpret_cast<const uint8_t*>(data.data()), data.size());
+  if (result < 0 || nghttp2_session_get_outbound_queue_size(session_) > kMaxQueuedFrames) {
+    connection_.Close(io::Connection::Ending::kBroken);
+  }
+  FlushSoon();
+  return data.size();
+}
+
+// nghttp2 has checked the field against RFC 9113, section 8.
+void Session::OnHeader(std::string_view name, std::string_view value) {
+  if (!block_.request) return;  // Its stream has closed.
+  http::RequestHead& head = block_.request->head;
+  http::Arena& arena = block_.request->arena;
+  // Counted as HTTP/1 would write it, so that the limit is the same for both.
+  block_.bytes += name.size() + value.size() + 4;
+  const bool pseudo = name.starts_with(':');
+  if (block_.bytes > http::kMaxHeadBytes ||
+      (!pseudo && head.headers.size() == http::kMaxHeaderCount)) {
+    block_.too_large = true;
+  }
+  if (block_.too_large) return;
+
+  value = arena.Copy(value);
+  if (!pseudo) {
+    const http::Field field = http::Classify(name);
+    head.headers.Add(arena.Copy(name), value, field);
+    if (field == http::Field::kContentLength) {
+      head.content_length = http::ParseDecimal(value).value_or(http::kUnknownLength);
+    }
+  } else if (name == ":method") {
+    head.method = value;
+  } else if (name == ":path") {
+    head.SetTarget(value);
+  } else if (name == ":authority") {
+    head.authority = value;
+  } else if (name == ":status") {
+    block_.status = static_cast<int>(http::ParseDecimal(value).value_or(0));
+  }
+}
+
+void Session::OnFrame(const nghttp2_frame& frame) {
+  if (frame.hd.type == NGHTTP2_HEADERS) {
+    Block block = std::exchange(block_, {});
+    Stream* const stream = Find(frame.hd.stream_id);
+    if (stream != nullptr && block.request) stream->OnBlock(block, EndsStream(frame));
+  } else if (EndsStream(frame)) {
+    if (Stream* const stream = Find(frame.hd.stream_id)) stream->OnEnd();
+  } else if (frame.hd.type == NGHTTP2_PING && (frame.hd.flags & NGHTTP2_FLAG_ACK) != 0) {
+    OnPingAnswered();
+  }
+}
+
+// --- Sending -----------------------------------------------------------------------------------
+
+void Session::Run() {
+  if (closed_ || !connection_.established()) return;
+  if (nghttp2_session_send(session_) != 0)
+    return connection_.Close(io::Connection::Ending::kBroken);
+
+  if (std::exchange(any_congested_, false)) {
+    streams_.ForEach([this](Stream& stream) {
+      if (!stream.congested_) return;
+      if (stream.output_.size() >= io::kCongestionMark / 2) {
+        any_congested_ = true;
+      } else {
+        stream.congested_ = false;
+        if (stream.receiver_ != nullptr) stream.receiver_->OnDrained();
+      }
+    });
+  }
+  if (nghttp2_session_want_read(session_) == 0 && nghttp2_session_want_write(session_) == 0) {
+    // nghttp2 stops like this after a last GOAWAY, and reports no more about open streams.
+    Finish();
+  }
+  OnFlushed(std::exchange(sent_data_, false));
+}
+
+void Session::OnFrameSent(const nghttp2_frame& frame) {
+  Stream* const stream = Find(frame.hd.stream_id);
+  if (stream == nullptr) return;
+  if (frame.hd.type == NGHTTP2_HEADERS) stream->head_sent_ = true;
+  // The answer is complete, so the client need not send the rest of its request.
+  if (role_ == Role::kServer && EndsStream(frame) && !stream->input_ended_) {
+    nghttp2_submit_rst_stream(session_, NGHTTP2_FLAG_NONE, stream->id_, NGHTTP2_NO_ERROR);
+  }
+}
+
+// --- Streams -----------------------------------------------------------------------------------
+
+void Session::Adopt(Stream* stream) {
+  streams_.PushBack(*stream);
+  ++stream_count_;
+  if (!connection_.established()) stream->congested_ = any_congested_ = true;
+}
+
+void Session::Remove(Stream& stream, Cause cause) {
+  nghttp2_session_set_stream_user_data(session_, stream.id_, nullptr);
+  if (block_.stream_id == stream.id_) block_ = {};
+  stream.Unlink();
+  --stream_count_;
+  connection_.loop().Dispose(&stream);
+  if (stream.receiver_ != nullptr) std::exchange(stream.receiver_, nullptr)->OnReset(cause);
+}
+
+void Session::GoAway() {
+  if (closed_) return;
+  nghttp2_session_terminate_session(session_, NGHTTP2_NO_ERROR);
+  nghttp2_session_send(session_);
+  Finish();
+}
+
+void Session::Finish() {
+  Abandon(Cause::kReset, Cause::kRefused);
+  connection_.Finish();
+}
+
+void Session::Abandon(Cause if_sent, Cause if_not_sent) {
+  closed_ = true;
+  while (!streams_.empty()) {
+    Stream& stream = streams_.front();
+    Remove(stream, stream.head_sent_ ? if_sent : if_not_sent);
+  }
+}
+
+}  // namespace cuttle::h2

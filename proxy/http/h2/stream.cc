@@ -1,0 +1,123 @@
+#include "proxy/http/h2/stream.h"
+
+#include <algorithm>
+
+#include "proxy/http/h2/session.h"
+
+namespace cuttle::h2 {
+
+void Fields::Add(std::string_view name, std::string_view value) {
+  const auto bytes = [](std::string_view text) {
+    return reinterpret_cast<uint8_t*>(const_cast<char*>(text.data()));
+  };
+  fields_.push_back({bytes(name), bytes(value), name.size(), value.size(), NGHTTP2_NV_FLAG_NONE});
+}
+
+void Fields::Add(const http::Headers& headers) {
+  for (const http::Header& header : headers) {
+    if (!http::IsPerHop(header.field)) Add(header.name, header.value);
+  }
+}
+
+void Fields::AddLength(int64_t length) {
+  if (length == http::kUnknownLength) return;
+  length_ = std::to_string(length);
+  Add("content-length", length_);
+}
+
+// --- Sending -----------------------------------------------------------------------------------
+
+const nghttp2_data_provider2* Stream::BodyProvider(bool end) {
+  static constexpr nghttp2_data_provider2 kProvider = {
+      .read_callback = [](nghttp2_session*, int32_t id, uint8_t*, size_t room, uint32_t* flags,
+                          nghttp2_data_source*, void* session) {
+        return static_cast<Session*>(session)->Find(id)->NextFrame(room, *flags);
+      }};
+  output_ended_ = end;
+  session_.FlushSoon();
+  return end ? nullptr : &kProvider;
+}
+
+void Stream::SendBody(std::string_view data, bool end) {
+  if (output_ended_) return;
+  output_.Append(data);
+  output_ended_ = end;
+  if (output_.size() >= io::kCongestionMark) congested_ = session_.any_congested_ = true;
+  nghttp2_session_resume_data(session_.get(), id_);
+  session_.FlushSoon();
+}
+
+void Stream::SendTrailers(const http::Headers& trailers) {
+  for (const http::Header& header : trailers) {
+    if (!http::IsPerHop(header.field)) trailers_.emplace_back(header.name, header.value);
+  }
+  SendBody({}, /*end=*/true);
+}
+
+// Says how long the next DATA frame is. The session then copies it from the output.
+nghttp2_ssize Stream::NextFrame(size_t room, uint32_t& flags) {
+  const size_t size = std::min(room, output_.size());
+  if (size == 0 && !output_ended_) return NGHTTP2_ERR_DEFERRED;
+  flags |= NGHTTP2_DATA_FLAG_NO_COPY;
+  if (size == output_.size() && output_ended_) {
+    flags |= NGHTTP2_DATA_FLAG_EOF;
+    if (!trailers_.empty()) {
+      flags |= NGHTTP2_DATA_FLAG_NO_END_STREAM;
+      Fields fields;
+      for (const auto& [name, value] : trailers_) fields.Add(name, value);
+      nghttp2_submit_trailer(session_.get(), id_, fields.data(), fields.size());
+    }
+  }
+  return static_cast<nghttp2_ssize>(size);
+}
+
+// --- Receiving ---------------------------------------------------------------------------------
+
+void Stream::OnBlock(Block& block, bool end) {
+  input_ended_ = end;
+  if (!has_head_) return OnHead(block, end);
+  if (block.too_large) return Reset(NGHTTP2_ENHANCE_YOUR_CALM, http::Cause::kMalformedResponse);
+  if (receiver_ != nullptr) receiver_->OnTrailers(block.request->head.headers);
+}
+
+void Stream::OnData(std::string_view data) {
+  if (receiver_ != nullptr) receiver_->OnBody(data, /*end=*/false);
+  if (paused_) {
+    withheld_ += data.size();
+  } else {
+    nghttp2_session_consume_stream(session_.get(), id_, data.size());
+  }
+}
+
+void Stream::OnEnd() {
+  input_ended_ = true;
+  if (receiver_ != nullptr) receiver_->OnBody({}, /*end=*/true);
+}
+
+void Stream::Pause(bool paused) {
+  paused_ = paused;
+  if (paused || withheld_ == 0) return;
+  nghttp2_session_consume_stream(session_.get(), id_, std::exchange(withheld_, 0));
+  session_.FlushSoon();
+}
+
+// --- Endings -----------------------------------------------------------------------------------
+
+void Stream::Close() {
+  receiver_ = nullptr;
+  Pause(false);
+  session_.FlushSoon();
+  if (session_.role_ == Session::Role::kServer) {
+    if (!output_ended_) Reset(NGHTTP2_INTERNAL_ERROR, http::Cause::kReset);
+  } else if (!input_ended_ || nghttp2_session_get_stream_local_close(session_.get(), id_) != 1) {
+    Reset(NGHTTP2_CANCEL, http::Cause::kReset);
+  }
+}
+
+void Stream::Reset(uint32_t code, http::Cause cause) {
+  nghttp2_submit_rst_stream(session_.get(), NGHTTP2_FLAG_NONE, id_, code);
+  session_.FlushSoon();
+  if (receiver_ != nullptr) std::exchange(receiver_, nullptr)->OnReset(cause);
+}
+
+}  // namespace cuttle::h2

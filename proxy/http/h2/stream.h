@@ -1,0 +1,91 @@
+#pragma once
+
+#include <nghttp2/nghttp2.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "proxy/http/stream.h"
+#include "proxy/io/buffer.h"
+
+namespace cuttle::h2 {
+
+// A header block on its way to nghttp2, which copies it and lowers the names' case.
+class Fields {
+ public:
+  void Add(std::string_view name, std::string_view value);
+  void Add(const http::Headers& headers);
+  // Does nothing for an unknown length. At most once.
+  void AddLength(int64_t length);
+
+  [[nodiscard]] const nghttp2_nv* data() const { return fields_.data(); }
+  [[nodiscard]] size_t size() const { return fields_.size(); }
+
+ private:
+  absl::InlinedVector<nghttp2_nv, 32> fields_;
+  std::string length_;
+};
+
+// A header block that has been received.
+struct Block {
+  std::unique_ptr<http::Request> request;  // For any kind of block, its fields and their memory.
+  int32_t stream_id = 0;
+  int status = 0;
+  size_t bytes = 0;
+  bool too_large = false;
+};
+
+class Session;
+
+// Lives until nghttp2 closes it, which may be after its receiver has let go.
+class Stream : public http::Stream,
+               public io::Linked<Stream>,
+               public io::Disposable,
+               public io::Pooled {
+ public:
+  explicit Stream(Session& session) : session_(session) {}
+
+  void SendBody(std::string_view data, bool end) override;
+  void SendTrailers(const http::Headers& trailers) override;
+  [[nodiscard]] bool congested() const override { return congested_; }
+  void Pause(bool paused) override;
+  void Close() override;
+
+ protected:
+  // For submitting a head. Null if the message ends with it.
+  const nghttp2_data_provider2* BodyProvider(bool end);
+
+  void Reset(uint32_t code, http::Cause cause);
+
+  // A header block that is not trailers. Sets `has_head_` unless another is to follow.
+  virtual void OnHead(Block& block, bool end) = 0;
+
+  Session& session_;
+  int32_t id_ = 0;
+  http::Receiver* receiver_ = nullptr;
+  bool has_head_ = false;
+
+ private:
+  friend class Session;
+
+  void OnBlock(Block& block, bool end);
+  void OnData(std::string_view data);
+  void OnEnd();
+  nghttp2_ssize NextFrame(size_t room, uint32_t& flags);
+
+  io::Buffer output_;
+  std::vector<std::pair<std::string, std::string>> trailers_;
+  size_t withheld_ = 0;  // Window that goes back when the pause ends.
+  bool paused_ = false;
+  bool congested_ = false;
+  bool input_ended_ = false;
+  bool output_ended_ = false;
+  bool head_sent_ = false;
+};
+
+}  // namespace cuttle::h2

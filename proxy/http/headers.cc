@@ -1,0 +1,141 @@
+#include "proxy/http/headers.h"
+
+#include <algorithm>
+
+namespace cuttle::http {
+namespace {
+
+// `name` is a token, and `known` has only lower-case letters, digits and dashes. Among token
+// characters, setting bit 5 turns nothing else into one of those.
+template <size_t kSize>
+bool Is(std::string_view name, const char (&known)[kSize]) {  // NOLINT(modernize-avoid-c-arrays)
+  if (name.size() != kSize - 1) return false;
+  int difference = 0;
+  for (size_t i = 0; i < kSize - 1; ++i) difference |= (name[i] | 0x20) ^ known[i];
+  return difference == 0;
+}
+
+bool StartsAsCgiSeesIt(std::string_view name, std::string_view prefix) {
+  return std::ranges::equal(name.substr(0, prefix.size()), prefix,
+                            [](char a, char b) { return (a == '_' ? '-' : ToLower(a)) == b; });
+}
+
+Field ClassifyExtension(std::string_view name) {
+  if (StartsAsCgiSeesIt(name, "x-forwarded-")) {
+    if (Is(name, "x-forwarded-for")) return Field::kXForwardedFor;
+    if (Is(name, "x-forwarded-host")) return Field::kXForwardedHost;
+    if (Is(name, "x-forwarded-proto")) return Field::kXForwardedProto;
+    return Field::kOtherForwarded;
+  }
+  const bool real_ip = name.size() == 9 && StartsAsCgiSeesIt(name, "x-real-ip");
+  return real_ip ? Field::kOtherForwarded : Field::kOther;
+}
+
+}  // namespace
+
+Field Classify(std::string_view name) {
+  switch (name.empty() ? 0 : name[0] | 0x20) {
+    case 'c':
+      if (Is(name, "connection")) return Field::kConnection;
+      if (Is(name, "content-length")) return Field::kContentLength;
+      if (Is(name, "content-type")) return Field::kContentType;
+      return Is(name, "cookie") ? Field::kCookie : Field::kOther;
+    case 'd':
+      return Is(name, "date") ? Field::kDate : Field::kOther;
+    case 'e':
+      return Is(name, "expect") ? Field::kExpect : Field::kOther;
+    case 'f':
+      return Is(name, "forwarded") ? Field::kOtherForwarded : Field::kOther;
+    case 'g':
+      return Is(name, "grpc-timeout") ? Field::kGrpcTimeout : Field::kOther;
+    case 'h':
+      if (Is(name, "host")) return Field::kHost;
+      return Is(name, "http2-settings") ? Field::kHttp2Settings : Field::kOther;
+    case 'k':
+      return Is(name, "keep-alive") ? Field::kKeepAlive : Field::kOther;
+    case 'p':
+      if (Is(name, "proxy-authenticate")) return Field::kProxyAuthenticate;
+      if (Is(name, "proxy-authorization")) return Field::kProxyAuthorization;
+      return Is(name, "proxy-connection") ? Field::kProxyConnection : Field::kOther;
+    case 't':
+      if (Is(name, "te")) return Field::kTe;
+      return Is(name, "transfer-encoding") ? Field::kTransferEncoding : Field::kOther;
+    case 'u':
+      return Is(name, "upgrade") ? Field::kUpgrade : Field::kOther;
+    case 'x':
+      return ClassifyExtension(name);
+    default:
+      return Field::kOther;
+  }
+}
+
+std::optional<std::string_view> Headers::Get(Field field) const {
+  if (!Has(field)) return std::nullopt;
+  return std::ranges::find(list_, field, &Header::field)->value;
+}
+
+std::optional<std::string_view> Headers::Get(std::string_view name) const {
+  for (const Header& header : list_) {
+    if (EqualsIgnoringCase(header.name, name)) return header.value;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string_view> Headers::Joined(std::string_view name, Arena& arena,
+                                                std::string_view separator) const {
+  absl::InlinedVector<std::string_view, 16> values;
+  size_t size = 0;
+  for (const Header& header : list_) {
+    if (!EqualsIgnoringCase(header.name, name)) continue;
+    size += header.value.size() + (values.empty() ? 0 : separator.size());
+    values.push_back(header.value);
+  }
+  if (values.empty()) return std::nullopt;
+  if (values.size() == 1) return values[0];
+  char* const joined = arena.Allocate(size);
+  char* out = std::ranges::copy(values[0], joined).out;
+  for (size_t i = 1; i < values.size(); ++i) {
+    out = std::ranges::copy(separator, out).out;
+    out = std::ranges::copy(values[i], out).out;
+  }
+  return std::string_view(joined, size);
+}
+
+bool Headers::HasToken(Field field, std::string_view token) const {
+  if (!Has(field)) return false;
+  for (const Header& header : list_) {
+    if (header.field != field) continue;
+    for (std::string_view rest = header.value; !rest.empty();) {
+      if (EqualsIgnoringCase(NextItem(rest), token)) return true;
+    }
+  }
+  return false;
+}
+
+template <typename Predicate>
+void Headers::RemoveIf(Predicate predicate) {
+  list_.erase(std::ranges::remove_if(list_, predicate).begin(), list_.end());
+  present_ = 0;
+  for (const Header& header : list_) present_ |= Bit(header.field);
+}
+
+void Headers::Remove(Field field) {
+  if (Has(field)) RemoveIf([field](const Header& header) { return header.field == field; });
+}
+
+void Headers::Remove(std::string_view name) {
+  RemoveIf([name](const Header& header) { return EqualsIgnoringCase(header.name, name); });
+}
+
+std::optional<std::string_view> FindCookie(const Headers& headers, std::string_view name) {
+  for (const Header& header : headers) {
+    if (header.field != Field::kCookie) continue;
+    for (std::string_view rest = header.value; !rest.empty();) {
+      std::string_view cookie = NextItem(rest, ';');
+      if (NextItem(cookie, '=') == name) return cookie;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace cuttle::http

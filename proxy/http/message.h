@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "proxy/http/arena.h"
+#include "proxy/http/headers.h"
+#include "proxy/io/memory.h"
+
+namespace cuttle::http {
+
+inline constexpr int64_t kUnknownLength = -1;
+
+// The head of a request, the same for every version of HTTP.
+struct RequestHead {
+  std::string_view method;
+  // "host[:port]", as it was received.
+  std::string_view authority;
+  std::string_view path;
+  // With its '?', or empty.
+  std::string_view query;
+  // The protocol that the client asks to switch to. After a 101 the bodies are the tunnel's bytes.
+  std::string_view upgrade;
+  int64_t content_length = kUnknownLength;
+  Headers headers;
+
+  void SetTarget(std::string_view target) {
+    path = target.substr(0, target.find('?'));
+    query = target.substr(path.size());
+  }
+};
+
+// A head together with the memory that its views point into.
+struct Request : io::Pooled {
+  Request() {}  // NOLINT(modernize-use-equals-default): as Arena's.
+
+  RequestHead head;
+  Arena arena;
+};
+
+struct ResponseHead {
+  int status = 0;
+  // Empty for the usual one.
+  std::string_view reason;
+  std::string_view upgrade;
+  // After HEAD or with 304, that of the body that is not sent.
+  int64_t content_length = kUnknownLength;
+  Headers headers;
+
+  // Whether another head follows.
+  [[nodiscard]] bool interim() const { return status < 200 && status != 101; }
+};
+
+}  // namespace cuttle::http

@@ -1,0 +1,126 @@
+#include "proxy/http/target.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "proxy/http/syntax.h"
+
+namespace cuttle::http {
+namespace {
+
+constexpr CharSet kUnreserved = CharSet::AlphanumericAnd("-._~");
+constexpr CharSet kPathChars = CharSet::AlphanumericAnd("-._~!$&'()*+,;=:@/");
+
+bool IsForbidden(uint8_t c) { return c <= ' ' || c == 0x7f || c == '#'; }
+
+bool IsNormal(std::string_view path) {
+  char previous = 0;
+  for (const char c : path) {
+    if (!kPathChars.Has(c) || (previous == '/' && (c == '/' || c == '.'))) return false;
+    previous = c;
+  }
+  return true;
+}
+
+// The byte that the escape at `text[at]` stands for, or -1.
+int Unescape(std::string_view text, size_t at) {
+  if (at + 2 >= text.size()) return -1;
+  const int high = HexValue(text[at + 1]);
+  const int low = HexValue(text[at + 2]);
+  return high < 0 || low < 0 ? -1 : (high * 16) + low;
+}
+
+char* Escape(uint8_t c, char* out) {
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  *out++ = '%';
+  *out++ = kDigits[c >> 4];
+  *out++ = kDigits[c & 0xf];
+  return out;
+}
+
+// Writes `segment` with normal escapes, and returns where it ends, or null.
+char* NormalizeSegment(std::string_view segment, char* out) {
+  for (size_t i = 0; i < segment.size(); ++i) {
+    const char c = segment[i];
+    if (IsForbidden(c) || c == '?') return nullptr;
+    if (kPathChars.Has(c)) {
+      *out++ = c;
+    } else if (c != '%') {
+      out = Escape(c, out);
+    } else {
+      const int byte = Unescape(segment, i);
+      if (byte <= 0) return nullptr;
+      if (kUnreserved.Has(static_cast<char>(byte))) {
+        *out++ = static_cast<char>(byte);
+      } else if (byte == '/') {
+        out = std::ranges::copy(segment.substr(i, 3), out).out;
+      } else {
+        out = Escape(byte, out);
+      }
+      i += 2;
+    }
+  }
+  return out;
+}
+
+std::string_view DecodeParameter(std::string_view text, Arena& arena) {
+  if (text.find_first_of("%+") == std::string_view::npos) return text;
+  char* const decoded = arena.Allocate(text.size());
+  char* out = decoded;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (const int byte = text[i] == '%' ? Unescape(text, i) : -1; byte >= 0) {
+      *out++ = static_cast<char>(byte);
+      i += 2;
+    } else {
+      *out++ = text[i] == '+' ? ' ' : text[i];
+    }
+  }
+  return {decoded, out};
+}
+
+}  // namespace
+
+std::optional<std::string_view> NormalizePath(std::string_view path, Arena& arena) {
+  if (!path.starts_with('/')) return std::nullopt;
+  if (IsNormal(path)) return path;
+
+  char* const begin = arena.Allocate(3 * path.size());
+  // At the top of the loop the output ends with a slash, and `rest` starts with one.
+  char* out = begin;
+  *out++ = '/';
+  for (std::string_view rest = path; !rest.empty();) {
+    const std::string_view raw = rest.substr(1, rest.find('/', 1) - 1);
+    rest.remove_prefix(raw.size() + 1);
+    char* const end = NormalizeSegment(raw, out);
+    if (end == nullptr) return std::nullopt;
+    const std::string_view segment(out, end);
+    if (segment == "..") {
+      if (out - 1 != begin) --out;
+      while (out[-1] != '/') --out;
+    } else if (!segment.empty() && segment != ".") {
+      out = end;
+      if (!rest.empty()) *out++ = '/';
+    }
+  }
+  return std::string_view(begin, out);
+}
+
+bool HasEncodedSlash(std::string_view path) {
+  return absl::StrContainsIgnoreCase(path, "%2F") || absl::StrContains(path, "%5C");
+}
+
+bool IsValidQuery(std::string_view query) { return std::ranges::none_of(query, IsForbidden); }
+
+std::optional<std::string_view> FindParameter(std::string_view query, std::string_view name,
+                                              Arena& arena) {
+  if (query.empty()) return std::nullopt;
+  for (query.remove_prefix(1); !query.empty();) {
+    std::string_view parameter = NextItem(query, '&');
+    if (DecodeParameter(NextItem(parameter, '='), arena) == name) {
+      return DecodeParameter(parameter, arena);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace cuttle::http
