@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "proxy/tls/client_hello.h"
+#include "proxy/tls/session.h"
+
+// Contexts are built on the control thread and never change, so workers share them. A session may
+// outlive the context that made it: that is how certificates rotate under open connections.
+namespace cuttle::tls {
+
+// PEM.
+struct KeyPair {
+  std::string_view chain;
+  std::string_view key;
+};
+
+// The TLS of one listener.
+class ServerContext {
+ public:
+  enum class ClientAuth : uint8_t { kNone, kOptional, kRequired };
+
+  struct Options {
+    // Sessions resume only where this, and the client authentication, are the same.
+    std::string_view name;
+    std::vector<KeyPair> certificates;
+    ClientAuth client_auth = ClientAuth::kNone;
+    std::vector<std::string_view> client_cas;
+    bool tls13_only = false;
+    // Offer HTTP/2 and HTTP/1.1 by ALPN.
+    bool http = false;
+  };
+
+  // Leaves out a certificate that cannot be used, and adds the reason to `skipped`. Fails if none
+  // is left.
+  static absl::StatusOr<std::shared_ptr<const ServerContext>> Create(const Options& options,
+                                                                     absl::Status& skipped);
+  ~ServerContext();
+
+  // Uses the certificate that the client can verify, then the one that fits its name best, then
+  // the one with the cheaper key.
+  [[nodiscard]] std::unique_ptr<Session> Accept(const ClientHello& hello) const;
+
+  // Whether the client of `session`, which an older context may have accepted, passes this one's
+  // client authentication.
+  [[nodiscard]] bool Admits(Session& session) const;
+
+ private:
+  struct Certificate;
+
+  ServerContext();
+
+  std::vector<Certificate> certificates_;
+  // Empty unless a client certificate is required.
+  std::string required_cas_;
+};
+
+// The TLS to one cluster's backends. Their certificates are always verified.
+class ClientContext : public std::enable_shared_from_this<ClientContext> {
+ public:
+  struct Options {
+    std::string server_name;
+    // With none, the system's.
+    std::vector<std::string_view> cas;
+    // With neither, the certificate must be for `server_name`.
+    std::vector<std::string> dns_names;
+    std::vector<std::string> uris;
+    KeyPair client_certificate;
+  };
+
+  static absl::StatusOr<std::shared_ptr<const ClientContext>> Create(const Options& options);
+  ~ClientContext();
+
+  // `protocol` is offered by ALPN, unless it is empty.
+  [[nodiscard]] std::unique_ptr<Session> Connect(std::string_view protocol) const;
+
+  // The same for contexts with the same options, whose connections can stand in for each other.
+  [[nodiscard]] const std::string& fingerprint() const { return fingerprint_; }
+
+ private:
+  struct Verifier;
+
+  ClientContext();
+
+  std::unique_ptr<Verifier> verifier_;
+  std::string server_name_;
+  std::string fingerprint_;
+};
+
+}  // namespace cuttle::tls

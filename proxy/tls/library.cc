@@ -1,0 +1,121 @@
+#include "proxy/tls/library.h"
+
+#include <openssl/sha.h>
+
+#include "absl/strings/str_cat.h"
+
+namespace cuttle::tls {
+namespace {
+
+// For TLS 1.2. client_hello.cc knows the same six.
+constexpr const char* kCipherSuites =
+    "ECDHE-ECDSA-AES128-GCM-SHA256:ECDHE-RSA-AES128-GCM-SHA256:"
+    "ECDHE-ECDSA-CHACHA20-POLY1305:ECDHE-RSA-CHACHA20-POLY1305:"
+    "ECDHE-ECDSA-AES256-GCM-SHA384:ECDHE-RSA-AES256-GCM-SHA384";
+
+Owned<BIO> ReadFrom(std::string_view text) {
+  return Owned<BIO>(
+      BIO_new_mem_buf(text.empty() ? "" : text.data(), static_cast<int>(text.size())));
+}
+
+// The default would ask on the terminal.
+int NoPassword(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; }
+
+}  // namespace
+
+absl::Status LibraryError(std::string_view what) {
+  const char* const reason = ERR_reason_error_string(ERR_peek_last_error());
+  ERR_clear_error();
+  return absl::InvalidArgumentError(reason == nullptr ? std::string(what)
+                                                      : absl::StrCat(what, " (", reason, ")"));
+}
+
+absl::StatusOr<Owned<SSL_CTX>> NewContext() {
+  Owned<SSL_CTX> context(SSL_CTX_new(TLS_method()));
+  if (!context || SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION) != 1 ||
+      SSL_CTX_set_cipher_list(context.get(), kCipherSuites) != 1) {
+    return LibraryError("cannot set up TLS");
+  }
+  SSL_CTX_set_mode(context.get(), SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
+  SSL_CTX_set_options(context.get(), SSL_OP_CIPHER_SERVER_PREFERENCE);
+#ifndef OPENSSL_IS_BORINGSSL  // Where it is the default.
+  SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION);
+#endif
+  SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_OFF);
+  return context;
+}
+
+absl::StatusOr<std::vector<Owned<X509>>> ReadCertificates(std::string_view pem) {
+  const Owned<BIO> input = ReadFrom(pem);
+  std::vector<Owned<X509>> certificates;
+  while (X509* const certificate = PEM_read_bio_X509(input.get(), nullptr, NoPassword, nullptr)) {
+    certificates.emplace_back(certificate);
+  }
+  if (ERR_GET_REASON(ERR_peek_last_error()) != PEM_R_NO_START_LINE) {
+    return LibraryError(absl::StrCat("certificate ", certificates.size() + 1, " is malformed"));
+  }
+  ERR_clear_error();
+  if (certificates.empty()) return absl::InvalidArgumentError("there is no PEM certificate");
+  return certificates;
+}
+
+absl::Status UseKeyPair(SSL_CTX* context, std::string_view chain_pem, std::string_view key_pem) {
+  const absl::StatusOr<std::vector<Owned<X509>>> chain = ReadCertificates(chain_pem);
+  if (!chain.ok()) return chain.status();
+  const Owned<EVP_PKEY> key(
+      PEM_read_bio_PrivateKey(ReadFrom(key_pem).get(), nullptr, NoPassword, nullptr));
+  if (!key) return LibraryError("there is no PEM private key, or it needs a password");
+  X509* const leaf = chain->front().get();
+  if (X509_check_private_key(leaf, key.get()) != 1) {
+    return LibraryError("the private key does not belong to the first certificate");
+  }
+  if (SSL_CTX_use_certificate(context, leaf) != 1 ||
+      SSL_CTX_use_PrivateKey(context, key.get()) != 1) {
+    return LibraryError("the certificate cannot be used");
+  }
+  for (size_t i = 1; i < chain->size(); ++i) {
+    if (SSL_CTX_add1_chain_cert(context, (*chain)[i].get()) != 1) {
+      return LibraryError(absl::StrCat("certificate ", i + 1, " cannot be used"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Owned<X509_STORE>> NewStore(const std::vector<std::string_view>& bundles) {
+  Owned<X509_STORE> store(X509_STORE_new());
+  X509_STORE_set_flags(store.get(), X509_V_FLAG_PARTIAL_CHAIN);
+  for (const std::string_view bundle : bundles) {
+    const absl::StatusOr<std::vector<Owned<X509>>> certificates = ReadCertificates(bundle);
+    if (!certificates.ok()) return certificates.status();
+    for (const Owned<X509>& certificate : *certificates) {
+      if (X509_STORE_add_cert(store.get(), certificate.get()) != 1) {
+        return LibraryError("a CA certificate cannot be used");
+      }
+    }
+  }
+  return store;
+}
+
+std::vector<std::string> AlternativeNames(X509* certificate, int type) {
+  const Owned<GENERAL_NAMES> all(static_cast<GENERAL_NAMES*>(
+      X509_get_ext_d2i(certificate, NID_subject_alt_name, nullptr, nullptr)));
+  std::vector<std::string> names;
+  for (int i = 0; all && i < static_cast<int>(sk_GENERAL_NAME_num(all.get())); ++i) {
+    const GENERAL_NAME* const name = sk_GENERAL_NAME_value(all.get(), i);
+    if (name->type != type) continue;
+    names.emplace_back(reinterpret_cast<const char*>(ASN1_STRING_get0_data(name->d.ia5)),
+                       ASN1_STRING_length(name->d.ia5));
+  }
+  return names;
+}
+
+std::string Fingerprint(const std::vector<std::string_view>& parts) {
+  std::string text;
+  for (const std::string_view part : parts) absl::StrAppend(&text, part.size(), ":", part);
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  SHA256(reinterpret_cast<const uint8_t*>(text.data()), text.size(),
+         reinterpret_cast<uint8_t*>(digest.data()));
+  return digest;
+}
+
+}  // namespace cuttle::tls
