@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "proxy/http/headers.h"
+
+namespace cuttle::upstream {
+class Cluster;
+}
+
+// What a rule does besides forwarding, checked and ready to use. These mirror route.proto, which
+// says what each field means. proxy/exchange carries them out.
+namespace cuttle::routing {
+
+struct HeaderEdits {
+  struct Header {
+    std::string name;
+    std::string value;
+    http::Field field;
+  };
+
+  // With the names that are to be set.
+  std::vector<std::string> remove;
+  std::vector<Header> add;
+};
+
+struct PathEdit {
+  enum class Kind : uint8_t { kNone, kFullPath, kPrefix };
+
+  Kind kind = Kind::kNone;
+  // Normalized. A prefix has no slash at its end.
+  std::string value;
+};
+
+struct Redirect {
+  int status = 0;
+  std::string scheme;
+  std::string hostname;
+  uint32_t port = 0;
+  PathEdit path;
+};
+
+struct Rewrite {
+  std::string authority;
+  PathEdit path;
+};
+
+struct Mirror {
+  std::shared_ptr<upstream::Cluster> cluster;
+  uint32_t numerator = 1;
+  uint32_t denominator = 1;
+};
+
+struct Cors {
+  // In lower case and without a default port. A '*' in one stands for any characters.
+  std::vector<std::string> origins;
+  // The values of the response headers. "*" allows whatever is asked for.
+  std::string methods;
+  std::string headers;
+  std::string exposed;
+  std::string max_age;
+  bool credentials = false;
+};
+
+struct Actions {
+  std::optional<Cors> cors;
+  std::optional<Redirect> redirect;
+  Rewrite rewrite;
+  HeaderEdits request_headers;
+  HeaderEdits response_headers;
+  std::vector<Mirror> mirrors;
+};
+
+struct Affinity {
+  std::string name;
+  bool in_cookie = false;
+  bool permanent = false;
+  // Zero for no limit.
+  int64_t lifetime_seconds = 0;
+};
+
+}  // namespace cuttle::routing

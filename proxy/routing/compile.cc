@@ -1,0 +1,147 @@
+#include "proxy/routing/compile.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+
+namespace cuttle::routing {
+namespace {
+
+template <typename T>
+std::unique_ptr<const T> Keep(absl::StatusOr<T> compiled, absl::Status& problem) {
+  problem.Update(compiled.status());
+  return compiled.ok() ? std::make_unique<const T>(*std::move(compiled)) : nullptr;
+}
+
+absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, Rule& rule) {
+  absl::Status problem;
+  for (const v1::Match& match : source.matches()) {
+    absl::StatusOr<Match> compiled = CompileMatch(match);
+    problem.Update(compiled.status());
+    if (compiled.ok()) rule.matches.push_back(*std::move(compiled));
+  }
+  if (source.matches().empty()) rule.matches.emplace_back();
+  for (Match& match : rule.matches) match.rule = &rule;
+
+  if (source.has_actions())
+    rule.actions = Keep(CompileActions(source.actions(), find_cluster), problem);
+  if (source.has_affinity()) rule.affinity = Keep(CompileAffinity(source.affinity()), problem);
+  for (const v1::Backend& backend : source.backends()) {
+    rule.total_weight += backend.weight();
+    rule.backends.push_back({
+        .cluster = backend.cluster().empty() ? nullptr : find_cluster(backend.cluster()),
+        .weight = backend.weight(),
+        .actions = backend.has_actions()
+                       ? Keep(CompileActions(backend.actions(), find_cluster), problem)
+                       : nullptr,
+    });
+  }
+
+  rule.request_timeout = io::DurationOr(source.timeouts().request(), rule.request_timeout);
+  rule.idle_timeout = io::DurationOr(source.timeouts().idle(), rule.idle_timeout);
+  upstream::RetryPolicy& retry = rule.retry;
+  retry.attempt_timeout = io::DurationOr(source.timeouts().attempt(), retry.attempt_timeout);
+  retry.attempts = source.retry().attempts();
+  retry.statuses.assign(source.retry().statuses().begin(), source.retry().statuses().end());
+  retry.backoff = io::DurationOr(source.retry().backoff(), retry.backoff);
+
+  rule.failed = !source.failure().empty() || !problem.ok();
+  return problem;
+}
+
+std::optional<Protocol> ProtocolOf(const v1::Listener& listener) {
+  switch (listener.protocol()) {
+    case v1::Listener::PROTOCOL_HTTP:
+      return Protocol::kHttp;
+    case v1::Listener::PROTOCOL_HTTPS:
+      return Protocol::kHttps;
+    case v1::Listener::PROTOCOL_TLS:
+      return listener.has_tls() ? Protocol::kTlsTerminate : Protocol::kTlsPassthrough;
+    case v1::Listener::PROTOCOL_TCP:
+      return Protocol::kTcp;
+    case v1::Listener::PROTOCOL_UDP:
+      return Protocol::kUdp;
+    default:
+      return std::nullopt;
+  }
+}
+
+absl::Status AddNetworks(const google::protobuf::RepeatedPtrField<std::string>& cidrs,
+                         io::Networks& networks) {
+  for (const std::string& cidr : cidrs) {
+    if (!networks.Add(cidr)) {
+      return absl::InvalidArgumentError(absl::StrCat("'", cidr, "' is not an address or a CIDR"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::shared_ptr<const Route> CompileRoute(const std::string& name, const v1::Route& route,
+                                          FindCluster find_cluster, absl::Status& problem) {
+  auto compiled = std::make_shared<Route>();
+  compiled->name = name;
+  compiled->source = absl::StrCat(route.source().namespace_(), "/", route.source().name());
+  compiled->priority = route.priority();
+  compiled->origin = route.origin();
+  compiled->created = route.created();
+  for (const v1::Attachment& attachment : route.attachments()) {
+    if (attachment.hostnames().empty())
+      compiled->attachments.push_back({attachment.listener(), ""});
+    for (const std::string& hostname : attachment.hostnames()) {
+      compiled->attachments.push_back({attachment.listener(), absl::AsciiStrToLower(hostname)});
+    }
+  }
+  // Matches point to their rules, which must not move.
+  compiled->rules.resize(route.rules_size());
+  for (int i = 0; i < route.rules_size(); ++i) {
+    compiled->rules[i].route = compiled.get();
+    if (const absl::Status status = CompileRule(route.rules(i), find_cluster, compiled->rules[i]);
+        !status.ok()) {
+      problem.Update(
+          absl::InvalidArgumentError(absl::StrCat("rules[", i, "]: ", status.message())));
+    }
+  }
+  return compiled;
+}
+
+std::shared_ptr<ListenerConfig> CompileListener(const v1::Listener& listener,
+                                                absl::Status& problem) {
+  const std::optional<Protocol> protocol = ProtocolOf(listener);
+  if (!protocol || listener.port() == 0 || listener.port() > UINT16_MAX) {
+    problem = absl::InvalidArgumentError("it needs a known protocol and a port from 1 to 65535");
+    return nullptr;
+  }
+  auto config = std::make_shared<ListenerConfig>();
+  config->protocol = *protocol;
+  const bool udp = *protocol == Protocol::kUdp;
+  if (!udp && *protocol != Protocol::kTcp)
+    config->hostname = absl::AsciiStrToLower(listener.hostname());
+
+  const io::Transport transport = udp ? io::Transport::kUdp : io::Transport::kTcp;
+  if (listener.addresses().empty())
+    config->sockets = {{io::Address().WithPort(listener.port()), transport}};
+  for (const std::string& text : listener.addresses()) {
+    const std::optional<io::Address> address = io::Address::ParseIp(text, listener.port());
+    if (!address) {
+      problem = absl::InvalidArgumentError(absl::StrCat("'", text, "' is not an IP address"));
+      return nullptr;
+    }
+    config->sockets.push_back({*address, transport});
+  }
+
+  const v1::ClientSettings& clients = listener.clients();
+  problem.Update(AddNetworks(clients.proxy_protocol_from(), config->proxy_protocol_from));
+  problem.Update(AddNetworks(clients.forwarded_headers_from(), config->forwarded_headers_from));
+  config->failed = !problem.ok();
+  config->timeouts.head = io::DurationOr(clients.head_timeout(), config->timeouts.head);
+  config->timeouts.idle = io::DurationOr(clients.idle_timeout(),
+                                         udp ? std::chrono::seconds(60) : config->timeouts.idle);
+  config->reject_encoded_slashes = clients.reject_encoded_slashes();
+  if (clients.max_udp_sessions() != 0) config->max_udp_sessions = clients.max_udp_sessions();
+  return config;
+}
+
+}  // namespace cuttle::routing

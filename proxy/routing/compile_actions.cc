@@ -1,0 +1,156 @@
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "proxy/http/target.h"
+#include "proxy/routing/compile.h"
+#include "proxy/routing/validate.h"
+
+namespace cuttle::routing {
+namespace {
+
+// Checks each piece of text that will be written into a message, and keeps the first complaint.
+class Compiler {
+ public:
+  [[nodiscard]] const absl::Status& status() const { return status_; }
+
+  void Require(bool holds, std::string_view value, std::string_view complaint) {
+    if (holds) return;
+    status_.Update(
+        absl::InvalidArgumentError(absl::StrCat("'", absl::CHexEscape(value), "' ", complaint)));
+  }
+
+  // `authority`, if given, takes a Host that is set.
+  HeaderEdits Edits(const v1::HeaderEdits& source, std::string* authority) {
+    HeaderEdits edits;
+    for (const std::string& name : source.remove()) {
+      edits.remove.push_back(name);
+      EditableName(name);
+    }
+    for (const v1::Header& header : source.set()) {
+      if (authority != nullptr && http::EqualsIgnoringCase(header.name(), "host")) {
+        *authority = Authority(header.value());
+        continue;
+      }
+      edits.remove.push_back(header.name());
+      edits.add.push_back(Header(header));
+    }
+    for (const v1::Header& header : source.add()) edits.add.push_back(Header(header));
+    return edits;
+  }
+
+  std::string Authority(const std::string& authority) {
+    Require(http::HostOf(authority).has_value(), authority, "is not a hostname");
+    return authority;
+  }
+
+  PathEdit Path(const v1::PathEdit& source) {
+    if (source.edit_case() == v1::PathEdit::EDIT_NOT_SET) return {};
+    const std::string& text = source.has_prefix() ? source.prefix() : source.full_path();
+    const std::string rooted = "/" + text;
+    http::Arena arena;
+    const std::optional<std::string_view> path = http::NormalizePath(rooted, arena);
+    Require(path.has_value(), text, "is not a path: it has a space, '?', '#' or a broken escape");
+    if (!source.has_prefix()) return {PathEdit::Kind::kFullPath, std::string(path.value_or(""))};
+    return {PathEdit::Kind::kPrefix, std::string(absl::StripSuffix(path.value_or(""), "/"))};
+  }
+
+  Redirect Redirection(const v1::Redirect& source) {
+    const int status = source.status() == 0 ? 302 : static_cast<int>(source.status());
+    Require(std::ranges::count(std::array{301, 302, 303, 307, 308}, status) > 0,
+            absl::StrCat(status), "is not a redirect status. Use 301, 302, 303, 307 or 308");
+    const std::string& scheme = source.scheme();
+    Require(scheme.empty() || scheme == "http" || scheme == "https", scheme,
+            "is not http or https");
+    Require(source.port() <= UINT16_MAX, absl::StrCat(source.port()), "is not a port");
+    return {status, scheme, Authority(source.hostname()), source.port(), Path(source.path())};
+  }
+
+  Cors CorsPolicy(const v1::Cors& source) {
+    Cors cors{.methods = Tokens(source.allow_methods()),
+              .headers = Tokens(source.allow_headers()),
+              .exposed = Tokens(source.expose_headers()),
+              .max_age = absl::StrCat(source.max_age_seconds() == 0 ? 5 : source.max_age_seconds()),
+              .credentials = source.allow_credentials()};
+    for (const std::string& origin : source.allow_origins()) {
+      Require(std::ranges::count(origin, '*') <= 1, origin, "has more than one wildcard");
+      const std::string lower = absl::AsciiStrToLower(origin);
+      cors.origins.emplace_back(
+          absl::StripSuffix(lower, lower.starts_with("https:") ? ":443" : ":80"));
+    }
+    return cors;
+  }
+
+ private:
+  http::Field EditableName(const std::string& name) {
+    Require(http::IsToken(name), name, "is not a header name");
+    const http::Field field = http::Classify(name);
+    Require(!http::IsPerHop(field), name,
+            "describes the connection or the framing, so the proxy alone writes it");
+    return field;
+  }
+
+  HeaderEdits::Header Header(const v1::Header& header) {
+    // The value may be a credential, so the complaint does not repeat it.
+    Require(http::IsFieldValue(header.value()), header.name(),
+            "has a control character in its value");
+    return {header.name(), std::string(http::Trim(header.value())), EditableName(header.name())};
+  }
+
+  std::string Tokens(const google::protobuf::RepeatedPtrField<std::string>& tokens) {
+    for (const std::string& token : tokens) {
+      Require(http::IsToken(token), token, "is not a method or a header name");
+    }
+    return std::ranges::count(tokens, "*") > 0 ? "*" : absl::StrJoin(tokens, ", ");
+  }
+
+  absl::Status status_;
+};
+
+}  // namespace
+
+absl::StatusOr<Actions> CompileActions(const v1::Actions& actions, FindCluster find_cluster) {
+  Compiler compiler;
+  Actions compiled;
+  if (actions.has_cors()) compiled.cors = compiler.CorsPolicy(actions.cors());
+  if (actions.has_redirect()) compiled.redirect = compiler.Redirection(actions.redirect());
+  compiled.rewrite = {compiler.Authority(actions.rewrite().hostname()),
+                      compiler.Path(actions.rewrite().path())};
+  compiled.request_headers = compiler.Edits(actions.request_headers(), &compiled.rewrite.authority);
+  compiled.response_headers = compiler.Edits(actions.response_headers(), nullptr);
+  for (const v1::Mirror& source : actions.mirrors()) {
+    Mirror mirror{find_cluster(source.cluster())};
+    if (source.denominator() != 0) {
+      mirror.numerator = source.numerator();
+      mirror.denominator = source.denominator();
+    }
+    compiled.mirrors.push_back(std::move(mirror));
+  }
+  if (!compiler.status().ok()) return compiler.status();
+  return compiled;
+}
+
+absl::StatusOr<Affinity> CompileAffinity(const v1::Affinity& affinity) {
+  const std::string& name = affinity.has_cookie() ? affinity.cookie() : affinity.header();
+  Compiler compiler;
+  compiler.Require(
+      http::IsToken(name) && (affinity.has_cookie() || !http::IsPerHop(http::Classify(name))), name,
+      "cannot name a cookie or a header");
+  if (!compiler.status().ok()) return compiler.status();
+  const auto lifetime =
+      std::chrono::ceil<std::chrono::seconds>(io::DurationOr(affinity.lifetime(), {}));
+  return Affinity{name, affinity.has_cookie(), affinity.permanent_cookie(), lifetime.count()};
+}
+
+absl::Status ValidateActions(const v1::Actions& actions) {
+  return CompileActions(actions, [](const std::string&) { return nullptr; }).status();
+}
+
+absl::Status ValidateAffinity(const v1::Affinity& affinity) {
+  return CompileAffinity(affinity).status();
+}
+
+}  // namespace cuttle::routing

@@ -1,0 +1,138 @@
+#include <algorithm>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "proxy/http/target.h"
+#include "proxy/routing/compile.h"
+#include "proxy/routing/validate.h"
+#include "re2/re2.h"
+
+namespace cuttle::routing {
+namespace {
+
+using On = Condition::On;
+using PathKind = Match::Specificity::Path;
+
+// The trie recurses once a segment.
+constexpr size_t kMaxPathSize = 4096;
+
+absl::StatusOr<Pattern> CompilePattern(const std::string& text, bool is_regex) {
+  if (!is_regex) return Pattern{text};
+  // Headers and paths are bytes. As UTF-8, ".*" would not match a value that is not valid UTF-8,
+  // and such a request would slip past its rule.
+  RE2::Options options(RE2::Latin1);
+  options.set_log_errors(false);
+  options.set_never_capture(true);
+  options.set_dot_nl(true);
+  options.set_max_mem(1 << 20);
+  auto regex = std::make_shared<const RE2>(text, options);
+  if (!regex->ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("'", text, "' is not a valid RE2 expression: ", regex->error()));
+  }
+  return Pattern{.regex = std::move(regex)};
+}
+
+absl::Status AddCondition(Match& match, On on, const std::string& name, const std::string& text,
+                          bool is_regex) {
+  absl::StatusOr<Pattern> pattern = CompilePattern(text, is_regex);
+  if (!pattern.ok()) return pattern.status();
+  match.conditions.push_back({on, name, *std::move(pattern)});
+  return absl::OkStatus();
+}
+
+absl::Status AddCondition(Match& match, On on, const v1::ValueMatch& value) {
+  return AddCondition(match, on, value.name(), value.has_regex() ? value.regex() : value.exact(),
+                      value.has_regex());
+}
+
+// The whole segments that every path that `regex` matches starts with.
+std::string LiteralSegments(const RE2& regex) {
+  std::string least;
+  std::string greatest;
+  if (!regex.PossibleMatchRange(&least, &greatest, 128)) return "";
+  least.erase(std::ranges::mismatch(least, greatest).in1, least.end());
+  return least.starts_with('/') ? least.substr(0, least.rfind('/')) : "";
+}
+
+absl::Status SetPath(Match& match, const std::string& path) {
+  http::Arena arena;
+  const std::optional<std::string_view> normal = http::NormalizePath(path, arena);
+  if (!normal || normal->size() > kMaxPathSize) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "'", absl::CHexEscape(path), "' is not a path. It must start with '/', take at most ",
+        kMaxPathSize, " bytes, and have no space, '?', '#' or broken escape"));
+  }
+  match.path = *normal;
+  return absl::OkStatus();
+}
+
+absl::Status CompileGrpc(const v1::GrpcMatch& grpc, Match& match) {
+  match.specificity.length = grpc.service().size();
+  match.specificity.method = grpc.method().size();
+  absl::Status status;
+  if (!grpc.service().empty()) {
+    if (!grpc.regex()) status.Update(SetPath(match, "/" + grpc.service()));
+    status.Update(AddCondition(match, On::kGrpcService, "", grpc.service(), grpc.regex()));
+  }
+  if (!grpc.method().empty()) {
+    status.Update(AddCondition(match, On::kGrpcMethod, "", grpc.method(), grpc.regex()));
+  }
+  return status;
+}
+
+absl::Status CompilePath(const v1::Match& source, Match& match) {
+  absl::Status status;
+  switch (source.path_case()) {
+    case v1::Match::kExactPath:
+      match.specificity.path = PathKind::kExact;
+      return SetPath(match, source.exact_path());
+    case v1::Match::kPathPrefix:
+      status = SetPath(match, source.path_prefix());
+      if (match.path.ends_with('/')) match.path.pop_back();
+      match.specificity.length = match.path.size();
+      break;
+    case v1::Match::kPathRegex:
+      match.specificity.path = PathKind::kRegex;
+      status = AddCondition(match, On::kPath, "", source.path_regex(), /*is_regex=*/true);
+      if (status.ok()) match.path = LiteralSegments(*match.conditions.back().pattern.regex);
+      break;
+    case v1::Match::kGrpc:
+      return CompileGrpc(source.grpc(), match);
+    case v1::Match::PATH_NOT_SET:
+      break;
+  }
+  return status;
+}
+
+}  // namespace
+
+absl::StatusOr<Match> CompileMatch(const v1::Match& match) {
+  Match compiled;
+  absl::Status status;
+  if (!match.method().empty()) {
+    compiled.conditions.push_back({On::kMethod, "", {match.method()}});
+    compiled.specificity.method = 1;
+  }
+  status.Update(CompilePath(match, compiled));
+  for (const v1::ValueMatch& header : match.headers()) {
+    if (!http::IsToken(header.name())) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("'", absl::CHexEscape(header.name()), "' is not a header name"));
+    }
+    // HTTP/2 has no Host header.
+    const bool host = http::Classify(header.name()) == http::Field::kHost;
+    status.Update(AddCondition(compiled, host ? On::kAuthority : On::kHeader, header));
+  }
+  for (const v1::ValueMatch& parameter : match.query()) {
+    status.Update(AddCondition(compiled, On::kQuery, parameter));
+  }
+  compiled.specificity.headers = match.headers_size();
+  compiled.specificity.query = match.query_size();
+  if (!status.ok()) return status;
+  return compiled;
+}
+
+absl::Status ValidateMatch(const v1::Match& match) { return CompileMatch(match).status(); }
+
+}  // namespace cuttle::routing

@@ -1,0 +1,78 @@
+#include "proxy/routing/route.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "proxy/http/target.h"
+#include "re2/re2.h"
+
+namespace cuttle::routing {
+namespace {
+
+// One of the two segments of "/service/method".
+std::optional<std::string_view> GrpcPart(std::string_view path, Condition::On part) {
+  const size_t slash = path.find('/', 1);
+  if (slash == std::string_view::npos || slash != path.rfind('/')) return std::nullopt;
+  return part == Condition::On::kGrpcService ? path.substr(1, slash - 1) : path.substr(slash + 1);
+}
+
+std::optional<std::string_view> SubjectOf(const Condition& condition, const http::RequestHead& head,
+                                          http::Arena& arena) {
+  switch (condition.on) {
+    case Condition::On::kMethod:
+      return head.method;
+    case Condition::On::kHeader:
+      return head.headers.Joined(condition.name, arena);
+    case Condition::On::kAuthority:
+      return head.authority;
+    case Condition::On::kQuery:
+      return http::FindParameter(head.query, condition.name, arena);
+    case Condition::On::kPath:
+      return head.path;
+    case Condition::On::kGrpcService:
+    case Condition::On::kGrpcMethod:
+      return GrpcPart(head.path, condition.on);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool Pattern::Fits(std::string_view value) const {
+  return regex ? RE2::FullMatch(value, *regex) : value == text;
+}
+
+bool Match::Accepts(const http::RequestHead& request) const {
+  return std::ranges::all_of(conditions, [&request](const Condition& condition) {
+    // Joining and decoding take memory, which thousands of candidates must not pile up.
+    http::Arena scratch;
+    const std::optional<std::string_view> subject = SubjectOf(condition, request, scratch);
+    return subject && condition.pattern.Fits(*subject);
+  });
+}
+
+bool Match::Outranks(const Match& other) const {
+  const Route& ours = *rule->route;
+  const Route& theirs = *other.rule->route;
+  if (ours.priority != theirs.priority) return ours.priority > theirs.priority;
+  if (specificity != other.specificity) return specificity > other.specificity;
+  if (&ours != &theirs) {
+    return std::tie(ours.origin, ours.created, ours.source, ours.name) <
+           std::tie(theirs.origin, theirs.created, theirs.source, theirs.name);
+  }
+  // Addresses follow the order in which rules and matches were written.
+  return rule != other.rule ? rule < other.rule : this < &other;
+}
+
+const Backend* Rule::PickBackend(uint64_t random) const {
+  if (total_weight == 0) return nullptr;
+  if (backends.size() == 1) return backends.data();
+  uint64_t point = random % total_weight;
+  for (const Backend& backend : backends) {
+    if (point < backend.weight) return &backend;
+    point -= backend.weight;
+  }
+  return nullptr;
+}
+
+}  // namespace cuttle::routing

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "proxy/http/message.h"
+#include "proxy/io/duration.h"
+#include "proxy/routing/actions.h"
+#include "proxy/upstream/retry_policy.h"
+
+namespace re2 {
+class RE2;
+}
+
+// A compiled route. It never changes, so workers read it without locks.
+namespace cuttle::routing {
+
+struct Route;
+struct Rule;
+
+// Text to be equal to, or a regex to match whole.
+struct Pattern {
+  [[nodiscard]] bool Fits(std::string_view value) const;
+
+  std::string text;
+  std::shared_ptr<const re2::RE2> regex;
+};
+
+struct Condition {
+  enum class On : uint8_t {
+    kMethod,
+    kHeader,
+    kAuthority,
+    kQuery,
+    kPath,
+    kGrpcService,
+    kGrpcMethod
+  };
+
+  On on;
+  std::string name;
+  Pattern pattern;
+};
+
+struct Match {
+  // Greater is more specific.
+  struct Specificity {
+    enum class Path : uint8_t { kPrefix, kRegex, kExact };
+
+    Path path = Path::kPrefix;
+    uint32_t length = 0;  // Of the prefix, or of the gRPC service.
+    uint32_t method = 0;  // One for an HTTP method, or the length of the gRPC method.
+    uint32_t headers = 0;
+    uint32_t query = 0;
+
+    friend auto operator<=>(const Specificity&, const Specificity&) = default;
+  };
+
+  [[nodiscard]] bool exact() const { return specificity.path == Specificity::Path::kExact; }
+
+  // Whether a request that has `path` passes the other conditions.
+  [[nodiscard]] bool Accepts(const http::RequestHead& request) const;
+
+  // The one order that picks a winner among the matches of a hostname. Ties are impossible, so the
+  // order in which routes arrived never shows.
+  [[nodiscard]] bool Outranks(const Match& other) const;
+
+  const Rule* rule = nullptr;
+  // Whole segments that a request's path must start with, or be if the match is exact. For a regex
+  // they are those that every match starts with.
+  std::string path;
+  std::vector<Condition> conditions;
+  Specificity specificity;
+};
+
+struct Backend {
+  // Null if the reference was not resolved.
+  std::shared_ptr<upstream::Cluster> cluster;
+  uint32_t weight = 0;
+  std::unique_ptr<const Actions> actions;
+};
+
+struct Rule {
+  // By weight, given a uniformly random number. Null if no backend has any.
+  [[nodiscard]] const Backend* PickBackend(uint64_t random) const;
+
+  const Route* route = nullptr;
+  std::vector<Match> matches;
+  bool failed = false;
+  std::vector<Backend> backends;
+  uint64_t total_weight = 0;
+  std::chrono::nanoseconds request_timeout = io::kForever;
+  std::chrono::nanoseconds idle_timeout = std::chrono::minutes(5);
+  upstream::RetryPolicy retry;
+  std::unique_ptr<const Actions> actions;
+  std::unique_ptr<const Affinity> affinity;
+};
+
+struct Route : std::enable_shared_from_this<Route> {
+  struct Attachment {
+    std::string listener;
+    std::string hostname;
+  };
+
+  std::string name;
+  // "namespace/name" of the object that it came from.
+  std::string source;
+  int32_t priority = 0;
+  int origin = 0;
+  int64_t created = 0;
+  std::vector<Attachment> attachments;
+  std::vector<Rule> rules;
+};
+
+}  // namespace cuttle::routing

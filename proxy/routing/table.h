@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proxy/http/stream.h"
+#include "proxy/io/address.h"
+#include "proxy/io/socket.h"
+#include "proxy/routing/path_tree.h"
+#include "proxy/routing/shared_map.h"
+
+namespace cuttle::tls {
+class ServerContext;
+}
+
+// One version of what workers look requests up in: socket, listener, hostname, path. A published
+// table never changes, and shares all that has not changed with the one before.
+namespace cuttle::routing {
+
+struct SocketKey {
+  io::Address address;
+  io::Transport transport = io::Transport::kTcp;
+
+  friend auto operator<=>(const SocketKey&, const SocketKey&) = default;
+};
+
+enum class Protocol : uint8_t { kHttp, kHttps, kTlsTerminate, kTlsPassthrough, kTcp, kUdp };
+
+struct ListenerConfig {
+  std::vector<SocketKey> sockets;
+  Protocol protocol = Protocol::kHttp;
+  std::string hostname;
+  // Null if it needs no certificate, or has none that works.
+  std::shared_ptr<const tls::ServerContext> tls;
+  // It keeps its hostname from other listeners, and serves nobody.
+  bool failed = false;
+
+  io::Networks proxy_protocol_from;
+  io::Networks forwarded_headers_from;
+  http::Service::Timeouts timeouts;
+  bool reject_encoded_slashes = false;
+  uint32_t max_udp_sessions = 4096;
+};
+
+struct Listener {
+  // Falls through from the exact hostname to wildcards to any, until one has a match. `host` is in
+  // lower case and has no port. The result lives as long as this table, or as its route is pinned.
+  [[nodiscard]] const Match* Find(std::string_view host, const http::RequestHead& request) const;
+
+  // The rule for a connection or a UDP session, if there is one that has not failed.
+  [[nodiscard]] const Rule* FindRule(std::string_view server_name) const;
+
+  std::shared_ptr<const ListenerConfig> config;
+  HostMap<PathTree> routes;
+};
+
+// The listeners that share a socket.
+struct Port {
+  enum class Kind : uint8_t { kHttp, kTls, kTcp, kUdp };
+
+  // The most specific one, and no other: its routes alone may answer for `host`.
+  [[nodiscard]] const Listener* Find(std::string_view host) const {
+    return listeners.FindFirst(host, [](const Listener& listener) { return &listener; });
+  }
+
+  Kind kind = Kind::kHttp;
+  HostMap<Listener> listeners;
+  // Its settings hold until a connection has named its listener.
+  std::shared_ptr<const ListenerConfig> least_specific;
+};
+
+using Table = std::map<SocketKey, Port>;
+
+}  // namespace cuttle::routing

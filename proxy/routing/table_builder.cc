@@ -1,0 +1,129 @@
+#include "proxy/routing/table_builder.h"
+
+#include <utility>
+
+namespace cuttle::routing {
+namespace {
+
+Port::Kind KindOf(Protocol protocol) {
+  switch (protocol) {
+    case Protocol::kHttp:
+      return Port::Kind::kHttp;
+    case Protocol::kTcp:
+      return Port::Kind::kTcp;
+    case Protocol::kUdp:
+      return Port::Kind::kUdp;
+    default:
+      return Port::Kind::kTls;
+  }
+}
+
+bool IsLessSpecific(const std::string& a, const std::string& b) {
+  const auto rank = [](const std::string& hostname) {
+    return std::pair(!hostname.empty() && hostname[0] != '*', hostname.size());
+  };
+  return rank(a) < rank(b);
+}
+
+}  // namespace
+
+void TableBuilder::SetRoute(const std::string& name, std::shared_ptr<const Route> route) {
+  if (const auto old = routes_.extract(name)) {
+    for (const Route::Attachment& attachment : old.mapped()->attachments) {
+      HostMap<PathTree>& hosts = listeners_[attachment.listener].routes;
+      PathTree& paths = hosts.Edit(attachment.hostname);
+      for (const Rule& rule : old.mapped()->rules) {
+        for (const Match& match : rule.matches) paths.Erase(match);
+      }
+      if (paths.empty()) hosts.Erase(attachment.hostname);
+      changed_.insert(attachment.listener);
+    }
+  }
+  if (route == nullptr) return;
+  for (const Route::Attachment& attachment : route->attachments) {
+    PathTree& paths = listeners_[attachment.listener].routes.Edit(attachment.hostname);
+    for (const Rule& rule : route->rules) {
+      for (const Match& match : rule.matches) paths.Insert({route, &match});
+    }
+    changed_.insert(attachment.listener);
+  }
+  routes_.emplace(name, std::move(route));
+}
+
+void TableBuilder::SetListener(const std::string& name,
+                               std::shared_ptr<const ListenerConfig> config) {
+  const std::shared_ptr<const ListenerConfig> old = std::exchange(listeners_[name].config, config);
+  changed_.insert(name);
+  if (old && config && old->sockets == config->sockets && old->hostname == config->hostname &&
+      old->protocol == config->protocol) {
+    return;
+  }
+  for (const SocketKey& key : old ? old->sockets : std::vector<SocketKey>()) {
+    sockets_[key].listeners.erase(name);
+    sockets_[key].regroup = true;
+  }
+  for (const SocketKey& key : config ? config->sockets : std::vector<SocketKey>()) {
+    sockets_[key].listeners.insert(name);
+    sockets_[key].regroup = true;
+  }
+}
+
+// An agent settles conflicts by Gateway API's rules and never sends one. This is the backstop, and
+// goes by name so that every proxy decides alike.
+void TableBuilder::Regroup(Socket& socket) {
+  Port& port = socket.port = {};
+  socket.conflicts.clear();
+  for (const std::string& name : socket.listeners) {
+    const Listener& listener = listeners_.at(name);
+    const ListenerConfig& config = *listener.config;
+    if (port.listeners.empty()) port.kind = KindOf(config.protocol);
+    if (port.kind != KindOf(config.protocol)) {
+      socket.conflicts[name] = "its port is taken by a listener of another protocol";
+      continue;
+    }
+    Listener& place = port.listeners.Edit(config.hostname);
+    if (place.config != nullptr) {
+      socket.conflicts[name] = "another listener has the same port and hostname";
+      continue;
+    }
+    place = listener;
+    if (!port.least_specific || IsLessSpecific(config.hostname, port.least_specific->hostname)) {
+      port.least_specific = listener.config;
+    }
+  }
+}
+
+Table TableBuilder::Build() {
+  std::erase_if(sockets_, [](const auto& entry) { return entry.second.listeners.empty(); });
+  for (auto& [key, socket] : sockets_) {
+    if (std::exchange(socket.regroup, false)) Regroup(socket);
+  }
+  for (const std::string& name : std::exchange(changed_, {})) {
+    const Listener& listener = listeners_.at(name);
+    if (listener.config == nullptr) {
+      if (listener.routes.empty()) listeners_.erase(name);
+      continue;
+    }
+    for (const SocketKey& key : listener.config->sockets) {
+      Socket& socket = sockets_.at(key);
+      if (socket.conflicts.contains(name)) continue;
+      socket.port.listeners.Edit(listener.config->hostname) = listener;
+      if (socket.port.least_specific->hostname == listener.config->hostname) {
+        socket.port.least_specific = listener.config;
+      }
+    }
+  }
+  Table table;
+  for (const auto& [key, socket] : sockets_) table.emplace(key, socket.port);
+  return table;
+}
+
+std::map<std::string, std::string> TableBuilder::Conflicts() const {
+  std::map<std::string, std::string> conflicts;
+  for (const auto& [key, socket] : sockets_) {
+    conflicts.insert(socket.conflicts.begin(), socket.conflicts.end());
+  }
+  return conflicts;
+}
+
+}  // namespace cuttle::routing
