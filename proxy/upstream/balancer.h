@@ -1,0 +1,147 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "proxy/http/message.h"
+#include "proxy/upstream/config.h"
+#include "proxy/upstream/pool.h"
+
+namespace cuttle::upstream {
+
+class Balancer;
+
+// A chosen endpoint. It counts towards that endpoint's load for as long as it lives, and keeps what
+// it needs of a version that has since been replaced.
+class Lease {
+ public:
+  Lease(std::shared_ptr<Balancer> balancer, uint32_t index);
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease();
+
+  [[nodiscard]] const Host& host() const;
+  [[nodiscard]] const Settings& settings() const;
+  [[nodiscard]] Pool& pool() const { return pool_; }
+
+  // For passive ejection.
+  void Succeeded() const { host().record->Succeeded(); }
+  void Failed() const;
+
+ private:
+  const std::shared_ptr<Balancer> balancer_;
+  const uint32_t index_;
+  Pool& pool_;
+};
+
+// One worker's view of one version of a cluster. Workers balance independently of each other.
+class Balancer {
+ public:
+  struct Query {
+    io::Address client;
+    // Null for a TCP connection or a UDP session.
+    const http::RequestHead* request = nullptr;
+    // The id of a host to take if it is usable, or zero.
+    uint64_t preferred = 0;
+    // The ids of hosts to pass over.
+    std::span<const uint64_t> tried;
+  };
+
+  Balancer(Context& context, std::shared_ptr<const Config> config);
+
+  [[nodiscard]] const Settings& settings() const { return config_->settings; }
+
+  // The index of a host that its active check does not fail. Ejected ones are the last resort, so
+  // ejection never empties a cluster.
+  std::optional<uint32_t> Pick(const Query& query);
+
+  // The index of this host, if it is neither unhealthy nor ejected.
+  [[nodiscard]] std::optional<uint32_t> FindUsable(uint64_t id) const;
+
+  // The retry budget: a fifth of the requests in flight, and at least three.
+  [[nodiscard]] bool TakeRetry();
+  void ReturnRetry() { --retries_; }
+
+ private:
+  friend class Lease;
+
+  // Which hosts a pass may take.
+  struct Filter {
+    [[nodiscard]] bool Allows(const Host& host) const;
+
+    std::span<const uint64_t> tried;
+    io::Time now;
+    bool ejected_too = false;
+  };
+
+  // What this worker keeps for a host. The pool is found on first use.
+  struct Local {
+    std::shared_ptr<Pool> pool;
+    int64_t credit = 0;
+  };
+
+  [[nodiscard]] std::optional<uint64_t> HashOf(const Query& query) const;
+  std::optional<uint32_t> Pick(const Query& query, const Filter& filter);
+  std::optional<uint32_t> PickInTurn(const Filter& filter);
+  std::optional<uint32_t> PickAtRandom(const Filter& filter);
+  std::optional<uint32_t> PickByWeight(const Filter& filter);
+  std::optional<uint32_t> PickLeastLoaded(const Filter& filter);
+  [[nodiscard]] std::optional<uint32_t> PickByHash(uint64_t hash, const Filter& filter) const;
+  Pool& PoolOf(uint32_t index);
+
+  Context& context_;
+  const std::shared_ptr<const Config> config_;
+  std::vector<Local> locals_;
+  uint32_t turn_ = 0;
+  uint32_t leases_ = 0;
+  uint32_t retries_ = 0;
+};
+
+// What routes point to: the one object for a cluster's name, through all its versions. So a change
+// of endpoints touches no route.
+class Cluster {
+ public:
+  explicit Cluster(int workers) : slots_(workers) {}
+
+  // Each worker calls these for itself. Null stands for a cluster that is absent or invalid. A
+  // worker must be left with null before its Context goes.
+  void Install(const Context& context, std::shared_ptr<const Config> config) {
+    slots_[context.worker()] = {std::move(config)};
+  }
+
+  const std::shared_ptr<Balancer>& BalancerFor(Context& context) {
+    Slot& slot = slots_[context.worker()];
+    if (!slot.balancer && slot.config)
+      slot.balancer = std::make_shared<Balancer>(context, slot.config);
+    return slot.balancer;
+  }
+
+  [[nodiscard]] bool HasUsable(Context& context, uint64_t host_id) {
+    const Balancer* const balancer = BalancerFor(context).get();
+    return balancer != nullptr && balancer->FindUsable(host_id);
+  }
+
+ private:
+  struct Slot {
+    std::shared_ptr<const Config> config;
+    std::shared_ptr<Balancer> balancer;
+  };
+
+  std::vector<Slot> slots_;
+};
+
+// A new config for the workers to install.
+struct Change {
+  std::shared_ptr<Cluster> cluster;
+  std::shared_ptr<const Config> config;
+  // Held so that it is freed with this, off the workers.
+  std::shared_ptr<const Config> replaced;
+};
+
+inline const Host& Lease::host() const { return balancer_->config_->hosts[index_]; }
+inline const Settings& Lease::settings() const { return balancer_->settings(); }
+
+}  // namespace cuttle::upstream

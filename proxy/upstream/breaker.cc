@@ -1,0 +1,63 @@
+#include "proxy/upstream/breaker.h"
+
+#include <utility>
+
+namespace cuttle::upstream {
+
+bool Breaker::Permit::Acquire(const std::shared_ptr<Breaker>& breaker, io::Time now) {
+  if (breaker == nullptr) return true;
+  const std::scoped_lock lock(breaker->mutex_);
+  const uint32_t limit = breaker->options_.max_requests;
+  if (limit != 0 && breaker->in_flight_ >= limit) return false;
+  if (breaker->open_until_) {
+    if (now < *breaker->open_until_ || breaker->trial_in_flight_) return false;
+    trial_ = breaker->trial_in_flight_ = true;
+  }
+  ++breaker->in_flight_;
+  breaker_ = breaker;
+  return true;
+}
+
+void Breaker::Permit::Report(bool success, io::Time now) {
+  if (breaker_ == nullptr) return;
+  const std::scoped_lock lock(breaker_->mutex_);
+  if (std::exchange(trial_, false)) {
+    breaker_->trial_in_flight_ = false;
+    breaker_->window_ = {};
+    breaker_->open_until_ =
+        success ? std::nullopt : std::optional(now + breaker_->options_.open_duration);
+  } else if (!breaker_->open_until_) {
+    breaker_->Count(success, now);
+  }
+}
+
+void Breaker::Permit::Release() {
+  const std::shared_ptr<Breaker> breaker = std::move(breaker_);
+  if (breaker == nullptr) return;
+  const std::scoped_lock lock(breaker->mutex_);
+  --breaker->in_flight_;
+  // A trial whose client left has decided nothing, so the next request is one.
+  if (std::exchange(trial_, false)) breaker->trial_in_flight_ = false;
+}
+
+void Breaker::Count(bool success, io::Time now) {
+  const int64_t number = std::chrono::floor<std::chrono::seconds>(now.time_since_epoch()).count();
+  Second& current = window_[number % window_.size()];
+  if (current.number != number) current = {number};
+  ++current.requests;
+  if (success) return;
+  ++current.failures;
+
+  Second total;
+  for (const Second& second : window_) {
+    if (number - second.number >= std::ssize(window_)) continue;
+    total.requests += second.requests;
+    total.failures += second.failures;
+  }
+  if (options_.failure_ratio > 0 && total.requests >= options_.min_requests &&
+      total.failures >= options_.failure_ratio * total.requests) {
+    open_until_ = now + options_.open_duration;
+  }
+}
+
+}  // namespace cuttle::upstream

@@ -1,0 +1,221 @@
+#include "proxy/upstream/call.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace cuttle::upstream {
+namespace {
+
+using http::Cause;
+
+constexpr size_t kMaxHeldBody = size_t{64} << 10;
+
+// HTTP/2 has no flow control for them.
+constexpr int kMaxInterimHeads = 32;
+
+// RFC 9110, section 9.2.2.
+bool IsIdempotent(std::string_view method) {
+  return method == "GET" || method == "HEAD" || method == "OPTIONS" || method == "PUT" ||
+         method == "DELETE" || method == "TRACE";
+}
+
+bool MaybeActedOn(Cause cause) {
+  return cause != Cause::kUnreachable && cause != Cause::kConnectTimeout &&
+         cause != Cause::kRefused && cause != Cause::kOutOfResources;
+}
+
+}  // namespace
+
+Call::Call(Context& context, Cluster& cluster, const RetryPolicy& policy, http::Request& request,
+           http::ResponseReceiver& receiver)
+    : context_(context),
+      cluster_(cluster),
+      policy_(policy),
+      request_(request),
+      receiver_(receiver),
+      timer_(context.loop(), [this] { OnTimer(); }) {}
+
+void Call::Start(const io::Address& client, uint64_t preferred, bool end) {
+  client_ = client;
+  preferred_ = preferred;
+  has_body_ = !end;
+  const Balancer* const balancer = cluster_.BalancerFor(context_).get();
+  if (balancer == nullptr) return Fail(Cause::kNoBackend);
+  if (!permit_.Acquire(balancer->settings().breaker, context_.loop().now())) {
+    return Fail(Cause::kBreakerOpen);
+  }
+  if (!Attempt(Hosts::kUntriedOnly, /*fresh_connection=*/false)) Fail(Cause::kNoEndpoint);
+}
+
+// --- Attempts ----------------------------------------------------------------------------------
+
+bool Call::Attempt(Hosts hosts, bool fresh_connection) {
+  // Asked anew each time: the endpoint that failed may since have been replaced.
+  const std::shared_ptr<Balancer>& balancer = cluster_.BalancerFor(context_);
+  if (balancer == nullptr || context_.stopped()) return false;
+  Balancer::Query query{client_, &request_.head, preferred_, tried_};
+  std::optional<uint32_t> index = balancer->Pick(query);
+  if (!index && hosts == Hosts::kUntriedFirst) {
+    query.tried = {};
+    index = balancer->Pick(query);
+  }
+  if (!index) return false;
+
+  const Lease& lease = lease_.emplace(balancer, *index);
+  const Settings& settings = lease.settings();
+  const bool first = std::exchange(host_id_, lease.host().id) == 0;
+  std::shared_ptr<Pool> http1;
+  // Only HTTP/1.1 can switch protocols, and servers of HTTP/2 speak it too.
+  if (settings.http2 && !request_.head.upgrade.empty()) {
+    http1 = context_.PoolFor(lease.host().address, /*http2=*/false, settings.tls);
+  }
+  Pool& pool = http1 ? *http1 : lease.pool();
+  stream_ =
+      &pool.Open(request_.head, !has_body_, *this, settings.connect_timeout, fresh_connection);
+  connected_ = !stream_->congested();
+  interim_heads_ = 0;
+  if (policy_.attempt_timeout != io::kForever) timer_.SetIn(policy_.attempt_timeout);
+  if (!first) Replay();
+  return true;
+}
+
+void Call::Replay() {
+  context_.stats().retries.Add();
+  stream_->Pause(paused_);
+  if (!has_body_) return;
+  stream_->SendBody(body_.view(), ended_ && trailers_.empty());
+  if (!trailers_.empty()) {
+    http::Headers trailers;
+    for (const http::Header& header : trailers_)
+      trailers.Add(header.name, header.value, header.field);
+    stream_->SendTrailers(trailers);
+  }
+  if (!stream_->congested()) receiver_.OnDrained();
+}
+
+void Call::EndAttempt() {
+  if (stream_ != nullptr) std::exchange(stream_, nullptr)->Close();
+  lease_.reset();
+  timer_.Cancel();
+  if (budget_) std::exchange(budget_, nullptr)->ReturnRetry();
+}
+
+void Call::OnReset(Cause cause) {
+  stream_ = nullptr;
+  // A refusal is how a healthy backend retires a connection.
+  if (lease_ && cause != Cause::kRefused && cause != Cause::kOutOfResources) lease_->Failed();
+  EndAttempt();
+  if (replayable_) {
+    if (cause != Cause::kOutOfResources) tried_.push_back(host_id_);
+    if (RepeatAtOnce(cause) || RetryLater(MaybeActedOn(cause))) return;
+  }
+  Fail(cause);
+}
+
+bool Call::RepeatAtOnce(Cause cause) {
+  if (cause == Cause::kReset) {
+    return interim_heads_ == 0 && IsIdempotent(request_.head.method) &&
+           !std::exchange(repeated_after_reset_, true) &&
+           Attempt(Hosts::kUntriedFirst, /*fresh_connection=*/true);
+  }
+  if (MaybeActedOn(cause) || failovers_ == kMaxFailovers) return false;
+  ++failovers_;
+  if (cause == Cause::kRefused) return Attempt(Hosts::kUntriedFirst, /*fresh_connection=*/true);
+  if (cause == Cause::kOutOfResources && !context_.FreeDescriptor()) return false;
+  return Attempt(Hosts::kUntriedOnly, /*fresh_connection=*/false);
+}
+
+bool Call::RetryLater(bool maybe_acted_on) {
+  if (retries_ >= policy_.attempts || (maybe_acted_on && !IsIdempotent(request_.head.method))) {
+    return false;
+  }
+  const std::shared_ptr<Balancer>& balancer = cluster_.BalancerFor(context_);
+  if (balancer == nullptr || !balancer->TakeRetry()) return false;
+  EndAttempt();
+  budget_ = balancer;
+
+  const io::Duration least = std::min<io::Duration>(policy_.backoff, std::chrono::days(1));
+  const io::Duration most = least * std::min(2 << std::min<uint32_t>(retries_++, 3), 10);
+  timer_.SetIn((most / 2) + io::Duration(context_.Random() % ((most / 2).count() + 1)));
+  return true;
+}
+
+void Call::OnTimer() {
+  if (stream_ != nullptr) {
+    std::exchange(stream_, nullptr)->Close();
+    OnReset(Cause::kAttemptTimeout);
+  } else if (!Attempt(Hosts::kUntriedFirst, /*fresh_connection=*/false)) {
+    Fail(Cause::kNoEndpoint);
+  }
+}
+
+void Call::Fail(Cause cause) {
+  if (!answered_ && cause != Cause::kOutOfResources) permit_.Report(false, context_.loop().now());
+  Close();
+  receiver_.OnReset(cause);
+}
+
+void Call::Close() {
+  EndAttempt();
+  Forget();
+  permit_.Release();
+}
+
+// --- The request -------------------------------------------------------------------------------
+
+void Call::SendBody(std::string_view data, bool end) {
+  ended_ = end;
+  // Until a connection stands everything is held. The sender is paused meanwhile, which bounds it.
+  if (stream_ != nullptr && connected_ && body_.size() + data.size() > kMaxHeldBody) Forget();
+  if (replayable_) body_.Append(data);
+  if (stream_ != nullptr) stream_->SendBody(data, end);
+}
+
+void Call::SendTrailers(const http::Headers& trailers) {
+  ended_ = true;
+  if (replayable_) {
+    http::Arena& arena = request_.arena;
+    for (const http::Header& header : trailers) {
+      trailers_.push_back({arena.Copy(header.name), arena.Copy(header.value), header.field});
+    }
+  }
+  if (stream_ != nullptr) stream_->SendTrailers(trailers);
+}
+
+void Call::OnDrained() {
+  connected_ = true;
+  receiver_.OnDrained();
+}
+
+void Call::Forget() {
+  replayable_ = false;
+  body_.Clear();
+}
+
+// --- The response ------------------------------------------------------------------------------
+
+void Call::OnHead(http::ResponseHead& head, bool end) {
+  if (head.interim()) {
+    if (++interim_heads_ > kMaxInterimHeads) return Fail(Cause::kMalformedResponse);
+    return receiver_.OnHead(head, end);
+  }
+  if (lease_) lease_->Succeeded();
+  if (replayable_ && std::ranges::count(policy_.statuses, head.status) > 0 &&
+      RetryLater(/*maybe_acted_on=*/true)) {
+    tried_.push_back(host_id_);
+    return;
+  }
+  answered_ = true;
+  Forget();
+  permit_.Report(head.status < 500, context_.loop().now());
+  if (budget_) std::exchange(budget_, nullptr)->ReturnRetry();
+  if (head.status == 101) timer_.Cancel();
+  receiver_.OnHead(head, end);
+}
+
+void Call::Pause(bool paused) {
+  paused_ = paused;
+  if (stream_ != nullptr) stream_->Pause(paused);
+}
+
+}  // namespace cuttle::upstream

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "proxy/http/stream.h"
+#include "proxy/io/buffer.h"
+#include "proxy/upstream/balancer.h"
+#include "proxy/upstream/retry_policy.h"
+
+namespace cuttle::upstream {
+
+// How many further endpoints a request or a connection tries when it cannot get through.
+inline constexpr size_t kMaxFailovers = 4;
+
+// One request to a cluster. To its receiver it is one stream, however many attempts it takes.
+//
+// Until a response begins, and while the body so far is still held (64 KiB), an attempt is
+// repeated:
+//   - at once on another endpoint, if the request cannot have been acted on;
+//   - at once and one time, if it is idempotent and its connection closed without an answer, which
+//     is how the race with a backend's keep-alive timeout ends;
+//   - after a back-off and within the budget, as the rule's policy says. A request that may have
+//     been acted on must be idempotent for that too.
+class Call final : public http::Stream, private http::ResponseReceiver {
+ public:
+  // All of these must outlive the call.
+  Call(Context& context, Cluster& cluster, const RetryPolicy& policy, http::Request& request,
+       http::ResponseReceiver& receiver);
+
+  // The receiver may get OnReset before this returns. `preferred` is a host id, or zero.
+  void Start(const io::Address& client, uint64_t preferred, bool end);
+
+  void SendBody(std::string_view data, bool end) override;
+  void SendTrailers(const http::Headers& trailers) override;
+  [[nodiscard]] bool congested() const override {
+    return stream_ == nullptr || stream_->congested();
+  }
+  void Pause(bool paused) override;
+  // Unlike a codec's, it may also be called after OnReset.
+  void Close() override;
+
+  // Of the endpoint that is answering.
+  [[nodiscard]] uint64_t host_id() const { return host_id_; }
+
+ private:
+  void OnHead(http::ResponseHead& head, bool end) override;
+  void OnBody(std::string_view data, bool end) override { receiver_.OnBody(data, end); }
+  void OnTrailers(const http::Headers& trailers) override { receiver_.OnTrailers(trailers); }
+  void OnDrained() override;
+  void OnReset(http::Cause cause) override;
+
+  enum class Hosts : uint8_t { kUntriedOnly, kUntriedFirst };
+
+  [[nodiscard]] bool Attempt(Hosts hosts, bool fresh_connection);
+  void Replay();
+  void EndAttempt();
+  [[nodiscard]] bool RepeatAtOnce(http::Cause cause);
+  [[nodiscard]] bool RetryLater(bool maybe_acted_on);
+  void OnTimer();
+  void Fail(http::Cause cause);
+  void Forget();
+
+  Context& context_;
+  Cluster& cluster_;
+  const RetryPolicy& policy_;
+  http::Request& request_;
+  http::ResponseReceiver& receiver_;
+  io::Address client_;
+  uint64_t preferred_ = 0;
+  Breaker::Permit permit_;
+
+  // The attempt in flight. With none, the timer is the back-off's.
+  std::optional<Lease> lease_;
+  http::Stream* stream_ = nullptr;
+  uint64_t host_id_ = 0;
+  bool connected_ = false;
+  uint8_t interim_heads_ = 0;
+  io::Timer timer_;
+
+  // The request so far, for the next attempt.
+  bool replayable_ = true;
+  bool has_body_ = false;
+  bool ended_ = false;
+  bool paused_ = false;
+  io::Buffer body_;
+  std::vector<http::Header> trailers_;
+
+  bool answered_ = false;
+  bool repeated_after_reset_ = false;
+  uint8_t failovers_ = 0;
+  uint32_t retries_ = 0;
+  absl::InlinedVector<uint64_t, 2> tried_;
+  std::shared_ptr<Balancer> budget_;  // Whose retry this call holds.
+};
+
+}  // namespace cuttle::upstream

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <tuple>
+
+#include "absl/container/flat_hash_map.h"
+#include "proxy/http/stream.h"
+#include "proxy/io/event_loop.h"
+#include "proxy/io/list.h"
+#include "proxy/telemetry/stats.h"
+#include "proxy/upstream/config.h"
+
+namespace cuttle::upstream {
+
+class Pool;
+
+// What one worker needs to reach backends. Only that worker uses it.
+class Context {
+ public:
+  // `shed_client` closes an idle client connection if there is one.
+  Context(io::EventLoop& loop, telemetry::Stats& stats, int worker,
+          std::function<bool()> shed_client);
+
+  [[nodiscard]] io::EventLoop& loop() const { return loop_; }
+  [[nodiscard]] telemetry::Stats& stats() const { return stats_; }
+  [[nodiscard]] int worker() const { return worker_; }
+  [[nodiscard]] bool stopped() const { return stopped_; }
+
+  // Quick, and good enough for spreading load.
+  uint64_t Random();
+
+  // Pools are found by where they lead, not by cluster, so they last through any swap.
+  std::shared_ptr<Pool> PoolFor(const io::Address& address, bool http2,
+                                const std::shared_ptr<const tls::ClientContext>& tls);
+
+  // Closes one idle connection, a backend's if there is one. Returns whether it did.
+  bool FreeDescriptor();
+
+  // Closes every connection. No more may be opened.
+  void Stop();
+
+ private:
+  friend class Pool;
+
+  using Key = std::tuple<io::Address, bool, std::string>;
+
+  io::EventLoop& loop_;
+  telemetry::Stats& stats_;
+  const int worker_;
+  const std::function<bool()> shed_client_;
+  uint64_t random_state_;
+  bool stopped_ = false;
+  absl::flat_hash_map<Key, Pool*> pools_;
+};
+
+// One worker's connections to one endpoint. It lives for as long as it has a connection or a user.
+class Pool final : public http::Client::Owner, public std::enable_shared_from_this<Pool> {
+ public:
+  Pool(Context& context, Context::Key key, std::shared_ptr<const tls::ClientContext> tls);
+  ~Pool() override { context_.pools_.erase(key_); }
+
+  // Takes the connection that was used last, which is the least likely to have been closed, and
+  // lets the rest time out. `fresh` asks for a new HTTP/1 connection.
+  http::Stream& Open(const http::RequestHead& head, bool end, http::ResponseReceiver& receiver,
+                     io::Duration connect_timeout, bool fresh);
+
+  // Requests and relayed connections in flight. Lease keeps it.
+  uint32_t load = 0;
+
+ private:
+  friend class Context;
+
+  void OnReleased(http::Client& client) override;
+  http::Client* FindAvailable();
+  http::Client* Connect(io::Duration timeout);
+
+  Context& context_;
+  const Context::Key key_;
+  const std::shared_ptr<const tls::ClientContext> tls_;
+  io::List<http::Client> available_;
+  io::List<http::Client> full_;
+};
+
+}  // namespace cuttle::upstream

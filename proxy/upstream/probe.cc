@@ -1,0 +1,156 @@
+#include "proxy/upstream/probe.h"
+
+#include <utility>
+
+#include "absl/log/log.h"
+#include "google/protobuf/wrappers.pb.h"
+#include "proxy/http/h1/client.h"
+#include "proxy/http/h2/client.h"
+#include "proxy/upstream/hash.h"
+
+namespace cuttle::upstream {
+namespace {
+
+// A gRPC message starts with a compression flag and a four-byte length.
+constexpr size_t kGrpcPrefixSize = 5;
+constexpr size_t kMaxGrpcReply = 4096;
+
+// HealthCheckRequest is one string and HealthCheckResponse one enum, each in field 1. The wrapper
+// types have the same encoding, which saves us a copy of health.proto.
+std::string GrpcRequest(const std::string& service) {
+  google::protobuf::StringValue request;
+  request.set_value(service);
+  const std::string message = request.SerializeAsString();
+  std::string framed(1, '\0');
+  for (int shift = 24; shift >= 0; shift -= 8) framed += static_cast<char>(message.size() >> shift);
+  return framed + message;
+}
+
+bool SaysServing(std::string_view reply) {
+  google::protobuf::Int32Value status;
+  return reply.size() > kGrpcPrefixSize && status.ParseFromString(reply.substr(kGrpcPrefixSize)) &&
+         status.value() == 1;
+}
+
+struct NoPool final : http::Client::Owner {
+  void OnReleased(http::Client& /*client*/) override {}
+};
+
+}  // namespace
+
+class Probe::TcpCheck final : public io::Disposable, private io::Connection::Handler {
+ public:
+  explicit TcpCheck(Probe& probe) : probe_(&probe), connection_(probe.loop_, *this) {
+    connection_.Connect(probe.address_, nullptr);
+  }
+
+  void Cancel() {
+    probe_ = nullptr;
+    connection_.Close();
+  }
+
+ private:
+  size_t OnData(std::string_view data) override { return data.size(); }
+  void OnEnd() override {}
+  void OnDeadline() override {}
+  void OnEstablished() override { probe_->Conclude(true); }
+  void OnClosed(io::Connection::Ending ending) override {
+    if (probe_ != nullptr) probe_->OnReset(http::CauseOf(ending, /*sent=*/false));
+  }
+
+  Probe* probe_;
+  io::Connection connection_;
+};
+
+Probe::Probe(io::EventLoop& loop, const io::Address& address, Options options)
+    : loop_(loop),
+      address_(address),
+      options_(std::move(options)),
+      timer_(loop, [this] { OnTimer(); }) {
+  if (options_.authority.empty()) options_.authority = address_.ToString();
+  // Spreads the checks of a cluster's endpoints.
+  const io::Duration span = std::min<io::Duration>(options_.interval, std::chrono::seconds(1));
+  timer_.SetIn(io::Duration(StableHash(address_) % span.count()));
+}
+
+Probe::~Probe() { HangUp(); }
+
+void Probe::OnTimer() {
+  if (std::exchange(checking_, true)) return Conclude(false);
+  timer_.SetIn(options_.timeout);
+  if (options_.kind == Options::Kind::kTcp) {
+    tcp_ = std::make_unique<TcpCheck>(*this);
+  } else {
+    SendRequest();
+  }
+}
+
+void Probe::SendRequest() {
+  const bool grpc = options_.kind == Options::Kind::kGrpc;
+  const bool http2 = grpc || options_.http2;
+  if (http2) {
+    client_ = new h2::Client(loop_, std::make_shared<NoPool>());
+  } else {
+    client_ = new h1::Client(loop_, std::make_shared<NoPool>());
+  }
+  const auto& tls = options_.tls;
+  client_->Connect(address_, tls ? tls->Connect(http2 ? "h2" : "http/1.1") : nullptr,
+                   options_.timeout);
+
+  http::RequestHead head{.method = grpc ? "POST" : "GET", .authority = options_.authority};
+  head.SetTarget(grpc ? std::string_view("/grpc.health.v1.Health/Check") : options_.target);
+  head.headers.Add("User-Agent", "cuttle-health-check");
+  if (grpc) {
+    head.headers.Add("Content-Type", "application/grpc");
+    head.headers.Add("TE", "trailers");
+  }
+  http::Stream& stream = client_->Open(head, /*end=*/!grpc, *this);
+  if (grpc) stream.SendBody(GrpcRequest(options_.service), /*end=*/true);
+}
+
+void Probe::OnHead(http::ResponseHead& head, bool end) {
+  if (head.interim()) return;
+  if (options_.kind == Options::Kind::kHttp)
+    return Conclude(head.status >= 200 && head.status < 400);
+  if (head.status != 200 || end) Conclude(false);
+}
+
+void Probe::OnBody(std::string_view data, bool end) {
+  reply_ += data;
+  if (end || reply_.size() > kMaxGrpcReply) Conclude(false);
+}
+
+void Probe::OnTrailers(const http::Headers& trailers) {
+  Conclude(trailers.Get("grpc-status") == "0" && SaysServing(reply_));
+}
+
+void Probe::OnReset(http::Cause cause) {
+  if (!checking_) return;
+  if (cause != http::Cause::kOutOfResources) return Conclude(false);
+  // Our own shortage says nothing about the endpoint.
+  HangUp();
+  timer_.SetIn(options_.interval);
+}
+
+void Probe::Conclude(bool passed) {
+  HangUp();
+  timer_.SetIn(options_.interval);
+  streak_ = passed == healthy_->load() ? 0 : streak_ + 1;
+  if (streak_ < (passed ? options_.healthy_threshold : options_.unhealthy_threshold)) return;
+  streak_ = 0;
+  healthy_->store(passed);
+  LOG(INFO) << "endpoint " << address_.ToString() << (passed ? " passes" : " fails")
+            << " its health check";
+}
+
+void Probe::HangUp() {
+  checking_ = false;
+  reply_.clear();
+  if (client_ != nullptr) std::exchange(client_, nullptr)->Terminate();
+  if (tcp_) {
+    tcp_->Cancel();
+    loop_.Dispose(tcp_.release());
+  }
+}
+
+}  // namespace cuttle::upstream

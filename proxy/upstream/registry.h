@@ -1,0 +1,90 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "proxy/upstream/balancer.h"
+#include "proxy/upstream/names.h"
+#include "proxy/upstream/probe.h"
+
+namespace cuttle::v1 {
+class Cluster;
+class Endpoints;
+}  // namespace cuttle::v1
+
+namespace cuttle::upstream {
+
+// Joins clusters to their endpoints, on the control thread. It keeps what must outlive a version
+// under stable keys: ejection records, breakers, active checks and DNS answers.
+class Registry {
+ public:
+  // `on_dns_change` says that there are changes to take, which no update brought.
+  Registry(io::EventLoop& loop, int workers, std::function<void()> on_dns_change);
+
+  // The cluster need not exist yet.
+  std::shared_ptr<Cluster> Find(const std::string& name);
+
+  // A cluster with a problem is removed. An endpoint with one is left out.
+  absl::Status SetCluster(const std::string& name, const v1::Cluster& cluster,
+                          std::shared_ptr<const tls::ClientContext> tls);
+  absl::Status SetEndpoints(const std::string& name, const v1::Endpoints& endpoints);
+  void RemoveCluster(const std::string& name);
+  void RemoveEndpoints(const std::string& name);
+  void RemoveAll();
+
+  std::vector<Change> TakeChanges();
+
+  Names& names() { return names_; }
+
+ private:
+  struct Target {
+    io::Address address;  // For a DNS name, only the port.
+    std::string dns_name;
+    uint32_t weight = 1;
+  };
+
+  struct EndpointSet {
+    bool present = false;
+    bool refuse_local = false;
+    std::vector<Target> targets;
+    std::set<std::string> dns_names;
+    std::set<std::string> clusters;
+  };
+
+  struct Entry {
+    std::shared_ptr<Cluster> cluster;
+    // Unset once it has been removed.
+    std::optional<Settings> settings;
+    std::string endpoints;
+    std::unique_ptr<Probe::Options> check;
+    std::string check_key;
+    std::vector<std::shared_ptr<Probe>> probes;
+    std::shared_ptr<const Config> config;
+  };
+
+  void Replace(const std::string& name, EndpointSet next);
+  [[nodiscard]] std::map<io::Address, uint32_t> WeightsOf(const EndpointSet& set) const;
+  std::shared_ptr<const Config> Build(Entry& entry);
+  std::shared_ptr<Probe> ProbeFor(const Entry& entry, const io::Address& address);
+
+  io::EventLoop& loop_;
+  const int workers_;
+  Names names_;
+  absl::flat_hash_map<std::string, Entry> entries_;
+  absl::flat_hash_map<std::string, EndpointSet> endpoint_sets_;
+  std::set<std::string> changed_;
+
+  // Routes own these, and clusters the probes. Dead entries are swept when the maps have doubled.
+  absl::flat_hash_map<std::string, std::weak_ptr<Cluster>> clusters_;
+  absl::flat_hash_map<std::string, std::weak_ptr<Probe>> probes_;
+  size_t sweep_at_ = 0;
+};
+
+}  // namespace cuttle::upstream
