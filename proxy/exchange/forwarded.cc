@@ -1,0 +1,55 @@
+#include "proxy/exchange/forwarded.h"
+
+namespace cuttle::exchange {
+namespace {
+
+using http::Field;
+
+// Anyone may have written the left of the list, so it is read from the right.
+io::Address NearestUntrusted(std::string_view hops, io::Address nearest,
+                             const io::Networks& trusted) {
+  while (!hops.empty() && trusted.Contains(nearest)) {
+    const size_t comma = hops.rfind(',');
+    const std::string_view hop = http::Trim(hops.substr(comma + 1));
+    hops = comma == std::string_view::npos ? "" : hops.substr(0, comma);
+    // Some balancers add the port.
+    std::optional<io::Address> address = io::Address::ParseIp(hop);
+    if (!address) address = io::Address::Parse(hop);
+    if (!address) break;
+    nearest = *address;
+  }
+  return nearest;
+}
+
+}  // namespace
+
+void RemoveForwardedHeaders(http::Headers& headers) {
+  headers.Remove(Field::kXForwardedFor);
+  headers.Remove(Field::kXForwardedHost);
+  headers.Remove(Field::kXForwardedProto);
+  headers.Remove(Field::kOtherForwarded);
+}
+
+io::Address SetForwardedHeaders(const Peer& peer, const io::Networks& trusted,
+                                http::Request& request) {
+  http::Headers& headers = request.head.headers;
+  io::Address client = peer.address;
+  std::string_view hops = peer.ip;
+  if (!trusted.Contains(peer.address)) {
+    RemoveForwardedHeaders(headers);
+  } else if (const auto earlier = headers.Joined("x-forwarded-for", request.arena, ", ")) {
+    client = NearestUntrusted(*earlier, client, trusted);
+    if (!earlier->empty()) hops = request.arena.Join({*earlier, ", ", hops});
+    headers.Remove(Field::kXForwardedFor);
+  }
+  headers.Add("X-Forwarded-For", hops, Field::kXForwardedFor);
+  if (!headers.Has(Field::kXForwardedProto)) {
+    headers.Add("X-Forwarded-Proto", peer.scheme(), Field::kXForwardedProto);
+  }
+  if (!headers.Has(Field::kXForwardedHost) && !request.head.authority.empty()) {
+    headers.Add("X-Forwarded-Host", request.head.authority, Field::kXForwardedHost);
+  }
+  return client;
+}
+
+}  // namespace cuttle::exchange

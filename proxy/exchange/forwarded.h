@@ -1,0 +1,20 @@
+#pragma once
+
+#include "proxy/exchange/peer.h"
+#include "proxy/http/message.h"
+#include "proxy/io/address.h"
+
+namespace cuttle::exchange {
+
+// Makes X-Forwarded-For, -Proto and -Host true, and returns the client's address: the one that
+// everything else in the proxy goes by.
+//
+// What a peer outside `trusted` says of the client is dropped, and that peer is the client. A
+// trusted one is added to X-Forwarded-For, and the client is the nearest hop that is not trusted.
+io::Address SetForwardedHeaders(const Peer& peer, const io::Networks& trusted,
+                                http::Request& request);
+
+// Drops all that speaks of the original client.
+void RemoveForwardedHeaders(http::Headers& headers);
+
+}  // namespace cuttle::exchange

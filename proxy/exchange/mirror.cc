@@ -1,0 +1,85 @@
+#include "proxy/exchange/mirror.h"
+
+#include <utility>
+
+namespace cuttle::exchange {
+namespace {
+
+// Together they bound what a stalled mirror can cost a worker.
+constexpr int kMaxInFlight = 256;
+constexpr size_t kMaxBacklog = size_t{1} << 20;
+constexpr io::Duration kTimeout = std::chrono::seconds(10);
+
+}  // namespace
+
+Mirror::Handle Mirror::Start(Context& context, const routing::Route& route,
+                             upstream::Cluster& cluster, const http::RequestHead& head,
+                             const io::Address& client, bool end) {
+  if (context.mirrors_in_flight == kMaxInFlight) {
+    context.upstream.stats().mirrors_dropped.Add();
+    return nullptr;
+  }
+  ++context.mirrors_in_flight;
+  Handle mirror(new Mirror(context, cluster, head));
+  mirror->pin_.Hold(context.pins, route);
+  mirror->request_ended_ = end;
+  mirror->timer_.SetIn(kTimeout);
+  mirror->call_.Start(client, /*preferred=*/0, end);
+  return mirror;
+}
+
+Mirror::Mirror(Context& context, upstream::Cluster& cluster, const http::RequestHead& head)
+    : context_(context),
+      call_(context.upstream, cluster, no_retries_, request_, *this),
+      timer_(context.upstream.loop(), [this] { GiveUp(); }) {
+  http::Arena& arena = request_.arena;
+  http::RequestHead& copy = request_.head;
+  copy.method = arena.Copy(head.method);
+  copy.authority = arena.Copy(head.authority);
+  copy.path = arena.Copy(head.path);
+  copy.query = arena.Copy(head.query);
+  copy.content_length = head.content_length;
+  for (const http::Header& header : head.headers) {
+    copy.headers.Add(arena.Copy(header.name), arena.Copy(header.value), header.field);
+  }
+}
+
+void Mirror::SendBody(std::string_view data, bool end) {
+  if (stopped_) return;
+  if (call_.congested()) backlog_ += data.size();
+  if (backlog_ > kMaxBacklog) return GiveUp();
+  request_ended_ = end;
+  timer_.SetIn(kTimeout);
+  call_.SendBody(data, end);
+}
+
+void Mirror::SendTrailers(const http::Headers& trailers) {
+  if (stopped_) return;
+  request_ended_ = true;
+  call_.SendTrailers(trailers);
+}
+
+void Mirror::OnBody(std::string_view /*data*/, bool end) {
+  if (end) Stop();
+}
+
+void Mirror::OnDetached() {
+  detached_ = true;
+  if (stopped_) return context_.upstream.loop().Dispose(this);
+  if (!request_ended_) Stop();
+}
+
+void Mirror::GiveUp() {
+  context_.upstream.stats().mirrors_dropped.Add();
+  Stop();
+}
+
+void Mirror::Stop() {
+  stopped_ = true;
+  --context_.mirrors_in_flight;
+  timer_.Cancel();
+  call_.Close();
+  if (detached_) context_.upstream.loop().Dispose(this);
+}
+
+}  // namespace cuttle::exchange

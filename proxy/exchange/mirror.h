@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+
+#include "proxy/exchange/context.h"
+#include "proxy/http/stream.h"
+#include "proxy/upstream/call.h"
+
+namespace cuttle::exchange {
+
+// A copy of a request, whose answer is dropped. It never holds the real request back: one that
+// falls behind is given up. It goes on by itself after the real request has finished.
+class Mirror final : public io::Disposable, public io::Pooled, private http::ResponseReceiver {
+ public:
+  struct Detach {
+    void operator()(Mirror* mirror) const { mirror->OnDetached(); }
+  };
+
+  // What the real request feeds its body through.
+  using Handle = std::unique_ptr<Mirror, Detach>;
+
+  // Null if too many are in flight. `route` must be in the worker's current table.
+  static Handle Start(Context& context, const routing::Route& route, upstream::Cluster& cluster,
+                      const http::RequestHead& head, const io::Address& client, bool end);
+
+  void SendBody(std::string_view data, bool end);
+  void SendTrailers(const http::Headers& trailers);
+
+ private:
+  Mirror(Context& context, upstream::Cluster& cluster, const http::RequestHead& head);
+
+  void OnHead(http::ResponseHead& /*head*/, bool end) override { OnBody({}, end); }
+  void OnBody(std::string_view data, bool end) override;
+  void OnTrailers(const http::Headers& /*trailers*/) override { Stop(); }
+  void OnDrained() override { backlog_ = 0; }
+  void OnReset(http::Cause /*cause*/) override { Stop(); }
+
+  void OnDetached();
+  void GiveUp();
+  void Stop();
+
+  Context& context_;
+  Pin pin_;
+  http::Request request_;
+  const upstream::RetryPolicy no_retries_;
+  upstream::Call call_;
+  io::Timer timer_;
+  size_t backlog_ = 0;
+  bool request_ended_ = false;
+  bool detached_ = false;
+  bool stopped_ = false;
+};
+
+}  // namespace cuttle::exchange

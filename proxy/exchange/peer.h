@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "proxy/http/stream.h"
+#include "proxy/io/address.h"
+
+namespace cuttle::tls {
+class Session;
+}
+
+namespace cuttle::exchange {
+
+// What is known of the other end of a client connection.
+struct Peer {
+  // From the PROXY header if there was one, and otherwise from the socket.
+  io::Address address;
+  // The same, as text.
+  std::string ip;
+  // The port of the listener.
+  uint16_t port = 0;
+  // Null in plain text.
+  tls::Session* tls = nullptr;
+  std::string server_name;
+  // Those of the listener that it last used.
+  http::Service::Timeouts timeouts;
+
+  [[nodiscard]] std::string_view scheme() const { return tls != nullptr ? "https" : "http"; }
+};
+
+}  // namespace cuttle::exchange

@@ -1,0 +1,135 @@
+#include "proxy/l4/tcp_relay.h"
+
+#include <utility>
+
+#include "proxy/io/proxy_protocol.h"
+#include "proxy/upstream/call.h"
+
+namespace cuttle::l4 {
+
+using Ending = io::Connection::Ending;
+
+// One attempt at a backend.
+class TcpRelay::Backend final : public io::Disposable, private io::Connection::Handler {
+ public:
+  Backend(TcpRelay& relay, uint32_t host)
+      : lease(relay.balancer_, host), connection(relay.context_.loop(), *this), relay_(relay) {}
+
+  upstream::Lease lease;
+  io::Connection connection;
+
+ private:
+  size_t OnData(std::string_view data) override {
+    return relay_.Relay(data, connection, relay_.client_);
+  }
+  void OnEnd() override { relay_.client_.EndOutput(); }
+  void OnEstablished() override { relay_.OnBackendEstablished(); }
+  void OnDrained() override {
+    relay_.NoteActivity();
+    relay_.client_.Pause(false);
+  }
+  void OnDeadline() override { connection.Close(Ending::kUnreachable); }
+  void OnClosed(Ending ending) override { relay_.OnBackendClosed(ending); }
+
+  TcpRelay& relay_;
+};
+
+TcpRelay::TcpRelay(upstream::Context& context, io::Connection& client, const Ends& ends,
+                   Owner& owner)
+    : context_(context), client_(client), ends_(ends), owner_(owner) {
+  client_.set_handler(*this);
+}
+
+TcpRelay::~TcpRelay() = default;
+
+void TcpRelay::Start(const routing::Rule* rule) {
+  const routing::Backend* const backend =
+      rule == nullptr ? nullptr : rule->PickBackend(context_.Random());
+  if (backend != nullptr && backend->cluster != nullptr)
+    balancer_ = backend->cluster->BalancerFor(context_);
+  if (balancer_ == nullptr ||
+      !permit_.Acquire(balancer_->settings().breaker, context_.loop().now())) {
+    return client_.Abort();
+  }
+  idle_timeout_ = rule->idle_timeout;
+  // The client's bytes wait where they are, so any endpoint can still have all of them.
+  client_.Pause(true);
+  client_.ClearDeadline();
+  Connect();
+}
+
+void TcpRelay::Connect() {
+  const std::optional<uint32_t> host = balancer_->Pick({.client = ends_.client, .tried = tried_});
+  if (!host || tried_.size() > upstream::kMaxFailovers) {
+    permit_.Report(false, context_.loop().now());
+    return client_.Abort();
+  }
+  backend_ = std::make_unique<Backend>(*this, *host);
+  tried_.push_back(backend_->lease.host().id);
+  const upstream::Settings& settings = balancer_->settings();
+  backend_->connection.Connect(
+      backend_->lease.host().address, settings.tls ? settings.tls->Connect("") : nullptr,
+      settings.proxy_protocol == 0
+          ? ""
+          : io::EncodeProxyHeader(settings.proxy_protocol, ends_.client, ends_.local));
+  backend_->connection.SetDeadline(settings.connect_timeout);
+  context_.stats().backend_connections_opened.Add();
+}
+
+void TcpRelay::OnBackendEstablished() {
+  established_ = true;
+  backend_->connection.ClearDeadline();
+  backend_->lease.Succeeded();
+  permit_.Report(true, context_.loop().now());
+  NoteActivity();
+}
+
+size_t TcpRelay::Relay(std::string_view data, io::Connection& from, io::Connection& to) {
+  NoteActivity();
+  to.WriteBulk(data);
+  if (to.congested()) from.Pause(true);
+  return data.size();
+}
+
+size_t TcpRelay::OnData(std::string_view data) {
+  return backend_ ? Relay(data, client_, backend_->connection) : data.size();
+}
+
+void TcpRelay::OnEnd() {
+  if (backend_) backend_->connection.EndOutput();
+}
+
+void TcpRelay::OnDrained() {
+  NoteActivity();
+  if (backend_) backend_->connection.Pause(false);
+}
+
+void TcpRelay::NoteActivity() { client_.SetDeadline(idle_timeout_); }
+
+void TcpRelay::OnBackendClosed(Ending ending) {
+  if (ending == Ending::kUnreachable) backend_->lease.Failed();
+  context_.loop().Dispose(backend_.release());
+  if (client_closed_) return EndIfClosed();
+  if (!established_) return Connect();
+  if (ending != Ending::kDone) client_.Abort();
+}
+
+void TcpRelay::OnClosed(Ending ending) {
+  client_closed_ = true;
+  if (backend_) {
+    // After a clean end the backend may still be owed some bytes.
+    ending == Ending::kDone ? backend_->connection.Finish() : backend_->connection.Abort();
+  }
+  EndIfClosed();
+}
+
+void TcpRelay::Terminate() {
+  client_.Abort();
+  if (backend_) backend_->connection.Abort();
+}
+
+void TcpRelay::EndIfClosed() {
+  if (backend_ == nullptr && !std::exchange(ended_, true)) owner_.OnSessionEnded();
+}
+
+}  // namespace cuttle::l4

@@ -1,0 +1,144 @@
+#include "proxy/l4/udp_relay.h"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "proxy/io/datagram.h"
+#include "proxy/upstream/balancer.h"
+
+namespace cuttle::l4 {
+namespace {
+
+// Datagrams from one socket, before others get their turn.
+constexpr int kBatch = 32;
+
+}  // namespace
+
+class UdpRelay::Session final : public io::Linked<Session>, public io::Disposable {
+ public:
+  Session(UdpRelay& relay, const io::ReturnPath& path, std::shared_ptr<upstream::Balancer> balancer,
+          uint32_t host)
+      : relay_(relay),
+        path_(path),
+        lease_(std::move(balancer), host),
+        socket_(io::Dial(lease_.host().address, io::Transport::kUdp)),
+        version_(relay.version_),
+        timer_(relay.context_.loop(), [this] { relay_.Close(*this); }) {
+    if (!valid()) return;
+    readable_.Start<&Session::OnReadable>(relay.context_.loop(), socket_.get(),
+                                          io::Watch::For::kReading, this);
+  }
+
+  [[nodiscard]] bool valid() const { return socket_.valid(); }
+  [[nodiscard]] Key key() const { return KeyOf(path_); }
+
+  // Whether `rule` would still send anyone to its endpoint.
+  bool Fits(const routing::Rule& rule) {
+    if (std::exchange(version_, relay_.version_) == relay_.version_) return true;
+    return std::ranges::any_of(rule.backends, [this](const routing::Backend& backend) {
+      return backend.weight > 0 && backend.cluster &&
+             backend.cluster->HasUsable(relay_.context_, lease_.host().id);
+    });
+  }
+
+  void Send(std::string_view data) {
+    NoteActivity();
+    if (send(socket_.get(), data.data(), data.size(), 0) < 0) OnError();
+  }
+
+  void Stop() {
+    Unlink();
+    readable_.Stop();
+    timer_.Cancel();
+    socket_ = io::Fd();
+  }
+
+ private:
+  void OnReadable() {
+    const std::span<char> scratch = relay_.context_.loop().scratch();
+    for (int i = 0; i < kBatch; ++i) {
+      const ssize_t size = recv(socket_.get(), scratch.data(), scratch.size(), 0);
+      if (size < 0) return OnError();
+      NoteActivity();
+      lease_.Succeeded();
+      io::SendDatagram(relay_.socket_, {scratch.data(), static_cast<size_t>(size)}, path_);
+    }
+  }
+
+  // If nobody listens there, the client's next datagram gets a new choice.
+  void OnError() {
+    if (errno != ECONNREFUSED && errno != EHOSTUNREACH) return;
+    lease_.Failed();
+    relay_.Close(*this);
+  }
+
+  void NoteActivity() {
+    relay_.by_activity_.PushBack(*this);
+    timer_.SetIn(relay_.port_->least_specific->timeouts.idle);
+  }
+
+  UdpRelay& relay_;
+  const io::ReturnPath path_;
+  upstream::Lease lease_;
+  io::Fd socket_;
+  uint64_t version_;
+  io::Watch readable_;
+  io::Timer timer_;
+};
+
+UdpRelay::Key UdpRelay::KeyOf(const io::ReturnPath& path) {
+  return {io::Address(path.peer.any), path.local};
+}
+
+UdpRelay::UdpRelay(upstream::Context& context, io::Fd socket)
+    : context_(context), socket_(std::move(socket)) {
+  readable_.Start<&UdpRelay::OnReadable>(context_.loop(), socket_.get(), io::Watch::For::kReading,
+                                         this);
+}
+
+UdpRelay::~UdpRelay() {
+  while (!by_activity_.empty()) Close(by_activity_.front());
+}
+
+void UdpRelay::OnReadable() {
+  const routing::Rule* const rule = port_->Find("")->FindRule("");
+  io::ReturnPath path;
+  for (int i = 0; i < kBatch; ++i) {
+    const auto data = io::ReceiveDatagram(socket_, context_.loop().scratch(), path);
+    if (!data) return;
+    if (Session* const session = rule == nullptr ? nullptr : SessionFor(path, *rule))
+      session->Send(*data);
+  }
+}
+
+UdpRelay::Session* UdpRelay::SessionFor(const io::ReturnPath& path, const routing::Rule& rule) {
+  const Key key = KeyOf(path);
+  if (const auto found = sessions_.find(key); found != sessions_.end()) {
+    if (found->second->Fits(rule)) return found->second.get();
+    Close(*found->second);
+  }
+  const routing::Backend* const backend = rule.PickBackend(context_.Random());
+  if (backend == nullptr || backend->cluster == nullptr) return nullptr;
+  const std::shared_ptr<upstream::Balancer>& balancer = backend->cluster->BalancerFor(context_);
+  const std::optional<uint32_t> host =
+      balancer ? balancer->Pick({.client = key.first}) : std::nullopt;
+  if (!host) return nullptr;
+
+  while (sessions_.size() >= port_->least_specific->max_udp_sessions) Close(by_activity_.front());
+  auto session = std::make_unique<Session>(*this, path, balancer, *host);
+  if (!session->valid()) {
+    // Frees a descriptor for the client's next try.
+    if (io::IsOutOfResources(errno) && !by_activity_.empty()) Close(by_activity_.front());
+    return nullptr;
+  }
+  context_.stats().udp_sessions.Add();
+  return (sessions_[key] = std::move(session)).get();
+}
+
+void UdpRelay::Close(Session& session) {
+  session.Stop();
+  context_.loop().Dispose(sessions_.extract(session.key()).mapped().release());
+  context_.stats().udp_sessions.Add(-1);
+}
+
+}  // namespace cuttle::l4

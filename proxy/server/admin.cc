@@ -1,0 +1,151 @@
+#include "proxy/server/admin.h"
+
+#include <pthread.h>
+
+#include <thread>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "prometheus/collectable.h"
+#include "prometheus/metric_family.h"
+#include "prometheus/text_serializer.h"
+#include "proxy/http/h1/server.h"
+#include "proxy/io/acceptor.h"
+
+namespace cuttle::proxy {
+namespace {
+
+// Past this the oldest goes, so that connections left hanging cannot keep a probe out.
+constexpr int kMaxConnections = 64;
+
+void Answer(const AdminServer::Options& options, const http::RequestHead& request,
+            http::Stream& stream, http::Responder& responder) {
+  http::ResponseHead head{.status = 200};
+  head.headers.Add("Cache-Control", "no-store");
+  std::string text = "ok\n";
+  const auto probe = [&](bool passes, std::string_view otherwise) {
+    if (passes) return;
+    head.status = 503;
+    text = otherwise;
+  };
+  if (request.method != "GET" && request.method != "HEAD") {
+    head.status = 405;
+    head.headers.Add("Allow", "GET, HEAD");
+    text = "Use GET.\n";
+  } else if (request.path == "/startupz") {
+    probe(options.started(), "waiting for the first snapshot\n");
+  } else if (request.path == "/readyz") {
+    probe(options.ready(), options.started() ? "draining\n" : "waiting for the first snapshot\n");
+  } else if (request.path == "/metrics") {
+    head.headers.Add("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+    text.clear();
+    for (const prometheus::Collectable* metrics : options.metrics) {
+      text += prometheus::TextSerializer().Serialize(metrics->Collect());
+    }
+  } else if (request.path != "/livez") {
+    head.status = 404;
+    text = "This port serves /livez, /readyz, /startupz and /metrics.\n";
+  }
+  http::SendText(stream, responder, head, text);
+  stream.Close();
+}
+
+// One client of the admin port.
+class Visitor final : public io::Linked<Visitor>, public io::Disposable, private http::Service {
+ public:
+  Visitor(io::EventLoop& loop, io::Fd socket, const AdminServer::Options& options, int& count)
+      : options_(options), count_(count), connection_(loop), server_(connection_, *this) {
+    ++count_;
+    connection_.Adopt(std::move(socket));
+    connection_.SetDeadline(timeouts().head);
+  }
+
+  void Terminate() { server_.Terminate(); }
+
+ private:
+  void Serve(http::Stream& stream, http::Responder& responder,
+             std::unique_ptr<http::Request> request, bool /*end*/) override {
+    Answer(options_, request->head, stream, responder);
+  }
+  void OnRefused(http::Cause /*cause*/) override {}
+  [[nodiscard]] Timeouts timeouts() const override { return {}; }
+  void OnSessionEnded() override {
+    --count_;
+    Unlink();
+    connection_.loop().Dispose(this);
+  }
+
+  const AdminServer::Options& options_;
+  int& count_;
+  io::Connection connection_;
+  h1::Server server_;
+};
+
+}  // namespace
+
+class AdminServer::Listener final : private io::Acceptor::Handler {
+ public:
+  Listener(Options options, std::unique_ptr<io::EventLoop> loop, io::Fd socket)
+      : options_(std::move(options)),
+        address_(io::LocalAddress(socket)),
+        loop_(std::move(loop)),
+        acceptor_(*loop_, std::move(socket), *this),
+        thread_([this] {
+          pthread_setname_np(pthread_self(), "cuttle-admin");
+          loop_->Run();
+        }) {}
+
+  ~Listener() {
+    loop_->Post([this] {
+      acceptor_.TakeSocket();
+      while (!visitors_.empty()) visitors_.front().Terminate();
+      loop_->Stop();
+    });
+    thread_.join();
+  }
+
+  [[nodiscard]] const io::Address& address() const { return address_; }
+
+ private:
+  [[nodiscard]] bool HasRoom() const override { return count_ < kMaxConnections; }
+
+  bool MakeRoom() override {
+    if (visitors_.empty()) return false;
+    visitors_.front().Terminate();
+    return true;
+  }
+
+  void OnAccepted(io::Fd socket, const io::Address& /*peer*/) override {
+    visitors_.PushBack(*new Visitor(*loop_, std::move(socket), options_, count_));
+  }
+
+  const Options options_;
+  const io::Address address_;
+  const std::unique_ptr<io::EventLoop> loop_;
+  io::Acceptor acceptor_;
+  io::List<Visitor> visitors_;
+  int count_ = 0;
+  std::thread thread_;
+};
+
+absl::StatusOr<std::unique_ptr<AdminServer>> AdminServer::Start(Options options) {
+  const std::optional<io::Address> address = io::Address::Parse(options.address);
+  if (!address) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("'", options.address,
+                     "' is not an address. Write it like 127.0.0.1:9901, [::1]:9901 or :9901"));
+  }
+  absl::StatusOr<io::Fd> socket = io::Listen(*address, io::Transport::kTcp, io::Sharing::kAlone);
+  if (!socket.ok()) return socket.status();
+  absl::StatusOr<std::unique_ptr<io::EventLoop>> loop = io::EventLoop::Create();
+  if (!loop.ok()) return loop.status();
+  return std::unique_ptr<AdminServer>(new AdminServer(
+      std::make_unique<Listener>(std::move(options), *std::move(loop), *std::move(socket))));
+}
+
+AdminServer::AdminServer(std::unique_ptr<Listener> listener) : listener_(std::move(listener)) {}
+AdminServer::~AdminServer() = default;
+
+std::string AdminServer::address() const { return listener_->address().ToString(); }
+
+}  // namespace cuttle::proxy

@@ -1,0 +1,162 @@
+#include "proxy/server/compiler.h"
+
+#include "proxy/routing/compile.h"
+
+namespace cuttle::proxy {
+namespace {
+
+v1::ResourceKind KindOf(const v1::Resource& resource) {
+  switch (resource.body_case()) {
+    case v1::Resource::kListener:
+      return v1::RESOURCE_KIND_LISTENER;
+    case v1::Resource::kRoute:
+      return v1::RESOURCE_KIND_ROUTE;
+    case v1::Resource::kCluster:
+      return v1::RESOURCE_KIND_CLUSTER;
+    case v1::Resource::kEndpoints:
+      return v1::RESOURCE_KIND_ENDPOINTS;
+    case v1::Resource::kSecret:
+      return v1::RESOURCE_KIND_SECRET;
+    case v1::Resource::kSettings:
+      return v1::RESOURCE_KIND_SETTINGS;
+    case v1::Resource::BODY_NOT_SET:
+      break;
+  }
+  return v1::RESOURCE_KIND_UNSPECIFIED;
+}
+
+}  // namespace
+
+void Compiler::Apply(v1::Update update) {
+  // A whole snapshot removes what it does not name.
+  absl::flat_hash_set<ResourceId> gone;
+  if (update.base_version() == 0) gone = held_;
+  for (const v1::ResourceKey& key : update.removed()) {
+    gone.emplace(v1::ResourceKind_IsValid(key.kind()) ? key.kind() : v1::RESOURCE_KIND_UNSPECIFIED,
+                 key.name());
+  }
+  for (v1::Resource& resource : *update.mutable_resources()) {
+    const ResourceId id(KindOf(resource), resource.name());
+    gone.erase(id);
+    Put(id, resource);
+  }
+  for (const ResourceId& id : gone) Remove(id);
+
+  for (const ResourceId& id : std::exchange(waiting_, {})) {
+    const auto found = secret_users_.find(id);
+    if (found == secret_users_.end()) continue;
+    const v1::Resource& user = found->second;
+    secrets_.Forget(id);
+    Report(id, user.has_listener() ? CompileListener(id, user.listener())
+                                   : CompileCluster(id, user.cluster()));
+  }
+}
+
+void Compiler::Put(const ResourceId& id, v1::Resource& resource) {
+  const std::string& name = id.second;
+  held_.insert(id);
+  if (resource.listener().has_tls() || resource.cluster().has_tls()) {
+    secret_users_[id] = std::move(resource);
+    waiting_.insert(id);
+    return;
+  }
+  if (secret_users_.erase(id) > 0) secrets_.Forget(id);
+
+  absl::Status problem;
+  switch (id.first) {
+    case v1::RESOURCE_KIND_LISTENER:
+      problem = CompileListener(id, resource.listener());
+      break;
+    case v1::RESOURCE_KIND_ROUTE: {
+      const auto find = [this](const std::string& cluster) { return clusters_.Find(cluster); };
+      table_.SetRoute(name, routing::CompileRoute(name, resource.route(), find, problem));
+      break;
+    }
+    case v1::RESOURCE_KIND_CLUSTER:
+      problem = CompileCluster(id, resource.cluster());
+      break;
+    case v1::RESOURCE_KIND_ENDPOINTS:
+      problem = clusters_.SetEndpoints(name, resource.endpoints());
+      break;
+    case v1::RESOURCE_KIND_SECRET:
+      waiting_.merge(secrets_.Set(name, &resource.secret()));
+      break;
+    case v1::RESOURCE_KIND_SETTINGS:
+      settings_name_ = name;
+      problem = UseSettings(resource.settings());
+      break;
+    default:
+      problem = absl::UnimplementedError("this proxy does not know its kind. Upgrade the proxy");
+  }
+  Report(id, problem);
+}
+
+void Compiler::Remove(const ResourceId& id) {
+  const std::string& name = id.second;
+  if (held_.erase(id) == 0) return;
+  failures_.erase(id);
+  secret_users_.erase(id);
+  secrets_.Forget(id);
+  switch (id.first) {
+    case v1::RESOURCE_KIND_LISTENER:
+      return table_.SetListener(name, nullptr);
+    case v1::RESOURCE_KIND_ROUTE:
+      return table_.SetRoute(name, nullptr);
+    case v1::RESOURCE_KIND_CLUSTER:
+      return clusters_.RemoveCluster(name);
+    case v1::RESOURCE_KIND_ENDPOINTS:
+      return clusters_.RemoveEndpoints(name);
+    case v1::RESOURCE_KIND_SECRET:
+      return waiting_.merge(secrets_.Set(name, nullptr));
+    case v1::RESOURCE_KIND_SETTINGS:
+      if (name == settings_name_) UseSettings({}).IgnoreError();
+      return;
+    default:
+      return;
+  }
+}
+
+absl::Status Compiler::CompileListener(const ResourceId& id, const v1::Listener& listener) {
+  absl::Status problem;
+  const std::shared_ptr<routing::ListenerConfig> config =
+      routing::CompileListener(listener, problem);
+  if (config != nullptr && (config->protocol == routing::Protocol::kHttps ||
+                            config->protocol == routing::Protocol::kTlsTerminate)) {
+    const auto context = secrets_.ServerContext(id, listener, problem);
+    if (context.ok()) {
+      config->tls = *context;
+    } else {
+      config->failed = true;
+      problem = context.status();
+    }
+  } else if (config != nullptr && listener.has_tls()) {
+    config->failed = true;
+    problem = absl::InvalidArgumentError("its protocol has no TLS, but it has TLS settings");
+  }
+  table_.SetListener(id.second, config);
+  return problem;
+}
+
+absl::Status Compiler::CompileCluster(const ResourceId& id, const v1::Cluster& cluster) {
+  if (!cluster.has_tls()) return clusters_.SetCluster(id.second, cluster, nullptr);
+  const auto context = secrets_.ClientContext(id, cluster.tls());
+  if (context.ok()) return clusters_.SetCluster(id.second, cluster, *context);
+  clusters_.RemoveCluster(id.second);
+  return context.status();
+}
+
+absl::Status Compiler::UseSettings(const v1::Settings& settings) {
+  settings_ = settings;
+  return clusters_.names().SetServers(
+      {settings.dns_servers().begin(), settings.dns_servers().end()});
+}
+
+void Compiler::Report(const ResourceId& id, const absl::Status& status) {
+  if (status.ok()) {
+    failures_.erase(id);
+  } else {
+    failures_[id] = status.message();
+  }
+}
+
+}  // namespace cuttle::proxy

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "cuttle/v1/discovery.pb.h"
+#include "proxy/routing/table_builder.h"
+#include "proxy/server/secrets.h"
+#include "proxy/upstream/registry.h"
+
+namespace cuttle::proxy {
+
+// Applies updates to the table builder and the cluster registry, on the control thread. It compiles
+// only what an update names, and what uses a secret that it names. A resource that does not compile
+// fails alone, and closed.
+class Compiler {
+ public:
+  Compiler(routing::TableBuilder& table, upstream::Registry& clusters)
+      : table_(table), clusters_(clusters) {}
+
+  void Apply(v1::Update update);
+
+  [[nodiscard]] const v1::Settings& settings() const { return settings_; }
+  [[nodiscard]] const std::map<ResourceId, std::string>& failures() const { return failures_; }
+
+ private:
+  void Put(const ResourceId& id, v1::Resource& resource);
+  void Remove(const ResourceId& id);
+  absl::Status CompileListener(const ResourceId& id, const v1::Listener& listener);
+  absl::Status CompileCluster(const ResourceId& id, const v1::Cluster& cluster);
+  absl::Status UseSettings(const v1::Settings& settings);
+  void Report(const ResourceId& id, const absl::Status& status);
+
+  routing::TableBuilder& table_;
+  upstream::Registry& clusters_;
+  absl::flat_hash_set<ResourceId> held_;
+  Secrets secrets_;
+  // Listeners and clusters with TLS, kept for when one of their secrets changes.
+  absl::flat_hash_map<ResourceId, v1::Resource> secret_users_;
+  // Those to be compiled once all of the update's secrets are in.
+  std::set<ResourceId> waiting_;
+  v1::Settings settings_;
+  std::string settings_name_;
+  std::map<ResourceId, std::string> failures_;
+};
+
+}  // namespace cuttle::proxy

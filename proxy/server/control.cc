@@ -1,0 +1,242 @@
+#include "proxy/server/control.h"
+
+#include <pthread.h>
+
+#include <utility>
+
+#include "absl/log/log.h"
+#include "proxy/io/duration.h"
+#include "proxy/server/limits.h"
+
+namespace cuttle::proxy {
+namespace {
+
+using std::chrono_literals::operator""s;
+
+// A port that was in use is tried again this often.
+constexpr io::Duration kRebindInterval = 1s;
+
+// A version waits this long for the first answer about a new DNS name, so that a route and its
+// endpoints arrive together.
+constexpr io::Duration kLongestWarming = 1s;
+
+void AddFailure(v1::Ack& ack, const ResourceId& id, v1::ResourceFailure::Reason reason,
+                std::string_view message) {
+  v1::ResourceFailure& failure = *ack.add_failures();
+  failure.mutable_key()->set_kind(id.first);
+  failure.mutable_key()->set_name(id.second);
+  failure.set_reason(reason);
+  failure.set_message(message);
+}
+
+}  // namespace
+
+Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops)
+    : loop_(std::move(loops[0])),
+      metrics_(static_cast<int>(loops.size()) - 1),
+      clusters_(*loop_, static_cast<int>(loops.size()) - 1, [this] { PublishSoon(); }),
+      compiler_(table_, clusters_),
+      binder_(static_cast<int>(loops.size()) - 1),
+      publish_timer_(*loop_, [this] { Publish(); }),
+      drain_timer_(*loop_, [this] { accepting_ ? StopAccepting() : FinishDraining(); }) {
+  const Worker::Hooks hooks{.retire =
+                                [this](std::shared_ptr<const routing::Route> route) {
+                                  Post([route = std::move(route)] {});
+                                },
+                            .crowded =
+                                [this] {
+                                  Post([this] {
+                                    if (!stopping_)
+                                      OnEveryWorker([](int, Worker& worker) { worker.Shed(); },
+                                                    [] {});
+                                  });
+                                }};
+  for (int index = 0; index + 1 < std::ssize(loops); ++index) {
+    workers_.push_back(std::make_unique<Worker>(index, std::move(loops[index + 1]),
+                                                metrics_.worker(index), admission_, hooks));
+  }
+  thread_ = std::thread([this] {
+    pthread_setname_np(pthread_self(), "cuttle-control");
+    loop_->Run();
+  });
+}
+
+Proxy::Control::~Control() {
+  Post([this] { Stop(); });
+  thread_.join();
+}
+
+std::function<void()> Proxy::Control::AfterEveryWorker(const std::function<void()>& done) {
+  return [this, done, remaining = std::make_shared<std::atomic<size_t>>(workers_.size())] {
+    if (--*remaining == 0) Post(done);
+  };
+}
+
+void Proxy::Control::OnEveryWorker(const std::function<void(int, Worker&)>& work,
+                                   const std::function<void()>& done) {
+  const std::function<void()> finished = AfterEveryWorker(done);
+  for (int index = 0; index < std::ssize(workers_); ++index) {
+    Worker& worker = *workers_[index];
+    worker.Post([work, finished, index, &worker] {
+      work(index, worker);
+      finished();
+    });
+  }
+}
+
+// --- The stream --------------------------------------------------------------------------------
+
+void Proxy::Control::SetSender(Sender send) {
+  send_ = std::move(send);
+  inbox_.Reset();
+  acked_updates_ = updates_;
+  acked_on_this_stream_ = false;
+}
+
+void Proxy::Control::Send(v1::ProxyMessage message) {
+  if (send_) send_(std::move(message));
+}
+
+void Proxy::Control::Receive(v1::Update message) {
+  absl::StatusOr<std::optional<v1::Update>> added = inbox_.Add(std::move(message));
+  if (!added.ok()) {
+    LOG(WARNING) << "refused an update: " << added.status().message();
+    v1::ProxyMessage nack;
+    nack.mutable_nack()->set_message(added.status().message());
+    return Send(std::move(nack));
+  }
+  std::optional<v1::Update>& update = *added;
+  if (!update) return;
+  epoch_ = update->epoch();
+  version_ = update->version();
+  ++updates_;
+  compiler_.Apply(*std::move(update));
+  Publish();
+}
+
+v1::Ack Proxy::Control::MakeAck() const {
+  v1::Ack ack;
+  ack.set_epoch(epoch_);
+  ack.set_version(version_);
+  for (const auto& [key, status] : binder_.failures()) {
+    const auto reason = absl::IsNotFound(status) ? v1::ResourceFailure::REASON_ADDRESS_UNAVAILABLE
+                                                 : v1::ResourceFailure::REASON_PORT_UNAVAILABLE;
+    for (const std::string& name : table_.ListenersOf(key)) {
+      AddFailure(ack, {v1::RESOURCE_KIND_LISTENER, name}, reason, status.message());
+    }
+  }
+  for (const auto& [name, why] : table_.Conflicts()) {
+    AddFailure(ack, {v1::RESOURCE_KIND_LISTENER, name},
+               v1::ResourceFailure::REASON_PORT_UNAVAILABLE, why);
+  }
+  for (const auto& [id, why] : compiler_.failures())
+    AddFailure(ack, id, v1::ResourceFailure::REASON_INVALID, why);
+  return ack;
+}
+
+// --- Versions ----------------------------------------------------------------------------------
+
+void Proxy::Control::PublishSoon() { publish_timer_.SetIn({}); }
+
+void Proxy::Control::Publish() {
+  changed_ = true;
+  if (next_ != nullptr || stopping_) return;
+  if (clusters_.names().warming()) {
+    if (!warming_until_) warming_until_ = loop_->now() + kLongestWarming;
+    if (loop_->now() < *warming_until_) return publish_timer_.Set(*warming_until_);
+    clusters_.names().StopWarming();
+  }
+  warming_until_.reset();
+  publish_timer_.Cancel();
+  changed_ = false;
+
+  const uint32_t limit = compiler_.settings().max_connections();
+  admission_.limit = limit != 0 ? limit : DefaultConnectionLimit();
+  next_ = std::make_unique<Version>(table_.Build(), clusters_.TakeChanges());
+  // A draining proxy still follows its backends, but opens no port.
+  const auto opened = std::make_shared<std::vector<Binder::Sockets>>(
+      binder_.Open(accepting_ ? next_->table : routing::Table()));
+  next_->ack = MakeAck();
+  next_->updates = updates_;
+  OnEveryWorker(
+      [&version = *next_, opened](int index, Worker& worker) {
+        worker.Swap(version.table, version.clusters, std::move((*opened)[index]));
+      },
+      [this] { OnSwapped(); });
+}
+
+void Proxy::Control::OnSwapped() {
+  const std::unique_ptr<Version> previous = std::exchange(current_, std::move(next_));
+  started_ = true;
+  metrics_.snapshot_version().Set(static_cast<int64_t>(current_->ack.version()));
+  if (current_->updates > acked_updates_ ||
+      (acked_on_this_stream_ &&
+       previous->ack.SerializeAsString() != current_->ack.SerializeAsString())) {
+    acked_updates_ = current_->updates;
+    acked_on_this_stream_ = true;
+    v1::ProxyMessage message;
+    *message.mutable_ack() = current_->ack;
+    Send(std::move(message));
+  }
+  current_->clusters.clear();
+  if (changed_) return Publish();
+  if (!binder_.failures().empty() && !publish_timer_.pending())
+    publish_timer_.SetIn(kRebindInterval);
+}
+
+// --- Ending ------------------------------------------------------------------------------------
+
+void Proxy::Control::Drain(std::function<void()> done) {
+  if (draining_ && drain_waiters_.empty()) return done();
+  drain_waiters_.push_back(std::move(done));
+  if (draining_.exchange(true)) return;
+  // Zero is a choice here, and not a wish for the default. A proxy that was never ready has no
+  // balancer to wait for.
+  const v1::Settings& settings = compiler_.settings();
+  drain_timer_.SetIn(io::DurationOr(settings.pre_stop_delay(),
+                                    settings.has_pre_stop_delay() || !started_ ? 0s : 5s));
+}
+
+// Every socket closes before any client is told to reconnect, or it might come back to a worker
+// whose socket is just closing.
+void Proxy::Control::StopAccepting() {
+  accepting_ = false;
+  const v1::Settings& settings = compiler_.settings();
+  drain_timer_.SetIn(
+      io::DurationOr(settings.shutdown_timeout(), settings.has_shutdown_timeout() ? 0s : 30s));
+  OnEveryWorker([](int, Worker& worker) { worker.StopAccepting(); },
+                [this] {
+                  if (stopping_) return;
+                  const std::function<void()> drained =
+                      AfterEveryWorker([this] { FinishDraining(); });
+                  OnEveryWorker([drained](int, Worker& worker) { worker.Drain(drained); }, [] {});
+                });
+}
+
+void Proxy::Control::FinishDraining() {
+  drain_timer_.Cancel();
+  const std::vector<std::function<void()>> waiters = std::exchange(drain_waiters_, {});
+  if (const int64_t open = admission_.open; open > 0 && !waiters.empty()) {
+    LOG(WARNING) << "the shutdown timeout has passed with " << open << " connections open";
+  }
+  for (const std::function<void()>& done : waiters) done();
+}
+
+void Proxy::Control::Stop() {
+  stopping_ = true;
+  send_ = nullptr;
+  drain_timer_.Cancel();
+  clusters_.RemoveAll();
+  const auto last = std::make_shared<Version>(routing::Table(), clusters_.TakeChanges());
+  OnEveryWorker(
+      [&last = *last](int, Worker& worker) {
+        worker.Close();
+        worker.Swap(last.table, last.clusters, {});
+      },
+      [this, last] {
+        workers_.clear();
+        loop_->Stop();
+      });
+}
+
+}  // namespace cuttle::proxy

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "cuttle/v1/discovery.pb.h"
+#include "proxy/server/binder.h"
+#include "proxy/server/compiler.h"
+#include "proxy/server/inbox.h"
+#include "proxy/server/proxy.h"
+#include "proxy/server/worker.h"
+#include "proxy/telemetry/metrics.h"
+
+namespace cuttle::proxy {
+
+// The control thread. It does all that would stall a worker: compiling, binding, freeing, health
+// checks and DNS.
+//
+// This is RCU with the workers' loops for quiescent states. A version is built here, each worker
+// swaps its pointer between two events and says so, and when all have, the last version is freed
+// and the agent gets its Ack. One version is in flight at a time; what changes meanwhile makes the
+// next. Workers take no lock and count no reference to read a table.
+//
+// Methods run on the control thread, except where they say otherwise.
+class Proxy::Control {
+ public:
+  // Starts the threads. The first loop is its own, and each other one a worker's.
+  explicit Control(std::vector<std::unique_ptr<io::EventLoop>> loops);
+  // Not on the control thread.
+  ~Control();
+
+  // These four are for any thread.
+  void Post(absl::AnyInvocable<void()> function) { loop_->Post(std::move(function)); }
+  [[nodiscard]] bool started() const { return started_; }
+  [[nodiscard]] bool draining() const { return draining_; }
+  [[nodiscard]] const telemetry::Metrics& metrics() const { return metrics_; }
+
+  // An empty sender ends the stream.
+  void SetSender(Sender send);
+  void Receive(v1::Update message);
+  void Drain(std::function<void()> done);
+
+ private:
+  struct Version {
+    routing::Table table;
+    std::vector<upstream::Change> clusters;
+    v1::Ack ack;
+    // The count of updates that it includes.
+    uint64_t updates = 0;
+  };
+
+  void PublishSoon();
+  void Publish();
+  void OnSwapped();
+  [[nodiscard]] v1::Ack MakeAck() const;
+  void Send(v1::ProxyMessage message);
+
+  void StopAccepting();
+  void FinishDraining();
+  void Stop();
+
+  // Runs `work` on each worker's thread, and then `done` on this one.
+  void OnEveryWorker(const std::function<void(int index, Worker& worker)>& work,
+                     const std::function<void()>& done);
+  // Returns a function to be called once by each worker, on its thread. Then `done` runs on this
+  // one.
+  std::function<void()> AfterEveryWorker(const std::function<void()>& done);
+
+  const std::unique_ptr<io::EventLoop> loop_;
+  telemetry::Metrics metrics_;
+  Admission admission_;
+
+  Sender send_;
+  Inbox inbox_;
+  routing::TableBuilder table_;
+  upstream::Registry clusters_;
+  Compiler compiler_;
+  Binder binder_;
+
+  // Of the last update applied to the builders.
+  std::string epoch_;
+  uint64_t version_ = 0;
+  uint64_t updates_ = 0;
+  // Updates up to this count need no Ack: they have one, or their stream has gone.
+  uint64_t acked_updates_ = 0;
+  bool acked_on_this_stream_ = false;
+
+  std::unique_ptr<Version> current_;
+  std::unique_ptr<Version> next_;
+  bool changed_ = false;
+  io::Timer publish_timer_;
+  std::optional<io::Time> warming_until_;
+
+  std::atomic<bool> started_ = false;
+  std::atomic<bool> draining_ = false;
+  bool accepting_ = true;
+  bool stopping_ = false;
+  std::vector<std::function<void()>> drain_waiters_;
+  io::Timer drain_timer_;
+
+  std::vector<std::unique_ptr<Worker>> workers_;
+  std::thread thread_;
+};
+
+}  // namespace cuttle::proxy

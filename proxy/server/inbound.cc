@@ -1,0 +1,168 @@
+#include "proxy/server/inbound.h"
+
+#include <utility>
+
+#include "proxy/exchange/exchange.h"
+#include "proxy/http/h1/server.h"
+#include "proxy/http/h2/server.h"
+#include "proxy/io/proxy_protocol.h"
+#include "proxy/l4/tcp_relay.h"
+#include "proxy/tls/client_hello.h"
+#include "proxy/tls/context.h"
+
+namespace cuttle::proxy {
+namespace {
+
+// A fatal unrecognized_name alert, so that the client can say what was wrong.
+constexpr std::string_view kUnknownNameAlert("\x15\x03\x03\x00\x02\x02\x70", 7);
+
+// While draining, for a connection that has not yet said what it wants.
+constexpr io::Duration kDrainGrace = std::chrono::seconds(2);
+
+}  // namespace
+
+Inbound::Inbound(exchange::Context& context, std::shared_ptr<Door> door)
+    : context_(context),
+      door_(std::move(door)),
+      accepted_(context.upstream.loop().now()),
+      connection_(context.upstream.loop(), *this) {}
+
+void Inbound::Start(io::Fd socket, const io::Address& peer) {
+  const routing::ListenerConfig& config = *door_->port()->least_specific;
+  peer_.address = peer;
+  peer_.port = door_->port_number();
+  peer_.timeouts = config.timeouts;
+  connection_.Adopt(std::move(socket));
+  connection_.SetDeadline(peer_.timeouts.head);
+  if (!config.proxy_protocol_from.Contains(peer)) Enter();
+}
+
+size_t Inbound::OnData(std::string_view data) {
+  if (door_->port() == nullptr) {
+    connection_.Close();
+  } else if (stage_ == Stage::kProxyHeader) {
+    return ReadProxyHeader(data);
+  } else if (stage_ == Stage::kClientHello) {
+    ReadClientHello(data);
+  } else {
+    // "PRI " is a method that only HTTP/2's preface uses.
+    constexpr std::string_view kHttp2 = h2::kPreface.substr(0, 4);
+    if (data.size() >= kHttp2.size() || !kHttp2.starts_with(data))
+      StartHttp(data.starts_with(kHttp2));
+  }
+  return 0;
+}
+
+size_t Inbound::ReadProxyHeader(std::string_view data) {
+  const io::ProxyHeader header = io::ParseProxyHeader(data);
+  if (header.result == io::ProxyHeader::Result::kMalformed) connection_.Close();
+  if (header.result != io::ProxyHeader::Result::kComplete) return 0;
+  peer_.address = header.source.value_or(peer_.address);
+  destination_ = header.destination;
+  Enter();
+  return header.size;
+}
+
+// The client's address is now known.
+void Inbound::Enter() {
+  const routing::Port::Kind kind = door_->port()->kind;
+  stage_ = kind == routing::Port::Kind::kTls ? Stage::kClientHello : Stage::kFirstBytes;
+  if (kind == routing::Port::Kind::kTcp) StartRelay();
+}
+
+const routing::Listener* Inbound::FindListener() const {
+  return door_->port() == nullptr ? nullptr : door_->port()->Find(peer_.server_name);
+}
+
+// The hello stays in the input, for the handshake or for the backend.
+void Inbound::ReadClientHello(std::string_view data) {
+  const tls::ClientHello hello = tls::ParseClientHello(data);
+  if (hello.result == tls::ClientHello::Result::kIncomplete) return;
+  stage_ = Stage::kHandshake;
+  if (hello.result == tls::ClientHello::Result::kMalformed) return connection_.Close();
+
+  peer_.server_name = hello.server_name;
+  const routing::Listener* const listener = FindListener();
+  if (listener != nullptr && listener->config->protocol == routing::Protocol::kTlsPassthrough) {
+    return StartRelay();
+  }
+  if (listener == nullptr || listener->config->failed) {
+    connection_.Write(kUnknownNameAlert);
+    return connection_.Finish();
+  }
+  std::unique_ptr<tls::Session> tls = listener->config->tls->Accept(hello);
+  peer_.tls = tls.get();
+  peer_.timeouts = listener->config->timeouts;
+  connection_.StartTls(std::move(tls));
+}
+
+void Inbound::OnEstablished() {
+  telemetry::Stats& stats = context_.upstream.stats();
+  (peer_.tls->resumed() ? stats.handshakes_resumed : stats.handshakes_full).Add();
+  stage_ = Stage::kFirstBytes;
+  // The table may have changed during the handshake.
+  const routing::Listener* const listener = FindListener();
+  if (listener == nullptr || listener->config->tls == nullptr ||
+      !listener->config->tls->Admits(*peer_.tls)) {
+    return connection_.Close();
+  }
+  if (listener->config->protocol == routing::Protocol::kTlsTerminate) return StartRelay();
+  if (peer_.tls->protocol() == "h2") return StartHttp(/*http2=*/true);
+  connection_.SetDeadline(draining_ ? kDrainGrace : peer_.timeouts.head);
+}
+
+void Inbound::StartHttp(bool http2) {
+  peer_.ip = peer_.address.IpToString();
+  http::Service& service = *this;
+  if (http2) {
+    session_ = std::make_unique<h2::Server>(connection_, service);
+  } else {
+    session_ = std::make_unique<h1::Server>(connection_, service);
+  }
+  if (draining_) session_->Drain();
+}
+
+void Inbound::StartRelay() {
+  const l4::TcpRelay::Ends ends{
+      peer_.address, destination_ ? *destination_ : io::LocalAddress(connection_.socket())};
+  auto* const relay = new l4::TcpRelay(context_.upstream, connection_, ends, *this);
+  session_.reset(relay);
+  relay->Start(FindListener()->FindRule(peer_.server_name));
+}
+
+void Inbound::Serve(http::Stream& stream, http::Responder& responder,
+                    std::unique_ptr<http::Request> request, bool end) {
+  // An HTTP/1.0 client need not name a host, but the backend will be spoken to in a later version.
+  if (request->head.authority.empty()) {
+    request->head.authority = request->arena.Copy(
+        peer_.server_name.empty() ? io::LocalAddress(connection_.socket()).ToString()
+                                  : peer_.server_name);
+  }
+  exchange::Exchange::Start(context_, peer_, door_->port(), stream, responder, std::move(request),
+                            end);
+}
+
+void Inbound::OnRefused(http::Cause cause) {
+  context_.upstream.stats().CountCause(cause);
+  context_.upstream.stats().CountRequest(http::Describe(cause).status, {});
+}
+
+void Inbound::Drain() {
+  if (std::exchange(draining_, true)) return;
+  session_ ? session_->Drain() : connection_.SetDeadline(kDrainGrace);
+}
+
+void Inbound::Terminate() { session_ ? session_->Terminate() : connection_.Close(); }
+
+void Inbound::OnClosed(io::Connection::Ending /*ending*/) {
+  if (stage_ == Stage::kHandshake) context_.upstream.stats().handshakes_failed.Add();
+  OnSessionEnded();
+}
+
+void Inbound::OnSessionEnded() {
+  Unlink();
+  context_.upstream.loop().Dispose(this);
+  door_->OnLeft();
+}
+
+}  // namespace cuttle::proxy

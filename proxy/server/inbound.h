@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "proxy/exchange/context.h"
+#include "proxy/exchange/peer.h"
+#include "proxy/http/stream.h"
+#include "proxy/io/connection.h"
+#include "proxy/routing/table.h"
+
+namespace cuttle::proxy {
+
+// A connection that a client opened. It reads what comes before the protocol proper:
+//
+//   PROXY header -> ClientHello -> handshake -> first bytes -> HTTP/1 or HTTP/2
+//        |               |             |
+//        +---------------+-------------+--> a TCP relay
+//
+// and then hands the connection to a session, which it owns.
+class Inbound final : public io::Linked<Inbound>,
+                      public io::Disposable,
+                      private io::Connection::Handler,
+                      private http::Service {
+ public:
+  // Where it came in.
+  class Door {
+   public:
+    // In the worker's current table. Null once the socket has left it.
+    [[nodiscard]] virtual const routing::Port* port() const = 0;
+    [[nodiscard]] virtual uint16_t port_number() const = 0;
+    // The connection has closed, and has disposed of itself.
+    virtual void OnLeft() = 0;
+
+   protected:
+    ~Door() = default;
+  };
+
+  Inbound(exchange::Context& context, std::shared_ptr<Door> door);
+
+  // `door` must have a port.
+  void Start(io::Fd socket, const io::Address& peer);
+
+  // As io::Session's.
+  void Drain();
+  void Terminate();
+  [[nodiscard]] io::Time idle_since() const {
+    return session_ ? session_->idle_since() : accepted_;
+  }
+
+  [[nodiscard]] const Door& door() const { return *door_; }
+
+ private:
+  enum class Stage : uint8_t { kProxyHeader, kClientHello, kHandshake, kFirstBytes };
+
+  size_t OnData(std::string_view data) override;
+  void OnEnd() override { connection_.Close(); }
+  void OnEstablished() override;
+  void OnDeadline() override { connection_.Close(); }
+  void OnClosed(io::Connection::Ending ending) override;
+
+  void Serve(http::Stream& stream, http::Responder& responder,
+             std::unique_ptr<http::Request> request, bool end) override;
+  void OnRefused(http::Cause cause) override;
+  [[nodiscard]] Timeouts timeouts() const override { return peer_.timeouts; }
+  void OnSessionEnded() override;
+
+  size_t ReadProxyHeader(std::string_view data);
+  void Enter();
+  void ReadClientHello(std::string_view data);
+  void StartHttp(bool http2);
+  void StartRelay();
+  [[nodiscard]] const routing::Listener* FindListener() const;
+
+  exchange::Context& context_;
+  const std::shared_ptr<Door> door_;
+  exchange::Peer peer_;
+  // From the PROXY header, if it named one.
+  std::optional<io::Address> destination_;
+  const io::Time accepted_;
+  Stage stage_ = Stage::kProxyHeader;
+  bool draining_ = false;
+  io::Connection connection_;
+  std::unique_ptr<io::Session> session_;
+};
+
+}  // namespace cuttle::proxy

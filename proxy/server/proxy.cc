@@ -1,0 +1,82 @@
+#include "proxy/server/proxy.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <future>
+#include <utility>
+
+#include "common/version.h"
+#include "proxy/server/control.h"
+#include "proxy/server/limits.h"
+
+namespace cuttle::proxy {
+namespace {
+
+v1::ProxyMessage MakeHello() {
+  v1::ProxyMessage message;
+  v1::Hello& hello = *message.mutable_hello();
+  std::array<char, HOST_NAME_MAX + 1> name = {};
+  gethostname(name.data(), name.size() - 1);
+  hello.set_name(name.data());
+  hello.set_build(kVersion);
+  // Listed by hand: a value that is added to the enum is not thereby implemented.
+  for (const v1::Capability capability :
+       {v1::CAPABILITY_HEADER_EDITS, v1::CAPABILITY_REDIRECT, v1::CAPABILITY_REWRITE,
+        v1::CAPABILITY_MIRROR, v1::CAPABILITY_CORS, v1::CAPABILITY_TIMEOUTS, v1::CAPABILITY_RETRY,
+        v1::CAPABILITY_AFFINITY}) {
+    hello.add_capabilities(capability);
+  }
+  return message;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Proxy>> Proxy::Start(const Options& options) {
+  const int workers = options.workers > 0 ? options.workers : UsableCores();
+  std::vector<std::unique_ptr<io::EventLoop>> loops;
+  for (int i = 0; i <= workers; ++i) {
+    absl::StatusOr<std::unique_ptr<io::EventLoop>> loop = io::EventLoop::Create();
+    if (!loop.ok()) return loop.status();
+    loops.push_back(*std::move(loop));
+  }
+  return std::unique_ptr<Proxy>(new Proxy(std::make_unique<Control>(std::move(loops))));
+}
+
+Proxy::Proxy(std::unique_ptr<Control> control) : control_(std::move(control)) {}
+Proxy::~Proxy() = default;
+
+void Proxy::Connect(Sender send) {
+  control_->Post([&control = *control_, send = std::move(send)] {
+    control.SetSender(send);
+    send(MakeHello());
+  });
+}
+
+void Proxy::Receive(v1::Update update) {
+  control_->Post([&control = *control_, update = std::move(update)]() mutable {
+    control.Receive(std::move(update));
+  });
+}
+
+void Proxy::Disconnect() {
+  const auto done = std::make_shared<std::promise<void>>();
+  control_->Post([&control = *control_, done] {
+    control.SetSender(nullptr);
+    done->set_value();
+  });
+  done->get_future().wait();
+}
+
+void Proxy::Drain() {
+  const auto done = std::make_shared<std::promise<void>>();
+  control_->Post([&control = *control_, done] { control.Drain([done] { done->set_value(); }); });
+  done->get_future().wait();
+}
+
+bool Proxy::started() const { return control_->started(); }
+bool Proxy::ready() const { return control_->started() && !control_->draining(); }
+const prometheus::Collectable& Proxy::metrics() const { return control_->metrics(); }
+
+}  // namespace cuttle::proxy

@@ -1,0 +1,178 @@
+#include "proxy/server/worker.h"
+
+#include <pthread.h>
+
+#include <optional>
+#include <utility>
+
+#include "proxy/io/acceptor.h"
+#include "proxy/l4/udp_relay.h"
+
+namespace cuttle::proxy {
+namespace {
+
+// A connection that was used more recently is likely to have a request on its way.
+constexpr io::Duration kLeastIdleToShed = std::chrono::milliseconds(250);
+
+// How many connections one search for an idle one looks at.
+constexpr int kShedSample = 64;
+constexpr int kShedSearch = 4096;
+
+}  // namespace
+
+// One of this worker's listening sockets. Its connections keep it alive after the socket has gone.
+class Worker::Site final : public Inbound::Door,
+                           public std::enable_shared_from_this<Site>,
+                           private io::Acceptor::Handler {
+ public:
+  Site(Worker& worker, const routing::SocketKey& key, io::Fd socket)
+      : worker_(worker), port_number_(key.address.port()) {
+    if (key.transport == io::Transport::kUdp) {
+      udp_.emplace(worker.upstream_, std::move(socket));
+    } else {
+      acceptor_.emplace(*worker.loop_, std::move(socket),
+                        static_cast<io::Acceptor::Handler&>(*this));
+    }
+  }
+
+  [[nodiscard]] const routing::Port* port() const override { return port_; }
+  [[nodiscard]] uint16_t port_number() const override { return port_number_; }
+  void OnLeft() override { worker_.OnLeft(); }
+
+  void SetPort(const routing::Port& port) {
+    port_ = &port;
+    if (udp_) udp_->SetPort(port);
+  }
+
+  void StopAccepting() {
+    if (acceptor_) acceptor_->AcceptQueued();
+    acceptor_.reset();
+  }
+
+  // Leaves the table. Returns the listening socket, if it is TCP and still open.
+  io::Fd Retire() {
+    io::Fd socket = acceptor_ ? acceptor_->TakeSocket() : io::Fd();
+    acceptor_.reset();
+    udp_.reset();
+    port_ = nullptr;
+    return socket;
+  }
+
+ private:
+  [[nodiscard]] bool HasRoom() const override {
+    const Admission& admission = worker_.admission_;
+    return admission.open.load(std::memory_order_relaxed) <
+           admission.limit.load(std::memory_order_relaxed);
+  }
+
+  bool MakeRoom() override {
+    // With room under the limit, it is descriptors that have run out.
+    if (HasRoom() ? worker_.upstream_.FreeDescriptor() : worker_.Shed()) return true;
+    worker_.crowded_();
+    return false;
+  }
+
+  void OnAccepted(io::Fd socket, const io::Address& peer) override {
+    worker_.admission_.open.fetch_add(1, std::memory_order_relaxed);
+    worker_.upstream_.stats().connections.Add();
+    worker_.upstream_.stats().connections_accepted.Add();
+    auto* const connection = new Inbound(worker_.exchange_, shared_from_this());
+    worker_.connections_.PushBack(*connection);
+    connection->Start(std::move(socket), peer);
+  }
+
+  Worker& worker_;
+  const uint16_t port_number_;
+  const routing::Port* port_ = nullptr;
+  std::optional<io::Acceptor> acceptor_;
+  std::optional<l4::UdpRelay> udp_;
+};
+
+Worker::Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats& stats,
+               Admission& admission, Hooks hooks)
+    : loop_(std::move(loop)),
+      admission_(admission),
+      crowded_(std::move(hooks.crowded)),
+      upstream_(*loop_, stats, index, [this] { return Shed(); }),
+      exchange_{upstream_, exchange::Pins(std::move(hooks.retire))},
+      thread_([this] {
+        pthread_setname_np(pthread_self(), "cuttle-worker");
+        loop_->Run();
+      }) {}
+
+Worker::~Worker() {
+  Post([this] { loop_->Stop(); });
+  thread_.join();
+}
+
+void Worker::Swap(const routing::Table& table, const std::vector<upstream::Change>& clusters,
+                  Sockets opened) {
+  exchange_.pins.Secure();
+  for (const upstream::Change& change : clusters) change.cluster->Install(upstream_, change.config);
+
+  const size_t retired = std::erase_if(sites_, [&](const auto& entry) {
+    const auto& [key, site] = entry;
+    const auto next = table.find(key);
+    if (next != table.end() && next->second.kind == site->port()->kind) {
+      site->SetPort(next->second);
+      return false;
+    }
+    // A socket that changes protocol stays open, but its old connections must not reach the new
+    // listeners: plain text would get in where TLS is now required.
+    io::Fd socket = site->Retire();
+    if (next != table.end() && socket.valid()) opened[key] = std::move(socket);
+    return true;
+  });
+  if (retired > 0) {
+    connections_.ForEach([](Inbound& connection) {
+      if (connection.door().port() == nullptr) connection.Drain();
+    });
+  }
+  for (auto& [key, socket] : opened) {
+    (sites_[key] = std::make_shared<Site>(*this, key, std::move(socket)))->SetPort(table.at(key));
+  }
+}
+
+// Keeping connections in order of idleness would cost every request. This costs only a full house:
+// it goes round the list, and takes the longest idle of a sample.
+bool Worker::Shed() {
+  Inbound* idlest = nullptr;
+  io::Time since = loop_->now() - kLeastIdleToShed;
+  const int64_t count = std::min<int64_t>(upstream_.stats().connections.value(), kShedSearch);
+  for (int i = 0; i < count && (idlest == nullptr || i < kShedSample); ++i) {
+    Inbound& connection = connections_.front();
+    connections_.PushBack(connection);
+    if (connection.idle_since() < since) {
+      idlest = &connection;
+      since = connection.idle_since();
+    }
+  }
+  if (idlest == nullptr) return false;
+  upstream_.stats().connections_shed.Add();
+  idlest->Terminate();
+  return true;
+}
+
+void Worker::StopAccepting() {
+  for (const auto& [key, site] : sites_) site->StopAccepting();
+}
+
+void Worker::Drain(absl::AnyInvocable<void()> done) {
+  if (connections_.empty()) return done();
+  drained_ = std::move(done);
+  connections_.ForEach([](Inbound& connection) { connection.Drain(); });
+}
+
+void Worker::OnLeft() {
+  admission_.open.fetch_sub(1, std::memory_order_relaxed);
+  upstream_.stats().connections.Add(-1);
+  if (drained_ && connections_.empty()) std::exchange(drained_, nullptr)();
+}
+
+void Worker::Close() {
+  for (const auto& [key, site] : std::exchange(sites_, {})) site->Retire();
+  while (!connections_.empty()) connections_.front().Terminate();
+  upstream_.Stop();
+}
+
+}  // namespace cuttle::proxy

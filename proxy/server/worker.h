@@ -1,0 +1,80 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <thread>
+#include <vector>
+
+#include "proxy/exchange/context.h"
+#include "proxy/io/event_loop.h"
+#include "proxy/routing/table.h"
+#include "proxy/server/inbound.h"
+#include "proxy/upstream/balancer.h"
+
+namespace cuttle::proxy {
+
+// The process's count of client connections. It is written when one opens or closes, and never for
+// a request.
+struct Admission {
+  std::atomic<int64_t> open = 0;
+  std::atomic<int64_t> limit = INT64_MAX;
+};
+
+// A thread that serves traffic. It shares nothing that changes with the others: it has its own
+// loop, sockets, connections and pools.
+//
+// Its methods run on its own thread. Other threads reach them through Post.
+class Worker {
+ public:
+  using Sockets = std::map<routing::SocketKey, io::Fd>;
+
+  // Called on the worker's thread.
+  struct Hooks {
+    // Takes a reference away, so that the route is not freed here.
+    std::function<void(std::shared_ptr<const routing::Route>)> retire;
+    // There is no room for a connection, and this worker has none to shed.
+    std::function<void()> crowded;
+  };
+
+  // Starts the thread.
+  Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats& stats,
+         Admission& admission, Hooks hooks);
+  // Close must have run, and every cluster must have been swapped out.
+  ~Worker();
+
+  // Any thread may call this.
+  void Post(absl::AnyInvocable<void()> function) { loop_->Post(std::move(function)); }
+
+  // The swap. It runs between two events, so a request sees all of a version or none of it. `table`
+  // must last until the next one has run. `opened` has the sockets that are new.
+  void Swap(const routing::Table& table, const std::vector<upstream::Change>& clusters,
+            Sockets opened);
+
+  // Closes a connection that has long been idle, if there is one.
+  bool Shed();
+
+  void StopAccepting();
+  // Asks every client to leave, and calls `done` when the last one has.
+  void Drain(absl::AnyInvocable<void()> done);
+  // Closes every socket and connection.
+  void Close();
+
+ private:
+  class Site;
+
+  void OnLeft();
+
+  const std::unique_ptr<io::EventLoop> loop_;
+  Admission& admission_;
+  const std::function<void()> crowded_;
+  upstream::Context upstream_;
+  exchange::Context exchange_;
+  std::map<routing::SocketKey, std::shared_ptr<Site>> sites_;
+  io::List<Inbound> connections_;
+  absl::AnyInvocable<void()> drained_;
+  std::thread thread_;
+};
+
+}  // namespace cuttle::proxy
