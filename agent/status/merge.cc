@@ -21,19 +21,23 @@ using model::Condition;
 using model::Kind;
 using model::Node;
 
-// Gateway API's own types. Any other is someone else's, unless we are setting it.
-constexpr std::array<std::string_view, 9> kOurConditions = {"Accepted",
-                                                            "Conflicted",
-                                                            "InsecureFrontendValidationMode",
-                                                            "OverlappingTLSConfig",
-                                                            "PartiallyInvalid",
-                                                            "Programmed",
-                                                            "Ready",
-                                                            "ResolvedRefs",
-                                                            "SupportedVersion"};
+constexpr std::array<std::string_view, 9> kGatewayApiConditions = {"Accepted",
+                                                                   "Conflicted",
+                                                                   "InsecureFrontendValidationMode",
+                                                                   "OverlappingTLSConfig",
+                                                                   "PartiallyInvalid",
+                                                                   "Programmed",
+                                                                   "Ready",
+                                                                   "ResolvedRefs",
+                                                                   "SupportedVersion"};
 
 // One message over the schema's limit would have the whole write refused.
 constexpr size_t kMaxMessage = 32768;
+
+bool IsOurs(std::string_view condition_type) {
+  return condition_type.starts_with("cuttle.dev/") ||
+         std::ranges::count(kGatewayApiConditions, condition_type) != 0;
+}
 
 const Node& FindBy(const Node& list, std::string_view field, std::string_view value) {
   static const Node kNone;
@@ -135,7 +139,7 @@ class Merger {
       const std::string& type = old["type"].text;
       if (const auto own = std::ranges::find(ours, type, &Condition::type); own != ours.end()) {
         merged.push_back(One(*own, old));
-      } else if (std::ranges::count(kOurConditions, type) == 0) {
+      } else if (!IsOurs(type)) {
         merged.push_back(old);
       }
     }

@@ -74,8 +74,9 @@ TEST(Merge, DoesNotUnsayWhatIsKnownOfAGeneration) {
 }
 
 TEST(Merge, KeepsOthersConditionsAndDropsOurStaleOnes) {
-  const Node merged = Apply(Gateway(1, State::kTrue),
-                            Yaml("conditions: [{type: Conflicted}, {type: example.com/Billed}]"));
+  const Node merged = Apply(
+      Gateway(1, State::kTrue),
+      Yaml("conditions: [{type: Conflicted}, {type: cuttle.dev/Old}, {type: example.com/Billed}]"));
   std::vector<std::string> types;
   for (const Node& one : merged["conditions"].children) types.push_back(one["type"].text);
   EXPECT_THAT(types, ElementsAre("example.com/Billed", "Programmed"));

@@ -1,0 +1,218 @@
+#include "agent/cli/agent.h"
+
+#include <atomic>
+#include <chrono>
+#include <optional>
+#include <thread>
+#include <utility>
+
+#include "absl/log/log.h"
+#include "absl/strings/str_cat.h"
+#include "agent/cli/controller.h"
+#include "agent/cli/metrics.h"
+#include "agent/publish/embedded.h"
+#include "agent/publish/publisher.h"
+#include "agent/publish/server.h"
+#include "agent/reconcile/reconciler.h"
+#include "agent/source/manifest_source.h"
+#include "proxy/server/admin.h"
+#include "proxy/server/proxy.h"
+
+namespace cuttle::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+// As in the Settings message.
+constexpr auto kDefaultPreStopDelay = 5s;
+
+// Moves a part that has started into its place, or says which flag it failed on.
+template <typename T>
+absl::Status Keep(std::string_view flag, absl::StatusOr<T> started, T& place) {
+  if (!started.ok()) {
+    return {started.status().code(), absl::StrCat(flag, ": ", started.status().message())};
+  }
+  place = *std::move(started);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+// Each member is declared after those that it uses. The exception is the reconciler, which calls
+// nearly all of them, and so is stopped before any is destroyed.
+struct Agent::Parts {
+  ~Parts() {
+    if (reconciler) reconciler->Stop();
+  }
+
+  absl::Status Start(Options options);
+  void StartCore(const Options& options);
+  absl::Status StartServers(const Options& options);
+  absl::Status StartFiles(Options& options);
+  absl::Status StartAdmin(const Options& options);
+  std::vector<v1::Resource> Adopt(const v1::Settings& settings);
+
+  [[nodiscard]] bool started() const { return proxy ? proxy->started() : publisher->version() > 0; }
+  [[nodiscard]] bool ready() const { return started() && !draining; }
+
+  std::atomic<bool> draining = false;
+  std::atomic<std::chrono::nanoseconds> pre_stop_delay;
+
+  std::optional<reconcile::Reconciler> reconciler;
+  std::optional<publish::Publisher> publisher;
+  std::unique_ptr<proxy::Proxy> proxy;
+  std::optional<publish::EmbeddedStream> embedded;
+  std::unique_ptr<publish::Server> inspect;
+  std::unique_ptr<publish::Server> discovery;
+  std::unique_ptr<source::ConfigSource> config;
+  std::unique_ptr<source::ManifestSource> manifests;
+  std::optional<Controller> controller;
+  std::optional<Metrics> metrics;
+  std::unique_ptr<proxy::AdminServer> admin;
+};
+
+absl::Status Agent::Parts::Start(Options options) {
+  const bool has_kubeconfig = !options.kubeconfig.empty();
+  options.defaults.kubernetes.terminate_tls |= has_kubeconfig;
+  absl::Status status =
+      Keep("--config", source::ConfigSource::Load(options.config_paths, options.defaults), config);
+  if (!status.ok()) return status;
+
+  const source::KubernetesConfig& kubernetes = config->initial().kubernetes;
+  std::optional<kube::Config> cluster;
+  if (kubernetes.enabled || has_kubeconfig) {
+    absl::StatusOr<kube::Config> found = kube::FindConfig(options.kubeconfig, kubernetes.context);
+    if (!found.ok()) return found.status();
+    cluster = *std::move(found);
+  } else if (options.manifest_paths.empty() && options.objects.empty()) {
+    LOG(WARNING) << "there is nothing to serve. Pass --manifests, or set kubernetes.enabled.";
+  }
+
+  StartCore(options);
+  if (status = StartServers(options); !status.ok()) return status;
+  // The reconciler is silent until its sources have synced, and by then it must find all in place.
+  if (cluster) controller.emplace(*std::move(cluster), kubernetes, *reconciler);
+  if (status = StartFiles(options); !status.ok()) return status;
+  if (controller) controller->Start();
+  return StartAdmin(options);
+}
+
+void Agent::Parts::StartCore(const Options& options) {
+  const source::KubernetesConfig& kubernetes = config->initial().kubernetes;
+  reconcile::Reconciler::Options core{
+      .translation = TranslationOptions(kubernetes),
+      .files = true,
+      .cluster = kubernetes.enabled || !options.kubeconfig.empty(),
+      .static_resources = Adopt(config->initial().settings),
+      .on_resources = [this](auto changes) { publisher->Publish(std::move(changes)); },
+  };
+  core.translation.bind_addresses = options.bind_addresses;
+  if (core.cluster) {
+    if (kubernetes.status_addresses.empty()) core.translation.status_addresses = HostAddresses();
+    core.on_statuses = [this](auto changes) { controller->OnStatuses(std::move(changes)); };
+    core.on_references = [this](const auto& changes) { controller->OnReferences(changes); };
+  }
+  reconciler.emplace(std::move(core));
+  publisher.emplace(publish::Publisher::Options{
+      .on_ack = std::bind_front(&reconcile::Reconciler::Acknowledge, &*reconciler),
+      .on_disconnect = std::bind_front(&reconcile::Reconciler::ForgetProxy, &*reconciler),
+  });
+}
+
+absl::Status Agent::Parts::StartServers(const Options& options) {
+  using publish::Server;
+  absl::Status status =
+      Keep("--inspect", Server::StartInspect(options.inspect, *publisher), inspect);
+  if (!status.ok()) return status;
+  LOG(INFO) << "inspect listening on " << inspect->address();
+
+  if (!options.tls_dir.empty()) {
+    status =
+        Keep("discovery", Server::StartDiscovery(options.discovery, options.tls_dir, *publisher),
+             discovery);
+    if (!status.ok()) return status;
+    LOG(INFO) << "discovery listening on " << discovery->address();
+  }
+
+  if (options.embedded_proxy) {
+    status = Keep("the proxy", proxy::Proxy::Start({.workers = options.workers}), proxy);
+    if (status.ok()) embedded.emplace(*publisher, *proxy);
+  }
+  return status;
+}
+
+absl::Status Agent::Parts::StartFiles(Options& options) {
+  config->Watch(
+      [this](const v1::Settings& settings) { reconciler->SetStaticResources(Adopt(settings)); });
+  reconciler->Post(model::Origin::kFile, std::move(options.objects));
+  if (options.manifest_paths.empty()) {
+    reconciler->Synced(model::Origin::kFile);
+    return absl::OkStatus();
+  }
+  return Keep("--manifests", source::ManifestSource::Start(options.manifest_paths, *reconciler),
+              manifests);
+}
+
+absl::Status Agent::Parts::StartAdmin(const Options& options) {
+  metrics.emplace(*publisher, controller ? &*controller : nullptr);
+  proxy::AdminServer::Options served{
+      .address = options.admin,
+      .started = [this] { return started(); },
+      .ready = [this] { return ready(); },
+      .metrics = {&*metrics},
+  };
+  if (proxy) served.metrics.push_back(&proxy->metrics());
+  absl::Status status = Keep("--admin", proxy::AdminServer::Start(std::move(served)), admin);
+  LOG_IF(INFO, status.ok()) << "admin listening on " << admin->address();
+  return status;
+}
+
+// Takes what the agent itself needs of the settings, and returns them as resources.
+std::vector<v1::Resource> Agent::Parts::Adopt(const v1::Settings& settings) {
+  const google::protobuf::Duration& delay = settings.pre_stop_delay();
+  pre_stop_delay = settings.has_pre_stop_delay() ? (delay.seconds() * 1s) + (delay.nanos() * 1ns)
+                                                 : kDefaultPreStopDelay;
+  if (settings.ByteSizeLong() == 0) return {};
+  v1::Resource resource;
+  resource.set_name("settings");
+  *resource.mutable_settings() = settings;
+  return {resource};
+}
+
+Agent::Agent() : parts_(std::make_unique<Parts>()) {}
+
+Agent::~Agent() = default;
+
+absl::StatusOr<std::unique_ptr<Agent>> Agent::Start(Options options) {
+  std::unique_ptr<Agent> agent(new Agent);
+  if (absl::Status status = agent->parts_->Start(std::move(options)); !status.ok()) return status;
+  return agent;
+}
+
+void Agent::Drain() {
+  parts_->draining = true;
+  if (parts_->proxy) {
+    parts_->proxy->Drain();
+  } else if (parts_->publisher->proxies() > 0) {
+    // A proxy in our pod got the same signal, and routes new requests for this long yet.
+    std::this_thread::sleep_for(parts_->pre_stop_delay.load());
+  }
+}
+
+bool Agent::ready() const { return parts_->ready(); }
+
+std::string Agent::admin_address() const { return parts_->admin->address(); }
+
+std::string Agent::inspect_address() const { return parts_->inspect->address(); }
+
+translate::Options TranslationOptions(const source::KubernetesConfig& config) {
+  return {
+      .gateway_class = config.gateway_class,
+      .terminate_tls = config.terminate_tls,
+      .allow_external_names = config.allow_external_names,
+      .watch_namespaces = config.watch_namespaces,
+      .status_addresses = config.status_addresses,
+  };
+}
+
+}  // namespace cuttle::cli

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "agent/source/config_file.h"
+#include "agent/source/event.h"
+#include "agent/translate/options.h"
+
+namespace cuttle::cli {
+
+// A running agent: its sources, reconciler, publisher and ports, and the embedded proxy if there is
+// one. It belongs to the main thread.
+class Agent {
+ public:
+  struct Options {
+    std::vector<std::string> config_paths;
+    std::vector<std::string> manifest_paths;
+    std::string kubeconfig;
+    bool embedded_proxy = true;
+    int workers = 0;
+    // Empty: no discovery service.
+    std::string tls_dir;
+    std::string admin = "127.0.0.1:9901";
+    std::string inspect = "127.0.0.1:9902";
+    std::string discovery = "127.0.0.1:9903";
+
+    // What the config files start from.
+    source::Config defaults;
+    // Served as if they were in a manifest file.
+    std::vector<source::Event> objects;
+    // Where Gateways that name no address listen. Empty: everywhere.
+    std::vector<std::string> bind_addresses;
+  };
+
+  static absl::StatusOr<std::unique_ptr<Agent>> Start(Options options);
+  ~Agent();
+
+  // Fails readiness, and returns when the proxy that depends on us has had its time to finish.
+  void Drain();
+
+  // What /readyz says.
+  [[nodiscard]] bool ready() const;
+
+  // With the port filled in if that was 0.
+  [[nodiscard]] std::string admin_address() const;
+  [[nodiscard]] std::string inspect_address() const;
+
+ private:
+  struct Parts;
+
+  Agent();
+
+  std::unique_ptr<Parts> parts_;
+};
+
+translate::Options TranslationOptions(const source::KubernetesConfig& config);
+
+}  // namespace cuttle::cli

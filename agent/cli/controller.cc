@@ -1,0 +1,81 @@
+#include "agent/cli/controller.h"
+
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <netdb.h>
+
+#include <array>
+#include <map>
+#include <utility>
+
+#include "absl/log/log.h"
+#include "absl/strings/str_join.h"
+
+namespace cuttle::cli {
+namespace {
+
+std::optional<kube::Elector> StandForElection(kube::Cluster& cluster,
+                                              const source::KubernetesConfig& config) {
+  if (!config.leader_election) return std::nullopt;
+  return std::make_optional<kube::Elector>(
+      cluster, config.lease_namespace.empty() ? cluster.config.ns : config.lease_namespace,
+      "cuttle-" + config.gateway_class);
+}
+
+}  // namespace
+
+Controller::Controller(kube::Config cluster, source::KubernetesConfig config,
+                       source::EventSink& sink)
+    : config_(std::move(config)),
+      sink_(sink),
+      cluster_(std::move(cluster)),
+      elector_(StandForElection(cluster_, config_)),
+      writer_(cluster_, [this] { return leading(); }),
+      references_(cluster_, catalog_, sink, config_.watch_namespaces) {}
+
+void Controller::Start() {
+  const std::vector<std::string>& namespaces = config_.watch_namespaces;
+  LOG(INFO) << "serving Gateways of class " << config_.gateway_class << " from "
+            << cluster_.config.server << ", in "
+            << (namespaces.empty() ? "every namespace" : absl::StrJoin(namespaces, ", "));
+  source_.emplace(cluster_, catalog_, sink_,
+                  source::ClusterSource::Options{
+                      .namespaces = namespaces,
+                      .gateway_class = config_.gateway_class,
+                      .on_status = std::bind_front(&status::Writer::Observe, &writer_),
+                  });
+}
+
+void Controller::OnStatuses(store::StatusChanges changes) {
+  writer_.Update(std::move(changes.changed), changes.removed);
+}
+
+void Controller::OnReferences(const store::ReferenceChanges& changes) {
+  references_.Update(changes.added, changes.removed);
+}
+
+std::vector<std::string> HostAddresses() {
+  std::map<int, std::string> by_family;
+  ifaddrs* all = nullptr;
+  getifaddrs(&all);
+  for (const ifaddrs* one = all; one != nullptr; one = one->ifa_next) {
+    if (one->ifa_addr == nullptr || (one->ifa_flags & (IFF_UP | IFF_LOOPBACK)) != IFF_UP) continue;
+    std::array<char, NI_MAXHOST> host{};
+    if (getnameinfo(one->ifa_addr, sizeof(sockaddr_in6), host.data(), host.size(), nullptr, 0,
+                    NI_NUMERICHOST) != 0) {
+      continue;
+    }
+    const std::string_view address = host.data();
+    if (address.starts_with("fe80:") || address.starts_with("169.254.")) continue;
+    by_family.emplace(one->ifa_addr->sa_family, address);
+  }
+  freeifaddrs(all);
+
+  std::vector<std::string> addresses;
+  addresses.reserve(by_family.size());
+  for (const auto& [family, address] : by_family) addresses.push_back(address);
+  if (addresses.empty()) addresses.emplace_back("127.0.0.1");
+  return addresses;
+}
+
+}  // namespace cuttle::cli

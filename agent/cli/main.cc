@@ -1,0 +1,143 @@
+// cuttle: the agent, with or without a proxy of its own, and the tools around it.
+
+#include <string>
+#include <utility>
+
+#include "CLI/CLI.hpp"
+#include "absl/log/check.h"
+#include "absl/log/log.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "agent/cli/agent.h"
+#include "agent/cli/commands.h"
+#include "common/address.h"
+#include "common/logging.h"
+#include "common/process.h"
+#include "common/version.h"
+#include "proxy/tls/validate.h"
+
+namespace cuttle::cli {
+namespace {
+
+struct Flags {
+  Agent::Options agent;
+  std::string proxy = "embedded";
+  std::string log_level = "info";
+  bool schema_only = false;
+};
+
+// An unset shell variable must not pass for a flag that was left out.
+std::string CheckPath(const std::string& path) { return path.empty() ? "the path is empty" : ""; }
+
+CLI::Option* AddPath(CLI::Option* option, const char* type) {
+  return option->type_name(type)->check(CLI::Validator(CheckPath, ""));
+}
+
+CLI::Option* AddAddress(CLI::App& verb, const char* name, std::string& address, const char* help) {
+  return verb.add_option(name, address, help)
+      ->type_name("ADDR")
+      ->capture_default_str()
+      ->check(CLI::Validator(CheckAddress, ""));
+}
+
+void AddInputs(CLI::App& verb, Agent::Options& options) {
+  AddPath(verb.add_option("-c,--config", options.config_paths,
+                          "A config file or a folder of them; later ones win"),
+          "FILE");
+  AddPath(verb.add_option("--manifests", options.manifest_paths,
+                          "A file of Kubernetes manifests or a folder of them"),
+          "PATH");
+}
+
+void AddServe(CLI::App& verb, Flags& flags) {
+  Agent::Options& options = flags.agent;
+  AddInputs(verb, options);
+  AddPath(verb.add_option("--kubeconfig", options.kubeconfig, "Serve this cluster's Gateways"),
+          "FILE");
+  verb.add_option("--proxy", flags.proxy, "Run the proxy here, or wait for cuttle-proxy to dial")
+      ->type_name("MODE")
+      ->capture_default_str()
+      ->check(CLI::IsMember({"embedded", "external"}));
+  verb.add_option("--workers", options.workers, "The proxy's threads; 0 is one for each core")
+      ->type_name("N")
+      ->check(CLI::Range(0, 1024).description(""));
+  CLI::Option* tls_dir = AddPath(
+      verb.add_option("--tls-dir", options.tls_dir,
+                      "Serve cuttle-proxy, with the certificates that are kept in this folder"),
+      "DIR");
+  AddAddress(verb, "--admin", options.admin, "Where to serve probes and /metrics");
+  AddAddress(verb, "--inspect", options.inspect, "Where to serve the read-only Inspect API");
+  AddAddress(verb, "--discovery", options.discovery, "Where cuttle-proxy dials")->needs(tls_dir);
+  verb.add_option("-l,--log-level", flags.log_level, "The least severe level to log")
+      ->type_name("LEVEL")
+      ->capture_default_str()
+      ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
+  verb.footer(
+      "Examples:\n"
+      "  cuttle serve --manifests routes/\n"
+      "  cuttle serve --kubeconfig ~/.kube/config\n"
+      "  cuttle serve -c cuttle.yaml --proxy external --tls-dir /run/cuttle");
+}
+
+void AddValidate(CLI::App& verb, Flags& flags) {
+  AddInputs(verb, flags.agent);
+  verb.add_flag("--schema-only", flags.schema_only,
+                "Check only what the API server would, and leave references unchecked");
+  verb.footer("Example:\n  cuttle validate -c cuttle.yaml --manifests routes/");
+}
+
+int Misuse(std::string_view message) {
+  absl::FPrintF(stderr, "%s\nRun with --help for more information.\n", message);
+  return 2;
+}
+
+int Main(int argc, char** argv) {
+  InitProcess();
+
+  Flags flags;
+  CLI::App app("Cuttle, a Kubernetes gateway. With no verb it runs the demo.", "cuttle");
+  app.require_subcommand(0, 1);
+  app.get_formatter()->enable_footer_formatting(false);
+  app.add_subcommand("demo", "Serve example routes and backends on loopback");
+  CLI::App& serve = *app.add_subcommand("serve", "Serve Gateways from manifest files or a cluster");
+  AddServe(serve, flags);
+  CLI::App& validate = *app.add_subcommand("validate", "Check config and manifest files offline");
+  AddValidate(validate, flags);
+  const CLI::App& version = *app.add_subcommand("version", "Print the version and the TLS library");
+  const std::string build = absl::StrCat("cuttle ", kVersion, " (", tls::LibraryName(), ")");
+  app.set_version_flag("--version", build);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+
+  Agent::Options& options = flags.agent;
+  const bool has_files = !options.config_paths.empty() || !options.manifest_paths.empty();
+  if (version.parsed()) {
+    absl::PrintF("%s\n", build);
+    return 0;
+  }
+  if (validate.parsed()) {
+    if (!has_files) return Misuse("There is nothing to check. Pass --manifests or -c.");
+    return Validate(options.config_paths, options.manifest_paths, flags.schema_only);
+  }
+  if (!serve.parsed()) return Demo();
+
+  options.embedded_proxy = flags.proxy == "embedded";
+  if (!has_files && options.kubeconfig.empty()) {
+    return Misuse("There is nothing to serve. Pass --manifests, --kubeconfig or -c.");
+  }
+  if (!options.embedded_proxy && options.tls_dir.empty()) {
+    return Misuse("--proxy external requires --tls-dir, a folder that cuttle-proxy can read too.");
+  }
+  CHECK_OK(SetLogLevel(flags.log_level));
+  LOG_IF(WARNING, !options.embedded_proxy && serve.count("--workers") > 0)
+      << "--workers has no effect with --proxy external. Pass it to cuttle-proxy.";
+  return Serve(std::move(options));
+}
+
+}  // namespace
+}  // namespace cuttle::cli
+
+int main(int argc, char** argv) { return cuttle::cli::Main(argc, argv); }

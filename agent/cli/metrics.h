@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "agent/cli/controller.h"
+#include "agent/publish/publisher.h"
+#include "prometheus/collectable.h"
+
+namespace cuttle::cli {
+
+// The agent's own metrics, read at each scrape on the admin thread. What it is given must outlive
+// it.
+class Metrics final : public prometheus::Collectable {
+ public:
+  // `controller` is null without Kubernetes.
+  Metrics(const publish::Publisher& publisher, const Controller* controller)
+      : publisher_(publisher), controller_(controller) {}
+
+  [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const override;
+
+ private:
+  const publish::Publisher& publisher_;
+  const Controller* controller_;
+};
+
+}  // namespace cuttle::cli
