@@ -10,6 +10,7 @@
 #include "absl/time/time.h"
 #include "agent/model/decoders.h"
 #include "agent/model/object.h"
+#include "agent/model/suggest.h"
 
 namespace cuttle::model {
 namespace {

@@ -120,6 +120,13 @@ TEST(Document, GivesTheLineOfASyntaxError) {
   EXPECT_THAT(Parse("\n{\"a\": [1, 2"), StartsWith("2: invalid JSON"));
 }
 
+TEST(Document, NamesTheSlipsThatCannotBeSeen) {
+  EXPECT_THAT(Parse("a:\n\tb: 1\n"), HasSubstr("not tabs"));
+  EXPECT_THAT(Parse("a:\u00A01\nb: 2\n"), HasSubstr("no-break space"));
+  EXPECT_THAT(Parse("```yaml\na: 1\n```\n"), HasSubstr("Markdown fence"));
+  EXPECT_THAT(Parse("// note\n{\n\"a\": 1}"), HasSubstr("JSON has none"));
+}
+
 TEST(Document, ReadsJsonStreamsAndFlowYaml) {
   EXPECT_EQ(Parse("{\"a\": \"\\ud83d\\ude00}\"}\n{\"b\": [1.0, null, true]}"),
             "{a:'😀}'} | {b:[1 null true]}");

@@ -4,7 +4,6 @@
 #include <initializer_list>
 #include <limits>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -107,9 +106,6 @@ class Field {
   int line_;
   Findings* findings_;
 };
-
-// " Did you mean "x"?" for the candidate that `word` is a slip for, and otherwise nothing.
-std::string Suggest(std::string_view word, std::span<const std::string_view> candidates);
 
 // In quotes, and cut short if it is long.
 std::string Quote(std::string_view text);

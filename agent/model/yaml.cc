@@ -11,8 +11,10 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "agent/model/document.h"
 #include "agent/model/parsers.h"
@@ -75,6 +77,22 @@ void Measure(const Node& node, size_t depth, Extent& extent) {
   extent.bytes += node.key.size() + node.text.size();
   if (!node.children.empty()) extent.depth = std::max(extent.depth, depth + 1);
   for (const Node& child : node.children) Measure(child, depth + 1, extent);
+}
+
+// The parser's own words rarely name these. It may notice one a line or two late.
+std::string_view LikelyCause(std::string_view text, int error_line) {
+  int number = 0;
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    if (++number > error_line) break;
+    if (number + 2 < error_line) continue;
+    const std::string_view content = absl::StripLeadingAsciiWhitespace(line);
+    if (content.empty() || content.starts_with('#')) continue;
+    if (line.find('\t') < line.size() - content.size()) return ". Indent with spaces, not tabs";
+    if (absl::StrContains(line, "\u00A0")) return ". Replace the no-break space with a plain one";
+    if (content.starts_with("```")) return ". Remove the Markdown fence";
+    if (content.starts_with("//")) return ". A comment begins with #, and JSON has none";
+  }
+  return "";
 }
 
 // An exception is the only way to stop yaml-cpp from one of its callbacks.
@@ -237,10 +255,11 @@ absl::StatusOr<std::vector<Node>> ParseYamlStream(const std::string& text) {
     return refusal.status;
   } catch (const YAML::Exception& error) {
     const int lines = static_cast<int>(std::ranges::count(text, '\n')) + !text.ends_with('\n');
-    const bool open_quote = error.msg == YAML::ErrorMsg::DOC_IN_SCALAR;
-    return ErrorAt(std::clamp(error.mark.line + 1, 1, lines),
-                   absl::StrCat("invalid YAML: ",
-                                open_quote ? "a quote above this line is not closed" : error.msg));
+    const int line = std::clamp(error.mark.line + 1, 1, lines);
+    if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR) {
+      return ErrorAt(line, "invalid YAML: a quote on or above this line is not closed");
+    }
+    return ErrorAt(line, absl::StrCat("invalid YAML: ", error.msg, LikelyCause(text, line)));
   }
   return builder.TakeDocuments();
 }

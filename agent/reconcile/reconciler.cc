@@ -1,5 +1,6 @@
 #include "agent/reconcile/reconciler.h"
 
+#include <malloc.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -20,6 +21,8 @@ namespace cuttle::reconcile {
 namespace {
 
 using model::Origin;
+
+constexpr size_t kChurnBeforeTrim = 1000;
 
 // All that has arrived since the last batch, with the newest of each.
 struct Inbox {
@@ -86,12 +89,20 @@ class Reconciler::Loop {
       Inbox inbox = std::exchange(inbox_, {});
       lock.unlock();
       Apply(std::move(inbox));
-      if (!options_.files && !options_.cluster) Reconcile();
+      if (options_.files || options_.cluster) continue;
+      Reconcile();
+      if (churn_ >= kChurnBeforeTrim) {
+        // The C library would keep for ever what a big list or many deletions have freed.
+        malloc_trim(0);
+        churn_ = 0;
+      }
     }
   }
 
   void Apply(Inbox inbox) {
+    const bool bulk = inbox.events.size() >= kChurnBeforeTrim;
     for (auto& [id, event] : inbox.events) {
+      if (bulk || !event.object) ++churn_;
       if (id.first == Origin::kFile && event.object) WarnOfOtherClass(*event.object);
       state_.Set(id.first, event.key, std::move(event.object), std::move(event.refusal));
     }
@@ -147,6 +158,7 @@ class Reconciler::Loop {
   Options options_;
   store::State state_;
   bool published_ = false;
+  size_t churn_ = 0;
   absl::flat_hash_map<model::ObjectKey, std::vector<std::string>> logged_;
 
   std::mutex mutex_;

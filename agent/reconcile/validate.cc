@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "agent/model/suggest.h"
 #include "agent/source/manifest_files.h"
 #include "agent/store/state.h"
 #include "agent/translate/problem.h"
@@ -25,10 +27,31 @@ model::Fault FaultAt(const Located& place, std::string field, std::string messag
           std::move(message)};
 }
 
+// A Gateway of another class is someone else's, unless that looks like a slip for ours.
+void CheckClass(const Located& place, const std::map<model::ObjectKey, Located>& objects,
+                std::string_view ours, ValidationReport& report) {
+  const auto* gateway = std::get_if<model::Gateway>(&place.manifest.object->spec);
+  if (gateway == nullptr || gateway->class_name == ours ||
+      objects.contains({model::Kind::kGatewayClass, "", gateway->class_name})) {
+    return;
+  }
+  if (const std::string hint = model::Suggest(gateway->class_name, {&ours, 1}); !hint.empty()) {
+    report.faults.push_back(FaultAt(place, "spec.gatewayClassName",
+                                    absl::StrCat("there is no class ", gateway->class_name,
+                                                 ", so the Gateway is not served.", hint)));
+  }
+}
+
 void CheckTogether(const std::map<model::ObjectKey, Located>& objects,
                    const translate::Options& options, ValidationReport& report) {
+  // An object that was refused is reported for that, and not again by all that refer to it.
+  std::set<std::string> echoes;
+  for (const model::Fault& fault : report.faults) {
+    if (!fault.object.empty()) echoes.insert(absl::StrCat(fault.object, " does not exist"));
+  }
   store::State state(options, /*cluster=*/false);
   for (const auto& [key, place] : objects) {
+    CheckClass(place, objects, options.gateway_class, report);
     state.Set(model::Origin::kFile, key, place.manifest.object);
   }
   state.Translate();
@@ -37,6 +60,7 @@ void CheckTogether(const std::map<model::ObjectKey, Located>& objects,
     for (const std::string& complaint : translate::Complaints(status)) {
       std::pair<std::string, std::string> parts =
           absl::StrSplit(complaint, absl::MaxSplits(": ", 1));
+      if (echoes.contains(parts.second.substr(0, parts.second.find(',')))) continue;
       report.faults.push_back(
           FaultAt(objects.at(status.key), std::move(parts.first), std::move(parts.second)));
     }

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -86,6 +87,21 @@ TEST_F(ValidateTest, ReportsWhatStatusWouldWithFileLineAndField) {
                   StartsWith("route.yaml:10: HTTPRoute default/web: spec.rules[0].backendRefs[0]: "
                              "Service default/gone does not exist"),
                   StartsWith("route.yaml:12: HTTPRoute default/web: spec.rules[1].matches[0]: ")));
+}
+
+TEST_F(ValidateTest, DoesNotBlameARouteForItsGatewaysFault) {
+  Write("gateway.yaml", absl::StrReplaceAll(kGateway, {{"port", "prot"}}));
+  Write("route.yaml", absl::StrReplaceAll(kRoute, {{"  - name: egde\n", ""}}));
+  EXPECT_THAT(Faults(/*schema_only=*/false),
+              ElementsAre(EndsWith("Did you mean \"port\"?"), EndsWith("port: is required.")));
+}
+
+TEST_F(ValidateTest, TellsAMisspeltClassFromAnothers) {
+  Write("gateway.yaml", absl::StrReplaceAll(kGateway, {{"octopus", "octpus"}}));
+  EXPECT_THAT(Faults(/*schema_only=*/false),
+              ElementsAre(AllOf(StartsWith("gateway.yaml:5:"), EndsWith("\"octopus\"?"))));
+  Write("gateway.yaml", absl::StrReplaceAll(kGateway, {{"octopus", "internal"}}));
+  EXPECT_THAT(Faults(/*schema_only=*/false), IsEmpty());
 }
 
 TEST_F(ValidateTest, ReportsAnObjectInTwoFiles) {

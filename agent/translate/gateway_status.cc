@@ -119,10 +119,10 @@ Condition Programmed(const ListenerGroup& group, const Merged& merged, const Tal
   if (!group.unusable_addresses.empty()) return Verdict(kProgrammed, group.unusable_addresses);
   if (!tally.unusable_addresses.empty()) return Verdict(kProgrammed, tally.unusable_addresses);
   if (tally.pending) return Pending();
-  // With no valid listener of its own, a Gateway is accepted for the sake of its ListenerSets.
-  return tally.serving || tally.valid.empty()
+  return tally.serving
              ? Healthy(kProgrammed)
-             : NotProgrammed("Invalid", "No listener is served. Each one's conditions say why.");
+             : NotProgrammed("Invalid",
+                             "None of its listeners is served. Each one's conditions say why.");
 }
 
 void AddGatewayParts(const ListenerGroup& group, const Merged& merged, const Tally& tally,

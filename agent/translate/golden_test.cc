@@ -17,7 +17,9 @@
 #include "absl/strings/strip.h"
 #include "agent/model/document.h"
 #include "agent/store/test_cluster.h"
+#include "agent/translate/gateway_class.h"
 #include "common/file.h"
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
 namespace cuttle::translate {
@@ -90,6 +92,35 @@ TEST_P(Golden, MatchesResourcesAndStatus) {
   ASSERT_NE(workspace, nullptr) << "--update needs `bazel run`";
   EXPECT_EQ(ReplaceFile(absl::StrCat(workspace, "/", base, ".out"), actual, 0644),
             absl::OkStatus());
+}
+
+TEST(Manifests, AsPeopleSaveThemGiveTheSameSnapshotAsCleanOnes) {
+  const auto snapshot = [](std::string_view text) {
+    TestCluster cluster;
+    cluster.Apply(text, Origin::kFile);
+    cluster.Settle();
+    return cluster.Resources();
+  };
+  const std::string clean = ReadFile(absl::StrCat(kFolder, "saved/clean.yaml")).value();
+  const std::string expected = snapshot(clean);
+  ASSERT_THAT(expected, ::testing::HasSubstr("route HTTPRoute/default/web"));
+
+  const std::string windows = absl::StrReplaceAll(clean, {{"\n", "\r\n"}});
+  EXPECT_EQ(snapshot("\xEF\xBB\xBF" + windows), expected);
+  std::string utf16 = "\xFF\xFE";
+  for (const char c : windows) utf16 += {c, '\0'};
+  EXPECT_EQ(snapshot(utf16), expected);
+  for (const char* name : {"anchors.yaml", "kubectl-get.yaml", "list.json"}) {
+    EXPECT_EQ(snapshot(ReadFile(absl::StrCat(kFolder, "saved/", name)).value()), expected) << name;
+  }
+}
+
+TEST(GatewayClass, ListsItsFeaturesInOrder) {
+  const model::Object object{.spec = model::GatewayClass{std::string(model::kControllerName)}};
+  const std::vector<std::string> features =
+      TranslateGatewayClass(object).value().supported_features;
+  EXPECT_THAT(features, ::testing::IsSupersetOf({"Gateway", "HTTPRoute", "ReferenceGrant"}));
+  EXPECT_EQ(std::ranges::adjacent_find(features, std::greater_equal()), features.end());
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Golden, ::testing::ValuesIn(ListCases()), [](const auto& test) {
