@@ -65,14 +65,14 @@ class Field {
   [[nodiscard]] const Node& node() const { return *node_; }
 
   // Checks that this, if present, is a map with no members but these. Returns whether it is a map.
-  bool Members(Names known) const;  // NOLINT(modernize-use-nodiscard)
+  bool Members(Names known) const;
 
   [[nodiscard]] std::vector<Field> Items(size_t max = kNoLimit) const;
   [[nodiscard]] std::vector<Field> NonEmptyItems(size_t max) const;
   // The members of a map whose keys the user chooses.
   [[nodiscard]] std::vector<Field> Entries(Format keys, size_t max = kNoLimit) const;
 
-  // NOLINTBEGIN(modernize-use-nodiscard): reading a value is also how it is checked.
+  // Reading a value is also how it is checked, so the result may be dropped.
   std::string String(Format format = Format::kAny, std::string_view fallback = "") const;
   std::string Text(size_t min_length, size_t max_length, std::string_view fallback = "") const;
   std::string Enum(Names values, std::string_view fallback = "") const;
@@ -81,7 +81,6 @@ class Field {
   bool Bool(bool fallback = false) const;
   std::optional<Duration> Time() const;
   StringMap Strings(Format keys, Format values, size_t max = kNoLimit) const;
-  // NOLINTEND(modernize-use-nodiscard)
 
   // Checks that the items of this list differ in their member `key`, or with none in themselves.
   void Distinct(std::string_view key = "") const;

@@ -23,9 +23,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using model::ObjectKey;
 
-// Some editors save by moving a file away and writing a new one. So a file must stay missing or
-// empty for this long before its objects go.
-constexpr std::chrono::milliseconds kGracePeriod(500);
 // For the mounts that inotify says nothing about.
 constexpr std::chrono::milliseconds kRescanInterval(5000);
 constexpr size_t kMaxFaultsLogged = 20;
@@ -42,12 +39,13 @@ struct File {
 
 class ManifestSource::Watcher {
  public:
-  Watcher(std::vector<std::string> paths, std::unique_ptr<FolderWatch> watch, EventSink& sink)
-      : paths_(std::move(paths)), watch_(std::move(watch)), sink_(sink) {
+  Watcher(std::vector<std::string> paths, std::unique_ptr<FolderWatch> watch, EventSink& sink,
+          std::chrono::milliseconds grace)
+      : paths_(std::move(paths)), watch_(std::move(watch)), sink_(sink), grace_(grace) {
     std::chrono::milliseconds wait = Scan();
     // A file that is being written should not be missing from the first snapshot.
     for (const auto deadline = Clock::now() + kRescanInterval;
-         unsettled_ && Clock::now() < deadline && watch_->Wait(kGracePeriod);) {
+         unsettled_ && Clock::now() < deadline && watch_->Wait(wait);) {
       wait = Scan();
     }
     sink_.Synced(model::Origin::kFile);
@@ -87,7 +85,7 @@ class ManifestSource::Watcher {
     }
     const bool waiting = DropMissing(present);
     PostChanges();
-    return waiting ? kGracePeriod : kRescanInterval;
+    return waiting ? std::min(grace_, kRescanInterval) : kRescanInterval;
   }
 
   void Load(const ListedFile& listed) {
@@ -134,7 +132,7 @@ class ManifestSource::Watcher {
       });
       if (hidden || present.contains(path)) {
         file.missing_since.reset();
-      } else if (now - file.missing_since.value_or(now) < kGracePeriod) {
+      } else if (now - file.missing_since.value_or(now) < grace_) {
         file.missing_since = file.missing_since.value_or(now);
         waiting = true;
       } else {
@@ -199,6 +197,7 @@ class ManifestSource::Watcher {
   std::vector<std::string> paths_;
   std::unique_ptr<FolderWatch> watch_;
   EventSink& sink_;
+  std::chrono::milliseconds grace_;
 
   std::map<std::string, File> files_;
   std::set<std::string> unreadable_;
@@ -215,7 +214,7 @@ class ManifestSource::Watcher {
 };
 
 absl::StatusOr<std::unique_ptr<ManifestSource>> ManifestSource::Start(
-    std::vector<std::string> paths, EventSink& sink) {
+    std::vector<std::string> paths, EventSink& sink, std::chrono::milliseconds grace) {
   for (const std::string& path : paths) {
     std::error_code error;
     const std::filesystem::file_status status = std::filesystem::status(path, error);
@@ -227,8 +226,8 @@ absl::StatusOr<std::unique_ptr<ManifestSource>> ManifestSource::Start(
   }
   absl::StatusOr<std::unique_ptr<FolderWatch>> watch = FolderWatch::Create();
   if (!watch.ok()) return watch.status();
-  return std::unique_ptr<ManifestSource>(
-      new ManifestSource(std::make_unique<Watcher>(std::move(paths), *std::move(watch), sink)));
+  return std::unique_ptr<ManifestSource>(new ManifestSource(
+      std::make_unique<Watcher>(std::move(paths), *std::move(watch), sink, grace)));
 }
 
 ManifestSource::ManifestSource(std::unique_ptr<Watcher> watcher) : watcher_(std::move(watcher)) {}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,8 +16,12 @@ class ManifestSource {
  public:
   // Reads everything, and tells `sink` that files are synced, before it returns. Fails if a path
   // does not exist, and not for what a file holds.
-  static absl::StatusOr<std::unique_ptr<ManifestSource>> Start(std::vector<std::string> paths,
-                                                               EventSink& sink);
+  //
+  // Some editors save by moving a file away and writing a new one. So a file must stay missing or
+  // empty for `grace` before its objects go.
+  static absl::StatusOr<std::unique_ptr<ManifestSource>> Start(
+      std::vector<std::string> paths, EventSink& sink,
+      std::chrono::milliseconds grace = std::chrono::milliseconds(500));
   ~ManifestSource();
 
  private:

@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "agent/model/object.h"
+#include "agent/source/manifest_files.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
@@ -44,8 +45,9 @@ class ManifestSourceTest : public ::testing::Test, public EventSink {
     std::ofstream(folder_ / name) << text;
   }
 
-  void Start(const fs::path& name = "") {
-    source_ = ManifestSource::Start({folder_ / name}, *this).value();
+  void Start(const fs::path& name = "",
+             std::chrono::milliseconds grace = std::chrono::milliseconds(50)) {
+    source_ = ManifestSource::Start({folder_ / name}, *this, grace).value();
     EXPECT_TRUE(synced_);
   }
 
@@ -111,7 +113,7 @@ TEST_F(ManifestSourceTest, ReadsFoldersAndFollowsThem) {
 
 TEST_F(ManifestSourceTest, PostsOnlyTheObjectsThatChanged) {
   Write("f", ConfigMap("a", "one") + ConfigMap("b", "one"));
-  Start("f");
+  Start("f", std::chrono::hours(1));
   Write("f", "# moved down\n" + ConfigMap("a", "one") + ConfigMap("b", "two"));
   ExpectHeld({{"a", "one"}, {"b", "two"}});
   EXPECT_EQ(History().size(), 3);
@@ -120,7 +122,7 @@ TEST_F(ManifestSourceTest, PostsOnlyTheObjectsThatChanged) {
 TEST_F(ManifestSourceTest, ABrokenFileKeepsItsLastGoodContentAndOthersGoOn) {
   Write("a.yaml", ConfigMap("a", "one"));
   Write("b.yaml", "not: [valid");
-  Start();
+  Start("", std::chrono::hours(1));
   Write("a.yaml", ConfigMap("a", "two") + ConfigMap("Bad_Name", "one"));
   Write("b.yaml", ConfigMap("b", "one"));
   ExpectHeld({{"a", "one"}, {"b", "one"}});
@@ -131,7 +133,7 @@ TEST_F(ManifestSourceTest, ABrokenFileKeepsItsLastGoodContentAndOthersGoOn) {
 
 TEST_F(ManifestSourceTest, FollowsBothWaysThatEditorsRename) {
   Write("a.yaml", ConfigMap("a", "one"));
-  Start("a.yaml");
+  Start("a.yaml", std::chrono::hours(1));
   Write("a.tmp", ConfigMap("a", "two"));
   fs::rename(folder_ / "a.tmp", folder_ / "a.yaml");
   ExpectHeld({{"a", "two"}});
@@ -147,7 +149,13 @@ TEST_F(ManifestSourceTest, FollowsAConfigMapMountsSymlinkSwap) {
   Write("..1/a.yaml", ConfigMap("a", "one"));
   fs::create_directory_symlink("..1", folder_ / "..data");
   fs::create_symlink("..data/a.yaml", folder_ / "a.yaml");
-  Start();
+  // The slow rescan would find the change too, so see that the link is watched.
+  std::vector<fs::path> watched;
+  ListManifests({folder_},
+                [&](const fs::path& at, const std::string& name) { watched.push_back(at / name); });
+  EXPECT_THAT(watched, Contains(fs::canonical(folder_) / "..data"));
+
+  Start("", std::chrono::hours(1));
   for (const std::string version : {"..2", "..3"}) {
     const fs::path old = fs::read_symlink(folder_ / "..data");
     Write(version + "/a.yaml", ConfigMap("a", "v" + version));

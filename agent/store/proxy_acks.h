@@ -11,6 +11,8 @@ namespace cuttle::store {
 // What one proxy last said.
 struct ProxyAck {
   struct Failure {
+    bool operator==(const Failure&) const = default;
+
     translate::ListenerState::Proxy kind;
     std::string message;
   };
@@ -24,7 +26,7 @@ struct ProxyAck {
 // served, and one's failure for it not to. Not thread-safe.
 class ProxyAcks {
  public:
-  // An empty `ack` forgets the proxy's failures. Returns whether those of any listener may differ.
+  // An empty `ack` forgets the proxy's failures. Returns whether they differ from before.
   bool Set(uint64_t proxy, ProxyAck ack);
 
   // For a listener whose resource last changed in `version`. The count of routes is left at zero.

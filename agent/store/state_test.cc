@@ -247,6 +247,18 @@ TEST_F(StateTest, ProgrammedWaitsForAnAckButTheOtherConditionsDoNot) {
   cluster_.Step();
   EXPECT_THAT(cluster_.Statuses(), HasSubstr("Accepted=False PortUnavailable"));
 
+  // The other proxy's ACK does not speak for the one that failed.
+  cluster_.Apply(
+      Api("Gateway", "edge, generation: 2",
+          "gatewayClassName: octopus, listeners: [{name: main, port: 82, protocol: HTTP}]"));
+  cluster_.Step();
+  cluster_.state().SetAck(1, {cluster_.version(), {}});
+  cluster_.Step();
+  EXPECT_THAT(cluster_.Statuses(), pending);
+  cluster_.state().SetAck(2, {cluster_.version(), {{"Gateway/default/edge/main", busy}}});
+  cluster_.Step();
+  EXPECT_THAT(cluster_.Statuses(), HasSubstr("Accepted=False PortUnavailable"));
+
   cluster_.state().SetAck(2, {});
   cluster_.Step();
   EXPECT_THAT(cluster_.Statuses(), HasSubstr("(generation 2): Accepted Programmed ResolvedRefs"));
