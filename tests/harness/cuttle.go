@@ -51,7 +51,7 @@ func launchProxy(t testing.TB, wrapper []string, agent, tlsDir string, args []st
 }
 
 func withWorkers(args []string) []string {
-	if slices.Contains(args, "--workers") {
+	if slices.Contains(args, "--workers") || slices.Contains(args, "external") {
 		return args
 	}
 	return append(slices.Clone(args), "--workers", "2")

@@ -24,7 +24,9 @@ func awaitInStep(t *testing.T, agent *h.Server) (epoch string) {
 	h.Eventually(t, func() error {
 		var list struct {
 			Epoch, Version string
-			Proxies        []struct{ AppliedVersion string }
+			Proxies        []struct {
+				AppliedVersion string `json:"applied_version"`
+			}
 		}
 		h.Must(t, json.Unmarshal([]byte(agent.CallInspect("ListProxies")), &list))
 		if epoch = list.Epoch; len(list.Proxies) != 1 || list.Proxies[0].AppliedVersion != list.Version {

@@ -34,7 +34,7 @@ func TestInspectShowsTheSnapshotByReflectionAndNoKey(t *testing.T) {
 	h.Contains(t, "the services", h.Run(t, "grpcurl", "-plaintext", agent.Inspect, "list"), "cuttle.v1.Inspect")
 	snapshot := agent.CallInspect("GetSnapshot")
 	h.Contains(t, "the snapshot", snapshot, `"/app"`, h.PodIP, fmt.Sprint(s.port), `"certificates"`)
-	h.Contains(t, "the proxies", agent.CallInspect("ListProxies"), `"appliedVersion"`)
+	h.Contains(t, "the proxies", agent.CallInspect("ListProxies"), `"applied_version"`)
 
 	for name, text := range map[string]string{"snapshot": snapshot, "log": agent.Output(), "metrics": agent.Metrics()} {
 		// The key as it is, and the start of any key in base64.

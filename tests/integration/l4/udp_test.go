@@ -33,7 +33,18 @@ func TestDatagramsKeepTheirBoundsAndTheirSession(t *testing.T) {
 		if other.PingPong("other"+text) == session {
 			t.Error("two clients share a session")
 		}
-		gateway.Apply(h.Endpoints("site", h.NewUDPBackend(t)))
+		gateway.Apply(h.Forward("site", "site"), h.Cluster("site", ""))
+	}
+}
+
+// A sender never learns that its peer is gone, so its session would last for ever.
+func TestSessionLeavesAnEndpointThatIsRemoved(t *testing.T) {
+	gateway := udpSite(t, "")
+	client := h.DialUDP(t, gateway.Addr)
+	session := client.PingPong("first")
+	gateway.Apply(h.Endpoints("site", h.NewUDPBackend(t)))
+	if client.PingPong("second") == session {
+		t.Error("the session stayed with the removed endpoint")
 	}
 }
 

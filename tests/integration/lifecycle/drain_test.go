@@ -23,7 +23,7 @@ func TestDuringThePreStopDelayOnlyReadinessChanges(t *testing.T) {
 	gateway.Apply(h.Endpoints("site", h.NewBackend(t, "b").Addr))
 	h.Equal(t, "backend", h.Get(t, gateway.URL).Backend(), "b")
 	gateway.Signal(syscall.SIGINT)
-	gateway.Stop()
+	h.Equal(t, "exit code after a second signal", gateway.Wait(), 128+int(syscall.SIGINT))
 }
 
 func TestDrainSignalsEveryClientAndFinishesOpenWork(t *testing.T) {

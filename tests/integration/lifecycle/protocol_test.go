@@ -142,6 +142,7 @@ func TestBadResourcesFailAloneAndAreListed(t *testing.T) {
 		h.Listener("no-tls", h.NewPort(), "HTTPS", ""),
 		h.Listener("bad-cidr", h.NewPort(), "HTTP", `clients {forwarded_headers_from: "10.0.0.0/33"}`),
 		h.Route("bad-regex", `attachments {listener: "site"} rules {matches {path_regex: "("}`+h.To("site")+"}"),
+		h.Listener("bad-pem", h.NewPort(), "HTTPS", `tls {certificates: "bad-pem"}`),
 		h.Secret("bad-pem", "not PEM", "not PEM"),
 	}
 	h.Equal(t, "failures", failures(gateway.Offer(bad...)), map[string]string{"foreign": "REASON_ADDRESS_UNAVAILABLE",
