@@ -27,3 +27,7 @@ packages(
 load("//tools/build:go_tools.bzl", "go_tools")
 
 go_tools(name = "go_tools")
+
+load("//tools/build:boringssl.bzl", "boringssl")
+
+boringssl(name = "boringssl")
