@@ -283,6 +283,8 @@ void Exchange::Fail(Cause cause) {
   }
   if (!IsGrpc(request_->head)) {
     http::ResponseHead head{.status = http::Describe(cause).status};
+    // Whatever follows a malformed request cannot be trusted to be another.
+    head.last = head.status == 400;
     return Reply(head, http::Describe(cause).text);
   }
   http::ResponseHead head{.status = 200};

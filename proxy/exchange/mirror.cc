@@ -39,9 +39,7 @@ Mirror::Mirror(Context& context, upstream::Cluster& cluster, const http::Request
   copy.path = arena.Copy(head.path);
   copy.query = arena.Copy(head.query);
   copy.content_length = head.content_length;
-  for (const http::Header& header : head.headers) {
-    copy.headers.Add(arena.Copy(header.name), arena.Copy(header.value), header.field);
-  }
+  copy.headers.AddCopies(head.headers, arena);
 }
 
 void Mirror::SendBody(std::string_view data, bool end) {

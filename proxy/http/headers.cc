@@ -69,6 +69,11 @@ Field Classify(std::string_view name) {
   }
 }
 
+void Headers::AddCopies(const Headers& others, Arena& arena) {
+  for (const Header& header : others)
+    Add(arena.Copy(header.name), arena.Copy(header.value), header.field);
+}
+
 std::optional<std::string_view> Headers::Get(Field field) const {
   if (!Has(field)) return std::nullopt;
   return std::ranges::find(list_, field, &Header::field)->value;

@@ -73,6 +73,9 @@ class Headers {
     present_ |= Bit(field);
   }
 
+  // Adds all of `others`, with their text copied to `arena`.
+  void AddCopies(const Headers& others, Arena& arena);
+
   [[nodiscard]] bool Has(Field field) const { return (present_ & Bit(field)) != 0; }
 
   // The first value.

@@ -46,6 +46,10 @@ struct ResponseHead {
   // After HEAD or with 304, that of the body that is not sent.
   int64_t content_length = kUnknownLength;
   Headers headers;
+  // From a backend: all of the body has been received already, and follows at once.
+  bool body_at_hand = false;
+  // Asks HTTP/1 to close the client's connection after this response.
+  bool last = false;
 
   // Whether another head follows.
   [[nodiscard]] bool interim() const { return status < 200 && status != 101; }

@@ -12,6 +12,12 @@
 namespace cuttle::routing {
 namespace {
 
+// Asking to remove one of these is harmless, since it is so already.
+bool IsNeverWritten(http::Field field) {
+  return field == http::Field::kKeepAlive || field == http::Field::kProxyAuthenticate ||
+         field == http::Field::kProxyAuthorization || field == http::Field::kProxyConnection;
+}
+
 // Checks each piece of text that will be written into a message, and keeps the first complaint.
 class Compiler {
  public:
@@ -28,7 +34,7 @@ class Compiler {
     HeaderEdits edits;
     for (const std::string& name : source.remove()) {
       edits.remove.push_back(name);
-      EditableName(name);
+      if (!IsNeverWritten(http::Classify(name))) EditableName(name);
     }
     for (const v1::Header& header : source.set()) {
       if (authority != nullptr && http::EqualsIgnoringCase(header.name(), "host")) {

@@ -83,19 +83,15 @@ void Call::Replay() {
   context_.stats().retries.Add();
   stream_->Pause(paused_);
   if (!has_body_) return;
-  stream_->SendBody(body_.view(), ended_ && trailers_.empty());
-  if (!trailers_.empty()) {
-    http::Headers trailers;
-    for (const http::Header& header : trailers_)
-      trailers.Add(header.name, header.value, header.field);
-    stream_->SendTrailers(trailers);
-  }
+  stream_->SendBody(body_.view(), ended_ && !trailers_);
+  if (trailers_) stream_->SendTrailers(*trailers_);
   if (!stream_->congested()) receiver_.OnDrained();
 }
 
 void Call::EndAttempt() {
   if (stream_ != nullptr) std::exchange(stream_, nullptr)->Close();
   lease_.reset();
+  holding_ = false;
   timer_.Cancel();
   if (budget_) std::exchange(budget_, nullptr)->ReturnRetry();
 }
@@ -174,10 +170,8 @@ void Call::SendBody(std::string_view data, bool end) {
 void Call::SendTrailers(const http::Headers& trailers) {
   ended_ = true;
   if (replayable_) {
-    http::Arena& arena = request_.arena;
-    for (const http::Header& header : trailers) {
-      trailers_.push_back({arena.Copy(header.name), arena.Copy(header.value), header.field});
-    }
+    trailers_ = std::make_unique<http::Headers>();
+    trailers_->AddCopies(trailers, request_.arena);
   }
   if (stream_ != nullptr) stream_->SendTrailers(trailers);
 }
@@ -205,6 +199,33 @@ void Call::OnHead(http::ResponseHead& head, bool end) {
     tried_.push_back(host_id_);
     return;
   }
+  if (end || head.body_at_hand || !replayable_ || head.content_length <= 0 ||
+      head.content_length > HeldResponse::kMaxLength || !IsIdempotent(request_.head.method)) {
+    return Answer(head, end);
+  }
+  holding_ = true;
+  held_ = std::make_unique<HeldResponse>(context_.loop(), head, [this] { ReleaseHeld(); });
+}
+
+void Call::OnBody(std::string_view data, bool end) {
+  if (holding_ && !end) return held_->body.Append(data);
+  ReleaseHeld();
+  receiver_.OnBody(data, end);
+}
+
+void Call::OnTrailers(const http::Headers& trailers) {
+  ReleaseHeld();
+  receiver_.OnTrailers(trailers);
+}
+
+void Call::ReleaseHeld() {
+  if (!std::exchange(holding_, false)) return;
+  Answer(held_->head, /*end=*/false);
+  if (!held_->body.empty()) receiver_.OnBody(held_->body.view(), /*end=*/false);
+  held_->body.Clear();
+}
+
+void Call::Answer(http::ResponseHead& head, bool end) {
   answered_ = true;
   Forget();
   permit_.Report(head.status < 500, context_.loop().now());

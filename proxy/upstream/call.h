@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "proxy/http/stream.h"
 #include "proxy/io/buffer.h"
 #include "proxy/upstream/balancer.h"
+#include "proxy/upstream/held_response.h"
 #include "proxy/upstream/retry_policy.h"
 
 namespace cuttle::upstream {
@@ -48,8 +48,8 @@ class Call final : public http::Stream, private http::ResponseReceiver {
 
  private:
   void OnHead(http::ResponseHead& head, bool end) override;
-  void OnBody(std::string_view data, bool end) override { receiver_.OnBody(data, end); }
-  void OnTrailers(const http::Headers& trailers) override { receiver_.OnTrailers(trailers); }
+  void OnBody(std::string_view data, bool end) override;
+  void OnTrailers(const http::Headers& trailers) override;
   void OnDrained() override;
   void OnReset(http::Cause cause) override;
 
@@ -60,6 +60,8 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   void EndAttempt();
   [[nodiscard]] bool RepeatAtOnce(http::Cause cause);
   [[nodiscard]] bool RetryLater(bool maybe_acted_on);
+  void Answer(http::ResponseHead& head, bool end);
+  void ReleaseHeld();
   void OnTimer();
   void Fail(http::Cause cause);
   void Forget();
@@ -87,8 +89,10 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   bool ended_ = false;
   bool paused_ = false;
   io::Buffer body_;
-  std::vector<http::Header> trailers_;
+  std::unique_ptr<http::Headers> trailers_;
 
+  std::unique_ptr<HeldResponse> held_;
+  bool holding_ = false;
   bool answered_ = false;
   bool repeated_after_reset_ = false;
   uint8_t failovers_ = 0;

@@ -19,6 +19,8 @@ struct Ejection {
   // Zero turns it off.
   uint32_t consecutive_failures = 5;
   io::Duration duration = std::chrono::seconds(10);
+
+  friend bool operator==(const Ejection&, const Ejection&) = default;
 };
 
 // What traffic has shown of an endpoint, shared by all workers. While all is well it is only read.

@@ -153,8 +153,10 @@ std::shared_ptr<const Config> Registry::Build(Entry& entry) {
   const EndpointSet& set = endpoint_sets_.at(entry.endpoints);
   if (!set.present) return nullptr;
 
-  const std::span<const Host> before =
-      entry.config ? std::span(entry.config->hosts) : std::span<const Host>();
+  // An ejection does not outlast the rules that it was made under.
+  std::span<const Host> before;
+  if (entry.config && entry.config->settings.ejection == entry.settings->ejection)
+    before = entry.config->hosts;
   std::vector<Host> hosts;
   for (const auto& [address, weight] : WeightsOf(set)) {
     Host& host = hosts.emplace_back(address, StableHash(address), weight);

@@ -82,6 +82,7 @@ size_t Client::ReadHead(std::string_view data) {
     reusable_ = envelope.keep_alive && !wants_upgrade_;
     idle_timeout_ = IdleTimeout(head.headers);
     reader_.Start(envelope.framing, head.content_length);
+    head.body_at_hand = reader_.EndsWithin(data.size() - size);
     if (reader_.done()) Complete(size < data.size());
   }
   receiver_->OnHead(head, state_ == State::kComplete);

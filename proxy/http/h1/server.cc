@@ -123,7 +123,7 @@ void Server::SendHead(const http::ResponseHead& head, bool end) {
   const bool wanted_upgrade = std::exchange(awaits_upgrade_, false);
   // A client that was never told to continue may send its body, or may not.
   const bool body_in_doubt = !reader_.EndsWithin(awaits_continue_ ? 0 : kMaxDroppedBody);
-  if (draining_ || body_in_doubt) envelope_.keep_alive = false;
+  if (draining_ || body_in_doubt || head.last) envelope_.keep_alive = false;
 
   if (head.status == 101) {
     envelope_.framing = Framing::kUntilClose;

@@ -13,13 +13,17 @@ using http::Field;
 constexpr io::Duration kDrainGrace = std::chrono::seconds(5);
 
 // Brings a request into the form that HTTP/1 gives. Returns why it is refused, if it is.
-std::optional<Cause> Complete(Block& block) {
+std::optional<Cause> Complete(Block& block, bool end) {
   http::RequestHead& head = block.request->head;
   if (block.too_large) return Cause::kHeadTooLarge;
   if (head.method == "CONNECT") return Cause::kConnectMethod;
   if (const std::optional<std::string_view> host = head.headers.Get(Field::kHost)) {
     if (head.authority.empty()) head.authority = *host;
     if (!http::EqualsIgnoringCase(head.authority, *host)) return Cause::kMalformedRequest;
+  }
+  // An HTTP/1 server may answer 411 to these without a length.
+  if (end && (head.method == "POST" || head.method == "PUT" || head.method == "PATCH")) {
+    head.content_length = 0;
   }
   // HTTP/2 may split the cookies, and many HTTP/1 servers would read only the first line.
   if (head.headers.Has(Field::kCookie)) {
@@ -42,7 +46,7 @@ class Server::ServerStream final : public Stream, private http::Responder {
     has_head_ = true;
     server_.had_request_ = true;
     head_method_ = block.request->head.method == "HEAD";
-    if (const std::optional<Cause> refusal = Complete(block)) {
+    if (const std::optional<Cause> refusal = Complete(block, end)) {
       server_.service_.OnRefused(*refusal);
       http::ResponseHead head{.status = http::Describe(*refusal).status};
       return http::SendText(*this, *this, head, http::Describe(*refusal).text);
@@ -79,8 +83,6 @@ Server::Server(io::Connection& connection, http::Service& service)
       idle_since_(connection.loop().now()),
       drain_timer_(connection.loop(), [this] { RefuseNewStreams(); }) {
   connection_.set_handler(*this);
-  // Browsers connect ahead of need, so a connection with no request yet counts as idle.
-  connection_.SetDeadline(service_.timeouts().idle);
 }
 
 void Server::OnNewStream(int32_t id) {
@@ -94,7 +96,7 @@ void Server::OnFlushed(bool sent_data) {
   const bool progress = std::exchange(had_request_, false) || sent_data;
   Wait wait = busy() ? Wait::kNothing : Wait::kRequest;
   // An unfinished header block holds up the whole connection.
-  if (in_header_block()) wait = Wait::kHead;
+  if (in_header_block() || !greeted()) wait = Wait::kHead;
   if (std::exchange(wait_, wait) == wait && !progress) return;
 
   idle_since_ = connection_.loop().now();

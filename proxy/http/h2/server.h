@@ -14,7 +14,7 @@ inline constexpr std::string_view kPreface = NGHTTP2_CLIENT_MAGIC;
 // HTTP/2 towards a client.
 class Server final : public io::Session, private h2::Session {
  public:
-  // Takes over `connection`'s events.
+  // Takes over `connection`'s events. The preface is due by the deadline that is set on it.
   Server(io::Connection& connection, http::Service& service);
 
   void Drain() override;
@@ -42,7 +42,7 @@ class Server final : public io::Session, private h2::Session {
   io::Connection& connection_;
   http::Service& service_;
   io::Time idle_since_;
-  Wait wait_ = Wait::kRequest;
+  Wait wait_ = Wait::kHead;
   bool had_request_ = false;
   io::Timer drain_timer_;
 };

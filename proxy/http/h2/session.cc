@@ -176,6 +176,7 @@ void Session::OnHeader(std::string_view name, std::string_view value) {
 }
 
 void Session::OnFrame(const nghttp2_frame& frame) {
+  greeted_ = true;
   if (frame.hd.type == NGHTTP2_HEADERS) {
     Block block = std::exchange(block_, {});
     Stream* const stream = Find(frame.hd.stream_id);

@@ -56,6 +56,8 @@ class Session : private io::Task {
   [[nodiscard]] bool busy() const;
   [[nodiscard]] bool closed() const { return closed_; }
   [[nodiscard]] bool in_header_block() const { return block_.request != nullptr; }
+  // Whether the peer's preface has come, with its settings.
+  [[nodiscard]] bool greeted() const { return greeted_; }
 
  private:
   friend class Stream;
@@ -76,6 +78,7 @@ class Session : private io::Task {
   io::List<Stream> streams_;
   size_t stream_count_ = 0;
   Block block_;
+  bool greeted_ = false;
   bool sent_data_ = false;
   bool any_congested_ = false;
   bool closed_ = false;
