@@ -76,14 +76,14 @@ void AddServe(CLI::App& verb, Flags& flags) {
       "Examples:\n"
       "  cuttle serve --manifests routes/\n"
       "  cuttle serve --kubeconfig ~/.kube/config\n"
-      "  cuttle serve -c cuttle.yaml --proxy external --tls-dir /run/cuttle");
+      "  cuttle serve -c cuttle.yaml --proxy external --tls-dir /run/cuttle\n");
 }
 
 void AddValidate(CLI::App& verb, Flags& flags) {
   AddInputs(verb, flags.agent);
   verb.add_flag("--schema-only", flags.schema_only,
                 "Check only what the API server would, and leave references unchecked");
-  verb.footer("Example:\n  cuttle validate -c cuttle.yaml --manifests routes/");
+  verb.footer("Example:\n  cuttle validate -c cuttle.yaml --manifests routes/\n");
 }
 
 int Misuse(std::string_view message) {

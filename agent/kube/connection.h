@@ -6,10 +6,12 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "agent/kube/config.h"
 #include "agent/kube/credentials.h"
+#include "agent/kube/outage_log.h"
 #include "agent/model/document.h"
 
 namespace cuttle::kube {
@@ -20,6 +22,7 @@ struct Cluster {
 
   const Config config;
   CredentialCache credentials{config};
+  OutageLog outages;
 };
 
 struct Request {

@@ -140,6 +140,7 @@ absl::Status Reflector::Watch(Connection& connection) {
 absl::Status Reflector::OnEvent(std::string_view line) {
   last_contact_ = Clock::now();
   if (line.empty()) {
+    cluster_.outages.Up(Subject());
     LOG_IF(INFO, !last_failure_.ok()) << "watching " << Subject() << " again";
     last_failure_ = absl::OkStatus();
     return absl::OkStatus();
@@ -173,6 +174,8 @@ void Reflector::Note(const Node& object) {
 }
 
 void Reflector::Report(const absl::Status& status) {
+  if (absl::IsUnavailable(status)) return cluster_.outages.Down(Subject(), status.message());
+  cluster_.outages.Up(Subject());
   if (absl::IsOutOfRange(status)) {
     VLOG(1) << "listing " << Subject() << " again: " << status.message();
   } else if (!status.ok() && status != last_failure_) {

@@ -25,8 +25,8 @@ using namespace std::chrono_literals;
 
 constexpr auto kRenewalInterval = 10s;
 constexpr int kReloadSeconds = 1;
-constexpr int kPingIntervalMs = 20'000;
-constexpr int kPingTimeoutMs = 20'000;
+constexpr int kPingIntervalMs = 10'000;
+constexpr int kPingTimeoutMs = 10'000;
 constexpr int kMinClientPingIntervalMs = 5'000;
 // An Ack names every resource that fails.
 constexpr int kMaxMessageBytes = 64 << 20;
@@ -209,6 +209,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kPingIntervalMs);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingTimeoutMs);
+  builder.AddChannelArgument("grpc.http2.ping_timeout_ms", kPingTimeoutMs);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
                              kMinClientPingIntervalMs);
