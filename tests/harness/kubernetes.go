@@ -30,6 +30,12 @@ func StartKubernetes(t testing.TB, flags ...string) *Kubernetes {
 // For returns the same cluster, with helpers that fail a subtest instead.
 func (k *Kubernetes) For(t testing.TB) *Kubernetes { return &Kubernetes{k.Dir, k.Kubeconfig, t} }
 
+// Restart kills the API server, and returns when a new one is ready on the same data and address.
+func (k *Kubernetes) Restart() {
+	k.t.Helper()
+	Run(k.t, os.Getenv(miniclusterVar), "restart", k.Dir)
+}
+
 // GatewayCRDs returns the files of Gateway API's CRDs in a channel, "standard" or "experimental":
 // those of some plurals, or else all.
 func GatewayCRDs(t testing.TB, channel string, plurals ...string) (files []string) {

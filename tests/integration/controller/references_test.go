@@ -1,0 +1,166 @@
+package controller
+
+import (
+	"fmt"
+	"strings"
+
+	h "cuttle.dev/tests/harness"
+)
+
+// httpsListener returns a listener for NAME.example. A Secret may be "namespace/name".
+func httpsListener(name string, port int, secrets ...string) string {
+	var refs string
+	for _, secret := range secrets {
+		if ns, rest, found := strings.Cut(secret, "/"); found {
+			secret = rest + ", namespace: " + ns
+		}
+		refs += "{name: " + secret + "},"
+	}
+	return fmt.Sprintf("{name: %s, hostname: %[1]s.example, protocol: HTTPS, port: %d, tls: {certificateRefs: [%s]}}", name, port, refs)
+}
+
+// handshake tells whether NAME.example answers with a certificate from ca.
+func (s *scene) handshake(ca *h.Cert, name string, port int) error {
+	client := h.NewClient(s, h.ClientOptions{TLS: ca.ClientConfig(name + ".example"), Addr: h.Local(port), NoKeepAlive: true})
+	_, err := client.Try("GET", "https://"+name+".example/", "")
+	return err
+}
+
+func (s *scene) awaitCertificate(ca *h.Cert, name string, port int) {
+	s.Helper()
+	h.Eventually(s, func() error { return s.handshake(ca, name, port) })
+}
+
+func (s *scene) awaitListenerMessage(text string) {
+	s.Helper()
+	h.Eventually(s, func() error {
+		messages := s.field("gateway/edge", "{.status.listeners[*].conditions[*].message}")
+		return check(strings.Contains(messages, text), "%q is not in %q", text, messages)
+	})
+}
+
+func secretsAreNotReadWithoutTerminateTLS(s *scene) {
+	s.Apply(h.NewCA(s).Issue("a.example").SecretYAML(s.in("cert")) + h.GatewayYAML(s.in("edge"), httpsListener("a", s.port, "cert")))
+	s.startAgent("terminate_tls: false")
+	s.awaitListenerMessage("terminate_tls")
+	h.Equal(s, "requests for Secrets", len(s.front.seen("/secrets")), 0)
+}
+
+func onlyReferencedSecretsAreFetchedAndTheyRotate(s *scene) {
+	const size = 500_000
+	unrelated := func(name string) string {
+		return fmt.Sprintf("---\n{apiVersion: v1, kind: Secret, metadata: {namespace: %s, name: %s}, stringData: {a: %s}}\n",
+			s.ns, name, strings.Repeat("x", size))
+	}
+	s.Apply(unrelated("before") + h.GatewayYAML(s.in("edge"), httpsListener("a", s.port, "cert"),
+		httpsListener("not-a-name", s.port, `"before?"`)))
+	s.startAgent()
+	s.awaitCondition("gateway/edge", ".listeners[0]", "ResolvedRefs", "False InvalidCertificateRef")
+
+	s.Apply(unrelated("after"))
+	for range 2 {
+		ca := h.NewCA(s)
+		s.Apply(ca.Issue("a.example").SecretYAML(s.in("cert")))
+		s.awaitCertificate(ca, "a", s.port)
+	}
+
+	// A change that no watch saw is found too.
+	s.front.set(on("/secrets?watch", fail(410)))
+	s.front.cut()
+	ca := h.NewCA(s)
+	s.Apply(ca.Issue("a.example").SecretYAML(s.in("cert")))
+	s.awaitCertificate(ca, "a", s.port)
+	s.front.set(nil)
+
+	s.Kubectl("delete", "--namespace", s.ns, "secret/cert")
+	s.awaitCondition("gateway/edge", ".listeners[0]", "ResolvedRefs", "False InvalidCertificateRef")
+	var received int64
+	for _, c := range s.front.seen("/secrets") {
+		received += c.bytes.Load()
+	}
+	if received == 0 || received >= size {
+		s.Errorf("received %d bytes of Secrets, where an unrelated one has %d", received, size)
+	}
+}
+
+func refusedSecretShowsInStatusUntilItIsGranted(s *scene) {
+	kubectl := func(args string) string { return s.Kubectl(strings.Fields(args + " --namespace " + s.ns)...) }
+	kubectl("apply --filename " + rbacFile("namespaced.yaml"))
+	kubectl(`patch role cuttle --type json --patch [{"op":"test","path":"/rules/5/resources/0","value":"secrets"},{"op":"remove","path":"/rules/5"}]`)
+	ca := h.NewCA(s)
+	s.Apply(ca.Issue("a.example").SecretYAML(s.in("cert")) + h.GatewayYAML(s.in("edge"), httpsListener("a", s.port, "cert")))
+	h.StartAgent(s, "-c", s.config(), "--kubeconfig", s.front.kubeconfig(s.accountToken()))
+	s.awaitListenerMessage("forbidden")
+
+	// With leave to get this one Secret and to watch none, the agent polls.
+	kubectl("create role cert --verb get --resource secrets --resource-name cert")
+	kubectl("create rolebinding cert --role cert --serviceaccount cuttle-system:cuttle")
+	s.awaitCertificate(ca, "a", s.port)
+	ca = h.NewCA(s)
+	s.Apply(ca.Issue("a.example").SecretYAML(s.in("cert")))
+	s.awaitCertificate(ca, "a", s.port)
+}
+
+func unreadableSecretDoesNotHoldUpTheRest(s *scene) {
+	ca, secure := h.NewCA(s), h.NewPort()
+	s.Apply(ca.Issue("a.example").SecretYAML(s.in("cert")) + s.service("blue") + s.route("app") +
+		h.GatewayYAML(s.in("edge"), h.HTTPListener(s.port), httpsListener("a", secure, "cert")))
+	s.front.set(on("/secrets/cert", fail(500)))
+	s.startAgent()
+	s.awaitServed("app")
+	s.awaitListenerMessage("answered 500")
+	s.front.set(nil)
+	s.awaitCertificate(ca, "a", secure)
+
+	// Once it has been read, the same fault takes nothing away.
+	s.front.set(on("/secrets/cert", fail(500)))
+	reads := len(s.front.seen("/secrets/cert"))
+	s.Kubectl("label", "--namespace", s.ns, "secret/cert", "touched=yes")
+	s.front.await(reads+2, "/secrets/cert")
+	h.Must(s, s.handshake(ca, "a", secure))
+}
+
+func badSecretFailsOnlyItsListener(s *scene) {
+	ca := h.NewCA(s)
+	mismatched := *ca.Issue("bad.example")
+	mismatched.KeyPEM = ca.Issue("bad.example").KeyPEM
+	s.Apply(ca.Issue("good.example", "partly.example").SecretYAML(s.in("good")) + mismatched.SecretYAML(s.in("bad")) +
+		h.GatewayYAML(s.in("edge"), httpsListener("good", s.port, "good"), httpsListener("bad", s.port, "bad"),
+			httpsListener("partly", s.port, "missing", "good")))
+	s.startAgent()
+
+	// Readiness waits for the Secrets, so these need no second try.
+	h.Must(s, s.handshake(ca, "good", s.port))
+	h.Must(s, s.handshake(ca, "partly", s.port))
+	if s.handshake(ca, "bad", s.port) == nil {
+		s.Error("the listener with the bad Secret answers")
+	}
+	s.awaitField("gateway/edge", "{.status.listeners[*].conditions[?(@.type=='ResolvedRefs')].reason}",
+		"ResolvedRefs InvalidCertificateRef InvalidCertificateRef")
+}
+
+func grantIsNeededAndRevokedAtOnce(s *scene) {
+	other, ca, secure := s.newNamespace(), h.NewCA(s), h.NewPort()
+	s.Apply(h.ServiceYAML(other+"/blue", h.NewBackend(s, "blue").Addr) + ca.Issue("a.example").SecretYAML(other+"/cert") +
+		h.GatewayYAML(s.in("edge"), h.HTTPListener(s.port), httpsListener("a", secure, other+"/cert")) +
+		h.HTTPRouteYAML(s.in("app"), "edge", "/app", "blue, namespace: "+other))
+	s.startAgent(fmt.Sprintf("watch_namespaces: [%s, %s]", s.ns, other))
+	awaitRefused := func() {
+		s.Helper()
+		h.Await(s, h.HasStatus(500), s.url+"/app")
+		h.Eventually(s, func() error { return check(s.handshake(ca, "a", secure) != nil, "the certificate is served") })
+		s.awaitCondition("httproute/app", ".parents[0]", "ResolvedRefs", "False RefNotPermitted")
+		s.awaitCondition("gateway/edge", ".listeners[1]", "ResolvedRefs", "False RefNotPermitted")
+	}
+	awaitRefused()
+	h.Equal(s, "requests for Secrets", len(s.front.seen("/secrets")), 0)
+
+	grant := h.ObjectYAML("ReferenceGrant", other+"/grant", fmt.Sprintf(`to: [{group: "", kind: Service}, {group: "", kind: Secret}],
+		from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: %s},
+		       {group: gateway.networking.k8s.io, kind: Gateway, namespace: %[1]s}]`, s.ns))
+	s.Apply(grant)
+	s.awaitServed("app")
+	s.awaitCertificate(ca, "a", secure)
+	s.Delete(grant)
+	awaitRefused()
+}
