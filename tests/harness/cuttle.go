@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -120,4 +121,15 @@ func (s *Server) Metric(name string, parts ...string) (sum float64) {
 		}
 	}
 	return sum
+}
+
+// AwaitMetric waits until Metric has a value.
+func (s *Server) AwaitMetric(want float64, name string, parts ...string) {
+	s.t.Helper()
+	s.await(func() error {
+		if got := s.Metric(name, parts...); got != want {
+			return fmt.Errorf("%s%q is %v, want %v", name, parts, got, want)
+		}
+		return nil
+	})
 }

@@ -161,6 +161,14 @@ func (p *Process) CPU() time.Duration {
 	return time.Duration(user+system) * 10 * time.Millisecond
 }
 
+// Descriptors returns how many it has open.
+func (p *Process) Descriptors() int {
+	p.t.Helper()
+	entries, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", p.PID()))
+	Must(p.t, err)
+	return len(entries)
+}
+
 func (p *Process) proc(file string) string {
 	p.t.Helper()
 	content, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.PID(), file))

@@ -16,12 +16,7 @@ func TestAdminPortAnswersProbesAndMetrics(t *testing.T) {
 		h.Equal(t, path, agent.Probe(path), status)
 	}
 	h.NewClient(t, h.ClientOptions{NoKeepAlive: true}).Tally(7, s.url+"/app")
-	h.Eventually(t, func() error {
-		if sum := agent.Metric("cuttle_http_requests_total"); sum != 7 {
-			return fmt.Errorf("the workers counted %v requests, want 7", sum)
-		}
-		return nil
-	})
+	agent.AwaitMetric(7, "cuttle_http_requests_total", `code="200"`)
 }
 
 func TestInspectShowsTheSnapshotByReflectionAndNoKey(t *testing.T) {

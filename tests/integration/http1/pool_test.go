@@ -1,6 +1,9 @@
 package http1
 
 import (
+	"io"
+	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -97,4 +100,34 @@ func TestSentPostIsNeverReplayed(t *testing.T) {
 
 	target, _ := servedAnew(t, h.Dial(t, gateway.Addr).Send(h.Head("GET /next HTTP/1.1")), backend)
 	h.Equal(t, "the backend's next request", target, "/next")
+}
+
+// The proxy holds a short response only for a moment, which a busy machine may miss.
+func TestBackendThatDiesInAShortResponseIsRetriedForAGetAndNeverForAPost(t *testing.T) {
+	t.Parallel()
+	var attempts atomic.Int64
+	backend := h.Serve(t, "dying", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "9")
+		io.WriteString(w, "half")
+		if attempts.Add(1) == 1 {
+			h.Flush(w)
+			panic(http.ErrAbortHandler)
+		}
+		io.WriteString(w, " full")
+	})
+	gateway := h.Site{Cluster: "ejection {disabled: true}"}.Start(t, backend.Addr)
+	client := h.NewClient(t, h.ClientOptions{NoKeepAlive: true})
+	h.Eventually(t, func() error {
+		attempts.Store(0)
+		response, err := client.Try("GET", gateway.URL, "")
+		if err == nil {
+			h.Equal(t, "body", response.Want(200).Body, "half full")
+		}
+		return err
+	})
+	attempts.Store(0)
+	if response, err := client.Try("POST", gateway.URL, ""); err == nil && response.Status == 200 {
+		t.Errorf("the POST got %v", response)
+	}
+	h.Equal(t, "attempts at the POST", attempts.Load(), 1)
 }

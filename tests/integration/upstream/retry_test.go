@@ -191,3 +191,24 @@ func TestMirrorThatIsStuckOrDeadHoldsUpNoRequest(t *testing.T) {
 		h.Equal(t, "answers", newClient(t).Tally(20, gateway.URL), map[string]int{"real": 20})
 	}
 }
+
+func TestEachTimerIsCountedUnderItsOwnName(t *testing.T) {
+	const brief = "{nanos: 200000000}"
+	for cause, site := range map[string]h.Site{
+		"request_timeout": {Rule: "timeouts {request " + brief + "}"},
+		"attempt_timeout": {Rule: "timeouts {attempt " + brief + "}"},
+		"idle_timeout":    {Rule: "timeouts {idle " + brief + "}"},
+		"connect_timeout": {Cluster: "connect_timeout " + brief},
+	} {
+		t.Run(cause, func(t *testing.T) {
+			t.Parallel()
+			backend := h.Listen(t).Addr
+			if cause == "connect_timeout" {
+				backend = h.BlackHole(t)
+			}
+			gateway := site.Start(t, backend)
+			h.Get(t, gateway.URL).Want(504)
+			gateway.AwaitMetric(1, "cuttle_http_local_replies_total", cause)
+		})
+	}
+}
