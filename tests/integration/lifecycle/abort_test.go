@@ -78,6 +78,7 @@ func TestAbortsAtRandomMomentsMixUpNoResponseAndLeakNothing(t *testing.T) {
 
 			gateway.Apply(h.Cluster("site", cluster(1)), h.Endpoints("site", backends[0]), h.Forward("site", "site"))
 			h.Await(t, h.ServedBy("a"), gateway.URL+"/whole") // so the breaker counts nothing in flight
+
 			a.Kill() // which empties the pools
 			b.Kill()
 			h.Eventually(t, func() error {
