@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <mutex>
 #include <string>
@@ -13,6 +15,7 @@
 #include "cuttle/v1/discovery.pb.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "openssl/crypto.h"
 #include "proxy/discovery/client.h"
 
 namespace cuttle::publish {
@@ -142,6 +145,16 @@ TEST(DiscoveryServer, DoesNotShareItsPort) {
   Agent agent("127.0.0.1:0", NewDirectory());
   EXPECT_THAT(Server::StartInspect(agent.server->address(), agent.publisher).status().message(),
               testing::HasSubstr("in use"));
+}
+
+// Handlers run in reverse order, so one that is installed before OpenSSL is first used sees what
+// gRPC's last threads would.
+[[gnu::constructor(101)]] void RequireOpenSslAtExit() {
+  std::atexit([] {
+    if (OPENSSL_init_crypto(0, nullptr) == 1) return;
+    std::fputs("OpenSSL was torn down at exit\n", stderr);
+    std::_Exit(1);
+  });
 }
 
 }  // namespace
