@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -203,8 +205,8 @@ void MergeGateway(const ListenerGroup& group, Merged& merged, Sockets& sockets) 
           "ListenersNotValid",
           absl::StrCat("Listener ", entry.spec().name,
                        " clashes with an earlier Gateway on the same proxies, so this Gateway is "
-                       "not served and has no address. Make its listeners distinct, or give it "
-                       "dedicated isolation.")};
+                       "not served and has no address. Change that listener's port or hostname, "
+                       "or give the two Gateways different spec.addresses.")};
     }
   }
   if (!merged.excluded) Include(entries, merged, sockets);
@@ -231,14 +233,26 @@ void MergeListenerSet(const ListenerGroup& group, Merged& gateway, Merged& merge
   }
 }
 
+// What is wholly in the administrator's files comes before anything of a cluster. Then Gateways
+// come before ListenerSets, so that a tenant's ListenerSet cannot put a Gateway out of service.
+void SortByPrecedence(std::vector<const ListenerGroup*>& groups) {
+  std::set<model::ObjectKey> in_files;
+  for (const ListenerGroup* group : groups) {
+    if (group->object->origin == model::Origin::kFile) in_files.insert(group->object->key);
+  }
+  const auto rank = [&](const ListenerGroup* group) {
+    const bool file = group->object->origin == model::Origin::kFile;
+    return std::tuple(!(file && in_files.contains(group->gateway)), !group->is_gateway(), !file);
+  };
+  std::ranges::sort(groups, [&](const ListenerGroup* a, const ListenerGroup* b) {
+    return rank(a) != rank(b) ? rank(a) < rank(b) : model::Precedes(*a->object, *b->object);
+  });
+}
+
 }  // namespace
 
 std::map<model::ObjectKey, Merged> Merge(std::vector<const ListenerGroup*> groups) {
-  std::ranges::sort(groups, [](const ListenerGroup* a, const ListenerGroup* b) {
-    if (a->is_gateway() != b->is_gateway()) return a->is_gateway();
-    if (a->object->origin != b->object->origin) return a->object->origin == model::Origin::kFile;
-    return model::Precedes(*a->object, *b->object);
-  });
+  SortByPrecedence(groups);
   std::map<model::ObjectKey, Merged> result;
   Sockets sockets;
   for (const ListenerGroup* group : groups) {

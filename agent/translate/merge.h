@@ -31,9 +31,9 @@ struct Merged {
   int attached_listener_sets = 0;
 };
 
-// Gateways come first, those from files before the cluster's and then the oldest, and ListenerSets
-// after them. Within one object all listeners that conflict lose. A Gateway that clashes with an
-// earlier one is left out whole, and a ListenerSet loses only the listeners that clash.
+// What is wholly from files comes first, then the cluster's Gateways by age, then the other
+// ListenerSets. Within one object all listeners that conflict lose. A Gateway that clashes with
+// anything earlier is left out whole, and a ListenerSet loses only the listeners that clash.
 //
 // A ListenerSet whose Gateway is not in `groups` is not in the result.
 std::map<model::ObjectKey, Merged> Merge(std::vector<const ListenerGroup*> groups);

@@ -21,6 +21,10 @@ using model::ObjectKey;
 // Looking for shadows costs memory for each listener, hostname and match, so it stops here.
 constexpr size_t kMaxShadowClaims = 256;
 
+constexpr std::string_view kHostnameConflict = "HostnameConflict";
+constexpr std::string_view kSeparateHostnames =
+    "Use different hostnames for HTTPRoutes and GRPCRoutes.";
+
 template <typename T>
 void SortDistinct(std::vector<T>& items) {
   std::sort(items.begin(), items.end());
@@ -79,8 +83,9 @@ class RouteTranslator {
     }
 
     Problems refused;
-    const std::vector<Attachment> attachments =
-        Attach({route_, field, "the route is not served there"}, ref, *key, *parent, refused);
+    Problems shadows;
+    const std::vector<Attachment> attachments = Attach(
+        {route_, field, "the route is not served there"}, ref, *key, *parent, refused, shadows);
     // References are checked even if no listener takes the route. They are strictest under TLS.
     const bool terminated = std::ranges::any_of(
         attachments, [](const Attachment& a) { return a.listener->terminates_tls; });
@@ -89,7 +94,6 @@ class RouteTranslator {
       std::ranges::copy(rules.invalid, std::back_inserter(refused));
     }
 
-    Problems shadows;
     for (const Attachment& attachment : attachments) {
       const ParentListener& listener = *attachment.listener;
       Variant& variant = VariantFor(*parent, listener.terminates_tls);
@@ -102,9 +106,11 @@ class RouteTranslator {
     result_.status.parents.push_back({ref, Conditions(refused, rules, shadows)});
   }
 
-  // The listeners that take the route. With none, `refused` says how close it came.
+  // The listeners that take the route. With none, `refused` says how close it came. Those
+  // that it loses to another route go in `shadows`.
   std::vector<Attachment> Attach(const Referrer& from, const model::ParentRef& ref,
-                                 const ObjectKey& key, const Parent& parent, Problems& refused) {
+                                 const ObjectKey& key, const Parent& parent, Problems& refused,
+                                 Problems& shadows) {
     std::vector<Attachment> attachments;
     bool named = false;
     bool allowed = false;
@@ -128,6 +134,11 @@ class RouteTranslator {
       SortDistinct(attachment.hostnames);
       if (const model::Object* older = ClaimHostnames(attachment)) {
         rival = older;
+        shadows.push_back(
+            from.Fail(kHostnameConflict,
+                      absl::StrCat(older->key.ToString(),
+                                   " has one of these hostnames on listener ", listener.name),
+                      kSeparateHostnames));
       } else {
         attachments.push_back(std::move(attachment));
       }
@@ -139,9 +150,9 @@ class RouteTranslator {
   Problem Refusal(const Referrer& from, const ObjectKey& parent, bool named, bool allowed,
                   const model::Object* rival) const {
     if (rival != nullptr) {
-      return from.Fail("HostnameConflict",
+      return from.Fail(kHostnameConflict,
                        absl::StrCat(rival->key.ToString(), " has one of these hostnames already"),
-                       "Use different hostnames for HTTPRoutes and GRPCRoutes.");
+                       kSeparateHostnames);
     }
     const std::string none = absl::StrCat("no listener of ", parent.ToString());
     if (allowed) {
@@ -212,6 +223,7 @@ class RouteTranslator {
   // Finds the routes with precedence that have one of this route's very matches.
   void FindShadows(const std::string& listener, const std::string& hostname, const v1::Route& route,
                    Problems& shadows) {
+    if (shadow_claims_ >= kMaxShadowClaims) return;
     const auto claim = [&](const std::string& match) {
       if (++shadow_claims_ > kMaxShadowClaims) return;
       const Claim id = result_.links.claims.emplace_back(absl::HashOf(listener, hostname, match));
