@@ -32,11 +32,12 @@ class State::Lookups final : public translate::View {
   }
 
   // Files what was read. Returns false if an answer was missing: then the previous translation
-  // stands, with all that it needs, until this one is run again.
+  // stands, with all that it needs, until this one is run again. But a tenant can keep answers
+  // missing for ever, so after a revocation this one counts, and fails closed where it lacks them.
   bool Finish() {
     state_.dependencies_.Record(reader_, std::move(inputs_), /*keep=*/incomplete_);
     state_.references_.Record(reader_, std::move(wanted_), /*keep=*/incomplete_);
-    return !incomplete_;
+    return !incomplete_ || state_.revoked_.contains(reader_);
   }
 
   [[nodiscard]] const translate::Options& options() const override { return state_.options_; }
@@ -113,10 +114,16 @@ void State::Set(model::Origin origin, const ObjectKey& key, model::ObjectPtr obj
     // Even "absent", which changes no object, ends the wait.
     if (awaited) Invalidate(ObjectInput(key));
   }
+  const bool may_revoke = (key.kind == Kind::kReferenceGrant || key.kind == Kind::kNamespace) &&
+                          objects_.Get(key) != nullptr;
   const auto lists = objects_.Set(origin, key, std::move(object), std::move(refusal));
   if (!lists) return;
   Invalidate(ObjectInput(key));
-  for (const ObjectStore::List& list : *lists) Invalidate(ListInput(list));
+  if (may_revoke) Revoke(ObjectInput(key));
+  for (const ObjectStore::List& list : *lists) {
+    Invalidate(ListInput(list));
+    if (may_revoke) Revoke(ListInput(list));
+  }
   if (model::InfoOf(key.kind).has_status) dirty_.insert(key);
 }
 
@@ -139,6 +146,7 @@ ReferenceChanges State::Translate() {
   TranslateNeeds();
   // A set that was once large would make every later pass over it slow.
   dirty_ = KeySet();
+  revoked_ = KeySet();
 
   ReferenceChanges changes = references_.TakeChanges();
   for (const ObjectKey& key : changes.removed) {
@@ -202,7 +210,10 @@ void State::MergeGroups(const KeySet& replanned) {
       parent = std::move(result.parent);
     }
     SetOutput(key, std::move(result.output));
-    if (parent != group.parent) Invalidate(TranslationInput(key));
+    if (parent != group.parent) {
+      Invalidate(TranslationInput(key));
+      if (group.parent) Revoke(TranslationInput(key));
+    }
     group.parent = std::move(parent);
   }
   std::erase_if(groups_, [](const auto& entry) { return !entry.second.plan; });

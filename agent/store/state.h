@@ -71,6 +71,8 @@ class State {
   };
 
   void Invalidate(Input input) { dependencies_.Collect(input, dirty_); }
+  // For an input that may have withdrawn a permission.
+  void Revoke(Input input) { dependencies_.Collect(input, revoked_); }
   // Removes the dirty objects of the kinds from `first` to `last`.
   std::vector<model::ObjectKey> TakeDirty(model::Kind first, model::Kind last);
 
@@ -93,6 +95,8 @@ class State {
   DependencyIndex dependencies_;
   References references_;
   KeySet dirty_;
+  // Those of `dirty_` whose previous translation must not stand while an answer is awaited.
+  KeySet revoked_;
 
   std::map<model::ObjectKey, Group> groups_;
   absl::flat_hash_map<model::ObjectKey, translate::PolicyResult> policies_;

@@ -63,6 +63,21 @@ std::string Secret(std::string_view name, std::string_view pair) {
                       "}, stringData: {tls.crt: ${", pair, ".crt}, tls.key: ${", pair, ".key}}}\n");
 }
 
+// Asks for a ConfigMap, which holds up the routes to the Service for one step.
+std::string NewPolicyFor(std::string_view service) {
+  return Api("BackendTLSPolicy", "p",
+             absl::StrCat("targetRefs: [{group: '', kind: Service, name: ", service,
+                          "}], validation: {hostname: a.test, caCertificateRefs: [{group: '', "
+                          "kind: ConfigMap, name: ca}]}"));
+}
+
+std::string Grant(std::string_view from, std::string_view to) {
+  return Api("ReferenceGrant", "g, namespace: other",
+             absl::Substitute("from: [{group: gateway.networking.k8s.io, kind: $0, namespace: "
+                              "default}], to: [{group: '', kind: $1}]",
+                              from, to));
+}
+
 class StateTest : public ::testing::Test {
  protected:
   StateTest() {
@@ -138,14 +153,77 @@ TEST_F(StateTest, AGatewayRetranslatesItsRoutesOnlyIfTheyCanTell) {
 
 TEST_F(StateTest, RemovingAGrantRevokesItAtOnce) {
   Settle(Service("far, namespace: other") + Route("a", "name: far, namespace: other") +
-         Api("ReferenceGrant", "g, namespace: other",
-             "from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: default}], "
-             "to: [{group: '', kind: Service}]"));
+         Grant("HTTPRoute", "Service"));
   EXPECT_THAT(cluster_.Resources(), HasSubstr("other/far"));
   cluster_.Delete({Kind::kReferenceGrant, "other", "g"});
   cluster_.Step();
   EXPECT_THAT(cluster_.Resources(), Not(HasSubstr("other/far")));
   EXPECT_THAT(cluster_.Statuses(), HasSubstr("RefNotPermitted"));
+}
+
+TEST_F(StateTest, AGatewayLosesAGrantedSecretEvenWhileItAwaitsAnother) {
+  Settle(Secret("far, namespace: other", "a") + Grant("Gateway", "Secret") +
+         HttpsGateway("far, namespace: other"));
+  EXPECT_THAT(cluster_.Resources(), HasSubstr("a.key"));
+  cluster_.Apply(Secret("own", "b") + HttpsGateway("far, namespace: other}, {name: own"));
+  cluster_.Delete({Kind::kReferenceGrant, "other", "g"});
+  cluster_.Step();
+  EXPECT_THAT(cluster_.Resources(), Not(HasSubstr("a.key")));
+  cluster_.Settle();
+  EXPECT_THAT(cluster_.Resources(), AllOf(HasSubstr("b.key"), Not(HasSubstr("a.key"))));
+}
+
+TEST_F(StateTest, ARouteLosesAGrantedServiceEvenWhileItAwaitsAPolicy) {
+  Settle(Service("far, namespace: other") + Grant("HTTPRoute", "Service") +
+         Route("a", "name: far, namespace: other}, {port: 80, name: web"));
+  EXPECT_THAT(cluster_.Resources(), HasSubstr("other/far"));
+  cluster_.Apply(NewPolicyFor("web") + Grant("GRPCRoute", "Service"));
+  cluster_.Step();
+  EXPECT_THAT(cluster_.Resources(), Not(HasSubstr("other/far")));
+}
+
+TEST_F(StateTest, ARouteLosesItsListenerEvenWhileItAwaitsAPolicy) {
+  Settle(Gateway("port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: Selector, "
+                 "selector: {matchLabels: {edge: open}}}}") +
+         "---\n{apiVersion: v1, kind: Namespace, metadata: {name: default, labels: {edge: open}}}");
+  EXPECT_THAT(cluster_.Resources(), HasSubstr("route "));
+  cluster_.Apply(NewPolicyFor("web") +
+                 "---\n{apiVersion: v1, kind: Namespace, metadata: {name: default}}");
+  cluster_.Step();
+  EXPECT_THAT(cluster_.Resources(), Not(HasSubstr("route ")));
+
+  cluster_.Delete({Kind::kBackendTlsPolicy, "default", "p"});
+  Settle(Gateway());
+  EXPECT_THAT(cluster_.Resources(), HasSubstr("route "));
+  cluster_.Apply(NewPolicyFor("web") +
+                 Gateway("port: 80, protocol: HTTP, allowedRoutes: {kinds: [{kind: GRPCRoute}]}"));
+  cluster_.Step();
+  EXPECT_THAT(cluster_.Resources(), Not(HasSubstr("route ")));
+}
+
+TEST_F(StateTest, AClustersGatewayCannotTakeAHostnameFromAListenerSetInAFile) {
+  cluster_.Apply(
+      Api("Gateway", "admin",
+          "gatewayClassName: octopus, allowedListeners: {namespaces: {from: Same}}, "
+          "listeners: [{name: main, port: 81, protocol: HTTP}]") +
+          Api("ListenerSet", "login",
+              "parentRef: {name: admin}, "
+              "listeners: [{name: main, port: 80, protocol: HTTP, hostname: login.test}]"),
+      Origin::kFile);
+  Settle(Gateway("port: 80, protocol: HTTP, hostname: login.test"));
+  EXPECT_THAT(cluster_.Resources(), AllOf(HasSubstr("listener ListenerSet/default/login/main"),
+                                          Not(HasSubstr("Gateway/default/edge"))));
+}
+
+TEST_F(StateTest, ARouteIsToldOfTheOneListenerThatItLosesToTheOtherKind) {
+  Settle(Gateway("port: 80, protocol: HTTP}, {name: alt, port: 81, protocol: HTTP") +
+         Api("GRPCRoute", "first",
+             "parentRefs: [{name: edge, sectionName: alt}], hostnames: [a.test]") +
+         Api("HTTPRoute", "second", "parentRefs: [{name: edge}], hostnames: [a.test]"));
+  EXPECT_THAT(cluster_.Statuses(),
+              AllOf(HasSubstr("Shadowed=True HostnameConflict"),
+                    HasSubstr("GRPCRoute default/first has one of these hostnames on listener alt"),
+                    Not(HasSubstr("Accepted=False"))));
 }
 
 TEST_F(StateTest, OneMoreRouteCostsTheSameAmongThousands) {
@@ -217,10 +295,7 @@ TEST_F(StateTest, RotatingACertificateChangesOnlyItsSecret) {
 }
 
 TEST_F(StateTest, ANewRouteNeverGoesOutInPlainTextWhileItsPolicysCaIsFetched) {
-  cluster_.Apply(Service("safe") + Route("c", "name: safe") +
-                 Api("BackendTLSPolicy", "p",
-                     "targetRefs: [{group: '', kind: Service, name: safe}], validation: {hostname: "
-                     "a.test, caCertificateRefs: [{group: '', kind: ConfigMap, name: ca}]}") +
+  cluster_.Apply(Service("safe") + Route("c", "name: safe") + NewPolicyFor("safe") +
                  "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: ca}, data: {ca.crt: "
                  "${a.crt}}}");
   EXPECT_EQ(cluster_.Step(), 0);
