@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/log/log.h"
 #include "proxy/exchange/affinity.h"
 #include "proxy/exchange/cors.h"
 #include "proxy/exchange/edits.h"
@@ -187,13 +188,13 @@ void Exchange::OnBody(std::string_view data, bool end) {
   if (!end && call_->congested()) client_->Pause(true);
 }
 
-void Exchange::OnTrailers(const http::Headers& received) {
+void Exchange::OnTrailers(const http::Headers& trailers) {
   request_ended_ = true;
   // Some servers merge trailers into the head, where these would pass for ours.
-  http::Headers trailers = received;
-  RemoveForwardedHeaders(trailers);
-  for (const Mirror::Handle& mirror : mirrors_) mirror->SendTrailers(trailers);
-  call_->SendTrailers(trailers);
+  http::Headers kept = trailers;
+  RemoveForwardedHeaders(kept);
+  for (const Mirror::Handle& mirror : mirrors_) mirror->SendTrailers(kept);
+  call_->SendTrailers(kept);
 }
 
 void Exchange::OnDrained() {
@@ -271,6 +272,8 @@ void Exchange::Reply(http::ResponseHead& head, std::string_view text) {
 }
 
 void Exchange::Fail(Cause cause) {
+  VLOG(1) << "a request from " << peer_.ip << " ended with " << http::Describe(cause).name
+          << (match_ == nullptr ? "" : " on route " + match_->rule->route->source);
   // In a tunnel, a reset is as ordinary a way to leave as any.
   if (status_ != 101 || cause != Cause::kReset) context_.upstream.stats().CountCause(cause);
   if (status_ != 0) {
@@ -312,6 +315,13 @@ void Exchange::NoteActivity() {
   timer_.Set(std::min(deadline_, loop_.now() + match_->rule->idle_timeout));
 }
 
-void Exchange::OnTimer() { Fail(loop_.now() >= deadline_ ? deadline_cause_ : Cause::kIdleTimeout); }
+void Exchange::OnTimer() {
+  const Cause cause = loop_.now() >= deadline_ ? deadline_cause_ : Cause::kIdleTimeout;
+  // A client must not be able to eject endpoints or open a breaker by being impatient.
+  const bool ours = cause != Cause::kGrpcDeadline;
+  if (ours || loop_.now() - started_ >= std::chrono::seconds(1)) call_->BlameEndpoint();
+  if (ours) call_->BlameCluster();
+  Fail(cause);
+}
 
 }  // namespace cuttle::exchange

@@ -98,6 +98,10 @@ class Client : public io::Linked<Client>, public io::Disposable {
     virtual ~Owner() = default;
     // A stream has ended, and available() or idle() may have changed.
     virtual void OnReleased(Client& client) = 0;
+
+    // How many streams to open on a new connection before it has named its limit: what the last one
+    // named, and at first the least that RFC 9113 recommends.
+    uint32_t expected_streams = 100;
   };
 
   // How long one stays open with no request, unless the backend names a shorter time.

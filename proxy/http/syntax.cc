@@ -48,6 +48,8 @@ std::optional<std::string_view> HostOf(std::string_view authority) {
   } else {
     while (end < authority.size() && kNameChars.Has(authority[end])) ++end;
   }
+  // No name in DNS is longer, and a lookup hashes each of its suffixes.
+  if (end > 255) return std::nullopt;
   const std::string_view port = authority.substr(end);
   if (port.empty() || port == ":") return authority.substr(0, end);
   if (port[0] != ':' || ParseDecimal(port.substr(1)).value_or(INT64_MAX) > UINT16_MAX) {

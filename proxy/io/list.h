@@ -9,7 +9,6 @@ class List;
 template <typename T>
 class Linked {
  public:
-  Linked() = default;
   Linked(const Linked&) = delete;
   Linked& operator=(const Linked&) = delete;
   ~Linked() { Unlink(); }
@@ -23,7 +22,10 @@ class Linked {
   }
 
  private:
+  friend T;
   friend class List<T>;
+
+  Linked() = default;
 
   void LinkBefore(Linked* next) {
     previous_ = next->previous_;

@@ -110,6 +110,11 @@ void TcpRelay::OnBackendClosed(Ending ending) {
   if (ending == Ending::kUnreachable) backend_->lease.Failed();
   context_.loop().Dispose(backend_.release());
   if (client_closed_) return EndIfClosed();
+  if (ending == Ending::kOutOfResources) {
+    // Our own shortage says nothing about the endpoint. Each round closes something, so this ends.
+    tried_.pop_back();
+    return context_.FreeDescriptor() ? Connect() : client_.Abort();
+  }
   if (!established_) return Connect();
   if (ending != Ending::kDone) client_.Abort();
 }

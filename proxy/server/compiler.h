@@ -20,8 +20,8 @@ namespace cuttle::proxy {
 // fails alone, and closed.
 class Compiler {
  public:
-  Compiler(routing::TableBuilder& table, upstream::Registry& clusters)
-      : table_(table), clusters_(clusters) {}
+  Compiler(routing::TableBuilder& table, upstream::Registry& clusters, telemetry::Metrics& metrics)
+      : table_(table), clusters_(clusters), secrets_(metrics) {}
 
   void Apply(v1::Update update);
 

@@ -35,7 +35,7 @@ Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops)
     : loop_(std::move(loops[0])),
       metrics_(static_cast<int>(loops.size()) - 1),
       clusters_(*loop_, static_cast<int>(loops.size()) - 1, [this] { PublishSoon(); }),
-      compiler_(table_, clusters_),
+      compiler_(table_, clusters_, metrics_),
       binder_(static_cast<int>(loops.size()) - 1),
       publish_timer_(*loop_, [this] { Publish(); }),
       drain_timer_(*loop_, [this] { accepting_ ? StopAccepting() : FinishDraining(); }) {

@@ -1,6 +1,10 @@
 #include "proxy/server/secrets.h"
 
+#include <ctime>
+
+#include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
+#include "proxy/tls/validate.h"
 
 namespace cuttle::proxy {
 
@@ -10,8 +14,22 @@ std::set<ResourceId> Secrets::Set(const std::string& name, const v1::Secret* sec
   } else {
     secrets_.erase(name);
   }
+  NoteExpiry(name, secret);
   const auto users = users_.find(name);
   return users == users_.end() ? std::set<ResourceId>() : users->second;
+}
+
+void Secrets::NoteExpiry(const std::string& name, const v1::Secret* secret) {
+  std::optional<int64_t> not_after;
+  if (secret != nullptr && !secret->private_key().empty()) {
+    const auto info = tls::ValidateKeyPair(secret->certificates(), secret->private_key());
+    if (info.ok()) not_after = info->not_after;
+  }
+  metrics_.SetCertificateExpiry(name, not_after);
+  if (not_after && *not_after < std::time(nullptr)) {
+    LOG(WARNING) << "the certificate of secret " << name
+                 << " has expired. It is still served, but most peers will refuse it. Renew it.";
+  }
 }
 
 void Secrets::Forget(const ResourceId& user) {

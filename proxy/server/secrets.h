@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "cuttle/v1/snapshot.pb.h"
+#include "proxy/telemetry/metrics.h"
 #include "proxy/tls/context.h"
 
 namespace cuttle::proxy {
@@ -19,6 +20,8 @@ using ResourceId = std::pair<v1::ResourceKind, std::string>;
 // absent ones included.
 class Secrets {
  public:
+  explicit Secrets(telemetry::Metrics& metrics) : metrics_(metrics) {}
+
   // Null removes. Returns who has to be compiled again.
   std::set<ResourceId> Set(const std::string& name, const v1::Secret* secret);
 
@@ -35,6 +38,9 @@ class Secrets {
   // For an absent one, empty text and a `problem`.
   tls::KeyPair Find(const ResourceId& user, const std::string& name, absl::Status& problem);
 
+  void NoteExpiry(const std::string& name, const v1::Secret* secret);
+
+  telemetry::Metrics& metrics_;
   std::map<std::string, v1::Secret> secrets_;
   std::map<std::string, std::set<ResourceId>> users_;
   std::map<ResourceId, std::set<std::string>> used_;

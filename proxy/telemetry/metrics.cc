@@ -19,6 +19,15 @@ void AddSample(MetricFamily& family, int64_t value, std::vector<ClientMetric::La
 
 }  // namespace
 
+void Metrics::SetCertificateExpiry(const std::string& secret, std::optional<int64_t> not_after) {
+  const std::scoped_lock lock(expiries_mutex_);
+  if (not_after) {
+    expiries_[secret] = *not_after;
+  } else {
+    expiries_.erase(secret);
+  }
+}
+
 std::vector<MetricFamily> Metrics::Collect() const {
   const auto sum = [this](auto counter_of) {
     int64_t total = 0;
@@ -86,6 +95,12 @@ std::vector<MetricFamily> Metrics::Collect() const {
           &Stats::ejections);
   counter("cuttle_mirrors_dropped_total", "Mirrored requests given up because the mirror was slow.",
           &Stats::mirrors_dropped);
+
+  MetricFamily& expiries = add(MetricType::Gauge, "cuttle_tls_certificate_expiry_timestamp_seconds",
+                               "When a certificate that has its key here expires.");
+  const std::scoped_lock lock(expiries_mutex_);
+  for (const auto& [secret, not_after] : expiries_)
+    AddSample(expiries, not_after, {{"secret", secret}});
   return families;
 }
 

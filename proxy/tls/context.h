@@ -26,7 +26,7 @@ class ServerContext {
   enum class ClientAuth : uint8_t { kNone, kOptional, kRequired };
 
   struct Options {
-    // Sessions resume only where this, and the client authentication, are the same.
+    // Sessions resume only where this is the same, and never where a certificate is required.
     std::string_view name;
     std::vector<KeyPair> certificates;
     ClientAuth client_auth = ClientAuth::kNone;

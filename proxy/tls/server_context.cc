@@ -93,8 +93,7 @@ absl::StatusOr<std::shared_ptr<const ServerContext>> ServerContext::Create(const
 
   std::shared_ptr<ServerContext> server(new ServerContext);
   if (required) server->required_cas_ = Fingerprint(options.client_cas);
-  // A resumed session skips the client's certificate, so it must not cross to other rules.
-  const std::string session_scope = Fingerprint({options.name, server->required_cas_});
+  const std::string session_scope = Fingerprint({options.name});
 
   for (const KeyPair& pair : options.certificates) {
     absl::StatusOr<Owned<SSL_CTX>> loaded = LoadKeyPair(pair);
@@ -107,7 +106,12 @@ absl::StatusOr<std::shared_ptr<const ServerContext>> ServerContext::Create(const
     if (options.http) SSL_CTX_set_alpn_select_cb(context, SelectHttpVersion, nullptr);
     SSL_CTX_set_session_id_context(context, reinterpret_cast<const uint8_t*>(session_scope.data()),
                                    session_scope.size());
-    UseSharedTicketKeys(context);
+    // A resumed session skips the client's certificate, and could be renewed long past its expiry.
+    if (required) {
+      SSL_CTX_set_options(context, SSL_OP_NO_TICKET);
+    } else {
+      UseSharedTicketKeys(context);
+    }
     X509_STORE_up_ref(store->get());
     SSL_CTX_set_cert_store(context, store->get());
     if (required) {

@@ -27,7 +27,15 @@ BIO* Session::NewBio(Session* session) {
       return static_cast<int>(size);
     });
     BIO_meth_set_write(memory, [](BIO* bio, const char* data, int size) {
-      static_cast<Session*>(BIO_get_data(bio))->wire_->Append({data, static_cast<size_t>(size)});
+      Session& self = *static_cast<Session*>(BIO_get_data(bio));
+      if (self.protested_) return size;
+      self.wire_->Append({data, static_cast<size_t>(size)});
+      // In TLS 1.2 all that a read can write is an alert. OpenSSL would turn down one renegotiation
+      // after another, for a peer that need not read the refusals.
+      if (self.reading_ && SSL_version(self.ssl_) < TLS1_3_VERSION) {
+        self.protested_ = true;
+        self.received_ = {};
+      }
       return size;
     });
     BIO_meth_set_ctrl(memory, [](BIO*, int command, long, void*) -> long {
@@ -58,7 +66,9 @@ io::Cipher::State Session::Decrypt(std::string_view received, io::Buffer& plain,
   }
   // Each read takes a whole record, so nothing is left inside the library.
   while (!received_.empty()) {
+    reading_ = true;
     const int size = SSL_read(ssl_, plain.Reserve(kRecordSize), kRecordSize);
+    reading_ = false;
     plain.Commit(std::max(size, 0));
     if (size <= 0) return Failure(size);
   }
@@ -66,7 +76,7 @@ io::Cipher::State Session::Decrypt(std::string_view received, io::Buffer& plain,
 }
 
 io::Cipher::State Session::Failure(int result) {
-  const int error = SSL_get_error(ssl_, result);
+  const int error = protested_ ? SSL_ERROR_SSL : SSL_get_error(ssl_, result);
   if (error == SSL_ERROR_WANT_READ) return established_ ? State::kEstablished : State::kHandshaking;
   if (error == SSL_ERROR_ZERO_RETURN && established_) return State::kEnded;
   const absl::Status status = LibraryError("TLS failed");

@@ -39,7 +39,10 @@ class Session final : public io::Cipher {
   // Set for the length of one call.
   std::string_view received_;
   io::Buffer* wire_ = nullptr;
+  bool reading_ = false;
+
   bool established_ = false;
+  bool protested_ = false;
   bool ended_ = false;
   // Names the client CAs that the peer was last checked against.
   std::string checked_against_;

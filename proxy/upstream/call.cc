@@ -151,6 +151,14 @@ void Call::Fail(Cause cause) {
   receiver_.OnReset(cause);
 }
 
+void Call::BlameEndpoint() {
+  if (lease_ && !connected_) lease_->Failed();
+}
+
+void Call::BlameCluster() {
+  if (!answered_ && (ended_ || !has_body_)) permit_.Report(false, context_.loop().now());
+}
+
 void Call::Close() {
   EndAttempt();
   Forget();

@@ -43,6 +43,11 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   // Unlike a codec's, it may also be called after OnReset.
   void Close() override;
 
+  // Call these before Close when time has run out. An endpoint that could not be connected to in
+  // that time counts as failed, and so, for the breaker, does a whole request with no answer.
+  void BlameEndpoint();
+  void BlameCluster();
+
   // Of the endpoint that is answering.
   [[nodiscard]] uint64_t host_id() const { return host_id_; }
 

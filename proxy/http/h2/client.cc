@@ -57,9 +57,16 @@ void Client::OnEstablished() {
   FlushSoon();
 }
 
+uint32_t Client::advertised_streams() const {
+  return nghttp2_session_get_remote_settings(get(), NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS);
+}
+
+void Client::OnSettings() {
+  owner_->expected_streams = std::max<uint32_t>(advertised_streams(), 1);
+}
+
 bool Client::available() const {
-  const uint32_t limit =
-      nghttp2_session_get_remote_settings(get(), NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS);
+  const uint32_t limit = greeted() ? advertised_streams() : owner_->expected_streams;
   return !closed() && stream_count() < std::min(limit, kMaxStreams) &&
          nghttp2_session_check_request_allowed(get()) != 0;
 }

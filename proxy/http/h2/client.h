@@ -31,7 +31,10 @@ class Client final : public http::Client, private io::Connection::Handler, priva
   void OnDeadline() override;
   void OnClosed(io::Connection::Ending ending) override;
 
+  void OnSettings() override;
   void OnFlushed(bool sent_data) override;
+
+  [[nodiscard]] uint32_t advertised_streams() const;
 
   const std::shared_ptr<Owner> owner_;
   io::Connection connection_;

@@ -44,6 +44,10 @@ class Server::ServerStream final : public Stream, private http::Responder {
  private:
   void OnHead(Block& block, bool end) override {
     has_head_ = true;
+    // nghttp2 takes new streams until the GOAWAY has left, but that will tell the client that it
+    // may
+    // send them again.
+    if (id_ > server_.last_stream_) return Reset(NGHTTP2_REFUSED_STREAM, Cause::kRefused);
     server_.had_request_ = true;
     head_method_ = block.request->head.method == "HEAD";
     if (const std::optional<Cause> refusal = Complete(block, end)) {
@@ -120,8 +124,9 @@ void Server::Drain() {
 
 void Server::RefuseNewStreams() {
   drain_timer_.Cancel();
-  nghttp2_submit_goaway(get(), NGHTTP2_FLAG_NONE, nghttp2_session_get_last_proc_stream_id(get()),
-                        NGHTTP2_NO_ERROR, nullptr, 0);
+  if (last_stream_ != INT32_MAX) return;
+  last_stream_ = nghttp2_session_get_last_proc_stream_id(get());
+  nghttp2_submit_goaway(get(), NGHTTP2_FLAG_NONE, last_stream_, NGHTTP2_NO_ERROR, nullptr, 0);
   FlushSoon();
 }
 

@@ -44,6 +44,7 @@ class Server final : public io::Session, private h2::Session {
   io::Time idle_since_;
   Wait wait_ = Wait::kHead;
   bool had_request_ = false;
+  int32_t last_stream_ = INT32_MAX;  // The last that will be served.
   io::Timer drain_timer_;
 };
 

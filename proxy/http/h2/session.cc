@@ -16,6 +16,10 @@ constexpr size_t kFrameHeaderSize = 9;
 // its own for resets, CONTINUATION frames, pings and settings.
 constexpr size_t kMaxQueuedFrames = 2048;
 
+// A block that is too large must still be decoded, and one byte of it can stand for 4 KiB. A
+// connection gets this much of that work in its life.
+constexpr size_t kMaxExcessBytes = size_t{1} << 20;
+
 std::string_view View(const uint8_t* data, size_t size) {
   return {reinterpret_cast<const char*>(data), size};
 }
@@ -44,7 +48,7 @@ const nghttp2_session_callbacks* Session::Callbacks() {
       callbacks, [](nghttp2_session*, const nghttp2_frame*, const uint8_t* name, size_t name_size,
                     const uint8_t* value, size_t value_size, uint8_t, void* self) {
         Self(self).OnHeader(View(name, name_size), View(value, value_size));
-        return 0;
+        return Self(self).excess_bytes_ > kMaxExcessBytes ? NGHTTP2_ERR_CALLBACK_FAILURE : 0;
       });
   // Without this, nghttp2 may drop a malformed field and let the message pass.
   nghttp2_session_callbacks_set_on_invalid_header_callback(
@@ -145,17 +149,21 @@ size_t Session::Receive(std::string_view data) {
 
 // nghttp2 has checked the field against RFC 9113, section 8.
 void Session::OnHeader(std::string_view name, std::string_view value) {
-  if (!block_.request) return;  // Its stream has closed.
+  // Counted as HTTP/1 would write it, so that the limit is the same for both.
+  const size_t size = name.size() + value.size() + 4;
+  if (!block_.request || block_.too_large) {
+    excess_bytes_ += size;
+    return;
+  }
   http::RequestHead& head = block_.request->head;
   http::Arena& arena = block_.request->arena;
-  // Counted as HTTP/1 would write it, so that the limit is the same for both.
-  block_.bytes += name.size() + value.size() + 4;
+  block_.bytes += size;
   const bool pseudo = name.starts_with(':');
   if (block_.bytes > http::kMaxHeadBytes ||
       (!pseudo && head.headers.size() == http::kMaxHeaderCount)) {
     block_.too_large = true;
+    return;
   }
-  if (block_.too_large) return;
 
   value = arena.Copy(value);
   if (!pseudo) {
@@ -183,6 +191,8 @@ void Session::OnFrame(const nghttp2_frame& frame) {
     if (stream != nullptr && block.request) stream->OnBlock(block, EndsStream(frame));
   } else if (EndsStream(frame)) {
     if (Stream* const stream = Find(frame.hd.stream_id)) stream->OnEnd();
+  } else if (frame.hd.type == NGHTTP2_SETTINGS) {
+    OnSettings();
   } else if (frame.hd.type == NGHTTP2_PING && (frame.hd.flags & NGHTTP2_FLAG_ACK) != 0) {
     OnPingAnswered();
   }

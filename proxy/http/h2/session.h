@@ -46,6 +46,7 @@ class Session : private io::Task {
 
   // A header block begins on a stream that has no object.
   virtual void OnNewStream(int32_t /*id*/) {}
+  virtual void OnSettings() {}
   // The peer has read all that was sent before our ping.
   virtual void OnPingAnswered() {}
   // Frames were made, or there were none to make. Streams may have closed since the last call.
@@ -78,6 +79,7 @@ class Session : private io::Task {
   io::List<Stream> streams_;
   size_t stream_count_ = 0;
   Block block_;
+  size_t excess_bytes_ = 0;
   bool greeted_ = false;
   bool sent_data_ = false;
   bool any_congested_ = false;

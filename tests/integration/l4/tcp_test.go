@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"io"
 	"testing"
+	"time"
 
 	h "cuttle.dev/tests/harness"
 )
@@ -93,4 +94,25 @@ func TestSilentConnectionTimesOut(t *testing.T) {
 	client, server := h.Dial(t, gateway.Addr), backend.Accept()
 	client.ExpectClosed()
 	server.ExpectClosed()
+}
+
+func TestOutOfDescriptorsARelayTakesThoseOfIdleClients(t *testing.T) {
+	web := h.NewPort()
+	gateway, backend := tcpSite(t, h.Site{ProxyOptions: h.ProxyOptions{Workers: 1, Descriptors: 128}, Others: []h.Resource{
+		h.Settings(h.QuickStop + "max_connections: 1000"),
+		h.Listener("web", web, "HTTP", "clients {idle_timeout {seconds: 3600}}")}})
+	for range 200 {
+		h.Dial(t, h.Local(web)).Get("/").Want(404)
+	}
+	// The oldest may still be too fresh to be shed.
+	h.Eventually(t, func() error {
+		client := h.Dial(t, gateway.Addr)
+		h.Must(t, backend.SetDeadline(time.Now().Add(time.Second)))
+		server, err := backend.AcceptTCP()
+		if err == nil {
+			h.NewConn(t, server).Send("hello")
+			client.Expect("hello")
+		}
+		return err
+	})
 }
