@@ -99,6 +99,8 @@ type ProxyOptions struct {
 	Workers int
 	// The limit on open descriptors, soft and hard.
 	Descriptors int
+	// Log at level debug.
+	Debug bool
 }
 
 // NewProxy starts a Proxy that has connected, and has no snapshot yet.
@@ -107,6 +109,9 @@ func NewProxy(t testing.TB, options ProxyOptions) *Proxy {
 	var wrapper, args []string
 	if options.Workers != 0 {
 		args = []string{"--workers", fmt.Sprint(options.Workers)}
+	}
+	if options.Debug {
+		args = append(args, "-l", "debug")
 	}
 	if options.Descriptors != 0 {
 		wrapper = []string{"prlimit", fmt.Sprint("--nofile=", options.Descriptors)}

@@ -198,6 +198,18 @@ func TestChainIsServedAsGivenEvenWithAnExpiredLeaf(t *testing.T) {
 	h.Must(t, e.try(e.ca.ClientConfig("a.test")))
 }
 
+func TestExpiryIsAWarningAndAMetric(t *testing.T) {
+	const metric = "cuttle_tls_certificate_expiry_timestamp_seconds"
+	e := newEdge(t)
+	expired, renewed := e.ca.IssueWith(h.CertOptions{Names: []string{"a.test"}, Expired: true}), e.ca.Issue("a.test")
+	e.Apply(e.listener("a.test", "", expired)...)
+	e.AwaitOutput("the certificate of secret a.test-0 has expired")
+	e.AwaitMetric(float64(expired.X509.NotAfter.Unix()), metric, `secret="a.test-0"`)
+
+	e.Apply(renewed.Secret("a.test-0"))
+	e.AwaitMetric(float64(renewed.X509.NotAfter.Unix()), metric, `secret="a.test-0"`)
+}
+
 func TestKeyThatDoesNotFitFailsOnlyItsOwnListener(t *testing.T) {
 	e := newEdge(t)
 	mismatched := e.ca.Issue("bad.test", "mixed.test")

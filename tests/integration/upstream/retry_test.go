@@ -192,7 +192,7 @@ func TestMirrorThatIsStuckOrDeadHoldsUpNoRequest(t *testing.T) {
 	}
 }
 
-func TestEachTimerIsCountedUnderItsOwnName(t *testing.T) {
+func TestEachTimerIsCountedAndLoggedUnderItsOwnName(t *testing.T) {
 	const brief = "{nanos: 200000000}"
 	for cause, site := range map[string]h.Site{
 		"request_timeout": {Rule: "timeouts {request " + brief + "}"},
@@ -206,9 +206,11 @@ func TestEachTimerIsCountedUnderItsOwnName(t *testing.T) {
 			if cause == "connect_timeout" {
 				backend = h.BlackHole(t)
 			}
+			site.Debug = true
 			gateway := site.Start(t, backend)
 			h.Get(t, gateway.URL).Want(504)
 			gateway.AwaitMetric(1, "cuttle_http_local_replies_total", cause)
+			gateway.AwaitOutput("ended with " + cause)
 		})
 	}
 }
