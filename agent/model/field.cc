@@ -1,6 +1,7 @@
 #include "agent/model/field.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
@@ -24,12 +25,13 @@ struct FormatRule {
 
 const FormatRule& RuleOf(Format format) {
   // In the order of Format.
-  static const FormatRule* const kRules = [] {
+  using Rules = std::array<FormatRule, static_cast<size_t>(Format::kGrpcMethod) + 1>;
+  static const Rules* const kRules = [] {
     const std::string label = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
     const std::string domain = absl::StrCat(label, "(\\.", label, ")*");
     const std::string qualified = absl::StrCat(domain, R"(/[-\w/.~%!$&'()*+,;=:]+)");
     const std::string word = R"(([[:alnum:]][-\w.]{0,61})?[[:alnum:]])";
-    return new FormatRule[]{
+    return new Rules{{
         {"(?s).*", Field::kNoLimit, "text"},
         {"(?s).+", 253, "a name"},
         {label, 63, "a name of lower-case letters, digits and '-'"},
@@ -56,9 +58,9 @@ const FormatRule& RuleOf(Format format) {
         {R"((\d{1,5}(h|m|s|ms)){1,4})", 28, "a duration, such as 500ms, 10s or 1h30m"},
         {R"(\.?[[:alpha:]_]\w*(\.[[:alpha:]_]\w*)*)", 1024, "a service, such as shop.v1.Cart"},
         {R"([[:alpha:]_]\w*)", 1024, "a method, such as GetCart"},
-    };
+    }};
   }();
-  return kRules[static_cast<size_t>(format)];
+  return (*kRules)[static_cast<size_t>(format)];
 }
 
 std::string_view Describe(Node::Type type) {

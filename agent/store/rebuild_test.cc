@@ -36,9 +36,8 @@ class Generator {
       case 4:
         return Join({"{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, ",
                      Metadata(Join({", labels: {kubernetes.io/service-name: ", Name(), "}"})),
-                     ", addressType: IPv4, ports: [{name: p, port: 8080}], endpoints: "
-                     "[{addresses: [10.0.0.",
-                     Pick({"1", "2"}), "], conditions: {",
+                     ", addressType: IPv4, ports: [{name: p, port: 8080}], endpoints: ",
+                     "[{addresses: [10.0.0.", Pick({"1", "2"}), "], conditions: {",
                      Pick({"", "ready: false", "ready: false, terminating: true"}), "}}]}"});
       case 5:
         return Join({"{apiVersion: v1, kind: Secret, ", Metadata(), ", stringData: {",
@@ -122,13 +121,15 @@ class Generator {
   }
 
   std::string Gateway() {
+    constexpr const char* kFrontendTls =
+        ", tls: {frontend: {default: {validation: {caCertificateRefs: [{group: "
+        "'', kind: ConfigMap, name: a}]}}}}";
     return Api(
         "Gateway",
         Join({"gatewayClassName: ", OneIn(8) ? "other" : "octopus", ", listeners: [", Listener("p"),
               ", ", Listener("q"), "], allowedListeners: {namespaces: ", Allowed(), "}",
               Pick({"", "", "", ", tls: {backend: {clientCertificateRef: {name: a}}}",
-                    ", tls: {frontend: {default: {validation: {caCertificateRefs: [{group: "
-                    "'', kind: ConfigMap, name: a}]}}}}"})}));
+                    kFrontendTls})}));
   }
 
   std::string Route() {

@@ -42,6 +42,7 @@ std::vector<std::string> ListCases() {
 
 std::vector<std::string> Strings(const model::Node& list) {
   std::vector<std::string> strings;
+  strings.reserve(list.children.size());
   for (const model::Node& item : list.children) strings.push_back(item.text);
   return strings;
 }
