@@ -47,22 +47,23 @@ void TableBuilder::SetRoute(const std::string& name, std::shared_ptr<const Route
     }
     changed_.insert(attachment.listener);
   }
-  routes_.emplace(name, std::move(route));
+  routes_[name] = std::move(route);
 }
 
 void TableBuilder::SetListener(const std::string& name,
                                std::shared_ptr<const ListenerConfig> config) {
-  const std::shared_ptr<const ListenerConfig> old = std::exchange(listeners_[name].config, config);
+  const std::shared_ptr<const ListenerConfig> old = std::move(listeners_[name].config);
+  const ListenerConfig* const next = (listeners_[name].config = std::move(config)).get();
   changed_.insert(name);
-  if (old && config && old->sockets == config->sockets && old->hostname == config->hostname &&
-      old->protocol == config->protocol) {
+  if (old && next && old->sockets == next->sockets && old->hostname == next->hostname &&
+      old->protocol == next->protocol) {
     return;
   }
   for (const SocketKey& key : old ? old->sockets : std::vector<SocketKey>()) {
     sockets_[key].listeners.erase(name);
     sockets_[key].regroup = true;
   }
-  for (const SocketKey& key : config ? config->sockets : std::vector<SocketKey>()) {
+  for (const SocketKey& key : next ? next->sockets : std::vector<SocketKey>()) {
     sockets_[key].listeners.insert(name);
     sockets_[key].regroup = true;
   }
