@@ -77,10 +77,8 @@ void ReferenceSource::Run(const std::stop_token& stop) {
       backoff.Reset();
       continue;
     }
-    if (!absl::IsPermissionDenied(status)) {
-      LOG_EVERY_N_SEC(WARNING, 30)
-          << "cannot read " << key.ToString() << ", and will keep trying: " << status.message();
-    }
+    LOG_EVERY_N_SEC(WARNING, 30) << "cannot read " << key.ToString()
+                                 << ", and will keep trying: " << status.message();
     if (absl::IsUnavailable(status)) {
       Refetch(key);
       SleepFor(backoff.Next(), stop);
@@ -113,8 +111,7 @@ absl::Status ReferenceSource::Fetch(const model::ObjectKey& key, uint64_t id,
   } else if (absl::IsNotFound(object.status())) {
     Answer(id, "", std::move(event));
     return absl::OkStatus();
-  } else if (absl::IsPermissionDenied(object.status()) ||
-             (!absl::IsUnavailable(object.status()) && IsHopeless(key))) {
+  } else if (IsHopeless(key, object.status())) {
     event.refusal = object.status().message();
     Answer(id, "refused", std::move(event));
   }
@@ -122,18 +119,22 @@ absl::Status ReferenceSource::Fetch(const model::ObjectKey& key, uint64_t id,
 }
 
 // One object that the server cannot deliver, as when it cannot decrypt it, must not hold up all
-// others. But one that we have already read stays as it was.
-bool ReferenceSource::IsHopeless(const model::ObjectKey& key) {
+// others. But one that we have already read stays as it was, even on a 403: a server that is
+// starting refuses everyone until it has loaded its roles.
+bool ReferenceSource::IsHopeless(const model::ObjectKey& key, const absl::Status& fault) {
+  if (absl::IsUnavailable(fault)) return false;
   const std::lock_guard lock(mutex_);
   const auto wanted = wanted_.find(key);
-  return wanted != wanted_.end() && !wanted->second.posted && ++wanted->second.faults >= kMaxFaults;
+  if (wanted == wanted_.end() || wanted->second.posted) return false;
+  return absl::IsPermissionDenied(fault) || ++wanted->second.faults >= kMaxFaults;
 }
 
 void ReferenceSource::Answer(uint64_t id, std::string summary, Event event) {
   const std::lock_guard lock(mutex_);
   const auto wanted = wanted_.find(event.key);
-  if (wanted == wanted_.end() || wanted->second.id != id || wanted->second.posted == summary)
+  if (wanted == wanted_.end() || wanted->second.id != id || wanted->second.posted == summary) {
     return;
+  }
   wanted->second.posted = std::move(summary);
   sink_.Post(model::Origin::kCluster, {std::move(event)});
 }

@@ -49,7 +49,7 @@ class ReferenceSource {
   // Answers for `key`, unless the API server could not say.
   absl::Status Fetch(const model::ObjectKey& key, uint64_t id, kube::Connection& connection);
   void Answer(uint64_t id, std::string summary, Event event);
-  bool IsHopeless(const model::ObjectKey& key);
+  bool IsHopeless(const model::ObjectKey& key, const absl::Status& fault);
   void EnsureWatch(model::Kind kind, const std::string& ns);
   void Refetch(const model::ObjectKey& key);
   void RefetchAll(model::Kind kind, const std::string& ns);

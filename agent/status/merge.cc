@@ -31,8 +31,10 @@ constexpr std::array<std::string_view, 9> kGatewayApiConditions = {"Accepted",
                                                                    "ResolvedRefs",
                                                                    "SupportedVersion"};
 
-// One message over the schema's limit would have the whole write refused.
+// The schemas' limits. Passing one would have the whole write refused.
 constexpr size_t kMaxMessage = 32768;
+constexpr size_t kMaxParents = 32;
+constexpr size_t kMaxAncestors = 16;
 
 bool IsOurs(std::string_view condition_type) {
   return condition_type.starts_with("cuttle.dev/") ||
@@ -90,6 +92,7 @@ class Merger {
     Node fields = Map({{"conditions", Conditions(desired_.conditions, live["conditions"])}});
     if (kind == Kind::kGatewayClass) {
       std::vector<Node> features;
+      features.reserve(desired_.supported_features.size());
       for (const std::string& name : desired_.supported_features) {
         features.push_back(Map({{"name", String(name)}}));
       }
@@ -100,6 +103,7 @@ class Merger {
     Set(fields, "listeners", Listeners(live["listeners"]));
     if (kind == Kind::kGateway) {
       std::vector<Node> addresses;
+      addresses.reserve(desired_.addresses.size());
       for (const model::Address& address : desired_.addresses) {
         addresses.push_back(
             Map({{"type", String(address.type)}, {"value", String(address.value)}}));
@@ -153,6 +157,7 @@ class Merger {
     std::vector<Node> listeners;
     for (const model::ListenerStatus& listener : desired_.listeners) {
       std::vector<Node> kinds;
+      kinds.reserve(listener.supported_kinds.size());
       for (const Kind kind : listener.supported_kinds) {
         const model::KindInfo& info = model::InfoOf(kind);
         kinds.push_back(Map({{"group", String(info.group)}, {"kind", String(info.name)}}));
@@ -188,7 +193,10 @@ class Merger {
         merged.push_back(old);
       }
     }
-    for (const model::ParentStatus& parent : unplaced) merged.push_back(entry(parent, Node()));
+    const size_t limit = model::IsRoute(desired_.key.kind) ? kMaxParents : kMaxAncestors;
+    for (const model::ParentStatus& parent : unplaced) {
+      if (merged.size() < limit) merged.push_back(entry(parent, Node()));
+    }
     return List(std::move(merged));
   }
 

@@ -101,6 +101,16 @@ TEST(Merge, ChangesOnlyOurEntriesAndLeavesTheRestInPlace) {
   EXPECT_FALSE(Merge(desired, merged, kLater).has_value());
 }
 
+TEST(Merge, AddsNoMoreEntriesThanTheListHasRoomFor) {
+  std::string live = "parents:\n";
+  for (int i = 0; i < 31; ++i) live += Entry("a.b/c", absl::StrCat("g", i));
+  const model::Status desired{.key = {model::Kind::kHttpRoute},
+                              .parents = {{Parent("one")}, {Parent("two")}}};
+  const Node merged = Apply(desired, Yaml(live));
+  EXPECT_EQ(merged["parents"].children.size(), 32);
+  EXPECT_FALSE(Merge(desired, merged, kLater).has_value());
+}
+
 TEST(Merge, CutsAnOverlongMessageBetweenCharacters) {
   const std::string start(32767, 'a');
   const Node merged = Apply(Gateway(1, State::kFalse, start + "é"), Node());

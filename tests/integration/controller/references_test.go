@@ -112,12 +112,14 @@ func unreadableSecretDoesNotHoldUpTheRest(s *scene) {
 	s.front.set(nil)
 	s.awaitCertificate(ca, "a", secure)
 
-	// Once it has been read, the same fault takes nothing away.
-	s.front.set(on("/secrets/cert", fail(500)))
-	reads := len(s.front.seen("/secrets/cert"))
-	s.Kubectl("label", "--namespace", s.ns, "secret/cert", "touched=yes")
-	s.front.await(reads+2, "/secrets/cert")
-	h.Must(s, s.handshake(ca, "a", secure))
+	// Once it has been read, no fault takes it away.
+	for _, code := range []int{500, 403} {
+		s.front.set(on("/secrets/cert", fail(code)))
+		reads := len(s.front.seen("/secrets/cert"))
+		s.Kubectl("label", "--namespace", s.ns, "secret/cert", fmt.Sprint("code-", code, "=yes"))
+		s.front.await(reads+2, "/secrets/cert")
+		h.Must(s, s.handshake(ca, "a", secure))
+	}
 }
 
 func badSecretFailsOnlyItsListener(s *scene) {
