@@ -169,19 +169,39 @@ class RouteTranslator {
                      "Check its sectionName and port, and the parent's status.");
   }
 
-  // An HTTPRoute and a GRPCRoute cannot both list a hostname on one listener. Returns the route of
-  // the other kind that has precedence, if there is one.
+  // An HTTPRoute and a GRPCRoute cannot list hostnames that intersect on one listener. Returns the
+  // route of the other kind that has precedence, if there is one.
   const model::Object* ClaimHostnames(const Attachment& attachment) {
     const Kind kind = route_.key.kind;
     if (kind != Kind::kHttpRoute && kind != Kind::kGrpcRoute) return nullptr;
     const Kind other = kind == Kind::kHttpRoute ? Kind::kGrpcRoute : Kind::kHttpRoute;
     const std::string& listener = attachment.listener->resource;
+    // A route claims each hostname, and a place under each wildcard that covers it. So a conflict
+    // takes a lookup for each label, and no pass over other routes.
+    const auto name = [&](std::string_view hostname, Kind of) {
+      return absl::HashOf(listener, hostname, of);
+    };
+    const auto under = [&](std::string_view wildcard, Kind of) {
+      return absl::HashOf(name(wildcard, of));
+    };
+    std::vector<Claim> own;
+    std::vector<Claim> rivals;
     for (const std::string& hostname : attachment.hostnames) {
-      if (const auto* older = OlderClaimant(absl::HashOf(listener, hostname, other))) return older;
+      own.push_back(name(hostname, kind));
+      rivals.push_back(name(hostname, other));
+      const bool is_wildcard = hostname.starts_with('*');
+      if (is_wildcard) rivals.push_back(under(hostname, other));
+      for (size_t dot = hostname.find('.', is_wildcard ? 2 : 0); dot != std::string::npos;
+           dot = hostname.find('.', dot + 1)) {
+        const std::string wildcard = "*" + hostname.substr(dot);
+        own.push_back(under(wildcard, kind));
+        rivals.push_back(name(wildcard, other));
+      }
     }
-    for (const std::string& hostname : attachment.hostnames) {
-      result_.links.claims.push_back(absl::HashOf(listener, hostname, kind));
+    for (const Claim claim : rivals) {
+      if (const auto* older = OlderClaimant(claim)) return older;
     }
+    result_.links.claims.insert(result_.links.claims.end(), own.begin(), own.end());
     return nullptr;
   }
 
