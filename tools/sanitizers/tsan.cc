@@ -7,7 +7,9 @@ extern "C" const char* __tsan_default_options() { return "halt_on_error=1"; }
 // TSan cannot see the locks inside the prebuilt libraries. These patterns also hide races in our
 // own code when it runs on gRPC's threads, so that code does no more than hand messages over.
 extern "C" const char* __tsan_default_suppressions() {
-  return "race:libgrpc\nrace:libgpr\nrace:libprotobuf\nrace:libabsl\nrace:grpc::\n";
+  return "race:libgrpc\nrace:libgpr\nrace:libprotobuf\nrace:libabsl\nrace:grpc::\n"
+         // gRPC calls these too, and the stack that TSan sees ends before it reaches gRPC.
+         "race:libcrypto.so\nrace:libssl.so\nrace:libcares.so\n";
 }
 
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
