@@ -9,7 +9,9 @@ extern "C" const char* __tsan_default_options() { return "halt_on_error=1"; }
 extern "C" const char* __tsan_default_suppressions() {
   return "race:libgrpc\nrace:libgpr\nrace:libprotobuf\nrace:libabsl\nrace:grpc::\n"
          // gRPC calls these too, and the stack that TSan sees ends before it reaches gRPC.
-         "race:libcrypto.so\nrace:libssl.so\nrace:libcares.so\n";
+         "race:libcrypto.so\nrace:libssl.so\nrace:libcares.so\n"
+         // gRPC may not have joined all of its threads when the process exits.
+         "thread:grpc_core::Thread::Thread\n";
 }
 
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
