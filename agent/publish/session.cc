@@ -4,32 +4,13 @@
 
 #include "absl/log/log.h"
 #include "agent/publish/tailor.h"
+#include "api/proto/resource_kind.h"
 
 namespace cuttle::publish {
 namespace {
 
 // A proxy that refuses this many whole snapshots in a row gets the next only with a new version.
 constexpr int kMaxAttempts = 3;
-
-v1::ResourceKind KindOf(const v1::Resource& resource) {
-  switch (resource.body_case()) {
-    case v1::Resource::kListener:
-      return v1::RESOURCE_KIND_LISTENER;
-    case v1::Resource::kRoute:
-      return v1::RESOURCE_KIND_ROUTE;
-    case v1::Resource::kCluster:
-      return v1::RESOURCE_KIND_CLUSTER;
-    case v1::Resource::kEndpoints:
-      return v1::RESOURCE_KIND_ENDPOINTS;
-    case v1::Resource::kSecret:
-      return v1::RESOURCE_KIND_SECRET;
-    case v1::Resource::kSettings:
-      return v1::RESOURCE_KIND_SETTINGS;
-    case v1::Resource::BODY_NOT_SET:
-      break;
-  }
-  LOG(FATAL) << "resource " << resource.name() << " has no body";
-}
 
 }  // namespace
 

@@ -37,6 +37,9 @@ bool Needs(const v1::Rule& rule, v1::Capability capability) {
       return rule.has_retry();
     case v1::CAPABILITY_AFFINITY:
       return rule.has_affinity();
+    case v1::CAPABILITY_FILTERS:
+      return !rule.early_filters().empty() || !rule.filters().empty() ||
+             std::ranges::any_of(rule.backends(), &v1::Backend::filters_size);
     case v1::CAPABILITY_UNSPECIFIED:
     case v1::Capability_INT_MIN_SENTINEL_DO_NOT_USE_:
     case v1::Capability_INT_MAX_SENTINEL_DO_NOT_USE_:
@@ -86,6 +89,11 @@ void FailRulesThatNeed(std::span<const v1::Capability> lacking, v1::Resource& re
 }
 
 void Redact(v1::Resource& resource) {
+  if (resource.has_filter()) {
+    v1::Filter& filter = *resource.mutable_filter();
+    for (auto& credential : *filter.mutable_credentials()) credential.clear_value();
+    filter.set_ca_certificates(CertificatesOf(filter.ca_certificates()));
+  }
   if (!resource.has_secret()) return;
   v1::Secret redacted;
   redacted.set_certificates(CertificatesOf(resource.secret().certificates()));

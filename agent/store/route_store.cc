@@ -1,31 +1,9 @@
 #include "agent/store/route_store.h"
 
 #include "absl/log/check.h"
+#include "api/proto/resource_kind.h"
 
 namespace cuttle::store {
-namespace {
-
-v1::ResourceKind KindOf(const v1::Resource& resource) {
-  switch (resource.body_case()) {
-    case v1::Resource::kListener:
-      return v1::RESOURCE_KIND_LISTENER;
-    case v1::Resource::kRoute:
-      return v1::RESOURCE_KIND_ROUTE;
-    case v1::Resource::kCluster:
-      return v1::RESOURCE_KIND_CLUSTER;
-    case v1::Resource::kEndpoints:
-      return v1::RESOURCE_KIND_ENDPOINTS;
-    case v1::Resource::kSecret:
-      return v1::RESOURCE_KIND_SECRET;
-    case v1::Resource::kSettings:
-      return v1::RESOURCE_KIND_SETTINGS;
-    case v1::Resource::BODY_NOT_SET:
-      break;
-  }
-  return v1::RESOURCE_KIND_UNSPECIFIED;
-}
-
-}  // namespace
 
 void RouteStore::Replace(const Source& source, std::vector<v1::Resource> resources) {
   if (auto old = slices_.extract(source)) {

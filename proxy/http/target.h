@@ -21,6 +21,13 @@ namespace cuttle::http {
 // or '#'. A path that is normal already is returned without a copy.
 std::optional<std::string_view> NormalizePath(std::string_view path, Arena& arena);
 
+// Takes the first segment off a path. "/a/b/" has the segments "a", "b" and "".
+inline std::string_view TakeSegment(std::string_view& path) {
+  const std::string_view segment = path.substr(1, path.find('/', 1) - 1);
+  path.remove_prefix(segment.size() + 1);
+  return segment;
+}
+
 // Whether a normalized path has %2F or %5C, which some backends take for a separator.
 bool HasEncodedSlash(std::string_view path);
 

@@ -2,6 +2,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "proxy/http/target.h"
 #include "proxy/routing/compile.h"
 #include "proxy/routing/validate.h"
@@ -81,11 +82,50 @@ absl::Status CompileGrpc(const v1::GrpcMatch& grpc, Match& match) {
   return status;
 }
 
+// The literal segments that lead go to the trie, and the rest into a condition.
+absl::Status CompilePathPattern(const std::string& pattern, Match& match) {
+  if (absl::Status status = SetPath(match, pattern); !status.ok()) return status;
+  const std::string normal = std::exchange(match.path, "");
+  const std::vector<std::string_view> segments = absl::StrSplit(normal, '/', absl::SkipEmpty());
+  const auto refuse = [&](std::string_view why) {
+    return absl::InvalidArgumentError(absl::StrCat("'", pattern, "' is not a pattern: ", why));
+  };
+  if (segments.size() > Match::Specificity::kMaxShape) return refuse("it has over 32 segments");
+
+  Match::Specificity& rank = match.specificity;
+  rank.shape = 0;
+  std::string rest;
+  int shift = 64;
+  for (const std::string_view& segment : segments) {
+    if (segment == ":") return refuse("a parameter needs a name, as in /orders/:id");
+    if (segment[0] == '*' && &segment != &segments.back()) {
+      return refuse("a wildcard must be the last segment. Use :name for one segment");
+    }
+    const bool literal = segment[0] != ':' && segment[0] != '*';
+    if (literal && rest.empty()) {
+      absl::StrAppend(&match.path, "/", segment);
+      continue;
+    }
+    absl::StrAppend(&rest, "/", literal ? segment : segment.substr(0, 1));
+    rank.shape |= uint64_t{literal ? 3u : segment[0] == ':' ? 2u : 1u} << (shift -= 2);
+  }
+  if (rest.empty()) {
+    rank = {.path = PathKind::kExact, .method = rank.method};
+  } else {
+    rank.length = match.path.size();
+  }
+  if (!match.path.empty() || rest != "/*") {
+    match.conditions.push_back({On::kSegments, match.path, {std::move(rest)}});
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CompilePath(const v1::Match& source, Match& match) {
   absl::Status status;
   switch (source.path_case()) {
     case v1::Match::kExactPath:
       match.specificity.path = PathKind::kExact;
+      match.exact = true;
       return SetPath(match, source.exact_path());
     case v1::Match::kPathPrefix:
       status = SetPath(match, source.path_prefix());
@@ -99,6 +139,8 @@ absl::Status CompilePath(const v1::Match& source, Match& match) {
       break;
     case v1::Match::kGrpc:
       return CompileGrpc(source.grpc(), match);
+    case v1::Match::kPathPattern:
+      return CompilePathPattern(source.path_pattern(), match);
     case v1::Match::PATH_NOT_SET:
       break;
   }

@@ -2,17 +2,11 @@
 
 #include <algorithm>
 
+#include "proxy/http/target.h"
+
 namespace cuttle::routing {
-namespace {
 
-// "/a/b/" has the segments "a", "b" and "".
-std::string_view TakeSegment(std::string_view& path) {
-  const std::string_view segment = path.substr(1, path.find('/', 1) - 1);
-  path.remove_prefix(segment.size() + 1);
-  return segment;
-}
-
-}  // namespace
+using http::TakeSegment;
 
 void PathTree::Insert(const std::shared_ptr<const Match>& match) {
   PathTree* node = this;
@@ -47,7 +41,7 @@ const Match* PathTree::Find(const http::RequestHead& request, std::string_view r
   // A deeper match usually wins, but a regex or a higher priority up here can beat it.
   for (const std::shared_ptr<const Match>& match : matches_) {
     if (best != nullptr && best->Outranks(*match)) break;
-    if ((whole_path || !match->exact()) && match->Accepts(request)) return match.get();
+    if ((whole_path || !match->exact) && match->Accepts(request)) return match.get();
   }
   return best;
 }

@@ -16,6 +16,18 @@ std::optional<std::string_view> GrpcPart(std::string_view path, Condition::On pa
   return part == Condition::On::kGrpcService ? path.substr(1, slash - 1) : path.substr(slash + 1);
 }
 
+bool FitsSegments(std::string_view path, std::string_view pattern) {
+  if (path.ends_with('/')) path.remove_suffix(1);
+  while (!path.empty() && !pattern.empty()) {
+    const std::string_view wanted = http::TakeSegment(pattern);
+    if (wanted == "*") return true;
+    if (const std::string_view segment = http::TakeSegment(path);
+        wanted != ":" && wanted != segment)
+      return false;
+  }
+  return path.empty() && pattern.empty();
+}
+
 std::optional<std::string_view> SubjectOf(const Condition& condition, const http::RequestHead& head,
                                           http::Arena& arena) {
   switch (condition.on) {
@@ -32,6 +44,8 @@ std::optional<std::string_view> SubjectOf(const Condition& condition, const http
     case Condition::On::kGrpcService:
     case Condition::On::kGrpcMethod:
       return GrpcPart(head.path, condition.on);
+    case Condition::On::kSegments:
+      return head.path.substr(condition.name.size());
   }
   return std::nullopt;
 }
@@ -47,7 +61,9 @@ bool Match::Accepts(const http::RequestHead& request) const {
     // Joining and decoding take memory, which thousands of candidates must not pile up.
     http::Arena scratch;
     const std::optional<std::string_view> subject = SubjectOf(condition, request, scratch);
-    return subject && condition.pattern.Fits(*subject);
+    if (!subject) return false;
+    return condition.on == Condition::On::kSegments ? FitsSegments(*subject, condition.pattern.text)
+                                                    : condition.pattern.Fits(*subject);
   });
 }
 

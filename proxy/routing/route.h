@@ -38,7 +38,9 @@ struct Condition {
     kQuery,
     kPath,
     kGrpcService,
-    kGrpcMethod
+    kGrpcMethod,
+    // What follows `name` in the path, against segments that are literal, ":" or "*".
+    kSegments,
   };
 
   On on;
@@ -51,16 +53,18 @@ struct Match {
   struct Specificity {
     enum class Path : uint8_t { kPrefix, kRegex, kExact };
 
+    static constexpr size_t kMaxShape = 32;
+
     Path path = Path::kPrefix;
     uint32_t length = 0;  // Of the prefix, or of the gRPC service.
+    // Two bits for each further segment, from the top: a literal 3, a parameter 2, a wildcard 1.
+    uint64_t shape = uint64_t{1} << 62;
     uint32_t method = 0;  // One for an HTTP method, or the length of the gRPC method.
     uint32_t headers = 0;
     uint32_t query = 0;
 
     friend auto operator<=>(const Specificity&, const Specificity&) = default;
   };
-
-  [[nodiscard]] bool exact() const { return specificity.path == Specificity::Path::kExact; }
 
   // Whether a request that has `path` passes the other conditions.
   [[nodiscard]] bool Accepts(const http::RequestHead& request) const;
@@ -73,6 +77,7 @@ struct Match {
   // Whole segments that a request's path must start with, or be if the match is exact. For a regex
   // they are those that every match starts with.
   std::string path;
+  bool exact = false;
   std::vector<Condition> conditions;
   Specificity specificity;
 };

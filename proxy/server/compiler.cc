@@ -1,31 +1,9 @@
 #include "proxy/server/compiler.h"
 
+#include "api/proto/resource_kind.h"
 #include "proxy/routing/compile.h"
 
 namespace cuttle::proxy {
-namespace {
-
-v1::ResourceKind KindOf(const v1::Resource& resource) {
-  switch (resource.body_case()) {
-    case v1::Resource::kListener:
-      return v1::RESOURCE_KIND_LISTENER;
-    case v1::Resource::kRoute:
-      return v1::RESOURCE_KIND_ROUTE;
-    case v1::Resource::kCluster:
-      return v1::RESOURCE_KIND_CLUSTER;
-    case v1::Resource::kEndpoints:
-      return v1::RESOURCE_KIND_ENDPOINTS;
-    case v1::Resource::kSecret:
-      return v1::RESOURCE_KIND_SECRET;
-    case v1::Resource::kSettings:
-      return v1::RESOURCE_KIND_SETTINGS;
-    case v1::Resource::BODY_NOT_SET:
-      break;
-  }
-  return v1::RESOURCE_KIND_UNSPECIFIED;
-}
-
-}  // namespace
 
 void Compiler::Apply(v1::Update update) {
   // A whole snapshot removes what it does not name.

@@ -25,7 +25,7 @@ v1::ProxyMessage MakeHello() {
   for (const v1::Capability capability :
        {v1::CAPABILITY_HEADER_EDITS, v1::CAPABILITY_REDIRECT, v1::CAPABILITY_REWRITE,
         v1::CAPABILITY_MIRROR, v1::CAPABILITY_CORS, v1::CAPABILITY_TIMEOUTS, v1::CAPABILITY_RETRY,
-        v1::CAPABILITY_AFFINITY}) {
+        v1::CAPABILITY_AFFINITY, v1::CAPABILITY_FILTERS}) {
     hello.add_capabilities(capability);
   }
   return message;

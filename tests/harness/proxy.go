@@ -63,6 +63,25 @@ func Secret(name, certificates, key string) Resource {
 // Secret returns the certificate with its key as a resource.
 func (c *Cert) Secret(name string) Resource { return Secret(name, c.PEM, c.KeyPEM) }
 
+// Filter returns a filter with this JSON as its config, and any further fields.
+func Filter(name, id, config string, fields ...string) Resource {
+	return Resource{kind: "filter", name: name, body: fmt.Sprintf("id: %q config: %q %s", id, config, strings.Join(fields, " "))}
+}
+
+// Credential returns the field of a filter that gives it a secret value.
+func Credential(name, value string) string {
+	return fmt.Sprintf(" credentials {name: %q value: %q} ", name, value)
+}
+
+// Filtered returns a Site whose rule runs these filters, in this order.
+func Filtered(filters ...Resource) Site {
+	site := Site{Others: filters}
+	for _, filter := range filters {
+		site.Rule += fmt.Sprintf(" filters: %q ", filter.name)
+	}
+	return site
+}
+
 // Settings returns the settings of the whole process.
 func Settings(fields string) Resource {
 	return Resource{kind: "settings", name: "settings", body: fields}
@@ -101,6 +120,8 @@ type ProxyOptions struct {
 	Descriptors int
 	// Log at level debug.
 	Debug bool
+	// For --filter-dir.
+	FilterDir string
 }
 
 // NewProxy starts a Proxy that has connected, and has no snapshot yet.
@@ -112,6 +133,9 @@ func NewProxy(t testing.TB, options ProxyOptions) *Proxy {
 	}
 	if options.Debug {
 		args = append(args, "-l", "debug")
+	}
+	if options.FilterDir != "" {
+		args = append(args, "--filter-dir", options.FilterDir)
 	}
 	if options.Descriptors != 0 {
 		wrapper = []string{"prlimit", fmt.Sprint("--nofile=", options.Descriptors)}

@@ -71,6 +71,16 @@ LIBRARIES = {
         ["absl_" + part for part in ABSEIL],
         [],
     ),
+    "benchmark": (
+        ["benchmark/**"],
+        ["benchmark"],
+        [],
+    ),
+    "brotli": (
+        ["brotli/**"],
+        ["brotlienc"],
+        [],
+    ),
     "cares": (
         ["ares*.h"],
         ["cares"],
@@ -79,6 +89,11 @@ LIBRARIES = {
     "cli11": (
         ["CLI/**"],
         [],
+        [],
+    ),
+    "crypt": (
+        ["crypt.h"],
+        ["crypt"],
         [],
     ),
     "curl": (
@@ -117,6 +132,11 @@ LIBRARIES = {
             "gmock",
             "gtest",
         ],
+        [],
+    ),
+    "hiredis": (
+        ["hiredis/**"],
+        ["hiredis"],
         [],
     ),
     "nghttp2": (
@@ -158,9 +178,27 @@ LIBRARIES = {
         ["simdjson"],
         [],
     ),
+    "toml": (
+        ["toml++/**"],
+        [],
+        [],
+    ),
     "yaml": (
         ["yaml-cpp/**"],
         ["yaml-cpp"],
+        [],
+    ),
+    "zlib": (
+        [
+            "zconf.h",
+            "zlib.h",
+        ],
+        ["z"],
+        [],
+    ),
+    "zstd": (
+        ["zstd*.h"],
+        ["zstd"],
         [],
     ),
 }
