@@ -1,8 +1,6 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,15 +9,13 @@
 #include <vector>
 
 #include "agent/model/kind.h"
+#include "agent/model/octopus.h"
 #include "agent/model/status.h"
 
 // The objects that the agent reads, with defaults applied. They hold only what translation uses,
 // so two are equal when nothing that matters differs. Lists keep the user's order, so that a
 // message can name an item by its index.
 namespace cuttle::model {
-
-using StringMap = std::map<std::string, std::string, std::less<>>;
-using Duration = std::chrono::milliseconds;
 
 // Every Namespace has its name under this label.
 inline constexpr std::string_view kNamespaceNameLabel = "kubernetes.io/metadata.name";
@@ -179,17 +175,6 @@ struct Mirror {
   int port = 0;
   int numerator = 1;
   int denominator = 1;
-};
-
-struct Cors {
-  bool operator==(const Cors&) const = default;
-
-  std::vector<std::string> allow_origins;
-  std::vector<std::string> allow_methods;
-  std::vector<std::string> allow_headers;
-  std::vector<std::string> expose_headers;
-  bool allow_credentials = false;
-  int max_age = 0;
 };
 
 // A Ref is an ExtensionRef. One that is empty is listed in its object's `unsupported`.

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+// What the config file's routes and upstreams have in common with OctopusRoutes and
+// OctopusUpstreams, so that one translation serves both.
+namespace cuttle::model {
+
+using StringMap = std::map<std::string, std::string, std::less<>>;
+using Duration = std::chrono::milliseconds;
+
+struct RateLimit {
+  bool operator==(const RateLimit&) const = default;
+
+  // Zero refuses every request.
+  uint32_t requests = 0;
+  Duration window{};
+};
+
+struct Cors {
+  bool operator==(const Cors&) const = default;
+
+  std::vector<std::string> allow_origins;
+  std::vector<std::string> allow_methods;
+  std::vector<std::string> allow_headers;
+  std::vector<std::string> expose_headers;
+  bool allow_credentials = false;
+  int max_age = 0;
+};
+
+// One path pattern, and what is done with its requests.
+struct PathRoute {
+  bool operator==(const PathRoute&) const = default;
+
+  std::string path;
+  // Empty: GET, POST, PUT, PATCH, DELETE, HEAD and OPTIONS.
+  std::vector<std::string> methods;
+  int32_t priority = 0;
+
+  std::string upstream;
+  // "http(s)://host[:port]". It beats `upstream`.
+  std::string upstream_origin;
+  bool tls_verify = true;
+
+  std::string strip_prefix;
+  std::string add_prefix;
+  // No path is rewritten.
+  bool passthrough = false;
+  bool rewrite_redirects = false;
+  bool rewrite_cookie_path = false;
+
+  std::string auth_provider;
+  bool skip_auth = false;
+  std::vector<std::string> require_roles;
+  std::vector<std::string> require_scopes;
+  std::string authz_rule;
+
+  std::optional<Duration> timeout;
+  std::optional<RateLimit> rate_limit;
+
+  // Only the config file has these two. `cors` replaces the global block but for its
+  // `expose_headers`, and `metadata` is shown to authorization engines.
+  std::optional<Cors> cors;
+  StringMap metadata;
+};
+
+struct UpstreamTarget {
+  bool operator==(const UpstreamTarget&) const = default;
+
+  // An IP address or a DNS name.
+  std::string host;
+  int port = 0;
+  uint32_t weight = 1;
+};
+
+struct UpstreamHealthCheck {
+  enum class Type : uint8_t { kHttp, kTcp, kGrpc };
+
+  bool operator==(const UpstreamHealthCheck&) const = default;
+
+  Type type = Type::kHttp;
+  // For gRPC, the service. It may be empty.
+  std::string path;
+  Duration interval{};
+  Duration timeout{};
+  uint32_t healthy_threshold = 2;
+  uint32_t unhealthy_threshold = 3;
+};
+
+// Of each target. The defaults hold for an upstream that says nothing.
+struct UpstreamBreaker {
+  bool operator==(const UpstreamBreaker&) const = default;
+
+  // Above 0, and at most 1.
+  double failure_ratio = 0.5;
+  uint32_t min_requests = 10;
+  Duration open_duration = std::chrono::seconds(30);
+};
+
+struct Upstream {
+  enum class Strategy : uint8_t { kRoundRobin, kLeastConnections, kWeighted, kRandom, kIpHash };
+
+  bool operator==(const Upstream&) const = default;
+
+  std::vector<UpstreamTarget> targets;
+  Strategy strategy = Strategy::kRoundRobin;
+  // Only the config file sets these two.
+  std::optional<UpstreamHealthCheck> health_check;
+  UpstreamBreaker breaker;
+};
+
+}  // namespace cuttle::model
