@@ -1,0 +1,208 @@
+#include "filters/common/config_reader.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/time/time.h"
+#include "filters/common/http_text.h"
+
+namespace cuttle::filters {
+
+struct ConfigReader::Document {
+  sdk::Config config;
+  Json root = {};
+  std::string fault = {};
+  // The objects that have had a reader, with their paths, and the values that were asked for.
+  std::vector<std::pair<const Json::Object*, std::string>> objects = {};
+  std::set<const Json*> asked = {};
+};
+
+ConfigReader::ConfigReader(sdk::Config config, std::string_view json)
+    : document_(std::make_shared<Document>(config)) {
+  absl::StatusOr<Json> parsed = Json::Parse(json.empty() ? "{}" : json);
+  if (parsed.ok()) {
+    document_->root = *std::move(parsed);
+  } else {
+    Fail("", parsed.status().message());
+  }
+  Enter(document_->root);
+}
+
+ConfigReader::ConfigReader(std::shared_ptr<Document> document, const Json& json, std::string path)
+    : document_(std::move(document)), path_(std::move(path)) {
+  Enter(json);
+}
+
+void ConfigReader::Enter(const Json& json) {
+  json_ = &json;
+  if (json.object() != nullptr) {
+    document_->objects.emplace_back(json.object(), path_);
+  } else if (!json.is_null()) {
+    Fail("", "must be an object");
+  }
+}
+
+bool ConfigReader::Finish() const {
+  for (const auto& [object, path] : document_->objects) {
+    for (const auto& [key, value] : *object) {
+      if (!ok() || value.is_null() || document_->asked.contains(&value)) continue;
+      document_->fault = absl::StrCat(path, path.empty() ? "" : ".", key, ": unknown key");
+    }
+  }
+  if (!ok()) document_->config.Report(document_->fault);
+  return ok();
+}
+
+bool ConfigReader::ok() const { return document_->fault.empty(); }
+
+std::string ConfigReader::PathOf(std::string_view key) const {
+  return absl::StrCat(path_, path_.empty() || key.empty() ? "" : ".", key);
+}
+
+void ConfigReader::Fail(std::string_view key, std::string_view why) const {
+  if (!ok()) return;
+  const std::string path = PathOf(key);
+  document_->fault = absl::StrCat(path.empty() ? "config" : path, ": ", why);
+}
+
+void ConfigReader::Require(std::string_view key) const {
+  if (!Has(key)) Fail(key, "is required");
+}
+
+const Json& ConfigReader::Raw(std::string_view key) const {
+  const Json& value = (*json_)[key];
+  document_->asked.insert(&value);
+  return value;
+}
+
+bool ConfigReader::Bool(std::string_view key, bool fallback) const {
+  const std::optional<bool> value = Raw(key).boolean();
+  if (Has(key) && !value.has_value()) Fail(key, "must be true or false");
+  return value.value_or(fallback);
+}
+
+int64_t ConfigReader::Int(std::string_view key, int64_t fallback, int64_t min, int64_t max) const {
+  const std::optional<int64_t> value = Raw(key).integer();
+  if (value.has_value() && *value >= min && *value <= max) return *value;
+  if (Has(key)) Fail(key, absl::StrCat("must be a whole number from ", min, " to ", max));
+  return fallback;
+}
+
+double ConfigReader::Number(std::string_view key, double fallback, double min, double max) const {
+  const std::optional<double> value = Raw(key).number();
+  if (value.has_value() && *value >= min && *value <= max) return *value;
+  if (Has(key)) Fail(key, absl::StrCat("must be a number from ", min, " to ", max));
+  return fallback;
+}
+
+ConfigReader::Milliseconds ConfigReader::Duration(std::string_view key, Milliseconds fallback,
+                                                  Milliseconds min, Milliseconds max) const {
+  absl::Duration value;
+  if (absl::ParseDuration(Raw(key).text(), &value) && value >= absl::FromChrono(min) &&
+      value <= absl::FromChrono(max)) {
+    return absl::ToChronoMilliseconds(absl::Ceil(value, absl::Milliseconds(1)));
+  }
+  if (Has(key)) {
+    Fail(key, absl::StrCat("must be a duration such as \"30s\", from ",
+                           absl::FormatDuration(absl::FromChrono(min)), " to ",
+                           absl::FormatDuration(absl::FromChrono(max))));
+  }
+  return fallback;
+}
+
+std::string ConfigReader::String(std::string_view key, std::string_view fallback) const {
+  if (const std::string* value = Raw(key).string()) return *value;
+  if (Has(key)) Fail(key, "must be a string");
+  return std::string(fallback);
+}
+
+std::vector<std::string> ConfigReader::Strings(std::string_view key,
+                                               std::vector<std::string> fallback) const {
+  const Json::Array* items = Raw(key).array();
+  if (items == nullptr || !std::ranges::all_of(*items, &Json::string)) {
+    if (Has(key)) Fail(key, "must be a list of strings");
+    return fallback;
+  }
+  std::vector<std::string> strings;
+  for (const Json& item : *items) strings.push_back(*item.string());
+  return strings;
+}
+
+std::string ConfigReader::HeaderName(std::string_view key, std::string_view fallback) const {
+  const std::string name = String(key, fallback);
+  if (!name.empty() && !IsHeaderName(name)) Fail(key, "is not a header name");
+  return absl::AsciiStrToLower(name);
+}
+
+std::vector<std::string> ConfigReader::HeaderNames(std::string_view key,
+                                                   std::vector<std::string> fallback) const {
+  std::vector<std::string> names = Strings(key, std::move(fallback));
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (!IsHeaderName(names[i])) Fail(absl::StrCat(key, "[", i, "]"), "is not a header name");
+    absl::AsciiStrToLower(&names[i]);
+  }
+  return names;
+}
+
+std::string ConfigReader::HeaderValue(std::string_view key, std::string_view fallback) const {
+  std::string value = String(key, fallback);
+  if (!IsHeaderValue(value)) Fail(key, "must not hold a control character");
+  return value;
+}
+
+std::string ConfigReader::Url(std::string_view key) const {
+  std::string url = String(key);
+  if (Has(key) && !IsUrl(url)) {
+    Fail(key, "must be a URL such as https://host/path, with no user name and no fragment");
+  }
+  return url;
+}
+
+std::string_view ConfigReader::Credential(std::string_view key) const {
+  const std::string name = String(key);
+  if (!Has(key)) return "";
+  const std::optional<std::string_view> value = document_->config.Credential(name);
+  // The name is not quoted, as someone may have put the secret itself there.
+  if (!value.has_value()) {
+    Fail(key, "must be the name of one of the filter's credentials");
+  } else if (value->empty()) {
+    Fail(key, "names a credential that is empty");
+  }
+  return value.value_or("");
+}
+
+size_t ConfigReader::Choose(std::string_view key,
+                            const std::vector<std::string_view>& words) const {
+  const auto found = std::ranges::find(words, Raw(key).text());
+  if (found != words.end()) return found - words.begin();
+  if (Has(key)) Fail(key, absl::StrCat("must be one of ", absl::StrJoin(words, ", ")));
+  return 0;
+}
+
+ConfigReader ConfigReader::Object(std::string_view key) const {
+  return {document_, Raw(key), PathOf(key)};
+}
+
+std::vector<ConfigReader> ConfigReader::Objects(std::string_view key) const {
+  std::vector<ConfigReader> readers;
+  if (const Json::Array* items = Raw(key).array()) {
+    for (const Json& item : *items) {
+      readers.push_back({document_, item, absl::StrCat(PathOf(key), "[", readers.size(), "]")});
+    }
+  } else if (Has(key)) {
+    Fail(key, "must be a list of objects");
+  }
+  return readers;
+}
+
+std::vector<std::string> ConfigReader::Keys() const {
+  std::vector<std::string> keys;
+  if (json_->object() == nullptr) return keys;
+  for (const auto& member : *json_->object()) keys.push_back(member.first);
+  return keys;
+}
+
+}  // namespace cuttle::filters

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "filters/common/json.h"
+#include "filters/sdk/cuttle_sdk.h"
+
+namespace cuttle::filters {
+
+// Reads one object of a filter's config. A getter never fails: it notes the first fault, with the
+// path of its key, and gives the default. So read everything, then ask once:
+//
+//   ConfigReader in(config, json);
+//   in.Require("url");
+//   filter->url_ = in.Url("url");
+//   filter->size_ = in.Object("cache").Int("size", 1000, 1, 100'000);
+//   return in.Finish() ? std::move(filter) : nullptr;
+//
+// A key that no getter has asked for is a fault. A key whose value is null counts as absent.
+class ConfigReader {
+ public:
+  using Milliseconds = std::chrono::milliseconds;
+
+  ConfigReader(sdk::Config config, std::string_view json);
+
+  // Reports the first fault of the whole config, and returns whether there was none.
+  [[nodiscard]] bool Finish() const;
+  // Whether no fault has been noted so far.
+  [[nodiscard]] bool ok() const;
+  // Notes "PATH.key: why". With an empty key, the fault is this object's.
+  void Fail(std::string_view key, std::string_view why) const;
+
+  [[nodiscard]] bool Has(std::string_view key) const { return !(*json_)[key].is_null(); }
+  void Require(std::string_view key) const;
+
+  [[nodiscard]] bool Bool(std::string_view key, bool fallback) const;
+  [[nodiscard]] int64_t Int(std::string_view key, int64_t fallback, int64_t min, int64_t max) const;
+  [[nodiscard]] double Number(std::string_view key, double fallback, double min, double max) const;
+  // "250ms", "1h30m".
+  [[nodiscard]] Milliseconds Duration(std::string_view key, Milliseconds fallback, Milliseconds min,
+                                      Milliseconds max) const;
+  [[nodiscard]] std::string String(std::string_view key, std::string_view fallback = "") const;
+  [[nodiscard]] std::vector<std::string> Strings(std::string_view key,
+                                                 std::vector<std::string> fallback = {}) const;
+  // In lower case. "" is allowed, and means none.
+  [[nodiscard]] std::string HeaderName(std::string_view key, std::string_view fallback = "") const;
+  [[nodiscard]] std::vector<std::string> HeaderNames(std::string_view key,
+                                                     std::vector<std::string> fallback = {}) const;
+  [[nodiscard]] std::string HeaderValue(std::string_view key, std::string_view fallback = "") const;
+  // http or https. Empty if the key is absent.
+  [[nodiscard]] std::string Url(std::string_view key) const;
+  // The value of the credential that the key names, which must exist and not be empty. It lasts as
+  // long as the config. Empty if the key is absent.
+  [[nodiscard]] std::string_view Credential(std::string_view key) const;
+
+  // The first choice is the default.
+  template <typename T>
+  [[nodiscard]] T Enum(std::string_view key,
+                       std::initializer_list<std::pair<std::string_view, T>> choices) const {
+    std::vector<std::string_view> words;
+    for (const auto& choice : choices) words.push_back(choice.first);
+    return choices.begin()[Choose(key, words)].second;
+  }
+
+  // An absent object reads as an empty one.
+  [[nodiscard]] ConfigReader Object(std::string_view key) const;
+  [[nodiscard]] std::vector<ConfigReader> Objects(std::string_view key) const;
+  // This object's keys, for when they are the user's to choose.
+  [[nodiscard]] std::vector<std::string> Keys() const;
+  // The value as it is, unchecked. It lasts as long as any reader of this config.
+  [[nodiscard]] const Json& Raw(std::string_view key) const;
+
+ private:
+  struct Document;
+
+  ConfigReader(std::shared_ptr<Document> document, const Json& json, std::string path);
+
+  void Enter(const Json& json);
+  [[nodiscard]] std::string PathOf(std::string_view key) const;
+  [[nodiscard]] size_t Choose(std::string_view key,
+                              const std::vector<std::string_view>& words) const;
+
+  std::shared_ptr<Document> document_;
+  const Json* json_ = nullptr;
+  std::string path_;
+};
+
+}  // namespace cuttle::filters

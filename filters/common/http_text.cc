@@ -1,0 +1,97 @@
+#include "filters/common/http_text.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+
+namespace cuttle::filters {
+namespace {
+
+bool IsAlphanumericOr(std::string_view text, std::string_view others) {
+  return std::ranges::all_of(
+      text, [&](char c) { return absl::ascii_isalnum(c) || absl::StrContains(others, c); });
+}
+
+bool IsAuthority(std::string_view host) {
+  if (const size_t colon = host.rfind(':'); colon != host.npos && !host.ends_with(']')) {
+    const std::string_view digits = host.substr(colon + 1);
+    int port = 0;
+    if (!IsAlphanumericOr(digits, "") || !absl::SimpleAtoi(digits, &port)) return false;
+    if (port < 1 || port > 65535) return false;
+    host = host.substr(0, colon);
+  }
+  if (host.size() > 2 && host.starts_with('[') && host.ends_with(']')) {
+    return IsAlphanumericOr(host.substr(1, host.size() - 2), ":.");
+  }
+  return !host.empty() && IsAlphanumericOr(host, "-._");
+}
+
+std::string FormDecode(std::string_view text) {
+  std::string out;
+  for (size_t i = 0; i < text.size(); ++i) {
+    std::string byte;
+    if (text[i] == '%' && i + 2 < text.size() &&
+        absl::HexStringToBytes(text.substr(i + 1, 2), &byte)) {
+      out += byte;
+      i += 2;
+    } else {
+      out += text[i] == '+' ? ' ' : text[i];
+    }
+  }
+  return out;
+}
+
+}  // namespace
+
+bool IsHeaderName(std::string_view text) {
+  return !text.empty() && IsAlphanumericOr(text, "!#$%&'*+-.^_`|~");
+}
+
+bool IsHeaderValue(std::string_view text) {
+  return std::ranges::none_of(text, [](char c) { return absl::ascii_iscntrl(c) && c != '\t'; });
+}
+
+bool IsUrl(std::string_view text) {
+  if (!absl::ConsumePrefix(&text, "http://") && !absl::ConsumePrefix(&text, "https://")) {
+    return false;
+  }
+  return IsAuthority(text.substr(0, text.find_first_of("/?"))) &&
+         std::ranges::all_of(text, [](char c) { return absl::ascii_isgraph(c) && c != '#'; });
+}
+
+std::vector<std::string> SplitList(std::string_view text, char separator) {
+  std::vector<std::string> items;
+  for (const std::string_view item : absl::StrSplit(text, separator, absl::SkipWhitespace())) {
+    items.emplace_back(absl::StripAsciiWhitespace(item));
+  }
+  return items;
+}
+
+std::string PercentEncode(std::string_view text) {
+  std::string out;
+  for (const char c : text) {
+    if (IsAlphanumericOr({&c, 1}, "-._~")) {
+      out += c;
+    } else {
+      absl::StrAppendFormat(&out, "%%%02X", static_cast<unsigned char>(c));
+    }
+  }
+  return out;
+}
+
+std::optional<std::string> QueryParameter(std::string_view query, std::string_view name) {
+  for (const std::string_view item : absl::StrSplit(query, '&')) {
+    const std::pair<std::string_view, std::string_view> parts =
+        absl::StrSplit(item, absl::MaxSplits('=', 1));
+    if (FormDecode(parts.first) == name) return FormDecode(parts.second);
+  }
+  return std::nullopt;
+}
+
+}  // namespace cuttle::filters

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The small grammars of HTTP that filters share.
+namespace cuttle::filters {
+
+bool IsHeaderName(std::string_view text);
+bool IsHeaderValue(std::string_view text);
+// Whether it is http(s)://host[:port][/path][?query].
+bool IsUrl(std::string_view text);
+
+// The items between separators, without the space around them. Empty ones are left out.
+std::vector<std::string> SplitList(std::string_view text, char separator);
+
+// Escapes all but letters, digits and "-._~".
+std::string PercentEncode(std::string_view text);
+// The decoded value of the first parameter with that name.
+std::optional<std::string> QueryParameter(std::string_view query, std::string_view name);
+
+}  // namespace cuttle::filters

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "filters/common/json.h"
+#include "filters/sdk/cuttle_sdk.h"
+
+namespace cuttle::filters {
+
+// The principal as JSON, and its id alone.
+inline constexpr std::string_view kPrincipalAttribute = "principal";
+inline constexpr std::string_view kPrincipalIdAttribute = "principal.id";
+// Set if the request's path is exempt from authentication, and so from authorization.
+inline constexpr std::string_view kAuthSkippedAttribute = "auth.skipped";
+
+// Who an authentication filter has found the client to be.
+struct Principal {
+  // Empty if no filter has authenticated the request.
+  static std::optional<Principal> Read(sdk::Exchange x);
+  void Write(sdk::Exchange x) const;
+
+  // As the attribute has it.
+  [[nodiscard]] std::string Dump() const;
+
+  std::string id = {};
+  std::string name = {};
+  std::string provider = {};
+  std::vector<std::string> roles = {};
+  std::vector<std::string> scopes = {};
+  // A value that was not a string is here as JSON text.
+  std::vector<std::pair<std::string, std::string>> attributes = {};
+};
+
+}  // namespace cuttle::filters
