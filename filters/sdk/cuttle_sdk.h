@@ -32,11 +32,10 @@
 //
 // Define only the hooks that you need; Describe lists their names. Workers share the object, so
 // what a hook changes needs a lock. An exception from a hook fails that request.
-#pragma GCC visibility push(hidden)
 namespace cuttle::sdk {
 
 // Set by Describe.
-inline const cuttle_host* host = nullptr;
+[[gnu::visibility("hidden")]] inline const cuttle_host* host = nullptr;
 
 using Verdict = cuttle_verdict;
 inline constexpr Verdict kContinue = CUTTLE_CONTINUE;
@@ -333,7 +332,7 @@ bool Configure(cuttle_config* config, cuttle_str json, void** self) {
 
 // The entry point for the class `Filter`.
 template <typename Filter>
-const cuttle_filter* Describe(const cuttle_host* given) {
+[[gnu::visibility("hidden")]] const cuttle_filter* Describe(const cuttle_host* given) {
   if (given->size < sizeof(cuttle_host)) return nullptr;
   // Workers may be reading it for another filter of the same program.
   if (host != given) host = given;
@@ -367,7 +366,6 @@ const cuttle_filter* Describe(const cuttle_host* given) {
 }
 
 }  // namespace cuttle::sdk
-#pragma GCC visibility pop
 
 // Makes a module of the class `Filter`. Use it once, outside any namespace.
 #define CUTTLE_EXPORT_FILTER(Filter)                                             \
