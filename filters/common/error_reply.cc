@@ -9,7 +9,7 @@ namespace cuttle::filters {
 
 ErrorFormat ReadErrorFormat(const ConfigReader& in) {
   return in.Enum<ErrorFormat>("errorFormat",
-                              {{"JSON", ErrorFormat::kJson}, {"Text", ErrorFormat::kText}});
+                              {{"json", ErrorFormat::kJson}, {"text", ErrorFormat::kText}});
 }
 
 sdk::Verdict ReplyError(sdk::Exchange x, ErrorFormat format, ErrorReply reply) {

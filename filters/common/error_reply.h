@@ -15,7 +15,7 @@ namespace cuttle::filters {
 
 enum class ErrorFormat { kJson, kText };
 
-// The key "errorFormat": "JSON", the default, or "Text".
+// The key "errorFormat": "json", the default, or "text".
 ErrorFormat ReadErrorFormat(const ConfigReader& in);
 
 struct ErrorReply {

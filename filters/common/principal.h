@@ -14,7 +14,9 @@ namespace cuttle::filters {
 // The principal as JSON, and its id alone.
 inline constexpr std::string_view kPrincipalAttribute = "principal";
 inline constexpr std::string_view kPrincipalIdAttribute = "principal.id";
-// Set if the request's path is exempt from authentication, and so from authorization.
+// Its claims as a JSON object, with their own types.
+inline constexpr std::string_view kPrincipalClaimsAttribute = "principal.claims";
+// "true" if the request's path is exempt from authentication, and so from authorization.
 inline constexpr std::string_view kAuthSkippedAttribute = "auth.skipped";
 
 // Who an authentication filter has found the client to be.
