@@ -10,6 +10,7 @@
 #include "absl/time/time.h"
 #include "agent/model/decoders.h"
 #include "agent/model/object.h"
+#include "agent/model/schema.h"
 #include "agent/model/suggest.h"
 
 namespace cuttle::model {
@@ -58,7 +59,20 @@ Object::Spec DecodeSpec(Kind kind, const Field& document, std::string_view api_v
   }
   document.Members({"apiVersion", "kind", "metadata", "spec", "status"});
   const Field spec = document.Required("spec");
+  if (InfoOf(kind).group != kGatewayGroup) CheckAgainstCrd(kind, spec);
   switch (kind) {
+    case Kind::kOctopusRoute:
+      return DecodeOctopusRoute(spec);
+    case Kind::kOctopusUpstream:
+      return DecodeOctopusUpstream(spec);
+    case Kind::kOctopusGateway:
+      return DecodeOctopusGateway(spec);
+    case Kind::kOctopusPolicy:
+      return DecodeOctopusPolicy(spec);
+    case Kind::kTrafficPolicy:
+      return DecodeTrafficPolicy(spec, document.node()["status"]);
+    case Kind::kGatewayParameters:
+      return GatewayParameters{spec.node()["isolation"].text};
     case Kind::kGatewayClass:
       return DecodeGatewayClass(spec);
     case Kind::kGateway:
@@ -70,8 +84,13 @@ Object::Spec DecodeSpec(Kind kind, const Field& document, std::string_view api_v
     case Kind::kBackendTlsPolicy:
       return DecodeBackendTlsPolicy(spec, document.node()["status"]);
     default:
-      return DecodeRoute(kind, spec, api_version.ends_with("/v1alpha2"));
+      break;
   }
+  Route route = DecodeRoute(kind, spec, api_version.ends_with("/v1alpha2"));
+  if (kind == Kind::kHttpRoute) {
+    route.annotations = DecodeRouteAnnotations(document["metadata"]["annotations"]);
+  }
+  return route;
 }
 
 ObjectPtr DecodeObject(Kind kind, const Node& document, std::string_view api_version,
@@ -84,7 +103,7 @@ ObjectPtr DecodeObject(Kind kind, const Node& document, std::string_view api_ver
   // What a newer Kubernetes adds to metadata and to its own kinds is not addressed to us.
   findings.unsupported.clear();
   object->spec = DecodeSpec(kind, root, api_version);
-  if (InfoOf(kind).group == kGatewayGroup) object->unsupported = std::move(findings.unsupported);
+  if (kind < Kind::kService) object->unsupported = std::move(findings.unsupported);
   return object;
 }
 
@@ -162,7 +181,7 @@ class FileDecoder {
     if (info != nullptr) {
       Refuse(document.LineOf("apiVersion"), "apiVersion",
              absl::StrCat(Quote(api_version), " has no ", kind, ". Use ", ApiVersion(*info), "."));
-    } else if (group == kGatewayGroup || !suggestion.empty()) {
+    } else if (group == kGatewayGroup || group == kOctopusGroup || !suggestion.empty()) {
       Refuse(document.LineOf("kind"), "kind",
              absl::StrCat(Quote(kind), " is not a kind of ", api_version, ".", suggestion));
     } else {

@@ -39,6 +39,26 @@ std::vector<Port> DecodeServicePorts(const Field& field) {
   return ports;
 }
 
+void DecodeExposure(const Node& object, Service& service) {
+  service.type = object["spec"]["type"].text;
+  service.min_tls_version = object["metadata"]["annotations"]["cuttle.dev/min-tls-version"].text;
+  for (const Node& owner : object["metadata"]["ownerReferences"].children) {
+    if (owner["controller"].is_true()) service.owner_uid = owner["uid"].text;
+  }
+  if (service.type != "LoadBalancer") {
+    for (const Node& ip : object["spec"]["clusterIPs"].children) {
+      if (ip.text != "None") service.addresses.push_back({"IPAddress", ip.text});
+    }
+    return;
+  }
+  for (const Node& ingress : object["status"]["loadBalancer"]["ingress"].children) {
+    if (!ingress["ip"].text.empty()) service.addresses.push_back({"IPAddress", ingress["ip"].text});
+    if (!ingress["hostname"].text.empty()) {
+      service.addresses.push_back({"Hostname", ingress["hostname"].text});
+    }
+  }
+}
+
 std::string DecodeAddress(const Field& field, std::string_view type) {
   if (type == "FQDN") return field.String(Format::kDnsName);
   std::string text = field.String();
@@ -112,6 +132,7 @@ Service DecodeService(const Field& object) {
   } else if (service.ports.empty() && spec["clusterIP"].String() != "None") {
     spec["ports"].Invalid("is required.");
   }
+  DecodeExposure(object.node(), service);
   return service;
 }
 

@@ -110,8 +110,29 @@ Filter DecodeExtension(const Field& field) {
 }
 
 Filter DecodeExternalAuth(const Field& field) {
+  field.Members({"protocol", "backendRef", "grpc", "http", "forwardBody"});
+  const Field ref = field.Required("backendRef");
+  ref.Members({"group", "kind", "name", "namespace", "port"});
+  Backend backend = ReadBackendRef(ref);
+  ExternalAuth auth{.target = std::move(backend.target),
+                    .port = backend.port,
+                    .grpc = field.Required("protocol").Enum({"HTTP", "GRPC"}) == "GRPC"};
+  if (const Field other = field[auth.grpc ? "http" : "grpc"]; other.present()) {
+    other.Unknown(absl::StrCat("needs the protocol ", auth.grpc ? "HTTP" : "GRPC", "."));
+  }
+  const Field config = field.Required(auth.grpc ? "grpc" : "http");
+  if (auth.grpc) {
+    config.Members({"allowedHeaders"});
+  } else {
+    config.Members({"path", "allowedHeaders", "allowedResponseHeaders"});
+  }
+  auth.path = config["path"].Text(0, 1024);
+  auth.request_headers = DecodeSet(config["allowedHeaders"], 64, Format::kAny);
+  auth.response_headers = DecodeSet(config["allowedResponseHeaders"], 64, Format::kAny);
+  field["forwardBody"].Members({"maxSize"});
+  auth.max_body_bytes = field["forwardBody"]["maxSize"].Int(0, 65535);
   field.NotSupported("ExternalAuth is not supported.");
-  return {};
+  return auth;
 }
 
 struct FilterType {

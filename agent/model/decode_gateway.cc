@@ -301,13 +301,35 @@ BackendTlsPolicy DecodeBackendTlsPolicy(const Field& spec, const Node& status) {
     }
   }
 
+  policy.recorded_ancestors = ReadAncestors(status);
+  return policy;
+}
+
+TrafficPolicy DecodeTrafficPolicy(const Field& spec, const Node& status) {
+  TrafficPolicy policy{.defaults = spec.node()["defaults"],
+                       .overrides = spec.node()["overrides"],
+                       .recorded_ancestors = ReadAncestors(status)};
+  for (const Node& target : spec.node()["targetRefs"].children) {
+    const std::string& kind = target["kind"].text;
+    const std::string_view usual = kind == "OctopusRoute" ? kOctopusGroup : kGatewayGroup;
+    policy.targets.push_back(
+        {{.group = target["group"].is_null() ? std::string(usual) : target["group"].text,
+          .kind = kind,
+          .name = target["name"].text},
+         target["sectionName"].text});
+  }
+  return policy;
+}
+
+std::vector<ParentRef> ReadAncestors(const Node& status) {
+  std::vector<ParentRef> ancestors;
   for (const Node& entry : status["ancestors"].children) {
     if (entry["controllerName"].text != kControllerName) continue;
     const Node& ref = entry["ancestorRef"];
-    policy.recorded_ancestors.push_back(
+    ancestors.push_back(
         {ref["group"].text, ref["kind"].text, ref["namespace"].text, ref["name"].text});
   }
-  return policy;
+  return ancestors;
 }
 
 }  // namespace cuttle::model

@@ -18,6 +18,14 @@ BackendTlsPolicy DecodeBackendTlsPolicy(const Field& spec, const Node& status);
 Route DecodeRoute(Kind kind, const Field& spec, bool alpha2);
 std::vector<Filter> DecodeFilters(Kind kind, const Field& filters);
 
+// These follow CheckAgainstCrd. What the schema lets through and we refuse is NotSupported.
+OctopusRoute DecodeOctopusRoute(const Field& spec);
+Upstream DecodeOctopusUpstream(const Field& spec);
+OctopusGateway DecodeOctopusGateway(const Field& spec);
+OctopusPolicy DecodeOctopusPolicy(const Field& spec);
+TrafficPolicy DecodeTrafficPolicy(const Field& spec, const Node& status);
+RouteAnnotations DecodeRouteAnnotations(const Field& annotations);
+
 Service DecodeService(const Field& object);
 EndpointSlice DecodeEndpointSlice(const Field& object);
 Namespace DecodeNamespace(const Field& object);
@@ -29,5 +37,7 @@ Data DecodeConfigMap(const Field& object);
 Ref ReadRef(const Field& field, std::string_view kind = "", std::string_view group = "");
 // Reads them and the port, which a Service needs.
 Backend ReadBackendRef(const Field& field);
+// The ancestors in a policy's status that are under our controllerName.
+std::vector<ParentRef> ReadAncestors(const Node& status);
 
 }  // namespace cuttle::model

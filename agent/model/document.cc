@@ -76,6 +76,10 @@ absl::Status CheckCharacters(std::string_view text) {
 
 }  // namespace
 
+bool Node::operator==(const Node& other) const {
+  return type == other.type && key == other.key && text == other.text && children == other.children;
+}
+
 const Node* Node::Find(std::string_view name) const {
   if (type != Type::kMap) return nullptr;
   const auto found = std::ranges::find(children, name, &Node::key);

@@ -19,6 +19,9 @@ inline constexpr size_t kMaxAliasNodes = 1'000'000;
 struct Node {
   enum class Type : uint8_t { kNull, kBool, kInteger, kFloat, kString, kList, kMap };
 
+  // Lines do not count, and the order of members does.
+  bool operator==(const Node& other) const;
+
   // The member of a map, or a null node, so that lookups chain: `node["metadata"]["name"].text`.
   const Node& operator[](std::string_view name) const;
 

@@ -116,7 +116,7 @@ bool Field::Is(Node::Type type) const {
   return false;
 }
 
-bool Field::Members(Names known) const {
+bool Field::Members(std::span<const std::string_view> known) const {
   if (!Is(Node::Type::kMap)) return false;
   for (const Node& member : node_->children) {
     if (std::ranges::find(known, member.key) != known.end()) continue;
@@ -187,7 +187,7 @@ std::string Field::Text(size_t min_length, size_t max_length, std::string_view f
   return node_->text;
 }
 
-std::string Field::Enum(Names values, std::string_view fallback) const {
+std::string Field::Enum(std::span<const std::string_view> values, std::string_view fallback) const {
   if (!Is(Node::Type::kString)) return std::string(fallback);
   if (std::ranges::find(values, node_->text) == values.end()) {
     Unknown(absl::StrCat(Quote(node_->text), " is not one of ", absl::StrJoin(values, ", "), ".",

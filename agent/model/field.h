@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -64,8 +65,12 @@ class Field {
   [[nodiscard]] bool present() const { return !node_->is_null(); }
   [[nodiscard]] const Node& node() const { return *node_; }
 
+  // Checks that this, if present, has the type. Returns whether it is there and has.
+  bool Is(Node::Type type) const;
+
   // Checks that this, if present, is a map with no members but these. Returns whether it is a map.
-  bool Members(Names known) const;
+  bool Members(Names known) const { return Members(std::span(known)); }
+  bool Members(std::span<const std::string_view> known) const;
 
   [[nodiscard]] std::vector<Field> Items(size_t max = kNoLimit) const;
   [[nodiscard]] std::vector<Field> NonEmptyItems(size_t max) const;
@@ -75,7 +80,10 @@ class Field {
   // Reading a value is also how it is checked, so the result may be dropped.
   std::string String(Format format = Format::kAny, std::string_view fallback = "") const;
   std::string Text(size_t min_length, size_t max_length, std::string_view fallback = "") const;
-  std::string Enum(Names values, std::string_view fallback = "") const;
+  std::string Enum(Names values, std::string_view fallback = "") const {
+    return Enum(std::span(values), fallback);
+  }
+  std::string Enum(std::span<const std::string_view> values, std::string_view fallback = "") const;
   int Int(int min, int max, int fallback = 0) const;
   int PortNumber() const { return Int(1, 65535); }
   bool Bool(bool fallback = false) const;
@@ -96,7 +104,6 @@ class Field {
   Field(const Node& node, std::string path, int line, Findings& findings);
 
   [[nodiscard]] Field Child(const Node& member) const;
-  [[nodiscard]] bool Is(Node::Type type) const;
   void Check(std::string_view text, Format format) const;
 
   const Node* node_;

@@ -6,6 +6,7 @@ namespace cuttle::model {
 namespace {
 
 constexpr std::string_view kV1[] = {"v1"};
+constexpr std::string_view kAlpha1[] = {"v1alpha1"};
 constexpr std::string_view kSinceBeta1[] = {"v1", "v1beta1"};
 constexpr std::string_view kSinceAlpha2[] = {"v1", "v1alpha2"};
 constexpr std::string_view kSinceAlpha3[] = {"v1", "v1alpha3"};
@@ -20,6 +21,16 @@ constexpr KindInfo WithStatus(Kind kind, std::string_view name, std::string_view
           .plural = plural,
           .namespaced = kind != Kind::kGatewayClass,
           .has_status = true};
+}
+
+constexpr KindInfo Custom(Kind kind, std::string_view group, std::string_view name,
+                          std::string_view plural) {
+  return {.kind = kind,
+          .name = name,
+          .group = group,
+          .versions = kAlpha1,
+          .plural = plural,
+          .has_status = kind != Kind::kGatewayParameters};
 }
 
 constexpr KindInfo Core(Kind kind, std::string_view name, std::string_view plural) {
@@ -41,23 +52,32 @@ constexpr KindInfo kKinds[] = {
     WithStatus(Kind::kTlsRoute, "TLSRoute", "tlsroutes", kTlsRouteVersions),
     WithStatus(Kind::kTcpRoute, "TCPRoute", "tcproutes", kSinceAlpha2),
     WithStatus(Kind::kUdpRoute, "UDPRoute", "udproutes", kSinceAlpha2),
+    Custom(Kind::kOctopusRoute, kOctopusGroup, "OctopusRoute", "octopusroutes"),
     {Kind::kReferenceGrant, "ReferenceGrant", kGatewayGroup, kSinceBeta1, "referencegrants"},
     WithStatus(Kind::kBackendTlsPolicy, "BackendTLSPolicy", "backendtlspolicies", kSinceAlpha3),
+    Custom(Kind::kTrafficPolicy, kCuttleGroup, "TrafficPolicy", "trafficpolicies"),
+    Custom(Kind::kOctopusPolicy, kOctopusGroup, "OctopusPolicy", "octopuspolicies"),
+    Custom(Kind::kOctopusGateway, kOctopusGroup, "OctopusGateway", "octopusgateways"),
+    Custom(Kind::kOctopusUpstream, kOctopusGroup, "OctopusUpstream", "octopusupstreams"),
+    Custom(Kind::kGatewayParameters, kCuttleGroup, "GatewayParameters", "gatewayparameters"),
     Core(Kind::kService, "Service", "services"),
     {Kind::kEndpointSlice, "EndpointSlice", "discovery.k8s.io", kV1, "endpointslices"},
     Core(Kind::kNamespace, "Namespace", "namespaces"),
     Core(Kind::kSecret, "Secret", "secrets"),
     Core(Kind::kConfigMap, "ConfigMap", "configmaps"),
+    {.kind = Kind::kStaticRoute, .name = "StaticRoute", .namespaced = false, .has_status = true},
 };
 
 }  // namespace
 
-std::span<const KindInfo> AllKinds() { return kKinds; }
+std::span<const KindInfo> AllKinds() {
+  return std::span(kKinds).first(static_cast<size_t>(Kind::kStaticRoute));
+}
 
 const KindInfo& InfoOf(Kind kind) { return kKinds[static_cast<size_t>(kind)]; }
 
 const KindInfo* FindKind(std::string_view group, std::string_view name) {
-  for (const KindInfo& info : kKinds) {
+  for (const KindInfo& info : AllKinds()) {
     if (info.group == group && info.name == name) return &info;
   }
   return nullptr;

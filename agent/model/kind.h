@@ -12,6 +12,8 @@ namespace cuttle::model {
 
 inline constexpr std::string_view kControllerName = "gateway.octopus.io/gateway-controller";
 inline constexpr std::string_view kGatewayGroup = "gateway.networking.k8s.io";
+inline constexpr std::string_view kOctopusGroup = "gateway.octopus.io";
+inline constexpr std::string_view kCuttleGroup = "cuttle.dev";
 
 enum class Kind : uint8_t {
   kGatewayClass,
@@ -22,13 +24,21 @@ enum class Kind : uint8_t {
   kTlsRoute,
   kTcpRoute,
   kUdpRoute,
+  kOctopusRoute,
   kReferenceGrant,
   kBackendTlsPolicy,
+  kTrafficPolicy,
+  kOctopusPolicy,
+  kOctopusGateway,
+  kOctopusUpstream,
+  kGatewayParameters,
   kService,
   kEndpointSlice,
   kNamespace,
   kSecret,
   kConfigMap,
+  // A route of the config file, which is translated as an OctopusRoute is.
+  kStaticRoute,
 };
 
 struct KindInfo {
@@ -46,11 +56,13 @@ struct KindInfo {
   bool has_status = false;
 };
 
+// Those that a cluster or a manifest can hold, which is all but StaticRoute.
 std::span<const KindInfo> AllKinds();
 const KindInfo& InfoOf(Kind kind);
 // Null for a kind that is not ours.
 const KindInfo* FindKind(std::string_view group, std::string_view name);
 
+// Of Gateway API.
 constexpr bool IsRoute(Kind kind) { return kind >= Kind::kHttpRoute && kind <= Kind::kUdpRoute; }
 
 // Where an object came from. If both have the same key, the file wins: it is the administrator's.

@@ -30,6 +30,15 @@ bool Precedes(const Object& a, const Object& b) {
   return std::tie(a.key.name, a.key.kind) < std::tie(b.key.name, b.key.kind);
 }
 
+bool Outranks(const Object& a, const Object& b) {
+  const auto rank = [](const Object& object) {
+    const auto* octopus = std::get_if<OctopusRoute>(&object.spec);
+    return std::tuple(octopus != nullptr ? octopus->route.priority : 0,
+                      object.key.kind == Kind::kStaticRoute, octopus != nullptr);
+  };
+  return rank(a) != rank(b) ? rank(a) > rank(b) : Precedes(a, b);
+}
+
 std::optional<std::string> CanonicalIp(const std::string& text) {
   const int family = text.find(':') == std::string::npos ? AF_INET : AF_INET6;
   in6_addr address{};

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "agent/model/document.h"
 #include "agent/model/kind.h"
 #include "agent/model/octopus.h"
 #include "agent/model/status.h"
@@ -177,8 +178,21 @@ struct Mirror {
   int denominator = 1;
 };
 
+struct ExternalAuth {
+  bool operator==(const ExternalAuth&) const = default;
+
+  Ref target;
+  int port = 0;
+  bool grpc = false;
+  std::string path;
+  std::vector<std::string> request_headers;
+  std::vector<std::string> response_headers;
+  int max_body_bytes = 0;
+};
+
 // A Ref is an ExtensionRef. One that is empty is listed in its object's `unsupported`.
-using Filter = std::variant<std::monostate, HeaderModifier, Redirect, Rewrite, Mirror, Cors, Ref>;
+using Filter = std::variant<std::monostate, HeaderModifier, Redirect, Rewrite, Mirror, Cors,
+                            ExternalAuth, Ref>;
 
 struct Backend {
   bool operator==(const Backend&) const = default;
@@ -221,13 +235,25 @@ struct Rule {
   std::optional<SessionPersistence> session;
 };
 
-// Of any kind.
+// The `octopus.io/` annotations of an HTTPRoute, which mean what they do in a PathRoute.
+struct RouteAnnotations {
+  bool operator==(const RouteAnnotations&) const = default;
+
+  std::string upstream_origin;
+  bool tls_verify = true;
+  bool passthrough = false;
+  bool rewrite_redirects = false;
+  bool rewrite_cookie_path = false;
+};
+
+// Of any of Gateway API's kinds.
 struct Route {
   bool operator==(const Route&) const = default;
 
   std::vector<ParentRef> parents;
   std::vector<std::string> hostnames;
   std::vector<Rule> rules;
+  RouteAnnotations annotations;
 };
 
 struct ReferenceGrant {
@@ -258,6 +284,38 @@ struct BackendTlsPolicy {
   std::vector<ParentRef> recorded_ancestors;
 };
 
+struct TrafficPolicy {
+  bool operator==(const TrafficPolicy&) const = default;
+
+  std::vector<PolicyTarget> targets;
+  // As written, and checked against the CRD's schema. They are merged as trees, and most of what
+  // comes out is the config of a filter, which only that filter understands.
+  Node defaults;
+  Node overrides;
+  // Those in its status under our controllerName.
+  std::vector<ParentRef> recorded_ancestors;
+};
+
+struct OctopusPolicy {
+  bool operator==(const OctopusPolicy&) const = default;
+
+  PolicyTarget target;
+  std::string auth_provider;
+  std::optional<RateLimit> rate_limit;
+  std::vector<std::string> plugins;
+  // A ConfigMap.
+  std::string script_ref;
+  bool overrides = false;
+};
+
+// The rest of it is for `cuttle operator`.
+struct GatewayParameters {
+  bool operator==(const GatewayParameters&) const = default;
+
+  // Empty if unset.
+  std::string isolation;
+};
+
 struct Port {
   bool operator==(const Port&) const = default;
 
@@ -273,6 +331,15 @@ struct Service {
   std::vector<Port> ports;
   // Set only for that type of Service.
   std::string external_name;
+
+  // The rest matters for a Service that leads to proxies.
+  std::string type;
+  // Of its controller.
+  std::string owner_uid;
+  // The annotation cuttle.dev/min-tls-version.
+  std::string min_tls_version;
+  // Its load balancer's, or for another type its cluster IPs.
+  std::vector<Address> addresses;
 };
 
 struct Endpoint {
@@ -318,8 +385,9 @@ struct Unsupported {
 };
 
 struct Object {
-  using Spec = std::variant<GatewayClass, Gateway, ListenerSet, Route, ReferenceGrant,
-                            BackendTlsPolicy, Service, EndpointSlice, Namespace, Data>;
+  using Spec = std::variant<GatewayClass, Gateway, ListenerSet, Route, OctopusRoute, ReferenceGrant,
+                            BackendTlsPolicy, TrafficPolicy, OctopusPolicy, OctopusGateway,
+                            Upstream, GatewayParameters, Service, EndpointSlice, Namespace, Data>;
 
   bool operator==(const Object&) const;
 
@@ -345,6 +413,10 @@ using ObjectPtr = std::shared_ptr<const Object>;
 
 // Gateway API's order of precedence: by age, and then by "namespace/name".
 bool Precedes(const Object& a, const Object& b);
+
+// The order of routes with the same match: by priority, then those of the config file,
+// OctopusRoutes and Gateway API's, and then as Precedes has it.
+bool Outranks(const Object& a, const Object& b);
 
 // The usual spelling of an IP address, or nothing if `text` is not one.
 std::optional<std::string> CanonicalIp(const std::string& text);

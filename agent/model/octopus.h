@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-// What the config file's routes and upstreams have in common with OctopusRoutes and
-// OctopusUpstreams, so that one translation serves both.
+// Octopus's routes and upstreams. Those of the config file have the same form as the custom
+// resources, so that one translation serves both.
 namespace cuttle::model {
 
 using StringMap = std::map<std::string, std::string, std::less<>>;
@@ -67,6 +67,68 @@ struct PathRoute {
   // `expose_headers`, and `metadata` is shown to authorization engines.
   std::optional<Cors> cors;
   StringMap metadata;
+};
+
+struct ConventionRule {
+  bool operator==(const ConventionRule&) const = default;
+
+  std::string path_prefix;
+  bool strip_prefix = false;
+  std::string add_prefix;
+  std::string service;
+  int port = 0;
+};
+
+// An entry of a ConfigMap. An empty `ns` is the referrer's own.
+struct ScriptRef {
+  bool operator==(const ScriptRef&) const = default;
+
+  std::string ns;
+  std::string name;
+  std::string key;
+};
+
+// Derives the backend from the host.
+struct Convention {
+  bool operator==(const Convention&) const = default;
+
+  std::string base_domain;
+  int port = 80;
+  // Each is "service", "namespace" or "ignore".
+  std::vector<std::string> layout;
+  std::string default_service;
+  std::string script;
+  std::optional<ScriptRef> script_ref;
+  bool endpoint_slices = false;
+  std::vector<ConventionRule> rules;
+};
+
+// Or a route of the config file.
+struct OctopusRoute {
+  bool operator==(const OctopusRoute&) const = default;
+
+  PathRoute route;
+  std::vector<std::string> parents;
+  std::vector<std::string> plugins;
+  // A ConfigMap.
+  std::string script_ref;
+  std::optional<Convention> convention;
+};
+
+struct OctopusGateway {
+  bool operator==(const OctopusGateway&) const = default;
+
+  // Of `listen`. Zero if that is unset.
+  int port = 0;
+  // In lower case. Empty: every host.
+  std::vector<std::string> hostnames;
+  bool dedicated = false;
+  bool farp_binding = false;
+
+  std::string auth_provider;
+  std::optional<Duration> timeout;
+  std::optional<RateLimit> rate_limit;
+  std::optional<Cors> cors;
 };
 
 struct UpstreamTarget {

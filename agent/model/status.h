@@ -70,7 +70,7 @@ struct Status {
   // The observedGeneration of every condition.
   int64_t generation = 0;
 
-  // GatewayClass, Gateway and ListenerSet.
+  // GatewayClass, Gateway, ListenerSet and the Octopus kinds.
   std::vector<Condition> conditions;
   // GatewayClass. Sorted.
   std::vector<std::string> supported_features;

@@ -1,0 +1,231 @@
+#include <algorithm>
+#include <chrono>
+#include <limits>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "agent/model/decoders.h"
+#include "agent/model/suggest.h"
+#include "re2/re2.h"
+
+// Octopus's schemas take any word and any path, and ours must take every manifest that those did.
+// So what is wrong with one is said in its status.
+namespace cuttle::model {
+namespace {
+
+// Ten years: long enough to mean "never", and far from overflowing.
+constexpr int64_t kMaxSeconds = 315'360'000;
+
+const std::string& Text(const Field& field) { return field.node().text; }
+
+std::vector<std::string> Texts(const Node& list) {
+  std::vector<std::string> texts;
+  texts.reserve(list.children.size());
+  for (const Node& item : list.children) texts.push_back(item.text);
+  return texts;
+}
+
+// Field::Items, without its checks, which the schema's have made.
+std::vector<Field> ItemsOf(const Field& field) {
+  return field.node().type == Node::Type::kList ? field.Items() : std::vector<Field>();
+}
+
+int Integer(const Field& field, int fallback = 0) {
+  return field.present() ? static_cast<int>(field.node().integer()) : fallback;
+}
+
+uint32_t Unsigned(const Field& field, uint32_t fallback = 0) {
+  return field.present() ? static_cast<uint32_t>(field.node().integer()) : fallback;
+}
+
+int PortOf(const Field& field, int fallback = 0) {
+  if (field.present() && Integer(field) == 0) field.NotSupported("0 is not a port.");
+  return Integer(field, fallback);
+}
+
+std::optional<Duration> Seconds(const Field& field) {
+  if (!field.present()) return std::nullopt;
+  if (field.node().integer() <= 0) field.NotSupported("must be at least 1.");
+  return std::chrono::seconds(std::clamp<int64_t>(field.node().integer(), 1, kMaxSeconds));
+}
+
+std::string NonBlank(const Field& field) {
+  if (absl::StripAsciiWhitespace(Text(field)).empty()) field.NotSupported("is blank.");
+  return Text(field);
+}
+
+// One of `words`, whatever its case. The first is the default.
+std::string_view Word(const Field& field, Field::Names words) {
+  if (!field.present()) return *words.begin();
+  for (const std::string_view word : words) {
+    if (absl::EqualsIgnoreCase(word, Text(field))) return word;
+  }
+  field.NotSupported(absl::StrCat(Quote(Text(field)), " is not one of ", absl::StrJoin(words, ", "),
+                                  ".", Suggest(Text(field), words)));
+  return *words.begin();
+}
+
+// In lower case. Empty if it is none.
+std::string HostName(const Field& field, bool wildcard) {
+  static const LazyRE2 kName = {R"((\*\.)?([-\w]{1,63}\.)*[-\w]{1,63})"};
+  std::string name = absl::AsciiStrToLower(Text(field));
+  if (name.size() <= 253 && RE2::FullMatch(name, *kName) && (wildcard || name[0] != '*')) {
+    return name;
+  }
+  field.NotSupported(absl::StrCat(Quote(name), " is not a host name such as example.com",
+                                  wildcard ? " or *.example.com." : "."));
+  return "";
+}
+
+std::optional<RateLimit> DecodeRateLimit(const Field& field) {
+  if (!field.present()) return std::nullopt;
+  return RateLimit{Unsigned(field["requests"]),
+                   Seconds(field["windowSeconds"]).value_or(Duration())};
+}
+
+std::optional<Cors> DecodeCors(const Field& field) {
+  if (!field.present()) return std::nullopt;
+  const Node& cors = field.node();
+  return Cors{.allow_origins = Texts(cors["allowedOrigins"]),
+              .allow_methods = Texts(cors["allowedMethods"]),
+              .allow_headers = Texts(cors["allowedHeaders"]),
+              .allow_credentials = cors["allowCredentials"].is_true(),
+              .max_age = static_cast<int>(
+                  std::min<int64_t>(cors["maxAge"].integer(), std::numeric_limits<int>::max()))};
+}
+
+std::optional<Convention> DecodeConvention(const Field& field) {
+  if (!field.present()) return std::nullopt;
+  Convention convention{.base_domain = HostName(field["baseDomain"], /*wildcard=*/false),
+                        .port = PortOf(field["port"], 80),
+                        .default_service = Text(field["defaultService"]),
+                        .script = Text(field["script"]),
+                        .endpoint_slices = Word(field["backendStrategy"],
+                                                {"ServiceDNS", "EndpointSlice"}) != "ServiceDNS"};
+  for (const Field& item : ItemsOf(field["layout"])) {
+    const std::string_view role = Word(item, {"ignore", "service", "namespace", "tenant"});
+    convention.layout.emplace_back(role == "tenant" ? "namespace" : role);
+  }
+  if (const Field ref = field["scriptRef"]; ref.present()) {
+    convention.script_ref = {Text(ref["namespace"]), Text(ref["name"]), Text(ref["key"])};
+  }
+  for (const Field& item : ItemsOf(field["routeRules"])) {
+    convention.rules.push_back({.path_prefix = Text(item["pathPrefix"]),
+                                .strip_prefix = item["stripPrefix"].node().is_true(),
+                                .add_prefix = Text(item["addPrefix"]),
+                                .service = Text(item["serviceOverride"]),
+                                .port = PortOf(item["portOverride"])});
+  }
+  return convention;
+}
+
+bool Passthrough(const Field& field) { return Word(field, {"strip", "passthrough"}) != "strip"; }
+
+int ListenPort(const Field& field) {
+  const std::string& listen = Text(field);
+  if (listen.empty()) return 0;
+  const size_t colon = listen.rfind(':');
+  if (int port = 0; colon != std::string::npos &&
+                    absl::SimpleAtoi(listen.substr(colon + 1), &port) && port > 0 && port < 65536) {
+    return port;
+  }
+  field.NotSupported(absl::StrCat(Quote(listen), " is not an address such as 0.0.0.0:8080."));
+  return 0;
+}
+
+}  // namespace
+
+OctopusRoute DecodeOctopusRoute(const Field& spec) {
+  const Node& node = spec.node();
+  return {.route = {.path = NonBlank(spec["path"]),
+                    .methods = Texts(node["methods"]),
+                    .priority = Integer(spec["priority"]),
+                    .upstream = NonBlank(spec["upstream"]),
+                    .upstream_origin = node["upstreamOrigin"].text,
+                    .tls_verify = node["tlsVerify"].text != "false",
+                    .strip_prefix = node["stripPrefix"].text,
+                    .add_prefix = node["addPrefix"].text,
+                    .passthrough = Passthrough(spec["pathMode"]),
+                    .rewrite_redirects = node["rewriteRedirects"].is_true(),
+                    .rewrite_cookie_path = node["rewriteCookiePath"].is_true(),
+                    .auth_provider = node["authProvider"].text,
+                    .skip_auth = node["skipAuth"].is_true(),
+                    .require_roles = Texts(node["requireRoles"]),
+                    .require_scopes = Texts(node["requireScopes"]),
+                    .authz_rule = node["authzRule"].text,
+                    .timeout = Seconds(spec["timeoutSeconds"]),
+                    .rate_limit = DecodeRateLimit(spec["rateLimit"])},
+          .parents = Texts(node["parentRefs"]),
+          .plugins = Texts(node["plugins"]),
+          .script_ref = node["scriptRef"].text,
+          .convention = DecodeConvention(spec["convention"])};
+}
+
+Upstream DecodeOctopusUpstream(const Field& spec) {
+  using Strategy = Upstream::Strategy;
+  Upstream upstream;
+  for (const Field& item : ItemsOf(spec["targets"])) {
+    const std::string& host = item.node()["host"].text;
+    const bool bracketed = host.starts_with('[') && host.ends_with(']');
+    const auto ip = CanonicalIp(bracketed ? host.substr(1, host.size() - 2) : host);
+    upstream.targets.push_back({ip ? *ip : HostName(item["host"], /*wildcard=*/false),
+                                PortOf(item["port"]), Unsigned(item["weight"], 1)});
+  }
+  if (upstream.targets.empty()) spec["targets"].NotSupported("is empty.");
+
+  const std::string_view word =
+      Word(spec["lbStrategy"], {"round_robin", "least_conn", "least_connections", "weighted",
+                                "weighted_round_robin", "random", "ip_hash"});
+  if (word.starts_with("least")) upstream.strategy = Strategy::kLeastConnections;
+  if (word.starts_with("weighted")) upstream.strategy = Strategy::kWeighted;
+  if (word == "random") upstream.strategy = Strategy::kRandom;
+  if (word == "ip_hash") upstream.strategy = Strategy::kIpHash;
+  return upstream;
+}
+
+OctopusGateway DecodeOctopusGateway(const Field& spec) {
+  const Field defaults = spec["defaultPolicy"];
+  const Field provider = defaults["authProvider"];
+  OctopusGateway gateway{
+      .port = ListenPort(spec["listen"]),
+      .dedicated = Text(spec["isolation"]) == "dedicated",
+      .farp_binding = spec["farpBinding"].node().is_true(),
+      .auth_provider = Text(Text(provider).empty() ? spec["defaultAuthProvider"] : provider),
+      .timeout = Seconds(defaults["timeoutSeconds"]),
+      .rate_limit = DecodeRateLimit(defaults["rateLimit"]),
+      .cors = DecodeCors(defaults["cors"])};
+  for (const Field& item : ItemsOf(spec["hostnames"])) {
+    // One that is refused stays in the list, which would mean every host if it were empty.
+    const std::string name = HostName(item, /*wildcard=*/true);
+    gateway.hostnames.push_back(name.empty() ? "invalid" : name);
+  }
+  return gateway;
+}
+
+OctopusPolicy DecodeOctopusPolicy(const Field& spec) {
+  const Field target = spec["targetRef"];
+  return {.target = {{.group = Text(target["group"]),
+                      .kind = NonBlank(target["kind"]),
+                      .name = NonBlank(target["name"])},
+                     Text(target["sectionName"])},
+          .auth_provider = Text(spec["authProvider"]),
+          .rate_limit = DecodeRateLimit(spec["rateLimit"]),
+          .plugins = Texts(spec.node()["plugins"]),
+          .script_ref = Text(spec["scriptRef"]),
+          .overrides = spec["overrideRoute"].node().is_true()};
+}
+
+RouteAnnotations DecodeRouteAnnotations(const Field& annotations) {
+  const Node& node = annotations.node();
+  return {.upstream_origin = node["octopus.io/upstream-origin"].text,
+          .tls_verify = node["octopus.io/tls-verify"].text != "false",
+          .passthrough = Passthrough(annotations["octopus.io/path-mode"]),
+          .rewrite_redirects = node["octopus.io/rewrite-redirects"].text == "true",
+          .rewrite_cookie_path = node["octopus.io/rewrite-cookie-path"].text == "true"};
+}
+
+}  // namespace cuttle::model
