@@ -50,7 +50,7 @@ struct Agent::Parts {
   absl::Status StartServers(const Options& options);
   absl::Status StartFiles(Options& options);
   absl::Status StartAdmin(const Options& options);
-  std::vector<v1::Resource> Adopt(const v1::Settings& settings);
+  model::ConfigPtr Adopt(const v1::Settings& settings);
 
   [[nodiscard]] bool started() const { return proxy ? proxy->started() : publisher->version() > 0; }
   [[nodiscard]] bool ready() const { return started() && !draining; }
@@ -103,7 +103,7 @@ void Agent::Parts::StartCore(const Options& options) {
       .translation = TranslationOptions(kubernetes),
       .files = true,
       .cluster = kubernetes.enabled || !options.kubeconfig.empty(),
-      .static_resources = Adopt(config->initial().settings),
+      .config = Adopt(config->initial().settings),
       .on_resources = [this](auto changes) { publisher->Publish(std::move(changes)); },
   };
   core.translation.bind_addresses = options.bind_addresses;
@@ -142,8 +142,7 @@ absl::Status Agent::Parts::StartServers(const Options& options) {
 }
 
 absl::Status Agent::Parts::StartFiles(Options& options) {
-  config->Watch(
-      [this](const v1::Settings& settings) { reconciler->SetStaticResources(Adopt(settings)); });
+  config->Watch([this](const v1::Settings& settings) { reconciler->SetConfig(Adopt(settings)); });
   reconciler->Post(model::Origin::kFile, std::move(options.objects));
   if (options.manifest_paths.empty()) {
     reconciler->Synced(model::Origin::kFile);
@@ -168,15 +167,19 @@ absl::Status Agent::Parts::StartAdmin(const Options& options) {
 }
 
 // Takes what the agent itself needs of the settings, and returns them as resources.
-std::vector<v1::Resource> Agent::Parts::Adopt(const v1::Settings& settings) {
+model::ConfigPtr Agent::Parts::Adopt(const v1::Settings& settings) {
   const google::protobuf::Duration& delay = settings.pre_stop_delay();
   pre_stop_delay = settings.has_pre_stop_delay() ? (delay.seconds() * 1s) + (delay.nanos() * 1ns)
                                                  : kDefaultPreStopDelay;
-  if (settings.ByteSizeLong() == 0) return {};
-  v1::Resource resource;
-  resource.set_name("settings");
-  *resource.mutable_settings() = settings;
-  return {resource};
+  const auto read = [](const google::protobuf::Duration& d) {
+    return std::chrono::duration_cast<model::Duration>((d.seconds() * 1s) + (d.nanos() * 1ns));
+  };
+  model::StaticConfig config;
+  if (settings.has_pre_stop_delay()) config.gateway.pre_stop_delay = read(delay);
+  if (settings.has_shutdown_timeout())
+    config.gateway.shutdown_timeout = read(settings.shutdown_timeout());
+  config.gateway.max_connections = static_cast<int>(settings.max_connections());
+  return std::make_shared<const model::StaticConfig>(std::move(config));
 }
 
 Agent::Agent() : parts_(std::make_unique<Parts>()) {}

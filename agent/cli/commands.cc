@@ -39,7 +39,7 @@ int Validate(const std::vector<std::string>& config_paths,
   const source::ConfigFiles files = source::ReadConfigFiles(config_paths);
   const source::ParsedConfig parsed = source::ParseConfig(files, {});
   const reconcile::ValidationReport report = reconcile::Validate(
-      manifest_paths, schema_only, TranslationOptions(parsed.config.kubernetes));
+      manifest_paths, schema_only, TranslationOptions(parsed.config.kubernetes), nullptr);
 
   for (const model::Fault& warning : parsed.warnings) {
     absl::PrintF("warning: %s\n", warning.ToString());

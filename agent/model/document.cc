@@ -112,13 +112,20 @@ int64_t Node::integer() const {
   return type == Type::kInteger && absl::SimpleAtoi(text, &value) ? value : 0;
 }
 
-absl::StatusOr<std::vector<Node>> ParseDocuments(std::string_view text) {
+absl::StatusOr<std::string> DecodeText(std::string_view text) {
   if (text.size() > kMaxFileBytes) {
     return ErrorAt(1, absl::StrCat("the file is over the limit of ", kMaxFileBytes >> 20,
                                    " MiB. Split it into several"));
   }
-  const std::string clean = Normalize(text);
+  std::string clean = Normalize(text);
   if (absl::Status status = CheckCharacters(clean); !status.ok()) return status;
+  return clean;
+}
+
+absl::StatusOr<std::vector<Node>> ParseDocuments(std::string_view text) {
+  const absl::StatusOr<std::string> decoded = DecodeText(text);
+  if (!decoded.ok()) return decoded.status();
+  const std::string& clean = *decoded;
 
   const std::string_view start = absl::StripLeadingAsciiWhitespace(clean);
   if (!start.starts_with('{') && !start.starts_with('[')) return ParseYamlStream(clean);

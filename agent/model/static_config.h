@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -52,8 +53,6 @@ struct TlsConfig {
   std::string client_cas;
   bool require_client_certificate = false;
   bool only_tls13 = false;
-  // Whether a change to the three files takes effect.
-  bool reload = true;
 };
 
 struct ProbesConfig {
@@ -124,8 +123,6 @@ struct KubernetesConfig {
   bool terminate_tls = false;
   bool allow_external_names = false;
   std::vector<std::string> status_addresses;
-  std::string dedicated_gateway_image;
-  std::string serve_only_gateway;
 };
 
 // What the administrator lets tenants do. These are keys of the `kubernetes` section too, but they
@@ -294,10 +291,13 @@ struct Plugin {
   Type type = Type::kScript;
   // A plugin that is off may still be named by a route or a policy, and does nothing.
   bool enabled = true;
+  // Whether it runs on every route, or only on those that name it.
+  bool global = true;
   int priority = 0;
 
-  // For a filter: JSON.
+  // For a filter. The config is JSON.
   std::string config;
+  StringMap credentials;
 
   // For a script.
   std::string code;
@@ -322,8 +322,8 @@ struct ObservabilityConfig {
 struct AdminConfig {
   bool operator==(const AdminConfig&) const = default;
 
-  // Addresses, CIDRs and "from-to" ranges. Empty: anyone.
-  std::vector<std::string> allowed_ips;
+  // CIDRs. Empty: anyone.
+  std::vector<std::string> allowed_networks;
 };
 
 struct StaticRoute {
@@ -351,5 +351,8 @@ struct StaticConfig {
   ObservabilityConfig observability;
   AdminConfig admin;
 };
+
+// A config never changes, so threads share it.
+using ConfigPtr = std::shared_ptr<const StaticConfig>;
 
 }  // namespace cuttle::model

@@ -27,7 +27,7 @@ constexpr size_t kChurnBeforeTrim = 1000;
 // All that has arrived since the last batch, with the newest of each.
 struct Inbox {
   absl::flat_hash_map<std::pair<Origin, model::ObjectKey>, source::Event> events;
-  std::optional<std::vector<v1::Resource>> static_resources;
+  model::ConfigPtr config;
   std::map<uint64_t, store::ProxyAck> acks;
   bool files_synced = false;
   bool cluster_synced = false;
@@ -56,7 +56,7 @@ class Reconciler::Loop {
   explicit Loop(Options options)
       : options_(std::move(options)),
         state_(options_.translation, options_.cluster),
-        inbox_{.static_resources = std::move(options_.static_resources)},
+        inbox_{.config = std::move(options_.config)},
         thread_([this] { Run(); }) {}
 
   // Lets `edit` add to the inbox.
@@ -106,7 +106,7 @@ class Reconciler::Loop {
       if (id.first == Origin::kFile && event.object) WarnOfOtherClass(*event.object);
       state_.Set(id.first, event.key, std::move(event.object), std::move(event.refusal));
     }
-    if (inbox.static_resources) state_.SetStaticResources(*std::move(inbox.static_resources));
+    if (inbox.config) state_.SetConfig(std::move(inbox.config));
     for (auto& [proxy, ack] : inbox.acks) state_.SetAck(proxy, std::move(ack));
     if (inbox.files_synced) options_.files = false;
     if (inbox.cluster_synced) options_.cluster = false;
@@ -189,8 +189,8 @@ void Reconciler::Synced(Origin origin) {
   });
 }
 
-void Reconciler::SetStaticResources(std::vector<v1::Resource> resources) {
-  loop_->Deliver([&](Inbox& inbox) { inbox.static_resources = std::move(resources); });
+void Reconciler::SetConfig(model::ConfigPtr config) {
+  loop_->Deliver([&](Inbox& inbox) { inbox.config = std::move(config); });
 }
 
 void Reconciler::Acknowledge(uint64_t proxy, const v1::Ack& ack) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "agent/model/static_config.h"
 #include "agent/source/event.h"
 #include "agent/store/changes.h"
 #include "agent/translate/options.h"
@@ -27,8 +28,8 @@ class Reconciler final : public source::EventSink {
     // The origins to wait for: nothing is reported until each has synced.
     bool files = false;
     bool cluster = false;
-    // From the config file. They are in every snapshot.
-    std::vector<v1::Resource> static_resources;
+    // Null: the defaults.
+    model::ConfigPtr config;
 
     // These run on the reconciler's thread, and must not block. Any may be left unset.
     std::function<void(store::ResourceChanges)> on_resources;
@@ -42,8 +43,8 @@ class Reconciler final : public source::EventSink {
   void Post(model::Origin origin, std::vector<source::Event> events) override;
   void Synced(model::Origin origin) override;
 
-  // Replaces `Options::static_resources`.
-  void SetStaticResources(std::vector<v1::Resource> resources);
+  // Replaces `Options::config`.
+  void SetConfig(model::ConfigPtr config);
 
   // A proxy holds `ack.version()`, one of `on_resources`, apart from `ack.failures()`. `proxy` is
   // any number that names its stream.

@@ -43,13 +43,15 @@ void CheckClass(const Located& place, const std::map<model::ObjectKey, Located>&
 }
 
 void CheckTogether(const std::map<model::ObjectKey, Located>& objects,
-                   const translate::Options& options, ValidationReport& report) {
+                   const translate::Options& options, model::ConfigPtr config,
+                   ValidationReport& report) {
   // An object that was refused is reported for that, and not again by all that refer to it.
   std::set<std::string> echoes;
   for (const model::Fault& fault : report.faults) {
     if (!fault.object.empty()) echoes.insert(absl::StrCat(fault.object, " does not exist"));
   }
   store::State state(options, /*cluster=*/false);
+  if (config) state.SetConfig(std::move(config));
   for (const auto& [key, place] : objects) {
     CheckClass(place, objects, options.gateway_class, report);
     state.Set(model::Origin::kFile, key, place.manifest.object);
@@ -70,7 +72,7 @@ void CheckTogether(const std::map<model::ObjectKey, Located>& objects,
 }  // namespace
 
 ValidationReport Validate(const std::vector<std::string>& paths, bool schema_only,
-                          const translate::Options& options) {
+                          const translate::Options& options, model::ConfigPtr config) {
   ValidationReport report;
   source::Listing listing = source::ListManifests(paths);
   report.faults = std::move(listing.unreadable);
@@ -99,7 +101,7 @@ ValidationReport Validate(const std::vector<std::string>& paths, bool schema_onl
       }
     }
   }
-  if (!schema_only) CheckTogether(objects, options, report);
+  if (!schema_only) CheckTogether(objects, options, std::move(config), report);
 
   std::ranges::stable_sort(report.faults, {},
                            [](const model::Fault& f) { return std::tie(f.file, f.line); });

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "agent/model/decode.h"
+#include "agent/model/static_config.h"
 #include "agent/translate/options.h"
 
 namespace cuttle::reconcile {
@@ -21,6 +22,6 @@ struct ValidationReport {
 // stops at what the API server would refuse. Otherwise it also translates the objects together, and
 // reports whatever their status would.
 ValidationReport Validate(const std::vector<std::string>& paths, bool schema_only,
-                          const translate::Options& options);
+                          const translate::Options& options, model::ConfigPtr config);
 
 }  // namespace cuttle::reconcile

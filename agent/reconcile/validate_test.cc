@@ -56,7 +56,7 @@ class ValidateTest : public ::testing::Test {
   }
 
   std::vector<std::string> Faults(bool schema_only, const std::string& name = "") {
-    report_ = Validate({folder_ + name}, schema_only, {});
+    report_ = Validate({folder_ + name}, schema_only, {}, nullptr);
     std::vector<std::string> faults;
     faults.reserve(report_.faults.size());
     for (const model::Fault& fault : report_.faults) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/hash/hash.h"
+#include "agent/translate/edge.h"
 #include "agent/translate/gateway_class.h"
 #include "agent/translate/merge.h"
 #include "agent/translate/needs.h"
@@ -15,12 +16,13 @@ namespace {
 using model::Kind;
 using model::ObjectKey;
 
-enum class Topic : uint8_t { kObject, kTranslation, kList, kClaim };
+enum class Topic : uint8_t { kObject, kTranslation, kList, kClaim, kConfig };
 
 Input ObjectInput(const ObjectKey& key) { return absl::HashOf(Topic::kObject, key); }
 Input TranslationInput(const ObjectKey& key) { return absl::HashOf(Topic::kTranslation, key); }
 Input ListInput(const ObjectStore::List& list) { return absl::HashOf(Topic::kList, list); }
 Input ClaimInput(translate::Claim claim) { return absl::HashOf(Topic::kClaim, claim); }
+Input ConfigInput() { return absl::HashOf(Topic::kConfig); }
 
 }  // namespace
 
@@ -41,6 +43,11 @@ class State::Lookups final : public translate::View {
   }
 
   [[nodiscard]] const translate::Options& options() const override { return state_.options_; }
+
+  const model::StaticConfig& config() override {
+    inputs_.push_back(ConfigInput());
+    return *state_.config_;
+  }
 
   const model::Object* Get(const ObjectKey& key) override {
     inputs_.push_back(ObjectInput(key));
@@ -73,6 +80,7 @@ class State::Lookups final : public translate::View {
 
   const translate::Parent* FindParent(const ObjectKey& key) override {
     inputs_.push_back(TranslationInput(key));
+    if (key == translate::EdgeKey()) return state_.edge_ ? &*state_.edge_ : nullptr;
     const auto found = state_.groups_.find(key);
     return found != state_.groups_.end() && found->second.parent ? &*found->second.parent : nullptr;
   }
@@ -127,8 +135,12 @@ void State::Set(model::Origin origin, const ObjectKey& key, model::ObjectPtr obj
   if (model::InfoOf(key.kind).has_status) dirty_.insert(key);
 }
 
-void State::SetStaticResources(std::vector<v1::Resource> resources) {
-  resources_.Replace(std::nullopt, std::move(resources));
+void State::SetConfig(model::ConfigPtr config) {
+  if (*config == *config_) return;
+  config_ = std::move(config);
+  config_changed_ = true;
+  Invalidate(ConfigInput());
+  Revoke(ConfigInput());
 }
 
 void State::SetAck(uint64_t proxy, ProxyAck ack) {
@@ -140,13 +152,17 @@ void State::SetAck(uint64_t proxy, ProxyAck ack) {
 
 ReferenceChanges State::Translate() {
   TranslateClasses();
-  if (const KeySet replanned = PlanGroups(); !replanned.empty()) MergeGroups(replanned);
+  if (const KeySet replanned = PlanGroups(); !replanned.empty() || config_changed_) {
+    MergeGroups(replanned);
+    TranslateEdge();
+  }
   TranslatePolicies();
   TranslateRoutes();
   TranslateNeeds();
   // A set that was once large would make every later pass over it slow.
   dirty_ = KeySet();
   revoked_ = KeySet();
+  config_changed_ = false;
 
   ReferenceChanges changes = references_.TakeChanges();
   for (const ObjectKey& key : changes.removed) {
@@ -194,19 +210,22 @@ void State::MergeGroups(const KeySet& replanned) {
   for (const auto& [key, group] : groups_) {
     if (group.plan) plans.push_back(&*group.plan);
   }
-  std::map<ObjectKey, translate::Merged> outcomes = translate::Merge(std::move(plans));
+  std::map<ObjectKey, translate::Merged> outcomes =
+      translate::Merge(std::move(plans), config_->gateway);
 
   for (auto& [key, group] : groups_) {
     std::optional<translate::Merged> merged;
     if (auto outcome = outcomes.extract(key)) merged = std::move(outcome.mapped());
-    if (merged == group.merged && !replanned.contains(key)) continue;
+    if (merged == group.merged && !replanned.contains(key) && !config_changed_) continue;
     group.merged = std::move(merged);
     stale_statuses_.insert(key);
 
     std::optional<translate::Parent> parent;
     translate::GroupResult result;
+    group.on_edge.clear();
     if (group.merged) {
       result = translate::TranslateGroup(*group.plan, *group.merged, options_);
+      group.on_edge = translate::JoinEdge(config_->gateway, result);
       parent = std::move(result.parent);
     }
     SetOutput(key, std::move(result.output));
@@ -217,6 +236,19 @@ void State::MergeGroups(const KeySet& replanned) {
     group.parent = std::move(parent);
   }
   std::erase_if(groups_, [](const auto& entry) { return !entry.second.plan; });
+}
+
+void State::TranslateEdge() {
+  std::vector<translate::ParentListener> joined;
+  for (const auto& [key, group] : groups_) {
+    joined.insert(joined.end(), group.on_edge.begin(), group.on_edge.end());
+  }
+  translate::EdgeResult result = translate::TranslateEdge(*config_, std::move(joined));
+  resources_.Replace(std::nullopt, std::move(result.resources));
+  if (result.parent == edge_) return;
+  edge_ = std::move(result.parent);
+  Invalidate(TranslationInput(translate::EdgeKey()));
+  Revoke(TranslationInput(translate::EdgeKey()));
 }
 
 void State::TranslatePolicies() {

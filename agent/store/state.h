@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "agent/model/static_config.h"
 #include "agent/store/changes.h"
 #include "agent/store/dependency_index.h"
 #include "agent/store/object_store.h"
@@ -39,7 +40,7 @@ class State {
   // What an origin now holds under `key`: an object, a refusal to read it, or neither.
   void Set(model::Origin origin, const model::ObjectKey& key, model::ObjectPtr object,
            std::string refusal = "");
-  void SetStaticResources(std::vector<v1::Resource> resources);
+  void SetConfig(model::ConfigPtr config);
   void SetAck(uint64_t proxy, ProxyAck ack);
 
   // Reruns the translations whose inputs have changed.
@@ -68,6 +69,8 @@ class State {
     // These two are unset until the plan has been merged.
     std::optional<translate::Merged> merged;
     std::optional<translate::Parent> parent;
+    // Those of its listeners that share the config file's socket.
+    std::vector<translate::ParentListener> on_edge;
   };
 
   void Invalidate(Input input) { dependencies_.Collect(input, dirty_); }
@@ -80,6 +83,7 @@ class State {
   // Returns those whose plans changed.
   KeySet PlanGroups();
   void MergeGroups(const KeySet& replanned);
+  void TranslateEdge();
   void TranslatePolicies();
   void TranslateRoutes();
   void TranslateNeeds();
@@ -90,6 +94,10 @@ class State {
   translate::Options options_;
   bool cluster_;
   uint64_t translations_ = 0;
+
+  model::ConfigPtr config_ = std::make_shared<const model::StaticConfig>();
+  bool config_changed_ = false;
+  std::optional<translate::Parent> edge_;
 
   ObjectStore objects_;
   DependencyIndex dependencies_;

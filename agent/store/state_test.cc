@@ -260,11 +260,9 @@ TEST_F(StateTest, AFileWinsOverTheClusterWhileItHasTheKey) {
   EXPECT_THAT(cluster_.Resources(), HasSubstr("/from-cluster"));
 }
 
-TEST_F(StateTest, StaticResourcesSurviveEveryMerge) {
-  v1::Resource settings;
-  settings.set_name("settings");
-  settings.mutable_settings()->set_max_connections(7);
-  cluster_.state().SetStaticResources({settings});
+TEST_F(StateTest, TheConfigFileSurvivesEveryMerge) {
+  cluster_.state().SetConfig(std::make_shared<const model::StaticConfig>(
+      model::StaticConfig{.gateway = {.max_connections = 7}}));
   cluster_.Delete({Kind::kGateway, "default", "edge"});
   cluster_.Settle();
   EXPECT_EQ(cluster_.Resources(), "name: \"settings\" settings { max_connections: 7 }\n");

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "agent/translate/edge.h"
 
 namespace cuttle::translate {
 namespace {
@@ -123,10 +124,13 @@ void MarkOverlaps(const std::multimap<std::string_view, Entry>& names, bool cert
 // The ports and hostnames that have been given out.
 class Sockets {
  public:
+  explicit Sockets(const model::GatewayConfig& edge) : edge_(edge) {}
+
   [[nodiscard]] std::optional<Problem> FindClash(const Entry& entry) const {
+    const std::vector<std::string>& addresses = entry.merged->settings.bind_addresses;
+    if (auto clash = FindEdgeClash(edge_, *entry.group, entry.index, addresses)) return clash;
     const auto sockets = by_port_.find(entry.port());
     if (sockets == by_port_.end()) return std::nullopt;
-    const std::vector<std::string>& addresses = entry.merged->settings.bind_addresses;
     for (const Socket& socket : sockets->second) {
       const std::vector<std::string>& taken = socket.first.merged->settings.bind_addresses;
       if (taken == addresses) {
@@ -170,6 +174,7 @@ class Sockets {
   }
 
  private:
+  const model::GatewayConfig& edge_;
   std::map<std::pair<int, bool>, std::vector<Socket>> by_port_;
 };
 
@@ -204,7 +209,7 @@ void MergeGateway(const ListenerGroup& group, Merged& merged, Sockets& sockets) 
       merged.excluded = {
           "ListenersNotValid",
           absl::StrCat("Listener ", entry.spec().name,
-                       " clashes with an earlier Gateway on the same proxies, so this Gateway is "
+                       " clashes with an earlier listener on the same proxies, so this Gateway is "
                        "not served and has no address. Change that listener's port or hostname, "
                        "or give the two Gateways different spec.addresses.")};
     }
@@ -251,10 +256,11 @@ void SortByPrecedence(std::vector<const ListenerGroup*>& groups) {
 
 }  // namespace
 
-std::map<model::ObjectKey, Merged> Merge(std::vector<const ListenerGroup*> groups) {
+std::map<model::ObjectKey, Merged> Merge(std::vector<const ListenerGroup*> groups,
+                                         const model::GatewayConfig& edge) {
   SortByPrecedence(groups);
   std::map<model::ObjectKey, Merged> result;
-  Sockets sockets;
+  Sockets sockets(edge);
   for (const ListenerGroup* group : groups) {
     if (group->is_gateway()) {
       MergeGateway(*group, result[group->object->key], sockets);

@@ -7,6 +7,10 @@
 #include "agent/translate/listeners.h"
 #include "agent/translate/problem.h"
 
+namespace cuttle::model {
+struct GatewayConfig;
+}
+
 namespace cuttle::translate {
 
 struct MergedListener {
@@ -31,11 +35,13 @@ struct Merged {
   int attached_listener_sets = 0;
 };
 
-// What is wholly from files comes first, then the cluster's Gateways by age, then the other
-// ListenerSets. Within one object all listeners that conflict lose. A Gateway that clashes with
-// anything earlier is left out whole, and a ListenerSet loses only the listeners that clash.
+// The config file's `edge` comes first, then what is wholly from files, then the cluster's Gateways
+// by age, then the other ListenerSets. Within one object all listeners that conflict lose. A
+// Gateway that clashes with anything earlier is left out whole, and a ListenerSet loses only the
+// listeners that clash.
 //
 // A ListenerSet whose Gateway is not in `groups` is not in the result.
-std::map<model::ObjectKey, Merged> Merge(std::vector<const ListenerGroup*> groups);
+std::map<model::ObjectKey, Merged> Merge(std::vector<const ListenerGroup*> groups,
+                                         const model::GatewayConfig& edge);
 
 }  // namespace cuttle::translate

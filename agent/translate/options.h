@@ -20,6 +20,10 @@ struct Options {
   // IP addresses or host names at which clients reach the proxies, for Gateways' status.
   // Empty: `bind_addresses`.
   std::vector<std::string> status_addresses;
+  // The namespace that Cuttle runs in, which is the administrator's. Empty without a cluster.
+  std::string own_namespace;
+  // Where filter modules are, to check their configs.
+  std::vector<std::string> filter_dirs;
 };
 
 }  // namespace cuttle::translate

@@ -9,6 +9,10 @@
 #include "agent/model/object.h"
 #include "agent/translate/options.h"
 
+namespace cuttle::model {
+struct StaticConfig;
+}
+
 namespace cuttle::translate {
 
 struct BackendTls;
@@ -27,6 +31,9 @@ class View {
 
   [[nodiscard]] virtual const Options& options() const = 0;
 
+  // The config file. Without one, its defaults.
+  virtual const model::StaticConfig& config() = 0;
+
   // Null if there is no such object.
   virtual const model::Object* Get(const model::ObjectKey& key) = 0;
 
@@ -42,7 +49,7 @@ class View {
   virtual Objects SlicesOf(const model::ObjectKey& service) = 0;
   virtual Objects PoliciesOf(const model::ObjectKey& service) = 0;
 
-  // Null unless this Gateway or ListenerSet is ours.
+  // Null unless this Gateway or ListenerSet is ours. For the config file's listener, see edge.h.
   virtual const Parent* FindParent(const model::ObjectKey& key) = 0;
 
   // For a policy of PoliciesOf. Null while its CAs are awaited, which discards this translation.
