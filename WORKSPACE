@@ -28,6 +28,10 @@ load("//tools/build:go_tools.bzl", "go_tools")
 
 go_tools(name = "go_tools")
 
+load("//tools/build:rust_tools.bzl", "rust_tools")
+
+rust_tools(name = "rust_tools")
+
 load("//tools/build:boringssl.bzl", "boringssl")
 
 boringssl(name = "boringssl")

@@ -1,0 +1,173 @@
+//! The language that scripts get: its limits, what is taken out of it and what is added.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use rhai::{AST, Array, Dynamic, Engine, EvalAltResult, EvalContext, ImmutableString, Token};
+use rhai::{FLOAT, INT, NativeCallContext, Position};
+
+use crate::abi::Level;
+use crate::script::Run;
+
+pub const MAX_STRING_BYTES: usize = 1 << 20;
+
+type Outcome<T> = Result<T, Box<EvalAltResult>>;
+
+/// For host, request and response scripts.
+pub static GENERAL: LazyLock<Engine> = LazyLock::new(|| {
+    let mut engine = restricted(MAX_STRING_BYTES);
+    engine
+        .register_fn("base64_encode", |text: &str| BASE64_STANDARD.encode(text))
+        .register_fn("base64_decode", |text: &str| {
+            let bytes = BASE64_STANDARD.decode(text).unwrap_or_default();
+            String::from_utf8(bytes).unwrap_or_default()
+        })
+        .register_fn("unix_time", || {
+            SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs() as INT
+        })
+        .register_fn("uuid", || uuid::Uuid::new_v4().to_string())
+        .register_fn("log_debug", |text: &str| log(Level::Debug, text))
+        .register_fn("log_info", |text: &str| log(Level::Info, text))
+        .register_fn("log_warn", |text: &str| log(Level::Warning, text))
+        // Octopus's scripts expect the string back from both.
+        .register_fn("parse_json", |text: ImmutableString| text)
+        .register_fn("to_json", |text: ImmutableString| text)
+        .register_fn("header_values", |name: &str| -> Array {
+            Run::with(|run| run.facts.headers.map(|all| all.values(name)).unwrap_or_default())
+        });
+    engine
+});
+
+/// For authorization rules.
+pub static FOR_RULES: LazyLock<Engine> = LazyLock::new(|| {
+    let mut engine = restricted(4096);
+    engine
+        .register_fn("has_role", has_role)
+        .register_fn("has_scope", |scope: &str| {
+            Run::with(|run| run.facts.principal.is_some_and(|who| who.has("scopes", scope)))
+        })
+        .register_fn("has_any_role", |roles: Array| -> Outcome<bool> {
+            Ok(names(roles)?.iter().any(|role| has_role(role)))
+        })
+        .register_fn("has_all_roles", |roles: Array| -> Outcome<bool> {
+            Ok(names(roles)?.iter().all(|role| has_role(role)))
+        });
+    engine
+});
+
+fn log(level: Level, text: &str) {
+    Run::with(|run| run.log(level, text));
+}
+
+fn has_role(role: &str) -> bool {
+    Run::with(|run| run.facts.principal.is_some_and(|who| who.has("roles", role)))
+}
+
+fn names(list: Array) -> Outcome<Vec<ImmutableString>> {
+    let names = list.into_iter().map(Dynamic::into_immutable_string).collect::<Result<_, _>>();
+    names.map_err(|kind| format!("a role must be a string, not {kind}").into())
+}
+
+// Cargo.toml takes out modules, and so files, and the optimizer, which would run a script's
+// constant expressions with no limit.
+#[expect(deprecated, reason = "Rhai marks its low-level hooks so, as they may change")]
+fn restricted(max_string_bytes: usize) -> Engine {
+    let mut engine = Engine::new();
+    engine
+        .set_max_operations(10_000)
+        .set_max_expr_depths(25, 10)
+        .set_max_call_levels(64)
+        .set_max_string_size(max_string_bytes)
+        .set_max_array_size(10_000)
+        .set_max_map_size(10_000)
+        // The table would be behind a lock that all workers take, and would outlast the sandbox.
+        .set_max_strings_interned(0)
+        .disable_symbol("eval")
+        .on_print(|text| log(Level::Debug, text))
+        .on_debug(|text, _, _| log(Level::Debug, text))
+        .on_progress(|_| Run::with(|run| run.is_overdue()).then_some(Dynamic::UNIT))
+        .on_var(capture_by_value)
+        .on_parse_token(|token, _, _| note_name(token))
+        .register_fn("sleep", |_: INT| -> Outcome<()> { Err("a script cannot sleep".into()) })
+        .register_fn("sleep", |_: FLOAT| -> Outcome<()> { Err("a script cannot sleep".into()) })
+        .register_fn("pad", pad);
+    engine
+}
+
+/// Gives a closure a read-only copy of each variable that it captures.
+///
+/// Rhai would share the variable. Then a value can contain itself, and printing it overflows any
+/// stack; and a thread that finds it locked, by itself, sleeps. Rhai marks a variable as shared and
+/// reads it at once for the closure, and that read comes here.
+fn capture_by_value(name: &str, _: usize, mut context: EvalContext) -> Outcome<Option<Dynamic>> {
+    // A copy is writable again but keeps its tag, by which it is known inside the closure.
+    const CAPTURED: i32 = i32::MIN;
+
+    let scope = context.scope_mut();
+    match scope.get_mut(name) {
+        Some(value) if value.is_shared() => {
+            *value = value.take().flatten();
+            let mut copy = value.clone();
+            copy.set_tag(CAPTURED);
+            Ok(Some(copy))
+        }
+        Some(value) if value.tag() == CAPTURED => {
+            value.set_tag(0);
+            *value = value.take().into_read_only();
+            Ok(None)
+        }
+        Some(_) => Ok(None),
+        // A constant cannot be changed back, so every read of it is a copy.
+        None => Ok(scope.get(name).filter(|value| value.is_shared()).map(Dynamic::flatten_clone)),
+    }
+}
+
+/// Rhai's own never returns if `padding` is empty.
+fn pad(
+    call: NativeCallContext,
+    text: &mut ImmutableString,
+    len: INT,
+    padding: &str,
+) -> Outcome<()> {
+    let len = usize::try_from(len).unwrap_or(0);
+    if len > call.engine().max_string_size() {
+        let what = "Length of string".into();
+        return Err(EvalAltResult::ErrorDataTooLarge(what, Position::NONE).into());
+    }
+    let missing = len.saturating_sub(text.chars().count());
+    text.make_mut().extend(padding.chars().cycle().take(missing));
+    Ok(())
+}
+
+thread_local! {
+    static NAMES: RefCell<BTreeSet<String>> = RefCell::default();
+    static AFTER_DOT: Cell<bool> = const { Cell::new(false) };
+}
+
+fn note_name(token: Token) -> Token {
+    let is_member = AFTER_DOT.replace(matches!(token, Token::Period | Token::Elvis));
+    if let Token::Identifier(name) = &token
+        && !is_member
+    {
+        NAMES.with_borrow_mut(|names| names.insert(name.to_string()));
+    }
+    token
+}
+
+/// Also gives the names that the source uses, but for those of members.
+pub fn compile(engine: &Engine, source: &str) -> Result<(AST, BTreeSet<String>), String> {
+    AFTER_DOT.set(false);
+    let ast = engine.compile(source);
+    let names = NAMES.take();
+    let ast =
+        ast.map_err(|error| match (error.position().line(), error.position().position()) {
+            (Some(line), column) => {
+                format!("line {line}, column {}: {}", column.unwrap_or(1), error.err_type())
+            }
+            _ => error.to_string(),
+        })?;
+    Ok((ast, names))
+}
