@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "CLI/CLI.hpp"
 #include "absl/log/log.h"
@@ -24,6 +25,7 @@ struct Flags {
   std::string agent = "127.0.0.1:9903";
   std::string tls_dir;
   int workers = 0;
+  std::vector<std::string> filter_dirs;
   std::string admin = "127.0.0.1:9904";
   std::string log_level = "info";
 };
@@ -31,7 +33,8 @@ struct Flags {
 absl::Status Serve(const Flags& flags) {
   if (absl::Status status = SetLogLevel(flags.log_level); !status.ok()) return status;
 
-  const absl::StatusOr<std::unique_ptr<Proxy>> started = Proxy::Start({.workers = flags.workers});
+  const absl::StatusOr<std::unique_ptr<Proxy>> started =
+      Proxy::Start({.workers = flags.workers, .filter_dirs = flags.filter_dirs});
   if (!started.ok()) return started.status();
   Proxy& proxy = **started;
 
@@ -78,6 +81,11 @@ int Main(int argc, char** argv) {
   app.add_option("--workers", flags.workers, "Worker threads; 0 is one for each core")
       ->type_name("N")
       ->check(CLI::Range(0, 1024).description(""));
+  app.add_option("--filter-dir", flags.filter_dirs, "A folder of filter modules; may be repeated")
+      ->type_name("DIR")
+      ->default_str("")
+      ->allow_extra_args(false)
+      ->check(CLI::ExistingDirectory.description(""));
   app.add_option("--admin", flags.admin, "Where to serve probes and /metrics")
       ->type_name("ADDR")
       ->check(address);

@@ -1,6 +1,11 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
+#include "proxy/exchange/builtin.h"
 #include "proxy/exchange/pin.h"
+#include "proxy/filter/runtime.h"
 #include "proxy/upstream/pool.h"
 
 namespace cuttle::exchange {
@@ -8,7 +13,11 @@ namespace cuttle::exchange {
 // What the requests of one worker share.
 struct Context {
   upstream::Context& upstream;
+  filter::Runtime& filters;
   Pins pins;
+  Vitals vitals;
+  // Besides the usual ones.
+  std::vector<std::string> identity_headers;
   int mirrors_in_flight = 0;
 };
 

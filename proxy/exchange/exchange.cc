@@ -33,22 +33,36 @@ bool IsMisdirected(const Peer& peer, const routing::Port& port, const routing::L
   if (peer.tls == nullptr) return false;
   const routing::ListenerConfig& config = *listener.config;
   return config.protocol != routing::Protocol::kHttps || config.tls == nullptr ||
-         (host != peer.server_name && port.Find(peer.server_name) != &listener) ||
+         (host != peer.server_name &&
+          (port.Find(peer.server_name) != &listener ||
+           (config.host_must_match_sni && !peer.server_name.empty()))) ||
          !config.tls->Admits(*peer.tls);
+}
+
+template <typename Sink>
+void Send(Sink& sink, std::string_view data, bool end, const http::Headers* trailers) {
+  if (trailers == nullptr) return sink.SendBody(data, end);
+  if (!data.empty()) sink.SendBody(data, /*end=*/false);
+  sink.SendTrailers(*trailers);
 }
 
 }  // namespace
 
-void Exchange::Start(Context& context, Peer& peer, const routing::Port* port, http::Stream& client,
-                     http::Responder& responder, std::unique_ptr<http::Request> request, bool end) {
+void Exchange::Start(Context& context, Peer& peer, http::Stream& client, http::Responder& responder,
+                     std::unique_ptr<http::Request> request, bool end) {
   auto* const exchange = new Exchange(context, peer, client, responder, std::move(request), end);
   responder.SetReceiver(*exchange);
-  if (!exchange->Route(peer, port)) return;
-  if (upstream::Cluster* const cluster = exchange->Prepare()) exchange->Forward(*cluster);
+  if (!exchange->Route()) return;
+  const routing::Backend* const backend = exchange->backend_;
+  if (exchange->match_->rule->filters.empty() && (backend == nullptr || backend->filters.empty())) {
+    exchange->ForwardRequestHead(end);
+  } else if (exchange->BeginFilters()) {
+    exchange->chain_->request_lane().OnRequestHead(end);
+  }
 }
 
-Exchange::Exchange(Context& context, const Peer& peer, http::Stream& client,
-                   http::Responder& responder, std::unique_ptr<http::Request> request, bool end)
+Exchange::Exchange(Context& context, Peer& peer, http::Stream& client, http::Responder& responder,
+                   std::unique_ptr<http::Request> request, bool end)
     : context_(context),
       loop_(context.upstream.loop()),
       peer_(peer),
@@ -57,18 +71,16 @@ Exchange::Exchange(Context& context, const Peer& peer, http::Stream& client,
       request_(std::move(request)),
       started_(loop_.now()),
       timer_(loop_, [this] { OnTimer(); }),
-      request_ended_(end) {}
+      client_ended_(end) {
+  context_.upstream.stats().requests_in_flight.Add();
+}
 
 // --- From the head to the call -----------------------------------------------------------------
 
-bool Exchange::Route(Peer& peer, const routing::Port* port) {
-  const auto refuse = [this](Cause cause) {
-    Fail(cause);
-    return false;
-  };
+bool Exchange::Route() {
   http::RequestHead& head = request_->head;
   const std::optional<std::string_view> named = http::HostOf(head.authority);
-  if (!named || !http::IsValidQuery(head.query)) return refuse(Cause::kMalformedRequest);
+  if (!named || !http::IsValidQuery(head.query)) return Refuse(Cause::kMalformedRequest);
   if (head.path == "*" && head.method == "OPTIONS") {
     // This asks about the server, and not about any resource.
     http::ResponseHead no_content{.status = 204};
@@ -76,33 +88,63 @@ bool Exchange::Route(Peer& peer, const routing::Port* port) {
     return false;
   }
   const std::optional<std::string_view> path = http::NormalizePath(head.path, request_->arena);
-  if (!path) return refuse(Cause::kBadPath);
+  if (!path) return Refuse(Cause::kBadPath);
   head.path = path_ = *path;
+  host_ = CanonicalHost(*named, request_->arena);
 
-  const std::string_view host = CanonicalHost(*named, request_->arena);
-  const routing::Listener* const listener = port == nullptr ? nullptr : port->Find(host);
-  if (listener == nullptr) return refuse(Cause::kNoRoute);
-  if (IsMisdirected(peer, *port, *listener, host)) return refuse(Cause::kMisdirected);
-  const routing::ListenerConfig& config = *listener->config;
-  if (config.failed) return refuse(Cause::kFailedRule);
-  if (config.reject_encoded_slashes && http::HasEncodedSlash(path_)) return refuse(Cause::kBadPath);
-  peer.timeouts = config.timeouts;
-
+  const routing::Listener* const listener = FindListener();
+  if (listener == nullptr) return false;
+  peer_.timeouts = listener->config->timeouts;
   // Before matching, so that a route cannot be reached by forging one of these.
-  client_address_ = SetForwardedHeaders(peer, config.forwarded_headers_from, *request_);
-  match_ = listener->Find(host, head);
-  if (match_ == nullptr) return refuse(Cause::kNoRoute);
-  pin_.Hold(context_.pins, *match_->rule->route);
-  return !match_->rule->failed || refuse(Cause::kFailedRule);
+  client_address_ = SetForwardedHeaders(peer_, listener->config->forwarded_headers_from, *request_);
+  RemoveIdentityHeaders(context_.identity_headers, head.headers);
+  return Enter(listener->Find(host_, head));
 }
 
-upstream::Cluster* Exchange::Prepare() {
-  const routing::Backend* const backend = ChooseBackend();
-  if (!Apply(match_->rule->actions.get())) return nullptr;
-  if (backend != nullptr && !Apply(backend->actions.get())) return nullptr;
-  if (backend != nullptr && backend->cluster != nullptr) return backend->cluster.get();
-  Fail(Cause::kNoBackend);
+const routing::Listener* Exchange::FindListener() {
+  const routing::Port* const port = peer_.entrance->port();
+  const routing::Listener* const listener = port == nullptr ? nullptr : port->Find(host_);
+  if (listener == nullptr) {
+    Fail(Cause::kNoRoute);
+  } else if (IsMisdirected(peer_, *port, *listener, host_)) {
+    Fail(Cause::kMisdirected);
+  } else if (listener->config->failed) {
+    Fail(Cause::kFailedRule);
+  } else if (listener->config->reject_encoded_slashes && http::HasEncodedSlash(path_)) {
+    Fail(Cause::kBadPath);
+  } else {
+    return listener;
+  }
   return nullptr;
+}
+
+bool Exchange::Enter(const routing::Match* match) {
+  if (match == nullptr) return Refuse(Cause::kNoRoute);
+  match_ = match;
+  const routing::Rule& rule = *match->rule;
+  pin_.Hold(context_.pins, *rule.route);
+  if (rule.failed) return Refuse(Cause::kFailedRule);
+
+  const http::RequestHead& head = request_->head;
+  backend_ = ChooseBackend();
+  for (const routing::Actions* actions :
+       {rule.actions.get(), backend_ ? backend_->actions.get() : nullptr}) {
+    if (actions == nullptr) continue;
+    actions_.push_back(actions);
+    if (!actions->cors) continue;
+    origin_ = head.headers.Get("origin").value_or("");
+    if (preflight_ == nullptr && IsPreflight(head)) preflight_ = &*actions->cors;
+  }
+
+  deadline_ = started_ + rule.request_timeout;
+  deadline_cause_ = Cause::kRequestTimeout;
+  if (const auto timeout = GrpcTimeout(head.headers);
+      timeout && *timeout < rule.request_timeout && IsGrpc(head)) {
+    deadline_ = started_ + *timeout;
+    deadline_cause_ = Cause::kGrpcDeadline;
+  }
+  NoteActivity();
+  return true;
 }
 
 // A session stays with its endpoint whatever the weights have become.
@@ -118,51 +160,64 @@ const routing::Backend* Exchange::ChooseBackend() {
   return rule.PickBackend(context_.upstream.Random());
 }
 
-bool Exchange::Apply(const routing::Actions* actions) {
-  if (actions == nullptr) return true;
-  actions_.push_back(actions);
-  http::RequestHead& head = request_->head;
-  const auto edit = [this](const routing::PathEdit& path) {
-    return EditPath(path, path_, match_->path.size(), request_->arena);
-  };
-  if (actions->cors) {
-    origin_ = head.headers.Get("origin").value_or("");
-    if (IsPreflight(head)) {
-      http::ResponseHead answer{.status = 204};
-      AddPreflightHeaders(*actions->cors, *request_, answer.headers);
-      Reply(answer);
-      return false;
-    }
+upstream::Cluster* Exchange::Prepare() {
+  using Builtin = routing::Rule::Builtin;
+  if (preflight_ != nullptr) {
+    http::ResponseHead answer{.status = 204};
+    AddPreflightHeaders(*preflight_, *request_, answer.headers);
+    Reply(answer);
+    return nullptr;
   }
-  if (const std::optional<routing::Redirect>& redirect = actions->redirect) {
+  if (const Builtin builtin = match_->rule->builtin; builtin != Builtin::kNone) {
+    http::ResponseHead answer;
+    builtin == Builtin::kNotFound ? Fail(Cause::kNoRoute)
+                                  : Reply(answer, AnswerBuiltin(builtin, context_.vitals, answer));
+    return nullptr;
+  }
+  for (const routing::Actions* actions : actions_) {
+    if (!Apply(*actions)) return nullptr;
+  }
+  upstream::Cluster* cluster = backend_ != nullptr ? backend_->cluster.get() : nullptr;
+  if (const filter::Chain::Choices* const chosen = chain_ ? chain_->choices() : nullptr) {
+    if (!chosen->path.empty()) request_->head.path = chosen->path;
+    if (!chosen->authority.empty()) request_->head.authority = chosen->authority;
+    if (chosen->cluster != nullptr) cluster = chosen->cluster.get();
+  }
+  if (cluster == nullptr) Fail(Cause::kNoBackend);
+  return cluster;
+}
+
+bool Exchange::Apply(const routing::Actions& actions) {
+  http::RequestHead& head = request_->head;
+  const std::optional<routing::Redirect>& redirect = actions.redirect;
+  const routing::PathEdit& edit = redirect ? redirect->path : actions.rewrite.path;
+  const std::optional<std::string_view> path =
+      EditPath(edit, path_, match_->path.size(), request_->arena);
+  if (!path) return Refuse(Cause::kBadPath);
+  if (redirect) {
     http::ResponseHead answer{.status = redirect->status, .content_length = 0};
-    answer.headers.Add("Location",
-                       RedirectLocation(*redirect, peer_, edit(redirect->path), *request_));
+    answer.headers.Add("Location", RedirectLocation(*redirect, peer_, *path, *request_));
     Reply(answer);
     return false;
   }
-  const routing::Rewrite& rewrite = actions->rewrite;
-  if (!rewrite.authority.empty()) head.authority = rewrite.authority;
-  if (rewrite.path.kind != routing::PathEdit::Kind::kNone) head.path = edit(rewrite.path);
-  ApplyEdits(actions->request_headers, head.headers);
+  if (!actions.rewrite.authority.empty()) head.authority = actions.rewrite.authority;
+  if (edit.kind != routing::PathEdit::Kind::kNone) head.path = *path;
+  ApplyEdits(actions.request_headers, head.headers);
   return true;
 }
 
-void Exchange::Forward(upstream::Cluster& cluster) {
-  const routing::Rule& rule = *match_->rule;
-  deadline_ = started_ + rule.request_timeout;
-  if (const auto timeout = GrpcTimeout(request_->head.headers);
-      timeout && *timeout < rule.request_timeout && IsGrpc(request_->head)) {
-    deadline_ = started_ + *timeout;
-    deadline_cause_ = Cause::kGrpcDeadline;
-  }
-  NoteActivity();
+void Exchange::ForwardRequestHead(bool end) {
+  request_ended_ = end;
+  const std::string_view authority = request_->head.authority;
+  upstream::Cluster* const cluster = Prepare();
+  if (cluster == nullptr) return;
   for (const routing::Actions* actions : actions_) StartMirrors(*actions);
 
   upstream::Call& call =
-      call_.emplace(context_.upstream, cluster, rule.retry, *request_, response_);
-  call.Start(client_address_, preferred_host_, request_ended_);
-  if (client_ != nullptr && !request_ended_ && call.congested()) client_->Pause(true);
+      call_.emplace(context_.upstream, *cluster, match_->rule->retry, *request_, response_);
+  if (request_->head.authority.data() != authority.data()) call.KeepHost();
+  call.Start(client_address_, preferred_host_, end);
+  if (!client_ended_) Pace();
 }
 
 void Exchange::StartMirrors(const routing::Actions& actions) {
@@ -180,26 +235,31 @@ void Exchange::StartMirrors(const routing::Actions& actions) {
 // --- From the client ---------------------------------------------------------------------------
 
 void Exchange::OnBody(std::string_view data, bool end) {
-  request_ended_ = end;
+  client_ended_ = end;
   NoteActivity();
-  for (const Mirror::Handle& mirror : mirrors_) mirror->SendBody(data, end);
-  call_->SendBody(data, end);
-  if (end && response_ended_) return Finish();
-  if (!end && call_->congested()) client_->Pause(true);
+  chain_ ? chain_->request_lane().OnBody(data, end) : ForwardRequestBody(data, end, nullptr);
 }
 
 void Exchange::OnTrailers(const http::Headers& trailers) {
-  request_ended_ = true;
+  client_ended_ = true;
   // Some servers merge trailers into the head, where these would pass for ours.
   http::Headers kept = trailers;
   RemoveForwardedHeaders(kept);
-  for (const Mirror::Handle& mirror : mirrors_) mirror->SendTrailers(kept);
-  call_->SendTrailers(kept);
+  RemoveIdentityHeaders(context_.identity_headers, kept);
+  chain_ ? chain_->request_lane().OnTrailers(kept) : ForwardRequestBody({}, /*end=*/true, &kept);
+}
+
+void Exchange::ForwardRequestBody(std::string_view data, bool end, const http::Headers* trailers) {
+  request_ended_ = end;
+  for (const Mirror::Handle& mirror : mirrors_) Send(*mirror, data, end, trailers);
+  Send(*call_, data, end, trailers);
+  if (end && response_ended_) return Finish();
+  if (!client_ended_ && call_->congested()) client_->Pause(true);
 }
 
 void Exchange::OnDrained() {
   NoteActivity();
-  call_->Pause(false);
+  Pace();
 }
 
 void Exchange::OnReset(Cause cause) {
@@ -216,63 +276,117 @@ void Exchange::OnReset(Cause cause) {
 
 void Exchange::Response::OnHead(http::ResponseHead& head, bool end) {
   Exchange& self = exchange_;
-  if (head.status == 101) self.deadline_ = io::kNever;
+  tunnel_ = head.status == 101;
+  if (tunnel_) self.deadline_ = io::kNever;
   self.NoteActivity();
-  if (!head.interim()) {
-    if (const auto& affinity = self.match_->rule->affinity;
-        affinity && self.call_->host_id() != self.preferred_host_) {
-      WriteAffinity(*affinity, self.call_->host_id(), self.peer_.tls != nullptr,
-                    self.request_->arena, head.headers);
-    }
-    self.grpc_response_ = head.status == 200 && head.content_length == http::kUnknownLength &&
-                          IsGrpc(self.request_->head);
-    self.Decorate(head);
+  if (head.interim()) return self.responder_.SendHead(head, /*end=*/false);
+  if (const auto& affinity = self.match_->rule->affinity;
+      affinity && self.call_->host_id() != self.preferred_host_) {
+    WriteAffinity(*affinity, self.call_->host_id(), self.peer_.tls != nullptr, self.request_->arena,
+                  head.headers);
   }
-  self.responder_.SendHead(head, end);
-  if (end) self.EndResponse();
+  if (self.chain_ == nullptr) return self.ForwardResponseHead(head, end);
+  self.chain_->response_lane().OnResponseHead(head, end);
+  if (end) Release();
 }
 
 void Exchange::Response::OnBody(std::string_view data, bool end) {
   Exchange& self = exchange_;
-  self.client_->SendBody(data, end);
-  if (end) return self.EndResponse();
-  self.NoteActivity();
-  if (self.client_->congested()) self.call_->Pause(true);
+  if (self.client_ == nullptr) return;
+  if (!end) self.NoteActivity();
+  if (self.chain_ == nullptr) return self.ForwardResponseBody(data, end, nullptr);
+  self.chain_->response_lane().OnBody(data, end);
+  if (end) Release();
 }
 
 void Exchange::Response::OnTrailers(const http::Headers& trailers) {
-  exchange_.client_->SendTrailers(trailers);
-  exchange_.EndResponse();
+  if (exchange_.client_ == nullptr) return;
+  if (exchange_.chain_ == nullptr)
+    return exchange_.ForwardResponseBody({}, /*end=*/true, &trailers);
+  exchange_.chain_->response_lane().OnTrailers(trailers);
+  Release();
 }
 
 void Exchange::Response::OnDrained() {
   exchange_.NoteActivity();
-  exchange_.client_->Pause(false);
+  exchange_.Pace();
 }
 
-// --- Endings -----------------------------------------------------------------------------------
+// A filter may still hold the response, but what becomes of its connection no longer matters.
+void Exchange::Response::Release() {
+  if (!tunnel_) exchange_.call_->Close();
+}
 
 // Every final head comes through here, our own too.
-void Exchange::Decorate(http::ResponseHead& head) {
+void Exchange::ForwardResponseHead(http::ResponseHead& head, bool end) {
   status_ = head.status;
+  // A filter may have given it a status that has no body, or taken one away.
+  if (head.status == 204) head.content_length = http::kUnknownLength;
+  if (head.status == 204 || head.status == 304) {
+    end = true;
+  } else if (end && head.content_length > 0 && request_->head.method != "HEAD") {
+    head.content_length = 0;
+  }
+  grpc_response_ =
+      head.status == 200 && head.content_length == http::kUnknownLength && IsGrpc(request_->head);
   for (const routing::Actions* actions : actions_) {
     if (actions->cors) AddCorsHeaders(*actions->cors, origin_, request_->arena, head.headers);
     ApplyEdits(actions->response_headers, head.headers);
   }
+  responder_.SendHead(head, end);
+  if (end) EndResponse();
 }
 
-void Exchange::Reply(http::ResponseHead& head, std::string_view text) {
-  Decorate(head);
-  if (text.empty()) {
-    responder_.SendHead(head, /*end=*/true);
-  } else {
-    http::SendText(*client_, responder_, head, text);
+void Exchange::ForwardResponseBody(std::string_view data, bool end, const http::Headers* trailers) {
+  Send(*client_, data, end, trailers);
+  if (end) return EndResponse();
+  if (call_ && client_->congested()) call_->Pause(true);
+}
+
+// Each side is held back while the other is congested, or while a filter has paused its message.
+void Exchange::Pace() {
+  if (client_ == nullptr) return;
+  if (!client_ended_) {
+    client_->Pause((chain_ && chain_->request_lane().paused()) || (call_ && call_->congested()));
   }
-  Finish();
+  if (call_) {
+    call_->Pause((chain_ && chain_->response_lane().paused()) ||
+                 (status_ != 0 && client_->congested()));
+  }
+}
+
+// --- Endings -----------------------------------------------------------------------------------
+
+void Exchange::Reply(http::ResponseHead& head, std::string_view body) {
+  if (cause_.empty()) cause_ = "route_reply";
+  if (!body.empty()) {
+    head.content_length = std::ssize(body);
+    if (!head.headers.Has(http::Field::kContentType)) {
+      head.headers.Add("Content-Type", "text/plain; charset=utf-8", http::Field::kContentType);
+    }
+  }
+  if (chain_ == nullptr) {
+    ForwardResponseHead(head, body.empty());
+    if (client_ != nullptr) ForwardResponseBody(body, /*end=*/true, nullptr);
+    return;
+  }
+  mirrors_.clear();
+  if (call_) call_->Close();
+  deadline_ = io::kNever;
+  NoteActivity();
+  chain_->request_lane().Close();
+  chain_->response_lane().Substitute(head, body);
+}
+
+bool Exchange::Refuse(Cause cause) {
+  Fail(cause);
+  return false;
 }
 
 void Exchange::Fail(Cause cause) {
-  VLOG(1) << "a request from " << peer_.ip << " ended with " << http::Describe(cause).name
+  http::CauseInfo info = http::Describe(cause);
+  cause_ = info.name;
+  VLOG(1) << "a request from " << peer_.ip << " ended with " << info.name
           << (match_ == nullptr ? "" : " on route " + match_->rule->route->source);
   // In a tunnel, a reset is as ordinary a way to leave as any.
   if (status_ != 101 || cause != Cause::kReset) context_.upstream.stats().CountCause(cause);
@@ -284,16 +398,18 @@ void Exchange::Fail(Cause cause) {
     }
     return Finish();
   }
-  if (!IsGrpc(request_->head)) {
-    http::ResponseHead head{.status = http::Describe(cause).status};
-    // Whatever follows a malformed request cannot be trusted to be another.
-    head.last = head.status == 400;
-    return Reply(head, http::Describe(cause).text);
+  if (IsGrpc(request_->head)) {
+    http::ResponseHead head{.status = 200};
+    head.headers.Add("content-type", "application/grpc", http::Field::kContentType);
+    AddGrpcStatus(cause, head.headers);
+    return Reply(head);
   }
-  http::ResponseHead head{.status = 200};
-  head.headers.Add("content-type", "application/grpc", http::Field::kContentType);
-  AddGrpcStatus(cause, head.headers);
-  Reply(head);
+  if ((info.status == 502 || cause == Cause::kBreakerOpen) && match_->rule->route->octopus) {
+    info = {info.name, 502, "Upstream error"};
+  }
+  // Whatever follows a malformed request cannot be trusted to be another.
+  http::ResponseHead head{.status = info.status, .last = info.status == 400};
+  Reply(head, info.text);
 }
 
 // A response ends the exchange, even with the request unfinished. A tunnel closes half by half.
@@ -306,7 +422,9 @@ void Exchange::Finish() {
   timer_.Cancel();
   mirrors_.clear();
   if (call_) call_->Close();
+  if (chain_) chain_->Close();
   if (client_ != nullptr) std::exchange(client_, nullptr)->Close();
+  context_.upstream.stats().requests_in_flight.Add(-1);
   context_.upstream.stats().CountRequest(status_, loop_.now() - started_);
   loop_.Dispose(this);
 }
@@ -319,8 +437,8 @@ void Exchange::OnTimer() {
   const Cause cause = loop_.now() >= deadline_ ? deadline_cause_ : Cause::kIdleTimeout;
   // A client must not be able to eject endpoints or open a breaker by being impatient.
   const bool ours = cause != Cause::kGrpcDeadline;
-  if (ours || loop_.now() - started_ >= std::chrono::seconds(1)) call_->BlameEndpoint();
-  if (ours) call_->BlameCluster();
+  if (call_ && (ours || loop_.now() - started_ >= std::chrono::seconds(1))) call_->BlameEndpoint();
+  if (call_ && ours) call_->BlameCluster();
   Fail(cause);
 }
 

@@ -7,6 +7,7 @@
 #include "proxy/exchange/context.h"
 #include "proxy/exchange/mirror.h"
 #include "proxy/exchange/peer.h"
+#include "proxy/filter/chain.h"
 #include "proxy/http/stream.h"
 #include "proxy/routing/table.h"
 #include "proxy/upstream/call.h"
@@ -16,17 +17,20 @@ namespace cuttle::exchange {
 // One request's life, whichever protocol is on either side:
 //
 //   Route    check the head; find the listener and the rule; pin the route
-//   Prepare  choose a backend; run the rule's actions and the backend's, which may answer
+//   Filter   if the rule has filters: pass the request through them, and later the response
+//   Prepare  run the rule's actions and the backend's, which may answer
 //   Forward  start the call, then relay bodies both ways, each side pacing the other
 //
 // Only Route touches the table, and the request lives in its own arena. So the exchange may wait
-// between any two steps, with the client's stream paused. It disposes of itself when it finishes.
-class Exchange final : public io::Disposable, public io::Pooled, private http::Receiver {
+// for a filter, with the client's stream paused. It disposes of itself when it finishes.
+class Exchange final : public io::Disposable,
+                       public io::Pooled,
+                       private http::Receiver,
+                       private filter::Chain::Owner {
  public:
-  // `port` is null if the connection's socket is no longer in the table. `peer` must last for as
-  // long as `client` does.
-  static void Start(Context& context, Peer& peer, const routing::Port* port, http::Stream& client,
-                    http::Responder& responder, std::unique_ptr<http::Request> request, bool end);
+  // `peer` must last for as long as `client` does.
+  static void Start(Context& context, Peer& peer, http::Stream& client, http::Responder& responder,
+                    std::unique_ptr<http::Request> request, bool end);
 
  private:
   // What comes from the backend.
@@ -41,10 +45,13 @@ class Exchange final : public io::Disposable, public io::Pooled, private http::R
     void OnReset(http::Cause cause) override { exchange_.Fail(cause); }
 
    private:
+    void Release();
+
     Exchange& exchange_;
+    bool tunnel_ = false;
   };
 
-  Exchange(Context& context, const Peer& peer, http::Stream& client, http::Responder& responder,
+  Exchange(Context& context, Peer& peer, http::Stream& client, http::Responder& responder,
            std::unique_ptr<http::Request> request, bool end);
 
   // What comes from the client.
@@ -54,16 +61,31 @@ class Exchange final : public io::Disposable, public io::Pooled, private http::R
   void OnReset(http::Cause cause) override;
 
   // These return false, or null, once the request has been answered.
-  [[nodiscard]] bool Route(Peer& peer, const routing::Port* port);
+  [[nodiscard]] bool Route();
+  [[nodiscard]] const routing::Listener* FindListener();
+  [[nodiscard]] bool Enter(const routing::Match* match);
+  [[nodiscard]] bool BeginFilters();
   [[nodiscard]] upstream::Cluster* Prepare();
-  [[nodiscard]] bool Apply(const routing::Actions* actions);
+  [[nodiscard]] bool Apply(const routing::Actions& actions);
+  [[nodiscard]] bool Refuse(http::Cause cause);
   const routing::Backend* ChooseBackend();
-  void Forward(upstream::Cluster& cluster);
   void StartMirrors(const routing::Actions& actions);
 
-  void Decorate(http::ResponseHead& head);
-  void Reply(http::ResponseHead& head, std::string_view text = {});
-  void Fail(http::Cause cause);
+  // What goes on, from the filters or with none.
+  void ForwardRequestHead(bool end) override;
+  void ForwardResponseHead(http::ResponseHead& head, bool end) override;
+  void ForwardRequestBody(std::string_view data, bool end, const http::Headers* trailers) override;
+  void ForwardResponseBody(std::string_view data, bool end, const http::Headers* trailers) override;
+  void Pace() override;
+
+  // What else filters ask for, in exchange_filters.cc.
+  void AskForBody() override;
+  void Reroute(bool forwarded_headers_edited) override;
+  void ReplyForFilter(http::ResponseHead& head, std::string_view body) override;
+  std::optional<std::string_view> Describe(cuttle_property property) override;
+
+  void Reply(http::ResponseHead& head, std::string_view body = {});
+  void Fail(http::Cause cause) override;
   void EndResponse();
   void Finish();
 
@@ -72,7 +94,7 @@ class Exchange final : public io::Disposable, public io::Pooled, private http::R
 
   Context& context_;
   io::EventLoop& loop_;
-  const Peer& peer_;
+  Peer& peer_;
   // Null once the client has gone.
   http::Stream* client_;
   http::Responder& responder_;
@@ -81,13 +103,19 @@ class Exchange final : public io::Disposable, public io::Pooled, private http::R
 
   Pin pin_;
   const routing::Match* match_ = nullptr;
-  // The path that was matched, before any rewrite.
+  const routing::Backend* backend_ = nullptr;
+  // What was matched, before any rewrite.
+  std::string_view host_;
   std::string_view path_;
-  // Those of the rule and the backend that have run, which the response goes through too.
+  // Those of the rule and the backend, which every response goes through.
   absl::InlinedVector<const routing::Actions*, 2> actions_;
   std::string_view origin_;
+  // Set if the request is a preflight for us to answer.
+  const routing::Cors* preflight_ = nullptr;
   uint64_t preferred_host_ = 0;
 
+  // Null for a rule without filters. The call may use a cluster that it holds.
+  std::unique_ptr<filter::Chain> chain_;
   Response response_{*this};
   std::optional<upstream::Call> call_;
   std::vector<Mirror::Handle> mirrors_;
@@ -101,7 +129,11 @@ class Exchange final : public io::Disposable, public io::Pooled, private http::R
   int status_ = 0;
   // The response is a gRPC one, so trailers can say why it broke off.
   bool grpc_response_ = false;
-  bool request_ended_;
+  // Who made the response, if no backend did.
+  std::string_view cause_;
+  bool client_ended_;
+  // The same once it has passed the filters.
+  bool request_ended_ = false;
   bool response_ended_ = false;
 };
 

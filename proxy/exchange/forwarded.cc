@@ -30,6 +30,11 @@ void RemoveForwardedHeaders(http::Headers& headers) {
   headers.Remove(Field::kOtherForwarded);
 }
 
+void RemoveIdentityHeaders(const std::vector<std::string>& others, http::Headers& headers) {
+  headers.Remove(Field::kIdentity);
+  for (const std::string& name : others) headers.RemoveLookalikes(name);
+}
+
 io::Address SetForwardedHeaders(const Peer& peer, const io::Networks& trusted,
                                 http::Request& request) {
   http::Headers& headers = request.head.headers;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "proxy/exchange/peer.h"
 #include "proxy/http/message.h"
 #include "proxy/io/address.h"
@@ -16,5 +19,8 @@ io::Address SetForwardedHeaders(const Peer& peer, const io::Networks& trusted,
 
 // Drops all that speaks of the original client.
 void RemoveForwardedHeaders(http::Headers& headers);
+
+// Drops what only an authentication filter may say: the usual identity headers, and `others`.
+void RemoveIdentityHeaders(const std::vector<std::string>& others, http::Headers& headers);
 
 }  // namespace cuttle::exchange

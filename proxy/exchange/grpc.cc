@@ -6,15 +6,24 @@
 namespace cuttle::exchange {
 namespace {
 
-std::string_view StatusOf(http::Cause cause) {
-  switch (http::Describe(cause).status) {
+std::string_view StatusOf(int http_status) {
+  switch (http_status) {
     case 400:
       return "13";  // INTERNAL
+    case 401:
+    case 302:  // To a login page.
+    case 303:
+    case 307:
+      return "16";  // UNAUTHENTICATED
+    case 403:
+      return "7";  // PERMISSION_DENIED
+    case 413:
+    case 429:
+      return "8";  // RESOURCE_EXHAUSTED
     case 404:
       return "12";  // UNIMPLEMENTED
     case 504:
-      // A caller should retry when it could not connect, and not when its time is up.
-      return cause == http::Cause::kConnectTimeout ? "14" : "4";  // DEADLINE_EXCEEDED
+      return "4";  // DEADLINE_EXCEEDED
     default:
       return "14";  // UNAVAILABLE, which Gateway API also asks for in place of a 500.
   }
@@ -42,9 +51,20 @@ std::optional<std::chrono::nanoseconds> GrpcTimeout(const http::Headers& request
 }
 
 void AddGrpcStatus(http::Cause cause, http::Headers& headers) {
-  headers.Add("grpc-status", StatusOf(cause), http::Field::kOther);
+  // A caller should retry when it could not connect, and not when its time is up.
+  const int status = cause == http::Cause::kConnectTimeout ? 503 : http::Describe(cause).status;
+  headers.Add("grpc-status", StatusOf(status), http::Field::kOther);
   headers.Add("grpc-message", absl::StripSuffix(http::Describe(cause).text, "\n"),
               http::Field::kOther);
+}
+
+void ToGrpcRefusal(http::ResponseHead& head) {
+  head.headers.Remove(http::Field::kContentType);
+  head.headers.Add("content-type", "application/grpc", http::Field::kContentType);
+  head.headers.Add("grpc-status", StatusOf(head.status), http::Field::kOther);
+  head.headers.Add("grpc-message", http::ReasonPhrase(head.status), http::Field::kOther);
+  head.status = 200;
+  head.content_length = http::kUnknownLength;
 }
 
 }  // namespace cuttle::exchange

@@ -18,4 +18,7 @@ std::optional<std::chrono::nanoseconds> GrpcTimeout(const http::Headers& request
 // Adds grpc-status and grpc-message, to trailers or to a trailers-only head.
 void AddGrpcStatus(http::Cause cause, http::Headers& headers);
 
+// Turns a filter's refusal into a trailers-only head that means the same.
+void ToGrpcRefusal(http::ResponseHead& head);
+
 }  // namespace cuttle::exchange

@@ -5,14 +5,29 @@
 #include "proxy/http/stream.h"
 #include "proxy/io/address.h"
 
+namespace cuttle::routing {
+struct Port;
+}
+
 namespace cuttle::tls {
 class Session;
 }
 
 namespace cuttle::exchange {
 
+// The socket that a connection came in by.
+class Entrance {
+ public:
+  // Its part of the current table. Null once it has left that.
+  [[nodiscard]] virtual const routing::Port* port() const = 0;
+
+ protected:
+  ~Entrance() = default;
+};
+
 // What is known of the other end of a client connection.
 struct Peer {
+  const Entrance* entrance = nullptr;
   // From the PROXY header if there was one, and otherwise from the socket.
   io::Address address;
   // The same, as text.

@@ -21,7 +21,7 @@ class Pin : public io::Linked<Pin> {
   Pin() = default;
   ~Pin();
 
-  // `route` must be in the worker's current table.
+  // `route` must be in the worker's current table. Any earlier one is let go.
   void Hold(Pins& pins, const routing::Route& route);
 
  private:
@@ -36,7 +36,7 @@ class Pin : public io::Linked<Pin> {
 class Pins {
  public:
   // `retire` takes a reference away to be dropped on another thread.
-  explicit Pins(std::function<void(std::shared_ptr<const routing::Route>)> retire)
+  explicit Pins(std::function<void(std::shared_ptr<const void>)> retire)
       : retire_(std::move(retire)) {}
 
   // Call it before the worker lets go of its table.
@@ -50,11 +50,12 @@ class Pins {
  private:
   friend class Pin;
 
-  const std::function<void(std::shared_ptr<const routing::Route>)> retire_;
+  const std::function<void(std::shared_ptr<const void>)> retire_;
   io::List<Pin> borrowing_;
 };
 
 inline void Pin::Hold(Pins& pins, const routing::Route& route) {
+  if (reference_) pins_->retire_(std::move(reference_));
   pins_ = &pins;
   route_ = &route;
   pins.borrowing_.PushBack(*this);

@@ -32,6 +32,9 @@ enum class Cause : uint8_t {
   kRequestTimeout,
   kIdleTimeout,
   kGrpcDeadline,
+  kFilterFailed,
+  kFilterTimeout,
+  kFilterReply,
 };
 
 struct CauseInfo {
@@ -53,10 +56,10 @@ inline constexpr auto kCauses = std::to_array<CauseInfo>({
     {"unknown_version", 505, "This version of HTTP is not supported.\n"},
     {"connect_method", 405, "CONNECT is not supported.\n"},
     {"misdirected", 421, "This connection does not serve that host. Open another.\n"},
-    {"no_route", 404, "No route matches this request.\n"},
+    {"no_route", 404, "Route not found"},
     {"failed_rule", 500, "The route for this request is misconfigured. See its status.\n"},
     {"no_backend", 500, "The route for this request has no valid backend. See its status.\n"},
-    {"no_endpoint", 503, "The backend has no ready endpoint.\n"},
+    {"no_endpoint", 503, "No healthy upstream available"},
     {"breaker_open", 503, "The backend's circuit breaker is open.\n"},
     {"out_of_resources", 503, "The gateway is out of sockets.\n"},
     {"backend_unreachable", 502, "The backend could not be reached.\n"},
@@ -68,8 +71,12 @@ inline constexpr auto kCauses = std::to_array<CauseInfo>({
     {"request_timeout", 504, "The request timeout expired.\n"},
     {"idle_timeout", 504, "The idle timeout expired.\n"},
     {"grpc_deadline", 504, "The call's deadline expired.\n"},
+    {"filter_failed", 500, "A filter failed.\n"},
+    {"filter_timeout", 504, "A filter did not answer in time.\n"},
+    // The filter chooses the status and the text.
+    {"filter_reply", 500, "A filter refused the request.\n"},
 });
-static_assert(kCauses.size() == static_cast<size_t>(Cause::kGrpcDeadline) + 1);
+static_assert(kCauses.size() == static_cast<size_t>(Cause::kFilterReply) + 1);
 
 constexpr const CauseInfo& Describe(Cause cause) { return kCauses[static_cast<size_t>(cause)]; }
 

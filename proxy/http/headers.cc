@@ -15,20 +15,25 @@ bool Is(std::string_view name, const char (&known)[kSize]) {  // NOLINT(moderniz
   return difference == 0;
 }
 
-bool StartsAsCgiSeesIt(std::string_view name, std::string_view prefix) {
-  return std::ranges::equal(name.substr(0, prefix.size()), prefix,
-                            [](char a, char b) { return (a == '_' ? '-' : ToLower(a)) == b; });
+bool SameToCgi(std::string_view a, std::string_view b) {
+  const auto fold = [](char c) { return c == '_' ? '-' : ToLower(c); };
+  return std::ranges::equal(a, b, {}, fold, fold);
 }
 
 Field ClassifyExtension(std::string_view name) {
-  if (StartsAsCgiSeesIt(name, "x-forwarded-")) {
+  if (SameToCgi(name.substr(0, 12), "x-forwarded-")) {
     if (Is(name, "x-forwarded-for")) return Field::kXForwardedFor;
     if (Is(name, "x-forwarded-host")) return Field::kXForwardedHost;
     if (Is(name, "x-forwarded-proto")) return Field::kXForwardedProto;
     return Field::kOtherForwarded;
   }
-  const bool real_ip = name.size() == 9 && StartsAsCgiSeesIt(name, "x-real-ip");
-  return real_ip ? Field::kOtherForwarded : Field::kOther;
+  if (SameToCgi(name.substr(0, 7), "x-auth-")) {
+    const std::string_view rest = name.substr(7);
+    const bool identity = Is(rest, "principal") || Is(rest, "subject") || Is(rest, "role") ||
+                          Is(rest, "roles") || Is(rest, "scopes");
+    return identity ? Field::kIdentity : Field::kOther;
+  }
+  return SameToCgi(name, "x-real-ip") ? Field::kOtherForwarded : Field::kOther;
 }
 
 }  // namespace
@@ -130,6 +135,10 @@ void Headers::Remove(Field field) {
 
 void Headers::Remove(std::string_view name) {
   RemoveIf([name](const Header& header) { return EqualsIgnoringCase(header.name, name); });
+}
+
+void Headers::RemoveLookalikes(std::string_view name) {
+  RemoveIf([name](const Header& header) { return SameToCgi(header.name, name); });
 }
 
 std::optional<std::string_view> FindCookie(const Headers& headers, std::string_view name) {

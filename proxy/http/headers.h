@@ -43,12 +43,18 @@ enum class Field : uint8_t {
   // Whatever else speaks of the original client: Forwarded, X-Real-IP and any other X-Forwarded-*.
   // Names with underscores for dashes count, since CGI and its heirs cannot tell them apart.
   kOtherForwarded,
+  // X-Auth-Principal, -Subject, -Role, -Roles and -Scopes, likewise.
+  kIdentity,
 };
 
 Field Classify(std::string_view name);
 
 constexpr bool IsPerHop(Field field) {
   return field >= Field::kConnection && field <= Field::kUpgrade;
+}
+
+constexpr bool IsForwarded(Field field) {
+  return field >= Field::kXForwardedFor && field <= Field::kOtherForwarded;
 }
 
 struct Header {
@@ -91,6 +97,8 @@ class Headers {
 
   void Remove(Field field);
   void Remove(std::string_view name);
+  // Also those that differ from it by underscores for dashes.
+  void RemoveLookalikes(std::string_view name);
 
  private:
   static constexpr uint32_t Bit(Field field) { return uint32_t{1} << static_cast<int>(field); }

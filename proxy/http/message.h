@@ -11,6 +11,13 @@ namespace cuttle::http {
 
 inline constexpr int64_t kUnknownLength = -1;
 
+enum class Version : uint8_t { kHttp10, kHttp11, kHttp2 };
+
+constexpr std::string_view NameOf(Version version) {
+  if (version == Version::kHttp2) return "HTTP/2.0";
+  return version == Version::kHttp11 ? "HTTP/1.1" : "HTTP/1.0";
+}
+
 // The head of a request, the same for every version of HTTP.
 struct RequestHead {
   std::string_view method;
@@ -22,6 +29,8 @@ struct RequestHead {
   // The protocol that the client asks to switch to. After a 101 the bodies are the tunnel's bytes.
   std::string_view upgrade;
   int64_t content_length = kUnknownLength;
+  // The client's.
+  Version version = Version::kHttp11;
   Headers headers;
 
   void SetTarget(std::string_view target) {
@@ -50,6 +59,14 @@ struct ResponseHead {
   bool body_at_hand = false;
   // Asks HTTP/1 to close the client's connection after this response.
   bool last = false;
+
+  // The same head, with its text in `arena`.
+  [[nodiscard]] ResponseHead CopyTo(Arena& arena) const {
+    ResponseHead copy{status, arena.Copy(reason), arena.Copy(upgrade), content_length};
+    copy.headers.AddCopies(headers, arena);
+    copy.last = last;
+    return copy;
+  }
 
   // Whether another head follows.
   [[nodiscard]] bool interim() const { return status < 200 && status != 101; }

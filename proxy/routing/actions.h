@@ -8,6 +8,10 @@
 
 #include "proxy/http/headers.h"
 
+namespace re2 {
+class RE2;
+}
+
 namespace cuttle::upstream {
 class Cluster;
 }
@@ -29,11 +33,13 @@ struct HeaderEdits {
 };
 
 struct PathEdit {
-  enum class Kind : uint8_t { kNone, kFullPath, kPrefix };
+  enum class Kind : uint8_t { kNone, kFullPath, kPrefix, kAffixes, kRegex };
 
   Kind kind = Kind::kNone;
-  // Normalized. A prefix has no slash at its end.
+  // The path, the prefix to put in front, or the substitution. A prefix has no slash at its end.
   std::string value;
+  std::string strip;
+  std::shared_ptr<const re2::RE2> regex;
 };
 
 struct Redirect {

@@ -14,8 +14,20 @@ std::unique_ptr<const T> Keep(absl::StatusOr<T> compiled, absl::Status& problem)
   return compiled.ok() ? std::make_unique<const T>(*std::move(compiled)) : nullptr;
 }
 
-absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, Rule& rule) {
+absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, FindFilter find_filter,
+                         Rule& rule) {
   absl::Status problem;
+  const auto add_filters = [&](const auto& names, Filters& filters) {
+    for (const std::string& name : names) filters.push_back(find_filter(name));
+  };
+  add_filters(source.early_filters(), rule.filters);
+  rule.early_filters = rule.filters.size();
+  add_filters(source.filters(), rule.filters);
+  rule.builtin = static_cast<Rule::Builtin>(source.builtin());
+  if (!v1::Rule::Builtin_IsValid(source.builtin())) {
+    problem = absl::InvalidArgumentError("this proxy does not know its built-in answer");
+  }
+
   for (const v1::Match& match : source.matches()) {
     absl::StatusOr<Match> compiled = CompileMatch(match);
     problem.Update(compiled.status());
@@ -36,12 +48,14 @@ absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, Rule&
                        ? Keep(CompileActions(backend.actions(), find_cluster), problem)
                        : nullptr,
     });
+    add_filters(backend.filters(), rule.backends.back().filters);
   }
 
   rule.request_timeout = io::DurationOr(source.timeouts().request(), rule.request_timeout);
   rule.idle_timeout = io::DurationOr(source.timeouts().idle(), rule.idle_timeout);
   upstream::RetryPolicy& retry = rule.retry;
   retry.attempt_timeout = io::DurationOr(source.timeouts().attempt(), retry.attempt_timeout);
+  retry.head_timeout = io::DurationOr(source.timeouts().response_head(), retry.head_timeout);
   retry.attempts = source.retry().attempts();
   retry.statuses.assign(source.retry().statuses().begin(), source.retry().statuses().end());
   retry.backoff = io::DurationOr(source.retry().backoff(), retry.backoff);
@@ -80,12 +94,16 @@ absl::Status AddNetworks(const google::protobuf::RepeatedPtrField<std::string>& 
 }  // namespace
 
 std::shared_ptr<const Route> CompileRoute(const std::string& name, const v1::Route& route,
-                                          FindCluster find_cluster, absl::Status& problem) {
+                                          FindCluster find_cluster, FindFilter find_filter,
+                                          absl::Status& problem) {
   auto compiled = std::make_shared<Route>();
   compiled->name = name;
   compiled->source = absl::StrCat(route.source().namespace_(), "/", route.source().name());
+  compiled->id = absl::StrCat(route.source().kind(), "/", compiled->source);
   compiled->priority = route.priority();
   compiled->origin = route.origin();
+  compiled->octopus = route.origin() == v1::Route::ORIGIN_CONFIG_FILE ||
+                      route.origin() == v1::Route::ORIGIN_OCTOPUS_ROUTE;
   compiled->created = route.created();
   for (const v1::Attachment& attachment : route.attachments()) {
     if (attachment.hostnames().empty())
@@ -98,7 +116,10 @@ std::shared_ptr<const Route> CompileRoute(const std::string& name, const v1::Rou
   compiled->rules.resize(route.rules_size());
   for (int i = 0; i < route.rules_size(); ++i) {
     compiled->rules[i].route = compiled.get();
-    if (const absl::Status status = CompileRule(route.rules(i), find_cluster, compiled->rules[i]);
+    compiled->rules[i].name =
+        route.rules(i).name().empty() ? absl::StrCat(i) : route.rules(i).name();
+    if (const absl::Status status =
+            CompileRule(route.rules(i), find_cluster, find_filter, compiled->rules[i]);
         !status.ok()) {
       problem.Update(
           absl::InvalidArgumentError(absl::StrCat("rules[", i, "]: ", status.message())));
@@ -139,6 +160,7 @@ std::shared_ptr<ListenerConfig> CompileListener(const v1::Listener& listener,
   config->timeouts.head = io::DurationOr(clients.head_timeout(), config->timeouts.head);
   config->timeouts.idle = io::DurationOr(clients.idle_timeout(),
                                          udp ? std::chrono::seconds(60) : config->timeouts.idle);
+  config->host_must_match_sni = listener.tls().host_must_match_sni();
   config->reject_encoded_slashes = clients.reject_encoded_slashes();
   if (clients.max_udp_sessions() != 0) config->max_udp_sessions = clients.max_udp_sessions();
   return config;

@@ -8,6 +8,7 @@
 #include "proxy/http/target.h"
 #include "proxy/routing/compile.h"
 #include "proxy/routing/validate.h"
+#include "re2/re2.h"
 
 namespace cuttle::routing {
 namespace {
@@ -54,14 +55,20 @@ class Compiler {
   }
 
   PathEdit Path(const v1::PathEdit& source) {
-    if (source.edit_case() == v1::PathEdit::EDIT_NOT_SET) return {};
-    const std::string& text = source.has_prefix() ? source.prefix() : source.full_path();
-    const std::string rooted = "/" + text;
-    http::Arena arena;
-    const std::optional<std::string_view> path = http::NormalizePath(rooted, arena);
-    Require(path.has_value(), text, "is not a path: it has a space, '?', '#' or a broken escape");
-    if (!source.has_prefix()) return {PathEdit::Kind::kFullPath, std::string(path.value_or(""))};
-    return {PathEdit::Kind::kPrefix, std::string(absl::StripSuffix(path.value_or(""), "/"))};
+    using Kind = PathEdit::Kind;
+    switch (source.edit_case()) {
+      case v1::PathEdit::kFullPath:
+        return {Kind::kFullPath, Normal(source.full_path())};
+      case v1::PathEdit::kPrefix:
+        return {Kind::kPrefix, Prefix(source.prefix())};
+      case v1::PathEdit::kAffixes:
+        return {Kind::kAffixes, Prefix(source.affixes().add()), Prefix(source.affixes().strip())};
+      case v1::PathEdit::kRegex:
+        return Replacement(source.regex());
+      case v1::PathEdit::EDIT_NOT_SET:
+        break;
+    }
+    return {};
   }
 
   Redirect Redirection(const v1::Redirect& source) {
@@ -91,6 +98,29 @@ class Compiler {
   }
 
  private:
+  std::string Normal(const std::string& text) {
+    const std::string rooted = "/" + text;
+    http::Arena arena;
+    const std::optional<std::string_view> path = http::NormalizePath(rooted, arena);
+    Require(path.has_value(), text, "is not a path: it has a space, '?', '#' or a broken escape");
+    return std::string(path.value_or(""));
+  }
+
+  std::string Prefix(const std::string& text) {
+    return std::string(absl::StripSuffix(Normal(text), "/"));
+  }
+
+  PathEdit Replacement(const v1::PathEdit::Regex& source) {
+    const auto regex = CompileRegex(source.pattern(), /*captures=*/true);
+    status_.Update(regex.status());
+    if (!regex.ok()) return {};
+    std::string why;
+    const bool fits = (*regex)->CheckRewriteString(source.substitution(), &why);
+    Require(fits, source.substitution(), "is not a substitution for this pattern: " + why);
+    Normal(source.substitution());
+    return {.kind = PathEdit::Kind::kRegex, .value = source.substitution(), .regex = *regex};
+  }
+
   http::Field EditableName(const std::string& name) {
     Require(http::IsToken(name), name, "is not a header name");
     const http::Field field = http::Classify(name);

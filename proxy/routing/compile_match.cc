@@ -19,19 +19,9 @@ constexpr size_t kMaxPathSize = 4096;
 
 absl::StatusOr<Pattern> CompilePattern(const std::string& text, bool is_regex) {
   if (!is_regex) return Pattern{text};
-  // Headers and paths are bytes. As UTF-8, ".*" would not match a value that is not valid UTF-8,
-  // and such a request would slip past its rule.
-  RE2::Options options(RE2::Latin1);
-  options.set_log_errors(false);
-  options.set_never_capture(true);
-  options.set_dot_nl(true);
-  options.set_max_mem(1 << 20);
-  auto regex = std::make_shared<const RE2>(text, options);
-  if (!regex->ok()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("'", text, "' is not a valid RE2 expression: ", regex->error()));
-  }
-  return Pattern{.regex = std::move(regex)};
+  auto regex = CompileRegex(text, /*captures=*/false);
+  if (!regex.ok()) return regex.status();
+  return Pattern{.regex = *std::move(regex)};
 }
 
 absl::Status AddCondition(Match& match, On on, const std::string& name, const std::string& text,
@@ -148,6 +138,22 @@ absl::Status CompilePath(const v1::Match& source, Match& match) {
 }
 
 }  // namespace
+
+absl::StatusOr<std::shared_ptr<const RE2>> CompileRegex(const std::string& text, bool captures) {
+  // Headers and paths are bytes. As UTF-8, ".*" would not match a value that is not valid UTF-8,
+  // and such a request would slip past its rule.
+  RE2::Options options(RE2::Latin1);
+  options.set_log_errors(false);
+  options.set_never_capture(!captures);
+  options.set_dot_nl(true);
+  options.set_max_mem(1 << 20);
+  auto regex = std::make_shared<const RE2>(text, options);
+  if (!regex->ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("'", text, "' is not a valid RE2 expression: ", regex->error()));
+  }
+  return regex;
+}
 
 absl::StatusOr<Match> CompileMatch(const v1::Match& match) {
   Match compiled;

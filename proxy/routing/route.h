@@ -12,8 +12,8 @@
 #include "proxy/routing/actions.h"
 #include "proxy/upstream/retry_policy.h"
 
-namespace re2 {
-class RE2;
+namespace cuttle::filter {
+class Slot;
 }
 
 // A compiled route. It never changes, so workers read it without locks.
@@ -21,6 +21,8 @@ namespace cuttle::routing {
 
 struct Route;
 struct Rule;
+
+using Filters = std::vector<std::shared_ptr<filter::Slot>>;
 
 // Text to be equal to, or a regex to match whole.
 struct Pattern {
@@ -87,15 +89,25 @@ struct Backend {
   std::shared_ptr<upstream::Cluster> cluster;
   uint32_t weight = 0;
   std::unique_ptr<const Actions> actions;
+  Filters filters;
 };
 
 struct Rule {
+  // In the order of route.proto.
+  enum class Builtin : uint8_t { kNone, kNotFound, kLiveness, kReadiness, kStartup, kMetrics };
+
   // By weight, given a uniformly random number. Null if no backend has any.
   [[nodiscard]] const Backend* PickBackend(uint64_t random) const;
 
   const Route* route = nullptr;
   std::vector<Match> matches;
+  // Its own, or else its position.
+  std::string name;
   bool failed = false;
+  Builtin builtin = Builtin::kNone;
+  // How many of `filters` come before the answer to a preflight.
+  uint32_t early_filters = 0;
+  Filters filters;
   std::vector<Backend> backends;
   uint64_t total_weight = 0;
   std::chrono::nanoseconds request_timeout = io::kForever;
@@ -114,8 +126,12 @@ struct Route : std::enable_shared_from_this<Route> {
   std::string name;
   // "namespace/name" of the object that it came from.
   std::string source;
+  // "Kind/namespace/name" of the same. One object may give several routes.
+  std::string id;
   int32_t priority = 0;
   int origin = 0;
+  // Its errors are worded as Octopus words them.
+  bool octopus = false;
   int64_t created = 0;
   std::vector<Attachment> attachments;
   std::vector<Rule> rules;

@@ -42,6 +42,7 @@ struct ListenerConfig {
   io::Networks proxy_protocol_from;
   io::Networks forwarded_headers_from;
   http::Service::Timeouts timeouts;
+  bool host_must_match_sni = false;
   bool reject_encoded_slashes = false;
   uint32_t max_udp_sessions = 4096;
 };

@@ -101,7 +101,9 @@ std::string LookUp(const Table& table, const Request& request) {
 
 std::shared_ptr<const Route> Compile(const std::string& name, const v1::Route& route) {
   absl::Status problem;
-  auto compiled = CompileRoute(name, route, [](const std::string&) { return nullptr; }, problem);
+  auto compiled = CompileRoute(
+      name, route, [](const std::string&) { return nullptr; },
+      [](const std::string&) { return nullptr; }, problem);
   EXPECT_TRUE(problem.ok()) << problem;
   return compiled;
 }

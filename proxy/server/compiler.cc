@@ -47,7 +47,9 @@ void Compiler::Put(const ResourceId& id, v1::Resource& resource) {
       break;
     case v1::RESOURCE_KIND_ROUTE: {
       const auto find = [this](const std::string& cluster) { return clusters_.Find(cluster); };
-      table_.SetRoute(name, routing::CompileRoute(name, resource.route(), find, problem));
+      const auto find_filter = [this](const std::string& filter) { return filters_.Find(filter); };
+      table_.SetRoute(name,
+                      routing::CompileRoute(name, resource.route(), find, find_filter, problem));
       break;
     }
     case v1::RESOURCE_KIND_CLUSTER:
@@ -63,6 +65,12 @@ void Compiler::Put(const ResourceId& id, v1::Resource& resource) {
       settings_name_ = name;
       problem = UseSettings(resource.settings());
       break;
+    case v1::RESOURCE_KIND_FILTER: {
+      const std::string& backend = resource.filter().cluster();
+      problem = filters_.Set(name, resource.filter(),
+                             backend.empty() ? nullptr : clusters_.Find(backend));
+      break;
+    }
     default:
       problem = absl::UnimplementedError("this proxy does not know its kind. Upgrade the proxy");
   }
@@ -89,6 +97,8 @@ void Compiler::Remove(const ResourceId& id) {
     case v1::RESOURCE_KIND_SETTINGS:
       if (name == settings_name_) UseSettings({}).IgnoreError();
       return;
+    case v1::RESOURCE_KIND_FILTER:
+      return filters_.Remove(name);
     default:
       return;
   }

@@ -9,19 +9,21 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "cuttle/v1/discovery.pb.h"
+#include "proxy/filter/registry.h"
 #include "proxy/routing/table_builder.h"
 #include "proxy/server/secrets.h"
 #include "proxy/upstream/registry.h"
 
 namespace cuttle::proxy {
 
-// Applies updates to the table builder and the cluster registry, on the control thread. It compiles
+// Applies updates to the table builder and the registries, on the control thread. It compiles
 // only what an update names, and what uses a secret that it names. A resource that does not compile
 // fails alone, and closed.
 class Compiler {
  public:
-  Compiler(routing::TableBuilder& table, upstream::Registry& clusters, telemetry::Metrics& metrics)
-      : table_(table), clusters_(clusters), secrets_(metrics) {}
+  Compiler(routing::TableBuilder& table, upstream::Registry& clusters, filter::Registry& filters,
+           telemetry::Metrics& metrics)
+      : table_(table), clusters_(clusters), filters_(filters), secrets_(metrics) {}
 
   void Apply(v1::Update update);
 
@@ -38,6 +40,7 @@ class Compiler {
 
   routing::TableBuilder& table_;
   upstream::Registry& clusters_;
+  filter::Registry& filters_;
   absl::flat_hash_set<ResourceId> held_;
   Secrets secrets_;
   // Listeners and clusters with TLS, kept for when one of their secrets changes.

@@ -31,26 +31,30 @@ void AddFailure(v1::Ack& ack, const ResourceId& id, v1::ResourceFailure::Reason 
 
 }  // namespace
 
-Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops)
+Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops,
+                        std::vector<std::string> filter_dirs)
     : loop_(std::move(loops[0])),
-      metrics_(static_cast<int>(loops.size()) - 1),
-      clusters_(*loop_, static_cast<int>(loops.size()) - 1, [this] { PublishSoon(); }),
-      compiler_(table_, clusters_, metrics_),
+      metrics_(static_cast<int>(loops.size())),
+      upstream_(*loop_, metrics_.worker(static_cast<int>(loops.size()) - 1),
+                static_cast<int>(loops.size()) - 1, [] { return false; }),
+      directory_(upstream_),
+      clusters_(*loop_, static_cast<int>(loops.size()), [this] { PublishSoon(); }),
+      filters_(upstream_, directory_, static_cast<int>(loops.size()) - 1, std::move(filter_dirs),
+               [this] { PublishSoon(); }),
+      compiler_(table_, clusters_, filters_, metrics_),
       binder_(static_cast<int>(loops.size()) - 1),
       publish_timer_(*loop_, [this] { Publish(); }),
       drain_timer_(*loop_, [this] { accepting_ ? StopAccepting() : FinishDraining(); }) {
-  const Worker::Hooks hooks{.retire =
-                                [this](std::shared_ptr<const routing::Route> route) {
-                                  Post([route = std::move(route)] {});
-                                },
-                            .crowded =
-                                [this] {
-                                  Post([this] {
-                                    if (!stopping_)
-                                      OnEveryWorker([](int, Worker& worker) { worker.Shed(); },
-                                                    [] {});
-                                  });
-                                }};
+  const Worker::Hooks hooks{
+      .retire =
+          [this](std::shared_ptr<const void> object) { Post([object = std::move(object)] {}); },
+      .crowded =
+          [this] {
+            Post([this] {
+              if (!stopping_) OnEveryWorker([](int, Worker& worker) { worker.Shed(); }, [] {});
+            });
+          },
+      .vitals = {[this] { return draining(); }, [this] { return metrics_.OctopusText(); }}};
   for (int index = 0; index + 1 < std::ssize(loops); ++index) {
     workers_.push_back(std::make_unique<Worker>(index, std::move(loops[index + 1]),
                                                 metrics_.worker(index), admission_, hooks));
@@ -131,6 +135,9 @@ v1::Ack Proxy::Control::MakeAck() const {
   }
   for (const auto& [id, why] : compiler_.failures())
     AddFailure(ack, id, v1::ResourceFailure::REASON_INVALID, why);
+  for (const auto& [name, why] : filters_.troubles()) {
+    AddFailure(ack, {v1::RESOURCE_KIND_FILTER, name}, v1::ResourceFailure::REASON_DEGRADED, why);
+  }
   return ack;
 }
 
@@ -152,7 +159,7 @@ void Proxy::Control::Publish() {
 
   const uint32_t limit = compiler_.settings().max_connections();
   admission_.limit = limit != 0 ? limit : DefaultConnectionLimit();
-  next_ = std::make_unique<Version>(table_.Build(), clusters_.TakeChanges());
+  next_ = TakeVersion(table_.Build());
   // A draining proxy still follows its backends, but opens no port.
   const auto opened = std::make_shared<std::vector<Binder::Sockets>>(
       binder_.Open(accepting_ ? next_->table : routing::Table()));
@@ -160,9 +167,22 @@ void Proxy::Control::Publish() {
   next_->updates = updates_;
   OnEveryWorker(
       [&version = *next_, opened](int index, Worker& worker) {
-        worker.Swap(version.table, version.clusters, std::move((*opened)[index]));
+        worker.Swap(version, std::move((*opened)[index]));
       },
       [this] { OnSwapped(); });
+}
+
+std::unique_ptr<Proxy::Control::Version> Proxy::Control::TakeVersion(routing::Table table) {
+  const v1::Settings& settings = compiler_.settings();
+  auto version = std::make_unique<Version>();
+  version->table = std::move(table);
+  version->clusters = clusters_.TakeChanges();
+  version->filters = filters_.TakeChanges();
+  version->dns_servers = {settings.dns_servers().begin(), settings.dns_servers().end()};
+  version->identity_headers = {settings.identity_headers().begin(),
+                               settings.identity_headers().end()};
+  directory_.Apply(version->clusters, version->dns_servers);
+  return version;
 }
 
 void Proxy::Control::OnSwapped() {
@@ -179,6 +199,7 @@ void Proxy::Control::OnSwapped() {
     Send(std::move(message));
   }
   current_->clusters.clear();
+  current_->filters.clear();
   if (changed_) return Publish();
   if (!binder_.failures().empty() && !publish_timer_.pending())
     publish_timer_.SetIn(kRebindInterval);
@@ -227,15 +248,19 @@ void Proxy::Control::Stop() {
   send_ = nullptr;
   drain_timer_.Cancel();
   clusters_.RemoveAll();
-  const auto last = std::make_shared<Version>(routing::Table(), clusters_.TakeChanges());
+  filters_.RemoveAll();
+  const std::shared_ptr<Version> last = TakeVersion({});
+  directory_.Clear();
+  upstream_.Stop();
   OnEveryWorker(
       [&last = *last](int, Worker& worker) {
         worker.Close();
-        worker.Swap(last.table, last.clusters, {});
+        worker.Swap(last, {});
       },
       [this, last] {
         workers_.clear();
-        loop_->Stop();
+        // What the workers retired as they ended is freed first.
+        Post([this] { loop_->Stop(); });
       });
 }
 

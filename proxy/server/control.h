@@ -18,7 +18,7 @@
 namespace cuttle::proxy {
 
 // The control thread. It does all that would stall a worker: compiling, binding, freeing, health
-// checks and DNS.
+// checks, DNS, and the work of filters' configs.
 //
 // This is RCU with the workers' loops for quiescent states. A version is built here, each worker
 // swaps its pointer between two events and says so, and when all have, the last version is freed
@@ -29,7 +29,7 @@ namespace cuttle::proxy {
 class Proxy::Control {
  public:
   // Starts the threads. The first loop is its own, and each other one a worker's.
-  explicit Control(std::vector<std::unique_ptr<io::EventLoop>> loops);
+  Control(std::vector<std::unique_ptr<io::EventLoop>> loops, std::vector<std::string> filter_dirs);
   // Not on the control thread.
   ~Control();
 
@@ -45,9 +45,7 @@ class Proxy::Control {
   void Drain(std::function<void()> done);
 
  private:
-  struct Version {
-    routing::Table table;
-    std::vector<upstream::Change> clusters;
+  struct Version : Worker::Version {
     v1::Ack ack;
     // The count of updates that it includes.
     uint64_t updates = 0;
@@ -55,6 +53,7 @@ class Proxy::Control {
 
   void PublishSoon();
   void Publish();
+  std::unique_ptr<Version> TakeVersion(routing::Table table);
   void OnSwapped();
   [[nodiscard]] v1::Ack MakeAck() const;
   void Send(v1::ProxyMessage message);
@@ -74,10 +73,15 @@ class Proxy::Control {
   telemetry::Metrics metrics_;
   Admission admission_;
 
+  // For the call-outs of filters' configs. To clusters, this thread is one more worker.
+  upstream::Context upstream_;
+  upstream::Directory directory_;
+
   Sender send_;
   Inbox inbox_;
   routing::TableBuilder table_;
   upstream::Registry clusters_;
+  filter::Registry filters_;
   Compiler compiler_;
   Binder binder_;
 

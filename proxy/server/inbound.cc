@@ -29,6 +29,7 @@ Inbound::Inbound(exchange::Context& context, std::shared_ptr<Door> door)
 
 void Inbound::Start(io::Fd socket, const io::Address& peer) {
   const routing::ListenerConfig& config = *door_->port()->least_specific;
+  peer_.entrance = door_.get();
   peer_.address = peer;
   peer_.port = door_->port_number();
   peer_.timeouts = config.timeouts;
@@ -138,8 +139,7 @@ void Inbound::Serve(http::Stream& stream, http::Responder& responder,
         peer_.server_name.empty() ? io::LocalAddress(connection_.socket()).ToString()
                                   : peer_.server_name);
   }
-  exchange::Exchange::Start(context_, peer_, door_->port(), stream, responder, std::move(request),
-                            end);
+  exchange::Exchange::Start(context_, peer_, stream, responder, std::move(request), end);
 }
 
 void Inbound::OnRefused(http::Cause cause) {

@@ -24,10 +24,8 @@ class Inbound final : public io::Linked<Inbound>,
                       private http::Service {
  public:
   // Where it came in.
-  class Door {
+  class Door : public exchange::Entrance {
    public:
-    // In the worker's current table. Null once the socket has left it.
-    [[nodiscard]] virtual const routing::Port* port() const = 0;
     [[nodiscard]] virtual uint16_t port_number() const = 0;
     // The connection has closed, and has disposed of itself.
     virtual void OnLeft() = 0;

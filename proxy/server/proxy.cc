@@ -41,7 +41,8 @@ absl::StatusOr<std::unique_ptr<Proxy>> Proxy::Start(const Options& options) {
     if (!loop.ok()) return loop.status();
     loops.push_back(*std::move(loop));
   }
-  return std::unique_ptr<Proxy>(new Proxy(std::make_unique<Control>(std::move(loops))));
+  return std::unique_ptr<Proxy>(
+      new Proxy(std::make_unique<Control>(std::move(loops), options.filter_dirs)));
 }
 
 Proxy::Proxy(std::unique_ptr<Control> control) : control_(std::move(control)) {}

@@ -27,6 +27,8 @@ class Proxy {
   struct Options {
     // Zero: one for each core that the affinity mask and the cgroup quota allow.
     int workers = 0;
+    // Where filter modules are looked for, before the folder that ships with the program.
+    std::vector<std::string> filter_dirs;
   };
 
   // Carries a message to the agent. It runs on the control thread, and must not block.

@@ -78,7 +78,8 @@ absl::StatusOr<std::shared_ptr<const tls::ClientContext>> Secrets::ClientContext
     const ResourceId& user, const v1::ClusterTls& tls) {
   tls::ClientContext::Options options{.server_name = tls.server_name(),
                                       .dns_names = {tls.dns_names().begin(), tls.dns_names().end()},
-                                      .uris = {tls.uris().begin(), tls.uris().end()}};
+                                      .uris = {tls.uris().begin(), tls.uris().end()},
+                                      .insecure = tls.insecure()};
   absl::Status missing;
   for (const std::string& name : tls.cas()) options.cas.push_back(Find(user, name, missing).chain);
   if (!tls.client_certificate().empty())

@@ -94,7 +94,9 @@ Worker::Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats&
       admission_(admission),
       crowded_(std::move(hooks.crowded)),
       upstream_(*loop_, stats, index, [this] { return Shed(); }),
-      exchange_{upstream_, exchange::Pins(std::move(hooks.retire))},
+      directory_(upstream_),
+      filters_(upstream_, directory_, hooks.retire),
+      exchange_{upstream_, filters_, exchange::Pins(hooks.retire), std::move(hooks.vitals)},
       thread_([this] {
         pthread_setname_np(pthread_self(), "cuttle-worker");
         loop_->Run();
@@ -105,10 +107,12 @@ Worker::~Worker() {
   thread_.join();
 }
 
-void Worker::Swap(const routing::Table& table, const std::vector<upstream::Change>& clusters,
-                  Sockets opened) {
+void Worker::Swap(const Version& version, Sockets opened) {
+  const routing::Table& table = version.table;
   exchange_.pins.Secure();
-  for (const upstream::Change& change : clusters) change.cluster->Install(upstream_, change.config);
+  exchange_.identity_headers = version.identity_headers;
+  directory_.Apply(version.clusters, version.dns_servers);
+  filters_.Apply(version.filters);
 
   const size_t retired = std::erase_if(sites_, [&](const auto& entry) {
     const auto& [key, site] = entry;
@@ -172,6 +176,7 @@ void Worker::OnLeft() {
 void Worker::Close() {
   for (const auto& [key, site] : std::exchange(sites_, {})) site->Retire();
   while (!connections_.empty()) connections_.front().Terminate();
+  directory_.Clear();
   upstream_.Stop();
 }
 

@@ -32,25 +32,34 @@ class Worker {
 
   // Called on the worker's thread.
   struct Hooks {
-    // Takes a reference away, so that the route is not freed here.
-    std::function<void(std::shared_ptr<const routing::Route>)> retire;
+    // Takes a reference away, so that a route or a filter's config is not freed here.
+    std::function<void(std::shared_ptr<const void>)> retire;
     // There is no room for a connection, and this worker has none to shed.
     std::function<void()> crowded;
+    exchange::Vitals vitals;
+  };
+
+  // What a swap brings.
+  struct Version {
+    routing::Table table;
+    std::vector<upstream::Change> clusters;
+    std::vector<filter::Change> filters;
+    std::vector<std::string> dns_servers;
+    std::vector<std::string> identity_headers;
   };
 
   // Starts the thread.
   Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats& stats,
          Admission& admission, Hooks hooks);
-  // Close must have run, and every cluster must have been swapped out.
+  // Close must have run, and every cluster and filter must have been swapped out.
   ~Worker();
 
   // Any thread may call this.
   void Post(absl::AnyInvocable<void()> function) { loop_->Post(std::move(function)); }
 
-  // The swap. It runs between two events, so a request sees all of a version or none of it. `table`
-  // must last until the next one has run. `opened` has the sockets that are new.
-  void Swap(const routing::Table& table, const std::vector<upstream::Change>& clusters,
-            Sockets opened);
+  // The swap. It runs between two events, so a request sees all of a version or none of it. Its
+  // table must last until the next one has run. `opened` has the sockets that are new.
+  void Swap(const Version& version, Sockets opened);
 
   // Closes a connection that has long been idle, if there is one.
   bool Shed();
@@ -70,6 +79,8 @@ class Worker {
   Admission& admission_;
   const std::function<void()> crowded_;
   upstream::Context upstream_;
+  upstream::Directory directory_;
+  filter::Runtime filters_;
   exchange::Context exchange_;
   std::map<routing::SocketKey, std::shared_ptr<Site>> sites_;
   io::List<Inbound> connections_;

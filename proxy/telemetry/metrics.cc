@@ -1,8 +1,12 @@
 #include "proxy/telemetry/metrics.h"
 
+#include <cmath>
 #include <functional>
 #include <limits>
 #include <string>
+
+#include "prometheus/text_serializer.h"
+#include "proxy/telemetry/filter_metrics.h"
 
 namespace cuttle::telemetry {
 namespace {
@@ -28,13 +32,49 @@ void Metrics::SetCertificateExpiry(const std::string& secret, std::optional<int6
   }
 }
 
+template <typename CounterOf>
+int64_t Metrics::Sum(CounterOf counter_of) const {
+  int64_t total = 0;
+  for (const Stats& stats : workers_) total += std::invoke(counter_of, stats).value();
+  return total;
+}
+
+ClientMetric::Histogram Metrics::Durations() const {
+  ClientMetric::Histogram histogram;
+  for (size_t i = 0; i <= kDurationMicroseconds.size(); ++i) {
+    histogram.sample_count += Sum([=](const Stats& stats) -> auto& { return stats.durations[i]; });
+    histogram.bucket.push_back(
+        {histogram.sample_count, i < kDurationMicroseconds.size()
+                                     ? static_cast<double>(kDurationMicroseconds[i]) / 1e6
+                                     : std::numeric_limits<double>::infinity()});
+  }
+  histogram.sample_sum = static_cast<double>(Sum(&Stats::total_microseconds)) / 1e6;
+  return histogram;
+}
+
+std::vector<MetricFamily> Metrics::OctopusFamilies() const {
+  std::vector<MetricFamily> families = {
+      {"octopus_requests_total", "Finished requests.", MetricType::Counter},
+      {"octopus_active_connections", "Requests in flight.", MetricType::Gauge},
+      {"octopus_requests_duration_seconds", "From a request's head to the end of its response.",
+       MetricType::Histogram}};
+  ClientMetric::Histogram durations = Durations();
+  std::erase_if(durations.bucket, [](const ClientMetric::Bucket& bucket) {
+    return bucket.upper_bound < 0.005 ||
+           (bucket.upper_bound > 10 && std::isfinite(bucket.upper_bound));
+  });
+  AddSample(families[0], static_cast<int64_t>(durations.sample_count));
+  AddSample(families[1], Sum(&Stats::requests_in_flight));
+  families[2].metric.emplace_back().histogram = std::move(durations);
+  return families;
+}
+
+std::string Metrics::OctopusText() const {
+  return prometheus::TextSerializer().Serialize(OctopusFamilies());
+}
+
 std::vector<MetricFamily> Metrics::Collect() const {
-  const auto sum = [this](auto counter_of) {
-    int64_t total = 0;
-    for (const Stats& stats : workers_) total += std::invoke(counter_of, stats).value();
-    return total;
-  };
-  std::vector<MetricFamily> families;
+  std::vector<MetricFamily> families = OctopusFamilies();
   const auto add = [&](MetricType type, const char* name, const char* help) -> MetricFamily& {
     return families.emplace_back(name, help, type);
   };
@@ -42,47 +82,38 @@ std::vector<MetricFamily> Metrics::Collect() const {
   MetricFamily& requests = add(MetricType::Counter, "cuttle_http_requests_total",
                                "Finished requests, by status; 0 if the client left before one.");
   for (size_t code = 0; code < workers_[0].requests.size(); ++code) {
-    const int64_t count = sum([=](const Stats& stats) -> auto& { return stats.requests[code]; });
+    const int64_t count = Sum([=](const Stats& stats) -> auto& { return stats.requests[code]; });
     if (count > 0) AddSample(requests, count, {{"code", std::to_string(code)}});
   }
 
-  ClientMetric::Histogram& histogram =
-      add(MetricType::Histogram, "cuttle_http_request_duration_seconds",
-          "From a request's head to the end of its response.")
-          .metric.emplace_back()
-          .histogram;
-  for (size_t i = 0; i <= kDurationMicroseconds.size(); ++i) {
-    histogram.sample_count += sum([=](const Stats& stats) -> auto& { return stats.durations[i]; });
-    histogram.bucket.push_back(
-        {histogram.sample_count, i < kDurationMicroseconds.size()
-                                     ? static_cast<double>(kDurationMicroseconds[i]) / 1e6
-                                     : std::numeric_limits<double>::infinity()});
-  }
-  histogram.sample_sum = static_cast<double>(sum(&Stats::total_microseconds)) / 1e6;
+  add(MetricType::Histogram, "cuttle_http_request_duration_seconds",
+      "From a request's head to the end of its response.")
+      .metric.emplace_back()
+      .histogram = Durations();
 
   MetricFamily& causes = add(MetricType::Counter, "cuttle_http_local_replies_total",
                              "Errors that the proxy answered itself or cut a response short for.");
   for (size_t i = 0; i < http::kCauses.size(); ++i) {
-    const int64_t count = sum([=](const Stats& stats) -> auto& { return stats.causes[i]; });
+    const int64_t count = Sum([=](const Stats& stats) -> auto& { return stats.causes[i]; });
     if (count > 0) AddSample(causes, count, {{"cause", std::string(http::kCauses[i].name)}});
   }
 
   MetricFamily& handshakes =
       add(MetricType::Counter, "cuttle_tls_handshakes_total", "TLS handshakes with clients.");
-  AddSample(handshakes, sum(&Stats::handshakes_full), {{"result", "full"}});
-  AddSample(handshakes, sum(&Stats::handshakes_resumed), {{"result", "resumed"}});
-  AddSample(handshakes, sum(&Stats::handshakes_failed), {{"result", "failed"}});
+  AddSample(handshakes, Sum(&Stats::handshakes_full), {{"result", "full"}});
+  AddSample(handshakes, Sum(&Stats::handshakes_resumed), {{"result", "resumed"}});
+  AddSample(handshakes, Sum(&Stats::handshakes_failed), {{"result", "failed"}});
 
   const auto gauge = [&](const char* name, const char* help, int64_t value) {
     AddSample(add(MetricType::Gauge, name, help), value);
   };
-  gauge("cuttle_client_connections", "Open client connections.", sum(&Stats::connections));
-  gauge("cuttle_udp_sessions", "Open UDP sessions.", sum(&Stats::udp_sessions));
+  gauge("cuttle_client_connections", "Open client connections.", Sum(&Stats::connections));
+  gauge("cuttle_udp_sessions", "Open UDP sessions.", Sum(&Stats::udp_sessions));
   gauge("cuttle_proxy_snapshot_version", "The version that every worker holds.",
         snapshot_version_.value());
 
   const auto counter = [&](const char* name, const char* help, Counter Stats::* member) {
-    AddSample(add(MetricType::Counter, name, help), sum(member));
+    AddSample(add(MetricType::Counter, name, help), Sum(member));
   };
   counter("cuttle_client_connections_accepted_total", "Client connections accepted.",
           &Stats::connections_accepted);
@@ -95,6 +126,12 @@ std::vector<MetricFamily> Metrics::Collect() const {
           &Stats::ejections);
   counter("cuttle_mirrors_dropped_total", "Mirrored requests given up because the mirror was slow.",
           &Stats::mirrors_dropped);
+
+  for (const FilterMetric* metric : FilterMetric::All()) {
+    AddSample(add(metric->gauge ? MetricType::Gauge : MetricType::Counter, metric->name.c_str(),
+                  metric->help.c_str()),
+              metric->value());
+  }
 
   MetricFamily& expiries = add(MetricType::Gauge, "cuttle_tls_certificate_expiry_timestamp_seconds",
                                "When a certificate that has its key here expires.");

@@ -27,7 +27,15 @@ class Metrics final : public prometheus::Collectable {
 
   [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const override;
 
+  // The three unlabelled metrics that Octopus has, as Prometheus text.
+  [[nodiscard]] std::string OctopusText() const;
+
  private:
+  template <typename CounterOf>
+  [[nodiscard]] int64_t Sum(CounterOf counter_of) const;
+  [[nodiscard]] prometheus::ClientMetric::Histogram Durations() const;
+  [[nodiscard]] std::vector<prometheus::MetricFamily> OctopusFamilies() const;
+
   std::deque<Stats> workers_;
   Counter snapshot_version_;
   mutable std::mutex expiries_mutex_;

@@ -44,6 +44,7 @@ struct alignas(64) Stats {
   std::array<Counter, 1000> requests;
   std::array<Counter, kDurationMicroseconds.size() + 1> durations;
   Counter total_microseconds;
+  Counter requests_in_flight;
   std::array<Counter, http::kCauses.size()> causes;
 
   Counter connections;

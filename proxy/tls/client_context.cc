@@ -71,11 +71,11 @@ ClientContext::~ClientContext() = default;
 absl::StatusOr<std::shared_ptr<const ClientContext>> ClientContext::Create(const Options& options) {
   std::vector<std::string> names = options.dns_names;
   if (names.empty() && options.uris.empty()) names.push_back(options.server_name);
-  if (std::ranges::count(names, "") > 0) {
+  if (!options.insecure && std::ranges::count(names, "") > 0) {
     return absl::InvalidArgumentError(
         "there is no name to check the backend's certificate against");
   }
-  absl::StatusOr<Owned<X509_STORE>> store = StoreFor(options.cas);
+  absl::StatusOr<Owned<X509_STORE>> store = options.insecure ? NewStore({}) : StoreFor(options.cas);
   if (!store.ok())
     return absl::InvalidArgumentError(absl::StrCat("CAs: ", store.status().message()));
   absl::StatusOr<Owned<SSL_CTX>> created = NewContext();
@@ -90,13 +90,14 @@ absl::StatusOr<std::shared_ptr<const ClientContext>> ClientContext::Create(const
   std::shared_ptr<ClientContext> client(new ClientContext);
   client->fingerprint_ = Fingerprint(
       {options.server_name, Fingerprint(options.cas), Fingerprint({names.begin(), names.end()}),
-       Fingerprint({options.uris.begin(), options.uris.end()}), options.client_certificate.chain});
+       Fingerprint({options.uris.begin(), options.uris.end()}), options.client_certificate.chain,
+       options.insecure ? "insecure" : ""});
   // SNI cannot carry an address.
   if (!io::Address::ParseIp(options.server_name)) client->server_name_ = options.server_name;
   client->verifier_ =
       std::make_unique<Verifier>(*std::move(created), std::move(names), options.uris);
   SSL_CTX_set_cert_store(context, store->release());
-  SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
+  SSL_CTX_set_verify(context, options.insecure ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, nullptr);
   SSL_CTX_set_cert_verify_callback(context, Verifier::Verify, client->verifier_.get());
   return client;
 }

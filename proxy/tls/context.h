@@ -26,7 +26,7 @@ class ServerContext {
   enum class ClientAuth : uint8_t { kNone, kOptional, kRequired };
 
   struct Options {
-    // Sessions resume only where this is the same, and never where a certificate is required.
+    // Sessions resume only where this is the same, and never where a certificate is asked for.
     std::string_view name;
     std::vector<KeyPair> certificates;
     ClientAuth client_auth = ClientAuth::kNone;
@@ -60,7 +60,7 @@ class ServerContext {
   std::string required_cas_;
 };
 
-// The TLS to one cluster's backends. Their certificates are always verified.
+// The TLS to one cluster's backends.
 class ClientContext : public std::enable_shared_from_this<ClientContext> {
  public:
   struct Options {
@@ -71,6 +71,8 @@ class ClientContext : public std::enable_shared_from_this<ClientContext> {
     std::vector<std::string> dns_names;
     std::vector<std::string> uris;
     KeyPair client_certificate;
+    // Accept any certificate.
+    bool insecure = false;
   };
 
   static absl::StatusOr<std::shared_ptr<const ClientContext>> Create(const Options& options);

@@ -107,7 +107,7 @@ absl::StatusOr<std::shared_ptr<const ServerContext>> ServerContext::Create(const
     SSL_CTX_set_session_id_context(context, reinterpret_cast<const uint8_t*>(session_scope.data()),
                                    session_scope.size());
     // A resumed session skips the client's certificate, and could be renewed long past its expiry.
-    if (required) {
+    if (options.client_auth != ClientAuth::kNone) {
       SSL_CTX_set_options(context, SSL_OP_NO_TICKET);
     } else {
       UseSharedTicketKeys(context);

@@ -116,4 +116,21 @@ std::string_view Session::protocol() const {
 
 bool Session::resumed() const { return SSL_session_reused(ssl_) != 0; }
 
+const std::string& Session::ClientCertificates() {
+  if (!client_certificates_.empty()) return client_certificates_;
+  const Owned<X509> leaf(SSL_get_peer_certificate(ssl_));
+  if (!leaf) return client_certificates_;
+  const Owned<BIO> pem(BIO_new(BIO_s_mem()));
+  PEM_write_bio_X509(pem.get(), leaf.get());
+  // On a server this leaves the leaf out.
+  if (auto* const others = SSL_get_peer_cert_chain(ssl_)) {
+    for (int i = 0; std::cmp_less(i, sk_X509_num(others)); ++i) {
+      PEM_write_bio_X509(pem.get(), sk_X509_value(others, i));
+    }
+  }
+  client_certificates_.resize(BIO_pending(pem.get()));
+  BIO_read(pem.get(), client_certificates_.data(), static_cast<int>(client_certificates_.size()));
+  return client_certificates_;
+}
+
 }  // namespace cuttle::tls

@@ -27,6 +27,8 @@ class Session final : public io::Cipher {
   // What ALPN settled on, or empty.
   [[nodiscard]] std::string_view protocol() const;
   [[nodiscard]] bool resumed() const;
+  // PEM, the client's own first. Empty if it sent none.
+  const std::string& ClientCertificates();
 
  private:
   friend class ServerContext;
@@ -46,6 +48,7 @@ class Session final : public io::Cipher {
   bool ended_ = false;
   // Names the client CAs that the peer was last checked against.
   std::string checked_against_;
+  std::string client_certificates_;
 };
 
 }  // namespace cuttle::tls

@@ -1,6 +1,7 @@
 #include "proxy/upstream/balancer.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "proxy/http/target.h"
 #include "proxy/upstream/hash.h"
@@ -11,6 +12,9 @@ Lease::Lease(std::shared_ptr<Balancer> balancer, uint32_t index)
     : balancer_(std::move(balancer)), index_(index), pool_(balancer_->PoolOf(index)) {
   ++pool_.load;
   ++balancer_->leases_;
+  // If another worker has taken the last place since the pick, this request goes uncounted.
+  if (host().breaker)
+    std::ignore = permit_.Acquire(host().breaker, balancer_->context_.loop().now());
 }
 
 Lease::~Lease() {
@@ -18,8 +22,14 @@ Lease::~Lease() {
   --balancer_->leases_;
 }
 
-void Lease::Failed() const {
+void Lease::Succeeded(int status) {
+  host().record->Succeeded();
+  if (host().breaker) permit_.Report(status < 500, balancer_->context_.loop().now());
+}
+
+void Lease::Failed() {
   Context& context = balancer_->context_;
+  permit_.Report(false, context.loop().now());
   if (host().record->Failed(settings().ejection, context.loop().now()))
     context.stats().ejections.Add();
 }
@@ -45,7 +55,14 @@ bool Balancer::TakeRetry() {
 
 bool Balancer::Filter::Allows(const Host& host) const {
   return (!host.healthy || host.healthy->load(std::memory_order_relaxed)) &&
-         (ejected_too || !host.record->ejected(now)) && std::ranges::count(tried, host.id) == 0;
+         (ejected_too || !host.record->ejected(now)) && std::ranges::count(tried, host.id) == 0 &&
+         (!host.breaker || host.breaker->Admits(now));
+}
+
+bool Balancer::AnyBreakerOpen() const {
+  return std::ranges::any_of(config_->hosts, [this](const Host& host) {
+    return host.breaker && !host.breaker->Admits(context_.loop().now());
+  });
 }
 
 std::optional<uint32_t> Balancer::FindUsable(uint64_t id) const {

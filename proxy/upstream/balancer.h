@@ -27,14 +27,15 @@ class Lease {
   [[nodiscard]] const Settings& settings() const;
   [[nodiscard]] Pool& pool() const { return pool_; }
 
-  // For passive ejection.
-  void Succeeded() const { host().record->Succeeded(); }
-  void Failed() const;
+  // For passive ejection, and the endpoint's breaker. To that, a 5xx is a failure.
+  void Succeeded(int status = 0);
+  void Failed();
 
  private:
   const std::shared_ptr<Balancer> balancer_;
   const uint32_t index_;
   Pool& pool_;
+  Breaker::Permit permit_;
 };
 
 // One worker's view of one version of a cluster. Workers balance independently of each other.
@@ -60,6 +61,9 @@ class Balancer {
 
   // The index of this host, if it is neither unhealthy nor ejected.
   [[nodiscard]] std::optional<uint32_t> FindUsable(uint64_t id) const;
+
+  // Whether an endpoint's own breaker is keeping requests away.
+  [[nodiscard]] bool AnyBreakerOpen() const;
 
   // The retry budget: a fifth of the requests in flight, and at least three.
   [[nodiscard]] bool TakeRetry();

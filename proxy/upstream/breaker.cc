@@ -7,19 +7,15 @@ namespace cuttle::upstream {
 bool Breaker::Permit::Acquire(const std::shared_ptr<Breaker>& breaker, io::Time now) {
   if (breaker == nullptr) return true;
   const std::scoped_lock lock(breaker->mutex_);
-  const uint32_t limit = breaker->options_.max_requests;
-  if (limit != 0 && breaker->in_flight_ >= limit) return false;
-  if (breaker->open_until_) {
-    if (now < *breaker->open_until_ || breaker->trial_in_flight_) return false;
-    trial_ = breaker->trial_in_flight_ = true;
-  }
+  if (!breaker->HasRoom(now)) return false;
+  if (breaker->open_until_) trial_ = breaker->trial_in_flight_ = true;
   ++breaker->in_flight_;
   breaker_ = breaker;
   return true;
 }
 
 void Breaker::Permit::Report(bool success, io::Time now) {
-  if (breaker_ == nullptr) return;
+  if (breaker_ == nullptr || std::exchange(reported_, true)) return;
   const std::scoped_lock lock(breaker_->mutex_);
   if (std::exchange(trial_, false)) {
     breaker_->trial_in_flight_ = false;
@@ -38,6 +34,16 @@ void Breaker::Permit::Release() {
   --breaker->in_flight_;
   // A trial whose client left has decided nothing, so the next request is one.
   if (std::exchange(trial_, false)) breaker->trial_in_flight_ = false;
+}
+
+bool Breaker::Admits(io::Time now) {
+  const std::scoped_lock lock(mutex_);
+  return HasRoom(now);
+}
+
+bool Breaker::HasRoom(io::Time now) const {
+  if (options_.max_requests != 0 && in_flight_ >= options_.max_requests) return false;
+  return !open_until_ || (now >= *open_until_ && !trial_in_flight_);
 }
 
 void Breaker::Count(bool success, io::Time now) {

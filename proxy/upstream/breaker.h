@@ -10,8 +10,8 @@
 
 namespace cuttle::upstream {
 
-// A cluster's circuit breaker. All workers share it under a lock, so that its limits are exact. A
-// cluster that asks for none has none, and pays nothing.
+// A cluster's or an endpoint's circuit breaker. All workers share it under a lock, so that its
+// limits are exact. A cluster that asks for none has none, and pays nothing.
 class Breaker {
  public:
   struct Options {
@@ -33,18 +33,21 @@ class Breaker {
 
     // A null breaker admits all.
     [[nodiscard]] bool Acquire(const std::shared_ptr<Breaker>& breaker, io::Time now);
-    // At most once.
+    // Only the first counts.
     void Report(bool success, io::Time now);
     void Release();
 
    private:
     std::shared_ptr<Breaker> breaker_;
     bool trial_ = false;
+    bool reported_ = false;
   };
 
   explicit Breaker(const Options& options) : options_(options) {}
 
   [[nodiscard]] const Options& options() const { return options_; }
+  // Whether a permit could be had now.
+  [[nodiscard]] bool Admits(io::Time now);
 
  private:
   struct Second {
@@ -53,6 +56,7 @@ class Breaker {
     uint32_t failures = 0;
   };
 
+  [[nodiscard]] bool HasRoom(io::Time now) const;
   void Count(bool success, io::Time now);
 
   const Options options_;

@@ -44,7 +44,9 @@ void Call::Start(const io::Address& client, uint64_t preferred, bool end) {
   if (!permit_.Acquire(balancer->settings().breaker, context_.loop().now())) {
     return Fail(Cause::kBreakerOpen);
   }
-  if (!Attempt(Hosts::kUntriedOnly, /*fresh_connection=*/false)) Fail(Cause::kNoEndpoint);
+  if (!Attempt(Hosts::kUntriedOnly, /*fresh_connection=*/false)) {
+    Fail(balancer->AnyBreakerOpen() ? Cause::kBreakerOpen : Cause::kNoEndpoint);
+  }
 }
 
 // --- Attempts ----------------------------------------------------------------------------------
@@ -69,14 +71,25 @@ bool Call::Attempt(Hosts hosts, bool fresh_connection) {
   if (settings.http2 && !request_.head.upgrade.empty()) {
     http1 = context_.PoolFor(lease.host().address, /*http2=*/false, settings.tls);
   }
+  if (!lease.host().authority.empty() && !keep_host_) {
+    request_.head.authority = request_.arena.Copy(lease.host().authority);
+  }
   Pool& pool = http1 ? *http1 : lease.pool();
   stream_ =
       &pool.Open(request_.head, !has_body_, *this, settings.connect_timeout, fresh_connection);
   connected_ = !stream_->congested();
   interim_heads_ = 0;
-  if (policy_.attempt_timeout != io::kForever) timer_.SetIn(policy_.attempt_timeout);
+  if (policy_.attempt_timeout != io::kForever) {
+    timer_.Set(attempt_deadline_ = context_.loop().now() + policy_.attempt_timeout);
+  }
+  if (ended_ || !has_body_ || !request_.head.upgrade.empty()) AwaitHead();
   if (!first) Replay();
   return true;
+}
+
+void Call::AwaitHead() {
+  if (policy_.head_timeout == io::kForever || stream_ == nullptr || answered_ || holding_) return;
+  timer_.Set(std::min(attempt_deadline_, context_.loop().now() + policy_.head_timeout));
 }
 
 void Call::Replay() {
@@ -173,6 +186,7 @@ void Call::SendBody(std::string_view data, bool end) {
   if (stream_ != nullptr && connected_ && body_.size() + data.size() > kMaxHeldBody) Forget();
   if (replayable_) body_.Append(data);
   if (stream_ != nullptr) stream_->SendBody(data, end);
+  if (end) AwaitHead();
 }
 
 void Call::SendTrailers(const http::Headers& trailers) {
@@ -182,6 +196,7 @@ void Call::SendTrailers(const http::Headers& trailers) {
     trailers_->AddCopies(trailers, request_.arena);
   }
   if (stream_ != nullptr) stream_->SendTrailers(trailers);
+  AwaitHead();
 }
 
 void Call::OnDrained() {
@@ -201,7 +216,8 @@ void Call::OnHead(http::ResponseHead& head, bool end) {
     if (++interim_heads_ > kMaxInterimHeads) return Fail(Cause::kMalformedResponse);
     return receiver_.OnHead(head, end);
   }
-  if (lease_) lease_->Succeeded();
+  if (lease_) lease_->Succeeded(head.status);
+  timer_.Set(attempt_deadline_);
   if (replayable_ && std::ranges::count(policy_.statuses, head.status) > 0 &&
       RetryLater(/*maybe_acted_on=*/true)) {
     tried_.push_back(host_id_);

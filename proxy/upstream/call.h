@@ -31,6 +31,9 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   Call(Context& context, Cluster& cluster, const RetryPolicy& policy, http::Request& request,
        http::ResponseReceiver& receiver);
 
+  // Keeps the request's Host even if the cluster would send its endpoint's.
+  void KeepHost() { keep_host_ = true; }
+
   // The receiver may get OnReset before this returns. `preferred` is a host id, or zero.
   void Start(const io::Address& client, uint64_t preferred, bool end);
 
@@ -62,6 +65,7 @@ class Call final : public http::Stream, private http::ResponseReceiver {
 
   [[nodiscard]] bool Attempt(Hosts hosts, bool fresh_connection);
   void Replay();
+  void AwaitHead();
   void EndAttempt();
   [[nodiscard]] bool RepeatAtOnce(http::Cause cause);
   [[nodiscard]] bool RetryLater(bool maybe_acted_on);
@@ -84,6 +88,8 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   std::optional<Lease> lease_;
   http::Stream* stream_ = nullptr;
   uint64_t host_id_ = 0;
+  io::Time attempt_deadline_ = io::kNever;
+  bool keep_host_ = false;
   bool connected_ = false;
   uint8_t interim_heads_ = 0;
   io::Timer timer_;

@@ -47,7 +47,9 @@ absl::StatusOr<Settings> CompileSettings(const v1::Cluster& cluster,
                                          std::shared_ptr<const tls::ClientContext> tls) {
   Settings settings{.http2 = cluster.protocol() == v1::Cluster::PROTOCOL_HTTP2,
                     .tls = std::move(tls),
-                    .proxy_protocol = static_cast<int>(cluster.proxy_protocol_version())};
+                    .proxy_protocol = static_cast<int>(cluster.proxy_protocol_version()),
+                    .endpoint_as_host = cluster.endpoint_as_host(),
+                    .alias = cluster.alias()};
   if (!v1::Cluster::Protocol_IsValid(cluster.protocol()) || cluster.proxy_protocol_version() > 2 ||
       !SetBalancing(cluster.balancing(), settings)) {
     return absl::InvalidArgumentError(
@@ -67,7 +69,11 @@ absl::StatusOr<Settings> CompileSettings(const v1::Cluster& cluster,
     Breaker::Options options{breaker.max_requests(), breaker.failure_ratio()};
     options.min_requests = CountOr(breaker.min_requests(), options.min_requests);
     options.open_duration = io::DurationOr(breaker.open_duration(), options.open_duration);
-    settings.breaker = std::make_shared<Breaker>(options);
+    if (breaker.per_endpoint()) {
+      settings.endpoint_breaker = options;
+    } else {
+      settings.breaker = std::make_shared<Breaker>(options);
+    }
   }
   return settings;
 }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -52,6 +53,10 @@ struct Host {
   std::shared_ptr<Record> record;
   // The verdict of its active check, if it has one.
   std::shared_ptr<const std::atomic<bool>> healthy;
+  // Its own, if the cluster asks for that.
+  std::shared_ptr<Breaker> breaker;
+  // What to send as Host. Empty: the request's own.
+  std::string authority;
 };
 
 struct Settings {
@@ -67,6 +72,9 @@ struct Settings {
   std::string hash_name;
   Ejection ejection;
   std::shared_ptr<Breaker> breaker;
+  std::optional<Breaker::Options> endpoint_breaker;
+  bool endpoint_as_host = false;
+  std::string alias;
 };
 
 struct Config {

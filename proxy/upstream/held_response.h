@@ -16,11 +16,7 @@ struct HeldResponse : io::Pooled {
 
   HeldResponse(io::EventLoop& loop, const http::ResponseHead& borrowed,
                absl::AnyInvocable<void()> expired)
-      : timer(loop, std::move(expired)) {
-    head.status = borrowed.status;
-    head.reason = arena.Copy(borrowed.reason);
-    head.content_length = borrowed.content_length;
-    head.headers.AddCopies(borrowed.headers, arena);
+      : head(borrowed.CopyTo(arena)), timer(loop, std::move(expired)) {
     timer.SetIn(kMaxWait);
   }
 

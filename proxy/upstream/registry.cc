@@ -108,22 +108,22 @@ void Registry::Replace(const std::string& name, EndpointSet next) {
   if (!set.present && set.clusters.empty()) endpoint_sets_.erase(name);
 }
 
-std::map<io::Address, uint32_t> Registry::WeightsOf(const EndpointSet& set) const {
-  std::map<io::Address, uint32_t> weights;
-  const auto add = [&](const io::Address& address, uint32_t weight) {
-    if (!set.refuse_local || !address.is_local()) weights.emplace(address, weight);
+std::map<io::Address, const Registry::Target*> Registry::AddressesOf(const EndpointSet& set) const {
+  std::map<io::Address, const Target*> addresses;
+  const auto add = [&](const io::Address& address, const Target& target) {
+    if (!set.refuse_local || !address.is_local()) addresses.emplace(address, &target);
   };
   for (const Target& target : set.targets) {
     if (target.dns_name.empty()) {
-      add(target.address, target.weight);
+      add(target.address, target);
       continue;
     }
     for (const io::Address& ip : names_.AddressesOf(target.dns_name)) {
       const io::Address address = ip.WithPort(target.address.port());
-      if (io::HasRoute(address)) add(address, target.weight);
+      if (io::HasRoute(address)) add(address, target);
     }
   }
-  return weights;
+  return addresses;
 }
 
 // --- Configs -----------------------------------------------------------------------------------
@@ -153,16 +153,30 @@ std::shared_ptr<const Config> Registry::Build(Entry& entry) {
   const EndpointSet& set = endpoint_sets_.at(entry.endpoints);
   if (!set.present) return nullptr;
 
-  // An ejection does not outlast the rules that it was made under.
+  // An ejection or an open breaker does not outlast the rules that it was made under.
   std::span<const Host> before;
-  if (entry.config && entry.config->settings.ejection == entry.settings->ejection)
+  const Settings& settings = *entry.settings;
+  if (entry.config && entry.config->settings.ejection == settings.ejection &&
+      entry.config->settings.endpoint_breaker == settings.endpoint_breaker) {
     before = entry.config->hosts;
+  }
   std::vector<Host> hosts;
-  for (const auto& [address, weight] : WeightsOf(set)) {
-    Host& host = hosts.emplace_back(address, StableHash(address), weight);
+  for (const auto& [address, target] : AddressesOf(set)) {
+    Host& host = hosts.emplace_back(address, StableHash(address), target->weight);
     const auto known = std::ranges::lower_bound(before, host.id, {}, &Host::id);
-    host.record =
-        known != before.end() && known->id == host.id ? known->record : std::make_shared<Record>();
+    if (known != before.end() && known->id == host.id) {
+      host.record = known->record;
+      host.breaker = known->breaker;
+    } else {
+      host.record = std::make_shared<Record>();
+      if (settings.endpoint_breaker)
+        host.breaker = std::make_shared<Breaker>(*settings.endpoint_breaker);
+    }
+    if (settings.endpoint_as_host) {
+      host.authority = target->dns_name.empty()
+                           ? address.ToString()
+                           : absl::StrCat(target->dns_name, ":", address.port());
+    }
     if (entry.check) host.healthy = entry.probes.emplace_back(ProbeFor(entry, address))->healthy();
   }
   return std::make_shared<const Config>(*entry.settings, std::move(hosts));

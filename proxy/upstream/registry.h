@@ -70,7 +70,7 @@ class Registry {
   };
 
   void Replace(const std::string& name, EndpointSet next);
-  [[nodiscard]] std::map<io::Address, uint32_t> WeightsOf(const EndpointSet& set) const;
+  [[nodiscard]] std::map<io::Address, const Target*> AddressesOf(const EndpointSet& set) const;
   std::shared_ptr<const Config> Build(Entry& entry);
   std::shared_ptr<Probe> ProbeFor(const Entry& entry, const io::Address& address);
 

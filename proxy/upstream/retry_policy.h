@@ -14,6 +14,8 @@ struct RetryPolicy {
   std::vector<int> statuses;
   std::chrono::nanoseconds backoff = std::chrono::milliseconds(25);
   std::chrono::nanoseconds attempt_timeout = io::kForever;
+  // From the end of the request to the head of the response.
+  std::chrono::nanoseconds head_timeout = io::kForever;
 };
 
 }  // namespace cuttle::upstream

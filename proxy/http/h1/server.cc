@@ -75,6 +75,7 @@ size_t Server::ReadHead(std::string_view data) {
     return 0;
   }
 
+  if (envelope_.http10) head.version = http::Version::kHttp10;
   state_ = State::kServing;
   connection_.ClearDeadline();
   reader_.Start(envelope_.framing, head.content_length);

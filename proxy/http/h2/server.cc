@@ -15,6 +15,7 @@ constexpr io::Duration kDrainGrace = std::chrono::seconds(5);
 // Brings a request into the form that HTTP/1 gives. Returns why it is refused, if it is.
 std::optional<Cause> Complete(Block& block, bool end) {
   http::RequestHead& head = block.request->head;
+  head.version = http::Version::kHttp2;
   if (block.too_large) return Cause::kHeadTooLarge;
   if (head.method == "CONNECT") return Cause::kConnectMethod;
   if (const std::optional<std::string_view> host = head.headers.Get(Field::kHost)) {

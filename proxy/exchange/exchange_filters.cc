@@ -1,0 +1,93 @@
+// The parts of an exchange that only a rule with filters runs.
+
+#include <tuple>
+
+#include "proxy/exchange/exchange.h"
+#include "proxy/exchange/forwarded.h"
+#include "proxy/exchange/grpc.h"
+#include "proxy/tls/session.h"
+
+namespace cuttle::exchange {
+
+using http::Cause;
+
+bool Exchange::BeginFilters() {
+  filter::Chain::Owner& owner = *this;
+  if (chain_ == nullptr)
+    chain_ = std::make_unique<filter::Chain>(context_.filters, owner, *request_);
+  const routing::Rule& rule = *match_->rule;
+  // A browser sends no credentials with a preflight, which therefore stops short of authentication.
+  return chain_->Begin(rule.filters,
+                       backend_ != nullptr ? backend_->filters : filter::Chain::Slots(),
+                       preflight_ != nullptr ? rule.early_filters : SIZE_MAX) ||
+         Refuse(Cause::kFailedRule);
+}
+
+void Exchange::AskForBody() {
+  http::Headers& headers = request_->head.headers;
+  if (!headers.Has(http::Field::kExpect)) return;
+  headers.Remove(http::Field::kExpect);
+  responder_.SendHead({.status = 100}, /*end=*/false);
+}
+
+// The request meets its new rule as if a client had sent it so. Nothing that the old rule's filters
+// have established counts there: they may be another tenant's.
+void Exchange::Reroute(bool forwarded_headers_edited) {
+  http::RequestHead& head = request_->head;
+  path_ = head.path;
+  const routing::Listener* const listener = FindListener();
+  if (listener == nullptr) return;
+  if (const routing::Match* const same = listener->Find(host_, head);
+      same && same->rule == match_->rule) {
+    match_ = same;
+    return;
+  }
+
+  RemoveIdentityHeaders(context_.identity_headers, head.headers);
+  if (forwarded_headers_edited) {
+    SetForwardedHeaders(peer_, /*trusted=*/{}, *request_);
+    head.headers.Remove(http::Field::kXForwardedFor);
+    head.headers.Add("X-Forwarded-For", *Describe(CUTTLE_CLIENT_ADDRESS));
+  }
+  chain_->Dismiss();
+  actions_.clear();
+  preflight_ = nullptr;
+  preferred_host_ = 0;
+  if (Enter(listener->Find(host_, head))) std::ignore = BeginFilters();
+}
+
+void Exchange::ReplyForFilter(http::ResponseHead& head, std::string_view body) {
+  if (status_ != 0) return Fail(Cause::kFilterReply);
+  cause_ = http::Describe(Cause::kFilterReply).name;
+  context_.upstream.stats().CountCause(Cause::kFilterReply);
+  if (IsGrpc(request_->head) && head.status != 200) {
+    ToGrpcRefusal(head);
+    body = {};
+  }
+  Reply(head, body);
+}
+
+std::optional<std::string_view> Exchange::Describe(cuttle_property property) {
+  switch (property) {
+    case CUTTLE_HOST:
+      return host_;
+    case CUTTLE_SCHEME:
+      return peer_.scheme();
+    case CUTTLE_CLIENT_ADDRESS:
+      return client_address_ == peer_.address ? std::string_view(peer_.ip)
+                                              : request_->arena.Copy(client_address_.IpToString());
+    case CUTTLE_CLIENT_CERTIFICATES:
+      if (peer_.tls == nullptr || peer_.tls->ClientCertificates().empty()) return std::nullopt;
+      return peer_.tls->ClientCertificates();
+    case CUTTLE_ROUTE:
+      return match_->rule->route->id;
+    case CUTTLE_RULE:
+      return match_->rule->name;
+    case CUTTLE_CAUSE:
+      return cause_.empty() ? std::nullopt : std::optional(cause_);
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace cuttle::exchange

@@ -1,0 +1,316 @@
+#include "proxy/filter/chain.h"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "proxy/filter/text.h"
+#include "proxy/http/target.h"
+
+namespace cuttle::filter {
+namespace {
+
+constexpr size_t kAlignment = 16;
+constexpr size_t kMaxReroutes = 8;
+
+constexpr size_t Aligned(size_t size) { return (size + kAlignment - 1) & ~(kAlignment - 1); }
+
+void* AllocateAligned(http::Arena& arena, size_t size) {
+  char* const start = arena.Allocate(size + kAlignment - 1);
+  const auto address = reinterpret_cast<uintptr_t>(start);
+  return start + (Aligned(address) - address);
+}
+
+}  // namespace
+
+struct Chain::Extras final : io::Pooled, upstream::Directory::Waiter {
+  explicit Extras(Chain& chain)
+      : chain(chain), errands(chain.runtime_.upstream(), chain.runtime_.directory()) {}
+
+  void OnFound(std::shared_ptr<upstream::Cluster> cluster) override {
+    choices.cluster = std::move(cluster);
+    chain.request_lane_.Proceed();
+  }
+
+  Chain& chain;
+  Errands errands;
+  absl::InlinedVector<std::pair<std::string_view, std::string_view>, 4> attributes;
+  Choices choices;
+  // A backend that has yet to be looked up.
+  std::optional<upstream::Directory::Target> target;
+  // The names of the filters that have had the request routed again.
+  absl::InlinedVector<std::string_view, 1> rerouters;
+  // With no status, the reply was malformed.
+  std::optional<http::ResponseHead> reply;
+  std::string reply_body;
+};
+
+void Chain::Free::operator()(Extras* extras) const { delete extras; }
+
+Chain::Extras& Chain::extras() {
+  if (!extras_) extras_.reset(new Extras(*this));
+  return *extras_;
+}
+
+// --- For the exchange --------------------------------------------------------------------------
+
+bool Chain::Begin(Slots rule, Slots backend, size_t request_count) {
+  const size_t count = rule.size() + backend.size();
+  auto* const stages = static_cast<Stage*>(AllocateAligned(request_.arena, count * sizeof(Stage)));
+  for (uint32_t i = 0; i < count; ++i) {
+    Hold* const hold = runtime_.Acquire(i < rule.size() ? *rule[i] : *backend[i - rule.size()]);
+    if (hold == nullptr) {
+      for (const Stage& stage : std::span(stages, i)) runtime_.Release(stage.hold);
+      return false;
+    }
+    const Config& config = *hold->config;
+    const size_t size = config.hooks().state_size;
+    void* const state =
+        size == 0 ? nullptr : std::memset(AllocateAligned(request_.arena, size), 0, size);
+    const bool skips = i >= request_count ||
+                       (extras_ && std::ranges::count(extras_->rerouters, config.name()) > 0);
+    stages[i] = {{}, this, hold, &config.hooks(), config.self(), state, i, skips};
+  }
+  stages_ = {stages, count};
+  return true;
+}
+
+void Chain::Dismiss() {
+  ending_ = true;
+  for (Stage& stage : stages_) {
+    if (stage.hooks->on_end != nullptr) stage.hooks->on_end(stage.self, &stage);
+    runtime_.Release(stage.hold);
+  }
+  ending_ = false;
+  stages_ = {};
+  request_lane_.Rewind();
+  if (!extras_) return;
+  extras_->errands.Cancel();
+  extras_->Unlink();
+  extras_->attributes.clear();
+  extras_->target.reset();
+  extras_->choices.path = extras_->choices.authority = {};
+  // A call that has begun refers to it.
+  if (path_.empty()) extras_->choices.cluster = nullptr;
+}
+
+void Chain::Close() {
+  request_lane_.Close();
+  response_lane_.Close();
+  Dismiss();
+}
+
+const Chain::Choices* Chain::choices() const { return extras_ ? &extras_->choices : nullptr; }
+
+// --- For the lanes -----------------------------------------------------------------------------
+
+void Chain::Interrupt() {
+  if (!std::exchange(replying_, false) || extras_->reply->status == 0) {
+    return owner_.Fail(http::Cause::kFilterFailed);
+  }
+  // A later filter may reply to this reply.
+  http::ResponseHead head = *std::move(extras_->reply);
+  const std::string body = std::move(extras_->reply_body);
+  owner_.ReplyForFilter(head, body);
+}
+
+void Chain::Reroute(const Stage& stage) {
+  retargeted_ = false;
+  if (extras().rerouters.size() == kMaxReroutes) return owner_.Fail(http::Cause::kFilterFailed);
+  extras_->rerouters.push_back(request_.arena.Copy(stage.hold->config->name()));
+  owner_.Reroute(forwarded_edited_);
+}
+
+bool Chain::LookUpBackend() {
+  if (!extras_->target) return true;
+  const upstream::Directory::Target target = *std::exchange(extras_->target, std::nullopt);
+  extras_->choices.cluster = runtime_.directory().Find(target, *extras_);
+  return extras_->choices.cluster != nullptr;
+}
+
+void Chain::SendRequestHead(bool end) {
+  path_ = request_.head.path;
+  authority_ = request_.head.authority;
+  owner_.ForwardRequestHead(end);
+}
+
+void Chain::SendResponseHead(http::ResponseHead& head, bool end) {
+  sent_status_ = head.status;
+  owner_.ForwardResponseHead(head, end);
+}
+
+// --- For a filter ------------------------------------------------------------------------------
+
+std::optional<std::string_view> Chain::Get(cuttle_property property) {
+  const http::RequestHead& head = request_.head;
+  const bool sent = !path_.empty();
+  const auto unless_empty = [](std::string_view text) {
+    return text.empty() ? std::nullopt : std::optional(text);
+  };
+  const auto chosen = [&](std::string_view Choices::* choice) {
+    return unless_empty(extras_ ? extras_->choices.*choice : "");
+  };
+  switch (property) {
+    case CUTTLE_METHOD:
+      return head.method;
+    case CUTTLE_PATH:
+      return sent ? path_ : head.path;
+    case CUTTLE_QUERY:
+      return head.query.empty() ? std::nullopt : std::optional(head.query.substr(1));
+    case CUTTLE_AUTHORITY:
+      return sent ? authority_ : head.authority;
+    case CUTTLE_PROTOCOL:
+      return http::NameOf(head.version);
+    case CUTTLE_UPGRADE:
+      return unless_empty(head.upgrade);
+    case CUTTLE_BACKEND_PATH:
+      return sent ? head.path : chosen(&Choices::path);
+    case CUTTLE_BACKEND_AUTHORITY:
+      return sent ? head.authority : chosen(&Choices::authority);
+    default:
+      return owner_.Describe(property);
+  }
+}
+
+bool Chain::Set(const Stage& stage, cuttle_property property, std::string_view value) {
+  if (!request_lane_.HeadIsAt(stage) || ending_ || value.size() > http::kMaxHeadBytes) return false;
+  http::RequestHead& head = request_.head;
+  http::Arena& arena = request_.arena;
+  const auto retarget = [this](std::string_view& part, std::string_view next) {
+    retargeted_ |= std::exchange(part, next) != next;
+    return true;
+  };
+  switch (property) {
+    case CUTTLE_METHOD:
+      // The client's codec has already decided, by its method, whether the answer has a body.
+      if (!http::IsToken(value) || value == "CONNECT" ||
+          (value == "HEAD" && head.method != value)) {
+        return false;
+      }
+      return retarget(head.method, arena.Copy(value));
+    case CUTTLE_QUERY:
+      return http::IsValidQuery(value) &&
+             retarget(head.query, value.empty() ? "" : arena.Join({"?", value}));
+    case CUTTLE_PATH:
+    case CUTTLE_BACKEND_PATH: {
+      const std::optional<std::string_view> path = http::NormalizePath(arena.Copy(value), arena);
+      if (!path) return false;
+      if (property == CUTTLE_PATH) return retarget(head.path, *path);
+      extras().choices.path = *path;
+      return true;
+    }
+    case CUTTLE_BACKEND_AUTHORITY:
+      if (http::HostOf(value).value_or("").empty()) return false;
+      extras().choices.authority = arena.Copy(value);
+      return true;
+    default:
+      return false;
+  }
+}
+
+int Chain::status() const {
+  const http::ResponseHead* const head = response_lane_.response();
+  return head != nullptr ? head->status : sent_status_;
+}
+
+const http::Headers* Chain::Fields(const Stage& stage, cuttle_fields fields) {
+  switch (fields) {
+    case CUTTLE_REQUEST_HEADERS:
+      return &request_.head.headers;
+    case CUTTLE_REQUEST_TRAILERS:
+      return request_lane_.trailers(stage);
+    case CUTTLE_RESPONSE_HEADERS:
+      return response_lane_.response() ? &response_lane_.response()->headers : nullptr;
+    case CUTTLE_RESPONSE_TRAILERS:
+      return response_lane_.trailers(stage);
+    default:
+      return nullptr;
+  }
+}
+
+http::Headers* Chain::EditFields(const Stage& stage, cuttle_fields fields, std::string_view name) {
+  if (ending_) return nullptr;
+  if (fields == CUTTLE_REQUEST_HEADERS) {
+    if (!request_lane_.at_head()) return nullptr;
+    forwarded_edited_ |= http::IsForwarded(http::Classify(name));
+  }
+  return const_cast<http::Headers*>(Fields(stage, fields));
+}
+
+void Chain::Reply(int status, std::span<const cuttle_header> headers, std::string_view body) {
+  if (ending_) return;
+  replying_ = true;
+  http::ResponseHead& head = extras().reply.emplace();
+  head.content_length = std::ssize(body);
+  for (const cuttle_header& header : headers) {
+    const std::string_view name = View(header.name);
+    if (!http::IsToken(name) || !http::IsFieldValue(View(header.value))) return;
+    head.headers.Add(request_.arena.Copy(name),
+                     request_.arena.Copy(http::Trim(View(header.value))));
+  }
+  if (status >= 200 && status <= 599) head.status = status;
+  extras_->reply_body = body;
+}
+
+bool Chain::SetBackend(const Stage& stage, std::string_view host, uint16_t port, uint32_t flags) {
+  const bool v6 = host.find(':') != std::string_view::npos;
+  const std::string authority = absl::StrCat(v6 ? "[" : "", host, v6 ? "]:" : ":", port);
+  if (port == 0 || (flags & ~CUTTLE_BACKEND_KNOWN) != 0 ||
+      !Set(stage, CUTTLE_BACKEND_AUTHORITY, authority)) {
+    return false;
+  }
+  if ((flags & CUTTLE_BACKEND_KNOWN) != 0) {
+    extras_->target.reset();
+    extras_->choices.cluster = runtime_.directory().FindAlias(authority);
+  } else {
+    extras_->target = {.host = std::string(host),
+                       .port = port,
+                       .refuse_local = stage.hold->config->reach().refuse_local};
+  }
+  return true;
+}
+
+bool Chain::Call(Stage& stage, const cuttle_call& call, uint64_t tag) {
+  if (ending_ || extras().errands.calls() == Errands::kMaxCalls) return false;
+  std::optional<Outgoing> outgoing = Outgoing::From(call, stage.hold->config->reach());
+  if (!outgoing) return false;
+  extras_->errands.Call(
+      *std::move(outgoing), [this, &stage, &lane = *focus_, tag](const cuttle_call_result& result) {
+        if (stage.hooks->on_call_done == nullptr) return;
+        Focus(lane);
+        lane.OnVerdict(stage, stage.hooks->on_call_done(stage.self, &stage, tag, &result));
+      });
+  return true;
+}
+
+void Chain::SetTimer(Stage& stage, io::Duration delay, uint64_t tag) {
+  if (ending_ || stage.hooks->on_timer == nullptr) return;
+  extras().errands.SetTimer({&stage, tag}, delay, [this, &stage, &lane = *focus_, tag] {
+    Focus(lane);
+    lane.OnVerdict(stage, stage.hooks->on_timer(stage.self, &stage, tag));
+  });
+}
+
+std::optional<std::string_view> Chain::Attribute(std::string_view name) const {
+  if (!extras_) return std::nullopt;
+  for (const auto& [known, value] : extras_->attributes) {
+    if (known == name) return value;
+  }
+  return std::nullopt;
+}
+
+void Chain::SetAttribute(std::string_view name, std::string_view value) {
+  value = request_.arena.Copy(value);
+  for (auto& [known, old] : extras().attributes) {
+    if (known != name) continue;
+    old = value;
+    return;
+  }
+  extras_->attributes.emplace_back(request_.arena.Copy(name), value);
+}
+
+}  // namespace cuttle::filter

@@ -1,0 +1,161 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "cuttle_filter.h"
+#include "proxy/filter/lane.h"
+#include "proxy/filter/runtime.h"
+#include "proxy/http/cause.h"
+
+// To a filter, a Stage.
+struct cuttle_exchange {};
+
+namespace cuttle::filter {
+
+// One filter's part in one request.
+struct Stage : cuttle_exchange {
+  Chain* chain;
+  Hold* hold;
+  const cuttle_filter* hooks;
+  void* self;
+  void* state;
+  uint32_t index;
+  bool skips_request;
+};
+
+// The filters of one request. It stands between the two ends of an exchange, which puts each
+// message into a Lane and gets it back through Owner. A request with no filters has none.
+//
+// No hook runs inside another, and the owner is never called inside one: what a filter asks for is
+// noted, and carried out when its hook has returned.
+class Chain final : public io::Pooled {
+ public:
+  using Slots = std::span<const std::shared_ptr<Slot>>;
+
+  class Owner {
+   public:
+    virtual void ForwardRequestHead(bool end) = 0;
+    virtual void ForwardResponseHead(http::ResponseHead& head, bool end) = 0;
+    // `trailers` come only with the end, and may be null.
+    virtual void ForwardRequestBody(std::string_view data, bool end,
+                                    const http::Headers* trailers) = 0;
+    virtual void ForwardResponseBody(std::string_view data, bool end,
+                                     const http::Headers* trailers) = 0;
+
+    // A lane may have paused, or gone on.
+    virtual void Pace() = 0;
+    // A filter is waiting for the request's body.
+    virtual void AskForBody() = 0;
+    // A filter has changed the method, the path or the query.
+    virtual void Reroute(bool forwarded_headers_edited) = 0;
+    virtual void ReplyForFilter(http::ResponseHead& head, std::string_view body) = 0;
+    virtual void Fail(http::Cause cause) = 0;
+
+    // A property that the request alone does not give.
+    virtual std::optional<std::string_view> Describe(cuttle_property property) = 0;
+
+   protected:
+    ~Owner() = default;
+  };
+
+  // What filters have chosen in place of the rule. Each is empty if none has.
+  struct Choices {
+    std::string_view path;
+    std::string_view authority;
+    std::shared_ptr<upstream::Cluster> cluster;
+  };
+
+  Chain(Runtime& runtime, Owner& owner, http::Request& request)
+      : runtime_(runtime), owner_(owner), request_(request) {}
+
+  // --- For the exchange. ---
+
+  // Takes these filters. The request passes only the first `request_count` of them. False if one is
+  // absent, and then there are none.
+  [[nodiscard]] bool Begin(Slots rule, Slots backend, size_t request_count);
+  // Ends the filters, and forgets what they have set. Begin may follow.
+  void Dismiss();
+  void Close();
+
+  Lane& request_lane() { return request_lane_; }
+  Lane& response_lane() { return response_lane_; }
+  // Null if there are none.
+  [[nodiscard]] const Choices* choices() const;
+
+  // --- For the lanes. ---
+
+  [[nodiscard]] Runtime& runtime() const { return runtime_; }
+  [[nodiscard]] Owner& owner() const { return owner_; }
+  [[nodiscard]] http::Request& request() const { return request_; }
+  [[nodiscard]] uint32_t size() const { return stages_.size(); }
+  [[nodiscard]] Stage& stage(uint32_t index) const { return stages_[index]; }
+
+  // Says which message the next hook is about.
+  void Focus(Lane& lane) { focus_ = &lane; }
+  // Carries out a reply or a failure, if the hook that has just returned gave one.
+  bool Interrupts(cuttle_verdict verdict) {
+    if (!replying_ && (verdict == CUTTLE_CONTINUE || verdict == CUTTLE_PAUSE)) return false;
+    Interrupt();
+    return true;
+  }
+  void OnPassed(const Stage& stage) {
+    if (retargeted_) Reroute(stage);
+  }
+  // False if a backend that a filter named is being looked up. Lane::Proceed follows.
+  [[nodiscard]] bool FindBackend() { return extras_ == nullptr || LookUpBackend(); }
+  void SendRequestHead(bool end);
+  void SendResponseHead(http::ResponseHead& head, bool end);
+
+  // --- For a filter: see cuttle_filter.h. ---
+
+  [[nodiscard]] Lane& focus() const { return *focus_; }
+  std::optional<std::string_view> Get(cuttle_property property);
+  bool Set(const Stage& stage, cuttle_property property, std::string_view value);
+  [[nodiscard]] int status() const;
+  // Null if they cannot be read, or cannot be edited.
+  const http::Headers* Fields(const Stage& stage, cuttle_fields fields);
+  http::Headers* EditFields(const Stage& stage, cuttle_fields fields, std::string_view name);
+  void Reply(int status, std::span<const cuttle_header> headers, std::string_view body);
+  bool SetBackend(const Stage& stage, std::string_view host, uint16_t port, uint32_t flags);
+  bool Call(Stage& stage, const cuttle_call& call, uint64_t tag);
+  void SetTimer(Stage& stage, io::Duration delay, uint64_t tag);
+  [[nodiscard]] std::optional<std::string_view> Attribute(std::string_view name) const;
+  void SetAttribute(std::string_view name, std::string_view value);
+
+ private:
+  // What few requests need.
+  struct Extras;
+  struct Free {
+    void operator()(Extras* extras) const;
+  };
+
+  Extras& extras();
+  void Interrupt();
+  void Reroute(const Stage& stage);
+  bool LookUpBackend();
+
+  Runtime& runtime_;
+  Owner& owner_;
+  http::Request& request_;
+  // In the request's arena.
+  std::span<Stage> stages_;
+  Lane request_lane_{*this, Lane::Side::kRequest};
+  Lane response_lane_{*this, Lane::Side::kResponse};
+  Lane* focus_ = &request_lane_;
+  // As they were before the route's rewrite. Empty until the request's head has gone on.
+  std::string_view path_;
+  std::string_view authority_;
+  int sent_status_ = 0;
+  bool replying_ = false;
+  bool retargeted_ = false;
+  bool forwarded_edited_ = false;
+  // Filters are ending, and can only read.
+  bool ending_ = false;
+  std::unique_ptr<Extras, Free> extras_;
+};
+
+}  // namespace cuttle::filter

@@ -1,0 +1,122 @@
+#include "proxy/filter/config.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "cuttle/v1/filter.pb.h"
+#include "proxy/filter/host.h"
+#include "proxy/filter/module.h"
+#include "proxy/filter/validate.h"
+#include "proxy/io/duration.h"
+#include "proxy/tls/validate.h"
+
+namespace cuttle::filter {
+namespace {
+
+// The config whose on_config is running on this thread, and the last thing that it reported.
+struct Configuring {
+  const Config* config = nullptr;
+  std::string message;
+};
+thread_local Configuring* configuring = nullptr;
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<Config>> Config::Create(const v1::Filter& filter, Setting setting) {
+  const absl::StatusOr<const cuttle_filter*> hooks = LoadModule(filter.id(), setting.folders);
+  if (!hooks.ok()) return hooks.status();
+  const auto refuse = [&](std::string_view why) {
+    return absl::InvalidArgumentError(absl::StrCat("filter '", filter.id(), "': ", why));
+  };
+  if (!filter.ca_certificates().empty()) {
+    const absl::Status status = tls::ValidateCaBundle(filter.ca_certificates());
+    if (!status.ok()) return refuse(absl::StrCat("the CAs for its call-outs: ", status.message()));
+  }
+
+  std::shared_ptr<Config> config(new Config(filter, **hooks, std::move(setting)));
+  const std::string json = filter.config().empty() ? "{}" : filter.config();
+  if (config->hooks_.on_config == nullptr) {
+    if (json != "{}") return refuse("it takes no config");
+    return config;
+  }
+  Configuring current{config.get()};
+  configuring = &current;
+  config->configured_ =
+      config->hooks_.on_config(config.get(), {json.data(), json.size()}, &config->self_);
+  configuring = nullptr;
+  config->previous_ = nullptr;
+  if (!config->configured_) {
+    return refuse(current.message.empty() ? "it refused its config" : current.message);
+  }
+  config->trouble_ = std::move(current.message);
+  return config;
+}
+
+Config::Config(const v1::Filter& filter, const cuttle_filter& hooks, Setting setting)
+    : name_(std::move(setting.name)),
+      id_(filter.id()),
+      hooks_(hooks),
+      home_(setting.home),
+      reach_{.refuse_local = filter.refuse_local(), .backend = std::move(setting.backend)},
+      pause_timeout_(io::DurationOr(filter.pause_timeout(), std::chrono::seconds(10))) {
+  if (!filter.ca_certificates().empty()) {
+    reach_.cas = std::make_shared<const std::string>(filter.ca_certificates());
+  }
+  for (const v1::Filter::Credential& credential : filter.credentials()) {
+    credentials_[credential.name()] = credential.value();
+  }
+  if (setting.previous && &setting.previous->hooks_ == &hooks) previous_ = setting.previous->self_;
+  if (home_ != nullptr) errands_.emplace(home_->upstream, home_->directory);
+}
+
+Config::~Config() {
+  if (configured_ && hooks_.on_destroy != nullptr) hooks_.on_destroy(self_);
+}
+
+void Config::Retire() { errands_.reset(); }
+
+std::optional<std::string_view> Config::Credential(std::string_view name) const {
+  const auto found = credentials_.find(name);
+  if (found == credentials_.end()) return std::nullopt;
+  return found->second;
+}
+
+void Config::Post(absl::AnyInvocable<void()> work) {
+  if (home_ == nullptr) return;
+  home_->upstream.loop().Post([weak = weak_from_this(), work = std::move(work)]() mutable {
+    if (const std::shared_ptr<Config> config = weak.lock(); config && config->errands_) work();
+  });
+}
+
+void Config::Report(std::string_view message) {
+  std::string line = Printable(message);
+  if (configuring != nullptr && configuring->config == this) {
+    configuring->message = std::move(line);
+    return;
+  }
+  Post([this, line = std::move(line)] {
+    if (std::exchange(trouble_, line) != line) home_->on_report(*this);
+  });
+}
+
+void Config::Call(Outgoing outgoing, uint64_t tag) {
+  Post([this, outgoing = std::move(outgoing), tag]() mutable {
+    errands_->Call(std::move(outgoing), [this, tag](const cuttle_call_result& result) {
+      if (hooks_.on_config_call_done != nullptr) hooks_.on_config_call_done(self_, tag, &result);
+    });
+  });
+}
+
+void Config::SetTimer(io::Duration delay, uint64_t tag) {
+  Post([this, delay, tag] {
+    errands_->SetTimer({this, tag}, delay, [this, tag] {
+      if (hooks_.on_config_timer != nullptr) hooks_.on_config_timer(self_, tag);
+    });
+  });
+}
+
+absl::Status Validate(const v1::Filter& filter, const std::vector<std::string>& folders) {
+  return Config::Create(filter, {folders}).status();
+}
+
+}  // namespace cuttle::filter

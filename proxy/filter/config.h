@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "cuttle_filter.h"
+#include "proxy/filter/errands.h"
+
+namespace cuttle::v1 {
+class Filter;
+}
+
+// To a filter, a Config.
+struct cuttle_config {};
+
+namespace cuttle::filter {
+
+// One version of one Filter resource, with what its filter made of it. Workers share it. It is made
+// and destroyed on the control thread, which also runs its call-outs and timers.
+class Config final : public cuttle_config, public std::enable_shared_from_this<Config> {
+ public:
+  // What the control thread offers.
+  struct Home {
+    upstream::Context& upstream;
+    upstream::Directory& directory;
+    // A config's trouble() has changed.
+    std::function<void(const Config&)> on_report;
+  };
+
+  struct Setting {
+    const std::vector<std::string>& folders;
+    std::string name;
+    // Null to validate only.
+    Home* home = nullptr;
+    const Config* previous = nullptr;
+    std::shared_ptr<upstream::Cluster> backend;
+  };
+
+  static absl::StatusOr<std::shared_ptr<Config>> Create(const v1::Filter& filter, Setting setting);
+  ~Config();
+
+  // It has been replaced or removed. Requests may go on using it, but it gets no more callbacks.
+  void Retire();
+  [[nodiscard]] const std::string& trouble() const { return trouble_; }
+
+  // Any thread may call the rest.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& id() const { return id_; }
+  [[nodiscard]] const cuttle_filter& hooks() const { return hooks_; }
+  [[nodiscard]] void* self() const { return self_; }
+  [[nodiscard]] void* previous() const { return previous_; }
+  [[nodiscard]] bool validating() const { return home_ == nullptr; }
+  [[nodiscard]] const Reach& reach() const { return reach_; }
+  [[nodiscard]] io::Duration pause_timeout() const { return pause_timeout_; }
+  [[nodiscard]] std::optional<std::string_view> Credential(std::string_view name) const;
+
+  void Report(std::string_view message);
+  void Call(Outgoing outgoing, uint64_t tag);
+  void SetTimer(io::Duration delay, uint64_t tag);
+
+ private:
+  Config(const v1::Filter& filter, const cuttle_filter& hooks, Setting setting);
+
+  // Runs `work` on the control thread, unless this has retired by then.
+  void Post(absl::AnyInvocable<void()> work);
+
+  const std::string name_;
+  const std::string id_;
+  const cuttle_filter& hooks_;
+  Home* const home_;
+  Reach reach_;
+  const io::Duration pause_timeout_;
+  std::map<std::string, std::string, std::less<>> credentials_;
+  void* previous_ = nullptr;
+  void* self_ = nullptr;
+
+  // These are the control thread's. The errands go when it retires.
+  bool configured_ = false;
+  std::optional<Errands> errands_;
+  std::string trouble_;
+};
+
+}  // namespace cuttle::filter

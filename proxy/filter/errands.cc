@@ -1,0 +1,215 @@
+#include "proxy/filter/errands.h"
+
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/strip.h"
+#include "proxy/filter/text.h"
+#include "proxy/http/target.h"
+#include "proxy/upstream/call.h"
+
+namespace cuttle::filter {
+namespace {
+
+bool ReadUrl(std::string_view url, Outgoing& outgoing) {
+  upstream::Directory::Target& target = outgoing.target;
+  target.tls = absl::ConsumePrefix(&url, "https://");
+  if (!target.tls && !absl::ConsumePrefix(&url, "http://")) return false;
+  url = url.substr(0, url.find('#'));
+  const std::string_view authority = url.substr(0, url.find_first_of("/?"));
+  const std::string_view rest = url.substr(authority.size());
+  const std::string_view host = http::HostOf(authority).value_or("");
+  if (host.empty() || !http::IsValidQuery(rest)) return false;
+
+  const std::string_view digits = absl::StripPrefix(authority.substr(host.size()), ":");
+  const int64_t port =
+      digits.empty() ? (target.tls ? 443 : 80) : http::ParseDecimal(digits).value_or(0);
+  if (port == 0 || port > UINT16_MAX) return false;
+  target.port = port;
+  target.host = host[0] == '[' ? host.substr(1, host.size() - 2) : host;
+
+  http::Request& request = *outgoing.request;
+  request.head.authority = request.arena.Copy(authority);
+  request.head.SetTarget(request.arena.Join({rest.starts_with('/') ? "" : "/", rest}));
+  return true;
+}
+
+}  // namespace
+
+std::optional<Outgoing> Outgoing::From(const cuttle_call& call, const Reach& reach) {
+  if (call.size < sizeof call ||
+      (call.flags & ~(CUTTLE_CALL_HTTP2 | CUTTLE_CALL_TO_BACKEND)) != 0) {
+    return std::nullopt;
+  }
+  Outgoing outgoing{.request = std::make_unique<http::Request>(),
+                    .body = std::string(View(call.body))};
+  http::Arena& arena = outgoing.request->arena;
+  http::RequestHead& head = outgoing.request->head;
+  head.method = arena.Copy(View(call.method));
+  if (!http::IsToken(head.method) || head.method == "CONNECT" ||
+      !ReadUrl(View(call.url), outgoing)) {
+    return std::nullopt;
+  }
+  for (const cuttle_header& header : std::span(call.headers, call.header_count)) {
+    const std::string_view name = View(header.name);
+    if (!http::IsToken(name) || !http::IsFieldValue(View(header.value))) return std::nullopt;
+    // The codecs pass over those that describe a hop, and make "TE: trailers" their own.
+    head.headers.Add(arena.Copy(name), arena.Copy(http::Trim(View(header.value))));
+  }
+  if (!outgoing.body.empty() || (head.method != "GET" && head.method != "HEAD")) {
+    head.content_length = std::ssize(outgoing.body);
+  }
+
+  if ((call.flags & CUTTLE_CALL_TO_BACKEND) != 0) {
+    if (reach.backend == nullptr) return std::nullopt;
+    outgoing.cluster = reach.backend;
+  }
+  outgoing.target.http2 = (call.flags & CUTTLE_CALL_HTTP2) != 0;
+  outgoing.target.refuse_local = reach.refuse_local;
+  if (outgoing.target.tls) outgoing.target.cas = reach.cas;
+  if (call.timeout_ms != 0) outgoing.timeout = std::chrono::milliseconds(call.timeout_ms);
+  if (call.max_body_bytes != 0) outgoing.max_body_bytes = call.max_body_bytes;
+  return outgoing;
+}
+
+class Errands::Callout final : public io::Linked<Callout>,
+                               public io::Disposable,
+                               private io::Task,
+                               private upstream::Directory::Waiter,
+                               private http::ResponseReceiver {
+ public:
+  Callout(Errands& errands, Outgoing outgoing, Done done)
+      : errands_(errands),
+        outgoing_(std::move(outgoing)),
+        done_(std::move(done)),
+        timer_(errands.upstream_.loop(), [this] { Finish("it timed out"); }) {
+    timer_.SetIn(outgoing_.timeout);
+    errands.upstream_.loop().Defer(*this);
+  }
+
+  void Stop() {
+    stopped_ = true;
+    --errands_.call_count_;
+    Linked<Callout>::Unlink();
+    Task::Unlink();
+    Waiter::Unlink();
+    timer_.Cancel();
+    if (call_) call_->Close();
+    errands_.upstream_.loop().Dispose(this);
+  }
+
+ private:
+  void Run() override {
+    std::shared_ptr<upstream::Cluster> cluster = outgoing_.cluster;
+    if (cluster == nullptr) cluster = errands_.directory_.Find(outgoing_.target, *this);
+    if (cluster != nullptr) OnFound(std::move(cluster));
+  }
+
+  void OnFound(std::shared_ptr<upstream::Cluster> cluster) override {
+    outgoing_.cluster = std::move(cluster);
+    http::ResponseReceiver& receiver = *this;
+    call_.emplace(errands_.upstream_, *outgoing_.cluster, no_retries_, *outgoing_.request,
+                  receiver);
+    call_->Start({}, /*preferred=*/0, outgoing_.body.empty());
+    if (!stopped_ && !outgoing_.body.empty()) call_->SendBody(outgoing_.body, /*end=*/true);
+  }
+
+  void OnHead(http::ResponseHead& head, bool end) override {
+    if (head.interim()) return;
+    status_ = head.status;
+    Keep(head.headers);
+    if (end) Finish({});
+  }
+
+  void OnBody(std::string_view data, bool end) override {
+    if (stopped_) return;
+    if (body_.size() + data.size() > outgoing_.max_body_bytes)
+      return Finish("the answer is too long");
+    body_ += data;
+    if (end) Finish({});
+  }
+
+  void OnTrailers(const http::Headers& trailers) override {
+    if (stopped_) return;
+    Keep(trailers);
+    Finish({});
+  }
+
+  void OnDrained() override {}
+
+  void OnReset(http::Cause cause) override {
+    Finish(cause == http::Cause::kNoEndpoint
+               ? "its host has no address that may be reached"
+               : absl::StripSuffix(http::Describe(cause).text, ".\n"));
+  }
+
+  void Keep(const http::Headers& headers) {
+    http::Arena& arena = outgoing_.request->arena;
+    for (const auto& [name, value, field] : headers) {
+      if (!http::IsPerHop(field))
+        headers_.push_back({ToC(arena.Copy(name)), ToC(arena.Copy(value))});
+    }
+  }
+
+  void Finish(std::string_view error) {
+    Stop();
+    cuttle_call_result result = {
+        .size = sizeof result, .error = ToC(error), .body = CUTTLE_STR("")};
+    if (error.empty()) {
+      result = {sizeof result,   status_,         {},
+                headers_.data(), headers_.size(), ToC(std::string_view(body_))};
+    }
+    done_(result);
+  }
+
+  Errands& errands_;
+  Outgoing outgoing_;
+  Done done_;
+  const upstream::RetryPolicy no_retries_;
+  std::optional<upstream::Call> call_;
+  io::Timer timer_;
+  bool stopped_ = false;
+  int status_ = 0;
+  std::vector<cuttle_header> headers_;
+  std::string body_;
+};
+
+struct Errands::Alarm final : io::Linked<Alarm>, io::Disposable {
+  Alarm(io::EventLoop& loop, TimerKey key, absl::AnyInvocable<void()> done)
+      : loop(loop), key(key), timer(loop, [this, done = std::move(done)]() mutable {
+          Stop();
+          done();
+        }) {}
+
+  void Stop() {
+    Unlink();
+    timer.Cancel();
+    loop.Dispose(this);
+  }
+
+  io::EventLoop& loop;
+  const TimerKey key;
+  io::Timer timer;
+};
+
+void Errands::Call(Outgoing outgoing, Done done) {
+  ++call_count_;
+  calls_.PushBack(*new Callout(*this, std::move(outgoing), std::move(done)));
+}
+
+void Errands::SetTimer(TimerKey key, io::Duration delay, absl::AnyInvocable<void()> done) {
+  alarms_.ForEach([&](Alarm& alarm) {
+    if (alarm.key == key) alarm.Stop();
+  });
+  auto* const alarm = new Alarm(upstream_.loop(), key, std::move(done));
+  alarms_.PushBack(*alarm);
+  alarm->timer.SetIn(delay);
+}
+
+void Errands::Cancel() {
+  while (!calls_.empty()) calls_.front().Stop();
+  while (!alarms_.empty()) alarms_.front().Stop();
+}
+
+}  // namespace cuttle::filter

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+
+#include "absl/functional/any_invocable.h"
+#include "cuttle_filter.h"
+#include "proxy/http/message.h"
+#include "proxy/io/list.h"
+#include "proxy/upstream/directory.h"
+
+namespace cuttle::filter {
+
+// Where one config's call-outs may go.
+struct Reach {
+  bool refuse_local = false;
+  // Null for the system's.
+  std::shared_ptr<const std::string> cas;
+  // For CUTTLE_CALL_TO_BACKEND.
+  std::shared_ptr<upstream::Cluster> backend;
+};
+
+// A call-out that has been checked and copied. Any thread may make one.
+struct Outgoing {
+  // Nothing if it is malformed.
+  static std::optional<Outgoing> From(const cuttle_call& call, const Reach& reach);
+
+  std::unique_ptr<http::Request> request;
+  std::string body;
+  // If this is null, it goes to `target`.
+  std::shared_ptr<upstream::Cluster> cluster;
+  upstream::Directory::Target target;
+  io::Duration timeout = std::chrono::seconds(5);
+  size_t max_body_bytes = size_t{1} << 20;
+};
+
+// The call-outs and timers that an exchange or a config has running, on one thread. A callback
+// never runs inside the call that set it up, and may cancel them all.
+class Errands {
+ public:
+  static constexpr int kMaxCalls = 16;
+
+  using Done = absl::AnyInvocable<void(const cuttle_call_result&)>;
+  // Who set a timer, and its tag.
+  using TimerKey = std::pair<const void*, uint64_t>;
+
+  Errands(upstream::Context& upstream, upstream::Directory& directory)
+      : upstream_(upstream), directory_(directory) {}
+  Errands(const Errands&) = delete;
+  Errands& operator=(const Errands&) = delete;
+  ~Errands() { Cancel(); }
+
+  [[nodiscard]] int calls() const { return call_count_; }
+
+  void Call(Outgoing outgoing, Done done);
+  void SetTimer(TimerKey key, io::Duration delay, absl::AnyInvocable<void()> done);
+  void Cancel();
+
+ private:
+  class Callout;
+  struct Alarm;
+
+  upstream::Context& upstream_;
+  upstream::Directory& directory_;
+  io::List<Callout> calls_;
+  io::List<Alarm> alarms_;
+  int call_count_ = 0;
+};
+
+}  // namespace cuttle::filter

@@ -1,0 +1,187 @@
+#include "proxy/filter/host.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "absl/log/log.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "proxy/filter/chain.h"
+#include "proxy/filter/text.h"
+#include "proxy/telemetry/filter_metrics.h"
+#include "utf8_validity.h"
+
+// Each entry unwraps its handle and passes on. What it promises is in cuttle_filter.h.
+namespace cuttle::filter {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr size_t kMaxFields = 2 * http::kMaxHeaderCount;
+constexpr size_t kMaxMessage = 2048;
+
+Config& Of(cuttle_config* config) { return *static_cast<Config*>(config); }
+Stage& Of(cuttle_exchange* x) { return *static_cast<Stage*>(x); }
+Chain& ChainOf(cuttle_exchange* x) { return *Of(x).chain; }
+Lane& LaneOf(cuttle_exchange* x) { return ChainOf(x).focus(); }
+
+void Log(int32_t level, cuttle_str message) {
+  if (level <= CUTTLE_LOG_DEBUG) {
+    VLOG(1) << Printable(View(message));
+  } else {
+    LOG(LEVEL(std::min<int>(level, CUTTLE_LOG_ERROR) - CUTTLE_LOG_INFO))
+        << Printable(View(message));
+  }
+}
+
+cuttle_metric* Metric(cuttle_config* config, int32_t kind, cuttle_str name, cuttle_str help) {
+  if (View(name).empty() || (kind != CUTTLE_COUNTER && kind != CUTTLE_GAUGE)) return nullptr;
+  const std::string id = absl::StrReplaceAll(Of(config).id(), {{"-", "_"}});
+  return reinterpret_cast<cuttle_metric*>(
+      telemetry::FilterMetric::Define(absl::StrCat("cuttle_filter_", id, "_", View(name)),
+                                      Printable(View(help)), kind == CUTTLE_GAUGE));
+}
+
+bool MayConnect(cuttle_config* config, cuttle_str ip) {
+  const std::optional<io::Address> address = io::Address::ParseIp(View(ip));
+  return address && !(Of(config).reach().refuse_local && address->is_local());
+}
+
+bool ConfigCall(cuttle_config* config, const cuttle_call* call, uint64_t tag) {
+  std::optional<Outgoing> outgoing = Outgoing::From(*call, Of(config).reach());
+  if (!outgoing) return false;
+  Of(config).Call(*std::move(outgoing), tag);
+  return true;
+}
+
+bool SetStatus(cuttle_exchange* x, int32_t status) {
+  http::ResponseHead* const head = ChainOf(x).response_lane().response();
+  if (head == nullptr || head->status == 101 || status < 200 || status > 599) return false;
+  if (std::exchange(head->status, status) != status) head->reason = {};
+  return true;
+}
+
+cuttle_str Header(cuttle_exchange* x, cuttle_fields fields, cuttle_str name) {
+  const http::Headers* const headers = ChainOf(x).Fields(Of(x), fields);
+  if (headers == nullptr || http::IsPerHop(http::Classify(View(name)))) return {};
+  const bool cookies = http::EqualsIgnoringCase(View(name), "cookie");
+  return ToC(headers->Joined(View(name), ChainOf(x).request().arena, cookies ? "; " : ","));
+}
+
+size_t Headers(cuttle_exchange* x, cuttle_fields fields, cuttle_header* out, size_t capacity) {
+  const http::Headers* const headers = ChainOf(x).Fields(Of(x), fields);
+  if (headers == nullptr) return 0;
+  size_t count = 0;
+  for (const auto& [name, value, field] : *headers) {
+    if (http::IsPerHop(field)) continue;
+    if (count < capacity) out[count] = {ToC(name), ToC(value)};
+    ++count;
+  }
+  return count;
+}
+
+template <bool kReplace>
+bool WriteHeader(cuttle_exchange* x, cuttle_fields fields, cuttle_str name, cuttle_str value) {
+  if (!IsWritable(View(name), View(value))) return false;
+  http::Headers* const headers = ChainOf(x).EditFields(Of(x), fields, View(name));
+  if (headers == nullptr || headers->size() >= kMaxFields) return false;
+  if (kReplace) headers->RemoveLookalikes(View(name));
+  http::Arena& arena = ChainOf(x).request().arena;
+  headers->Add(arena.Copy(View(name)), arena.Copy(http::Trim(View(value))));
+  return true;
+}
+
+bool RemoveHeader(cuttle_exchange* x, cuttle_fields fields, cuttle_str name) {
+  if (!IsWritable(View(name))) return false;
+  http::Headers* const headers = ChainOf(x).EditFields(Of(x), fields, View(name));
+  if (headers != nullptr) headers->RemoveLookalikes(View(name));
+  return headers != nullptr;
+}
+
+cuttle_str Body(cuttle_exchange* x, bool* whole) {
+  bool ignored = false;
+  return ToC(LaneOf(x).Body(Of(x), whole != nullptr ? *whole : ignored));
+}
+
+}  // namespace
+
+std::string Printable(std::string_view message) {
+  std::string line;
+  for (message = message.substr(0, kMaxMessage); !message.empty();) {
+    const size_t valid = utf8_range::SpanStructurallyValid(message);
+    const size_t plain =
+        std::ranges::find_if(message.substr(0, valid), absl::ascii_iscntrl) - message.begin();
+    line += message.substr(0, plain);
+    if (plain == message.size()) break;
+    absl::StrAppendFormat(&line, "\\x%02x", static_cast<uint8_t>(message[plain]));
+    message.remove_prefix(plain + 1);
+  }
+  return line;
+}
+
+const cuttle_host kHost = {
+    .size = sizeof(cuttle_host),
+    .version = CUTTLE_ABI_VERSION,
+
+    .log = Log,
+    .resume = Runtime::Resume,
+    .add_to_metric =
+        [](cuttle_metric* metric, int64_t amount) {
+          if (metric != nullptr) reinterpret_cast<telemetry::FilterMetric*>(metric)->Add(amount);
+        },
+
+    .previous = [](cuttle_config* config) { return Of(config).previous(); },
+    .validating = [](cuttle_config* config) { return Of(config).validating(); },
+    .credential = [](cuttle_config* config,
+                     cuttle_str name) { return ToC(Of(config).Credential(View(name))); },
+    .may_connect = MayConnect,
+    .report = [](cuttle_config* config, cuttle_str message) { Of(config).Report(View(message)); },
+    .metric = Metric,
+    .config_call = ConfigCall,
+    .config_timer = [](cuttle_config* config, uint32_t delay,
+                       uint64_t tag) { Of(config).SetTimer(milliseconds(delay), tag); },
+
+    .state = [](cuttle_exchange* x) { return Of(x).state; },
+    .get = [](cuttle_exchange* x,
+              cuttle_property property) { return ToC(ChainOf(x).Get(property)); },
+    .set = [](cuttle_exchange* x, cuttle_property property,
+              cuttle_str value) { return ChainOf(x).Set(Of(x), property, View(value)); },
+    .status = [](cuttle_exchange* x) { return ChainOf(x).status(); },
+    .set_status = SetStatus,
+
+    .header = Header,
+    .headers = Headers,
+    .add_header = WriteHeader<false>,
+    .set_header = WriteHeader<true>,
+    .remove_header = RemoveHeader,
+
+    .content_length = [](cuttle_exchange* x) { return LaneOf(x).content_length(); },
+    .forget_length = [](cuttle_exchange* x) { return LaneOf(x).ForgetLength(Of(x)); },
+    .collect_body = [](cuttle_exchange* x,
+                       size_t max_bytes) { return LaneOf(x).Collect(Of(x), max_bytes); },
+    .body = Body,
+    .set_body = [](cuttle_exchange* x,
+                   cuttle_str data) { return LaneOf(x).SetBody(Of(x), View(data)); },
+
+    .reply = [](cuttle_exchange* x, int32_t status, const cuttle_header* headers, size_t count,
+                cuttle_str body) { ChainOf(x).Reply(status, {headers, count}, View(body)); },
+    .set_backend =
+        [](cuttle_exchange* x, cuttle_str host, uint16_t port, uint32_t flags) {
+          return ChainOf(x).SetBackend(Of(x), View(host), port, flags);
+        },
+
+    .ticket = [](cuttle_exchange* x) { return LaneOf(x).Ticket(Of(x)); },
+    .call = [](cuttle_exchange* x, const cuttle_call* call,
+               uint64_t tag) { return ChainOf(x).Call(Of(x), *call, tag); },
+    .timer = [](cuttle_exchange* x, uint32_t delay,
+                uint64_t tag) { ChainOf(x).SetTimer(Of(x), milliseconds(delay), tag); },
+
+    .attribute = [](cuttle_exchange* x,
+                    cuttle_str name) { return ToC(ChainOf(x).Attribute(View(name))); },
+    .set_attribute = [](cuttle_exchange* x, cuttle_str name,
+                        cuttle_str value) { ChainOf(x).SetAttribute(View(name), View(value)); },
+};
+
+}  // namespace cuttle::filter

@@ -1,0 +1,381 @@
+#include "proxy/filter/lane.h"
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/log/log.h"
+#include "proxy/filter/chain.h"
+#include "proxy/filter/text.h"
+
+namespace cuttle::filter {
+namespace {
+
+constexpr io::Duration kLongestLookup = std::chrono::seconds(5);
+
+}  // namespace
+
+struct Lane::Backlog : io::Pooled {
+  struct Bytes {
+    [[nodiscard]] bool waiting() const { return end || !data.empty(); }
+
+    std::string data;
+    bool end = false;
+  };
+
+  explicit Backlog(Lane& lane)
+      : deadline(lane.chain_.runtime().upstream().loop(), [this, &lane] {
+          lane.chain_.owner().Fail(by_filter ? http::Cause::kFilterTimeout
+                                             : http::Cause::kNoEndpoint);
+        }) {}
+
+  Bytes input;
+  Bytes held;
+  uint32_t held_at = 0;
+  size_t wanted = 0;
+  // Where the piece's data is, once it is not borrowed.
+  std::string piece;
+  // From set_body. It waits until the hook, which may still be reading the old bytes, has returned.
+  std::optional<std::string> replacement;
+  std::optional<http::Headers> trailers;
+  http::ResponseHead response;
+  bool by_filter = false;
+  io::Timer deadline;
+};
+
+void Lane::Free::operator()(Backlog* backlog) const { delete backlog; }
+
+Lane::Backlog& Lane::backlog() {
+  if (!backlog_) backlog_.reset(new Backlog(*this));
+  return *backlog_;
+}
+
+// --- What comes in -----------------------------------------------------------------------------
+
+void Lane::OnRequestHead(bool end) {
+  phase_ = Phase::kHead;
+  bodiless_ = end;
+  Pump();
+}
+
+void Lane::OnResponseHead(http::ResponseHead& head, bool end) {
+  if (phase_ != Phase::kAwaitingHead) return;
+  response_ = &head;
+  phase_ = Phase::kHead;
+  bodiless_ = end;
+  Pump();
+}
+
+void Lane::OnBody(std::string_view data, bool end) {
+  if (phase_ == Phase::kClosed || replaced_) return;
+  if (phase_ == Phase::kBody && !paused_ && !pumping_) {
+    piece_ = {.data = data, .end = end, .at = first_};
+    has_piece_ = true;
+  } else {
+    backlog().input.data += data;
+    backlog_->input.end = end;
+  }
+  Pump();
+}
+
+void Lane::OnTrailers(const http::Headers& trailers) {
+  if (phase_ == Phase::kClosed || replaced_) return;
+  backlog().trailers.emplace().AddCopies(trailers, chain_.request().arena);
+  OnBody({}, /*end=*/true);
+}
+
+void Lane::Substitute(const http::ResponseHead& head, std::string_view body) {
+  if (phase_ == Phase::kHead) first_ = head_at_ = std::min(head_at_ + 1, chain_.size());
+  Unpause();
+  phase_ = Phase::kHead;
+  has_piece_ = collecting_ = wants_body_ = false;
+  replaced_ = true;
+  bodiless_ = body.empty();
+
+  Backlog& waiting = backlog();
+  waiting.input = {std::string(body), !body.empty()};
+  waiting.held = {};
+  waiting.replacement.reset();
+  waiting.trailers.reset();
+  waiting.response = head.CopyTo(chain_.request().arena);
+  response_ = &waiting.response;
+  Pump();
+}
+
+void Lane::Rewind() {
+  head_at_ = 0;
+  if (backlog_) backlog_->held_at = 0;
+}
+
+void Lane::Close() {
+  phase_ = Phase::kClosed;
+  has_piece_ = collecting_ = false;
+  if (paused_ || ticket_ != 0) Unpause();
+}
+
+// --- Moving ------------------------------------------------------------------------------------
+
+// What goes out may come straight back, as when a request's failure is a response. Then the loop
+// that is already running sees to it.
+void Lane::Pump() {
+  if (std::exchange(pumping_, true)) return;
+  while (phase_ != Phase::kClosed && !paused_ && Step()) {
+  }
+  pumping_ = false;
+  if (phase_ == Phase::kClosed) return;
+  if (paused_ || collecting_) KeepBorrowed();
+  chain_.owner().Pace();
+}
+
+bool Lane::Step() {
+  if (has_piece_) {
+    MovePiece();
+  } else if (phase_ == Phase::kHead && !collecting_) {
+    MoveHead();
+  } else {
+    return backlog_ && TakePiece();
+  }
+  return true;
+}
+
+void Lane::MoveHead() {
+  const bool request = side_ == Side::kRequest;
+  if (head_at_ < chain_.size()) {
+    Stage& stage = chain_.stage(head_at_);
+    const auto hook = request ? stage.hooks->on_request_head : stage.hooks->on_response_head;
+    if (hook == nullptr || (request && stage.skips_request)) {
+      ++head_at_;
+      return;
+    }
+    chain_.Focus(*this);
+    return Obey(hook(stage.self, &stage, bodiless_));
+  }
+
+  if (request && !chain_.FindBackend()) return Pause(kLongestLookup, /*by_filter=*/false);
+  owed_ = sent_length_ = tunnel() ? http::kUnknownLength : length();
+  phase_ = bodiless_ ? Phase::kClosed : Phase::kBody;
+  request ? chain_.SendRequestHead(bodiless_) : chain_.SendResponseHead(*response_, bodiless_);
+}
+
+void Lane::MovePiece() {
+  if (piece_.at == (collecting_ ? head_at_ : chain_.size())) return DeliverPiece();
+  const bool request = side_ == Side::kRequest;
+  Stage& stage = chain_.stage(piece_.at);
+  const cuttle_filter& hooks = *stage.hooks;
+  cuttle_verdict verdict = CUTTLE_CONTINUE;
+  chain_.Focus(*this);
+  if (request && stage.skips_request) {
+    // It has had its turn under another rule.
+  } else if (piece_.at_trailers) {
+    const auto hook = request ? hooks.on_request_trailers : hooks.on_response_trailers;
+    if (hook != nullptr) verdict = hook(stage.self, &stage);
+  } else if (piece_.end || !piece_.data.empty()) {
+    const auto hook = request ? hooks.on_request_body : hooks.on_response_body;
+    if (hook != nullptr) verdict = hook(stage.self, &stage, ToC(piece_.data), piece_.end);
+  }
+  Obey(verdict);
+}
+
+bool Lane::TakePiece() {
+  Backlog& waiting = *backlog_;
+  const bool gathered = collecting_ && waiting.held_at == head_at_;
+  if (collecting_ &&
+      (bodiless_ || tunnel() ||
+       (gathered && (waiting.held.end || waiting.held.data.size() > waiting.wanted)))) {
+    collecting_ = false;
+    Obey(CallResume());
+    return true;
+  }
+  const bool from_held = waiting.held.waiting() && !gathered;
+  Backlog::Bytes& source = from_held ? waiting.held : waiting.input;
+  if (!source.waiting()) return false;
+  waiting.piece = std::move(source.data);
+  piece_ = {.data = waiting.piece, .end = source.end, .at = from_held ? waiting.held_at : first_};
+  has_piece_ = true;
+  source = {};
+  return true;
+}
+
+void Lane::DeliverPiece() {
+  has_piece_ = false;
+  const Piece piece = piece_;
+  if (collecting_) {
+    backlog_->held.data += piece.data;
+    backlog_->held.end = piece.end;
+    backlog_->held_at = head_at_;
+    return;
+  }
+  // The peer would take what is too much for another message, or wait for what is missing.
+  owed_ -= std::ssize(piece.data);
+  if (resized_ && sent_length_ >= 0 && (owed_ < 0 || (piece.end && owed_ > 0))) {
+    LOG_EVERY_N_SEC(ERROR, 30) << "a filter changed the size of a body without forget_length";
+    return chain_.owner().Fail(http::Cause::kFilterFailed);
+  }
+  if (piece.end) phase_ = Phase::kClosed;
+  const http::Headers* const trailers =
+      piece.end && backlog_ && backlog_->trailers ? &*backlog_->trailers : nullptr;
+  if (!piece.end && piece.data.empty()) return;
+  side_ == Side::kRequest ? chain_.owner().ForwardRequestBody(piece.data, piece.end, trailers)
+                          : chain_.owner().ForwardResponseBody(piece.data, piece.end, trailers);
+}
+
+// --- Verdicts ----------------------------------------------------------------------------------
+
+// For the filter whose turn it is.
+void Lane::Obey(cuttle_verdict verdict) {
+  if (chain_.Interrupts(verdict)) return;
+  if (backlog_ && backlog_->replacement)
+    Replace(*std::exchange(backlog_->replacement, std::nullopt));
+  const bool collect = std::exchange(wants_body_, false);
+  if (verdict == CUTTLE_PAUSE && !collect) {
+    const Stage& stage = chain_.stage(has_piece_ ? piece_.at : head_at_);
+    return Pause(stage.hold->config->pause_timeout(), /*by_filter=*/true);
+  }
+  if (paused_ || ticket_ != 0) Unpause();
+
+  if (verdict == CUTTLE_PAUSE) {
+    collecting_ = true;
+    if (side_ == Side::kRequest && !bodiless_) chain_.owner().AskForBody();
+  } else if (!has_piece_) {
+    const Stage& stage = chain_.stage(head_at_++);
+    if (side_ == Side::kRequest) chain_.OnPassed(stage);
+  } else {
+    piece_.at_trailers = !piece_.at_trailers && piece_.end && backlog_ && backlog_->trailers;
+    if (!piece_.at_trailers) ++piece_.at;
+  }
+}
+
+void Lane::Replace(std::string data) {
+  Backlog& waiting = *backlog_;
+  if (has_piece_) {
+    resized_ |= data.size() != piece_.data.size();
+    piece_.data = waiting.piece = std::move(data);
+    return;
+  }
+  replaced_ = true;
+  bodiless_ = data.empty();
+  waiting.held = {std::move(data), !bodiless_};
+  waiting.held_at = head_at_;
+  waiting.input = {};
+  waiting.trailers.reset();
+}
+
+// A pause that is kept up keeps its first deadline.
+void Lane::Pause(io::Duration timeout, bool by_filter) {
+  if (std::exchange(paused_, true)) return;
+  backlog().by_filter = by_filter;
+  backlog_->deadline.SetIn(timeout);
+}
+
+void Lane::Unpause() {
+  paused_ = false;
+  if (backlog_) backlog_->deadline.Cancel();
+  if (ticket_ != 0) chain_.runtime().Revoke(std::exchange(ticket_, 0));
+}
+
+void Lane::KeepBorrowed() {
+  Backlog& waiting = backlog();
+  if (has_piece_ && piece_.data.data() != waiting.piece.data()) {
+    piece_.data = waiting.piece.assign(piece_.data);
+  }
+  if (response() != nullptr && response_ != &waiting.response) {
+    waiting.response = response_->CopyTo(chain_.request().arena);
+    response_ = &waiting.response;
+  }
+}
+
+cuttle_verdict Lane::CallResume() {
+  Stage& stage = chain_.stage(has_piece_ ? piece_.at : head_at_);
+  chain_.Focus(*this);
+  return stage.hooks->on_resume == nullptr ? CUTTLE_CONTINUE
+                                           : stage.hooks->on_resume(stage.self, &stage);
+}
+
+void Lane::OnResume() {
+  ticket_ = 0;
+  Obey(CallResume());
+  Pump();
+}
+
+void Lane::OnVerdict(const Stage& stage, cuttle_verdict verdict) {
+  if (!paused_ || !IsTurnOf(stage)) {
+    chain_.Interrupts(verdict);
+    return;
+  }
+  Obey(verdict);
+  Pump();
+}
+
+void Lane::Proceed() {
+  Unpause();
+  Pump();
+}
+
+// --- For a filter ------------------------------------------------------------------------------
+
+bool Lane::IsTurnOf(const Stage& stage) const {
+  return has_piece_ ? piece_.at == stage.index : HeadIsAt(stage);
+}
+
+bool Lane::HeadIsAt(const Stage& stage) const {
+  return phase_ == Phase::kHead && !has_piece_ && !collecting_ && head_at_ == stage.index;
+}
+
+bool Lane::tunnel() const {
+  return side_ == Side::kRequest ? !chain_.request().head.upgrade.empty()
+                                 : response_->status == 101;
+}
+
+int64_t& Lane::length() const {
+  return side_ == Side::kRequest ? chain_.request().head.content_length : response_->content_length;
+}
+
+int64_t Lane::content_length() const { return at_head() ? length() : sent_length_; }
+
+http::Headers* Lane::trailers(const Stage& stage) const {
+  return has_piece_ && piece_.at == stage.index && piece_.at_trailers ? &*backlog_->trailers
+                                                                      : nullptr;
+}
+
+bool Lane::ForgetLength(const Stage& stage) {
+  if (!HeadIsAt(stage)) return false;
+  // No body will come whose size could change, and a POST without a length may get 411.
+  if (!bodiless_ || side_ == Side::kResponse) length() = http::kUnknownLength;
+  return true;
+}
+
+bool Lane::Collect(const Stage& stage, size_t max_bytes) {
+  if (!HeadIsAt(stage)) return false;
+  backlog().wanted = max_bytes;
+  return wants_body_ = true;
+}
+
+std::string_view Lane::Body(const Stage& stage, bool& whole) const {
+  whole = false;
+  if (!IsTurnOf(stage)) return {};
+  if (has_piece_) {
+    whole = piece_.end;
+    return piece_.data;
+  }
+  if (backlog_ && backlog_->held_at == stage.index && backlog_->held.waiting()) {
+    whole = backlog_->held.end;
+    return backlog_->held.data;
+  }
+  whole = bodiless_ || tunnel();
+  return {};
+}
+
+bool Lane::SetBody(const Stage& stage, std::string_view data) {
+  if (!IsTurnOf(stage) || (!has_piece_ && tunnel())) return false;
+  backlog().replacement = data;
+  if (!has_piece_) length() = std::ssize(data);
+  return true;
+}
+
+cuttle_ticket Lane::Ticket(const Stage& stage) {
+  if (!IsTurnOf(stage)) return chain_.runtime().Issue(nullptr);
+  if (ticket_ == 0) ticket_ = chain_.runtime().Issue(this);
+  return ticket_;
+}
+
+}  // namespace cuttle::filter

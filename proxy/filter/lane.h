@@ -1,0 +1,132 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "cuttle_filter.h"
+#include "proxy/http/message.h"
+
+namespace cuttle::filter {
+
+class Chain;
+struct Stage;
+
+// One message's way through a chain's filters: the request's, or the response's.
+//
+// One thing moves at a time: the head, or one piece of the body. While nothing pauses, that is a
+// loop over borrowed views. Otherwise bytes can wait in three places, in this order:
+//
+//   input -> [filter] -> the piece -> [filter] -> held -> [the filter with the head] -> out
+//
+// The input is what came while a filter paused; the source is held back meanwhile, which bounds it.
+// What is held has been collected for the filter that has the head, or set by it.
+class Lane {
+ public:
+  enum class Side : uint8_t { kRequest, kResponse };
+
+  Lane(Chain& chain, Side side) : chain_(chain), side_(side) {}
+
+  // --- What comes in. All of it is borrowed. ---
+
+  void OnRequestHead(bool end);
+  void OnResponseHead(http::ResponseHead& head, bool end);
+  void OnBody(std::string_view data, bool end);
+  void OnTrailers(const http::Headers& trailers);
+
+  // Puts a whole response in place of any that has begun. It goes on from the next filter.
+  void Substitute(const http::ResponseHead& head, std::string_view body);
+  // Sends the request's head back to the first filter, for a chain that has new ones.
+  void Rewind();
+  void Close();
+
+  // Whether the source should be held back.
+  [[nodiscard]] bool paused() const { return paused_; }
+  [[nodiscard]] bool collecting() const { return collecting_; }
+  // Whether the head has come and has not gone on.
+  [[nodiscard]] bool at_head() const { return phase_ == Phase::kHead; }
+
+  // --- For a filter: see cuttle_filter.h. ---
+
+  [[nodiscard]] http::ResponseHead* response() const { return at_head() ? response_ : nullptr; }
+  [[nodiscard]] http::Headers* trailers(const Stage& stage) const;
+  [[nodiscard]] int64_t content_length() const;
+  // Whether it is this filter's turn with the head.
+  [[nodiscard]] bool HeadIsAt(const Stage& stage) const;
+  bool ForgetLength(const Stage& stage);
+  bool Collect(const Stage& stage, size_t max_bytes);
+  std::string_view Body(const Stage& stage, bool& whole) const;
+  bool SetBody(const Stage& stage, std::string_view data);
+  cuttle_ticket Ticket(const Stage& stage);
+
+  // --- What ends a pause. ---
+
+  void OnResume();
+  // Takes what a call-out's or a timer's hook returned.
+  void OnVerdict(const Stage& stage, cuttle_verdict verdict);
+  // For a pause that is the host's own.
+  void Proceed();
+
+ private:
+  enum class Phase : uint8_t { kAwaitingHead, kHead, kBody, kClosed };
+
+  struct Piece {
+    std::string_view data;
+    bool end = false;
+    // Its filter has had the data, and the trailers are next.
+    bool at_trailers = false;
+    uint32_t at = 0;
+  };
+
+  // What only a lane that waits or edits needs.
+  struct Backlog;
+  struct Free {
+    void operator()(Backlog* backlog) const;
+  };
+
+  Backlog& backlog();
+  [[nodiscard]] bool IsTurnOf(const Stage& stage) const;
+  [[nodiscard]] bool tunnel() const;
+  [[nodiscard]] int64_t& length() const;
+
+  void Pump();
+  bool Step();
+  void MoveHead();
+  void MovePiece();
+  bool TakePiece();
+  void DeliverPiece();
+  cuttle_verdict CallResume();
+  void Obey(cuttle_verdict verdict);
+  void Replace(std::string data);
+  void Pause(std::chrono::nanoseconds timeout, bool by_filter);
+  void Unpause();
+  void KeepBorrowed();
+
+  Chain& chain_;
+  const Side side_;
+  Phase phase_ = Phase::kAwaitingHead;
+  bool pumping_ = false;
+  bool paused_ = false;
+  bool collecting_ = false;
+  // The running hook has asked to collect.
+  bool wants_body_ = false;
+  bool bodiless_ = false;
+  // A filter has replaced the whole body, so the source's is dropped.
+  bool replaced_ = false;
+  bool resized_ = false;
+  bool has_piece_ = false;
+  // The first filter that sees this message, and the one that has its head.
+  uint32_t first_ = 0;
+  uint32_t head_at_ = 0;
+  Piece piece_;
+  // The Content-Length that the head went on with, and what of that has yet to follow.
+  int64_t sent_length_ = http::kUnknownLength;
+  int64_t owed_ = 0;
+  cuttle_ticket ticket_ = 0;
+  http::ResponseHead* response_ = nullptr;
+  std::unique_ptr<Backlog, Free> backlog_;
+};
+
+}  // namespace cuttle::filter

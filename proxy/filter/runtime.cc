@@ -1,0 +1,62 @@
+#include "proxy/filter/runtime.h"
+
+#include <mutex>
+#include <shared_mutex>
+#include <utility>
+
+#include "proxy/filter/lane.h"
+
+namespace cuttle::filter {
+namespace {
+
+// Enough for a million pauses a second for eight years.
+constexpr int kCountBits = 48;
+
+// Every runtime that this process has had, by number. A filter's thread may outlive them all.
+auto& runtimes_mutex = *new std::shared_mutex;
+auto& runtimes = *new std::vector<Runtime*>(1);
+
+}  // namespace
+
+Runtime::Runtime(upstream::Context& upstream, upstream::Directory& directory, Retire retire)
+    : upstream_(upstream), directory_(directory), retire_(std::move(retire)) {
+  const std::scoped_lock lock(runtimes_mutex);
+  last_ticket_ = runtimes.size() << kCountBits;
+  runtimes.push_back(this);
+}
+
+Runtime::~Runtime() {
+  const std::scoped_lock lock(runtimes_mutex);
+  runtimes[last_ticket_ >> kCountBits] = nullptr;
+}
+
+void Runtime::Apply(const std::vector<Change>& changes) {
+  for (const Change& change : changes) {
+    Hold* const next = change.config ? new Hold{change.config} : nullptr;
+    if (Hold* const last = std::exchange(change.slot->hold(upstream_.worker()), next))
+      Release(last);
+  }
+}
+
+void Runtime::Drop(Hold* hold) {
+  retire_(std::move(hold->config));
+  delete hold;
+}
+
+cuttle_ticket Runtime::Issue(Lane* lane) {
+  ++last_ticket_;
+  if (lane != nullptr) tickets_[last_ticket_] = lane;
+  return last_ticket_;
+}
+
+void Runtime::Resume(cuttle_ticket ticket) {
+  const std::shared_lock lock(runtimes_mutex);
+  const size_t number = ticket >> kCountBits;
+  Runtime* const runtime = number < runtimes.size() ? runtimes[number] : nullptr;
+  if (runtime == nullptr) return;
+  runtime->upstream_.loop().Post([runtime, ticket] {
+    if (const auto node = runtime->tickets_.extract(ticket)) node.mapped()->OnResume();
+  });
+}
+
+}  // namespace cuttle::filter

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "proxy/filter/slot.h"
+
+namespace cuttle::filter {
+
+class Lane;
+
+// What the filter chains of one worker share.
+class Runtime {
+ public:
+  // Takes a reference away to be dropped on the control thread.
+  using Retire = std::function<void(std::shared_ptr<const void>)>;
+
+  Runtime(upstream::Context& upstream, upstream::Directory& directory, Retire retire);
+  ~Runtime();
+
+  [[nodiscard]] upstream::Context& upstream() const { return upstream_; }
+  [[nodiscard]] upstream::Directory& directory() const { return directory_; }
+
+  void Apply(const std::vector<Change>& changes);
+
+  // Null if the slot is empty. Release it afterwards.
+  Hold* Acquire(Slot& slot) const {
+    Hold* const hold = slot.hold(upstream_.worker());
+    if (hold != nullptr) ++hold->users;
+    return hold;
+  }
+  void Release(Hold* hold) {
+    if (--hold->users == 0) Drop(hold);
+  }
+
+  // A ticket is its runtime's number and a count, so none is ever issued twice, and one that comes
+  // back late or twice finds nothing. With no lane it is void from the start.
+  cuttle_ticket Issue(Lane* lane);
+  void Revoke(cuttle_ticket ticket) { tickets_.erase(ticket); }
+  // Any thread may call this.
+  static void Resume(cuttle_ticket ticket);
+
+ private:
+  void Drop(Hold* hold);
+
+  upstream::Context& upstream_;
+  upstream::Directory& directory_;
+  const Retire retire_;
+  cuttle_ticket last_ticket_ = 0;
+  absl::flat_hash_map<cuttle_ticket, Lane*> tickets_;
+};
+
+}  // namespace cuttle::filter

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "proxy/filter/config.h"
+
+namespace cuttle::filter {
+
+// One worker's hold on a config. Its requests count themselves here, where no other thread looks,
+// so using a filter writes no shared memory.
+struct alignas(64) Hold {
+  std::shared_ptr<const Config> config;
+  // The requests, and the slot for as long as this is its version.
+  uint32_t users = 1;
+};
+
+// What rules point to: the one object for a Filter resource's name, through all its versions. So a
+// change of config touches no route.
+class Slot {
+ public:
+  explicit Slot(int workers) : holds_(workers) {}
+
+  // Each worker touches only its own. Null while the filter is absent or refused.
+  Hold*& hold(int worker) { return holds_[worker]; }
+
+ private:
+  std::vector<Hold*> holds_;
+};
+
+// A new config for the workers to install. Null removes.
+struct Change {
+  std::shared_ptr<Slot> slot;
+  std::shared_ptr<const Config> config;
+};
+
+}  // namespace cuttle::filter
