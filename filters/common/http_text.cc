@@ -1,6 +1,7 @@
 #include "filters/common/http_text.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
@@ -51,6 +52,15 @@ std::string FormDecode(std::string_view text) {
 
 bool IsHeaderName(std::string_view text) {
   return !text.empty() && IsAlphanumericOr(text, "!#$%&'*+-.^_`|~");
+}
+
+bool IsEditableHeader(std::string_view name) {
+  constexpr auto kPerHop = std::to_array<std::string_view>(
+      {"connection", "content-length", "host", "http2-settings", "keep-alive", "proxy-authenticate",
+       "proxy-authorization", "proxy-connection", "te", "transfer-encoding", "upgrade"});
+  return IsHeaderName(name) && std::ranges::none_of(kPerHop, [&](std::string_view per_hop) {
+           return absl::EqualsIgnoreCase(name, per_hop);
+         });
 }
 
 bool IsHeaderValue(std::string_view text) {

@@ -9,6 +9,8 @@
 namespace cuttle::filters {
 
 bool IsHeaderName(std::string_view text);
+// Whether it is a header name, and not one that describes a hop, which the host keeps to itself.
+bool IsEditableHeader(std::string_view name);
 bool IsHeaderValue(std::string_view text);
 // Whether it is http(s)://host[:port][/path][?query].
 bool IsUrl(std::string_view text);

@@ -1,0 +1,114 @@
+#include "filters/ip_rules/ip_rules.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "filters/common/config_reader.h"
+#include "filters/common/error_reply.h"
+#include "filters/common/ip.h"
+
+namespace cuttle::filters::ip_rules {
+namespace {
+
+struct Range {
+  Ip first;
+  Ip last;
+};
+
+std::optional<Range> ParseRange(std::string_view text) {
+  const size_t mark = text.find_first_of("/-");
+  const std::optional<Ip> ip = Ip::Parse(absl::StripAsciiWhitespace(text.substr(0, mark)));
+  if (!ip) return std::nullopt;
+  if (mark == std::string_view::npos) return Range{*ip, *ip};
+
+  const std::string_view rest = absl::StripAsciiWhitespace(text.substr(mark + 1));
+  if (text[mark] == '-') {
+    const std::optional<Ip> last = Ip::Parse(rest);
+    if (!last || last->v6 != ip->v6 || *last < *ip) return std::nullopt;
+    return Range{*ip, *last};
+  }
+  int prefix = 0;
+  if (!absl::SimpleAtoi(rest, &prefix) || prefix < 0) return std::nullopt;
+  // "::ffff:10.0.0.0/104" is 10.0.0.0/8.
+  if (!ip->v6 && text.find(':') != std::string_view::npos) prefix -= 96;
+  if (prefix < 0 || prefix > ip->width()) return std::nullopt;
+  return Range{ip->First(prefix), ip->Last(prefix)};
+}
+
+class IpSet {
+ public:
+  IpSet(const ConfigReader& in, std::string_view key) {
+    std::vector<Range> given;
+    for (const std::string& text : in.Strings(key)) {
+      const std::optional<Range> range = ParseRange(text);
+      if (!range) {
+        in.Fail(absl::StrCat(key, "[", given.size(), "]"),
+                "must be an IP address, a block such as 10.0.0.0/8 or a range such as "
+                "10.0.0.1-10.0.0.9");
+        return;
+      }
+      given.push_back(*range);
+    }
+    std::ranges::sort(given, {}, &Range::first);
+    for (const Range& range : given) {
+      if (!ranges_.empty() && range.first <= ranges_.back().last) {
+        ranges_.back().last = std::max(ranges_.back().last, range.last);
+      } else {
+        ranges_.push_back(range);
+      }
+    }
+  }
+
+  [[nodiscard]] bool Contains(const Ip& ip) const {
+    const auto range = std::ranges::lower_bound(ranges_, ip, {}, &Range::last);
+    return range != ranges_.end() && range->first <= ip;
+  }
+
+ private:
+  // Sorted, and apart from each other.
+  std::vector<Range> ranges_;
+};
+
+class IpRules {
+ public:
+  static std::unique_ptr<IpRules> Create(sdk::Config config, std::string_view json) {
+    const ConfigReader in(config, json);
+    auto filter = std::make_unique<IpRules>(config, in);
+    return in.Finish() ? std::move(filter) : nullptr;
+  }
+
+  IpRules(sdk::Config config, const ConfigReader& in)
+      : allow_all_(!in.Has("allow")),
+        allow_(in, "allow"),
+        deny_(in, "deny"),
+        format_(ReadErrorFormat(in)),
+        refused_(config.Counter("refused_total", "Requests refused for their client's address.")) {}
+
+  sdk::Verdict OnRequestHead(sdk::Exchange x, bool /*end*/) const {
+    const std::optional<Ip> client = Ip::Parse(x.Get(CUTTLE_CLIENT_ADDRESS));
+    if (client && !deny_.Contains(*client) && (allow_all_ || allow_.Contains(*client))) {
+      return sdk::kContinue;
+    }
+    refused_.Add();
+    return ReplyError(x, format_, {403, "forbidden", "Client address not allowed"});
+  }
+
+ private:
+  bool allow_all_;
+  IpSet allow_;
+  IpSet deny_;
+  ErrorFormat format_;
+  sdk::Metric refused_;
+};
+
+}  // namespace
+
+const cuttle_filter* Entry(const cuttle_host* host) { return sdk::Describe<IpRules>(host); }
+
+}  // namespace cuttle::filters::ip_rules
