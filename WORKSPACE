@@ -35,3 +35,20 @@ rust_tools(name = "rust_tools")
 load("//tools/build:boringssl.bzl", "boringssl")
 
 boringssl(name = "boringssl")
+
+load("//tools/build:prefix.bzl", "prefix")
+
+prefix(
+    name = "build_packages",
+    list = "//tools:packages/build.txt",
+)
+
+prefix(
+    name = "deploy_packages",
+    list = "//tools:packages/deploy.txt",
+)
+
+prefix(
+    name = "helm_packages",
+    list = "//tools:packages/helm.txt",
+)

@@ -11,6 +11,8 @@ cc_library(
     strip_include_prefix = "include",
     visibility = ["@cuttle//proxy/tls:__pkg__"],
 )
+
+exports_files(["BoringSSL.txt", "lib/libcuttle_ssl.so", "lib/libcuttle_crypto.so"])
 """
 
 def _boringssl(ctx):

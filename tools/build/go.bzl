@@ -1,6 +1,7 @@
 """Go tests, built by the go command itself: no rule set has to be downloaded."""
 
 load("@go_tools//:paths.bzl", "GATEWAY_API", "GO_ENV", "PREFIX")
+load("@helm_packages//:prefix.bzl", HELM = "PREFIX")
 
 _MODULE = "tests"
 
@@ -37,12 +38,13 @@ def go_test(name, srcs = [], size = "medium", **kwargs):
     """The tests of the Go package in this folder. `srcs` names the other packages that it imports."""
     _go_program_test(name = name, srcs = native.glob(["*.go"]) + srcs, args = ["-test.v"], size = size, **kwargs)
 
-def integration_test(name, agent = True, data = [], **kwargs):
+def integration_test(name, agent = True, chart = False, data = [], **kwargs):
     """A go_test on //tests/harness. One that runs only cuttle-proxy says `agent = False`.
 
     Args:
       name: the target's name.
       agent: whether the test runs the agent.
+      chart: whether it renders the Helm chart.
       data: other files that it reads.
       **kwargs: for go_test.
     """
@@ -50,13 +52,13 @@ def integration_test(name, agent = True, data = [], **kwargs):
         "CUTTLE_DESCRIPTORS": "//api/proto:descriptors",
         "CUTTLE_MINICLUSTER": "//tests/cluster:minicluster",
         "CUTTLE_PROXY": "//proxy",
-    } | ({"CUTTLE_AGENT": "//agent"} if agent else {})
+    } | ({"CUTTLE_AGENT": "//agent"} if agent else {}) | ({"CUTTLE_CHART": "//deploy/helm:chart"} if chart else {})
     env = {variable: "$(rootpath %s)" % label for variable, label in files.items()}
     go_test(
         name = name,
         srcs = ["//tests/harness"],
         data = data + files.values(),
-        env = env | {"CUTTLE_GATEWAY_API": GATEWAY_API, "CUTTLE_TEST_TOOLS": PREFIX},
+        env = env | {"CUTTLE_GATEWAY_API": GATEWAY_API, "CUTTLE_HELM": HELM + "/bin/helm", "CUTTLE_TEST_TOOLS": PREFIX},
         size = "medium",
         timeout = "long",
         **kwargs

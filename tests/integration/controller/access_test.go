@@ -16,6 +16,15 @@ import (
 
 const account = "system:serviceaccount:cuttle-system:cuttle"
 
+// grantAsTheChartDoes makes the account, with the rights that the chart gives an agent whose config
+// has these keys of the kubernetes section. With watch_namespaces those are Roles alone.
+func (s *scene) grantAsTheChartDoes(keys string) {
+	rbac := h.ChartRBAC(s, fmt.Sprintf("{operator: {enabled: false}, rbac: {clusterScoped: %t}, config: {kubernetes: {%s}}}",
+		!strings.Contains(keys, "watch_namespaces"), keys))
+	s.Apply(rbac)
+	s.Cleanup(func() { s.Delete(rbac) })
+}
+
 func (s *scene) accountToken() string {
 	return s.Kubectl("create", "token", "cuttle", "--namespace", "cuttle-system")
 }
@@ -76,8 +85,7 @@ func (f *front) refused() map[string]bool {
 }
 
 func clusterWideRBACIsEnoughAndNoMore(s *scene) {
-	s.Kubectl("apply", "--filename", rbacFile("cluster-wide.yaml"))
-	s.Cleanup(func() { s.Kubectl("delete", "--filename", rbacFile("cluster-wide.yaml")) })
+	s.grantAsTheChartDoes("")
 	h.Eventually(s, func() error { return check(s.accountMay("list", "services"), "the role is not in force") })
 
 	h.StartAgent(s, "--kubeconfig", s.front.kubeconfig(s.accountToken()))
@@ -104,9 +112,7 @@ func clusterWideRBACIsEnoughAndNoMore(s *scene) {
 
 func rolesInTwoNamespacesAreEnough(s *scene) {
 	second, unwatched := s.newNamespace(), s.newNamespace()
-	for _, ns := range []string{s.ns, second} {
-		s.Kubectl("apply", "--namespace", ns, "--filename", rbacFile("namespaced.yaml"))
-	}
+	s.grantAsTheChartDoes(fmt.Sprintf("watch_namespaces: [%s, %s]", s.ns, second))
 	h.Eventually(s, func() error {
 		return check(s.accountMay("list", "services", "--namespace", second) && !s.accountMay("list", "namespaces"), "the roles are not in force")
 	})

@@ -4,7 +4,6 @@ package controller
 import (
 	"encoding/base64"
 	"fmt"
-	"os"
 	"path/filepath"
 	"reflect"
 	"runtime"
@@ -21,7 +20,7 @@ func TestMain(m *testing.M) { h.Main(m) }
 // example, -run Controller/together/tokenRotates.
 func TestController(t *testing.T) {
 	cluster := h.StartKubernetes(t)
-	cluster.Kubectl("apply", "--filename", rbacFile("account.yaml"))
+	cluster.Kubectl("create", "namespace", "cuttle-system")
 	cluster.Kubectl("create", "serviceaccount", "admin")
 	cluster.Kubectl("create", "clusterrolebinding", "admin", "--clusterrole", "cluster-admin", "--serviceaccount", "default:admin")
 	adminToken := cluster.Kubectl("create", "token", "admin")
@@ -190,15 +189,6 @@ func (s *scene) awaitAccepted(route string) {
 func (s *scene) awaitProgrammed() {
 	s.Helper()
 	s.awaitCondition("gateway/edge", "", "Programmed", "True Programmed")
-}
-
-// rbacFile finds a manifest from the top of Bazel's runfiles, or from this package's folder.
-func rbacFile(name string) string {
-	path := filepath.Join("deploy/examples/rbac", name)
-	if _, err := os.Stat(path); err != nil {
-		return filepath.Join("../../..", path)
-	}
-	return path
 }
 
 // writeKubeconfig returns the path of a kubeconfig with these fields of a cluster and of a user.

@@ -85,8 +85,7 @@ func onlyReferencedSecretsAreFetchedAndTheyRotate(s *scene) {
 
 func refusedSecretShowsInStatusUntilItIsGranted(s *scene) {
 	kubectl := func(args string) string { return s.Kubectl(strings.Fields(args + " --namespace " + s.ns)...) }
-	kubectl("apply --filename " + rbacFile("namespaced.yaml"))
-	kubectl(`patch role cuttle --type json --patch [{"op":"test","path":"/rules/5/resources/0","value":"secrets"},{"op":"remove","path":"/rules/5"}]`)
+	s.grantAsTheChartDoes("terminate_tls: false, watch_namespaces: [" + s.ns + "]")
 	ca := h.NewCA(s)
 	s.Apply(ca.Issue("a.example").SecretYAML(s.in("cert")) + h.GatewayYAML(s.in("edge"), httpsListener("a", s.port, "cert")))
 	h.StartAgent(s, "-c", s.config(), "--kubeconfig", s.front.kubeconfig(s.accountToken()))

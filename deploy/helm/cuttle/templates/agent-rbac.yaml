@@ -1,0 +1,97 @@
+{{- define "cuttle.agent.clusterScopedRules" }}
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [gatewayclasses]
+  verbs: [get, list, watch]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [gatewayclasses/status]
+  verbs: [patch]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list, watch]
+{{- if .Values.operator.enabled }}
+# To learn which Gateway's proxy is calling.
+- apiGroups: [authentication.k8s.io]
+  resources: [tokenreviews]
+  verbs: [create]
+{{- end }}
+{{- end }}
+
+{{- define "cuttle.agent.namespacedRules" }}
+{{- range $group, $kinds := dict
+  "gateway.networking.k8s.io" (list "backendtlspolicies" "gateways" "grpcroutes" "httproutes" "listenersets" "tcproutes" "tlsroutes" "udproutes")
+  "gateway.octopus.io" (list "octopusgateways" "octopuspolicies" "octopusroutes" "octopusupstreams")
+  "cuttle.dev" (list "trafficpolicies") }}
+- apiGroups: [{{ $group }}]
+  resources: {{- toYaml $kinds | nindent 4 }}
+  verbs: [get, list, watch]
+- apiGroups: [{{ $group }}]
+  resources:
+    {{- range $kinds }}
+    - {{ . }}/status
+    {{- end }}
+  verbs: [patch]
+{{- end }}
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [referencegrants]
+  verbs: [list, watch]
+- apiGroups: [cuttle.dev]
+  resources: [gatewayparameters]
+  verbs: [list, watch]
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [services]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [configmaps{{ if or .Values.config.kubernetes.terminate_tls .Values.rbac.policySecrets }}, secrets{{ end }}]
+  verbs: [get, list, watch]
+{{- end }}
+
+{{- define "cuttle.agent.ownNamespaceRules" }}
+- apiGroups: [cuttle.dev]
+  resources: [gatewayparameters]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [services]
+  verbs: [list, watch]
+{{- if .Values.operator.enabled }}
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [cuttle-agent-tls]
+  verbs: [list, watch]
+{{- end }}
+{{- end }}
+
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{- include "cuttle.metadata" (list . "agent" "cuttle") | nindent 2 }}
+automountServiceAccountToken: false
+
+{{- if .Values.rbac.create }}
+{{- $kubernetes := .Values.config.kubernetes }}
+{{- /* Installations that share a cluster differ in their class. */}}
+{{- $name := print "cuttle:" $kubernetes.gateway_class ":agent" }}
+{{- $grant := dict "root" . "component" "agent" "account" "cuttle" "name" $name }}
+{{- $clusterRules := include "cuttle.agent.clusterScopedRules" . }}
+{{- $namespacedRules := include "cuttle.agent.namespacedRules" . }}
+
+{{- range uniq $kubernetes.watch_namespaces }}
+{{- include "cuttle.grant" (merge (dict "namespace" . "rules" $namespacedRules) $grant) }}
+{{- else }}
+{{- $clusterRules = print $clusterRules $namespacedRules }}
+{{- end }}
+
+{{- if .Values.rbac.clusterScoped }}
+{{- include "cuttle.grant" (merge (dict "rules" $clusterRules) $grant) }}
+{{- end }}
+
+{{- $rules := include "cuttle.agent.ownNamespaceRules" . }}
+{{- include "cuttle.grant" (merge (dict "name" (print $name "-home") "namespace" .Release.Namespace "rules" $rules) $grant) }}
+
+{{- if $kubernetes.leader_election }}
+{{- $namespace := $kubernetes.lease_namespace | default .Release.Namespace }}
+{{- $rules = include "cuttle.leaseRules" (print "cuttle-" $kubernetes.gateway_class) }}
+{{- include "cuttle.grant" (merge (dict "name" (print $name "-election") "namespace" $namespace "rules" $rules) $grant) }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,127 @@
+image:
+  # What //deploy:image is called when it is built on the branch main.
+  repository: localhost/cuttle
+  tag: main
+  pullPolicy: IfNotPresent
+# As in a pod: [{name: registry}]. The operator copies them to where dedicated gateways run.
+imagePullSecrets: []
+
+# edge:      an agent and a proxy, as two containers of one pod
+# colocated: both in one container
+# agent:     the agent alone, so every Gateway is dedicated
+topology: edge
+
+# Cuttle's config file, with any of its keys. A change rolls the pods. RBAC, the GatewayClass and the
+# pods' grace period follow from the keys below.
+config:
+  gateway:
+    pre_stop_delay: 5s
+    shutdown_timeout: 30s
+  kubernetes:
+    enabled: true
+    gateway_class: octopus
+    # Empty is every namespace. Those that are listed must exist.
+    watch_namespaces: []
+    terminate_tls: true
+    leader_election: true
+
+logLevel: info
+
+gatewayClass:
+  create: true
+  # The spec of a GatewayParameters for the whole class, such as {isolation: dedicated}.
+  parameters: {}
+
+replicas: 2
+autoscaling:
+  enabled: false
+  minReplicas: 2
+  maxReplicas: 10
+  targetCPUUtilizationPercentage: 70
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+
+# The Service in front of shared Gateways. Its address goes into their status.
+service:
+  type: LoadBalancer
+  annotations: {}
+  # The operator adds the ports of other listeners.
+  ports:
+    - {name: http, port: 80}
+    - {name: https, port: 443}
+  # Any other field of a Service's spec, such as externalTrafficPolicy or loadBalancerClass.
+  spec: {}
+
+pod:
+  labels: {}
+  annotations: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  # Empty spreads the replicas over nodes, where that can be done.
+  topologySpreadConstraints: []
+  volumes: []
+  securityContext:
+    runAsNonRoot: true
+    seccompProfile: {type: RuntimeDefault}
+    # This opens ports 80 and 443 to any user, inside the pod alone.
+    sysctls: [{name: net.ipv4.ip_unprivileged_port_start, value: "0"}]
+
+agent:
+  # Further arguments of `cuttle serve`.
+  args: []
+  # For ${NAME} in the config file.
+  env: []
+  envFrom: []
+  volumeMounts: []
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+  securityContext: &restricted
+    allowPrivilegeEscalation: false
+    capabilities: {drop: [ALL]}
+    readOnlyRootFilesystem: true
+
+# Under the topology colocated, `workers` and `resources` go to the one container.
+proxy:
+  # 0 is one for each core that the container may use.
+  workers: 0
+  args: []
+  env: []
+  envFrom: []
+  volumeMounts: []
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+  securityContext:
+    <<: *restricted
+    # In the agent's group, but another user: it can read its own key, and not the CA's.
+    runAsUser: 65533
+    runAsGroup: 65532
+
+# The operator runs dedicated Gateways, and keeps the edge Service's ports in step with listeners.
+operator:
+  enabled: true
+  # More of the spec of the Installation, such as {variant: Hardened}.
+  installation: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  resources:
+    requests: {cpu: 10m, memory: 32Mi}
+  securityContext: *restricted
+
+rbac:
+  create: true
+  # With watch_namespaces, false leaves out the ClusterRole for GatewayClasses and Namespaces, so that
+  # Roles are all there is. That rules out the operator.
+  clusterScoped: true
+  # Lets the agent read the Secrets that policies name, even if terminate_tls is off.
+  policySecrets: false
+
+# For the Prometheus operator, whose CRDs must be installed.
+serviceMonitor:
+  enabled: false
+  labels: {}
+  interval: 30s

@@ -1,0 +1,192 @@
+// Tests what the Helm chart renders, and what a real API server makes of it. tests/cluster runs it.
+package chart
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	h "cuttle.dev/tests/harness"
+)
+
+func TestMain(m *testing.M) { h.Main(m) }
+
+// inDeploy finds a path from the top of Bazel's runfiles, or from this package's folder.
+func inDeploy(path string) string {
+	if _, err := os.Stat("deploy"); err != nil {
+		return filepath.Join("../../../deploy", path)
+	}
+	return filepath.Join("deploy", path)
+}
+
+func read(t *testing.T, path string) string {
+	content, err := os.ReadFile(path)
+	h.Must(t, err)
+	return string(content)
+}
+
+func TestPlainManifestsAreCurrent(t *testing.T) {
+	_, objects, _ := strings.Cut(read(t, inDeploy("manifests/cuttle.yaml")), "---\n")
+	if strings.TrimSpace("---\n"+objects) != strings.TrimSpace(h.RenderChart(t, "")) {
+		t.Error("deploy/manifests/cuttle.yaml differs from the chart: run deploy/manifests/generate")
+	}
+}
+
+func TestChartCarriesEveryCRD(t *testing.T) {
+	carried := h.Run(t, h.Helm(t), "show", "crds", h.Chart())
+	files, _ := filepath.Glob(inDeploy("crds/*.yaml"))
+	h.Equal(t, "CRDs", strings.Count(carried, "\nkind: CustomResourceDefinition\n"), max(len(files), 1))
+	for _, file := range files {
+		if !strings.Contains(carried, read(t, file)) {
+			t.Errorf("the chart lacks %s", file)
+		}
+	}
+}
+
+func TestChartPassesLint(t *testing.T) { h.Run(t, h.Helm(t), "lint", "--strict", h.Chart()) }
+
+func TestBadValuesAreRefusedByName(t *testing.T) {
+	for values, want := range map[string]string{
+		"replica: 3":                                          "'replica' not allowed",
+		"topology: sidecar":                                   "/topology",
+		"image: {tag: 1.2}":                                   "/image/tag",
+		"image: {repository: 'cuttle:v1'}":                    "/image/repository",
+		"agent: {workers: 2}":                                 "/agent/workers",
+		"service: {spec: {selector: {}}}":                     "/service/spec/selector",
+		"service: {ports: [{name: cuttle-tcp-80, port: 80}]}": "/service/ports/0/name",
+		"config: {gateway: {shutdown_timeout: soon}}":         "/config/gateway/shutdown_timeout",
+		"config: {kubernetes: {watch_namespaces: shop}}":      "/config/kubernetes/watch_namespaces",
+
+		"{topology: agent, operator: {enabled: false}}":                                    "operator.enabled is false",
+		"{topology: agent, gatewayClass: {parameters: {isolation: shared}}}":               "runs no shared proxy",
+		"{gatewayClass: {parameters: {isolation: dedicated}}, operator: {enabled: false}}": "needs the operator",
+		"gatewayClass: {create: false, parameters: {isolation: dedicated}}":                "gatewayClass.create is false",
+		"rbac: {clusterScoped: false}":                                                     "set config.kubernetes.watch_namespaces",
+		"autoscaling: {enabled: true, minReplicas: 11}":                                    "more than autoscaling.maxReplicas",
+	} {
+		result := h.TryRenderChart(t, values)
+		h.Equal(t, "helm's exit code for "+values, result.Code, 1)
+		h.Contains(t, "the refusal of "+values, result.Stderr, want)
+	}
+}
+
+func TestValuesReachTheObjects(t *testing.T) {
+	for values, parts := range map[string][]string{
+		"config: {gateway: {pre_stop_delay: 1m 500ms, shutdown_timeout: 1h2s}}": {"terminationGracePeriodSeconds: 3668\n"},
+		"config: {gateway: {listen: '0.0.0.0:8080'}}":                           {"{name: listen, port: 8080}"},
+		"image: {repository: 'example.com:5000/a/b', tag: '1.2'}": {
+			`image: "example.com:5000/a/b:1.2"`, "registry: example.com:5000\n", "imagePath: a/b\n", `imageTag: "1.2"`},
+		"image: {repository: acme/cuttle}":                      {"registry: docker.io\n", "imagePath: acme/cuttle\n"},
+		"serviceMonitor: {enabled: true, labels: {team: edge}}": {"kind: ServiceMonitor", "team: edge", "{port: agent-admin,", "{port: proxy-admin,"},
+		"{topology: colocated, proxy: {workers: 3}}":            {"--workers=3"},
+	} {
+		h.Contains(t, "the objects for "+values, h.RenderChart(t, values), parts...)
+	}
+}
+
+func TestWithAnAPIServer(t *testing.T) {
+	cluster := h.StartKubernetes(t)
+	cluster.Kubectl("apply", "--server-side", "--filename", inDeploy("crds"))
+	cluster.InstallGatewayAPI("standard", "gatewayclasses")
+	for _, name := range []string{"cuttle-system", "shop", "blog"} {
+		cluster.Kubectl("create", "namespace", name)
+	}
+	cluster.Kubectl("label", "namespace", "cuttle-system", "pod-security.kubernetes.io/warn=restricted")
+
+	t.Run("every topology is valid and restricted", func(t *testing.T) {
+		for values, containers := range map[string]string{
+			"": "agent proxy operator",
+			"{topology: colocated, operator: {enabled: false}, autoscaling: {enabled: true}}":                 "agent",
+			"{topology: agent, imagePullSecrets: [{name: a}], operator: {installation: {variant: Hardened}}}": "agent operator",
+		} {
+			result := dryRun(t, cluster, values, `{range .items[?(@.kind=="Deployment")]}{.spec.template.spec.containers[*].name} {end}`)
+			h.Equal(t, "the containers for "+values, strings.TrimSpace(result), containers)
+		}
+	})
+
+	t.Run("only the agent has the token, and no root is writable", func(t *testing.T) {
+		const edge = `.items[?(@.spec.template.spec.serviceAccountName=="cuttle")].spec.template.spec`
+		h.Equal(t, "automount", dryRun(t, cluster, "", "{"+edge+".automountServiceAccountToken}"), "false")
+		h.Equal(t, "the proxy's mounts", dryRun(t, cluster, "", "{"+edge+`.containers[?(@.name=="proxy")].volumeMounts[*].name}`), "tls")
+		h.Equal(t, "read-only roots", dryRun(t, cluster, "", "{..readOnlyRootFilesystem}"), "true true true")
+	})
+
+	t.Run("an autoscaler owns the replica count", func(t *testing.T) {
+		deployment := h.RenderChart(t, "autoscaling: {enabled: true}", "--show-only", "templates/deployment.yaml")
+		h.Equal(t, "replicas is set", strings.Contains(deployment, "replicas:"), false)
+	})
+
+	t.Run("the config file is one that Cuttle takes", func(t *testing.T) {
+		var data map[string]string
+		h.Must(t, json.Unmarshal([]byte(dryRun(t, cluster, "config: {gateway: {max_connections: 1000000}}",
+			`{.items[?(@.kind=="ConfigMap")].data}`)), &data))
+		result := h.Try(t, "", h.AgentBinary(), "validate", "-c", h.WriteFile(t, t.TempDir(), "cuttle.yaml", data["cuttle.yaml"]))
+		if result.Code != 0 || strings.Contains(result.Stdout+result.Stderr, "no effect") {
+			t.Errorf("%+v", result)
+		}
+	})
+
+	// A right is "ACCOUNT VERB RESOURCE NAMESPACE".
+	for name, c := range map[string]struct {
+		values      string
+		may, mayNot []string
+	}{
+		"default": {
+			may:    []string{"cuttle get secrets blog", "cuttle create leases cuttle-system", "cuttle create tokenreviews default", "cuttle-operator create deployments blog"},
+			mayNot: []string{"cuttle create deployments blog", "cuttle patch services cuttle-system", "cuttle create leases blog", "cuttle-operator create rolebindings blog"},
+		},
+		"watch_namespaces": {
+			values: "config: {kubernetes: {watch_namespaces: [shop]}}",
+			may:    []string{"cuttle get secrets shop", "cuttle list gatewayclasses default", "cuttle-operator create deployments shop"},
+			mayNot: []string{"cuttle list services blog", "cuttle list secrets cuttle-system", "cuttle-operator get secrets blog"},
+		},
+		"features off": {
+			values: "{operator: {enabled: false}, config: {kubernetes: {terminate_tls: false, leader_election: false}}}",
+			may:    []string{"cuttle get configmaps shop"},
+			mayNot: []string{"cuttle get secrets shop", "cuttle create leases cuttle-system", "cuttle create tokenreviews default", "cuttle-operator create deployments shop"},
+		},
+		"policySecrets": {
+			values: "{rbac: {policySecrets: true}, config: {kubernetes: {terminate_tls: false}}}",
+			may:    []string{"cuttle get secrets shop"},
+		},
+	} {
+		t.Run("rights/"+name, func(t *testing.T) {
+			cluster, rbac := cluster.For(t), h.ChartRBAC(t, c.values)
+			cluster.Apply(rbac)
+			defer cluster.Delete(rbac)
+			for _, right := range c.may {
+				awaitAnswer(t, cluster, right, "yes")
+			}
+			for _, right := range c.mayNot {
+				awaitAnswer(t, cluster, right, "no")
+			}
+		})
+	}
+}
+
+// dryRun has the API server check the chart's objects, and applies a JSONPath template to the result.
+func dryRun(t *testing.T, cluster *h.Kubernetes, values, template string) string {
+	t.Helper()
+	result := cluster.For(t).TryKubectl(h.RenderChart(t, values), "apply", "--server-side", "--dry-run=server",
+		"--warnings-as-errors", "--filename", "-", "--output", "jsonpath="+template)
+	if result.Code != 0 {
+		t.Fatalf("the objects for %q: %s", values, result.Stderr)
+	}
+	return result.Stdout
+}
+
+func awaitAnswer(t *testing.T, cluster *h.Kubernetes, right, want string) {
+	t.Helper()
+	words := strings.Fields(right)
+	h.Eventually(t, func() error {
+		result := cluster.TryKubectl("", "auth", "can-i", words[1], words[2], "--namespace", words[3],
+			"--as", "system:serviceaccount:cuttle-system:"+words[0])
+		if !strings.HasPrefix(result.Stdout, want) {
+			return fmt.Errorf("%s: got %+v, want %s", right, result, want)
+		}
+		return nil
+	})
+}
