@@ -11,8 +11,9 @@
 //
 // Threads. Each entry is marked:
 //
-//   [config]  On the one thread that runs all of a config's hooks, one at a time. Workers may be
-//             using that config meanwhile. Blocking it delays changes of configuration.
+//   [config]  On the one thread that runs all such hooks of that config, one at a time. Workers may
+//             be using it meanwhile, and the agent validating another. Blocking here delays
+//             changes.
 //   [worker]  Inside a hook of that exchange. An exchange stays on one thread, and several threads
 //             share a config. Never block here.
 //   [any]     On any thread, the filter's own too.
@@ -108,7 +109,7 @@ enum {
   // PEM: the client's certificate, then any others that it sent. The client holds the first one's
   // key, but a listener that does not require a certificate has not verified it.
   CUTTLE_CLIENT_CERTIFICATES = 9,
-  // Names the route, and stays the same through its changes.
+  // "Kind/namespace/name" of the object that the route came from.
   CUTTLE_ROUTE = 10,
   // The rule's name, or else its position in the route.
   CUTTLE_RULE = 11,
@@ -116,8 +117,8 @@ enum {
   // request has gone on: what it was sent with.
   CUTTLE_BACKEND_PATH = 12,
   CUTTLE_BACKEND_AUTHORITY = 13,
-  // Who made the response: absent for a backend, "filter_reply" for a filter, and otherwise the
-  // cause that Cuttle counts it under, such as "no_endpoint".
+  // Who made the response: absent for a backend, "filter_reply" for a filter, "route_reply" for a
+  // redirect, preflight or probe, and otherwise the error's cause, such as "no_endpoint".
   CUTTLE_CAUSE = 14,
 };
 
@@ -218,7 +219,7 @@ typedef struct cuttle_host {
   // Names are compared without case. Host, Content-Length, Transfer-Encoding, Connection and the
   // like describe one hop: they are not listed, and cannot be edited.
 
-  // [worker] The values of that name, joined by commas.
+  // [worker] The values of that name, joined by commas, or for Cookie by "; ".
   cuttle_str (*header)(cuttle_exchange* x, cuttle_fields fields, cuttle_str name);
   // [worker] Fills `out` with the first `capacity` fields, and returns how many there are. Their
   // text stays valid through edits.
@@ -240,7 +241,8 @@ typedef struct cuttle_host {
   bool (*forget_length)(cuttle_exchange* x);
   // [worker] At the head, before returning CUTTLE_PAUSE: on_resume follows when the whole body has
   // come, or more than `max_bytes`. Meanwhile the route's timeouts apply, and not the deadline of a
-  // pause. The body hooks still see all of it later. A tunnel counts as having no body.
+  // pause, and no verdict but CUTTLE_FAIL counts. The body hooks still see all of it later. A
+  // tunnel counts as having no body.
   bool (*collect_body)(cuttle_exchange* x, size_t max_bytes);
   // [worker] At the head: what has been collected, and in `*whole` whether that is all. At a piece
   // of the body: that piece, and whether it is the last. `whole` may be NULL.

@@ -1,0 +1,333 @@
+// The interface between Cuttle and a filter. It is C99, and all that a filter needs.
+//
+// A module is a shared object ID.so that defines cuttle_filter_entry. It is trusted code, and is
+// never unloaded. docs/filters.md is the guide.
+//
+// Compatibility. Tables and argument structs start with their size and grow only at the end, and
+// constants keep their values. So a module keeps working with every later Cuttle.
+//
+// Ownership. Unless an entry says otherwise, the host copies what it is given, and what it returns
+// or passes to a hook is a view that is valid until that hook returns.
+//
+// Threads. Each entry is marked:
+//
+//   [config]  On the one thread that runs all such hooks of that config, one at a time. Workers may
+//             be using it meanwhile, and the agent validating another. Blocking here delays
+//             changes.
+//   [worker]  Inside a hook of that exchange. An exchange stays on one thread, and several threads
+//             share a config. Never block here.
+//   [any]     On any thread, the filter's own too.
+
+#ifndef CUTTLE_FILTER_H_
+#define CUTTLE_FILTER_H_
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// NOLINTBEGIN: this is C.
+
+// Changes only if a module built for the last one could no longer work.
+#define CUTTLE_ABI_VERSION 1
+
+// Bytes, with no NUL at the end. `data` is NULL for something that is absent.
+typedef struct cuttle_str {
+  const char* data;
+  size_t size;
+} cuttle_str;
+
+// From a string literal.
+#ifdef __cplusplus
+#define CUTTLE_STR(literal) (cuttle_str{"" literal, sizeof(literal) - 1})
+#else
+#define CUTTLE_STR(literal) ((cuttle_str){"" literal, sizeof(literal) - 1})
+#endif
+
+typedef struct cuttle_header {
+  cuttle_str name;
+  cuttle_str value;
+} cuttle_header;
+
+// One version of one filter's configuration. The host owns it. Valid until on_destroy returns.
+typedef struct cuttle_config cuttle_config;
+
+// One filter's part in one request. The host owns it. Valid until on_end returns.
+typedef struct cuttle_exchange cuttle_exchange;
+
+// Names one pause. It is a plain number, safe to keep for ever, and never zero.
+typedef uint64_t cuttle_ticket;
+
+// The host owns it, and it lasts as long as the process.
+typedef struct cuttle_metric cuttle_metric;
+
+// What a hook returns. After a call of `reply` it plays no part.
+typedef int32_t cuttle_verdict;
+enum {
+  // Pass the head, the piece of body or the trailers on.
+  CUTTLE_CONTINUE = 0,
+  // Hold it, and all that follows in its direction, until on_resume, on_call_done or on_timer
+  // returns another verdict. At the deadline, 10 s by default, the request fails with 504.
+  CUTTLE_PAUSE = 1,
+  // Answer 500, or break off a response that has begun. Any unknown value does the same.
+  CUTTLE_FAIL = 2,
+};
+
+// A list of header fields. One that has not arrived yet, or has gone on, is empty and read-only;
+// but the request's headers can be read to the end.
+typedef int32_t cuttle_fields;
+enum {
+  CUTTLE_REQUEST_HEADERS = 0,
+  CUTTLE_REQUEST_TRAILERS = 1,
+  CUTTLE_RESPONSE_HEADERS = 2,
+  CUTTLE_RESPONSE_TRAILERS = 3,
+};
+
+// Text about an exchange. Those marked * can be set until the request's head has gone on.
+typedef int32_t cuttle_property;
+enum {
+  // * Setting one of these three has the request routed again, once this filter lets it go on.
+  // If another rule wins, that rule's filters run from the first, except for this one.
+  CUTTLE_METHOD = 0,
+  CUTTLE_PATH = 1,   // Normalized, before the route's rewrite.
+  CUTTLE_QUERY = 2,  // Without its '?'. Absent if there is none.
+  // "host[:port]" as the client sent it.
+  CUTTLE_AUTHORITY = 3,
+  // The same in lower case and without the port, as routes see it.
+  CUTTLE_HOST = 4,
+  // "http" or "https", of the client's connection.
+  CUTTLE_SCHEME = 5,
+  // "HTTP/1.0", "HTTP/1.1" or "HTTP/2.0".
+  CUTTLE_PROTOCOL = 6,
+  // The protocol that the client asks to switch to. After a 101, the bodies are the tunnel's bytes.
+  CUTTLE_UPGRADE = 7,
+  // The client's IP address, as far as trusted proxies vouch for it.
+  CUTTLE_CLIENT_ADDRESS = 8,
+  // PEM: the client's certificate, then any others that it sent. The client holds the first one's
+  // key, but a listener that does not require a certificate has not verified it.
+  CUTTLE_CLIENT_CERTIFICATES = 9,
+  // "Kind/namespace/name" of the object that the route came from.
+  CUTTLE_ROUTE = 10,
+  // The rule's name, or else its position in the route.
+  CUTTLE_RULE = 11,
+  // * What the backend gets, in place of the route's rewrite. Nothing is routed again. Once the
+  // request has gone on: what it was sent with.
+  CUTTLE_BACKEND_PATH = 12,
+  CUTTLE_BACKEND_AUTHORITY = 13,
+  // Who made the response: absent for a backend, "filter_reply" for a filter, "route_reply" for a
+  // redirect, preflight or probe, and otherwise the error's cause, such as "no_endpoint".
+  CUTTLE_CAUSE = 14,
+};
+
+enum { CUTTLE_LOG_DEBUG = 0, CUTTLE_LOG_INFO = 1, CUTTLE_LOG_WARNING = 2, CUTTLE_LOG_ERROR = 3 };
+
+enum { CUTTLE_COUNTER = 0, CUTTLE_GAUGE = 1 };
+
+// Flags of a call-out.
+enum {
+  // Speak HTTP/2: with prior knowledge, or for https by ALPN.
+  CUTTLE_CALL_HTTP2 = 1,
+  // Connect to the backend that was configured for this filter, as that was configured. The URL
+  // gives only Host and the target.
+  CUTTLE_CALL_TO_BACKEND = 2,
+};
+
+// Flags of set_backend.
+enum {
+  // Take the endpoints that the agent has sent for this name. DNS is not asked.
+  CUTTLE_BACKEND_KNOWN = 1,
+};
+
+// An HTTP request of the filter's own. Redirects are not followed.
+typedef struct cuttle_call {
+  uint32_t size;  // sizeof(cuttle_call)
+  uint32_t flags;
+  cuttle_str method;
+  cuttle_str url;  // http://host[:port]/path?query, or https://
+  const cuttle_header* headers;
+  size_t header_count;
+  cuttle_str body;
+  uint32_t timeout_ms;      // For all of it. Zero: 5 s.
+  uint32_t max_body_bytes;  // A longer answer is an error. Zero: 1 MiB.
+} cuttle_call;
+
+typedef struct cuttle_call_result {
+  uint32_t size;
+  // Zero if no whole answer came. Then `error` says why, and repeats nothing of the request.
+  int32_t status;
+  cuttle_str error;
+  const cuttle_header* headers;  // Followed by the trailers, if there were any.
+  size_t header_count;
+  cuttle_str body;
+} cuttle_call_result;
+
+// What Cuttle offers. A function that returns false has done nothing.
+typedef struct cuttle_host {
+  uint32_t size;
+  uint32_t version;
+
+  // --- The process ---
+
+  // [any] Control characters in `message` are escaped.
+  void (*log)(int32_t level, cuttle_str message);
+  // [any] Has on_resume called. Does nothing if that pause, or its exchange, is over.
+  void (*resume)(cuttle_ticket ticket);
+  // [any] Does nothing with NULL.
+  void (*add_to_metric)(cuttle_metric* metric, int64_t amount);
+
+  // --- A config ---
+
+  // [config] In on_config: what the last version of this configuration returned, if it has the
+  // same filter, or else NULL. It is still in use: share its state, do not take it.
+  void* (*previous)(cuttle_config* config);
+  // [any] Whether on_destroy follows at once, because the agent only wants to know if the config is
+  // good. Start no thread and open no connection. Call-outs and timers are dropped.
+  bool (*validating)(cuttle_config* config);
+  // [any] A value from a Secret. Valid until on_destroy returns.
+  cuttle_str (*credential)(cuttle_config* config, cuttle_str name);
+  // [any] Whether a connection of the filter's own may go to this IP address. A tenant's config
+  // may not reach loopback or link-local ones. Call-outs and set_backend check this themselves.
+  bool (*may_connect)(cuttle_config* config, cuttle_str ip);
+  // [any] Shows `message` in the status of the object that configured the filter: in on_config,
+  // as why it is refused; later, as trouble that lasts until an empty message. Put no secret in it.
+  void (*report)(cuttle_config* config, cuttle_str message);
+  // [config] Finds or makes the metric cuttle_filter_ID_NAME, which all configs of the filter
+  // share. End a counter's name with _total. NULL for a bad name, or past 1,024 metrics.
+  cuttle_metric* (*metric)(cuttle_config* config, int32_t kind, cuttle_str name, cuttle_str help);
+  // [any] on_config_call_done follows with `tag`, unless the config is replaced or removed first.
+  // False for a malformed call.
+  bool (*config_call)(cuttle_config* config, const cuttle_call* call, uint64_t tag);
+  // [any] on_config_timer follows with `tag`, likewise. It replaces a timer with the same tag.
+  void (*config_timer)(cuttle_config* config, uint32_t milliseconds, uint64_t tag);
+
+  // --- An exchange ---
+
+  // [worker] `state_size` bytes, zero at first and aligned to 16. Valid until on_end returns.
+  void* (*state)(cuttle_exchange* x);
+  // [worker] Valid until on_end returns.
+  cuttle_str (*get)(cuttle_exchange* x, cuttle_property property);
+  // [worker] False if it cannot be set, or not now, or not to this.
+  bool (*set)(cuttle_exchange* x, cuttle_property property, cuttle_str value);
+  // [worker] Of the response, or zero before there is one.
+  int32_t (*status)(cuttle_exchange* x);
+  // [worker] From 200 to 599, until the response's head has gone on.
+  bool (*set_status)(cuttle_exchange* x, int32_t status);
+
+  // Names are compared without case. Host, Content-Length, Transfer-Encoding, Connection and the
+  // like describe one hop: they are not listed, and cannot be edited.
+
+  // [worker] The values of that name, joined by commas, or for Cookie by "; ".
+  cuttle_str (*header)(cuttle_exchange* x, cuttle_fields fields, cuttle_str name);
+  // [worker] Fills `out` with the first `capacity` fields, and returns how many there are. Their
+  // text stays valid through edits.
+  size_t (*headers)(cuttle_exchange* x, cuttle_fields fields, cuttle_header* out, size_t capacity);
+  // [worker] These three return false for a name or value that HTTP does not allow, and past 512
+  // fields. Removing a name also removes its spellings with '_' for '-', and setting it does so
+  // too.
+  bool (*add_header)(cuttle_exchange* x, cuttle_fields fields, cuttle_str name, cuttle_str value);
+  bool (*set_header)(cuttle_exchange* x, cuttle_fields fields, cuttle_str name, cuttle_str value);
+  bool (*remove_header)(cuttle_exchange* x, cuttle_fields fields, cuttle_str name);
+
+  // The next five concern the message that the running hook is about, or that the filter has
+  // paused.
+
+  // [worker] Its Content-Length, or -1.
+  int64_t (*content_length)(cuttle_exchange* x);
+  // [worker] At the head: drops Content-Length. A filter that will change the size of the pieces
+  // must call it, or the exchange fails.
+  bool (*forget_length)(cuttle_exchange* x);
+  // [worker] At the head, before returning CUTTLE_PAUSE: on_resume follows when the whole body has
+  // come, or more than `max_bytes`. Meanwhile the route's timeouts apply, and not the deadline of a
+  // pause, and no verdict but CUTTLE_FAIL counts. The body hooks still see all of it later. A
+  // tunnel counts as having no body.
+  bool (*collect_body)(cuttle_exchange* x, size_t max_bytes);
+  // [worker] At the head: what has been collected, and in `*whole` whether that is all. At a piece
+  // of the body: that piece, and whether it is the last. `whole` may be NULL.
+  cuttle_str (*body)(cuttle_exchange* x, bool* whole);
+  // [worker] At the head: replaces the whole body, and sets Content-Length. At a piece: replaces
+  // that piece. `data` may be empty.
+  bool (*set_body)(cuttle_exchange* x, cuttle_str data);
+
+  // [worker] Answers in place of the backend, or replaces a response whose head has not gone on.
+  // The answer passes the response hooks of the filters that the response had yet to reach. A gRPC
+  // client gets the matching gRPC status. If a response has begun, it is broken off. With a status
+  // outside 200 to 599 or a bad header, the answer is 500.
+  void (*reply)(cuttle_exchange* x, int32_t status, const cuttle_header* headers, size_t count,
+                cuttle_str body);
+  // [worker] Sends the request to this DNS name or IP address, in plain HTTP/1.1 and with
+  // "host:port" as Host, in place of the rule's backend.
+  bool (*set_backend)(cuttle_exchange* x, cuttle_str host, uint16_t port, uint32_t flags);
+
+  // [worker] The ticket for the pause that this hook is about to return or to keep up. It may be
+  // given to `resume` before the hook has returned, and is good for one on_resume.
+  cuttle_ticket (*ticket)(cuttle_exchange* x);
+  // [worker] on_call_done follows with `tag`, unless the exchange ends first. False for a malformed
+  // call, and with 16 in flight.
+  bool (*call)(cuttle_exchange* x, const cuttle_call* call, uint64_t tag);
+  // [worker] on_timer follows with `tag`, likewise. It replaces a timer with the same tag.
+  void (*timer)(cuttle_exchange* x, uint32_t milliseconds, uint64_t tag);
+
+  // [worker] Attributes pass text between the filters of one request. No client can set one.
+  // Valid until on_end returns.
+  cuttle_str (*attribute)(cuttle_exchange* x, cuttle_str name);
+  void (*set_attribute)(cuttle_exchange* x, cuttle_str name, cuttle_str value);
+} cuttle_host;
+
+// What a filter offers. Any hook may be NULL, which costs nothing. `self` is what on_config gave.
+//
+// Filters run in the same order in both directions. Response hooks run for every final response,
+// also one that Cuttle or a filter made before this filter had seen the request.
+typedef struct cuttle_filter {
+  uint32_t size;     // sizeof(cuttle_filter)
+  uint32_t version;  // CUTTLE_ABI_VERSION
+  // Bytes of state that each exchange needs, at most 4,096.
+  size_t state_size;
+
+  // [config] Once for each change. `json` has a NUL after its end. Store what the filter makes of
+  // it in `*self`, which the filter owns. To refuse, call `report` and return false; on_destroy is
+  // then not called.
+  bool (*on_config)(cuttle_config* config, cuttle_str json, void** self);
+  // [config] After the last exchange that used it has ended.
+  void (*on_destroy)(void* self);
+  // [config]
+  void (*on_config_call_done)(void* self, uint64_t tag, const cuttle_call_result* result);
+  void (*on_config_timer)(void* self, uint64_t tag);
+
+  // [worker] At a head, `end` says that nothing follows. Otherwise the body hook is called until
+  // its own `end`, for which `data` may be empty, and then the trailers hook if there are any.
+  cuttle_verdict (*on_request_head)(void* self, cuttle_exchange* x, bool end);
+  cuttle_verdict (*on_request_body)(void* self, cuttle_exchange* x, cuttle_str data, bool end);
+  cuttle_verdict (*on_request_trailers)(void* self, cuttle_exchange* x);
+  cuttle_verdict (*on_response_head)(void* self, cuttle_exchange* x, bool end);
+  cuttle_verdict (*on_response_body)(void* self, cuttle_exchange* x, cuttle_str data, bool end);
+  cuttle_verdict (*on_response_trailers)(void* self, cuttle_exchange* x);
+
+  // [worker] These give the verdict on the paused message that the ticket, call-out or timer was
+  // asked for in. If the filter has not paused that, only `reply` and CUTTLE_FAIL count. With no
+  // on_resume, resuming continues.
+  cuttle_verdict (*on_resume)(void* self, cuttle_exchange* x);
+  cuttle_verdict (*on_call_done)(void* self, cuttle_exchange* x, uint64_t tag,
+                                 const cuttle_call_result* result);
+  cuttle_verdict (*on_timer)(void* self, cuttle_exchange* x, uint64_t tag);
+
+  // [worker] Last and once, however the exchange ended, and even if no other hook has run. Free
+  // what the state points to. Only functions that read still work.
+  void (*on_end)(void* self, cuttle_exchange* x);
+} cuttle_filter;
+
+// The one symbol that a module exports. It is called once, before any hook. `host`, and the table
+// that is returned, last as long as the process. Return NULL if `host->size` is too small for a
+// function that the filter needs.
+__attribute__((visibility("default"))) const cuttle_filter* cuttle_filter_entry(
+    const cuttle_host* host);
+
+// NOLINTEND
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // CUTTLE_FILTER_H_
