@@ -13,4 +13,7 @@ void InitLogging();
 // `level` is debug (which shows VLOG(1)), info, warn or error. Any thread may call it.
 absl::Status SetLogLevel(std::string_view level);
 
+// With `json`, each line is an object of "time", "level" and "message". Any thread may call it.
+void SetJsonLogs(bool json);
+
 }  // namespace cuttle

@@ -15,6 +15,13 @@ TEST(Logging, WritesOneLineAnEntryAtOrAboveTheLevel) {
   LOG(WARNING) << "two\nlines";
   EXPECT_THAT(testing::internal::GetCapturedStderr(),
               testing::MatchesRegex("[-0-9T:.]+Z warn  two\\\\x0alines\n"));
+
+  SetJsonLogs(true);
+  testing::internal::CaptureStderr();
+  LOG(ERROR) << "\"\\\n\u00e9\xff";
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              testing::EndsWith(R"(Z","level":"error","message":"\"\\\u000aé\ufffd"})"
+                                "\n"));
 }
 
 TEST(Logging, AnUnknownLevelNamesTheKnownOnes) {

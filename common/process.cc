@@ -46,12 +46,11 @@ void InitProcess() {
   }
 }
 
-Termination WaitForTermination() {
+void WaitForTermination() {
   const sigset_t signals = TerminationSignals();
   int signal = 0;
   sigwait(&signals, &signal);
   ExitOnTermination();
-  return signal == SIGTERM ? Termination::kDrain : Termination::kNow;
 }
 
 void ExitOnTermination() {

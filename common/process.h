@@ -8,13 +8,8 @@ namespace cuttle {
 // relative paths are the caller's. Call it once, before any thread starts.
 void InitProcess();
 
-enum class Termination {
-  kDrain,  // SIGTERM
-  kNow,    // SIGINT
-};
-
-// Returns at the first of those signals. From then on, another one ends the process at once.
-Termination WaitForTermination();
+// Returns at the first SIGTERM or SIGINT. From then on, another one ends the process at once.
+void WaitForTermination();
 
 // Lets the first such signal end the process, for a command that has nothing to wind down.
 void ExitOnTermination();

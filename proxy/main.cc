@@ -28,10 +28,12 @@ struct Flags {
   std::vector<std::string> filter_dirs;
   std::string admin = "127.0.0.1:9904";
   std::string log_level = "info";
+  std::string log_format = "text";
 };
 
 absl::Status Serve(const Flags& flags) {
   if (absl::Status status = SetLogLevel(flags.log_level); !status.ok()) return status;
+  SetJsonLogs(flags.log_format == "json");
 
   const absl::StatusOr<std::unique_ptr<Proxy>> started =
       Proxy::Start({.workers = flags.workers, .filter_dirs = flags.filter_dirs});
@@ -58,10 +60,9 @@ absl::Status Serve(const Flags& flags) {
       .disconnect = [&proxy] { proxy.Disconnect(); },
   });
 
-  if (WaitForTermination() == Termination::kDrain) {
-    LOG(INFO) << "draining; a second signal exits at once";
-    proxy.Drain();
-  }
+  WaitForTermination();
+  LOG(INFO) << "draining; a second signal exits at once";
+  proxy.Drain();
   return absl::OkStatus();
 }
 
@@ -92,6 +93,9 @@ int Main(int argc, char** argv) {
   app.add_option("-l,--log-level", flags.log_level, "The least severe level to log")
       ->type_name("LEVEL")
       ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
+  app.add_option("--log-format", flags.log_format, "How to write the log")
+      ->type_name("FORMAT")
+      ->check(CLI::IsMember({"text", "json"}));
   app.set_version_flag("--version",
                        absl::StrCat("cuttle-proxy ", kVersion, " (", tls::LibraryName(), ")"));
   try {

@@ -6,6 +6,7 @@
 #include <thread>
 #include <utility>
 
+#include "absl/log/check.h"
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "agent/cli/controller.h"
@@ -14,7 +15,9 @@
 #include "agent/publish/publisher.h"
 #include "agent/publish/server.h"
 #include "agent/reconcile/reconciler.h"
+#include "agent/source/config_source.h"
 #include "agent/source/manifest_source.h"
+#include "common/logging.h"
 #include "proxy/server/admin.h"
 #include "proxy/server/proxy.h"
 
@@ -36,6 +39,20 @@ absl::Status Keep(std::string_view flag, absl::StatusOr<T> started, T& place) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::unique_ptr<source::ConfigSource>> LoadConfig(const Agent::Options& options) {
+  const auto set_up_log = [level = options.log_level,
+                           format = options.log_format](const model::StaticConfig& config) {
+    const model::ObservabilityConfig& wanted = config.observability;
+    CHECK_OK(SetLogLevel(level.empty() ? wanted.log_level : level));
+    SetJsonLogs(format.empty() ? wanted.json_logs : format == "json");
+  };
+  set_up_log(options.defaults);
+  return source::ConfigSource::Load({.paths = options.config_paths,
+                                     .defaults = options.defaults,
+                                     .filter_dirs = options.filter_dirs,
+                                     .before_logging = set_up_log});
+}
+
 }  // namespace
 
 // Each member is declared after those that it uses. The exception is the reconciler, which calls
@@ -46,11 +63,11 @@ struct Agent::Parts {
   }
 
   absl::Status Start(Options options);
-  void StartCore(const Options& options);
+  void StartCore(const Options& options, const std::string& own_namespace);
   absl::Status StartServers(const Options& options);
   absl::Status StartFiles(Options& options);
   absl::Status StartAdmin(const Options& options);
-  model::ConfigPtr Adopt(const v1::Settings& settings);
+  void Reload(const model::ConfigPtr& changed);
 
   [[nodiscard]] bool started() const { return proxy ? proxy->started() : publisher->version() > 0; }
   [[nodiscard]] bool ready() const { return started() && !draining; }
@@ -64,49 +81,58 @@ struct Agent::Parts {
   std::optional<publish::EmbeddedStream> embedded;
   std::unique_ptr<publish::Server> inspect;
   std::unique_ptr<publish::Server> discovery;
-  std::unique_ptr<source::ConfigSource> config;
   std::unique_ptr<source::ManifestSource> manifests;
   std::optional<Controller> controller;
   std::optional<Metrics> metrics;
   std::unique_ptr<proxy::AdminServer> admin;
+  std::unique_ptr<source::ConfigSource> config;
 };
 
 absl::Status Agent::Parts::Start(Options options) {
   const bool has_kubeconfig = !options.kubeconfig.empty();
   options.defaults.kubernetes.terminate_tls |= has_kubeconfig;
-  absl::Status status =
-      Keep("--config", source::ConfigSource::Load(options.config_paths, options.defaults), config);
+  absl::Status status = Keep("--config", LoadConfig(options), config);
   if (!status.ok()) return status;
+  const model::GatewayConfig& gateway = config->initial()->gateway;
+  pre_stop_delay = gateway.pre_stop_delay.value_or(kDefaultPreStopDelay);
+  LOG_IF(WARNING, !options.embedded_proxy && options.workers.value_or(gateway.workers) != 0)
+      << "--workers and gateway.workers have no effect with --proxy external. Pass --workers to "
+         "cuttle-proxy.";
 
-  const source::KubernetesConfig& kubernetes = config->initial().kubernetes;
+  const model::KubernetesConfig& kubernetes = config->initial()->kubernetes;
   std::optional<kube::Config> cluster;
   if (kubernetes.enabled || has_kubeconfig) {
     absl::StatusOr<kube::Config> found = kube::FindConfig(options.kubeconfig, kubernetes.context);
     if (!found.ok()) return found.status();
     cluster = *std::move(found);
-  } else if (options.manifest_paths.empty() && options.objects.empty()) {
-    LOG(WARNING) << "there is nothing to serve. Pass --manifests, or set kubernetes.enabled.";
+  } else if (options.manifest_paths.empty() && options.objects.empty() && !gateway.listen) {
+    LOG(WARNING) << "there is nothing to serve. Pass --manifests, or set gateway.listen or "
+                    "kubernetes.enabled.";
   }
 
-  StartCore(options);
+  // A kubeconfig's namespace is only where its user happens to work, and earns no trust.
+  StartCore(options, cluster && cluster->in_pod ? cluster->ns : "");
   if (status = StartServers(options); !status.ok()) return status;
   // The reconciler is silent until its sources have synced, and by then it must find all in place.
   if (cluster) controller.emplace(*std::move(cluster), kubernetes, *reconciler);
   if (status = StartFiles(options); !status.ok()) return status;
   if (controller) controller->Start();
-  return StartAdmin(options);
+  if (status = StartAdmin(options); !status.ok()) return status;
+  config->Watch(std::bind_front(&Parts::Reload, this));
+  return absl::OkStatus();
 }
 
-void Agent::Parts::StartCore(const Options& options) {
-  const source::KubernetesConfig& kubernetes = config->initial().kubernetes;
+void Agent::Parts::StartCore(const Options& options, const std::string& own_namespace) {
+  const model::KubernetesConfig& kubernetes = config->initial()->kubernetes;
   reconcile::Reconciler::Options core{
-      .translation = TranslationOptions(kubernetes),
+      .translation = TranslationOptions(kubernetes, options.filter_dirs),
       .files = true,
       .cluster = kubernetes.enabled || !options.kubeconfig.empty(),
-      .config = Adopt(config->initial().settings),
+      .config = config->initial(),
       .on_resources = [this](auto changes) { publisher->Publish(std::move(changes)); },
   };
   core.translation.bind_addresses = options.bind_addresses;
+  if (!own_namespace.empty()) core.translation.own_namespace = own_namespace;
   if (core.cluster) {
     if (kubernetes.status_addresses.empty()) core.translation.status_addresses = HostAddresses();
     core.on_statuses = [this](auto changes) { controller->OnStatuses(std::move(changes)); };
@@ -135,14 +161,17 @@ absl::Status Agent::Parts::StartServers(const Options& options) {
   }
 
   if (options.embedded_proxy) {
-    status = Keep("the proxy", proxy::Proxy::Start({.workers = options.workers}), proxy);
+    const proxy::Proxy::Options chosen{
+        .workers = options.workers.value_or(config->initial()->gateway.workers),
+        .filter_dirs = options.filter_dirs,
+    };
+    status = Keep("the proxy", proxy::Proxy::Start(chosen), proxy);
     if (status.ok()) embedded.emplace(*publisher, *proxy);
   }
   return status;
 }
 
 absl::Status Agent::Parts::StartFiles(Options& options) {
-  config->Watch([this](const v1::Settings& settings) { reconciler->SetConfig(Adopt(settings)); });
   reconciler->Post(model::Origin::kFile, std::move(options.objects));
   if (options.manifest_paths.empty()) {
     reconciler->Synced(model::Origin::kFile);
@@ -159,6 +188,7 @@ absl::Status Agent::Parts::StartAdmin(const Options& options) {
       .started = [this] { return started(); },
       .ready = [this] { return ready(); },
       .metrics = {&*metrics},
+      .metrics_clients = config->initial()->admin.allowed_networks,
   };
   if (proxy) served.metrics.push_back(&proxy->metrics());
   absl::Status status = Keep("--admin", proxy::AdminServer::Start(std::move(served)), admin);
@@ -166,20 +196,10 @@ absl::Status Agent::Parts::StartAdmin(const Options& options) {
   return status;
 }
 
-// Takes what the agent itself needs of the settings, and returns them as resources.
-model::ConfigPtr Agent::Parts::Adopt(const v1::Settings& settings) {
-  const google::protobuf::Duration& delay = settings.pre_stop_delay();
-  pre_stop_delay = settings.has_pre_stop_delay() ? (delay.seconds() * 1s) + (delay.nanos() * 1ns)
-                                                 : kDefaultPreStopDelay;
-  const auto read = [](const google::protobuf::Duration& d) {
-    return std::chrono::duration_cast<model::Duration>((d.seconds() * 1s) + (d.nanos() * 1ns));
-  };
-  model::StaticConfig config;
-  if (settings.has_pre_stop_delay()) config.gateway.pre_stop_delay = read(delay);
-  if (settings.has_shutdown_timeout())
-    config.gateway.shutdown_timeout = read(settings.shutdown_timeout());
-  config.gateway.max_connections = static_cast<int>(settings.max_connections());
-  return std::make_shared<const model::StaticConfig>(std::move(config));
+void Agent::Parts::Reload(const model::ConfigPtr& changed) {
+  pre_stop_delay = changed->gateway.pre_stop_delay.value_or(kDefaultPreStopDelay);
+  admin->RestrictMetrics(changed->admin.allowed_networks);
+  reconciler->SetConfig(changed);
 }
 
 Agent::Agent() : parts_(std::make_unique<Parts>()) {}
@@ -208,13 +228,15 @@ std::string Agent::admin_address() const { return parts_->admin->address(); }
 
 std::string Agent::inspect_address() const { return parts_->inspect->address(); }
 
-translate::Options TranslationOptions(const source::KubernetesConfig& config) {
+translate::Options TranslationOptions(const model::KubernetesConfig& config,
+                                      std::vector<std::string> filter_dirs) {
   return {
       .gateway_class = config.gateway_class,
       .terminate_tls = config.terminate_tls,
       .allow_external_names = config.allow_external_names,
       .watch_namespaces = config.watch_namespaces,
       .status_addresses = config.status_addresses,
+      .filter_dirs = std::move(filter_dirs),
   };
 }
 

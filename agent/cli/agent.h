@@ -1,11 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "agent/source/config_file.h"
+#include "agent/model/static_config.h"
 #include "agent/source/event.h"
 #include "agent/translate/options.h"
 
@@ -20,7 +21,11 @@ class Agent {
     std::vector<std::string> manifest_paths;
     std::string kubeconfig;
     bool embedded_proxy = true;
-    int workers = 0;
+    std::vector<std::string> filter_dirs;
+    // These three beat the config files, unless they are unset.
+    std::optional<int> workers;
+    std::string log_level;
+    std::string log_format;
     // Empty: no discovery service.
     std::string tls_dir;
     std::string admin = "127.0.0.1:9901";
@@ -28,7 +33,7 @@ class Agent {
     std::string discovery = "127.0.0.1:9903";
 
     // What the config files start from.
-    source::Config defaults;
+    model::StaticConfig defaults;
     // Served as if they were in a manifest file.
     std::vector<source::Event> objects;
     // Where Gateways that name no address listen. Empty: everywhere.
@@ -56,6 +61,7 @@ class Agent {
   std::unique_ptr<Parts> parts_;
 };
 
-translate::Options TranslationOptions(const source::KubernetesConfig& config);
+translate::Options TranslationOptions(const model::KubernetesConfig& config,
+                                      std::vector<std::string> filter_dirs);
 
 }  // namespace cuttle::cli

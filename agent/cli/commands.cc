@@ -1,14 +1,19 @@
 #include "agent/cli/commands.h"
 
+#include <algorithm>
 #include <cstdio>
+#include <iterator>
 #include <memory>
 #include <utility>
 
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "agent/model/crds.h"
+#include "agent/policy/config_check.h"
 #include "agent/reconcile/validate.h"
 #include "agent/source/config_file.h"
+#include "common/file.h"
 #include "common/process.h"
 
 namespace cuttle::cli {
@@ -26,20 +31,27 @@ int Serve(Agent::Options options) {
     LOG(ERROR) << agent.status().message();
     return 1;
   }
-  if (WaitForTermination() == Termination::kDrain) {
-    LOG(INFO) << "draining; a second signal exits at once";
-    (*agent)->Drain();
-  }
+  WaitForTermination();
+  LOG(INFO) << "draining; a second signal exits at once";
+  (*agent)->Drain();
   return 0;
 }
 
-int Validate(const std::vector<std::string>& config_paths,
-             const std::vector<std::string>& manifest_paths, bool schema_only) {
+int Validate(const Agent::Options& inputs, bool schema_only) {
   ExitOnTermination();
-  const source::ConfigFiles files = source::ReadConfigFiles(config_paths);
-  const source::ParsedConfig parsed = source::ParseConfig(files, {});
-  const reconcile::ValidationReport report = reconcile::Validate(
-      manifest_paths, schema_only, TranslationOptions(parsed.config.kubernetes), nullptr);
+  const auto read = [](const std::string& path, bool /*follow*/) { return ReadFile(path); };
+  const source::FileContents files = source::ReadConfigFiles(inputs.config_paths, read);
+  source::ParsedConfig parsed = source::ParseConfig(files, {}, read);
+  if (parsed.faults.empty()) {
+    policy::ConfigFindings found = policy::CheckConfig(parsed.config, inputs.filter_dirs);
+    parsed.faults = std::move(found.faults);
+    std::ranges::move(found.unchecked, std::back_inserter(parsed.warnings));
+  }
+  // Objects would be blamed for naming what a broken config fails to define.
+  const reconcile::ValidationReport report =
+      reconcile::Validate(inputs.manifest_paths, schema_only || !parsed.faults.empty(),
+                          TranslationOptions(parsed.config.kubernetes, inputs.filter_dirs),
+                          std::make_shared<const model::StaticConfig>(parsed.config));
 
   for (const model::Fault& warning : parsed.warnings) {
     absl::PrintF("warning: %s\n", warning.ToString());
@@ -49,13 +61,19 @@ int Validate(const std::vector<std::string>& config_paths,
 
   const size_t faults = parsed.faults.size() + report.faults.size();
   absl::PrintF("%s in %s: %s", Count(report.objects, "object"),
-               Count(report.files + files.texts.size(), "file"),
+               Count(report.files + files.size(), "file"),
                faults == 0 ? "no faults" : Count(faults, "fault"));
   if (report.skipped > 0) {
     absl::PrintF(". Skipped %s of other kinds", Count(report.skipped, "document"));
   }
   absl::PrintF(".\n");
   return faults == 0 ? 0 : 1;
+}
+
+int PrintCrds() {
+  ExitOnTermination();
+  for (const std::string_view text : model::CrdTexts()) absl::PrintF("---\n%s", text);
+  return 0;
 }
 
 }  // namespace cuttle::cli

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "agent/cli/agent.h"
 
 // What each verb does, once its flags are read. Each runs on the main thread and returns the exit
@@ -13,7 +10,9 @@ int Demo();
 
 int Serve(Agent::Options options);
 
-int Validate(const std::vector<std::string>& config_paths,
-             const std::vector<std::string>& manifest_paths, bool schema_only);
+// Of `inputs`, only the paths and the filter folders count.
+int Validate(const Agent::Options& inputs, bool schema_only);
+
+int PrintCrds();
 
 }  // namespace cuttle::cli

@@ -15,7 +15,7 @@ namespace cuttle::cli {
 namespace {
 
 std::optional<kube::Elector> StandForElection(kube::Cluster& cluster,
-                                              const source::KubernetesConfig& config) {
+                                              const model::KubernetesConfig& config) {
   if (!config.leader_election) return std::nullopt;
   return std::make_optional<kube::Elector>(
       cluster, config.lease_namespace.empty() ? cluster.config.ns : config.lease_namespace,
@@ -24,7 +24,7 @@ std::optional<kube::Elector> StandForElection(kube::Cluster& cluster,
 
 }  // namespace
 
-Controller::Controller(kube::Config cluster, source::KubernetesConfig config,
+Controller::Controller(kube::Config cluster, model::KubernetesConfig config,
                        source::EventSink& sink)
     : config_(std::move(config)),
       sink_(sink),

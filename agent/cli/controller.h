@@ -8,8 +8,8 @@
 #include "agent/kube/config.h"
 #include "agent/kube/connection.h"
 #include "agent/kube/elector.h"
+#include "agent/model/static_config.h"
 #include "agent/source/cluster_source.h"
-#include "agent/source/config_file.h"
 #include "agent/source/event.h"
 #include "agent/source/reference_source.h"
 #include "agent/status/writer.h"
@@ -20,7 +20,7 @@ namespace cuttle::cli {
 // All of the agent that talks to the API server, wired together. The sink must outlive it.
 class Controller {
  public:
-  Controller(kube::Config cluster, source::KubernetesConfig config, source::EventSink& sink);
+  Controller(kube::Config cluster, model::KubernetesConfig config, source::EventSink& sink);
 
   // Begins to watch. The sink's answers may come from now on.
   void Start();
@@ -32,7 +32,7 @@ class Controller {
   [[nodiscard]] const source::ClusterSource& source() const { return *source_; }
 
  private:
-  const source::KubernetesConfig config_;
+  const model::KubernetesConfig config_;
   source::EventSink& sink_;
   kube::Cluster cluster_;
   kube::Catalog catalog_;

@@ -148,7 +148,7 @@ int Demo() {
                          .inspect = absl::StrCat("127.0.0.1:", FreePort(kInspectPort)),
                          .bind_addresses = {"127.0.0.1"}};
   // No load balancer is waiting to notice that we are leaving.
-  options.defaults.settings.mutable_pre_stop_delay()->set_seconds(0);
+  options.defaults.gateway.pre_stop_delay = 0s;
   for (const model::Manifest& manifest : file.manifests) {
     options.objects.push_back({.key = manifest.object->key, .object = manifest.object});
   }
@@ -163,7 +163,8 @@ int Demo() {
                                 agent.inspect_address(), grpcurl, note));
   std::fflush(stdout);
 
-  if (WaitForTermination() == Termination::kDrain) agent.Drain();
+  WaitForTermination();
+  agent.Drain();
   return 0;
 }
 

@@ -1,17 +1,16 @@
 // cuttle: the agent, with or without a proxy of its own, and the tools around it.
 
+#include <unistd.h>
+
 #include <string>
 #include <utility>
 
 #include "CLI/CLI.hpp"
-#include "absl/log/check.h"
-#include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "agent/cli/agent.h"
 #include "agent/cli/commands.h"
 #include "common/address.h"
-#include "common/logging.h"
 #include "common/process.h"
 #include "common/version.h"
 #include "proxy/tls/validate.h"
@@ -22,7 +21,6 @@ namespace {
 struct Flags {
   Agent::Options agent;
   std::string proxy = "embedded";
-  std::string log_level = "info";
   bool schema_only = false;
 };
 
@@ -47,6 +45,10 @@ void AddInputs(CLI::App& verb, Agent::Options& options) {
   AddPath(verb.add_option("--manifests", options.manifest_paths,
                           "A file of Kubernetes manifests or a folder of them"),
           "PATH");
+  verb.add_option("--filter-dir", options.filter_dirs,
+                  "A folder of filter modules, such as rhai.so")
+      ->type_name("DIR")
+      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
 }
 
 void AddServe(CLI::App& verb, Flags& flags) {
@@ -68,10 +70,12 @@ void AddServe(CLI::App& verb, Flags& flags) {
   AddAddress(verb, "--admin", options.admin, "Where to serve probes and /metrics");
   AddAddress(verb, "--inspect", options.inspect, "Where to serve the read-only Inspect API");
   AddAddress(verb, "--discovery", options.discovery, "Where cuttle-proxy dials")->needs(tls_dir);
-  verb.add_option("-l,--log-level", flags.log_level, "The least severe level to log")
+  verb.add_option("-l,--log-level", options.log_level, "The least severe level to log")
       ->type_name("LEVEL")
-      ->capture_default_str()
-      ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
+      ->transform(CLI::IsMember({"trace", "debug", "info", "warn", "error"}, CLI::ignore_case));
+  verb.add_option("--log-format", options.log_format, "How to write the log")
+      ->type_name("FORMAT")
+      ->check(CLI::IsMember({"text", "json"}));
   verb.footer(
       "Examples:\n"
       "  cuttle serve --manifests routes/\n"
@@ -84,6 +88,16 @@ void AddValidate(CLI::App& verb, Flags& flags) {
   verb.add_flag("--schema-only", flags.schema_only,
                 "Check only what the API server would, and leave references unchecked");
   verb.footer("Example:\n  cuttle validate -c cuttle.yaml --manifests routes/\n");
+}
+
+// Returns whether there is any input, after falling back on the working directory's config.yaml.
+bool FindInput(Agent::Options& options) {
+  constexpr const char* kDefault = "config.yaml";
+  if (!options.config_paths.empty() || !options.manifest_paths.empty() ||
+      !options.kubeconfig.empty())
+    return true;
+  options.config_paths = {kDefault};
+  return access(kDefault, F_OK) == 0;
 }
 
 int Misuse(std::string_view message) {
@@ -99,10 +113,12 @@ int Main(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.get_formatter()->enable_footer_formatting(false);
   app.add_subcommand("demo", "Serve example routes and backends on loopback");
-  CLI::App& serve = *app.add_subcommand("serve", "Serve Gateways from manifest files or a cluster");
+  CLI::App& serve =
+      *app.add_subcommand("serve", "Serve a config file, manifest files or a cluster");
   AddServe(serve, flags);
   CLI::App& validate = *app.add_subcommand("validate", "Check config and manifest files offline");
   AddValidate(validate, flags);
+  const CLI::App& crd = *app.add_subcommand("crd", "Print the CustomResourceDefinitions");
   const CLI::App& version = *app.add_subcommand("version", "Print the version and the TLS library");
   const std::string build = absl::StrCat("cuttle ", kVersion, " (", tls::LibraryName(), ")");
   app.set_version_flag("--version", build);
@@ -113,27 +129,29 @@ int Main(int argc, char** argv) {
   }
 
   Agent::Options& options = flags.agent;
-  const bool has_files = !options.config_paths.empty() || !options.manifest_paths.empty();
   if (version.parsed()) {
     absl::PrintF("%s\n", build);
     return 0;
   }
+  if (crd.parsed()) return PrintCrds();
   if (validate.parsed()) {
-    if (!has_files) return Misuse("There is nothing to check. Pass --manifests or -c.");
-    return Validate(options.config_paths, options.manifest_paths, flags.schema_only);
+    if (!FindInput(options)) {
+      return Misuse("There is nothing to check, and no config.yaml here. Pass --manifests or -c.");
+    }
+    return Validate(options, flags.schema_only);
   }
   if (!serve.parsed()) return Demo();
 
   options.embedded_proxy = flags.proxy == "embedded";
-  if (!has_files && options.kubeconfig.empty()) {
-    return Misuse("There is nothing to serve. Pass --manifests, --kubeconfig or -c.");
+  if (!FindInput(options)) {
+    return Misuse(
+        "There is nothing to serve, and no config.yaml here. Pass --manifests, --kubeconfig or "
+        "-c.");
   }
   if (!options.embedded_proxy && options.tls_dir.empty()) {
     return Misuse("--proxy external requires --tls-dir, a folder that cuttle-proxy can read too.");
   }
-  CHECK_OK(SetLogLevel(flags.log_level));
-  LOG_IF(WARNING, !options.embedded_proxy && serve.count("--workers") > 0)
-      << "--workers has no effect with --proxy external. Pass it to cuttle-proxy.";
+  if (options.log_level == "trace") options.log_level = "debug";
   return Serve(std::move(options));
 }
 

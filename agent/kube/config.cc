@@ -202,6 +202,7 @@ Config InClusterConfig(std::string_view host, std::string_view port, const fs::p
   };
   if (const absl::StatusOr<std::string> ns = ReadFile(directory / "namespace"); ns.ok()) {
     config.ns = absl::StripAsciiWhitespace(*ns);
+    config.in_pod = true;
   }
   return config;
 }

@@ -43,6 +43,7 @@ struct Config {
 
   // The pod's, or the context's.
   std::string ns = "default";
+  bool in_pod = false;
 };
 
 // Takes the first there is of: `kubeconfig`, the files in $KUBECONFIG, the pod's service account,

@@ -276,6 +276,8 @@ struct AuthConfig {
   std::vector<AuthzRule> global_rules;
   std::optional<DecisionService> opa;
   std::optional<DecisionService> authzen;
+  // Of the `authz` section.
+  Place place;
 };
 
 struct Plugin {
@@ -309,14 +311,27 @@ struct Plugin {
   Place place;
 };
 
+struct TracingConfig {
+  bool operator==(const TracingConfig&) const = default;
+
+  // Of an OTLP collector.
+  std::string endpoint;
+  bool over_http = false;
+  double sample_ratio = 1;
+  std::string service_name;
+};
+
 struct ObservabilityConfig {
   bool operator==(const ObservabilityConfig&) const = default;
 
-  // Empty if unset.
-  std::string log_level;
+  std::string log_level = "info";
   bool json_logs = false;
   bool metrics_enabled = true;
   std::string metrics_path = "/metrics";
+  bool route_histograms = true;
+  bool access_log = false;
+  bool json_access_log = true;
+  std::optional<TracingConfig> tracing;
 };
 
 struct AdminConfig {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <iterator>
 #include <string>
 #include <utility>
 
@@ -199,6 +200,17 @@ model::Duration CacheTtl(const model::AuthConfig& auth, const model::AuthProvide
   return forward == nullptr ? auth.token_cache_ttl : forward->cache_ttl.value_or(0ms);
 }
 
+v1::Filter RuleFilter(const model::AuthConfig& auth, std::string_view name, std::string_view rule,
+                      std::string_view message) {
+  Draft draft("rhai");
+  draft.Set("mode", String("authorize"));
+  draft.Set("name", String(name));
+  draft.Set("script", String(rule));
+  draft.Set("message", String(message));
+  draft.Set("errorFormat", ErrorFormat(auth));
+  return std::move(draft).Finish();
+}
+
 v1::Filter ServiceFilter(const model::AuthConfig& auth, const model::PathRoute& route, bool opa) {
   const model::DecisionService& service = opa ? *auth.opa : *auth.authzen;
   Draft draft("authorization");
@@ -266,11 +278,8 @@ std::vector<v1::Filter> AuthorizationFilters(const model::StaticConfig& config,
 
   std::vector<model::AuthzEngine> engines = {auth.engine};
   for (const model::AuthzRule& rule : auth.global_rules) {
-    const model::AuthzEngine engine = engines.emplace_back(rule.engine.value_or(auth.engine));
-    if (engine != kRhai && engine != kBoth) continue;
-    const std::string message =
-        absl::StrCat(rule.deny ? "Denied by the rule " : "Not allowed by the rule ", rule.name);
-    filters.push_back(RuleFilter(auth, rule.name, rule.rule, message));
+    engines.push_back(rule.engine.value_or(auth.engine));
+    std::ranges::move(GlobalRuleFilters(auth, rule), std::back_inserter(filters));
   }
   // A service is not told which rule it is asked for, so once is enough.
   const auto uses = [&](model::AuthzEngine engine) {
@@ -281,15 +290,13 @@ std::vector<v1::Filter> AuthorizationFilters(const model::StaticConfig& config,
   return filters;
 }
 
-v1::Filter RuleFilter(const model::AuthConfig& auth, std::string_view name, std::string_view rule,
-                      std::string_view message) {
-  Draft draft("rhai");
-  draft.Set("mode", String("authorize"));
-  draft.Set("name", String(name));
-  draft.Set("script", String(rule));
-  draft.Set("message", String(message));
-  draft.Set("errorFormat", ErrorFormat(auth));
-  return std::move(draft).Finish();
+std::vector<v1::Filter> GlobalRuleFilters(const model::AuthConfig& auth,
+                                          const model::AuthzRule& rule) {
+  const model::AuthzEngine engine = rule.engine.value_or(auth.engine);
+  if (engine != model::AuthzEngine::kRhai && engine != model::AuthzEngine::kBoth) return {};
+  const std::string message =
+      absl::StrCat(rule.deny ? "Denied by the rule " : "Not allowed by the rule ", rule.name);
+  return {RuleFilter(auth, rule.name, rule.rule, message)};
 }
 
 std::vector<v1::Filter> PluginFilters(const model::Plugin& plugin) {

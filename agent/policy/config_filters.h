@@ -20,9 +20,9 @@ std::vector<v1::Filter> AuthenticationFilters(const model::StaticConfig& config,
 std::vector<v1::Filter> AuthorizationFilters(const model::StaticConfig& config,
                                              const model::PathRoute& route);
 
-// One Rhai rule of those. `name` is for the log, and `message` for the client.
-v1::Filter RuleFilter(const model::AuthConfig& auth, std::string_view name, std::string_view rule,
-                      std::string_view message);
+// Of those, the filter of one global rule. None if its engine is a service.
+std::vector<v1::Filter> GlobalRuleFilters(const model::AuthConfig& auth,
+                                          const model::AuthzRule& rule);
 
 // None for a plugin that is off.
 std::vector<v1::Filter> PluginFilters(const model::Plugin& plugin);

@@ -1,20 +1,39 @@
 #include "agent/source/config_file.h"
 
+#include <chrono>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
+#include "agent/source/networks.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
 namespace cuttle::source {
 namespace {
 
+using namespace std::chrono_literals;
+using ::testing::AllOf;
+using ::testing::Each;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
+using ::testing::Not;
 using ::testing::StartsWith;
 
-ParsedConfig Parse(const std::string& text) { return ParseConfig({{{"c.yaml", text}}}, {}); }
+constexpr std::string_view kBase =
+    "gateway: {listen: '127.0.0.1:80'}\n"
+    "upstreams: [{name: a, instances: []}, {name: b, instances: []}]\n";
+
+ParsedConfig ParseAll(const FileContents& files) {
+  return ParseConfig(files, {}, [](const std::string& path, bool) -> absl::StatusOr<std::string> {
+    return absl::NotFoundError("cannot read " + path);
+  });
+}
+
+ParsedConfig Parse(const std::string& text, const std::string& name = "c.yaml") {
+  return ParseAll({{name, text}});
+}
 
 std::vector<std::string> Lines(const std::vector<model::Fault>& faults) {
   std::vector<std::string> lines;
@@ -23,55 +42,154 @@ std::vector<std::string> Lines(const std::vector<model::Fault>& faults) {
   return lines;
 }
 
-TEST(ConfigFile, LeavesKubernetesOffByDefault) {
-  const ParsedConfig parsed = Parse("# nothing yet\n");
+model::StaticConfig Good(const FileContents& files) {
+  const ParsedConfig parsed = ParseAll(files);
   EXPECT_THAT(Lines(parsed.faults), IsEmpty());
-  EXPECT_FALSE(parsed.config.kubernetes.enabled);
-  EXPECT_FALSE(parsed.config.kubernetes.terminate_tls);
-  EXPECT_TRUE(parsed.config.kubernetes.leader_election);
-  EXPECT_EQ(parsed.config.kubernetes.gateway_class, "octopus");
+  EXPECT_THAT(Lines(parsed.warnings), IsEmpty());
+  return parsed.config;
 }
 
-TEST(ConfigFile, LetsALaterFileReplaceSingleKeys) {
-  const Config config =
-      ParseConfig({{{"a.yaml",
-                     "kubernetes: {enabled: true, watch_namespaces: [old]}\n"
-                     "gateway: {pre_stop_delay: 250ms, shutdown_timeout: 1s}"},
-                    {"b.json", R"({"kubernetes": {"watch_namespaces": ["shop", "blog", "shop"]},
-                                   "gateway": {"shutdown_timeout": "1h 30m", "max_connections": 9}})"}}},
-                  {})
-          .config;
+TEST(ConfigFile, RemembersWhatWasWritten) {
+  EXPECT_TRUE(Good({{"c.yaml", "# nothing yet\n"}}) == model::StaticConfig());
+  const model::GatewayConfig gateway =
+      Good({{"c.yaml", "gateway: {request_timeout: 30s}"}}).gateway;
+  EXPECT_TRUE(gateway.request_timeout.written);
+  EXPECT_FALSE(gateway.max_body_size.written);
+  EXPECT_FALSE(gateway.compression.written);
+}
+
+TEST(ConfigFile, ReadsTheThreeFormatsAlike) {
+  const model::StaticConfig yaml = Good({{"c.yaml", R"(
+gateway: {listen: "[::1]:80", probes: {enabled: false}}
+upstreams:
+- name: a
+  instances: [{id: 1, host: h, port: 81}]
+  circuit_breaker: {error_threshold: 0.25, min_requests: 3, timeout: 1h 30m}
+routes: [{path: /a, upstream: a, methods: [GET]}]
+)"}});
+  EXPECT_EQ(yaml.gateway.listen->ip, "::1");
+  EXPECT_EQ(yaml.upstreams.at("a").breaker.open_duration, 90min);
+  EXPECT_TRUE(yaml == Good({{"c.json", R"({
+"gateway": {"listen": "[::1]:80", "probes": {"enabled": false}},
+"upstreams": [{"name": "a", "instances": [{"host": "h", "port": "81"}],
+               "circuit_breaker": {"error_threshold": 25, "min_requests": 3, "timeout": "90min"}}],
+"routes": [{"path": "/a", "upstream": "a", "methods": ["GET"]}]})"}}));
+  EXPECT_TRUE(yaml == Good({{"c.toml", R"(
+[gateway]
+listen = "[::1]:80"
+probes.enabled = false
+[[upstreams]]
+name = "a"
+instances = [{host = "h", port = 81}]
+circuit_breaker = {error_threshold = 25.0, min_requests = 3, timeout = "1.5 hours"}
+[[routes]]
+path = "/a"
+upstream = "a"
+methods = ["GET"]
+)"}}));
+}
+
+TEST(ConfigFile, SubstitutesTheEnvironmentAndKeepsItsLines) {
+  setenv("CUTTLE_EMPTY", "", 1);
+  setenv("CUTTLE_LINES", "{enabled: true,\n context: '${CUTTLE_UNSET}'}", 1);
+  const ParsedConfig parsed = Parse(
+      "kubernetes: ${CUTTLE_LINES}\n"
+      "gateway: {workers: ${CUTTLE_UNSET:-3}${CUTTLE_EMPTY:-0}, odd: 1}\n");
+  EXPECT_EQ(parsed.config.kubernetes.context, "${CUTTLE_UNSET}");
+  EXPECT_EQ(parsed.config.gateway.workers, 3);
+  EXPECT_THAT(Lines(parsed.warnings), ElementsAre(StartsWith("c.yaml:2: gateway.odd: ")));
+  EXPECT_THAT(Lines(Parse("\n# ${CUTTLE_UNSET}\n").faults),
+              ElementsAre(StartsWith("c.yaml:2: the variable CUTTLE_UNSET is not set")));
+}
+
+TEST(ConfigFile, MergesMapsKeyByKeyAndReplacesLists) {
+  const model::StaticConfig config = Good({
+      {"a.yaml",
+       "kubernetes: {enabled: true, watch_namespaces: [old]}\n"
+       "gateway: {workers: 2, pre_stop_delay: 250ms, shutdown_timeout: 1s}\n"
+       "auth: {global_enforce: true}\n"
+       "auth_providers: {p: {type: jwt, secret: s}, q: {type: jwt, secret: s}}"},
+      {"b.yaml",
+       "kubernetes: {watch_namespaces: [shop, blog, shop]}\n"
+       "gateway: {workers: 0, shutdown_timeout: 2s}\n"
+       "auth:\n"
+       "auth_providers: {p: {issuer: i}, q: {type: api_key}}"},
+  });
   EXPECT_TRUE(config.kubernetes.enabled);
   EXPECT_THAT(config.kubernetes.watch_namespaces, ElementsAre("blog", "shop"));
-  EXPECT_EQ(config.settings.pre_stop_delay().nanos(), 250'000'000);
-  EXPECT_EQ(config.settings.shutdown_timeout().seconds(), 5400);
-  EXPECT_EQ(config.settings.max_connections(), 9);
+  EXPECT_EQ(config.gateway.workers, 2);
+  EXPECT_EQ(config.gateway.pre_stop_delay, 250ms);
+  EXPECT_EQ(config.gateway.shutdown_timeout, 2s);
+  EXPECT_TRUE(config.auth.global_enforce);
+  EXPECT_EQ(std::get<model::JwtProvider>(config.auth_providers.at("p").spec).key, "s");
+  EXPECT_TRUE(std::holds_alternative<model::ApiKeyProvider>(config.auth_providers.at("q").spec));
 }
 
-TEST(ConfigFile, WarnsOfEachKeyThatHasNoEffect) {
-  const ParsedConfig parsed = Parse("farp: {a: 1, b: 2}\ngateway:\n  listen: ':80'\n");
+TEST(ConfigFile, LetsALaterRouteTakeOnlyItsOwnMethods) {
+  const model::StaticConfig config = Good({
+      {"a.yaml", std::string(kBase) + "routes: [{path: /a, upstream: a, methods: [GET, PUT]},"
+                                      "         {path: /b, upstream: a, skip_auth: true}]"},
+      {"b.yaml",
+       "routes: [{path: /a, upstream: b, methods: [GET]}, {path: /b, upstream: b}]\n"
+       "upstreams: [{name: b, instances: [{host: h, port: 1}]}]"},
+  });
+  ASSERT_EQ(config.routes.size(), 3);
+  EXPECT_THAT(config.routes[0].route.methods, ElementsAre("PUT"));
+  EXPECT_EQ(config.routes[1].route.upstream, "b");
+  EXPECT_FALSE(config.routes[2].route.skip_auth);
+  EXPECT_EQ(config.routes[2].place.file, "b.yaml");
+  EXPECT_EQ(config.upstreams.size(), 2);
+  EXPECT_EQ(config.upstreams.at("b").targets.size(), 1);
+}
+
+TEST(ConfigFile, WarnsOnceOfEachKeyThatHasNoEffect) {
+  const ParsedConfig parsed = Parse(
+      "farp: {a: 1, b: 2}\n"
+      "gateway:\n"
+      "  wokers: {a: 1}\n"
+      "plugins: [{name: jwt-auth, config: {secret: s}}]\n"
+      "observability: {metrics: {endpoint: ':9090'}}\n");
   EXPECT_THAT(Lines(parsed.faults), IsEmpty());
-  EXPECT_THAT(Lines(parsed.warnings),
-              ElementsAre(StartsWith("c.yaml:1: farp: has no effect"),
-                          StartsWith("c.yaml:3: gateway.listen: has no effect")));
+  EXPECT_THAT(
+      Lines(parsed.warnings),
+      ElementsAre(StartsWith("c.yaml:1: farp: has no effect"),
+                  AllOf(StartsWith("c.yaml:3: gateway.wokers: "), HasSubstr("\"workers\"?")),
+                  StartsWith("c.yaml:4: plugins[0]: has no effect"),
+                  StartsWith("c.yaml:5: observability.metrics.endpoint: has no")));
+  EXPECT_THAT(parsed.config.plugins, IsEmpty());
 }
 
-TEST(ConfigFile, ReportsEveryBadValueWithItsPlace) {
-  EXPECT_THAT(
-      Lines(Parse("gateway:\n"
-                  "  pre_stop_delay: 5\n"
-                  "  shutdown_timeout: -1s\n"
-                  "  max_connections: many\n"
-                  "kubernetes:\n"
-                  "  enabled: 1\n"
-                  "  watch_namespaces:\n"
-                  "  - ''\n")
-                .faults),
-      ElementsAre(StartsWith("c.yaml:2: gateway.pre_stop_delay: must be a duration"),
-                  StartsWith("c.yaml:3: gateway.shutdown_timeout: must be a duration"),
-                  StartsWith("c.yaml:4: gateway.max_connections: must be a whole number"),
-                  StartsWith("c.yaml:6: kubernetes.enabled: must be true or false"),
-                  StartsWith("c.yaml:8: kubernetes.watch_namespaces: must be a namespace")));
+TEST(ConfigFile, ReportsEveryBadValueInTheLayerThatHoldsIt) {
+  const ParsedConfig parsed = ParseAll({
+      {"a.yaml", std::string(kBase) + "auth: {default_provider: gone}\ncors: 3"},
+      {"b.toml",
+       "[gateway]\n"
+       "pre_stop_delay = 5\n"
+       "tls = {cert_file = 'a.crt'}\n"
+       "[[routes]]\n"
+       "path = 'a'\n"
+       "upstream = 'c'\n"},
+  });
+  EXPECT_THAT(Lines(parsed.faults),
+              ElementsAre(StartsWith("a.yaml:3: auth.default_provider: auth_providers has no gone"),
+                          StartsWith("a.yaml:4: cors: must be a map"),
+                          StartsWith("b.toml:2: gateway.pre_stop_delay: must be a duration"),
+                          StartsWith("b.toml:3: gateway.tls.cert_file: cannot read a.crt"),
+                          StartsWith("b.toml:3: gateway.tls.key_file: is required"),
+                          StartsWith("b.toml:5: routes[0].path: must be a path"),
+                          StartsWith("b.toml:6: routes[0].upstream: upstreams has no c")));
+}
+
+TEST(ConfigFile, QuotesNoSecretThatLacksItsQuotes) {
+  for (const std::string secret : {"*31415", "!31415", "31415", "[31415", "\"\\U31415000\"",
+                                   "31415x", "tr31415", "31415e999", "0b31415", "&31415 *31415"}) {
+    for (const ParsedConfig& parsed :
+         {Parse("auth_providers:\n p:\n  type: jwt\n  algorithm: x\n  secret: " + secret),
+          Parse("[auth_providers.p]\ntype = 'jwt'\nsecret = " + secret, "c.toml")}) {
+      EXPECT_THAT(Lines(parsed.faults), AllOf(Not(IsEmpty()), Each(Not(HasSubstr("31415")))))
+          << secret;
+    }
+  }
 }
 
 TEST(ConfigFile, RefusesWhatIsNotAConfigFile) {
@@ -79,8 +197,19 @@ TEST(ConfigFile, RefusesWhatIsNotAConfigFile) {
   EXPECT_THAT(Lines(Parse("[a]").faults), ElementsAre(HasSubstr("must be a map")));
   EXPECT_THAT(Lines(Parse("{apiVersion: v1, kind: Service}").faults),
               ElementsAre(HasSubstr("--manifests")));
-  EXPECT_THAT(Lines(ParseConfig(ReadConfigFiles({"missing.yaml"}), {}).faults),
-              ElementsAre(HasSubstr("No such file")));
+  std::string deep;
+  for (int i = 0; i < 100'000; ++i) deep += "a.";
+  EXPECT_THAT(Lines(Parse(deep + "a = 1", "c.toml").faults), ElementsAre(StartsWith("c.toml:1: ")));
+}
+
+TEST(Networks, CoverARangeExactly) {
+  EXPECT_THAT(ToCidrs("10.0.0.1-10.0.0.8"),
+              ElementsAre("10.0.0.1/32", "10.0.0.2/31", "10.0.0.4/30", "10.0.0.8/32"));
+  EXPECT_THAT(ToCidrs("::-ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff"), ElementsAre("::/0"));
+  EXPECT_THAT(ToCidrs("::1"), ElementsAre("::1/128"));
+  for (const char* bad : {"10.0.0.2-10.0.0.1", "10.0.0.1-::1", "10.0.0.0/33", "localhost", ""}) {
+    EXPECT_THAT(ToCidrs(bad), IsEmpty()) << bad;
+  }
 }
 
 }  // namespace

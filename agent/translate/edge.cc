@@ -128,6 +128,20 @@ void SetDuration(model::Duration duration, google::protobuf::Duration& out) {
   out.set_nanos(static_cast<int32_t>(duration.count() % 1000 * 1'000'000));
 }
 
+void SetTelemetry(const model::ObservabilityConfig& config, v1::Settings& settings) {
+  settings.set_omit_route_histograms(!config.route_histograms);
+  if (config.access_log) {
+    settings.mutable_access_log()->set_format(
+        config.json_access_log ? v1::AccessLog::FORMAT_UNSPECIFIED : v1::AccessLog::FORMAT_TEXT);
+  }
+  if (!config.tracing) return;
+  v1::Tracing& tracing = *settings.mutable_tracing();
+  tracing.set_endpoint(config.tracing->endpoint);
+  if (config.tracing->over_http) tracing.set_protocol(v1::Tracing::PROTOCOL_HTTP);
+  tracing.set_sample_ratio(config.tracing->sample_ratio);
+  tracing.set_service_name(config.tracing->service_name);
+}
+
 void AddSettings(const model::StaticConfig& config, std::vector<v1::Resource>& resources) {
   const model::GatewayConfig& gateway = config.gateway;
   v1::Settings settings;
@@ -143,6 +157,7 @@ void AddSettings(const model::StaticConfig& config, std::vector<v1::Resource>& r
                             &model::AuthConfig::scopes_header}) {
     if (config.auth.*header != usual.*header) settings.add_identity_headers(config.auth.*header);
   }
+  SetTelemetry(config.observability, settings);
   if (settings.ByteSizeLong() > 0) *Add("settings", resources).mutable_settings() = settings;
 }
 

@@ -20,8 +20,8 @@ struct Options {
   // IP addresses or host names at which clients reach the proxies, for Gateways' status.
   // Empty: `bind_addresses`.
   std::vector<std::string> status_addresses;
-  // The namespace that Cuttle runs in, which is the administrator's. Empty without a cluster.
-  std::string own_namespace;
+  // Cuttle's namespace, which is the administrator's. In a pod, the pod's.
+  std::string own_namespace = "cuttle-system";
   // Where filter modules are, to check their configs.
   std::vector<std::string> filter_dirs;
 };

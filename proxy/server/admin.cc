@@ -2,9 +2,11 @@
 
 #include <pthread.h>
 
+#include <mutex>
 #include <thread>
 #include <utility>
 
+#include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "prometheus/collectable.h"
 #include "prometheus/metric_family.h"
@@ -18,7 +20,7 @@ namespace {
 // Past this the oldest goes, so that connections left hanging cannot keep a probe out.
 constexpr int kMaxConnections = 64;
 
-void Answer(const AdminServer::Options& options, const http::RequestHead& request,
+void Answer(const AdminServer::Options& options, bool allowed, const http::RequestHead& request,
             http::Stream& stream, http::Responder& responder) {
   http::ResponseHead head{.status = 200};
   head.headers.Add("Cache-Control", "no-store");
@@ -36,6 +38,9 @@ void Answer(const AdminServer::Options& options, const http::RequestHead& reques
     probe(options.started(), "waiting for the first snapshot\n");
   } else if (request.path == "/readyz") {
     probe(options.ready(), options.started() ? "draining\n" : "waiting for the first snapshot\n");
+  } else if (request.path == "/metrics" && !allowed) {
+    head.status = 403;
+    text = "Your address is not in admin.allowed_ips.\n";
   } else if (request.path == "/metrics") {
     head.headers.Add("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
     text.clear();
@@ -50,11 +55,40 @@ void Answer(const AdminServer::Options& options, const http::RequestHead& reques
   stream.Close();
 }
 
+// Who may read the metrics. Any thread may use it.
+class Access {
+ public:
+  explicit Access(const std::vector<std::string>& cidrs) { Set(cidrs); }
+
+  void Set(const std::vector<std::string>& cidrs) {
+    const std::lock_guard lock(mutex_);
+    anyone_ = cidrs.empty();
+    networks_ = {};
+    for (const std::string& cidr : cidrs) CHECK(networks_.Add(cidr));
+  }
+
+  [[nodiscard]] bool Allows(const io::Address& peer) const {
+    const std::lock_guard lock(mutex_);
+    return anyone_ || networks_.Contains(peer);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  bool anyone_ = true;
+  io::Networks networks_;
+};
+
 // One client of the admin port.
 class Visitor final : public io::Linked<Visitor>, public io::Disposable, private http::Service {
  public:
-  Visitor(io::EventLoop& loop, io::Fd socket, const AdminServer::Options& options, int& count)
-      : options_(options), count_(count), connection_(loop), server_(connection_, *this) {
+  Visitor(io::EventLoop& loop, io::Fd socket, const io::Address& peer,
+          const AdminServer::Options& options, const Access& access, int& count)
+      : options_(options),
+        access_(access),
+        peer_(peer),
+        count_(count),
+        connection_(loop),
+        server_(connection_, *this) {
     ++count_;
     connection_.Adopt(std::move(socket));
     connection_.SetDeadline(timeouts().head);
@@ -65,7 +99,7 @@ class Visitor final : public io::Linked<Visitor>, public io::Disposable, private
  private:
   void Serve(http::Stream& stream, http::Responder& responder,
              std::unique_ptr<http::Request> request, bool /*end*/) override {
-    Answer(options_, request->head, stream, responder);
+    Answer(options_, access_.Allows(peer_), request->head, stream, responder);
   }
   void OnRefused(http::Cause /*cause*/) override {}
   [[nodiscard]] Timeouts timeouts() const override { return {}; }
@@ -76,6 +110,8 @@ class Visitor final : public io::Linked<Visitor>, public io::Disposable, private
   }
 
   const AdminServer::Options& options_;
+  const Access& access_;
+  const io::Address peer_;
   int& count_;
   io::Connection connection_;
   h1::Server server_;
@@ -88,6 +124,7 @@ class AdminServer::Listener final : private io::Acceptor::Handler {
   Listener(Options options, std::unique_ptr<io::EventLoop> loop, io::Fd socket)
       : options_(std::move(options)),
         address_(io::LocalAddress(socket)),
+        access_(options_.metrics_clients),
         loop_(std::move(loop)),
         acceptor_(*loop_, std::move(socket), *this),
         thread_([this] {
@@ -105,6 +142,7 @@ class AdminServer::Listener final : private io::Acceptor::Handler {
   }
 
   [[nodiscard]] const io::Address& address() const { return address_; }
+  Access& access() { return access_; }
 
  private:
   [[nodiscard]] bool HasRoom() const override { return count_ < kMaxConnections; }
@@ -115,12 +153,13 @@ class AdminServer::Listener final : private io::Acceptor::Handler {
     return true;
   }
 
-  void OnAccepted(io::Fd socket, const io::Address& /*peer*/) override {
-    visitors_.PushBack(*new Visitor(*loop_, std::move(socket), options_, count_));
+  void OnAccepted(io::Fd socket, const io::Address& peer) override {
+    visitors_.PushBack(*new Visitor(*loop_, std::move(socket), peer, options_, access_, count_));
   }
 
   const Options options_;
   const io::Address address_;
+  Access access_;
   const std::unique_ptr<io::EventLoop> loop_;
   io::Acceptor acceptor_;
   io::List<Visitor> visitors_;
@@ -145,6 +184,10 @@ absl::StatusOr<std::unique_ptr<AdminServer>> AdminServer::Start(Options options)
 
 AdminServer::AdminServer(std::unique_ptr<Listener> listener) : listener_(std::move(listener)) {}
 AdminServer::~AdminServer() = default;
+
+void AdminServer::RestrictMetrics(const std::vector<std::string>& cidrs) {
+  listener_->access().Set(cidrs);
+}
 
 std::string AdminServer::address() const { return listener_->address().ToString(); }
 

@@ -1,0 +1,233 @@
+#include "agent/source/config_layers.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <iterator>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "agent/source/toml.h"
+#include "re2/re2.h"
+
+namespace cuttle::source {
+namespace {
+
+using model::Node;
+
+struct Substituted {
+  std::string text;
+  // For each line of `text`, the line that it came from.
+  std::vector<int> lines;
+  // The lines that took something from the environment.
+  std::set<int> changed;
+  std::vector<model::Fault> faults;
+};
+
+Substituted Substitute(std::string_view text) {
+  static constexpr LazyRE2 kVariable = {R"((\$\{([A-Za-z_]\w*)(:-[^}]*)?\}))"};
+  Substituted result;
+  int number = 0;
+  for (std::string_view line : absl::StrSplit(text, '\n')) {
+    const size_t start = result.text.size();
+    ++number;
+    std::string_view whole;
+    std::string name;
+    std::string_view fallback;
+    while (RE2::PartialMatch(line, *kVariable, &whole, &name, &fallback)) {
+      result.text.append(line.data(), whole.data());
+      line.remove_prefix(whole.data() + whole.size() - line.data());
+      if (const char* value = std::getenv(name.c_str())) {
+        result.text += value;
+        result.changed.insert(number);
+      } else if (!fallback.empty()) {
+        result.text += fallback.substr(2);
+      } else {
+        result.faults.push_back(
+            {.line = number,
+             .message = absl::StrCat("the variable ", name, " is not set. Set it, or write ${",
+                                     name, ":-fallback}. Variables count in comments too.")});
+      }
+    }
+    absl::StrAppend(&result.text, line, "\n");
+    const auto added = std::ranges::count(std::string_view(result.text).substr(start), '\n');
+    result.lines.insert(result.lines.end(), added, number);
+  }
+  result.text.pop_back();
+  return result;
+}
+
+// Parsers quote the text that they stumble on, and that may be a secret which lacks its quotes.
+std::string WithoutInput(std::string message) {
+  static constexpr LazyRE2 kTag = {"the tag .* is not"};
+  static constexpr LazyRE2 kYamlDetail = {"^(invalid YAML: [^:]*): .*"};
+  static constexpr LazyRE2 kTomlDetail = {"^(invalid TOML: .*?)(, saw '.*|: '.*)"};
+  RE2::Replace(&message, *kTag, "a value that begins with '!' needs quotes: tags are not");
+  RE2::Replace(&message, *kYamlDetail, "\\1");
+  RE2::Replace(&message, *kTomlDetail, "\\1");
+  return message;
+}
+
+// From an error that reads "LINE: what".
+model::Fault ToFault(const absl::Status& error) {
+  const std::pair<std::string_view, std::string_view> parts =
+      absl::StrSplit(error.message(), absl::MaxSplits(": ", 1));
+  model::Fault fault;
+  const bool numbered = absl::SimpleAtoi(parts.first, &fault.line);
+  fault.message = WithoutInput(std::string(numbered ? parts.second : error.message()));
+  return fault;
+}
+
+absl::StatusOr<Node> Parse(std::string_view file, std::string_view text) {
+  if (absl::EndsWithIgnoreCase(file, ".toml")) return ParseToml(text);
+  absl::StatusOr<std::vector<Node>> documents = model::ParseDocuments(text);
+  if (!documents.ok()) return documents.status();
+  if (documents->empty()) return Node{.type = Node::Type::kMap};
+  const auto refuse = [](const Node& at, std::string_view why) {
+    return absl::InvalidArgumentError(absl::StrCat(at.line, ": ", why));
+  };
+  Node& root = documents->front();
+  if (root.Find("apiVersion") != nullptr && root.Find("kind") != nullptr) {
+    return refuse(root, "this is a manifest, not a config file. Pass it with --manifests.");
+  }
+  if (documents->size() > 1) return refuse((*documents)[1], "a config file is one document.");
+  if (root.type != Node::Type::kMap) return refuse(root, "must be a map of keys to values.");
+  return std::move(root);
+}
+
+void Shift(Node& node, int offset) {
+  node.line += offset;
+  for (Node& child : node.children) Shift(child, offset);
+}
+
+void MergeByName(Node& base, Node later) {
+  const auto earlier = std::ssize(base.children);
+  for (Node& item : later.children) {
+    const auto end = base.children.begin() + earlier;
+    // A name that `later` repeats is kept twice, for the decoder to report.
+    const auto same = std::find_if(base.children.begin(), end, [&](const Node& old) {
+      return old.line < later.line && old["name"].text == item["name"].text;
+    });
+    if (same == end) {
+      base.children.push_back(std::move(item));
+    } else {
+      *same = std::move(item);
+    }
+  }
+}
+
+std::set<std::string> MethodsOf(const Node& route) {
+  std::set<std::string> methods;
+  for (const Node& method : route["methods"].children) methods.insert(method.text);
+  if (methods.empty()) return {"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"};
+  return methods;
+}
+
+// Returns whether `route` has any method left.
+bool TakeMethods(const std::set<std::string>& taken, Node& route) {
+  const std::set<std::string> had = MethodsOf(route);
+  Node left{.type = Node::Type::kList, .line = route.line, .key = "methods"};
+  for (const std::string& method : had) {
+    if (taken.contains(method)) continue;
+    left.children.push_back({.type = Node::Type::kString, .line = route.line, .text = method});
+  }
+  if (left.children.size() == had.size()) return true;
+  if (left.children.empty()) return false;
+  std::erase_if(route.children, [](const Node& member) { return member.key == "methods"; });
+  route.children.push_back(std::move(left));
+  return true;
+}
+
+// A later route takes its methods from the earlier ones with its path, and leaves them the rest.
+void MergeRoutes(Node& base, Node later) {
+  std::map<std::string, std::set<std::string>> taken;
+  for (const Node& route : later.children) taken[route["path"].text].merge(MethodsOf(route));
+  std::vector<Node> routes;
+  for (Node& route : base.children) {
+    const auto methods = taken.find(route["path"].text);
+    if (route.type != Node::Type::kMap || methods == taken.end() ||
+        TakeMethods(methods->second, route)) {
+      routes.push_back(std::move(route));
+    }
+  }
+  std::ranges::move(later.children, std::back_inserter(routes));
+  base.children = std::move(routes);
+}
+
+void MergeMaps(Node& base, Node later, const std::string& path);
+
+void MergeMember(Node& base, Node later, const std::string& path) {
+  // A section whose keys are all commented out must not turn off what an earlier file set.
+  if (later.is_null()) return;
+  if (path == "gateway.workers" && later.text == "0") return;
+  const bool maps = base.type == Node::Type::kMap && later.type == Node::Type::kMap;
+  const bool lists = base.type == Node::Type::kList && later.type == Node::Type::kList;
+  // The keys of one type of provider mean nothing to another.
+  const bool retyped = path.starts_with("auth_providers.") && !later["type"].is_null() &&
+                       later["type"].text != base["type"].text;
+  if (maps && !retyped) {
+    MergeMaps(base, std::move(later), path + ".");
+  } else if (lists && (path == "upstreams" || path == "plugins")) {
+    MergeByName(base, std::move(later));
+  } else if (lists && path == "routes") {
+    MergeRoutes(base, std::move(later));
+  } else {
+    base = std::move(later);
+  }
+}
+
+void MergeMaps(Node& base, Node later, const std::string& path) {
+  for (Node& member : later.children) {
+    const auto old = std::ranges::find(base.children, member.key, &Node::key);
+    if (old == base.children.end()) {
+      base.children.push_back(std::move(member));
+    } else {
+      MergeMember(*old, std::move(member), path + old->key);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<model::Fault> ConfigLayers::Add(const std::string& file, std::string_view content) {
+  const auto in_file = [&](std::vector<model::Fault> faults) {
+    for (model::Fault& fault : faults) fault.file = file;
+    return faults;
+  };
+  const absl::StatusOr<std::string> text = model::DecodeText(content);
+  if (!text.ok()) return in_file({ToFault(text.status())});
+  Substituted substituted = Substitute(*text);
+  if (!substituted.faults.empty()) return in_file(std::move(substituted.faults));
+
+  absl::StatusOr<Node> document = Parse(file, substituted.text);
+  if (!document.ok()) {
+    model::Fault fault = ToFault(document.status());
+    const std::vector<int>& lines = substituted.lines;
+    fault.line = lines[std::clamp<size_t>(fault.line, 1, lines.size()) - 1];
+    if (substituted.changed.contains(fault.line)) {
+      absl::StrAppend(&fault.message, " (with this line's variables replaced by their values)");
+    }
+    return in_file({fault});
+  }
+
+  const int offset =
+      layers_.empty() ? 0 : layers_.back().offset + static_cast<int>(layers_.back().lines.size());
+  layers_.push_back({file, offset, std::move(substituted.lines)});
+  Shift(*document, offset);
+  MergeMaps(root_, *std::move(document), "");
+  return {};
+}
+
+model::Place ConfigLayers::Locate(int line) const {
+  for (const Layer& layer : layers_) {
+    const int index = line - layer.offset - 1;
+    if (index >= 0 && index < std::ssize(layer.lines)) return {layer.file, layer.lines[index]};
+  }
+  return {.file = layers_.empty() ? "" : layers_.back().file};
+}
+
+}  // namespace cuttle::source

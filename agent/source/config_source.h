@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "agent/source/config_file.h"
+
+namespace cuttle::source {
+
+// Holds the config that the agent started with, and reports changes to it, and to the files that
+// it names, from a thread of its own. Broken files are logged, and change nothing.
+class ConfigSource {
+ public:
+  using OnConfig = std::function<void(const model::ConfigPtr&)>;
+
+  struct Options {
+    std::vector<std::string> paths;
+    // What the files start from.
+    model::StaticConfig defaults;
+    // Where the modules are that check its scripts and plugins.
+    std::vector<std::string> filter_dirs;
+    // Gets each good config before anything is logged about it, so that it can set up the log.
+    std::function<void(const model::StaticConfig&)> before_logging;
+  };
+
+  // Logs what is wrong with the files, and fails if that is more than warnings.
+  static absl::StatusOr<std::unique_ptr<ConfigSource>> Load(Options options);
+
+  [[nodiscard]] const model::ConfigPtr& initial() const { return initial_; }
+
+  // Keys that take effect only at the start keep their first values in what `on_config` gets.
+  void Watch(OnConfig on_config);
+
+ private:
+  explicit ConfigSource(Options options) : options_(std::move(options)) {}
+
+  void Run(const std::stop_token& stop, const OnConfig& on_config);
+  absl::StatusOr<std::string> Read(const std::string& path, bool follow);
+  FileContents ReadConfig();
+  FileContents ReadNamed();
+  // Null if the files are broken.
+  std::shared_ptr<model::StaticConfig> ParseAndLog();
+  void KeepStartUpKeys(model::StaticConfig& config) const;
+
+  const Options options_;
+  model::ConfigPtr initial_;
+  // As they were last parsed: the config files, and those that they name and we follow.
+  FileContents files_;
+  FileContents named_;
+  // Those that are read only once.
+  std::map<std::string, std::string> pinned_;
+  // The config files that were not empty in the last good config.
+  std::set<std::string> filled_;
+  // Each is warned of once, though its line may move.
+  std::set<std::pair<std::string, std::string>> warned_;
+  std::jthread thread_;
+};
+
+}  // namespace cuttle::source
