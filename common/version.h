@@ -2,8 +2,15 @@
 
 #include <string_view>
 
+// What is stamped into a program when it is linked. See tools/build/status.
 namespace cuttle {
 
-inline constexpr std::string_view kVersion = "0.1.0";
+// This build's own.
+extern const std::string_view kVersion;
+
+// The image that the operator deploys.
+extern const std::string_view kRegistry;
+extern const std::string_view kImagePath;
+extern const std::string_view kDeployVersion;
 
 }  // namespace cuttle
