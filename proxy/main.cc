@@ -24,6 +24,7 @@ namespace {
 struct Flags {
   std::string agent = "127.0.0.1:9903";
   std::string tls_dir;
+  std::string token_file;
   int workers = 0;
   std::vector<std::string> filter_dirs;
   std::string admin = "127.0.0.1:9904";
@@ -55,6 +56,7 @@ absl::Status Serve(const Flags& flags) {
   const discovery::Client client({
       .agent = flags.agent,
       .tls_dir = flags.tls_dir,
+      .token_file = flags.token_file,
       .connect = [&proxy](Proxy::Sender send) { proxy.Connect(std::move(send)); },
       .receive = [&proxy](v1::Update update) { proxy.Receive(std::move(update)); },
       .disconnect = [&proxy] { proxy.Disconnect(); },
@@ -79,6 +81,9 @@ int Main(int argc, char** argv) {
   app.add_option("--tls-dir", flags.tls_dir, "Holds ca.crt, proxy.crt and proxy.key")
       ->type_name("DIR")
       ->required();
+  app.add_option("--token-file", flags.token_file,
+                 "A ServiceAccount token to present; --tls-dir then needs only ca.crt")
+      ->type_name("FILE");
   app.add_option("--workers", flags.workers, "Worker threads; 0 is one for each core")
       ->type_name("N")
       ->check(CLI::Range(0, 1024).description(""));

@@ -105,18 +105,29 @@ absl::Status Agent::Parts::Start(Options options) {
     absl::StatusOr<kube::Config> found = kube::FindConfig(options.kubeconfig, kubernetes.context);
     if (!found.ok()) return found.status();
     cluster = *std::move(found);
+  } else if (!options.dedicated_discovery.empty() || !options.edge_service.empty()) {
+    return absl::InvalidArgumentError(
+        "--dedicated-discovery and --edge-service need a cluster. Pass --kubeconfig, or set "
+        "kubernetes.enabled.");
   } else if (options.manifest_paths.empty() && options.objects.empty() && !gateway.listen) {
     LOG(WARNING) << "there is nothing to serve. Pass --manifests, or set gateway.listen or "
                     "kubernetes.enabled.";
   }
 
   // A kubeconfig's namespace is only where its user happens to work, and earns no trust.
-  StartCore(options, cluster && cluster->in_pod ? cluster->ns : "");
+  const std::string own_namespace =
+      cluster && cluster->in_pod ? cluster->ns : translate::Options().own_namespace;
+  StartCore(options, own_namespace);
   if (status = StartServers(options); !status.ok()) return status;
   // The reconciler is silent until its sources have synced, and by then it must find all in place.
-  if (cluster) controller.emplace(*std::move(cluster), kubernetes, *reconciler);
+  if (cluster) {
+    controller.emplace(
+        *std::move(cluster), kubernetes,
+        Controller::Options{own_namespace, options.edge_service, options.dedicated_discovery},
+        *reconciler, *publisher);
+  }
   if (status = StartFiles(options); !status.ok()) return status;
-  if (controller) controller->Start();
+  if (status = controller ? controller->Start() : absl::OkStatus(); !status.ok()) return status;
   if (status = StartAdmin(options); !status.ok()) return status;
   config->Watch(std::bind_front(&Parts::Reload, this));
   return absl::OkStatus();
@@ -132,9 +143,13 @@ void Agent::Parts::StartCore(const Options& options, const std::string& own_name
       .on_resources = [this](auto changes) { publisher->Publish(std::move(changes)); },
   };
   core.translation.bind_addresses = options.bind_addresses;
-  if (!own_namespace.empty()) core.translation.own_namespace = own_namespace;
+  core.translation.own_namespace = own_namespace;
+  core.translation.edge_service = options.edge_service;
+  core.translation.dedicated_gateways = !options.dedicated_discovery.empty();
   if (core.cluster) {
-    if (kubernetes.status_addresses.empty()) core.translation.status_addresses = HostAddresses();
+    if (kubernetes.status_addresses.empty() && options.edge_service.empty()) {
+      core.translation.status_addresses = HostAddresses();
+    }
     core.on_statuses = [this](auto changes) { controller->OnStatuses(std::move(changes)); };
     core.on_references = [this](const auto& changes) { controller->OnReferences(changes); };
   }

@@ -31,6 +31,10 @@ class Agent {
     std::string admin = "127.0.0.1:9901";
     std::string inspect = "127.0.0.1:9902";
     std::string discovery = "127.0.0.1:9903";
+    // Empty: no Gateway can be dedicated.
+    std::string dedicated_discovery;
+    // In our own namespace. Empty: clients reach the shared proxies directly.
+    std::string edge_service;
 
     // What the config files start from.
     model::StaticConfig defaults;

@@ -48,9 +48,11 @@ int Validate(const Agent::Options& inputs, bool schema_only) {
     std::ranges::move(found.unchecked, std::back_inserter(parsed.warnings));
   }
   // Objects would be blamed for naming what a broken config fails to define.
+  translate::Options options = TranslationOptions(parsed.config.kubernetes, inputs.filter_dirs);
+  // The manifests may be meant for a cluster that has the operator.
+  options.dedicated_gateways = true;
   const reconcile::ValidationReport report =
-      reconcile::Validate(inputs.manifest_paths, schema_only || !parsed.faults.empty(),
-                          TranslationOptions(parsed.config.kubernetes, inputs.filter_dirs),
+      reconcile::Validate(inputs.manifest_paths, schema_only || !parsed.faults.empty(), options,
                           std::make_shared<const model::StaticConfig>(parsed.config));
 
   for (const model::Fault& warning : parsed.warnings) {

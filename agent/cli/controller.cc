@@ -9,41 +9,74 @@
 #include <utility>
 
 #include "absl/log/log.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
 namespace cuttle::cli {
 namespace {
 
+// Where another replica can dial what listens at `bound`.
+std::string Reachable(const std::string& bound) {
+  if (!bound.starts_with("[::]:") && !bound.starts_with("0.0.0.0:")) return bound;
+  const std::string host = HostAddresses().front();
+  return absl::StrCat(absl::StrContains(host, ':') ? "[" + host + "]" : host,
+                      bound.substr(bound.rfind(':')));
+}
+
 std::optional<kube::Elector> StandForElection(kube::Cluster& cluster,
-                                              const model::KubernetesConfig& config) {
+                                              const model::KubernetesConfig& config,
+                                              const publish::DedicatedPort* port) {
   if (!config.leader_election) return std::nullopt;
   return std::make_optional<kube::Elector>(
       cluster, config.lease_namespace.empty() ? cluster.config.ns : config.lease_namespace,
-      "cuttle-" + config.gateway_class);
+      "cuttle-" + config.gateway_class, port == nullptr ? "" : Reachable(port->address()));
 }
 
 }  // namespace
 
-Controller::Controller(kube::Config cluster, model::KubernetesConfig config,
-                       source::EventSink& sink)
+Controller::Controller(kube::Config cluster, model::KubernetesConfig config, Options options,
+                       source::EventSink& sink, publish::Publisher& publisher)
     : config_(std::move(config)),
+      options_(std::move(options)),
       sink_(sink),
+      publisher_(publisher),
       cluster_(std::move(cluster)),
-      elector_(StandForElection(cluster_, config_)),
+      dedicated_(options_.dedicated_discovery.empty()
+                     ? nullptr
+                     : publish::DedicatedPort::Start(options_.dedicated_discovery,
+                                                     options_.own_namespace, cluster_, publisher)),
+      elector_(StandForElection(cluster_, config_, dedicated_.ok() ? dedicated_->get() : nullptr)),
       writer_(cluster_, [this] { return leading(); }),
       references_(cluster_, catalog_, sink, config_.watch_namespaces) {}
 
-void Controller::Start() {
+absl::Status Controller::Start() {
+  if (!dedicated_.ok()) {
+    return absl::UnavailableError(
+        absl::StrCat("--dedicated-discovery: ", dedicated_.status().message()));
+  }
+  const publish::DedicatedPort* const port = dedicated_->get();
+  LOG_IF(INFO, port != nullptr) << "dedicated discovery listening on " << port->address();
+  if (port != nullptr && elector_) {
+    relay_.emplace(publisher_.holdings(),
+                   publish::Relay::Options{.leader = [this] { return elector_->leader_address(); },
+                                           .credentials = [port] { return port->credentials(); }});
+  }
+
   const std::vector<std::string>& namespaces = config_.watch_namespaces;
   LOG(INFO) << "serving Gateways of class " << config_.gateway_class << " from "
             << cluster_.config.server << ", in "
             << (namespaces.empty() ? "every namespace" : absl::StrJoin(namespaces, ", "));
-  source_.emplace(cluster_, catalog_, sink_,
-                  source::ClusterSource::Options{
-                      .namespaces = namespaces,
-                      .gateway_class = config_.gateway_class,
-                      .on_status = std::bind_front(&status::Writer::Observe, &writer_),
-                  });
+  source_.emplace(
+      cluster_, catalog_, sink_,
+      source::ClusterSource::Options{
+          .namespaces = namespaces,
+          .gateway_class = config_.gateway_class,
+          .own_namespace =
+              port != nullptr || !options_.edge_service.empty() ? options_.own_namespace : "",
+          .on_status = std::bind_front(&status::Writer::Observe, &writer_),
+      });
+  return absl::OkStatus();
 }
 
 void Controller::OnStatuses(store::StatusChanges changes) {

@@ -1,14 +1,18 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "agent/kube/catalog.h"
 #include "agent/kube/config.h"
 #include "agent/kube/connection.h"
 #include "agent/kube/elector.h"
 #include "agent/model/static_config.h"
+#include "agent/publish/dedicated_port.h"
+#include "agent/publish/relay.h"
 #include "agent/source/cluster_source.h"
 #include "agent/source/event.h"
 #include "agent/source/reference_source.h"
@@ -17,13 +21,22 @@
 
 namespace cuttle::cli {
 
-// All of the agent that talks to the API server, wired together. The sink must outlive it.
+// All of the agent that talks to the API server, wired together. The sink and the publisher must
+// outlive it.
 class Controller {
  public:
-  Controller(kube::Config cluster, model::KubernetesConfig config, source::EventSink& sink);
+  struct Options {
+    std::string own_namespace;
+    // These two are the flags, and may be empty.
+    std::string edge_service;
+    std::string dedicated_discovery;
+  };
+
+  Controller(kube::Config cluster, model::KubernetesConfig config, Options options,
+             source::EventSink& sink, publish::Publisher& publisher);
 
   // Begins to watch. The sink's answers may come from now on.
-  void Start();
+  absl::Status Start();
 
   // Any thread may call these.
   void OnStatuses(store::StatusChanges changes);
@@ -33,14 +46,19 @@ class Controller {
 
  private:
   const model::KubernetesConfig config_;
+  const Options options_;
   source::EventSink& sink_;
+  publish::Publisher& publisher_;
   kube::Cluster cluster_;
   kube::Catalog catalog_;
+  // Null if it is not asked for. It comes first, as the Lease tells the others its address.
+  absl::StatusOr<std::unique_ptr<publish::DedicatedPort>> dedicated_;
   // Outlives the writer, so that the Lease is given up after the last write.
   std::optional<kube::Elector> elector_;
   status::Writer writer_;
   source::ReferenceSource references_;
   std::optional<source::ClusterSource> source_;
+  std::optional<publish::Relay> relay_;
 };
 
 // This pod's or machine's first address of each family, or else loopback.

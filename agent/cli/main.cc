@@ -10,6 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "agent/cli/agent.h"
 #include "agent/cli/commands.h"
+#include "agent/cli/operator.h"
 #include "common/address.h"
 #include "common/process.h"
 #include "common/version.h"
@@ -20,6 +21,7 @@ namespace {
 
 struct Flags {
   Agent::Options agent;
+  OperatorOptions lifecycle;
   std::string proxy = "embedded";
   bool schema_only = false;
 };
@@ -70,6 +72,11 @@ void AddServe(CLI::App& verb, Flags& flags) {
   AddAddress(verb, "--admin", options.admin, "Where to serve probes and /metrics");
   AddAddress(verb, "--inspect", options.inspect, "Where to serve the read-only Inspect API");
   AddAddress(verb, "--discovery", options.discovery, "Where cuttle-proxy dials")->needs(tls_dir);
+  AddAddress(verb, "--dedicated-discovery", options.dedicated_discovery,
+             "Where the proxies of dedicated gateways dial");
+  verb.add_option("--edge-service", options.edge_service,
+                  "The Service in our namespace that leads to the shared proxies")
+      ->type_name("NAME");
   verb.add_option("-l,--log-level", options.log_level, "The least severe level to log")
       ->type_name("LEVEL")
       ->transform(CLI::IsMember({"trace", "debug", "info", "warn", "error"}, CLI::ignore_case));
@@ -88,6 +95,43 @@ void AddValidate(CLI::App& verb, Flags& flags) {
   verb.add_flag("--schema-only", flags.schema_only,
                 "Check only what the API server would, and leave references unchecked");
   verb.footer("Example:\n  cuttle validate -c cuttle.yaml --manifests routes/\n");
+}
+
+void AddRendering(CLI::App& verb, OperatorOptions& options) {
+  lifecycle::Settings& settings = options.settings;
+  verb.add_option("--gateway-class", settings.gateway_class, "The class whose Gateways are served")
+      ->type_name("NAME")
+      ->capture_default_str();
+  verb.add_option("--namespace", settings.ns, "Cuttle's own; in a pod, by default the pod's")
+      ->type_name("NAME")
+      ->capture_default_str()
+      ->each([&options](const std::string&) { options.namespace_given = true; });
+  AddAddress(verb, "--agent", settings.agent,
+             "Where dedicated proxies dial; by default the Service cuttle-agent");
+}
+
+void AddOperator(CLI::App& verb, OperatorOptions& options) {
+  AddPath(verb.add_option("--kubeconfig", options.kubeconfig, "The cluster to operate in"), "FILE");
+  AddRendering(verb, options);
+  verb.add_option("--watch-namespace", options.settings.watch_namespaces,
+                  "A namespace to serve; by default all")
+      ->type_name("NAME");
+  verb.add_option("--edge-service", options.settings.edge_service,
+                  "The Service in our namespace that gets the ports of shared Gateways")
+      ->type_name("NAME");
+  AddAddress(verb, "--admin", options.admin, "Where to serve probes");
+  verb.add_option("-l,--log-level", options.log_level, "The least severe level to log")
+      ->type_name("LEVEL")
+      ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
+}
+
+void AddRender(CLI::App& verb, OperatorOptions& options) {
+  AddPath(verb.add_option("--manifests", options.manifest_paths,
+                          "A file of Kubernetes manifests or a folder of them"),
+          "PATH")
+      ->required();
+  AddRendering(verb, options);
+  verb.footer("Example:\n  cuttle render --manifests gateways/\n");
 }
 
 // Returns whether there is any input, after falling back on the working directory's config.yaml.
@@ -118,6 +162,11 @@ int Main(int argc, char** argv) {
   AddServe(serve, flags);
   CLI::App& validate = *app.add_subcommand("validate", "Check config and manifest files offline");
   AddValidate(validate, flags);
+  CLI::App& operate =
+      *app.add_subcommand("operator", "Deploy dedicated gateways and keep Cuttle's certificates");
+  AddOperator(operate, flags.lifecycle);
+  CLI::App& render = *app.add_subcommand("render", "Print what the operator would create, offline");
+  AddRender(render, flags.lifecycle);
   const CLI::App& crd = *app.add_subcommand("crd", "Print the CustomResourceDefinitions");
   const CLI::App& version = *app.add_subcommand("version", "Print the version and the TLS library");
   const std::string build = absl::StrCat("cuttle ", kVersion, " (", tls::LibraryName(), ")");
@@ -130,9 +179,11 @@ int Main(int argc, char** argv) {
 
   Agent::Options& options = flags.agent;
   if (version.parsed()) {
-    absl::PrintF("%s\n", build);
+    absl::PrintF("%s\ndeploys %s/%s:%s\n", build, kRegistry, kImagePath, kDeployVersion);
     return 0;
   }
+  if (operate.parsed()) return RunOperator(std::move(flags.lifecycle));
+  if (render.parsed()) return Render(flags.lifecycle);
   if (crd.parsed()) return PrintCrds();
   if (validate.parsed()) {
     if (!FindInput(options)) {

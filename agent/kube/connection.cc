@@ -64,8 +64,9 @@ curl_slist* Headers(const Request& request, const Config& config, const Credenti
   add(absl::StrCat("User-Agent: cuttle/", kVersion));
   add(absl::StrCat("Accept: ", request.accept));
   if (!request.body.empty()) {
-    add(request.method == std::string_view("PATCH") ? "Content-Type: application/merge-patch+json"
-                                                    : "Content-Type: application/json");
+    const char* const patch = request.apply ? "apply-patch+yaml" : "merge-patch+json";
+    add(absl::StrCat("Content-Type: application/",
+                     request.method == std::string_view("PATCH") ? patch : "json"));
     add("Expect:");
   }
   if (!credentials.token.empty()) add("Authorization: Bearer " + credentials.token);

@@ -29,8 +29,9 @@ struct Request {
   const char* method = "GET";
   // With its query, escaped.
   std::string path;
-  // JSON. With PATCH, a merge patch.
+  // JSON. With PATCH, a merge patch, or with `apply` an object for server-side apply.
   std::string body;
+  bool apply = false;
   std::string_view accept = "application/json";
   // For the whole exchange, so that a silent connection cannot hold us up.
   std::chrono::seconds timeout{60};

@@ -20,6 +20,7 @@ using namespace std::chrono_literals;
 using model::Node;
 
 constexpr char kApiVersion[] = "coordination.k8s.io/v1";
+constexpr char kAddressAnnotation[] = "cuttle.dev/leader-address";
 
 // Others wait this long after the last renewal that they saw.
 constexpr auto kLeaseDuration = 15s;
@@ -42,11 +43,12 @@ Node MicroTime() {
 
 }  // namespace
 
-Elector::Elector(Cluster& cluster, std::string ns, std::string name)
+Elector::Elector(Cluster& cluster, std::string ns, std::string name, std::string address)
     : cluster_(cluster),
       ns_(std::move(ns)),
       name_(std::move(name)),
       identity_(NewIdentity()),
+      address_(std::move(address)),
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
 Elector::~Elector() {
@@ -56,6 +58,11 @@ Elector::~Elector() {
 }
 
 bool Elector::leading() const { return Clock::now() < leading_until_.load(); }
+
+std::string Elector::leader_address() const {
+  const std::lock_guard lock(mutex_);
+  return leader_address_;
+}
 
 void Elector::Run(const std::stop_token& stop) {
   const std::string lease = absl::StrCat("Lease ", ns_, "/", name_);
@@ -68,12 +75,12 @@ void Elector::Run(const std::stop_token& stop) {
     // Losing a race is how an election goes.
     LOG_IF(WARNING, !status.ok() && !absl::IsAborted(status) && status != last)
         << "cannot take or renew " << lease
-        << ", without which no status is written: " << status.message();
+        << ", without which nothing is written: " << status.message();
     last = status;
 
     const bool leads = leading();
     LOG_IF(INFO, leads && !led) << "became the leader: " << identity_ << " holds " << lease;
-    LOG_IF(WARNING, led && !leads) << "no longer the leader; still routing, and standing again";
+    LOG_IF(WARNING, led && !leads) << "no longer the leader; standing again";
     led = leads;
   } while (SleepFor(Jitter(kInterval), stop));
 }
@@ -90,15 +97,28 @@ absl::Status Elector::Stand(Connection& connection) {
   if (!lease.ok()) return lease.status();
 
   Node spec = (*lease)["spec"];
-  if (spec["holderIdentity"].text != identity_) {
+  Node metadata = (*lease)["metadata"];
+  Node annotations = metadata["annotations"];
+  const bool ours = spec["holderIdentity"].text == identity_;
+  const bool available = ours || IsVacant(*lease);
+  {
+    const std::lock_guard lock(mutex_);
+    leader_address_ = available ? "" : annotations[kAddressAnnotation].text;
+  }
+  if (!ours) {
     leading_until_ = Clock::time_point();
-    if (!IsVacant(*lease)) return absl::OkStatus();
+    if (!available) return absl::OkStatus();
     Set(spec, "holderIdentity", String(identity_));
     Set(spec, "acquireTime", MicroTime());
     Set(spec, "leaseTransitions", Integer(exists ? spec["leaseTransitions"].integer() + 1 : 0));
   }
   Set(spec, "leaseDurationSeconds", Integer(kLeaseDuration.count()));
   Set(spec, "renewTime", MicroTime());
+  if (annotations[kAddressAnnotation].text != address_) {
+    Set(annotations, kAddressAnnotation, String(address_));
+    Set(metadata, "annotations", std::move(annotations));
+    Set(*lease, "metadata", std::move(metadata));
+  }
   Set(*lease, "spec", std::move(spec));
 
   // The resource version in the document makes this fail if another wrote first.

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <mutex>
 #include <stop_token>
 #include <string>
 #include <thread>
@@ -17,13 +18,17 @@ namespace cuttle::kube {
 // outlive it.
 class Elector {
  public:
-  Elector(Cluster& cluster, std::string ns, std::string name);
+  // `address` is where the others can reach this replica while it leads. It may be empty.
+  Elector(Cluster& cluster, std::string ns, std::string name, std::string address = "");
 
   // Gives the Lease up, so that another replica need not wait for it to run out.
   ~Elector();
 
   // True only while no other replica can have taken over. Any thread may call it.
   [[nodiscard]] bool leading() const;
+
+  // The `address` of another replica, if that led when we last looked. Any thread may call it.
+  [[nodiscard]] std::string leader_address() const;
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -39,6 +44,10 @@ class Elector {
   const std::string ns_;
   const std::string name_;
   const std::string identity_;
+  const std::string address_;
+
+  mutable std::mutex mutex_;
+  std::string leader_address_;
 
   // Another's term, as we last read it, and when we first read it so.
   std::string observed_;

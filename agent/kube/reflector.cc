@@ -38,7 +38,7 @@ Reflector::Reflector(Cluster& cluster, Catalog& catalog, Options options)
     : cluster_(cluster),
       catalog_(catalog),
       options_(std::move(options)),
-      kind_(model::InfoOf(options_.kind)),
+      kind_(options_.kind),
       last_contact_(Clock::now()),
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
@@ -105,7 +105,7 @@ absl::Status Reflector::List(Connection& connection) {
 
 absl::Status Reflector::ListPages(Connection& connection) {
   for (std::string token;;) {
-    Request request{.path = absl::StrCat(Path(), "?limit=", options_.changes_only ? 1 : kPageSize,
+    Request request{.path = absl::StrCat(Path(), "limit=", options_.changes_only ? 1 : kPageSize,
                                          token.empty() ? "" : "&continue=", Escape(token))};
     if (options_.changes_only) request.accept = kMetadataList;
     const absl::StatusOr<Node> page = connection.Call(request);
@@ -130,7 +130,7 @@ absl::Status Reflector::Watch(Connection& connection) {
   // Spread out, so that watches do not all end together.
   const auto time = std::chrono::ceil<std::chrono::seconds>(kMinWatchTime + Jitter(10s));
   Request request{.path = absl::StrCat(
-                      Path(), "?watch=true&allowWatchBookmarks=true&timeoutSeconds=", time.count(),
+                      Path(), "watch=true&allowWatchBookmarks=true&timeoutSeconds=", time.count(),
                       "&resourceVersion=", Escape(resource_version_)),
                   .timeout = time + kWatchGrace};
   if (options_.changes_only) request.accept = kMetadata;
@@ -189,7 +189,14 @@ std::string Reflector::Subject() const {
 }
 
 std::string Reflector::Path() const {
-  return CollectionPath(api_version_, options_.ns, kind_.plural);
+  std::string path = CollectionPath(api_version_, options_.ns, kind_.plural) + "?";
+  if (!options_.label_selector.empty()) {
+    absl::StrAppend(&path, "labelSelector=", Escape(options_.label_selector), "&");
+  }
+  if (!options_.field_selector.empty()) {
+    absl::StrAppend(&path, "fieldSelector=", Escape(options_.field_selector), "&");
+  }
+  return path;
 }
 
 }  // namespace cuttle::kube

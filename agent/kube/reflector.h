@@ -24,9 +24,12 @@ namespace cuttle::kube {
 class Reflector {
  public:
   struct Options {
-    model::Kind kind;
+    const model::KindInfo& kind;
     // Empty: all.
     std::string ns;
+    // As the API server takes them. An object that ceases to match counts as deleted.
+    std::string label_selector;
+    std::string field_selector;
     // Report only changes, with only their metadata, and remember nothing. Whatever the caller
     // holds may then be stale each time `on_list` is called.
     bool changes_only = false;
@@ -51,6 +54,7 @@ class Reflector {
   void Note(const model::Node& object);
   void Report(const absl::Status& status);
   [[nodiscard]] std::string Subject() const;
+  // With the beginning of a query.
   [[nodiscard]] std::string Path() const;
 
   struct Known {

@@ -1,16 +1,12 @@
 #pragma once
 
 #include <filesystem>
-#include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "agent/publish/contract.h"
 
 namespace cuttle::publish {
-
-// The DNS name in a certificate says which end of the discovery stream it is for.
-inline constexpr std::string_view kAgentName = "cuttle-agent";
-inline constexpr std::string_view kProxyName = "cuttle-proxy";
 
 // Makes what is missing of ca.{crt,key}, agent.{crt,key} and proxy.{crt,key} in `directory`, and
 // renews what has less than a third of its life left at `now`. A replaced CA stays in ca.crt until

@@ -34,7 +34,7 @@ std::string Describe(const v1::ResourceFailure& failure) {
 
 Publisher::Publisher(Options options)
     : options_(std::move(options)),
-      snapshot_{.epoch = NewEpoch()},
+      slices_(NewEpoch()),
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
 void Publisher::Post(absl::AnyInvocable<void()> task) {
@@ -57,9 +57,13 @@ void Publisher::Publish(store::ResourceChanges changes) {
   Post([this, changes = std::move(changes)]() mutable { Apply(std::move(changes)); });
 }
 
-void Publisher::Open(Stream* stream, Role role, std::string address) {
-  Post([this, stream, role, address = std::move(address)] {
-    CHECK(peers_.emplace(stream, Peer{++last_id_, address, Session(role)}).second);
+void Publisher::Open(Stream* stream, Role role, std::string address, std::string dedicated_to) {
+  Post([this, stream, role, address = std::move(address), slice = std::move(dedicated_to)] {
+    Peer peer{.id = ++last_id_, .address = address, .session = Session(role)};
+    if (role == Role::kProxy) peer.slice = slice;
+    peer.snapshot = peer.slice ? &slices_.Acquire(slice) : &slices_.whole();
+    readers_[peer.snapshot].insert(stream);
+    CHECK(peers_.emplace(stream, std::move(peer)).second);
     Advance(stream);
   });
 }
@@ -89,11 +93,48 @@ void Publisher::Close(Stream* stream) {
   });
 }
 
+void Publisher::Relay(const void* follower, v1::Holdings holdings) {
+  Post([this, follower, holdings = std::move(holdings)] {
+    std::map<uint64_t, RemoteProxy> gone = std::exchange(followers_[follower], {});
+    for (const v1::Holding& holding : holdings.holdings()) {
+      // Moving the node keeps the address that `remote_readers_` has.
+      followers_[follower].insert(gone.extract(holding.proxy()));
+      RemoteProxy& proxy = followers_[follower][holding.proxy()];
+      if (proxy.id == 0) {
+        proxy = {++last_id_, &slices_.Acquire(holding.dedicated_to()), holding};
+        remote_readers_.emplace(proxy.snapshot, &proxy);
+      } else if (proxy.holding.SerializeAsString() != holding.SerializeAsString()) {
+        proxy.holding.set_digest(holding.digest());
+        *proxy.holding.mutable_failures() = holding.failures();
+        proxy.counted = false;
+      }
+      Count(proxy);
+    }
+    for (auto& [remote_id, proxy] : gone) {
+      remote_readers_.erase({proxy.snapshot, &proxy});
+      slices_.Release(proxy.holding.dedicated_to());
+      if (options_.on_disconnect) options_.on_disconnect(proxy.id);
+    }
+    if (holdings.holdings().empty()) followers_.erase(follower);
+  });
+}
+
+void Publisher::Count(RemoteProxy& proxy) {
+  const Snapshot& snapshot = *proxy.snapshot;
+  const bool current = snapshot.version != 0 && proxy.holding.digest() == snapshot.digest;
+  if (std::exchange(proxy.counted, current) || !current || !options_.on_ack) return;
+  v1::Ack ack;
+  ack.set_epoch(snapshot.epoch);
+  ack.set_version(snapshot.version);
+  *ack.mutable_failures() = proxy.holding.failures();
+  options_.on_ack(proxy.id, ack, proxy.holding.dedicated_to());
+}
+
 void Publisher::ListProxies(absl::AnyInvocable<void(v1::ListProxiesResponse)> done) {
   Post([this, done = std::move(done)]() mutable {
     v1::ListProxiesResponse response;
-    response.set_epoch(snapshot_.epoch);
-    response.set_version(snapshot_.version);
+    response.set_epoch(slices_.whole().epoch);
+    response.set_version(version_);
     for (const auto& [stream, peer] : peers_) {
       const std::optional<v1::Hello>& hello = peer.session.hello();
       if (!hello) continue;
@@ -102,7 +143,9 @@ void Publisher::ListProxies(absl::AnyInvocable<void(v1::ListProxiesResponse)> do
       state.set_address(peer.address);
       state.set_build(hello->build());
       *state.mutable_capabilities() = hello->capabilities();
-      state.set_applied_version(peer.session.ack().version());
+      // A dedicated proxy is not sent the versions that change nothing for it.
+      const uint64_t applied = peer.session.ack().version();
+      state.set_applied_version(applied == peer.snapshot->version ? response.version() : applied);
       *state.mutable_failures() = peer.session.ack().failures();
     }
     std::sort(response.mutable_proxies()->pointer_begin(),
@@ -115,27 +158,30 @@ void Publisher::ListProxies(absl::AnyInvocable<void(v1::ListProxiesResponse)> do
 }
 
 void Publisher::Apply(store::ResourceChanges changes) {
-  CHECK_GT(changes.version, snapshot_.version);
-  for (const v1::ResourceKey& removed : changes.removed) {
-    const Key key(removed.kind(), removed.name());
-    if (snapshot_.resources.erase(key) == 0) continue;
-    for (auto& [stream, peer] : peers_) peer.session.NoteChange(key, true, false);
+  CHECK_GT(changes.version, version_.load());
+  VLOG(1) << "publishing version " << changes.version << ": " << changes.changed.size()
+          << " resources changed, " << changes.removed.size() << " removed";
+  const auto note = [this](const Snapshot& snapshot, const Key& key, bool existed, bool exists) {
+    const auto readers = readers_.find(&snapshot);
+    if (readers == readers_.end()) return;
+    for (Stream* stream : readers->second)
+      peers_.at(stream).session.NoteChange(key, existed, exists);
+  };
+  const std::vector<const Snapshot*> renewed = slices_.Apply(std::move(changes), note);
+  LOG_IF(INFO, version_.exchange(slices_.whole().version) == 0)
+      << "published the first snapshot, with " << slices_.whole().resources.size() << " resources";
+
+  std::vector<Stream*> due;
+  for (const Snapshot* snapshot : renewed) {
+    if (const auto readers = readers_.find(snapshot); readers != readers_.end()) {
+      due.insert(due.end(), readers->second.begin(), readers->second.end());
+    }
+    for (auto remote = remote_readers_.lower_bound({snapshot, nullptr});
+         remote != remote_readers_.end() && remote->first == snapshot; ++remote) {
+      Count(*remote->second);
+    }
   }
-  for (store::ResourcePtr& resource : changes.changed) {
-    const Key key = KeyOf(*resource);
-    const bool added = snapshot_.resources.insert_or_assign(key, std::move(resource)).second;
-    for (auto& [stream, peer] : peers_) peer.session.NoteChange(key, !added, true);
-  }
-  const bool first = snapshot_.version == 0;
-  version_ = snapshot_.version = changes.version;
-  if (first) {
-    LOG(INFO) << "published the first snapshot, with " << snapshot_.resources.size()
-              << " resources";
-  } else {
-    VLOG(1) << "published version " << snapshot_.version << ": " << changes.changed.size()
-            << " resources changed, " << changes.removed.size() << " removed";
-  }
-  for (auto peer = peers_.begin(); peer != peers_.end();) Advance((peer++)->first);
+  for (Stream* stream : due) Advance(stream);
 }
 
 void Publisher::Handle(Peer& peer, const v1::ProxyMessage& message) {
@@ -158,10 +204,16 @@ void Publisher::Handle(Peer& peer, const v1::ProxyMessage& message) {
         << ". Rules that need one of these answer 500 there until the proxy is upgraded.";
   } else if (message.has_ack()) {
     const v1::Ack previous = session.ack();
-    if (!session.OnAck(message.ack(), snapshot_)) return;
+    if (!session.OnAck(message.ack(), *peer.snapshot)) return;
     CountFailures(peer, message.ack(), +1);
     CountFailures(peer, previous, -1);
-    if (options_.on_ack) options_.on_ack(peer.id, message.ack());
+    if (options_.on_ack) options_.on_ack(peer.id, message.ack(), *peer.slice);
+    v1::Holding holding;
+    holding.set_proxy(peer.id);
+    holding.set_dedicated_to(*peer.slice);
+    holding.set_digest(session.acked_digest());
+    *holding.mutable_failures() = message.ack().failures();
+    holdings_.Set(std::move(holding));
   } else if (message.has_nack()) {
     LOG(WARNING) << "proxy " << session.hello()->name()
                  << " refused an update, and gets the whole snapshot again: "
@@ -184,7 +236,8 @@ void Publisher::Advance(Stream* stream) {
   Peer& peer = peers_.at(stream);
   if (peer.writing) return;
   if (!peer.closed) {
-    if (std::optional<v1::Update> update = peer.session.Next(snapshot_, options_.chunk_bytes)) {
+    if (std::optional<v1::Update> update =
+            peer.session.Next(*peer.snapshot, options_.chunk_bytes)) {
       peer.writing = true;
       stream->Write(*std::move(update));
     }
@@ -194,8 +247,12 @@ void Publisher::Advance(Stream* stream) {
     LOG(INFO) << "proxy " << peer.session.hello()->name() << " disconnected";
     --proxies_;
     CountFailures(peer, peer.session.ack(), -1);
+    holdings_.Forget(peer.id);
     if (options_.on_disconnect) options_.on_disconnect(peer.id);
   }
+  readers_[peer.snapshot].erase(stream);
+  if (readers_[peer.snapshot].empty()) readers_.erase(peer.snapshot);
+  if (peer.slice) slices_.Release(*peer.slice);
   peers_.erase(stream);
   stream->Release();
 }

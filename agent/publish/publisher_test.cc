@@ -120,7 +120,7 @@ class PublisherTest : public testing::Test {
   std::vector<std::string> reports_;
   Publisher publisher_{{
       .on_ack =
-          [this](uint64_t proxy, const v1::Ack& ack) {
+          [this](uint64_t proxy, const v1::Ack& ack, const std::string& /*dedicated_to*/) {
             reports_.push_back(
                 absl::StrCat(proxy, " has v", ack.version(), " less ", ack.failures_size()));
           },

@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <chrono>
+#include <mutex>
 #include <utility>
 
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "agent/publish/certificates.h"
 #include "common/backoff.h"
 #include "cuttle/v1/discovery.grpc.pb.h"
 #include "cuttle/v1/inspect.grpc.pb.h"
+#include "cuttle/v1/relay.grpc.pb.h"
 #include "grpc/grpc_security_constants.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/security/tls_certificate_provider.h"
@@ -30,11 +33,37 @@ constexpr int kPingTimeoutMs = 10'000;
 constexpr int kMinClientPingIntervalMs = 5'000;
 // An Ack names every resource that fails.
 constexpr int kMaxMessageBytes = 64 << 20;
+constexpr int kMaxTenantMessageBytes = 4 << 20;
+// A token is reviewed when its stream begins, so a stream must not outlast it by much.
+constexpr int kMaxTenantConnectionAgeMs = 50 * 60 * 1000;
+constexpr int kTenantConnectionGraceMs = 1000;
 
 // gRPC writes "ipv4:10.0.0.1:80" and "ipv6:%5B::1%5D:80".
 std::string PeerAddress(const grpc::CallbackServerContext& context) {
   return absl::StrReplaceAll(context.peer(),
                              {{"ipv4:", ""}, {"ipv6:", ""}, {"%5B", "["}, {"%5D", "]"}});
+}
+
+// The user's CA may vouch for much else besides Cuttle.
+absl::Status CheckName(const grpc::CallbackServerContext& context, std::string_view name) {
+  const auto names = context.auth_context()->FindPropertyValues(GRPC_PEER_DNS_PROPERTY_NAME);
+  if (std::ranges::count(names, grpc::string_ref(name.data(), name.size())) != 0) {
+    return absl::OkStatus();
+  }
+  return absl::PermissionDeniedError(
+      absl::StrCat("the client certificate lacks the DNS name ", name));
+}
+
+grpc::Status Refusal(const std::string& address, const absl::Status& fault) {
+  LOG_EVERY_N_SEC(WARNING, 10) << "refused " << address << ": " << fault.message();
+  return {static_cast<grpc::StatusCode>(fault.code()), std::string(fault.message())};
+}
+
+template <typename... Services>
+std::vector<std::unique_ptr<grpc::Service>> ListOf(std::unique_ptr<Services>... services) {
+  std::vector<std::unique_ptr<grpc::Service>> list;
+  (list.push_back(std::move(services)), ...);
+  return list;
 }
 
 // A call that the publisher writes to. It deletes itself when gRPC is done with it, which is never
@@ -71,9 +100,20 @@ class SubscribeCall final : public Call<grpc::ServerBidiReactor<v1::ProxyMessage
  public:
   using Call::Call;
 
-  void Begin(std::string address) {
-    publisher_.Open(this, Role::kProxy, std::move(address));
+  void Begin(const std::string& address, const absl::StatusOr<std::string>& slice) {
+    if (!slice.ok()) return Finish(Refusal(address, slice.status()));
+    // A cancellation must not end the call between these two steps.
+    const std::lock_guard lock(beginning_);
+    publisher_.Open(this, Role::kProxy, absl::StrCat(address, slice->empty() ? "" : " as ", *slice),
+                    *slice);
     StartRead(&message_);
+  }
+
+  void Release() override {
+    {
+      const std::lock_guard lock(beginning_);
+    }
+    Call::Release();
   }
 
   void OnReadDone(bool ok) override {
@@ -83,6 +123,7 @@ class SubscribeCall final : public Call<grpc::ServerBidiReactor<v1::ProxyMessage
   }
 
  private:
+  std::mutex beginning_;
   v1::ProxyMessage message_;
 };
 
@@ -106,15 +147,73 @@ class DiscoveryService final : public v1::Discovery::CallbackService {
   grpc::ServerBidiReactor<v1::ProxyMessage, v1::Update>* Subscribe(
       grpc::CallbackServerContext* context) override {
     auto* call = new SubscribeCall(publisher_);
-    // The user's CA may vouch for much else besides proxies.
-    const auto names = context->auth_context()->FindPropertyValues(GRPC_PEER_DNS_PROPERTY_NAME);
-    if (std::ranges::count(names, grpc::string_ref(kProxyName.data(), kProxyName.size())) == 0) {
-      const std::string fault =
-          absl::StrCat("the client certificate lacks the DNS name ", kProxyName);
-      LOG_EVERY_N_SEC(WARNING, 10) << "refused " << PeerAddress(*context) << ": " << fault;
-      call->Finish({grpc::StatusCode::PERMISSION_DENIED, fault});
+    absl::StatusOr<std::string> slice = "";
+    if (absl::Status status = CheckName(*context, kProxyName); !status.ok()) slice = status;
+    call->Begin(PeerAddress(*context), slice);
+    return call;
+  }
+
+ private:
+  Publisher& publisher_;
+};
+
+class TokenDiscoveryService final : public v1::Discovery::CallbackService {
+ public:
+  TokenDiscoveryService(Server::Authenticator authenticate, Publisher& publisher)
+      : authenticate_(std::move(authenticate)), publisher_(publisher) {}
+
+  grpc::ServerBidiReactor<v1::ProxyMessage, v1::Update>* Subscribe(
+      grpc::CallbackServerContext* context) override {
+    auto* call = new SubscribeCall(publisher_);
+    const auto begin = std::bind_front(&SubscribeCall::Begin, call, PeerAddress(*context));
+    const auto header = context->client_metadata().find("authorization");
+    std::string_view token;
+    if (header != context->client_metadata().end()) {
+      token = {header->second.data(), header->second.size()};
+    }
+    if (absl::ConsumePrefix(&token, "Bearer ") && !token.empty()) {
+      authenticate_(std::string(token), begin);
     } else {
-      call->Begin(PeerAddress(*context));
+      begin(absl::UnauthenticatedError("this port takes only a ServiceAccount token"));
+    }
+    return call;
+  }
+
+ private:
+  const Server::Authenticator authenticate_;
+  Publisher& publisher_;
+};
+
+class ShareCall final : public grpc::ServerReadReactor<v1::Holdings> {
+ public:
+  explicit ShareCall(Publisher& publisher) : publisher_(publisher) {}
+
+  void Read() { StartRead(&holdings_); }
+
+  void OnReadDone(bool ok) override {
+    publisher_.Relay(this, ok ? std::move(holdings_) : v1::Holdings());
+    if (!ok) return Finish(grpc::Status::OK);
+    Read();
+  }
+
+  void OnDone() override { delete this; }
+
+ private:
+  Publisher& publisher_;
+  v1::Holdings holdings_;
+};
+
+class RelayService final : public v1::Relay::CallbackService {
+ public:
+  explicit RelayService(Publisher& publisher) : publisher_(publisher) {}
+
+  grpc::ServerReadReactor<v1::Holdings>* Share(grpc::CallbackServerContext* context,
+                                               v1::ShareResponse* /*response*/) override {
+    auto* call = new ShareCall(publisher_);
+    if (const absl::Status status = CheckName(*context, kAgentName); status.ok()) {
+      call->Read();
+    } else {
+      call->Finish(Refusal(PeerAddress(*context), status));
     }
     return call;
   }
@@ -185,26 +284,56 @@ absl::StatusOr<std::unique_ptr<Server>> Server::StartDiscovery(const std::string
   tls->set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
 
   auto server = Start(address, grpc::experimental::TlsServerCredentials(*tls),
-                      std::make_unique<DiscoveryService>(publisher));
+                      ListOf(std::make_unique<DiscoveryService>(publisher)), /*for_tenants=*/false);
   if (server.ok()) (*server)->renewal_ = std::jthread(KeepRenewed, tls_dir);
   return server;
+}
+
+absl::StatusOr<std::unique_ptr<Server>> Server::StartDedicated(const std::string& address,
+                                                               Authenticator authenticate,
+                                                               Publisher& publisher) {
+  const auto certificates = std::make_shared<grpc::experimental::InMemoryCertificateProvider>();
+  auto tls = grpc::experimental::TlsServerCredentialsOptions::Create(certificates);
+  if (!tls.ok()) return tls.status();
+  tls->set_root_certificate_provider(certificates);
+  tls->set_cert_request_type(GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
+  tls->set_min_tls_version(grpc_tls_version::TLS1_3);
+
+  auto server =
+      Start(address, grpc::experimental::TlsServerCredentials(*tls),
+            ListOf(std::make_unique<TokenDiscoveryService>(std::move(authenticate), publisher),
+                   std::make_unique<RelayService>(publisher)),
+            /*for_tenants=*/true);
+  if (server.ok()) (*server)->certificates_ = certificates;
+  return server;
+}
+
+absl::Status Server::SetCredentials(const Credentials& credentials) {
+  if (absl::Status status = certificates_->UpdateRoot(credentials.cas); !status.ok()) return status;
+  return certificates_->UpdateIdentityKeyCertPair(
+      std::vector<grpc::experimental::IdentityKeyOrSignerCertPair>{
+          {credentials.key, credentials.certificate}});
 }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::StartInspect(const std::string& address,
                                                              Publisher& publisher) {
   return Start(address, grpc::InsecureServerCredentials(),
-               std::make_unique<InspectService>(publisher));
+               ListOf(std::make_unique<InspectService>(publisher)), /*for_tenants=*/false);
 }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(
     const std::string& address, const std::shared_ptr<grpc::ServerCredentials>& credentials,
-    std::unique_ptr<grpc::Service> service) {
+    std::vector<std::unique_ptr<grpc::Service>> services, bool for_tenants) {
   const std::string bound = address.starts_with(':') ? "[::]" + address : address;
   int port = 0;
   grpc::ServerBuilder builder;
   builder.AddListeningPort(bound, credentials, &port);
-  builder.RegisterService(service.get());
-  builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
+  for (const auto& service : services) builder.RegisterService(service.get());
+  builder.SetMaxReceiveMessageSize(for_tenants ? kMaxTenantMessageBytes : kMaxMessageBytes);
+  if (for_tenants) {
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, kMaxTenantConnectionAgeMs);
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS, kTenantConnectionGraceMs);
+  }
   // Otherwise a second agent would share the port in silence.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kPingIntervalMs);
@@ -215,7 +344,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
                              kMinClientPingIntervalMs);
 
   std::unique_ptr<Server> server(new Server);
-  server->service_ = std::move(service);
+  server->services_ = std::move(services);
   server->server_ = builder.BuildAndStart();
   if (!server->server_) {
     return absl::UnavailableError(absl::StrCat(

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "agent/publish/publisher.h"
@@ -12,9 +14,19 @@ namespace grpc {
 class Server;
 class ServerCredentials;
 class Service;
+namespace experimental {
+class InMemoryCertificateProvider;
+}
 }  // namespace grpc
 
 namespace cuttle::publish {
+
+// PEM.
+struct Credentials {
+  std::string certificate;
+  std::string key;
+  std::string cas;
+};
 
 // One of the agent's gRPC services on its port. gRPC's threads only hand messages to the
 // publisher, which must outlive the server, and no stream has a thread of its own.
@@ -26,6 +38,17 @@ class Server {
   // `tls_dir` renewed, and follows changes to them.
   static absl::StatusOr<std::unique_ptr<Server>> StartDiscovery(
       const std::string& address, const std::filesystem::path& tls_dir, Publisher& publisher);
+
+  // Says once, on any thread, which slice the holder of a token may have.
+  using Authenticator = std::function<void(
+      std::string token, std::function<void(absl::StatusOr<std::string> slice)> done)>;
+
+  // cuttle.v1.Discovery for callers with a token, and cuttle.v1.Relay for those with an agent's
+  // certificate. Handshakes fail until SetCredentials.
+  static absl::StatusOr<std::unique_ptr<Server>> StartDedicated(const std::string& address,
+                                                                Authenticator authenticate,
+                                                                Publisher& publisher);
+  absl::Status SetCredentials(const Credentials& credentials);
 
   // cuttle.v1.Inspect, in plain text, with reflection.
   static absl::StatusOr<std::unique_ptr<Server>> StartInspect(const std::string& address,
@@ -40,12 +63,13 @@ class Server {
  private:
   static absl::StatusOr<std::unique_ptr<Server>> Start(
       const std::string& address, const std::shared_ptr<grpc::ServerCredentials>& credentials,
-      std::unique_ptr<grpc::Service> service);
+      std::vector<std::unique_ptr<grpc::Service>> services, bool for_tenants);
 
   Server() = default;
 
   std::string address_;
-  std::unique_ptr<grpc::Service> service_;
+  std::shared_ptr<grpc::experimental::InMemoryCertificateProvider> certificates_;
+  std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
   std::jthread renewal_;
 };

@@ -32,6 +32,7 @@ bool Session::OnAck(const v1::Ack& ack, const Snapshot& snapshot) {
   if (ack.epoch() != snapshot.epoch || ack.version() == 0) return false;
   if (ack.version() != sent_version_ && ack.version() != ack_.version()) return false;
   ack_ = ack;
+  if (ack.version() == sent_version_) acked_digest_ = sent_digest_;
   if (ack.version() == sent_version_ && !needs_whole_) {
     awaiting_ack_ = false;
     attempts_ = 0;
@@ -75,6 +76,7 @@ void Session::BeginTransfer(const Snapshot& snapshot) {
     });
   }
   sent_version_ = snapshot.version;
+  sent_digest_ = snapshot.digest;
   awaiting_ack_ = role_ == Role::kProxy;
 }
 

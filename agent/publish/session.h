@@ -21,6 +21,8 @@ struct Snapshot {
   std::string epoch;
   // Zero: nothing has been published.
   uint64_t version = 0;
+  // Of its listeners. Agents that agree on those have the same.
+  uint64_t digest = 0;
   absl::flat_hash_map<Key, store::ResourcePtr> resources;
 };
 
@@ -52,6 +54,8 @@ class Session {
   [[nodiscard]] const std::optional<v1::Hello>& hello() const { return hello_; }
   // The last Ack that counted.
   [[nodiscard]] const v1::Ack& ack() const { return ack_; }
+  // The digest of the version that it names.
+  [[nodiscard]] uint64_t acked_digest() const { return acked_digest_; }
 
  private:
   // One update on its way out. It pins its version, since the snapshot moves on between chunks.
@@ -68,9 +72,11 @@ class Session {
   std::optional<v1::Hello> hello_;
   std::vector<v1::Capability> lacking_;
   v1::Ack ack_;
+  uint64_t acked_digest_ = 0;
 
   std::optional<Transfer> transfer_;
   uint64_t sent_version_ = 0;
+  uint64_t sent_digest_ = 0;
   bool awaiting_ack_ = false;
   bool needs_whole_ = true;
   // Whole snapshots sent since the last Ack.

@@ -193,14 +193,15 @@ void Reconciler::SetConfig(model::ConfigPtr config) {
   loop_->Deliver([&](Inbox& inbox) { inbox.config = std::move(config); });
 }
 
-void Reconciler::Acknowledge(uint64_t proxy, const v1::Ack& ack) {
+void Reconciler::Acknowledge(uint64_t proxy, const v1::Ack& ack, const std::string& dedicated_to) {
   store::ProxyAck converted = ToProxyAck(ack);
+  converted.dedicated_to = dedicated_to;
   loop_->Deliver([&](Inbox& inbox) { inbox.acks[proxy] = std::move(converted); });
 }
 
 void Reconciler::ForgetProxy(uint64_t proxy) {
   // The version of an ACK that is still waiting here stays true.
-  loop_->Deliver([&](Inbox& inbox) { inbox.acks[proxy].failures.clear(); });
+  loop_->Deliver([&](Inbox& inbox) { inbox.acks[proxy].gone = true; });
 }
 
 void Reconciler::Stop() { loop_->Stop(); }

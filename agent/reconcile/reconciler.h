@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "agent/model/static_config.h"
@@ -47,8 +48,8 @@ class Reconciler final : public source::EventSink {
   void SetConfig(model::ConfigPtr config);
 
   // A proxy holds `ack.version()`, one of `on_resources`, apart from `ack.failures()`. `proxy` is
-  // any number that names its stream.
-  void Acknowledge(uint64_t proxy, const v1::Ack& ack);
+  // any number that names its stream, and `dedicated_to` is as in v1::Listener.
+  void Acknowledge(uint64_t proxy, const v1::Ack& ack, const std::string& dedicated_to = "");
 
   // The stream has ended, so its failures no longer count.
   void ForgetProxy(uint64_t proxy);

@@ -32,6 +32,13 @@ ClusterSource::ClusterSource(kube::Cluster& cluster, kube::Catalog& catalog, Eve
       watches_.push_back(std::make_unique<Watch>(kind.kind, ns));
     }
   }
+  if (const std::string& own = options_.own_namespace;
+      !own.empty() && !options_.namespaces.empty() &&
+      std::ranges::count(options_.namespaces, own) == 0) {
+    for (const Kind kind : {Kind::kService, Kind::kGatewayParameters}) {
+      watches_.push_back(std::make_unique<Watch>(kind, own));
+    }
+  }
 
   unsynced_ = watches_.size();
   for (const std::unique_ptr<Watch>& owned : watches_) {
@@ -39,7 +46,7 @@ ClusterSource::ClusterSource(kube::Cluster& cluster, kube::Catalog& catalog, Eve
     watch.reflector.emplace(
         cluster, catalog,
         kube::Reflector::Options{
-            .kind = watch.kind,
+            .kind = model::InfoOf(watch.kind),
             .ns = watch.ns,
             .on_change = std::bind_front(&ClusterSource::OnChange, this, std::ref(watch)),
             .on_list = std::bind_front(&ClusterSource::OnList, this, std::ref(watch)),

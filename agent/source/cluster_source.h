@@ -24,6 +24,8 @@ class ClusterSource {
     // Empty: all.
     std::vector<std::string> namespaces;
     std::string gateway_class;
+    // If set, its Services and GatewayParameters are read even if it is not one of `namespaces`.
+    std::string own_namespace;
     // Shown each object whose kind has a status, before the sink is. Null is a deletion.
     std::function<void(const model::ObjectKey&, const model::Node*)> on_status;
   };

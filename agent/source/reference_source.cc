@@ -143,7 +143,7 @@ void ReferenceSource::EnsureWatch(model::Kind kind, const std::string& ns) {
   watches_.try_emplace(
       {kind, ns}, cluster_, catalog_,
       kube::Reflector::Options{
-          .kind = kind,
+          .kind = model::InfoOf(kind),
           .ns = ns,
           .changes_only = true,
           .on_change = [this](const model::ObjectKey& key, const model::Node*) { Refetch(key); },

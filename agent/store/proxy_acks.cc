@@ -8,17 +8,28 @@ namespace cuttle::store {
 using Proxy = translate::ListenerState::Proxy;
 
 bool ProxyAcks::Set(uint64_t proxy, ProxyAck ack) {
-  newest_version_ = std::max(newest_version_, ack.version);
-  if (ack.failures.empty()) return failing_.erase(proxy) > 0;
-  ProxyAck& known = failing_[proxy];
+  const std::string name = fleet_of_.try_emplace(proxy, ack.dedicated_to).first->second;
+  Fleet& fleet = fleets_[name];
+  fleet.newest_version = std::max(fleet.newest_version, ack.version);
+  ProxyAck& known = fleet.proxies[proxy];
+  if (ack.gone) ack.failures.clear();
   const bool changed = known.failures != ack.failures;
   known = std::move(ack);
+  if (known.gone) {
+    fleet_of_.erase(proxy);
+    fleet.proxies.erase(proxy);
+    if (fleet.proxies.empty() && !name.empty()) fleets_.erase(name);
+  }
   return changed;
 }
 
-translate::ListenerState ProxyAcks::StateOf(const std::string& listener, uint64_t version) const {
-  if (newest_version_ < version) return {.proxy = Proxy::kPending};
-  for (const auto& [proxy, ack] : failing_) {
+translate::ListenerState ProxyAcks::StateOf(const std::string& listener, uint64_t version,
+                                            const std::string& dedicated_to) const {
+  const auto fleet = fleets_.find(dedicated_to);
+  if (fleet == fleets_.end() || fleet->second.newest_version < version) {
+    return {.proxy = Proxy::kPending};
+  }
+  for (const auto& [proxy, ack] : fleet->second.proxies) {
     const auto failure = ack.failures.find(listener);
     if (failure == ack.failures.end()) continue;
     // It refused the listener as that was before, and has yet to try this one.

@@ -20,24 +20,33 @@ struct ProxyAck {
   uint64_t version = 0;
   // By the name of the listener's resource.
   std::map<std::string, Failure> failures;
+  // As in v1::Listener. A proxy has a say only about the listeners that it is sent.
+  std::string dedicated_to;
+  // Its stream has ended.
+  bool gone = false;
 };
 
 // What the proxies have made of the listeners. One proxy's ACK is enough for a listener to count as
 // served, and one's failure for it not to. Not thread-safe.
 class ProxyAcks {
  public:
-  // An empty `ack` forgets the proxy's failures. Returns whether they differ from before.
+  // Returns whether the proxy's failures differ from before.
   bool Set(uint64_t proxy, ProxyAck ack);
 
   // For a listener whose resource last changed in `version`. The count of routes is left at zero.
-  [[nodiscard]] translate::ListenerState StateOf(const std::string& listener,
-                                                 uint64_t version) const;
+  [[nodiscard]] translate::ListenerState StateOf(const std::string& listener, uint64_t version,
+                                                 const std::string& dedicated_to) const;
 
  private:
-  // Only those with failures.
-  std::map<uint64_t, ProxyAck> failing_;
-  // It outlasts the stream, as a proxy goes on serving without its agent.
-  uint64_t newest_version_ = 0;
+  struct Fleet {
+    std::map<uint64_t, ProxyAck> proxies;
+    uint64_t newest_version = 0;
+  };
+
+  // By `dedicated_to`. The shared one outlasts its streams, as a proxy goes on serving without its
+  // agent. The others come and go with theirs.
+  std::map<std::string, Fleet> fleets_;
+  std::map<uint64_t, std::string> fleet_of_;
 };
 
 }  // namespace cuttle::store

@@ -184,7 +184,10 @@ std::vector<ObjectKey> State::TakeDirty(Kind first, Kind last) {
 void State::TranslateClasses() {
   for (const ObjectKey& key : TakeDirty(Kind::kGatewayClass, Kind::kGatewayClass)) {
     const model::ObjectPtr object = objects_.Get(key);
-    new_statuses_[key] = object ? translate::TranslateGatewayClass(*object) : std::nullopt;
+    Lookups lookups(*this, key);
+    const auto find = [&lookups](const ObjectKey& other) { return lookups.Get(other); };
+    new_statuses_[key] = object ? translate::TranslateGatewayClass(*object, find) : std::nullopt;
+    lookups.Finish();
   }
 }
 
@@ -347,7 +350,8 @@ std::optional<model::Status> State::SummaryStatus(const ObjectKey& key) {
     translate::ListenerState& state = states.emplace_back();
     if (listener.published) {
       state = acks_.StateOf(listener.resource,
-                            resources_.VersionOf(v1::RESOURCE_KIND_LISTENER, listener.resource));
+                            resources_.VersionOf(v1::RESOURCE_KIND_LISTENER, listener.resource),
+                            group.merged->settings.exposure.dedicated_to);
       if (state.proxy == translate::ListenerState::Proxy::kPending) awaiting_ack_.insert(key);
     }
     state.attached_routes = links_.AttachedRoutes(listener.resource);

@@ -206,7 +206,7 @@ std::optional<Problem> FindEdgeClash(const model::GatewayConfig& edge, const Lis
 std::vector<ParentListener> JoinEdge(const model::GatewayConfig& edge, GroupResult& result) {
   std::vector<ParentListener> joined;
   for (v1::Resource& resource : result.output.resources) {
-    if (!resource.has_listener()) continue;
+    if (!resource.has_listener() || !resource.listener().dedicated_to().empty()) continue;
     v1::Listener& listener = *resource.mutable_listener();
     if (listener.protocol() == v1::Listener::PROTOCOL_UDP ||
         Compare(edge, static_cast<int>(listener.port()), listener.addresses()) != Socket::kSame) {

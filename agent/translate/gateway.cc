@@ -53,6 +53,7 @@ GroupResult TranslateGroup(const ListenerGroup& group, const Merged& merged,
     listener.set_port(spec.port);
     listener.set_protocol(plan.protocol);
     listener.set_hostname(spec.hostname);
+    listener.set_dedicated_to(merged.settings.exposure.dedicated_to);
     if (plan.terminates_tls) {
       v1::ListenerTls& tls = *listener.mutable_tls();
       if (plan.usable()) TranslateTls(plan, result.output, tls);

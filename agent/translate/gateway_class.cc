@@ -1,7 +1,5 @@
 #include "agent/translate/gateway_class.h"
 
-#include "absl/strings/str_cat.h"
-
 namespace cuttle::translate {
 namespace {
 
@@ -18,6 +16,7 @@ constexpr std::string_view kFeatures[] = {
     "GatewayFrontendClientCertificateValidationInsecureFallback",
     "GatewayHTTPListenerIsolation",
     "GatewayHTTPSListenerDetectMisdirectedRequests",
+    "GatewayInfrastructurePropagation",
     "GatewayPort8080",
     "GatewayStaticAddresses",
     "HTTPRoute",
@@ -59,23 +58,20 @@ constexpr std::string_view kFeatures[] = {
 }  // namespace
 
 Problems CheckGatewayClass(const model::Object& gateway_class) {
-  Problems problems =
-      UnsupportedIn(gateway_class, "", "Unsupported", "No Gateway of this class is served.");
-  if (const auto& parameters = gateway_class.as<model::GatewayClass>().parameters) {
-    problems.push_back({"InvalidParameters",
-                        absl::StrCat("spec.parametersRef: the kind ", parameters->QualifiedKind(),
-                                     " is not supported, so no Gateway of this class is served. "
-                                     "Remove the reference.")});
-  }
-  return problems;
+  return UnsupportedIn(gateway_class, "", "Unsupported", "No Gateway of this class is served.");
 }
 
-std::optional<model::Status> TranslateGatewayClass(const model::Object& gateway_class) {
+std::optional<model::Status> TranslateGatewayClass(const model::Object& gateway_class,
+                                                   Lookup find) {
   if (gateway_class.as<model::GatewayClass>().controller != model::kControllerName) {
     return std::nullopt;
   }
   model::Status status = gateway_class.EmptyStatus();
-  status.conditions.push_back(Verdict(kAccepted, CheckGatewayClass(gateway_class)));
+  Problems problems = CheckGatewayClass(gateway_class);
+  for (const std::string& fault : ResolveClassParameters(gateway_class, find).faults) {
+    problems.push_back({"InvalidParameters", fault});
+  }
+  status.conditions.push_back(Verdict(kAccepted, problems));
   status.supported_features.assign(std::begin(kFeatures), std::end(kFeatures));
   return status;
 }

@@ -16,6 +16,7 @@ struct Tally {
   std::vector<std::string_view> invalid;
   std::vector<std::string_view> unresolved;
   Problems unusable_addresses;
+  Problems closed_ports;
   bool pending = false;
   bool serving = false;
   bool port_unavailable = false;
@@ -75,6 +76,14 @@ model::ListenerStatus ListenerStatus(const ListenerGroup& group, const Merged& m
       refused.push_back(*failure);
       tally.port_unavailable = true;
     }
+  } else if (const Exposure& exposure = merged.settings.exposure; !exposure.Carries(
+                 group.specs()[index].port, plan.protocol == v1::Listener::PROTOCOL_UDP)) {
+    const Problem closed{"Pending",
+                         absl::StrCat("spec.listeners[", index, "].port: ", exposure.service,
+                                      " does not lead to a proxy on this port yet. The operator "
+                                      "adds it; without one, add it yourself.")};
+    programmed = Report(kProgrammed, false, {closed});
+    tally.closed_ports.push_back(closed);
   } else {
     tally.serving = true;
   }
@@ -96,6 +105,10 @@ model::ListenerStatus ListenerStatus(const ListenerGroup& group, const Merged& m
 
 Condition Accepted(const ListenerGroup& group, const Merged& merged, const Tally& tally) {
   if (!group.refused.empty()) return Report(kAccepted, false, group.refused);
+  if (const Problems& invalid = group.settings.exposure.invalid_parameters;
+      group.is_gateway() && !invalid.empty()) {
+    return Report(kAccepted, false, invalid);
+  }
   if (merged.excluded) return Report(kAccepted, false, {*merged.excluded});
   if (tally.invalid.empty()) return Healthy(kAccepted);
   return Report(kAccepted, !tally.valid.empty() || merged.attached_listener_sets > 0,
@@ -118,6 +131,11 @@ Condition Programmed(const ListenerGroup& group, const Merged& merged, const Tal
   }
   if (!group.unusable_addresses.empty()) return Verdict(kProgrammed, group.unusable_addresses);
   if (!tally.unusable_addresses.empty()) return Verdict(kProgrammed, tally.unusable_addresses);
+  if (const Problems& unreachable = merged.settings.exposure.unreachable; !unreachable.empty()) {
+    return group.is_gateway() ? Verdict(kProgrammed, unreachable)
+                              : NotProgrammed("ParentNotProgrammed", unreachable.front().message);
+  }
+  if (!tally.closed_ports.empty()) return Verdict(kProgrammed, tally.closed_ports);
   if (tally.pending) return Pending();
   return tally.serving
              ? Healthy(kProgrammed)

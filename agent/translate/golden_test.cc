@@ -119,7 +119,9 @@ TEST(Manifests, AsPeopleSaveThemGiveTheSameSnapshotAsCleanOnes) {
 TEST(GatewayClass, ListsItsFeaturesInOrder) {
   const model::Object object{.spec = model::GatewayClass{std::string(model::kControllerName)}};
   const std::vector<std::string> features =
-      TranslateGatewayClass(object).value().supported_features;
+      TranslateGatewayClass(object, [](const model::ObjectKey&) { return nullptr; })
+          .value()
+          .supported_features;
   EXPECT_THAT(features, ::testing::IsSupersetOf({"Gateway", "HTTPRoute", "ReferenceGrant"}));
   EXPECT_EQ(std::ranges::adjacent_find(features, std::greater_equal()), features.end());
 }

@@ -73,7 +73,8 @@ void PlanTermination(const model::Object& owner, const model::Listener& spec,
   }
 }
 
-void PlanTlsOptions(const model::Listener& spec, const std::string& field, PlannedListener& plan) {
+void PlanTlsOptions(const model::Listener& spec, const std::string& field, const Exposure& exposure,
+                    PlannedListener& plan) {
   for (const auto& [name, value] : spec.tls_options) {
     if (plan.terminates_tls && name == kMinVersionOption && (value == "1.2" || value == "1.3")) {
       plan.min_version =
@@ -86,6 +87,14 @@ void PlanTlsOptions(const model::Listener& spec, const std::string& field, Plann
                           "not served. The only option is $2, \"1.2\" or \"1.3\", with Terminate.",
                           field, name, kMinVersionOption)});
   }
+  if (!exposure.only_tls13) return;
+  if (plan.min_version == v1::ListenerTls::VERSION_1_2) {
+    plan.refused.push_back(
+        {"UnsupportedValue", absl::Substitute("$0.tls.options: $1 is 1.2 here and 1.3 on $2, so "
+                                              "the listener is not served. Remove the option.",
+                                              field, kMinVersionOption, exposure.service)});
+  }
+  plan.min_version = v1::ListenerTls::VERSION_1_3;
 }
 
 void PlanClientValidation(const model::Object& gateway, int port, const std::string& listener_field,
@@ -120,7 +129,8 @@ void PlanClientValidation(const model::Object& gateway, int port, const std::str
 }
 
 PlannedListener PlanListener(const model::Object& owner, const model::Object& gateway,
-                             const model::Listener& spec, size_t index, View& view) {
+                             const model::Listener& spec, size_t index, const Exposure& exposure,
+                             View& view) {
   const std::string field = absl::StrCat(kListenerPrefix, index, "]");
   PlannedListener plan;
   if (!v1::Listener::Protocol_Parse(absl::StrCat("PROTOCOL_", spec.protocol), &plan.protocol) ||
@@ -136,7 +146,7 @@ PlannedListener PlanListener(const model::Object& owner, const model::Object& ga
   plan.terminates_tls = https || (plan.protocol == v1::Listener::PROTOCOL_TLS && !spec.passthrough);
   if (plan.terminates_tls) PlanTermination(owner, spec, field, view, plan);
   if (https) PlanClientValidation(gateway, spec.port, field, view, plan);
-  PlanTlsOptions(spec, field, plan);
+  PlanTlsOptions(spec, field, exposure, plan);
   PlanKinds(spec, field, plan);
   return plan;
 }
@@ -148,10 +158,15 @@ model::Address ToAddress(const std::string& value) {
 
 // An address that leads to the proxies from outside is reported and not bound.
 void PlanAddresses(const model::Object& gateway, const Options& options, ListenerGroup& group) {
-  std::vector<model::Address> known;
-  for (const std::string& value :
-       options.status_addresses.empty() ? options.bind_addresses : options.status_addresses) {
-    known.push_back(ToAddress(value));
+  Exposure& exposure = group.settings.exposure;
+  const bool dedicated = !exposure.dedicated_to.empty();
+  std::vector<model::Address> known = exposure.addresses;
+  if (!dedicated && (exposure.service.empty() || !options.status_addresses.empty())) {
+    known.clear();
+    for (const std::string& value :
+         options.status_addresses.empty() ? options.bind_addresses : options.status_addresses) {
+      known.push_back(ToAddress(value));
+    }
   }
   const std::vector<model::Address>& wanted = gateway.as<model::Gateway>().addresses;
   std::vector<std::string>& bind = group.settings.bind_addresses;
@@ -172,14 +187,20 @@ void PlanAddresses(const model::Object& gateway, const Options& options, Listene
       const auto assigned = std::ranges::find(known, type, &model::Address::type);
       if (assigned != known.end()) {
         group.addresses.push_back(*assigned);
-      } else if (type == "Hostname") {
+      } else if (type == "Hostname" || !exposure.service.empty()) {
         group.unusable_addresses.push_back(from.Fail(
-            "AddressNotAssigned", "the proxies have no host name", "Remove this address."));
+            "AddressNotAssigned",
+            type == "Hostname" ? "the proxies have no host name" : "the proxies have no IP address",
+            "Wait for their Service to get one, or remove this address."));
       }
     } else if (!Contains(options.bind_addresses, address.value) &&
                std::ranges::find(known, address) != known.end()) {
       bind_default = true;
       group.addresses.push_back(address);
+    } else if (!exposure.service.empty() && gateway.origin == model::Origin::kCluster) {
+      group.unusable_addresses.push_back(from.Fail(
+          "AddressNotUsable", absl::StrCat(exposure.service, " has not been given ", address.value),
+          "Name an address that its load balancer grants, or remove this one."));
     } else if (type == "IPAddress" &&
                (gateway.origin == model::Origin::kFile || options.bind_addresses.empty() ||
                 Contains(options.bind_addresses, address.value))) {
@@ -190,6 +211,14 @@ void PlanAddresses(const model::Object& gateway, const Options& options, Listene
           "AddressNotUsable", absl::StrCat(address.value, " does not lead to the proxies"),
           "Remove it, or ask the administrator for the addresses that do."));
     }
+  }
+  if (dedicated) {
+    // Its pods disturb nobody, so they get their listeners while the address is awaited.
+    exposure.unreachable.insert(exposure.unreachable.begin(), group.unusable_addresses.begin(),
+                                group.unusable_addresses.end());
+    group.unusable_addresses.clear();
+    bind.clear();
+    return;
   }
   if (bind_default && options.bind_addresses.empty()) bind.clear();
   if (bind_default) std::ranges::copy(options.bind_addresses, std::back_inserter(bind));
@@ -205,12 +234,8 @@ void PlanGateway(const model::Object& gateway, View& view, ListenerGroup& group)
                              "spec.gatewayClassName: the class is not accepted, so the Gateway is "
                              "not served. The class's status says why."});
   }
-  if (spec.parameters) {
-    group.refused.push_back(
-        {"InvalidParameters",
-         absl::StrCat("spec.infrastructure.parametersRef: the kind ",
-                      spec.parameters->QualifiedKind(),
-                      " is not supported, so the Gateway is not served. Remove the reference.")});
+  if (const Exposure& exposure = group.settings.exposure; exposure.dedicated_to.empty()) {
+    std::ranges::copy(exposure.invalid_parameters, std::back_inserter(group.refused));
   }
   PlanAddresses(gateway, view.options(), group);
   if (spec.client_certificate) {
@@ -240,15 +265,19 @@ const std::vector<model::Listener>& ListenerGroup::specs() const {
 }
 
 std::optional<ListenerGroup> PlanListeners(const model::ObjectPtr& object, View& view) {
-  ListenerGroup group{.object = object};
-  const model::Object* gateway = object.get();
+  const bool octopus = object->key.kind == Kind::kOctopusGateway;
+  ListenerGroup group{.object = octopus ? AsDedicatedGateway(*object, view) : object};
+  if (!group.object) return std::nullopt;
+  const model::Object* gateway = group.object.get();
   if (!group.is_gateway()) {
     const auto parent = object->as<model::ListenerSet>().parent.Resolve(object->key.ns);
     gateway = parent && parent->kind == Kind::kGateway ? view.Get(*parent) : nullptr;
   }
-  if (gateway == nullptr || !IsOurs(*gateway, view)) return std::nullopt;
+  if (gateway == nullptr || !(octopus || IsOurs(*gateway, view))) return std::nullopt;
   group.gateway = gateway->key;
-  group.refused = UnsupportedOutside(*object, kListenerPrefix, "Invalid", "No listener is served.");
+  group.refused =
+      UnsupportedOutside(*group.object, kListenerPrefix, "Invalid", "No listener is served.");
+  group.settings.exposure = Expose(octopus ? *object : *gateway, view);
 
   if (group.is_gateway()) {
     PlanGateway(*gateway, view, group);
@@ -263,7 +292,8 @@ std::optional<ListenerGroup> PlanListeners(const model::ObjectPtr& object, View&
   }
   const std::vector<model::Listener>& specs = group.specs();
   for (size_t i = 0; i < specs.size(); ++i) {
-    group.listeners.push_back(PlanListener(*object, *gateway, specs[i], i, view));
+    group.listeners.push_back(
+        PlanListener(*group.object, *gateway, specs[i], i, group.settings.exposure, view));
   }
   return group;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "agent/model/object.h"
+#include "agent/translate/gateway_exposure.h"
 #include "agent/translate/problem.h"
 #include "agent/translate/view.h"
 #include "cuttle/v1/listener.pb.h"
@@ -45,12 +46,13 @@ struct GatewaySettings {
   // To present to backends.
   std::optional<model::ObjectKey> client_certificate;
   bool client_certificate_broken = false;
+  Exposure exposure;
 };
 
 struct ListenerGroup {
   bool operator==(const ListenerGroup&) const = default;
 
-  [[nodiscard]] bool is_gateway() const { return object->key.kind == model::Kind::kGateway; }
+  [[nodiscard]] bool is_gateway() const { return object->key.kind != model::Kind::kListenerSet; }
   [[nodiscard]] const std::vector<model::Listener>& specs() const;
 
   model::ObjectPtr object;
@@ -61,14 +63,15 @@ struct ListenerGroup {
   // One for each of specs(), or none for a ListenerSet that is not allowed.
   std::vector<PlannedListener> listeners;
 
-  // The rest is for a Gateway.
+  // The rest is for a Gateway, but for the exposure.
   GatewaySettings settings;
   std::vector<model::Address> addresses;
   Problems unusable_addresses;
   Problems unresolved;
 };
 
-// Nothing if the object is not ours to serve.
+// For a Gateway, a ListenerSet or an OctopusGateway. Nothing if the object is not ours to serve, or
+// has no listeners of its own.
 std::optional<ListenerGroup> PlanListeners(const model::ObjectPtr& object, View& view);
 
 }  // namespace cuttle::translate

@@ -121,14 +121,17 @@ void MarkOverlaps(const std::multimap<std::string_view, Entry>& names, bool cert
   }
 }
 
-// The ports and hostnames that have been given out.
+// The ports and hostnames that have been given out on one set of proxies.
 class Sockets {
  public:
-  explicit Sockets(const model::GatewayConfig& edge) : edge_(edge) {}
+  // `edge` is null for dedicated proxies.
+  explicit Sockets(const model::GatewayConfig* edge) : edge_(edge) {}
 
   [[nodiscard]] std::optional<Problem> FindClash(const Entry& entry) const {
     const std::vector<std::string>& addresses = entry.merged->settings.bind_addresses;
-    if (auto clash = FindEdgeClash(edge_, *entry.group, entry.index, addresses)) return clash;
+    if (edge_ != nullptr) {
+      if (auto clash = FindEdgeClash(*edge_, *entry.group, entry.index, addresses)) return clash;
+    }
     const auto sockets = by_port_.find(entry.port());
     if (sockets == by_port_.end()) return std::nullopt;
     for (const Socket& socket : sockets->second) {
@@ -174,7 +177,7 @@ class Sockets {
   }
 
  private:
-  const model::GatewayConfig& edge_;
+  const model::GatewayConfig* edge_;
   std::map<std::pair<int, bool>, std::vector<Socket>> by_port_;
 };
 
@@ -211,7 +214,8 @@ void MergeGateway(const ListenerGroup& group, Merged& merged, Sockets& sockets) 
           absl::StrCat("Listener ", entry.spec().name,
                        " clashes with an earlier listener on the same proxies, so this Gateway is "
                        "not served and has no address. Change that listener's port or hostname, "
-                       "or give the two Gateways different spec.addresses.")};
+                       "give the two Gateways different spec.addresses, or give this one proxies "
+                       "of its own with isolation: dedicated in GatewayParameters.")};
     }
   }
   if (!merged.excluded) Include(entries, merged, sockets);
@@ -260,15 +264,20 @@ std::map<model::ObjectKey, Merged> Merge(std::vector<const ListenerGroup*> group
                                          const model::GatewayConfig& edge) {
   SortByPrecedence(groups);
   std::map<model::ObjectKey, Merged> result;
-  Sockets sockets(edge);
+  std::map<std::string, Sockets> by_proxies;
+  const auto sockets_of = [&](const GatewaySettings& settings) -> Sockets& {
+    const std::string& name = settings.exposure.dedicated_to;
+    return by_proxies.try_emplace(name, name.empty() ? &edge : nullptr).first->second;
+  };
   for (const ListenerGroup* group : groups) {
     if (group->is_gateway()) {
-      MergeGateway(*group, result[group->object->key], sockets);
+      MergeGateway(*group, result[group->object->key], sockets_of(group->settings));
     } else if (const auto gateway = result.find(group->gateway); gateway != result.end()) {
-      MergeListenerSet(*group, gateway->second, result[group->object->key], sockets);
+      MergeListenerSet(*group, gateway->second, result[group->object->key],
+                       sockets_of(gateway->second.settings));
     }
   }
-  sockets.MarkTlsOverlaps();
+  for (const auto& [name, sockets] : by_proxies) sockets.MarkTlsOverlaps();
   return result;
 }
 

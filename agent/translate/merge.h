@@ -40,6 +40,8 @@ struct Merged {
 // Gateway that clashes with anything earlier is left out whole, and a ListenerSet loses only the
 // listeners that clash.
 //
+// A dedicated Gateway and its ListenerSets meet only each other.
+//
 // A ListenerSet whose Gateway is not in `groups` is not in the result.
 std::map<model::ObjectKey, Merged> Merge(std::vector<const ListenerGroup*> groups,
                                          const model::GatewayConfig& edge);

@@ -24,6 +24,11 @@ struct Options {
   std::string own_namespace = "cuttle-system";
   // Where filter modules are, to check their configs.
   std::vector<std::string> filter_dirs;
+  // The Service in `own_namespace` that leads to the shared proxies. Empty: clients reach them
+  // directly.
+  std::string edge_service;
+  // Whether dedicated proxies can dial this agent.
+  bool dedicated_gateways = false;
 };
 
 }  // namespace cuttle::translate

@@ -1,5 +1,6 @@
 #include "proxy/discovery/client.h"
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <deque>
@@ -10,6 +11,8 @@
 
 #include "absl/log/log.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "common/backoff.h"
 #include "common/file.h"
 #include "cuttle/v1/discovery.grpc.pb.h"
@@ -53,11 +56,24 @@ class Outbox {
   std::deque<v1::ProxyMessage> messages_;
 };
 
+absl::Status AddToken(const std::filesystem::path& file, grpc::ClientContext& context) {
+  if (file.empty()) return absl::OkStatus();
+  const absl::StatusOr<std::string> content = ReadFile(file);
+  if (!content.ok()) return content.status();
+  const std::string_view token = absl::StripAsciiWhitespace(*content);
+  if (token.empty() || !std::ranges::all_of(token, absl::ascii_isgraph)) {
+    return absl::FailedPreconditionError(file.native() + " does not hold a token");
+  }
+  context.AddMetadata("authorization", absl::StrCat("Bearer ", token));
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const Client::Options& options) {
   grpc::SslCredentialsOptions tls;
   for (const auto& [name, pem] :
        {std::pair{"ca.crt", &tls.pem_root_certs}, std::pair{"proxy.crt", &tls.pem_cert_chain},
         std::pair{"proxy.key", &tls.pem_private_key}}) {
+    if (!options.token_file.empty() && pem != &tls.pem_root_certs) continue;
     const std::filesystem::path path = options.tls_dir / name;
     absl::StatusOr<std::string> content = ReadFile(path);
     if (!content.ok()) return content.status();
@@ -109,6 +125,7 @@ absl::Status Client::Subscribe(const std::stop_token& stop) {
   if (!channel.ok()) return channel.status();
 
   grpc::ClientContext context;
+  if (absl::Status status = AddToken(options_.token_file, context); !status.ok()) return status;
   const std::stop_callback cancel(stop, [&context] { context.TryCancel(); });
   const auto stub = v1::Discovery::NewStub(*channel);
   const auto stream = stub->Subscribe(&context);
@@ -138,7 +155,7 @@ absl::Status Client::Subscribe(const std::stop_token& stop) {
   std::string reason = stream->Finish().error_message();
   if (reason.empty()) reason = "the agent ended the stream";
   // In TLS 1.3 this is all that a client sees of its certificate being refused.
-  if (!connected && reason.ends_with("Socket closed")) {
+  if (!connected && options_.token_file.empty() && reason.ends_with("Socket closed")) {
     reason += ". The agent may not trust proxy.crt: see its log";
   }
   return absl::UnavailableError(reason);

@@ -16,7 +16,7 @@ class Update;
 namespace cuttle::discovery {
 
 // Keeps a stream to the agent open, from a thread of its own, for as long as it lives. It dials
-// again whenever the stream ends or falls silent, and reads its certificates anew each time, so
+// again whenever the stream ends or falls silent, and reads its credentials anew each time, so
 // they may be missing at first and may change later.
 class Client {
  public:
@@ -27,6 +27,8 @@ class Client {
     std::string agent;
     // Holds ca.crt, proxy.crt and proxy.key.
     std::filesystem::path tls_dir;
+    // If set, this token is presented, and `tls_dir` needs only ca.crt.
+    std::filesystem::path token_file;
 
     // As the methods of proxy::Proxy with these names. They run on the client's thread.
     std::function<void(Sender)> connect;

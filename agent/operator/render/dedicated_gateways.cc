@@ -1,0 +1,109 @@
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/substitute.h"
+#include "agent/operator/render/components.h"
+#include "agent/operator/render/proxies.h"
+#include "agent/translate/gateway_parameters.h"
+
+namespace cuttle::lifecycle {
+namespace {
+
+using Isolation = SurveyedGateway::Isolation;
+
+void AssessWorkload(const Objects& objects, const model::ObjectKey& gateway, Unit& unit) {
+  const std::string name = translate::DedicatedName(gateway);
+  const Node& deployment = objects.Get("Deployment", gateway.ns, name);
+  const Node& status = deployment["status"];
+  const int64_t wanted = deployment["spec"]["replicas"].integer();
+  const int64_t available = status["availableReplicas"].integer();
+  unit.available = !deployment.is_null() && (available > 0 || wanted == 0);
+  if (ConditionOf(deployment, "ReplicaFailure")["status"].text == "True" ||
+      ConditionOf(deployment, "Progressing")["status"].text == "False") {
+    unit.faults.push_back(absl::Substitute(
+        "The pods of Deployment $0 do not start. `kubectl get events --namespace $1` says why.",
+        name, gateway.ns));
+  } else if (deployment.is_null() || available < wanted ||
+             status["updatedReplicas"].integer() < wanted ||
+             status["observedGeneration"].integer() <
+                 deployment["metadata"]["generation"].integer()) {
+    unit.waits.push_back(absl::StrCat("Waiting for the pods of Deployment ", name, "."));
+  }
+
+  const Node& service = objects.Get("Service", gateway.ns, name);
+  if (service["spec"]["type"].text == "LoadBalancer" &&
+      service["status"]["loadBalancer"]["ingress"].children.empty()) {
+    unit.available = false;
+    unit.waits.push_back(
+        absl::StrCat("Waiting for a load balancer to give Service ", name, " an address."));
+  }
+}
+
+// A class's parameters may hold defaults for those of its Gateways that are dedicated.
+void ReportIdleParameters(const SurveyedGateway& gateway, Unit& unit) {
+  const auto* spec = std::get_if<model::Gateway>(&gateway.object->spec);
+  if (spec == nullptr || !spec->parameters) return;
+  const Node& own = *gateway.parameters.back();
+  for (const Node& field : own["spec"].children) {
+    if (field.key == "isolation") continue;
+    unit.faults.push_back(absl::Substitute(
+        "$0: spec.$1 has no effect, since the Gateway is shared. Set isolation: dedicated, or "
+        "remove it.",
+        Describe(own), field.key));
+  }
+}
+
+Unit RenderUnit(const SurveyedGateway& gateway, const Inputs& inputs) {
+  Unit unit{.owner = gateway.document};
+  if (gateway.isolation == Isolation::kShared) ReportIdleParameters(gateway, unit);
+  if (gateway.isolation == Isolation::kShared || gateway.isolation == Isolation::kNone) return unit;
+
+  const bool dedicated = gateway.isolation == Isolation::kDedicated;
+  if (dedicated && inputs.variant == nullptr) {
+    unit.faults = {UnknownVariant(inputs.installation)};
+  } else if (dedicated && !gateway.ports.empty()) {
+    unit.objects = RenderProxies(gateway, inputs, unit.faults);
+    unit.partial = !unit.faults.empty();
+  }
+
+  Node trust = RenderTrust(gateway, inputs);
+  const Node& live_trust = inputs.objects.Get("ConfigMap", NamespaceOf(trust), NameOf(trust));
+  const bool running = IsOwnedBy(live_trust, *gateway.document);
+  // The operator's own bundle is missing only until it has been made.
+  const bool trust_known = !trust["data"].is_null();
+  if (unit.partial || unit.objects.empty() || !trust_known) {
+    unit.partial = true;
+    unit.objects.clear();
+    // Pods that are left alone must still follow a change of CA.
+    if (running && trust_known) unit.objects.push_back(std::move(trust));
+  }
+  if (!dedicated) (running ? unit.faults : unit.refusals) = gateway.faults;
+  if (running || (dedicated && !gateway.ports.empty())) {
+    AssessWorkload(inputs.objects, gateway.object->key, unit);
+  }
+  return unit;
+}
+
+Plan Render(const Inputs& inputs) {
+  Plan plan;
+  for (const SurveyedGateway& gateway : Survey(inputs)) {
+    plan.units.push_back(RenderUnit(gateway, inputs));
+  }
+  if (inputs.variant == nullptr) {
+    plan.units.push_back(
+        {.owner = &inputs.installation, .faults = {UnknownVariant(inputs.installation)}});
+  }
+  return plan;
+}
+
+}  // namespace
+
+Component DedicatedGateways() {
+  return {.name = "dedicated-gateways",
+          .reads = SurveyedKinds(),
+          .writes = {"ServiceAccount", "ConfigMap", "Secret", "Service", "Deployment",
+                     "HorizontalPodAutoscaler", "PodDisruptionBudget", "NetworkPolicy"},
+          .render = Render};
+}
+
+}  // namespace cuttle::lifecycle

@@ -1,0 +1,353 @@
+#include "agent/operator/render/proxies.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/substitute.h"
+#include "agent/operator/render/overrides.h"
+#include "agent/publish/contract.h"
+#include "agent/translate/gateway_parameters.h"
+
+namespace cuttle::lifecycle {
+namespace {
+
+using model::InfoOf;
+using model::Kind;
+
+constexpr std::string_view kSelectorLabel = "cuttle.dev/proxies";
+constexpr int kAdminPort = 9904;
+constexpr int kDefaultCpuTarget = 70;
+
+// It has no containerPort for a listener, so that changing one restarts no pod. The grace period
+// covers the default pre-stop delay and shutdown timeout.
+constexpr std::string_view kPod = R"(
+automountServiceAccountToken: false
+enableServiceLinks: false
+terminationGracePeriodSeconds: 45
+securityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+  sysctls: [{name: net.ipv4.ip_unprivileged_port_start, value: "0"}]
+)";
+
+constexpr std::string_view kContainer = R"(
+name: proxy
+command: [cuttle-proxy]
+args:
+  - --tls-dir=/run/cuttle
+  - --token-file=/run/cuttle/token
+  - --filter-dir=/usr/lib/cuttle/filters
+readinessProbe: {httpGet: {path: /readyz, port: admin}, periodSeconds: 1, timeoutSeconds: 3}
+livenessProbe: {httpGet: {path: /livez, port: admin}, timeoutSeconds: 5, failureThreshold: 6}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+volumeMounts: [{name: credentials, mountPath: /run/cuttle, readOnly: true}]
+)";
+
+std::string TextOr(const Node& node, std::string_view fallback) {
+  return node.is_null() ? std::string(fallback) : node.text;
+}
+
+class Renderer {
+ public:
+  Renderer(const SurveyedGateway& gateway, const Inputs& inputs, std::vector<std::string>& faults)
+      : gateway_(gateway),
+        inputs_(inputs),
+        installation_(inputs.installation["spec"]),
+        infrastructure_((*gateway.document)["spec"]["infrastructure"]),
+        name_(translate::DedicatedName(gateway.object->key)),
+        faults_(faults) {}
+
+  std::vector<Node> Render() {
+    MergeParameters();
+    Draft draft{.service_account = New(kServiceAccount),
+                .trust = Trust(),
+                .service = Service(),
+                .deployment = Deployment()};
+    Patch(draft.service_account, Yaml("automountServiceAccountToken: false"));
+    return Derive(Overridden(std::move(draft), *inputs_.variant, gateway_.parameters,
+                             inputs_.settings, faults_));
+  }
+
+  Node Trust() {
+    Node trust = New(InfoOf(Kind::kConfigMap));
+    Put(trust, {"data"},
+        inputs_.objects.Get("ConfigMap", inputs_.settings.ns, publish::kTrustConfigMap)["data"]);
+    return trust;
+  }
+
+ private:
+  void Fail(std::string fault) {
+    if (std::ranges::count(faults_, fault) == 0) faults_.push_back(std::move(fault));
+  }
+
+  void MergeParameters() {
+    Put(parameters_, {"pod"}, installation_["pod"]);
+    for (const Node* source : gateway_.parameters) {
+      const Node& spec = (*source)["spec"];
+      const Node& scaling = spec["autoscaling"];
+      if (!spec["replicas"].is_null() && !scaling.is_null()) {
+        Fail(Describe(*source) +
+             ": spec.replicas and spec.autoscaling both set the number of pods. Remove one.");
+      } else if (scaling["minReplicas"].integer() > scaling["maxReplicas"].integer()) {
+        Fail(Describe(*source) + ": spec.autoscaling: minReplicas is above maxReplicas.");
+      }
+      if (!spec["replicas"].is_null() || !scaling.is_null()) {
+        Erase(parameters_, "replicas");
+        Erase(parameters_, "autoscaling");
+      }
+      Patch(parameters_, spec);
+    }
+  }
+
+  // Adds a user's labels or annotations.
+  void AddKeys(const Node& from, std::string_view field, std::string_view map, Node& metadata) {
+    for (const Node& member : from.children) {
+      if (IsReservedKey(member.key)) {
+        Fail(absl::StrCat(field, ": only the operator sets ", member.key, ". Remove it."));
+      } else {
+        Put(metadata, {map, member.key}, member);
+      }
+    }
+  }
+
+  Node Metadata() {
+    const model::ObjectKey& key = gateway_.object->key;
+    Node metadata = Yaml(
+        "labels: {app.kubernetes.io/name: cuttle-proxy, app.kubernetes.io/managed-by: cuttle}");
+    Put(metadata,
+        {"labels", key.kind == Kind::kGateway ? "gateway.networking.k8s.io/gateway-name"
+                                              : "gateway.octopus.io/dedicated-for"},
+        String(translate::FitLabel(key.name)));
+    Put(metadata, {"labels", kSelectorLabel}, String(name_));
+    AddKeys(infrastructure_["labels"], "spec.infrastructure.labels", "labels", metadata);
+    AddKeys(infrastructure_["annotations"], "spec.infrastructure.annotations", "annotations",
+            metadata);
+    return metadata;
+  }
+
+  Node New(const KindInfo& kind) {
+    Node object = NewObject(kind, gateway_.object->key.ns, name_);
+    Patch(At(object, {"metadata"}), Metadata());
+    return object;
+  }
+
+  [[nodiscard]] Node Selector() const { return Map({{kSelectorLabel, String(name_)}}); }
+
+  Node Service() {
+    const Node& wanted = parameters_["service"];
+    Node service = New(InfoOf(Kind::kService));
+    for (const Node& member : wanted["annotations"].children) {
+      const Node& other = infrastructure_["annotations"][member.key];
+      if (other.is_null() || other.text == member.text) continue;
+      Fail(
+          absl::StrCat("spec.infrastructure.annotations and the parameters' service.annotations "
+                       "give ",
+                       member.key, " different values. Remove one."));
+    }
+    AddKeys(wanted["annotations"], "The parameters' service.annotations", "annotations",
+            At(service, {"metadata"}));
+
+    Node spec = wanted;
+    Erase(spec, "annotations");
+    Put(spec, {"type"}, String(TextOr(wanted["type"], "LoadBalancer")));
+    RequestAddress(spec);
+    const size_t families = spec["ipFamilies"].children.size();
+    Put(spec, {"ipFamilyPolicy"},
+        String(families == 0   ? "PreferDualStack"
+               : families == 1 ? "SingleStack"
+                               : "RequireDualStack"));
+    Put(spec, {"selector"}, Selector());
+    for (const ListenerPort& port : gateway_.ports) Append(spec, {"ports"}, port.ToServicePort(""));
+    Put(service, {"spec"}, std::move(spec));
+    return service;
+  }
+
+  // A Service can ask for one address. The agent reports those that it is not given.
+  void RequestAddress(Node& spec) {
+    const auto* gateway = std::get_if<model::Gateway>(&gateway_.object->spec);
+    if (gateway == nullptr) return;
+    for (const model::Address& address : gateway->addresses) {
+      const std::optional<std::string> ip = model::CanonicalIp(address.value);
+      if (address.type != "IPAddress" || !ip) continue;
+      Put(spec, {spec["type"].text == "LoadBalancer" ? "loadBalancerIP" : "clusterIP"},
+          String(*ip));
+      const Node family = String(absl::StrContains(*ip, ':') ? "IPv6" : "IPv4");
+      if (!spec["ipFamilies"].is_null() && !Contains(spec["ipFamilies"], List({family}))) {
+        Fail(
+            absl::Substitute("spec.addresses has the $0 address $1, and the parameters' "
+                             "service.ipFamilies lacks that family. Change one of the two.",
+                             family.text, *ip));
+      }
+      return;
+    }
+  }
+
+  [[nodiscard]] Node Container() const {
+    const Settings& settings = inputs_.settings;
+    const Node& pod = parameters_["pod"];
+    int admin_port = kAdminPort;
+    while (gateway_.ports.contains({admin_port})) ++admin_port;
+
+    Node container = Yaml(kContainer);
+    const auto flag = [&container](std::string_view name, std::string_view value) {
+      if (!value.empty()) Append(container, {"args"}, String(absl::StrCat("--", name, "=", value)));
+    };
+    flag("agent", settings.agent.empty() ? absl::StrCat(publish::kAgentName, ".", settings.ns,
+                                                        ".svc:", publish::kDedicatedPort)
+                                         : settings.agent);
+    flag("admin", absl::StrCat(":", admin_port));
+    flag("workers", pod["workers"].text);
+    flag("log-level", pod["logLevel"].text);
+    Put(container, {"image"},
+        String(absl::StrCat(TextOr(installation_["registry"], settings.registry), "/",
+                            TextOr(installation_["imagePath"], settings.image_path), ":",
+                            TextOr(installation_["imageTag"], settings.image_tag))));
+    Put(container, {"imagePullPolicy"},
+        String(TextOr(installation_["imagePullPolicy"], "IfNotPresent")));
+    Append(container, {"ports"},
+           Map({{"name", String("admin")},
+                {"containerPort", Integer(admin_port)},
+                {"protocol", String("TCP")}}));
+    Put(container, {"resources"},
+        pod["resources"].is_null() ? Yaml("requests: {memory: 64Mi}") : pod["resources"]);
+    return container;
+  }
+
+  Node Deployment() {
+    Node pod = Yaml(kPod);
+    Node container = Container();
+    Put(pod, {"serviceAccountName"}, String(name_));
+    for (const char* key :
+         {"nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"}) {
+      Put(pod, {key}, parameters_["pod"][key]);
+    }
+    for (const Node& secret : installation_["imagePullSecrets"].children) {
+      Append(pod, {"imagePullSecrets"}, Map({{"name", String(CopyName(secret))}}));
+    }
+
+    Node credentials = Map({{"name", String("credentials")}});
+    Put(credentials, {"projected", "sources"},
+        List({Map({{"configMap", Map({{"name", String(name_)}})}}),
+              Map({{"serviceAccountToken", Map({{"audience", String(publish::kTokenAudience)},
+                                                {"path", String("token")}})}})}));
+    Append(pod, {"volumes"}, std::move(credentials));
+    for (const Node& mount : installation_["mounts"].children) {
+      const Node name = String(absl::StrCat("mount-", pod["volumes"].children.size()));
+      const bool secret = mount["kind"].text == "Secret";
+      Node volume = Map({{"name", name}});
+      Put(volume, {secret ? "secret" : "configMap", secret ? "secretName" : "name"},
+          String(CopyName(mount)));
+      Append(pod, {"volumes"}, std::move(volume));
+      Append(container, {"volumeMounts"}, Map({{"name", name}, {"mountPath", mount["path"]}}));
+    }
+    Append(pod, {"containers"}, std::move(container));
+
+    Node deployment = New(kDeployment);
+    Put(deployment, {"spec", "replicas"}, parameters_["replicas"]);
+    Put(deployment, {"spec", "selector", "matchLabels"}, Selector());
+    Put(deployment, {"spec", "template"}, Map({{"metadata", Metadata()}, {"spec", pod}}));
+    return deployment;
+  }
+
+  // A dot is in no gateway's DedicatedName, so no two copies can have the same name.
+  [[nodiscard]] std::string CopyName(const Node& reference) const {
+    return absl::StrCat(name_, ".", reference["name"].text);
+  }
+
+  std::vector<Node> Derive(const Overridden& objects) {
+    std::vector<Node> all = {objects->service_account, objects->trust};
+    const Node& pod = objects->deployment["spec"]["template"]["spec"];
+    std::set<std::string> copied;
+    const auto copy = [&](const std::string& kind, const Node& reference, std::string_view field) {
+      // An override may have removed the only use of it.
+      if (absl::StrContains(kube::ToJson(pod), kube::ToJson(String(CopyName(reference)))) &&
+          copied.insert(kind + CopyName(reference)).second) {
+        all.push_back(Copy(kind, reference, field));
+      }
+    };
+    for (const Node& secret : installation_["imagePullSecrets"].children) {
+      copy("Secret", secret, "imagePullSecrets");
+    }
+    for (const Node& mount : installation_["mounts"].children) {
+      copy(mount["kind"].text, mount, "mounts");
+    }
+    all.insert(all.end(), {objects->network_policy, objects->service, objects->deployment,
+                           objects->disruption_budget, Autoscaler(pod)});
+    std::erase_if(all, [](const Node& object) { return object.is_null(); });
+    return all;
+  }
+
+  Node Copy(const std::string& kind, const Node& reference, std::string_view field) {
+    const std::string& name = reference["name"].text;
+    const Node& original = inputs_.objects.Get(kind, inputs_.settings.ns, name);
+    if (original.is_null()) {
+      Fail(absl::Substitute("$0: spec.$1: $2 $3/$4 does not exist. Create it, or correct the name.",
+                            Describe(inputs_.installation), field, kind, inputs_.settings.ns,
+                            name));
+    }
+    // Without the tenant's annotations, which might ask another controller to fill it.
+    Node copy = NewObject(*FindKind(kind), gateway_.object->key.ns, CopyName(reference));
+    Put(copy, {"metadata", "labels"}, Metadata()["labels"]);
+    if (original["type"].text.starts_with("kubernetes.io/docker")) {
+      Put(copy, {"type"}, original["type"]);
+    }
+    for (const char* key : {"data", "binaryData"}) Put(copy, {key}, original[key]);
+    return copy;
+  }
+
+  Node Autoscaler(const Node& pod) {
+    const Node& wanted = parameters_["autoscaling"];
+    if (wanted.is_null()) return {};
+    const Node& resources = FindItem(pod["containers"], "name", "proxy")["resources"];
+    if (resources["requests"]["cpu"].is_null() && resources["limits"]["cpu"].is_null()) {
+      Fail(
+          "The parameters' autoscaling goes by the CPU request, and pod.resources has none. Set "
+          "requests.cpu.");
+    }
+    Node autoscaler = New(kAutoscaler);
+    Put(autoscaler, {"spec", "scaleTargetRef"},
+        Map({{"apiVersion", String(ApiVersion(kDeployment))},
+             {"kind", String(kDeployment.name)},
+             {"name", String(name_)}}));
+    for (const char* key : {"minReplicas", "maxReplicas"}) {
+      Put(autoscaler, {"spec", key}, wanted[key]);
+    }
+    Node metric = Yaml(
+        "{type: ContainerResource, containerResource: {name: cpu, container: proxy, target: "
+        "{type: Utilization}}}");
+    const Node& target = wanted["targetCPUUtilization"];
+    Put(metric, {"containerResource", "target", "averageUtilization"},
+        target.is_null() ? Integer(kDefaultCpuTarget) : target);
+    Append(autoscaler, {"spec", "metrics"}, std::move(metric));
+    return autoscaler;
+  }
+
+  const SurveyedGateway& gateway_;
+  const Inputs& inputs_;
+  const Node& installation_;
+  const Node& infrastructure_;
+  const std::string name_;
+  std::vector<std::string>& faults_;
+  // The Installation's `pod` and the spec of each GatewayParameters, merged.
+  Node parameters_;
+};
+
+}  // namespace
+
+Node RenderTrust(const SurveyedGateway& gateway, const Inputs& inputs) {
+  std::vector<std::string> reported_elsewhere;
+  return Renderer(gateway, inputs, reported_elsewhere).Trust();
+}
+
+std::vector<Node> RenderProxies(const SurveyedGateway& gateway, const Inputs& inputs,
+                                std::vector<std::string>& faults) {
+  return Renderer(gateway, inputs, faults).Render();
+}
+
+}  // namespace cuttle::lifecycle

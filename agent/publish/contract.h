@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+// The names by which the agent, its proxies and the operator find and know each other.
+namespace cuttle::publish {
+
+// The DNS name in a certificate says which end of the discovery stream it is for.
+inline constexpr std::string_view kAgentName = "cuttle-agent";
+inline constexpr std::string_view kProxyName = "cuttle-proxy";
+
+// Dedicated proxies dial the Service kAgentName here, with a token for this audience.
+inline constexpr int kDedicatedPort = 9905;
+inline constexpr std::string_view kTokenAudience = "cuttle.dev/discovery";
+
+// In Cuttle's namespace: the agents' tls.crt, tls.key and ca.crt, and the same ca.crt for proxies.
+inline constexpr std::string_view kAgentSecret = "cuttle-agent-tls";
+inline constexpr std::string_view kTrustConfigMap = "cuttle-trust";
+
+}  // namespace cuttle::publish

@@ -1,0 +1,72 @@
+#include "agent/publish/dedicated_port.h"
+
+#include <utility>
+
+#include "absl/log/log.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "agent/publish/contract.h"
+
+namespace cuttle::publish {
+
+DedicatedPort::DedicatedPort(kube::Cluster& cluster)
+    : reviewer_(cluster, std::string(kTokenAudience)) {}
+
+// The server waits for its calls, and some of those wait for a review.
+DedicatedPort::~DedicatedPort() { reviewer_.Stop(); }
+
+absl::StatusOr<std::unique_ptr<DedicatedPort>> DedicatedPort::Start(const std::string& address,
+                                                                    const std::string& ns,
+                                                                    kube::Cluster& cluster,
+                                                                    Publisher& publisher) {
+  std::unique_ptr<DedicatedPort> owned(new DedicatedPort(cluster));
+  DedicatedPort& port = *owned;
+  auto server = Server::StartDedicated(
+      address, std::bind_front(&kube::TokenReviewer::Review, &port.reviewer_), publisher);
+  if (!server.ok()) return server.status();
+  port.server_ = *std::move(server);
+
+  port.secret_.emplace(
+      cluster, port.catalog_,
+      kube::Reflector::Options{
+          .kind = model::InfoOf(model::Kind::kSecret),
+          .ns = ns,
+          .field_selector = absl::StrCat("metadata.name=", kAgentSecret),
+          .on_change = [&port](const auto&, const model::Node* secret) { port.OnSecret(secret); },
+          .on_list =
+              [&port](const absl::Status& status) {
+                LOG_IF(INFO, status.ok() && port.credentials().cas.empty())
+                    << "dedicated proxies must wait until the operator has made the Secret "
+                    << kAgentSecret;
+              },
+      });
+  return owned;
+}
+
+Credentials DedicatedPort::credentials() const {
+  const std::lock_guard lock(mutex_);
+  return credentials_;
+}
+
+// Without the Secret, or with a broken one, the last good pair stays in use.
+void DedicatedPort::OnSecret(const model::Node* secret) {
+  if (secret == nullptr) return;
+  Credentials read;
+  for (const auto& [key, pem] : {std::pair("tls.crt", &read.certificate),
+                                 std::pair("tls.key", &read.key), std::pair("ca.crt", &read.cas)}) {
+    if (!absl::Base64Unescape((*secret)["data"][key].text, pem) ||
+        !pem->starts_with("-----BEGIN")) {
+      LOG(ERROR) << "Secret " << kAgentSecret << " is not used: its " << key << " is not PEM";
+      return;
+    }
+  }
+  if (const absl::Status status = server_->SetCredentials(read); !status.ok()) {
+    LOG(ERROR) << "Secret " << kAgentSecret << " is not used: " << status.message();
+    return;
+  }
+  LOG(INFO) << "serving dedicated proxies with the certificate in Secret " << kAgentSecret;
+  const std::lock_guard lock(mutex_);
+  credentials_ = std::move(read);
+}
+
+}  // namespace cuttle::publish

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "openssl/x509.h"
+
+// Reads and issues the certificates that Cuttle's own parts know each other by. No I/O. A caller
+// clears OpenSSL's error queue when it is done.
+namespace cuttle::publish::x509 {
+
+struct Free {
+  void operator()(BIGNUM* number) const { BN_free(number); }
+  void operator()(BIO* bio) const { BIO_free(bio); }
+  void operator()(EVP_PKEY* key) const { EVP_PKEY_free(key); }
+  void operator()(X509* certificate) const { X509_free(certificate); }
+  void operator()(X509_EXTENSION* extension) const { X509_EXTENSION_free(extension); }
+};
+template <typename T>
+using Owned = std::unique_ptr<T, Free>;
+using Certificates = std::vector<Owned<X509>>;
+
+struct Profile {
+  std::string_view common_name;
+  absl::Duration life;
+  // As in OpenSSL's config files. Both are null for a CA.
+  const char* purpose;
+  const char* names;
+};
+
+inline constexpr absl::Duration kLeafLife = absl::Hours(24 * 365);
+inline constexpr Profile kCa = {"Cuttle discovery CA", absl::Hours(24 * 3650)};
+
+// Empty or null if the PEM text holds none. A key must not be encrypted.
+Certificates ReadCertificates(const std::string& pem);
+Owned<EVP_PKEY> ReadKey(const std::string& pem);
+
+std::string ToPem(const Certificates& certificates);
+std::string ToPem(const EVP_PKEY* key);
+
+// Whether Issue made it.
+bool IsOurs(const Owned<X509>& certificate);
+bool ExpiresBy(const X509* certificate, absl::Time time);
+// Whether it has less than a third of its life left, or is not valid yet.
+bool IsDue(const X509* certificate, const Profile& profile, absl::Time now);
+
+Owned<EVP_PKEY> NewKey();
+
+// A null `issuer` makes a root. Returns null if `issuer_key` is not one that can sign.
+Owned<X509> Issue(const Profile& profile, EVP_PKEY* key, X509* issuer, EVP_PKEY* issuer_key,
+                  absl::Time now);
+
+}  // namespace cuttle::publish::x509

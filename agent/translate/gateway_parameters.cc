@@ -1,0 +1,104 @@
+#include "agent/translate/gateway_parameters.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/substitute.h"
+#include "common/digest.h"
+
+namespace cuttle::translate {
+namespace {
+
+using model::Kind;
+
+constexpr size_t kMaxLabel = 63;
+constexpr size_t kHashLength = 10;
+constexpr int kDefaultOctopusPort = 8080;
+
+// Adds the GatewayParameters that `ref` names, and returns their isolation.
+std::string_view Follow(const model::Ref& ref, std::string_view ns, std::string_view field,
+                        Lookup find, Parameters& parameters) {
+  const std::optional<model::ObjectKey> key = ref.Resolve(ns);
+  std::string fault;
+  if (!key || key->kind != Kind::kGatewayParameters) {
+    fault = absl::StrCat("the kind ", ref.QualifiedKind(),
+                         " is not supported. Name a cuttle.dev/GatewayParameters, or remove the "
+                         "reference.");
+  } else if (key->ns.empty()) {
+    fault = "GatewayParameters are in a namespace. Name it.";
+  } else if (const model::Object* object = find(*key)) {
+    parameters.sources.push_back(*key);
+    return object->as<model::GatewayParameters>().isolation;
+  } else {
+    fault = absl::StrCat(key->ToString(), " does not exist. Create it, or correct the name.");
+  }
+  parameters.faults.push_back(absl::StrCat(field, ": ", fault));
+  return "";
+}
+
+std::string WithHash(std::string_view prefix, std::string_view identity) {
+  return absl::StrCat(prefix.substr(0, kMaxLabel - kHashLength - 1), "-",
+                      HexDigest(identity).substr(0, kHashLength));
+}
+
+}  // namespace
+
+Parameters ResolveClassParameters(const model::Object& gateway_class, Lookup find) {
+  Parameters parameters;
+  if (const auto& ref = gateway_class.as<model::GatewayClass>().parameters) {
+    parameters.dedicated = Follow(*ref, "", "spec.parametersRef", find, parameters) == "dedicated";
+  }
+  return parameters;
+}
+
+Parameters ResolveParameters(const model::Object& gateway, const model::Object* gateway_class,
+                             Lookup find) {
+  Parameters parameters;
+  if (gateway_class != nullptr) parameters = ResolveClassParameters(*gateway_class, find);
+  if (!parameters.faults.empty()) {
+    parameters.faults = {absl::StrCat(
+        gateway.key.kind == Kind::kGateway ? "spec.gatewayClassName" : "spec.isolation",
+        ": the parameters of ", gateway_class->key.ToString(),
+        " are invalid. Its status says why.")};
+  }
+  if (gateway.key.kind != Kind::kGateway) {
+    parameters.dedicated = gateway.as<model::OctopusGateway>().dedicated;
+    if (!parameters.dedicated) return {};
+    return parameters;
+  }
+
+  const auto& ref = gateway.as<model::Gateway>().parameters;
+  if (!ref) return parameters;
+  constexpr std::string_view kField = "spec.infrastructure.parametersRef";
+  const std::string_view own = Follow(*ref, gateway.key.ns, kField, find, parameters);
+  // The class may be how the administrator keeps tenants off the edge.
+  if (own == "shared" && parameters.dedicated) {
+    parameters.faults.push_back(absl::Substitute(
+        "$0: isolation is shared in $1, and dedicated in the class's $2. Remove one of the two.",
+        kField, parameters.sources.back().ToString(), parameters.sources.front().ToString()));
+  }
+  parameters.dedicated |= own == "dedicated";
+  return parameters;
+}
+
+std::string DedicatedName(const model::ObjectKey& gateway) {
+  // A name ends in one of these suffixes or in a hash, so the three forms cannot collide.
+  std::string name =
+      absl::StrCat(gateway.name, gateway.kind == Kind::kGateway ? "-cuttle" : "-cuttle-ogw");
+  const bool starts_well = absl::ascii_isalpha(name.front());
+  if (starts_well && name.size() <= kMaxLabel && !absl::StrContains(name, '.')) return name;
+  std::ranges::replace(name, '.', '-');
+  return WithHash(starts_well ? name : "g" + name, gateway.ToString());
+}
+
+std::string FitLabel(std::string_view name) {
+  return name.size() <= kMaxLabel ? std::string(name) : WithHash(name, name);
+}
+
+int DedicatedPort(const model::OctopusGateway& gateway) {
+  return gateway.port != 0 ? gateway.port : kDefaultOctopusPort;
+}
+
+}  // namespace cuttle::translate
