@@ -6,6 +6,8 @@
 #include "proxy/exchange/builtin.h"
 #include "proxy/exchange/pin.h"
 #include "proxy/filter/runtime.h"
+#include "proxy/telemetry/access_log.h"
+#include "proxy/telemetry/tracer.h"
 #include "proxy/upstream/pool.h"
 
 namespace cuttle::exchange {
@@ -16,6 +18,9 @@ struct Context {
   filter::Runtime& filters;
   Pins pins;
   Vitals vitals;
+  telemetry::AccessLog access_log;
+  // Null if tracing is off. It lasts until the next swap.
+  telemetry::Tracer* tracer = nullptr;
   // Besides the usual ones.
   std::vector<std::string> identity_headers;
   int mirrors_in_flight = 0;

@@ -69,6 +69,7 @@ Exchange::Exchange(Context& context, Peer& peer, http::Stream& client, http::Res
       client_(&client),
       responder_(responder),
       request_(std::move(request)),
+      client_address_(peer.address),
       started_(loop_.now()),
       timer_(loop_, [this] { OnTimer(); }),
       client_ended_(end) {
@@ -78,6 +79,7 @@ Exchange::Exchange(Context& context, Peer& peer, http::Stream& client, http::Res
 // --- From the head to the call -----------------------------------------------------------------
 
 bool Exchange::Route() {
+  if (context_.tracer != nullptr) JoinTrace();
   http::RequestHead& head = request_->head;
   const std::optional<std::string_view> named = http::HostOf(head.authority);
   if (!named || !http::IsValidQuery(head.query)) return Refuse(Cause::kMalformedRequest);
@@ -98,7 +100,7 @@ bool Exchange::Route() {
   // Before matching, so that a route cannot be reached by forging one of these.
   client_address_ = SetForwardedHeaders(peer_, listener->config->forwarded_headers_from, *request_);
   RemoveIdentityHeaders(context_.identity_headers, head.headers);
-  return Enter(listener->Find(host_, head));
+  return Enter(*listener);
 }
 
 const routing::Listener* Exchange::FindListener() {
@@ -118,15 +120,17 @@ const routing::Listener* Exchange::FindListener() {
   return nullptr;
 }
 
-bool Exchange::Enter(const routing::Match* match) {
+bool Exchange::Enter(const routing::Listener& listener) {
+  const http::RequestHead& head = request_->head;
+  const routing::Match* const match = listener.Find(host_, head);
   if (match == nullptr) return Refuse(Cause::kNoRoute);
   match_ = match;
   const routing::Rule& rule = *match->rule;
   pin_.Hold(context_.pins, *rule.route);
+  backend_ = ChooseBackend();
+  FindSeries(listener);
   if (rule.failed) return Refuse(Cause::kFailedRule);
 
-  const http::RequestHead& head = request_->head;
-  backend_ = ChooseBackend();
   for (const routing::Actions* actions :
        {rule.actions.get(), backend_ ? backend_->actions.get() : nullptr}) {
     if (actions == nullptr) continue;
@@ -236,6 +240,7 @@ void Exchange::StartMirrors(const routing::Actions& actions) {
 
 void Exchange::OnBody(std::string_view data, bool end) {
   client_ended_ = end;
+  request_bytes_ += std::ssize(data);
   NoteActivity();
   chain_ ? chain_->request_lane().OnBody(data, end) : ForwardRequestBody(data, end, nullptr);
 }
@@ -264,6 +269,8 @@ void Exchange::OnDrained() {
 
 void Exchange::OnReset(Cause cause) {
   client_ = nullptr;
+  if (cause_.empty())
+    cause_ = cause == Cause::kMalformedRequest ? http::Describe(cause).name : "client_left";
   if (cause == Cause::kMalformedRequest && status_ == 0) {
     // The body broke its framing, and the codec answers that.
     status_ = http::Describe(cause).status;
@@ -280,6 +287,7 @@ void Exchange::Response::OnHead(http::ResponseHead& head, bool end) {
   if (tunnel_) self.deadline_ = io::kNever;
   self.NoteActivity();
   if (head.interim()) return self.responder_.SendHead(head, /*end=*/false);
+  self.backend_wait_ = self.loop_.now() - self.started_;
   if (const auto& affinity = self.match_->rule->affinity;
       affinity && self.call_->host_id() != self.preferred_host_) {
     WriteAffinity(*affinity, self.call_->host_id(), self.peer_.tls != nullptr, self.request_->arena,
@@ -338,6 +346,7 @@ void Exchange::ForwardResponseHead(http::ResponseHead& head, bool end) {
 }
 
 void Exchange::ForwardResponseBody(std::string_view data, bool end, const http::Headers* trailers) {
+  response_bytes_ += std::ssize(data);
   Send(*client_, data, end, trailers);
   if (end) return EndResponse();
   if (call_ && client_->congested()) call_->Pause(true);
@@ -385,7 +394,7 @@ bool Exchange::Refuse(Cause cause) {
 
 void Exchange::Fail(Cause cause) {
   http::CauseInfo info = http::Describe(cause);
-  cause_ = info.name;
+  if (cause_.empty()) cause_ = info.name;
   VLOG(1) << "a request from " << peer_.ip << " ended with " << info.name
           << (match_ == nullptr ? "" : " on route " + match_->rule->route->source);
   // In a tunnel, a reset is as ordinary a way to leave as any.
@@ -422,11 +431,15 @@ void Exchange::Finish() {
   timer_.Cancel();
   mirrors_.clear();
   if (call_) call_->Close();
+  Account();
   if (chain_) chain_->Close();
   if (client_ != nullptr) std::exchange(client_, nullptr)->Close();
-  context_.upstream.stats().requests_in_flight.Add(-1);
-  context_.upstream.stats().CountRequest(status_, loop_.now() - started_);
   loop_.Dispose(this);
+}
+
+std::string_view Exchange::ClientIp() {
+  if (client_address_ == peer_.address) return peer_.ip;
+  return request_->arena.Copy(client_address_.IpToString());
 }
 
 void Exchange::NoteActivity() {

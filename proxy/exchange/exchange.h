@@ -63,7 +63,7 @@ class Exchange final : public io::Disposable,
   // These return false, or null, once the request has been answered.
   [[nodiscard]] bool Route();
   [[nodiscard]] const routing::Listener* FindListener();
-  [[nodiscard]] bool Enter(const routing::Match* match);
+  [[nodiscard]] bool Enter(const routing::Listener& listener);
   [[nodiscard]] bool BeginFilters();
   [[nodiscard]] upstream::Cluster* Prepare();
   [[nodiscard]] bool Apply(const routing::Actions& actions);
@@ -84,6 +84,12 @@ class Exchange final : public io::Disposable,
   void ReplyForFilter(http::ResponseHead& head, std::string_view body) override;
   std::optional<std::string_view> Describe(cuttle_property property) override;
 
+  // In exchange_telemetry.cc.
+  void FindSeries(const routing::Listener& listener);
+  void JoinTrace();
+  void Account();
+
+  std::string_view ClientIp();
   void Reply(http::ResponseHead& head, std::string_view body = {});
   void Fail(http::Cause cause) override;
   void EndResponse();
@@ -125,11 +131,17 @@ class Exchange final : public io::Disposable,
   http::Cause deadline_cause_ = http::Cause::kRequestTimeout;
   io::Timer timer_;
 
+  telemetry::Series* series_ = nullptr;
+  std::optional<telemetry::TraceContext> trace_;
+  std::optional<io::Duration> backend_wait_;
+  int64_t request_bytes_ = 0;
+  int64_t response_bytes_ = 0;
+
   // Of the final head that the client was sent, or zero.
   int status_ = 0;
   // The response is a gRPC one, so trailers can say why it broke off.
   bool grpc_response_ = false;
-  // Who made the response, if no backend did.
+  // The first reason why the response is not the backend's, or not all of it.
   std::string_view cause_;
   bool client_ended_;
   // The same once it has passed the filters.

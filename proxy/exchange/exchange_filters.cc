@@ -47,18 +47,18 @@ void Exchange::Reroute(bool forwarded_headers_edited) {
   if (forwarded_headers_edited) {
     SetForwardedHeaders(peer_, /*trusted=*/{}, *request_);
     head.headers.Remove(http::Field::kXForwardedFor);
-    head.headers.Add("X-Forwarded-For", *Describe(CUTTLE_CLIENT_ADDRESS));
+    head.headers.Add("X-Forwarded-For", ClientIp());
   }
   chain_->Dismiss();
   actions_.clear();
   preflight_ = nullptr;
   preferred_host_ = 0;
-  if (Enter(listener->Find(host_, head))) std::ignore = BeginFilters();
+  if (Enter(*listener)) std::ignore = BeginFilters();
 }
 
 void Exchange::ReplyForFilter(http::ResponseHead& head, std::string_view body) {
   if (status_ != 0) return Fail(Cause::kFilterReply);
-  cause_ = http::Describe(Cause::kFilterReply).name;
+  if (cause_.empty()) cause_ = http::Describe(Cause::kFilterReply).name;
   context_.upstream.stats().CountCause(Cause::kFilterReply);
   if (IsGrpc(request_->head) && head.status != 200) {
     ToGrpcRefusal(head);
@@ -74,13 +74,12 @@ std::optional<std::string_view> Exchange::Describe(cuttle_property property) {
     case CUTTLE_SCHEME:
       return peer_.scheme();
     case CUTTLE_CLIENT_ADDRESS:
-      return client_address_ == peer_.address ? std::string_view(peer_.ip)
-                                              : request_->arena.Copy(client_address_.IpToString());
+      return ClientIp();
     case CUTTLE_CLIENT_CERTIFICATES:
       if (peer_.tls == nullptr || peer_.tls->ClientCertificates().empty()) return std::nullopt;
       return peer_.tls->ClientCertificates();
     case CUTTLE_ROUTE:
-      return match_->rule->route->id;
+      return match_->rule->route->meter->route();
     case CUTTLE_RULE:
       return match_->rule->name;
     case CUTTLE_CAUSE:

@@ -108,6 +108,10 @@ const Chain::Choices* Chain::choices() const { return extras_ ? &extras_->choice
 
 // --- For the lanes -----------------------------------------------------------------------------
 
+void Chain::Blame(const Stage& stage) {
+  if (culprit_.empty()) culprit_ = request_.arena.Copy(stage.hold->config->label());
+}
+
 void Chain::Interrupt() {
   if (!std::exchange(replying_, false) || extras_->reply->status == 0) {
     return owner_.Fail(http::Cause::kFilterFailed);

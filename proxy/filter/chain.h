@@ -86,6 +86,9 @@ class Chain final : public io::Pooled {
   // Null if there are none.
   [[nodiscard]] const Choices* choices() const;
 
+  // The first filter that has answered, failed or timed out. Empty if none has.
+  [[nodiscard]] std::string_view culprit() const { return culprit_; }
+
   // --- For the lanes. ---
 
   [[nodiscard]] Runtime& runtime() const { return runtime_; }
@@ -97,11 +100,13 @@ class Chain final : public io::Pooled {
   // Says which message the next hook is about.
   void Focus(Lane& lane) { focus_ = &lane; }
   // Carries out a reply or a failure, if the hook that has just returned gave one.
-  bool Interrupts(cuttle_verdict verdict) {
+  bool Interrupts(const Stage& stage, cuttle_verdict verdict) {
     if (!replying_ && (verdict == CUTTLE_CONTINUE || verdict == CUTTLE_PAUSE)) return false;
+    Blame(stage);
     Interrupt();
     return true;
   }
+  void Blame(const Stage& stage);
   void OnPassed(const Stage& stage) {
     if (retargeted_) Reroute(stage);
   }
@@ -149,6 +154,7 @@ class Chain final : public io::Pooled {
   // As they were before the route's rewrite. Empty until the request's head has gone on.
   std::string_view path_;
   std::string_view authority_;
+  std::string_view culprit_;
   int sent_status_ = 0;
   bool replying_ = false;
   bool retargeted_ = false;

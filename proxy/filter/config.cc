@@ -55,6 +55,9 @@ absl::StatusOr<std::shared_ptr<Config>> Config::Create(const v1::Filter& filter,
 Config::Config(const v1::Filter& filter, const cuttle_filter& hooks, Setting setting)
     : name_(std::move(setting.name)),
       id_(filter.id()),
+      label_(filter.has_source()
+                 ? absl::StrCat(id_, " of ", telemetry::Label::Of(filter.source()).text)
+                 : id_),
       hooks_(hooks),
       home_(setting.home),
       reach_{.refuse_local = filter.refuse_local(), .backend = std::move(setting.backend)},

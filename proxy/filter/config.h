@@ -51,6 +51,8 @@ class Config final : public cuttle_config, public std::enable_shared_from_this<C
   // Any thread may call the rest.
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::string& id() const { return id_; }
+  // "ID of Kind/namespace/name".
+  [[nodiscard]] const std::string& label() const { return label_; }
   [[nodiscard]] const cuttle_filter& hooks() const { return hooks_; }
   [[nodiscard]] void* self() const { return self_; }
   [[nodiscard]] void* previous() const { return previous_; }
@@ -71,6 +73,7 @@ class Config final : public cuttle_config, public std::enable_shared_from_this<C
 
   const std::string name_;
   const std::string id_;
+  const std::string label_;
   const cuttle_filter& hooks_;
   Home* const home_;
   Reach reach_;

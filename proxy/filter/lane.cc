@@ -25,6 +25,7 @@ struct Lane::Backlog : io::Pooled {
 
   explicit Backlog(Lane& lane)
       : deadline(lane.chain_.runtime().upstream().loop(), [this, &lane] {
+          if (by_filter) lane.chain_.Blame(lane.current());
           lane.chain_.owner().Fail(by_filter ? http::Cause::kFilterTimeout
                                              : http::Cause::kNoEndpoint);
         }) {}
@@ -223,13 +224,12 @@ void Lane::DeliverPiece() {
 
 // For the filter whose turn it is.
 void Lane::Obey(cuttle_verdict verdict) {
-  if (chain_.Interrupts(verdict)) return;
+  if (chain_.Interrupts(current(), verdict)) return;
   if (backlog_ && backlog_->replacement)
     Replace(*std::exchange(backlog_->replacement, std::nullopt));
   const bool collect = std::exchange(wants_body_, false);
   if (verdict == CUTTLE_PAUSE && !collect) {
-    const Stage& stage = chain_.stage(has_piece_ ? piece_.at : head_at_);
-    return Pause(stage.hold->config->pause_timeout(), /*by_filter=*/true);
+    return Pause(current().hold->config->pause_timeout(), /*by_filter=*/true);
   }
   if (paused_ || ticket_ != 0) Unpause();
 
@@ -285,7 +285,7 @@ void Lane::KeepBorrowed() {
 }
 
 cuttle_verdict Lane::CallResume() {
-  Stage& stage = chain_.stage(has_piece_ ? piece_.at : head_at_);
+  Stage& stage = current();
   chain_.Focus(*this);
   return stage.hooks->on_resume == nullptr ? CUTTLE_CONTINUE
                                            : stage.hooks->on_resume(stage.self, &stage);
@@ -299,7 +299,7 @@ void Lane::OnResume() {
 
 void Lane::OnVerdict(const Stage& stage, cuttle_verdict verdict) {
   if (!paused_ || !IsTurnOf(stage)) {
-    chain_.Interrupts(verdict);
+    chain_.Interrupts(stage, verdict);
     return;
   }
   Obey(verdict);
@@ -312,6 +312,8 @@ void Lane::Proceed() {
 }
 
 // --- For a filter ------------------------------------------------------------------------------
+
+Stage& Lane::current() const { return chain_.stage(has_piece_ ? piece_.at : head_at_); }
 
 bool Lane::IsTurnOf(const Stage& stage) const {
   return has_piece_ ? piece_.at == stage.index : HeadIsAt(stage);

@@ -87,6 +87,8 @@ class Lane {
   };
 
   Backlog& backlog();
+  // The filter whose turn it is.
+  [[nodiscard]] Stage& current() const;
   [[nodiscard]] bool IsTurnOf(const Stage& stage) const;
   [[nodiscard]] bool tunnel() const;
   [[nodiscard]] int64_t& length() const;

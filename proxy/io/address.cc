@@ -81,6 +81,11 @@ bool Address::is_unspecified() const {
                      [](uint8_t byte) { return byte == 0; });
 }
 
+bool Address::is_loopback() const {
+  return is_v4() ? bytes_[12] == 127
+                 : bytes_ == Bytes{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1};
+}
+
 bool Address::is_local() const {
   if (is_v4())
     return bytes_[12] == 0 || bytes_[12] == 127 || (bytes_[12] == 169 && bytes_[13] == 254);

@@ -41,6 +41,7 @@ class Address {
 
   [[nodiscard]] bool is_v4() const;
   [[nodiscard]] bool is_unspecified() const;
+  [[nodiscard]] bool is_loopback() const;
   // Whether it leads to this machine or its link: loopback, link-local or unspecified.
   [[nodiscard]] bool is_local() const;
   [[nodiscard]] const Bytes& bytes() const { return bytes_; }

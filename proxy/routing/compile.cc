@@ -93,13 +93,12 @@ absl::Status AddNetworks(const google::protobuf::RepeatedPtrField<std::string>& 
 
 }  // namespace
 
-std::shared_ptr<const Route> CompileRoute(const std::string& name, const v1::Route& route,
-                                          FindCluster find_cluster, FindFilter find_filter,
-                                          absl::Status& problem) {
+std::shared_ptr<Route> CompileRoute(const std::string& name, const v1::Route& route,
+                                    FindCluster find_cluster, FindFilter find_filter,
+                                    absl::Status& problem) {
   auto compiled = std::make_shared<Route>();
   compiled->name = name;
   compiled->source = absl::StrCat(route.source().namespace_(), "/", route.source().name());
-  compiled->id = absl::StrCat(route.source().kind(), "/", compiled->source);
   compiled->priority = route.priority();
   compiled->origin = route.origin();
   compiled->octopus = route.origin() == v1::Route::ORIGIN_CONFIG_FILE ||
@@ -137,6 +136,7 @@ std::shared_ptr<ListenerConfig> CompileListener(const v1::Listener& listener,
   }
   auto config = std::make_shared<ListenerConfig>();
   config->protocol = *protocol;
+  config->label = telemetry::Label::Of(listener.source());
   const bool udp = *protocol == Protocol::kUdp;
   if (!udp && *protocol != Protocol::kTcp)
     config->hostname = absl::AsciiStrToLower(listener.hostname());

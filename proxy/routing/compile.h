@@ -18,9 +18,10 @@ using FindCluster = absl::FunctionRef<std::shared_ptr<upstream::Cluster>(const s
 using FindFilter = absl::FunctionRef<std::shared_ptr<filter::Slot>(const std::string& name)>;
 
 // A rule that does not compile keeps the matches that do, and fails. `problem` gets the first.
-std::shared_ptr<const Route> CompileRoute(const std::string& name, const v1::Route& route,
-                                          FindCluster find_cluster, FindFilter find_filter,
-                                          absl::Status& problem);
+// Leaves `meter` to the caller.
+std::shared_ptr<Route> CompileRoute(const std::string& name, const v1::Route& route,
+                                    FindCluster find_cluster, FindFilter find_filter,
+                                    absl::Status& problem);
 
 // Leaves `tls` to the caller. Null if it is not even known where the listener would listen; with
 // any other problem it keeps its place, and is marked as failed.

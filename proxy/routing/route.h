@@ -16,6 +16,10 @@ namespace cuttle::filter {
 class Slot;
 }
 
+namespace cuttle::telemetry {
+class RouteMeter;
+}
+
 // A compiled route. It never changes, so workers read it without locks.
 namespace cuttle::routing {
 
@@ -126,8 +130,8 @@ struct Route : std::enable_shared_from_this<Route> {
   std::string name;
   // "namespace/name" of the object that it came from.
   std::string source;
-  // "Kind/namespace/name" of the same. One object may give several routes.
-  std::string id;
+  // Null in a table that serves no traffic.
+  std::shared_ptr<telemetry::RouteMeter> meter;
   int32_t priority = 0;
   int origin = 0;
   // Its errors are worded as Octopus words them.

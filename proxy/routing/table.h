@@ -12,6 +12,7 @@
 #include "proxy/io/socket.h"
 #include "proxy/routing/path_tree.h"
 #include "proxy/routing/shared_map.h"
+#include "proxy/telemetry/route_meter.h"
 
 namespace cuttle::tls {
 class ServerContext;
@@ -34,6 +35,7 @@ struct ListenerConfig {
   std::vector<SocketKey> sockets;
   Protocol protocol = Protocol::kHttp;
   std::string hostname;
+  telemetry::Label label;
   // Null if it needs no certificate, or has none that works.
   std::shared_ptr<const tls::ServerContext> tls;
   // It keeps its hostname from other listeners, and serves nobody.

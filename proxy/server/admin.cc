@@ -7,11 +7,14 @@
 #include <utility>
 
 #include "absl/log/check.h"
+#include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
+#include "common/logging.h"
 #include "prometheus/collectable.h"
 #include "prometheus/metric_family.h"
 #include "prometheus/text_serializer.h"
 #include "proxy/http/h1/server.h"
+#include "proxy/http/target.h"
 #include "proxy/io/acceptor.h"
 
 namespace cuttle::proxy {
@@ -20,8 +23,32 @@ namespace {
 // Past this the oldest goes, so that connections left hanging cannot keep a probe out.
 constexpr int kMaxConnections = 64;
 
-void Answer(const AdminServer::Options& options, bool allowed, const http::RequestHead& request,
-            http::Stream& stream, http::Responder& responder) {
+// PUT /loglevel?level=debug. The port is open to the kubelet and to Prometheus, so this alone is
+// kept for those who can enter the pod, and who have not come through a proxy on loopback.
+std::string ChangeLogLevel(const io::Address& peer, http::Request& request,
+                           http::ResponseHead& head) {
+  if (request.head.method != "PUT") {
+    head.status = 405;
+    head.headers.Add("Allow", "PUT");
+    return "Use PUT /loglevel?level=debug.\n";
+  }
+  if (!peer.is_loopback() || request.head.headers.Has(http::Field::kXForwardedFor)) {
+    head.status = 403;
+    return "The log level can be changed only from loopback. Use kubectl port-forward.\n";
+  }
+  const std::string_view level =
+      http::FindParameter(request.head.query, "level", request.arena).value_or("");
+  if (!SetLogLevel(level).ok()) {
+    head.status = 400;
+    return "The level must be debug, info, warn or error.\n";
+  }
+  LOG(WARNING) << "the log level is now " << level;
+  return "ok\n";
+}
+
+void Answer(const AdminServer::Options& options, const io::Address& peer, bool allowed,
+            http::Request& whole, http::Stream& stream, http::Responder& responder) {
+  const http::RequestHead& request = whole.head;
   http::ResponseHead head{.status = 200};
   head.headers.Add("Cache-Control", "no-store");
   std::string text = "ok\n";
@@ -30,7 +57,9 @@ void Answer(const AdminServer::Options& options, bool allowed, const http::Reque
     head.status = 503;
     text = otherwise;
   };
-  if (request.method != "GET" && request.method != "HEAD") {
+  if (request.path == "/loglevel") {
+    text = ChangeLogLevel(peer, whole, head);
+  } else if (request.method != "GET" && request.method != "HEAD") {
     head.status = 405;
     head.headers.Add("Allow", "GET, HEAD");
     text = "Use GET.\n";
@@ -49,7 +78,7 @@ void Answer(const AdminServer::Options& options, bool allowed, const http::Reque
     }
   } else if (request.path != "/livez") {
     head.status = 404;
-    text = "This port serves /livez, /readyz, /startupz and /metrics.\n";
+    text = "This port serves /livez, /readyz, /startupz, /metrics and /loglevel.\n";
   }
   http::SendText(stream, responder, head, text);
   stream.Close();
@@ -99,7 +128,7 @@ class Visitor final : public io::Linked<Visitor>, public io::Disposable, private
  private:
   void Serve(http::Stream& stream, http::Responder& responder,
              std::unique_ptr<http::Request> request, bool /*end*/) override {
-    Answer(options_, access_.Allows(peer_), request->head, stream, responder);
+    Answer(options_, peer_, access_.Allows(peer_), *request, stream, responder);
   }
   void OnRefused(http::Cause /*cause*/) override {}
   [[nodiscard]] Timeouts timeouts() const override { return {}; }

@@ -14,8 +14,8 @@ class Collectable;
 
 namespace cuttle::proxy {
 
-// Serves /livez, /readyz, /startupz and /metrics from a thread of its own, so that probes are
-// answered however busy the workers are.
+// Serves /livez, /readyz, /startupz, /metrics and /loglevel from a thread of its own, so that
+// probes are answered however busy the workers are.
 class AdminServer {
  public:
   // The functions are called on the admin thread. They and the metrics must outlive the server.

@@ -45,13 +45,9 @@ void Compiler::Put(const ResourceId& id, v1::Resource& resource) {
     case v1::RESOURCE_KIND_LISTENER:
       problem = CompileListener(id, resource.listener());
       break;
-    case v1::RESOURCE_KIND_ROUTE: {
-      const auto find = [this](const std::string& cluster) { return clusters_.Find(cluster); };
-      const auto find_filter = [this](const std::string& filter) { return filters_.Find(filter); };
-      table_.SetRoute(name,
-                      routing::CompileRoute(name, resource.route(), find, find_filter, problem));
+    case v1::RESOURCE_KIND_ROUTE:
+      problem = CompileRoute(name, resource.route());
       break;
-    }
     case v1::RESOURCE_KIND_CLUSTER:
       problem = CompileCluster(id, resource.cluster());
       break;
@@ -87,6 +83,7 @@ void Compiler::Remove(const ResourceId& id) {
     case v1::RESOURCE_KIND_LISTENER:
       return table_.SetListener(name, nullptr);
     case v1::RESOURCE_KIND_ROUTE:
+      metrics_.RemoveMeter(name);
       return table_.SetRoute(name, nullptr);
     case v1::RESOURCE_KIND_CLUSTER:
       return clusters_.RemoveCluster(name);
@@ -102,6 +99,23 @@ void Compiler::Remove(const ResourceId& id) {
     default:
       return;
   }
+}
+
+absl::Status Compiler::CompileRoute(const std::string& name, const v1::Route& route) {
+  absl::Status problem;
+  const std::shared_ptr<routing::Route> compiled = routing::CompileRoute(
+      name, route, [this](const std::string& cluster) { return clusters_.Find(cluster); },
+      [this](const std::string& filter) { return filters_.Find(filter); }, problem);
+  // What its series are labelled by.
+  std::set<std::string_view> shape;
+  for (const v1::Attachment& attachment : route.attachments()) shape.insert(attachment.listener());
+  for (const v1::Rule& rule : route.rules()) {
+    for (const v1::Backend& backend : rule.backends()) shape.insert(backend.cluster());
+  }
+  compiled->meter =
+      metrics_.MeterFor(name, telemetry::Label::Of(route.source()).text, absl::HashOf(shape));
+  table_.SetRoute(name, compiled);
+  return problem;
 }
 
 absl::Status Compiler::CompileListener(const ResourceId& id, const v1::Listener& listener) {
@@ -135,8 +149,26 @@ absl::Status Compiler::CompileCluster(const ResourceId& id, const v1::Cluster& c
 
 absl::Status Compiler::UseSettings(const v1::Settings& settings) {
   settings_ = settings;
-  return clusters_.names().SetServers(
-      {settings.dns_servers().begin(), settings.dns_servers().end()});
+  metrics_.set_route_histograms(!settings.omit_route_histograms());
+  absl::Status problem =
+      clusters_.names().SetServers({settings.dns_servers().begin(), settings.dns_servers().end()});
+  if (settings.has_tracing()) {
+    problem.Update(UseTracing(settings.tracing()));
+  } else {
+    tracer_ = nullptr;
+  }
+  return problem;
+}
+
+absl::Status Compiler::UseTracing(const v1::Tracing& tracing) {
+  const telemetry::Tracer::Options options{tracing.endpoint(),
+                                           tracing.protocol() == v1::Tracing::PROTOCOL_HTTP,
+                                           tracing.sample_ratio(), tracing.service_name()};
+  if (tracer_ != nullptr && tracer_->options() == options) return absl::OkStatus();
+  const absl::StatusOr<std::shared_ptr<telemetry::Tracer>> created =
+      telemetry::Tracer::Create(options);
+  tracer_ = created.value_or(nullptr);
+  return created.status();
 }
 
 void Compiler::Report(const ResourceId& id, const absl::Status& status) {

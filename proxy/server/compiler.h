@@ -12,6 +12,7 @@
 #include "proxy/filter/registry.h"
 #include "proxy/routing/table_builder.h"
 #include "proxy/server/secrets.h"
+#include "proxy/telemetry/tracer.h"
 #include "proxy/upstream/registry.h"
 
 namespace cuttle::proxy {
@@ -23,24 +24,33 @@ class Compiler {
  public:
   Compiler(routing::TableBuilder& table, upstream::Registry& clusters, filter::Registry& filters,
            telemetry::Metrics& metrics)
-      : table_(table), clusters_(clusters), filters_(filters), secrets_(metrics) {}
+      : table_(table),
+        clusters_(clusters),
+        filters_(filters),
+        metrics_(metrics),
+        secrets_(metrics) {}
 
   void Apply(v1::Update update);
 
   [[nodiscard]] const v1::Settings& settings() const { return settings_; }
+  // Null if tracing is off.
+  [[nodiscard]] const std::shared_ptr<telemetry::Tracer>& tracer() const { return tracer_; }
   [[nodiscard]] const std::map<ResourceId, std::string>& failures() const { return failures_; }
 
  private:
   void Put(const ResourceId& id, v1::Resource& resource);
   void Remove(const ResourceId& id);
+  absl::Status CompileRoute(const std::string& name, const v1::Route& route);
   absl::Status CompileListener(const ResourceId& id, const v1::Listener& listener);
   absl::Status CompileCluster(const ResourceId& id, const v1::Cluster& cluster);
   absl::Status UseSettings(const v1::Settings& settings);
+  absl::Status UseTracing(const v1::Tracing& tracing);
   void Report(const ResourceId& id, const absl::Status& status);
 
   routing::TableBuilder& table_;
   upstream::Registry& clusters_;
   filter::Registry& filters_;
+  telemetry::Metrics& metrics_;
   absl::flat_hash_set<ResourceId> held_;
   Secrets secrets_;
   // Listeners and clusters with TLS, kept for when one of their secrets changes.
@@ -49,6 +59,7 @@ class Compiler {
   std::set<ResourceId> waiting_;
   v1::Settings settings_;
   std::string settings_name_;
+  std::shared_ptr<telemetry::Tracer> tracer_;
   std::map<ResourceId, std::string> failures_;
 };
 

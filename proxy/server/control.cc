@@ -43,6 +43,8 @@ Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops,
                [this] { PublishSoon(); }),
       compiler_(table_, clusters_, filters_, metrics_),
       binder_(static_cast<int>(loops.size()) - 1),
+      reporter_(*loop_, metrics_, clusters_,
+                [this](v1::ProxyMessage report) { Send(std::move(report)); }),
       publish_timer_(*loop_, [this] { Publish(); }),
       drain_timer_(*loop_, [this] { accepting_ ? StopAccepting() : FinishDraining(); }) {
   const Worker::Hooks hooks{
@@ -57,7 +59,7 @@ Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops,
       .vitals = {[this] { return draining(); }, [this] { return metrics_.OctopusText(); }}};
   for (int index = 0; index + 1 < std::ssize(loops); ++index) {
     workers_.push_back(std::make_unique<Worker>(index, std::move(loops[index + 1]),
-                                                metrics_.worker(index), admission_, hooks));
+                                                metrics_.worker(index), log_, admission_, hooks));
   }
   thread_ = std::thread([this] {
     pthread_setname_np(pthread_self(), "cuttle-control");
@@ -93,6 +95,7 @@ void Proxy::Control::OnEveryWorker(const std::function<void(int, Worker&)>& work
 void Proxy::Control::SetSender(Sender send) {
   send_ = std::move(send);
   inbox_.Reset();
+  reporter_.SetWanted(false);
   acked_updates_ = updates_;
   acked_on_this_stream_ = false;
 }
@@ -114,6 +117,7 @@ void Proxy::Control::Receive(v1::Update message) {
   epoch_ = update->epoch();
   version_ = update->version();
   ++updates_;
+  if (update->base_version() == 0) reporter_.SetWanted(update->wants_reports());
   compiler_.Apply(*std::move(update));
   Publish();
 }
@@ -181,6 +185,13 @@ std::unique_ptr<Proxy::Control::Version> Proxy::Control::TakeVersion(routing::Ta
   version->dns_servers = {settings.dns_servers().begin(), settings.dns_servers().end()};
   version->identity_headers = {settings.identity_headers().begin(),
                                settings.identity_headers().end()};
+  if (settings.has_access_log()) {
+    using Format = telemetry::AccessLog::Format;
+    version->access_log = settings.access_log().format() == v1::AccessLog::FORMAT_TEXT
+                              ? Format::kText
+                              : Format::kJson;
+  }
+  version->tracer = compiler_.tracer();
   directory_.Apply(version->clusters, version->dns_servers);
   return version;
 }

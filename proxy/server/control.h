@@ -12,6 +12,7 @@
 #include "proxy/server/compiler.h"
 #include "proxy/server/inbox.h"
 #include "proxy/server/proxy.h"
+#include "proxy/server/reporter.h"
 #include "proxy/server/worker.h"
 #include "proxy/telemetry/metrics.h"
 
@@ -71,6 +72,7 @@ class Proxy::Control {
 
   const std::unique_ptr<io::EventLoop> loop_;
   telemetry::Metrics metrics_;
+  telemetry::LogWriter log_;
   Admission admission_;
 
   // For the call-outs of filters' configs. To clusters, this thread is one more worker.
@@ -84,6 +86,7 @@ class Proxy::Control {
   filter::Registry filters_;
   Compiler compiler_;
   Binder binder_;
+  Reporter reporter_;
 
   // Of the last update applied to the builders.
   std::string epoch_;

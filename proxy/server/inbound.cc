@@ -145,6 +145,10 @@ void Inbound::Serve(http::Stream& stream, http::Responder& responder,
 void Inbound::OnRefused(http::Cause cause) {
   context_.upstream.stats().CountCause(cause);
   context_.upstream.stats().CountRequest(http::Describe(cause).status, {});
+  if (!context_.access_log.enabled()) return;
+  context_.access_log.Add({.client = peer_.ip,
+                           .status = http::Describe(cause).status,
+                           .cause = http::Describe(cause).name});
 }
 
 void Inbound::Drain() {

@@ -89,14 +89,18 @@ class Worker::Site final : public Inbound::Door,
 };
 
 Worker::Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats& stats,
-               Admission& admission, Hooks hooks)
+               telemetry::LogWriter& log, Admission& admission, Hooks hooks)
     : loop_(std::move(loop)),
       admission_(admission),
       crowded_(std::move(hooks.crowded)),
       upstream_(*loop_, stats, index, [this] { return Shed(); }),
       directory_(upstream_),
       filters_(upstream_, directory_, hooks.retire),
-      exchange_{upstream_, filters_, exchange::Pins(hooks.retire), std::move(hooks.vitals)},
+      exchange_{upstream_,
+                filters_,
+                exchange::Pins(hooks.retire),
+                std::move(hooks.vitals),
+                {*loop_, log, stats}},
       thread_([this] {
         pthread_setname_np(pthread_self(), "cuttle-worker");
         loop_->Run();
@@ -111,6 +115,8 @@ void Worker::Swap(const Version& version, Sockets opened) {
   const routing::Table& table = version.table;
   exchange_.pins.Secure();
   exchange_.identity_headers = version.identity_headers;
+  exchange_.access_log.set_format(version.access_log);
+  exchange_.tracer = version.tracer.get();
   directory_.Apply(version.clusters, version.dns_servers);
   filters_.Apply(version.filters);
 
@@ -176,6 +182,7 @@ void Worker::OnLeft() {
 void Worker::Close() {
   for (const auto& [key, site] : std::exchange(sites_, {})) site->Retire();
   while (!connections_.empty()) connections_.front().Terminate();
+  exchange_.access_log.Flush();
   directory_.Clear();
   upstream_.Stop();
 }

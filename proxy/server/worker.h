@@ -46,11 +46,13 @@ class Worker {
     std::vector<filter::Change> filters;
     std::vector<std::string> dns_servers;
     std::vector<std::string> identity_headers;
+    telemetry::AccessLog::Format access_log = telemetry::AccessLog::Format::kOff;
+    std::shared_ptr<telemetry::Tracer> tracer;
   };
 
   // Starts the thread.
   Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats& stats,
-         Admission& admission, Hooks hooks);
+         telemetry::LogWriter& log, Admission& admission, Hooks hooks);
   // Close must have run, and every cluster and filter must have been swapped out.
   ~Worker();
 
@@ -58,7 +60,7 @@ class Worker {
   void Post(absl::AnyInvocable<void()> function) { loop_->Post(std::move(function)); }
 
   // The swap. It runs between two events, so a request sees all of a version or none of it. Its
-  // table must last until the next one has run. `opened` has the sockets that are new.
+  // table and tracer must last until the next one has run. `opened` has the sockets that are new.
   void Swap(const Version& version, Sockets opened);
 
   // Closes a connection that has long been idle, if there is one.

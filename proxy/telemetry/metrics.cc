@@ -21,7 +21,46 @@ void AddSample(MetricFamily& family, int64_t value, std::vector<ClientMetric::La
   metric.counter.value = metric.gauge.value = static_cast<double>(value);
 }
 
+void AddTo(ClientMetric::Histogram& histogram, const Durations& durations) {
+  histogram.bucket.resize(durations.buckets.size());
+  uint64_t count = 0;
+  for (size_t i = 0; i < durations.buckets.size(); ++i) {
+    histogram.bucket[i].cumulative_count += count += durations.buckets[i].value();
+    histogram.bucket[i].upper_bound = i < kDurationMicroseconds.size()
+                                          ? static_cast<double>(kDurationMicroseconds[i]) / 1e6
+                                          : std::numeric_limits<double>::infinity();
+  }
+  histogram.sample_count += count;
+  histogram.sample_sum += static_cast<double>(durations.total_microseconds.value()) / 1e6;
+}
+
 }  // namespace
+
+std::shared_ptr<RouteMeter> Metrics::MeterFor(const std::string& name, const std::string& route,
+                                              size_t shape) {
+  const std::scoped_lock lock(meters_mutex_);
+  Meter& known = meters_[name];
+  if (!known.meter || known.shape != shape || known.meter->route() != route) {
+    known = {shape, std::make_shared<RouteMeter>(route, workers_.size())};
+  }
+  return known.meter;
+}
+
+void Metrics::RemoveMeter(const std::string& name) {
+  const std::scoped_lock lock(meters_mutex_);
+  meters_.erase(name);
+}
+
+std::vector<std::shared_ptr<const RouteMeter>> Metrics::UsedMeters() const {
+  std::vector<std::shared_ptr<const RouteMeter>> used;
+  const std::scoped_lock lock(meters_mutex_);
+  for (const auto& [name, known] : meters_) {
+    bool any = false;
+    known.meter->ForEach([&](const Series&) { any = true; });
+    if (any) used.push_back(known.meter);
+  }
+  return used;
+}
 
 void Metrics::SetCertificateExpiry(const std::string& secret, std::optional<int64_t> not_after) {
   const std::scoped_lock lock(expiries_mutex_);
@@ -39,17 +78,57 @@ int64_t Metrics::Sum(CounterOf counter_of) const {
   return total;
 }
 
-ClientMetric::Histogram Metrics::Durations() const {
+ClientMetric::Histogram Metrics::AllDurations() const {
   ClientMetric::Histogram histogram;
-  for (size_t i = 0; i <= kDurationMicroseconds.size(); ++i) {
-    histogram.sample_count += Sum([=](const Stats& stats) -> auto& { return stats.durations[i]; });
-    histogram.bucket.push_back(
-        {histogram.sample_count, i < kDurationMicroseconds.size()
-                                     ? static_cast<double>(kDurationMicroseconds[i]) / 1e6
-                                     : std::numeric_limits<double>::infinity()});
-  }
-  histogram.sample_sum = static_cast<double>(Sum(&Stats::total_microseconds)) / 1e6;
+  for (const Stats& stats : workers_) AddTo(histogram, stats.durations);
   return histogram;
+}
+
+void Metrics::AddRoutes(std::vector<MetricFamily>& families) const {
+  struct Totals {
+    std::array<int64_t, Series::kClasses> requests = {};
+    int64_t request_bytes = 0;
+    int64_t response_bytes = 0;
+    ClientMetric::Histogram durations;
+  };
+  const bool histograms = route_histograms_;
+  const std::vector<std::shared_ptr<const RouteMeter>> meters = UsedMeters();
+  std::map<std::array<std::string_view, 3>, Totals> by_labels;
+  for (const std::shared_ptr<const RouteMeter>& meter : meters) {
+    meter->ForEach([&](const Series& series) {
+      Totals& totals = by_labels[{series.gateway.text, meter->route(), series.backend.text}];
+      for (int i = 0; i < Series::kClasses; ++i) totals.requests[i] += series.requests[i].value();
+      totals.request_bytes += series.request_bytes.value();
+      totals.response_bytes += series.response_bytes.value();
+      if (histograms) AddTo(totals.durations, series.durations);
+    });
+  }
+
+  MetricFamily requests{"cuttle_route_requests_total",
+                        "Finished requests of a route, by class of status.", MetricType::Counter};
+  MetricFamily received{"cuttle_route_request_bytes_total",
+                        "Bytes of the bodies of a route's finished requests.", MetricType::Counter};
+  MetricFamily sent{"cuttle_route_response_bytes_total",
+                    "Bytes of the bodies of a route's finished responses.", MetricType::Counter};
+  MetricFamily durations{"cuttle_route_request_duration_seconds",
+                         "From the head of a route's request to the end of its response.",
+                         MetricType::Histogram};
+  for (auto& [names, totals] : by_labels) {
+    std::vector<ClientMetric::Label> labels = {{"gateway", std::string(names[0])},
+                                               {"route", std::string(names[1])},
+                                               {"backend", std::string(names[2])}};
+    AddSample(received, totals.request_bytes, labels);
+    AddSample(sent, totals.response_bytes, labels);
+    if (histograms)
+      durations.metric.push_back({.label = labels, .histogram = std::move(totals.durations)});
+    labels.push_back({"code"});
+    for (int i = 0; i < Series::kClasses; ++i) {
+      labels.back().value = i == 0 ? "0" : std::to_string(i) + "xx";
+      if (totals.requests[i] > 0) AddSample(requests, totals.requests[i], labels);
+    }
+  }
+  for (MetricFamily* family : {&requests, &received, &sent, &durations})
+    families.push_back(std::move(*family));
 }
 
 std::vector<MetricFamily> Metrics::OctopusFamilies() const {
@@ -58,7 +137,7 @@ std::vector<MetricFamily> Metrics::OctopusFamilies() const {
       {"octopus_active_connections", "Requests in flight.", MetricType::Gauge},
       {"octopus_requests_duration_seconds", "From a request's head to the end of its response.",
        MetricType::Histogram}};
-  ClientMetric::Histogram durations = Durations();
+  ClientMetric::Histogram durations = AllDurations();
   std::erase_if(durations.bucket, [](const ClientMetric::Bucket& bucket) {
     return bucket.upper_bound < 0.005 ||
            (bucket.upper_bound > 10 && std::isfinite(bucket.upper_bound));
@@ -89,7 +168,7 @@ std::vector<MetricFamily> Metrics::Collect() const {
   add(MetricType::Histogram, "cuttle_http_request_duration_seconds",
       "From a request's head to the end of its response.")
       .metric.emplace_back()
-      .histogram = Durations();
+      .histogram = AllDurations();
 
   MetricFamily& causes = add(MetricType::Counter, "cuttle_http_local_replies_total",
                              "Errors that the proxy answered itself or cut a response short for.");
@@ -126,6 +205,10 @@ std::vector<MetricFamily> Metrics::Collect() const {
           &Stats::ejections);
   counter("cuttle_mirrors_dropped_total", "Mirrored requests given up because the mirror was slow.",
           &Stats::mirrors_dropped);
+
+  counter("cuttle_access_log_dropped_total",
+          "Lines of the access log that its reader was too slow for.", &Stats::access_log_dropped);
+  AddRoutes(families);
 
   for (const FilterMetric* metric : FilterMetric::All()) {
     AddSample(add(metric->gauge ? MetricType::Gauge : MetricType::Counter, metric->name.c_str(),

@@ -1,14 +1,18 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "prometheus/collectable.h"
 #include "prometheus/metric_family.h"
+#include "proxy/telemetry/route_meter.h"
 #include "proxy/telemetry/stats.h"
 
 namespace cuttle::telemetry {
@@ -25,19 +29,37 @@ class Metrics final : public prometheus::Collectable {
   // In seconds since the Unix epoch. With no value, the series goes.
   void SetCertificateExpiry(const std::string& secret, std::optional<int64_t> not_after);
 
+  // The meter for the Route resource `name`. It is the last one for as long as `shape` stays the
+  // same, and otherwise a new one, so that no series outlives its Gateway or its backend.
+  std::shared_ptr<RouteMeter> MeterFor(const std::string& name, const std::string& route,
+                                       size_t shape);
+  void RemoveMeter(const std::string& name);
+  // Those of the current routes that have had a request.
+  [[nodiscard]] std::vector<std::shared_ptr<const RouteMeter>> UsedMeters() const;
+  void set_route_histograms(bool wanted) { route_histograms_ = wanted; }
+
   [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const override;
 
   // The three unlabelled metrics that Octopus has, as Prometheus text.
   [[nodiscard]] std::string OctopusText() const;
 
  private:
+  struct Meter {
+    size_t shape = 0;
+    std::shared_ptr<RouteMeter> meter;
+  };
+
   template <typename CounterOf>
   [[nodiscard]] int64_t Sum(CounterOf counter_of) const;
-  [[nodiscard]] prometheus::ClientMetric::Histogram Durations() const;
+  [[nodiscard]] prometheus::ClientMetric::Histogram AllDurations() const;
+  void AddRoutes(std::vector<prometheus::MetricFamily>& families) const;
   [[nodiscard]] std::vector<prometheus::MetricFamily> OctopusFamilies() const;
 
   std::deque<Stats> workers_;
   Counter snapshot_version_;
+  std::atomic<bool> route_histograms_ = true;
+  mutable std::mutex meters_mutex_;
+  absl::flat_hash_map<std::string, Meter> meters_;
   mutable std::mutex expiries_mutex_;
   std::map<std::string, int64_t> expiries_;
 };

@@ -27,23 +27,31 @@ inline constexpr auto kDurationMicroseconds = std::to_array<int64_t>(
     {500, 1'000, 2'500, 5'000, 10'000, 25'000, 50'000, 100'000, 250'000, 500'000, 1'000'000,
      2'500'000, 5'000'000, 10'000'000, 30'000'000, 60'000'000});
 
+struct Durations {
+  void Add(std::chrono::nanoseconds duration) {
+    const int64_t microseconds = duration.count() / 1000;
+    const auto* const bound = std::ranges::find_if(
+        kDurationMicroseconds, [=](int64_t upper) { return microseconds <= upper; });
+    buckets[bound - kDurationMicroseconds.begin()].Add();
+    total_microseconds.Add(microseconds);
+  }
+
+  std::array<Counter, kDurationMicroseconds.size() + 1> buckets;
+  Counter total_microseconds;
+};
+
 // One worker's counts.
 struct alignas(64) Stats {
   // `status` is 0 if the client left before it got one.
   void CountRequest(int status, std::chrono::nanoseconds duration) {
     requests[status].Add();
-    const int64_t microseconds = duration.count() / 1000;
-    const auto* const bound = std::ranges::find_if(
-        kDurationMicroseconds, [=](int64_t upper) { return microseconds <= upper; });
-    durations[bound - kDurationMicroseconds.begin()].Add();
-    total_microseconds.Add(microseconds);
+    durations.Add(duration);
   }
 
   void CountCause(http::Cause cause) { causes[static_cast<size_t>(cause)].Add(); }
 
   std::array<Counter, 1000> requests;
-  std::array<Counter, kDurationMicroseconds.size() + 1> durations;
-  Counter total_microseconds;
+  Durations durations;
   Counter requests_in_flight;
   std::array<Counter, http::kCauses.size()> causes;
 
@@ -59,6 +67,7 @@ struct alignas(64) Stats {
   Counter retries;
   Counter ejections;
   Counter mirrors_dropped;
+  Counter access_log_dropped;
 };
 
 }  // namespace cuttle::telemetry

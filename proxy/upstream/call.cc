@@ -65,7 +65,8 @@ bool Call::Attempt(Hosts hosts, bool fresh_connection) {
 
   const Lease& lease = lease_.emplace(balancer, *index);
   const Settings& settings = lease.settings();
-  const bool first = std::exchange(host_id_, lease.host().id) == 0;
+  host_id_ = lease.host().id;
+  endpoint_ = lease.host().address;
   std::shared_ptr<Pool> http1;
   // Only HTTP/1.1 can switch protocols, and servers of HTTP/2 speak it too.
   if (settings.http2 && !request_.head.upgrade.empty()) {
@@ -83,7 +84,7 @@ bool Call::Attempt(Hosts hosts, bool fresh_connection) {
     timer_.Set(attempt_deadline_ = context_.loop().now() + policy_.attempt_timeout);
   }
   if (ended_ || !has_body_ || !request_.head.upgrade.empty()) AwaitHead();
-  if (!first) Replay();
+  if (++attempts_ > 1) Replay();
   return true;
 }
 

@@ -53,6 +53,8 @@ class Call final : public http::Stream, private http::ResponseReceiver {
 
   // Of the endpoint that is answering.
   [[nodiscard]] uint64_t host_id() const { return host_id_; }
+  [[nodiscard]] const io::Address& endpoint() const { return endpoint_; }
+  [[nodiscard]] int attempts() const { return attempts_; }
 
  private:
   void OnHead(http::ResponseHead& head, bool end) override;
@@ -88,6 +90,8 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   std::optional<Lease> lease_;
   http::Stream* stream_ = nullptr;
   uint64_t host_id_ = 0;
+  io::Address endpoint_;
+  int attempts_ = 0;
   io::Time attempt_deadline_ = io::kNever;
   bool keep_host_ = false;
   bool connected_ = false;

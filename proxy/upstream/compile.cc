@@ -49,7 +49,8 @@ absl::StatusOr<Settings> CompileSettings(const v1::Cluster& cluster,
                     .tls = std::move(tls),
                     .proxy_protocol = static_cast<int>(cluster.proxy_protocol_version()),
                     .endpoint_as_host = cluster.endpoint_as_host(),
-                    .alias = cluster.alias()};
+                    .alias = cluster.alias(),
+                    .label = telemetry::Label::Of(cluster.source())};
   if (!v1::Cluster::Protocol_IsValid(cluster.protocol()) || cluster.proxy_protocol_version() > 2 ||
       !SetBalancing(cluster.balancing(), settings)) {
     return absl::InvalidArgumentError(

@@ -9,6 +9,7 @@
 
 #include "proxy/io/address.h"
 #include "proxy/io/event_loop.h"
+#include "proxy/telemetry/route_meter.h"
 #include "proxy/tls/context.h"
 #include "proxy/upstream/breaker.h"
 
@@ -75,6 +76,7 @@ struct Settings {
   std::optional<Breaker::Options> endpoint_breaker;
   bool endpoint_as_host = false;
   std::string alias;
+  telemetry::Label label;
 };
 
 struct Config {

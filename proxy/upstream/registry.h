@@ -41,6 +41,14 @@ class Registry {
 
   std::vector<Change> TakeChanges();
 
+  // Calls `visit(name, config)` for each cluster as the workers have it.
+  template <typename Visit>
+  void ForEach(Visit visit) const {
+    for (const auto& [name, entry] : entries_) {
+      if (entry.config) visit(name, *entry.config);
+    }
+  }
+
   Names& names() { return names_; }
 
  private:

@@ -62,8 +62,9 @@ type ProxyMessage struct {
 		Name, Build  string
 		Capabilities []string
 	}
-	Ack  *Ack
-	Nack *struct{ Message string }
+	Ack    *Ack
+	Nack   *struct{ Message string }
+	Report json.RawMessage
 }
 
 // Ack is cuttle.v1.Ack.

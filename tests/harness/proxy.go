@@ -20,7 +20,12 @@ func Listener(name string, port int, protocol, fields string) Resource {
 
 // Route returns a route.
 func Route(name, fields string) Resource {
-	return Resource{kind: "route", name: name, body: fmt.Sprintf("source {name: %q} %s", name, fields)}
+	return RouteFrom(name, fmt.Sprintf("source {name: %q} %s", name, fields))
+}
+
+// RouteFrom returns a route whose fields name its source.
+func RouteFrom(name, fields string) Resource {
+	return Resource{kind: "route", name: name, body: fields}
 }
 
 // Forward returns a route that sends all of a listener's traffic to a cluster.

@@ -152,6 +152,17 @@ LIBRARIES = {
         ],
         [],
     ),
+    "opentelemetry": (
+        ["opentelemetry/**"],
+        [
+            "opentelemetry_common",
+            "opentelemetry_exporter_otlp_grpc",
+            "opentelemetry_exporter_otlp_http",
+            "opentelemetry_resources",
+            "opentelemetry_trace",
+        ],
+        [],
+    ),
     "prometheus": (
         ["prometheus/**"],
         ["prometheus-cpp-core"],

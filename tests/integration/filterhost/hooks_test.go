@@ -71,9 +71,9 @@ func TestBodiesCanBeEditedCollectedAndReplaced(t *testing.T) {
 			"qh:body=other|qb:upper":                       "OTHER",
 			"sh:body=other|sh:collect=100 sr:upper":        "OTHER",
 			"sh:collect=100 sr:double|sh:forget sb:double": "aaaabbbbcccc",
-			"qh:body=|":                                    "",
-			"sh:status=204|":                               "",
-			"qh:reply=200|sh:timer sb:upper":               "X-A",
+			"qh:body=|":                      "",
+			"sh:status=204|":                 "",
+			"qh:reply=200|sh:timer sb:upper": "X-A",
 		} {
 			a, b, _ := strings.Cut(orders, "|")
 			h.Equal(t, orders, client.Send("POST", gateway.URL, "abc", "x-a: "+a, "x-b: "+b).Body, want)

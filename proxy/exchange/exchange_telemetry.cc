@@ -1,0 +1,65 @@
+// How an exchange accounts for itself: metrics, the access log and its span.
+
+#include "proxy/exchange/exchange.h"
+
+namespace cuttle::exchange {
+
+// Labels are found now, while the listener and the cluster's version are at hand. The series keeps
+// copies, and lasts as long as the route is pinned.
+void Exchange::FindSeries(const routing::Listener& listener) {
+  static const auto& none = *new telemetry::Label;
+  const upstream::Balancer* const balancer =
+      backend_ && backend_->cluster ? backend_->cluster->BalancerFor(context_.upstream).get()
+                                    : nullptr;
+  series_ = &match_->rule->route->meter->Find(context_.upstream.worker(), listener.config->label,
+                                              balancer ? balancer->settings().label : none);
+}
+
+void Exchange::JoinTrace() {
+  trace_ = telemetry::TraceContext::Join(*request_, context_.tracer->options().sample_ratio,
+                                         [this] { return context_.upstream.Random(); });
+}
+
+void Exchange::Account() {
+  const io::Duration duration = loop_.now() - started_;
+  telemetry::Stats& stats = context_.upstream.stats();
+  stats.requests_in_flight.Add(-1);
+  stats.CountRequest(status_, duration);
+  if (series_ != nullptr) series_->Count(status_, duration, request_bytes_, response_bytes_);
+
+  const bool traced = trace_ && trace_->sampled && context_.tracer != nullptr;
+  if (!traced && !context_.access_log.enabled()) return;
+  const http::RequestHead& head = request_->head;
+  telemetry::Record record{
+      .client = ClientIp(),
+      .protocol = http::NameOf(head.version),
+      .scheme = peer_.scheme(),
+      .method = head.method,
+      .host = host_.empty() ? head.authority : host_,
+      .path = path_.empty() ? head.path : path_,
+      .user_agent = head.headers.Get("user-agent").value_or(""),
+      .request_id = head.headers.Get("x-request-id").value_or(""),
+      .status = status_,
+      .cause = cause_,
+      .filter = chain_ ? chain_->culprit() : "",
+      .duration = duration,
+      .backend_wait = backend_wait_,
+      .request_bytes = request_bytes_,
+      .response_bytes = response_bytes_,
+      .trace = trace_ ? &*trace_ : nullptr,
+  };
+  if (series_ != nullptr) {
+    record.gateway = series_->gateway.text;
+    record.route = match_->rule->route->meter->route();
+    record.rule = match_->rule->name;
+    record.backend = series_->backend.text;
+  }
+  if (call_) {
+    record.endpoint = call_->endpoint();
+    record.attempts = call_->attempts();
+  }
+  if (context_.access_log.enabled()) context_.access_log.Add(record);
+  if (traced) context_.tracer->AddSpan(record);
+}
+
+}  // namespace cuttle::exchange

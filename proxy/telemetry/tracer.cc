@@ -1,0 +1,143 @@
+// The library was built with these, and they change the layout of its options.
+#define ENABLE_OTLP_GRPC_SSL_MTLS_PREVIEW
+#define ENABLE_OTLP_RETRY_PREVIEW
+
+#include "proxy/telemetry/tracer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/log/log.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "opentelemetry/exporters/otlp/otlp_grpc_exporter_factory.h"
+#include "opentelemetry/exporters/otlp/otlp_http_exporter_factory.h"
+#include "opentelemetry/sdk/common/global_log_handler.h"
+#include "opentelemetry/sdk/instrumentationscope/instrumentation_scope.h"
+#include "opentelemetry/sdk/resource/resource.h"
+#include "opentelemetry/sdk/trace/batch_span_processor_factory.h"
+#include "opentelemetry/sdk/trace/batch_span_processor_options.h"
+#include "opentelemetry/sdk/trace/processor.h"
+#include "opentelemetry/sdk/trace/recordable.h"
+#include "opentelemetry/trace/span_context.h"
+
+namespace cuttle::telemetry {
+namespace {
+
+namespace otel = opentelemetry;
+namespace otlp = otel::exporter::otlp;
+namespace otel_log = otel::sdk::common::internal_log;
+
+constexpr auto kExportTimeout = std::chrono::seconds(2);
+
+class LogHandler final : public otel_log::LogHandler {
+  void Handle(otel_log::LogLevel /*level*/, const char* /*file*/, int /*line*/, const char* message,
+              const otel::sdk::common::AttributeMap& /*attributes*/) noexcept override {
+    LOG_EVERY_N_SEC(WARNING, 30) << "tracing: " << (message == nullptr ? "" : message);
+  }
+};
+
+std::unique_ptr<otel::sdk::trace::SpanExporter> MakeExporter(const Tracer::Options& options) {
+  if (options.http) {
+    otlp::OtlpHttpExporterOptions http;
+    const bool has_path =
+        options.endpoint.find('/', options.endpoint.find("//") + 2) != std::string::npos;
+    http.url = has_path ? options.endpoint : options.endpoint + "/v1/traces";
+    http.timeout = kExportTimeout;
+    http.retry_policy_max_attempts = 1;
+    return otlp::OtlpHttpExporterFactory::Create(http);
+  }
+  otlp::OtlpGrpcExporterOptions grpc;
+  grpc.endpoint = options.endpoint;
+  grpc.use_ssl_credentials = options.endpoint.starts_with("https://");
+  grpc.timeout = kExportTimeout;
+  return otlp::OtlpGrpcExporterFactory::Create(grpc);
+}
+
+}  // namespace
+
+struct Tracer::Pipeline {
+  otel::sdk::resource::Resource resource;
+  otel::nostd::unique_ptr<otel::sdk::instrumentationscope::InstrumentationScope> scope;
+  std::unique_ptr<otel::sdk::trace::SpanProcessor> processor;
+};
+
+absl::StatusOr<std::shared_ptr<Tracer>> Tracer::Create(const Options& options) {
+  if (!options.endpoint.starts_with("http://") && !options.endpoint.starts_with("https://")) {
+    return absl::InvalidArgumentError("tracing needs an endpoint such as http://collector:4317");
+  }
+  [[maybe_unused]] static const bool logs = [] {
+    otel_log::GlobalLogHandler::SetLogHandler(
+        otel::nostd::shared_ptr<otel_log::LogHandler>(new LogHandler));
+    return true;
+  }();
+  otel::sdk::trace::BatchSpanProcessorOptions batches;
+  batches.max_queue_size = 8192;
+  batches.schedule_delay_millis = std::chrono::seconds(1);
+  const std::string service = options.service_name.empty() ? "cuttle" : options.service_name;
+  return std::shared_ptr<Tracer>(new Tracer(
+      options,
+      std::make_unique<Pipeline>(
+          otel::sdk::resource::Resource::Create({{"service.name", service}}),
+          otel::sdk::instrumentationscope::InstrumentationScope::Create("cuttle"),
+          otel::sdk::trace::BatchSpanProcessorFactory::Create(MakeExporter(options), batches))));
+}
+
+Tracer::Tracer(Options options, std::unique_ptr<Pipeline> pipeline)
+    : options_(std::move(options)), pipeline_(std::move(pipeline)) {}
+
+Tracer::~Tracer() { pipeline_->processor->Shutdown(kExportTimeout); }
+
+void Tracer::AddSpan(const Record& record) {
+  using otel::trace::SpanId;
+  const TraceContext& trace = *record.trace;
+  const otel::trace::TraceFlags flags(otel::trace::TraceFlags::kIsSampled);
+  std::unique_ptr<otel::sdk::trace::Recordable> span = pipeline_->processor->MakeRecordable();
+  span->SetIdentity(
+      {otel::trace::TraceId(trace.trace_id), SpanId(trace.span_id), flags, /*is_remote=*/false,
+       otel::trace::TraceState::FromHeader({trace.state.data(), trace.state.size()})},
+      SpanId(trace.parent_id));
+  span->SetTraceFlags(flags);
+  span->SetSpanKind(otel::trace::SpanKind::kServer);
+  span->SetResource(pipeline_->resource);
+  span->SetInstrumentationScope(*pipeline_->scope);
+  span->SetStartTime(std::chrono::system_clock::now() - record.duration);
+  span->SetDuration(record.duration);
+  // Names must be few, and a client can make up methods.
+  static constexpr auto kMethods = std::to_array<std::string_view>(
+      {"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS", "PATCH", "TRACE"});
+  const bool known = std::ranges::count(kMethods, record.method) > 0;
+  span->SetName(
+      absl::StrCat(known ? record.method : "HTTP", record.route.empty() ? "" : " ", record.route));
+  if (record.status >= 500)
+    span->SetStatus(otel::trace::StatusCode::kError, std::string(record.cause));
+
+  const auto set = [&](const char* key, std::string_view value) {
+    if (value.empty()) return;
+    // One string that is not UTF-8 would make the collector refuse the whole batch.
+    value = value.substr(0, 1024);
+    const bool ascii = std::ranges::all_of(value, [](char c) { return c > 0; });
+    const std::string text = ascii ? std::string(value) : absl::CHexEscape(value);
+    span->SetAttribute(key, otel::nostd::string_view(text));
+  };
+  set("http.request.method", known ? record.method : "_OTHER");
+  set("url.scheme", record.scheme);
+  set("url.path", record.path);
+  set("server.address", record.host);
+  set("client.address", record.client);
+  set("user_agent.original", record.user_agent);
+  set("cuttle.gateway", record.gateway);
+  set("cuttle.route", record.route);
+  set("cuttle.rule", record.rule);
+  set("cuttle.backend", record.backend);
+  set("cuttle.cause", record.cause);
+  set("cuttle.filter", record.filter);
+  if (record.status != 0) span->SetAttribute("http.response.status_code", record.status);
+  if (record.attempts > 0) {
+    set("cuttle.endpoint", record.endpoint.ToString());
+    span->SetAttribute("cuttle.attempts", record.attempts);
+  }
+  pipeline_->processor->OnEnd(std::move(span));
+}
+
+}  // namespace cuttle::telemetry
