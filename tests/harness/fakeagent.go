@@ -64,7 +64,7 @@ type ProxyMessage struct {
 	}
 	Ack    *Ack
 	Nack   *struct{ Message string }
-	Report json.RawMessage
+	Report *json.RawMessage
 }
 
 // Ack is cuttle.v1.Ack.

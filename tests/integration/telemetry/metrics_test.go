@@ -53,7 +53,7 @@ func TestAProxyReportsTrafficAndUnwellEndpointsToAnAgentThatAsks(t *testing.T) {
 		route("web", h.To("app")), h.Cluster("app", "ejection {consecutive_failures: 1 duration {seconds: 600}}"), h.Endpoints("app", dead))
 	proxy.Stream.AwaitAck(1)
 	h.Get(t, "http://"+h.Local(port)+"/web").Want(502)
-	h.Contains(t, "report", strings.Join(strings.Fields(string(proxy.Stream.Next().Report)), ""), `"kind":"HTTPRoute","namespace":"shop","name":"web"`,
+	h.Contains(t, "report", strings.Join(strings.Fields(string(*proxy.Stream.Next().Report)), ""), `"kind":"HTTPRoute","namespace":"shop","name":"web"`,
 		`"requests":"1","errors":"1"`, `"cluster":"app","address":"`+dead+`","state":"STATE_EJECTED"`)
 }
 
