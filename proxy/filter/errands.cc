@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "proxy/filter/text.h"
 #include "proxy/http/target.h"
@@ -51,15 +52,15 @@ std::optional<Outgoing> Outgoing::From(const cuttle_call& call, const Reach& rea
       !ReadUrl(View(call.url), outgoing)) {
     return std::nullopt;
   }
+  bool states_length = !outgoing.body.empty() || (head.method != "GET" && head.method != "HEAD");
   for (const cuttle_header& header : std::span(call.headers, call.header_count)) {
     const std::string_view name = View(header.name);
     if (!http::IsToken(name) || !http::IsFieldValue(View(header.value))) return std::nullopt;
     // The codecs pass over those that describe a hop, and make "TE: trailers" their own.
     head.headers.Add(arena.Copy(name), arena.Copy(http::Trim(View(header.value))));
+    states_length |= absl::EqualsIgnoreCase(name, "content-length");
   }
-  if (!outgoing.body.empty() || (head.method != "GET" && head.method != "HEAD")) {
-    head.content_length = std::ssize(outgoing.body);
-  }
+  if (states_length) head.content_length = std::ssize(outgoing.body);
 
   if ((call.flags & CUTTLE_CALL_TO_BACKEND) != 0) {
     if (reach.backend == nullptr) return std::nullopt;
