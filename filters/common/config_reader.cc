@@ -191,6 +191,7 @@ std::vector<ConfigReader> ConfigReader::Objects(std::string_view key) const {
   if (const Json::Array* items = Raw(key).array()) {
     for (const Json& item : *items) {
       readers.push_back({document_, item, absl::StrCat(PathOf(key), "[", readers.size(), "]")});
+      if (item.is_null()) readers.back().Fail("", "must be an object");
     }
   } else if (Has(key)) {
     Fail(key, "must be a list of objects");

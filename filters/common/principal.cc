@@ -39,11 +39,6 @@ std::optional<Principal> Principal::Read(sdk::Exchange x) {
   return principal;
 }
 
-void Principal::Write(sdk::Exchange x) const {
-  x.SetAttribute(kPrincipalAttribute, Dump());
-  x.SetAttribute(kPrincipalIdAttribute, id);
-}
-
 // This may run for each request, so it builds no Json.
 std::string Principal::Dump() const {
   std::string out = R"({"id":)";

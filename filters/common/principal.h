@@ -23,7 +23,6 @@ inline constexpr std::string_view kAuthSkippedAttribute = "auth.skipped";
 struct Principal {
   // Empty if no filter has authenticated the request.
   static std::optional<Principal> Read(sdk::Exchange x);
-  void Write(sdk::Exchange x) const;
 
   // As the attribute has it.
   [[nodiscard]] std::string Dump() const;

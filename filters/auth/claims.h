@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "filters/common/json.h"
+
+namespace cuttle::filters::auth {
+
+// The claim of that very name, or else the nested one that its dots lead to. Null if there is none.
+const Json& FindClaim(const Json& claims, std::string_view name);
+
+// A string as it is, and anything else as JSON.
+std::string ClaimText(const Json& claim);
+
+// The strings of a list, or the items of one string.
+std::vector<std::string> ClaimList(const Json& claim, char separator);
+
+// Whether the claim is one of `values`, or is a list that holds one.
+bool ClaimIsAnyOf(const Json& claim, const std::vector<std::string>& values);
+
+}  // namespace cuttle::filters::auth

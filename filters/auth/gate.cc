@@ -1,0 +1,195 @@
+#include "filters/auth/gate.h"
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "filters/auth/claims.h"
+#include "filters/common/http_text.h"
+
+namespace cuttle::filters::auth {
+namespace {
+
+// "true" from a sufficient filter that admits the request, to the end of its group.
+constexpr std::string_view kSettledAttribute = "auth.settled";
+// The headers whose client copies are gone. What has one of these names now is a filter's.
+constexpr std::string_view kCleanedAttribute = "auth.cleaned";
+
+constexpr std::string_view kNotSettable = "is not a header that a filter can set";
+
+// A backend's parser drops the space around a value, and would take " admin" for "admin".
+bool SurvivesAsHeader(std::string_view value) {
+  return IsHeaderValue(value) && absl::StripAsciiWhitespace(value) == value;
+}
+
+void DropAmbiguous(std::vector<std::string>& items) {
+  std::erase_if(items, [](const std::string& item) {
+    return absl::StrContains(item, ',') || !SurvivesAsHeader(item);
+  });
+}
+
+}  // namespace
+
+size_t Identity::bytes() const {
+  size_t total = id.size() + principal.size() + claims.size();
+  for (const auto& [name, value] : headers) total += name.size() + value.size();
+  return total;
+}
+
+Tally::Tally(sdk::Config config)
+    : allowed(config.Counter("allowed_total", "Requests that the filter checked and allowed.")),
+      refused(config.Counter("refused_total", "Requests that the filter refused.")) {}
+
+Gate::Gate(sdk::Config config, const ConfigReader& in, std::string_view id, std::string challenge)
+    : provider_(in.String("provider", id)),
+      challenge_(std::move(challenge)),
+      mode_(in.Enum<Mode>("mode", {{"required", Mode::kRequired},
+                                   {"optional", Mode::kOptional},
+                                   {"sufficient", Mode::kSufficient}})),
+      error_format_(ReadErrorFormat(in)),
+      skip_paths_(in, "skipPaths"),
+      tally_(config) {
+  const ConfigReader names = in.Object("identityHeaders");
+  const auto identity_header = [&](std::string_view key) {
+    std::string name = names.HeaderName(key, absl::StrCat("x-auth-", key));
+    if (!name.empty() && !IsEditableHeader(name)) names.Fail(key, kNotSettable);
+    Own(name);
+    return name;
+  };
+  principal_header_ = identity_header("principal");
+  roles_header_ = identity_header("roles");
+  scopes_header_ = identity_header("scopes");
+
+  const ConfigReader claims = in.Object("claimHeaders");
+  for (const std::string& header : claims.Keys()) {
+    if (!IsEditableHeader(header)) claims.Fail(header, kNotSettable);
+    claim_headers_.emplace_back(absl::AsciiStrToLower(header), claims.String(header));
+    Own(claim_headers_.back().first);
+  }
+  if (claim_headers_.size() > 64) claims.Fail("", "may have at most 64 headers");
+}
+
+void Gate::Own(std::string header) {
+  if (header.empty() || absl::c_linear_search(owned_, header)) return;
+  absl::StrAppend(&owned_list_, header, ",");
+  owned_.push_back(std::move(header));
+}
+
+absl::StatusOr<IdentityPtr> Gate::Identify(Principal principal, const Json& claims) const {
+  if (principal.id.empty()) return absl::UnauthenticatedError("it has no subject");
+  if (!SurvivesAsHeader(principal.id)) {
+    return absl::UnauthenticatedError("its subject cannot stand in a header");
+  }
+  DropAmbiguous(principal.roles);
+  DropAmbiguous(principal.scopes);
+  principal.provider = provider_;
+  if (principal.name.empty()) principal.name = principal.id;
+  if (claims.object() != nullptr) {
+    for (const auto& [name, value] : *claims.object()) {
+      principal.attributes.emplace_back(name, ClaimText(value));
+    }
+  }
+
+  Identity identity{.id = principal.id,
+                    .principal = principal.Dump(),
+                    .claims = claims.object() != nullptr ? claims.Dump() : "{}"};
+  const auto send = [&](const std::string& header, std::string value) {
+    if (!header.empty()) identity.headers.emplace_back(header, std::move(value));
+  };
+  send(principal_header_, principal.id);
+  send(roles_header_, absl::StrJoin(principal.roles, ","));
+  send(scopes_header_, absl::StrJoin(principal.scopes, ","));
+  for (const auto& [header, name] : claim_headers_) {
+    const Json& claim = FindClaim(claims, name);
+    const std::string value = claim.is_null() ? "" : ClaimText(claim);
+    send(header, SurvivesAsHeader(value) ? value : "");
+  }
+  return std::make_shared<const Identity>(std::move(identity));
+}
+
+bool Gate::Exempts(sdk::Exchange x) const {
+  if (x.Attribute(kSettledAttribute) == "true") {
+    if (mode_ != Mode::kSufficient) x.SetAttribute(kSettledAttribute, "false");
+  } else if (!skip_paths_.empty() && skip_paths_.SurelyMatch(x.Get(CUTTLE_PATH))) {
+    // Authorization is skipped only if every authentication filter was.
+    if (!x.Attribute(kAuthSkippedAttribute)) x.SetAttribute(kAuthSkippedAttribute, "true");
+  } else {
+    x.SetAttribute(kAuthSkippedAttribute, "false");
+    return false;
+  }
+  RemoveClientCopies(x);
+  return true;
+}
+
+bool Gate::Tolerates(sdk::Exchange x, Failure failure) const {
+  if (mode_ == Mode::kSufficient ||
+      (mode_ == Mode::kOptional && failure == Failure::kNoCredentials)) {
+    RemoveClientCopies(x);
+    return true;
+  }
+  tally_.refused.Add();
+  return false;
+}
+
+sdk::Verdict Gate::Admit(sdk::Exchange x, const Identity& identity) const {
+  Accept(x);
+  return Introduce(x, identity);
+}
+
+void Gate::Accept(sdk::Exchange x) const {
+  tally_.allowed.Add();
+  RemoveClientCopies(x);
+  if (mode_ == Mode::kSufficient) x.SetAttribute(kSettledAttribute, "true");
+}
+
+sdk::Verdict Gate::Introduce(sdk::Exchange x, const Identity& identity) {
+  const bool replaces_another = x.Attribute(kPrincipalIdAttribute).has_value();
+  for (const auto& [name, value] : identity.headers) {
+    if (value.empty()) {
+      if (replaces_another) x.request().Remove(name);
+    } else if (!x.request().Set(name, value)) {
+      return sdk::kFail;
+    }
+  }
+  x.SetAttribute(kPrincipalAttribute, identity.principal);
+  x.SetAttribute(kPrincipalIdAttribute, identity.id);
+  x.SetAttribute(kPrincipalClaimsAttribute, identity.claims);
+  return sdk::kContinue;
+}
+
+sdk::Verdict Gate::Absent(sdk::Exchange x) const {
+  if (Tolerates(x, Failure::kNoCredentials)) return sdk::kContinue;
+  return ReplyUnauthorized(x, error_format_, provider_, challenge_);
+}
+
+sdk::Verdict Gate::Refuse(sdk::Exchange x, std::string_view message) const {
+  if (Tolerates(x, Failure::kBadCredentials)) return sdk::kContinue;
+  return ReplyUnauthorized(x, error_format_, provider_, challenge_, message);
+}
+
+sdk::Verdict Gate::ServiceFailed(sdk::Exchange x) const {
+  return Refuse(x, "Authentication service unavailable");
+}
+
+sdk::Verdict Gate::CleanTrailers(sdk::Exchange x) const {
+  for (const std::string& name : owned_) x.request_trailers().Remove(name);
+  return sdk::kContinue;
+}
+
+void Gate::RemoveClientCopies(sdk::Exchange x) const {
+  const std::string_view cleaned = x.Attribute(kCleanedAttribute).value_or("");
+  if (cleaned.empty()) {
+    for (const std::string& name : owned_) x.request().Remove(name);
+    x.SetAttribute(kCleanedAttribute, owned_list_);
+    return;
+  }
+  const std::vector<std::string_view> names = absl::StrSplit(cleaned, ',');
+  for (const std::string& name : owned_) {
+    if (!absl::c_linear_search(names, name)) x.request().Remove(name);
+  }
+  x.SetAttribute(kCleanedAttribute, absl::StrCat(cleaned, owned_list_));
+}
+
+}  // namespace cuttle::filters::auth

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "filters/common/config_reader.h"
+
+namespace cuttle::filters::auth {
+
+// Paths, each exact or a prefix that ends in '*'. Backends differ in how they read an odd path, so
+// there are two ways to match, and in doubt each errs towards refusing the request.
+class PathPatterns {
+ public:
+  PathPatterns(const ConfigReader& in, std::string_view key);
+
+  [[nodiscard]] bool empty() const { return patterns_.empty(); }
+
+  // For patterns that let a request in. False for a path that might be resolved to another.
+  [[nodiscard]] bool SurelyMatch(std::string_view path) const;
+  // For patterns that keep it out.
+  [[nodiscard]] bool MayMatch(std::string_view path) const;
+
+ private:
+  [[nodiscard]] bool Match(std::string_view path) const;
+
+  std::vector<std::string> patterns_;
+};
+
+}  // namespace cuttle::filters::auth

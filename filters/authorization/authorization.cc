@@ -1,0 +1,133 @@
+#include "filters/authorization/authorization.h"
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "filters/auth/gate.h"
+#include "filters/authorization/policy_service.h"
+#include "filters/authorization/rule.h"
+#include "filters/authorization/subject.h"
+#include "filters/common/error_reply.h"
+
+namespace cuttle::filters::authorization {
+namespace {
+
+using Outcome = PolicyService::Outcome;
+
+constexpr size_t kMaxRules = 1000;
+
+class Authorization {
+ public:
+  static std::unique_ptr<Authorization> Create(sdk::Config config, std::string_view json) {
+    const ConfigReader in(config, json);
+    auto filter = std::make_unique<Authorization>(config, in);
+    return in.Finish() ? std::move(filter) : nullptr;
+  }
+
+  Authorization(sdk::Config config, const ConfigReader& in)
+      : roles_(in.Strings("roles")),
+        scopes_(in.Strings("scopes")),
+        allow_anonymous_(in.Bool("allowAnonymous", false)),
+        route_(in.Object("route")),
+        error_format_(ReadErrorFormat(in)),
+        tally_(config) {
+    for (const ConfigReader& rule : in.Objects("rules")) rules_.emplace_back(rule);
+    if (rules_.size() > kMaxRules) in.Fail("rules", absl::StrCat("may be at most ", kMaxRules));
+    const bool deny = in.Enum<bool>("defaultAction", {{"deny", true}, {"allow", false}});
+    deny_unmatched_ = deny && (in.Has("rules") || in.Has("defaultAction"));
+
+    if (in.Has("opa")) services_.emplace_back(config, in.Object("opa"), PolicyService::Kind::kOpa);
+    if (in.Has("authzen")) {
+      services_.emplace_back(config, in.Object("authzen"), PolicyService::Kind::kAuthZen);
+    }
+  }
+
+  struct State {
+    auth::Digest key;
+  };
+
+  sdk::Verdict OnRequestHead(sdk::Exchange x, bool) const {
+    if (x.Attribute(kAuthSkippedAttribute) == "true") return sdk::kContinue;
+    Subject subject(x);
+    if (subject.anonymous() && !allow_anonymous_) return Deny(x, subject, "");
+    if (const auto objection = Objection(x, subject)) return Deny(x, subject, *objection);
+    return Consult(x, subject, 0);
+  }
+
+  // The tag is the service's position.
+  sdk::Verdict OnCallDone(sdk::Exchange x, uint64_t tag, const sdk::CallResult& result) const {
+    Subject subject(x);
+    return Follow(x, subject, tag, services_[tag].Conclude(result, x.state<State>().key));
+  }
+
+ private:
+  // Why the config itself denies the request, if it does.
+  std::optional<std::string> Objection(sdk::Exchange x, Subject& subject) const {
+    if (!HasAny(subject.principal().roles, roles_)) {
+      return absl::StrCat("Requires one of the roles: ", absl::StrJoin(roles_, ", "));
+    }
+    if (!HasAll(subject.principal().scopes, scopes_)) {
+      return absl::StrCat("Requires the scopes: ", absl::StrJoin(scopes_, ", "));
+    }
+    for (const Rule& rule : rules_) {
+      if (!rule.Matches(x, subject)) continue;
+      if (rule.allows()) return std::nullopt;
+      if (rule.name().empty()) return "Denied by a rule";
+      return absl::StrCat("Denied by the rule '", rule.name(), "'");
+    }
+    if (deny_unmatched_) return "No rule allows this request";
+    return std::nullopt;
+  }
+
+  // Asks the services from this position on.
+  sdk::Verdict Consult(sdk::Exchange x, Subject& subject, size_t position) const {
+    if (position == services_.size()) {
+      tally_.allowed.Add();
+      return sdk::kContinue;
+    }
+    return Follow(x, subject, position,
+                  services_[position].Ask(x, subject, route_, position, x.state<State>().key));
+  }
+
+  sdk::Verdict Follow(sdk::Exchange x, Subject& subject, size_t position, Outcome outcome) const {
+    switch (outcome) {
+      case Outcome::kAllowed:
+        return Consult(x, subject, position + 1);
+      case Outcome::kDenied:
+        return Deny(x, subject, absl::StrCat("Denied by ", services_[position].name(), " policy"));
+      case Outcome::kFailed:
+        return Deny(x, subject, "Authorization service unavailable");
+      case Outcome::kPending:
+        return sdk::kPause;
+    }
+    return sdk::kFail;
+  }
+
+  [[nodiscard]] sdk::Verdict Deny(sdk::Exchange x, const Subject& subject,
+                                  std::string_view message) const {
+    tally_.refused.Add();
+    if (subject.anonymous()) return ReplyUnauthorized(x, error_format_, "", "");
+    return ReplyForbidden(x, error_format_, subject.principal(), message);
+  }
+
+  std::vector<std::string> roles_;
+  std::vector<std::string> scopes_;
+  std::vector<Rule> rules_;
+  bool deny_unmatched_ = false;
+  bool allow_anonymous_;
+  RouteFacts route_;
+  std::deque<PolicyService> services_;
+  ErrorFormat error_format_;
+  auth::Tally tally_;
+};
+
+}  // namespace
+
+const cuttle_filter* Entry(const cuttle_host* host) { return sdk::Describe<Authorization>(host); }
+
+}  // namespace cuttle::filters::authorization

@@ -1,0 +1,68 @@
+#include "filters/forward_auth/decision.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "filters/common/http_text.h"
+
+namespace cuttle::filters::forward_auth {
+namespace {
+
+bool Apply(const HeaderEdit& edit, sdk::Fields fields) {
+  switch (edit.action) {
+    case HeaderEdit::Action::kSet:
+      return fields.Set(edit.name, edit.value);
+    case HeaderEdit::Action::kAdd:
+      return fields.Add(edit.name, edit.value);
+    case HeaderEdit::Action::kAddIfAbsent:
+      return fields.Get(edit.name).has_value() || fields.Add(edit.name, edit.value);
+    case HeaderEdit::Action::kSetIfPresent:
+      return !fields.Get(edit.name).has_value() || fields.Set(edit.name, edit.value);
+    case HeaderEdit::Action::kRemove:
+      fields.Remove(edit.name);
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string Decision::Header(std::string_view name) const {
+  std::vector<std::string_view> values;
+  for (const HeaderEdit& edit : headers) {
+    if (edit.name == name && !edit.value.empty()) values.emplace_back(edit.value);
+  }
+  return absl::StrJoin(values, ",");
+}
+
+size_t Decision::bytes() const {
+  size_t total = identity == nullptr ? 0 : identity->bytes();
+  for (const HeaderEdit& edit : headers)
+    total += sizeof edit + edit.name.size() + edit.value.size();
+  for (const auto& [name, value] : query_to_set)
+    total += 2 * sizeof name + name.size() + value.size();
+  for (const std::string& name : query_to_remove) total += sizeof name + name.size();
+  return total;
+}
+
+bool Apply(const HeaderEdits& edits, sdk::Fields fields) {
+  return std::ranges::all_of(edits, [&](const HeaderEdit& edit) { return Apply(edit, fields); });
+}
+
+std::string EditQuery(std::string_view query, const Decision& decision) {
+  std::vector<std::string> items = absl::StrSplit(query, '&', absl::SkipEmpty());
+  const auto remove = [&](std::string_view name) {
+    std::erase_if(items,
+                  [&](std::string_view item) { return QueryParameter(item, name).has_value(); });
+  };
+  for (const auto& [name, value] : decision.query_to_set) {
+    remove(name);
+    items.push_back(absl::StrCat(PercentEncode(name), "=", PercentEncode(value)));
+  }
+  for (const std::string& name : decision.query_to_remove) remove(name);
+  return absl::StrJoin(items, "&");
+}
+
+}  // namespace cuttle::filters::forward_auth

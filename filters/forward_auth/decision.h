@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "filters/auth/gate.h"
+#include "filters/sdk/cuttle_sdk.h"
+
+namespace cuttle::filters::forward_auth {
+
+struct HeaderEdit {
+  enum class Action { kSet, kAdd, kAddIfAbsent, kSetIfPresent, kRemove };
+
+  std::string name;  // In lower case.
+  std::string value = {};
+  Action action = Action::kSet;
+};
+using HeaderEdits = std::vector<HeaderEdit>;
+
+// What the service has said, in whichever protocol.
+struct Decision {
+  // Of the headers, or "".
+  [[nodiscard]] std::string Header(std::string_view name) const;
+  [[nodiscard]] size_t bytes() const;
+
+  bool allowed = false;
+  // For the backend if it is allowed, and otherwise of the refusal.
+  HeaderEdits headers;
+  // For the response that the client gets in the end.
+  HeaderEdits response_headers;
+
+  // If it is allowed. The identity may be null.
+  auth::IdentityPtr identity;
+  auth::HeaderList query_to_set;
+  std::vector<std::string> query_to_remove;
+
+  // If it is not.
+  int status = 403;
+  std::string body;
+};
+
+// False if a header could not be set.
+bool Apply(const HeaderEdits& edits, sdk::Fields fields);
+
+// `query` with the decision's edits.
+std::string EditQuery(std::string_view query, const Decision& decision);
+
+}  // namespace cuttle::filters::forward_auth

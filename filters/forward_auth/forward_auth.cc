@@ -1,0 +1,286 @@
+#include "filters/forward_auth/forward_auth.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "filters/auth/cache.h"
+#include "filters/auth/gate.h"
+#include "filters/auth/service.h"
+#include "filters/common/http_text.h"
+#include "filters/forward_auth/decision.h"
+#include "filters/forward_auth/grpc_check.h"
+#include "filters/forward_auth/http_check.h"
+
+namespace cuttle::filters::forward_auth {
+namespace {
+
+using DecisionPtr = std::shared_ptr<const Decision>;
+using Failure = auth::Gate::Failure;
+
+bool IsPath(std::string_view text) {
+  return text.starts_with('/') && !text.starts_with("//") && IsUrl(absl::StrCat("http://h", text));
+}
+
+class ForwardAuth {
+ public:
+  static std::unique_ptr<ForwardAuth> Create(sdk::Config config, std::string_view json) {
+    const ConfigReader in(config, json);
+    auto filter = std::make_unique<ForwardAuth>(config, in);
+    return in.Finish() ? std::move(filter) : nullptr;
+  }
+
+  ForwardAuth(sdk::Config config, const ConfigReader& in)
+      : gate_(config, in, "forward_auth", "Bearer"),
+        cache_(in, std::chrono::seconds(0)),
+        health_(config, "the authentication service"),
+        protocol_(in.Enum<Protocol>("protocol", {{"subrequest", Protocol::kSubrequest},
+                                                 {"http", Protocol::kHttp},
+                                                 {"grpc", Protocol::kGrpc}})),
+        timeout_(auth::ReadTimeout(in)),
+        relay_denials_(in.Bool("relayDenials", true)) {
+    if (protocol_ == Protocol::kSubrequest) {
+      ReadSubrequestKeys(in);
+    } else {
+      ReadExternalAuthKeys(in);
+    }
+    const ConfigReader from = in.Object("principalFrom");
+    subject_header_ = from.HeaderName("subject", "x-auth-subject");
+    roles_header_ = from.HeaderName("roles", "x-auth-role");
+    scopes_header_ = from.HeaderName("scopes", "x-auth-scopes");
+    for (const std::string& name : {subject_header_, roles_header_, scopes_header_})
+      gate_.Own(name);
+    for (const std::string& name : response_headers_) gate_.Own(name);
+  }
+
+  struct State {
+    // Set if the answer may be cached.
+    std::optional<auth::Digest> key;
+    DecisionPtr decision;
+  };
+
+  sdk::Verdict OnRequestHead(sdk::Exchange x, bool end) const {
+    if (gate_.Exempts(x)) return sdk::kContinue;
+    if (max_body_bytes_ == 0 || end) return Ask(x, "");
+    return x.content_length() > max_body_bytes_ ? TooLarge(x) : x.CollectBody(max_body_bytes_);
+  }
+
+  // The body has been collected. A service that saw only its start could be deceived by the rest.
+  sdk::Verdict OnResume(sdk::Exchange x) const {
+    const sdk::Exchange::Body body = x.body();
+    return body.whole && std::ssize(body.data) <= max_body_bytes_ ? Ask(x, body.data) : TooLarge(x);
+  }
+
+  sdk::Verdict OnCallDone(sdk::Exchange x, uint64_t, const sdk::CallResult& result) const {
+    const absl::StatusOr<DecisionPtr> decision = Read(result);
+    if (!decision.ok()) {
+      health_.Failed(decision.status().message());
+      return ServiceFailed(x);
+    }
+    health_.Worked();
+    const std::optional<auth::Digest>& key = x.state<State>().key;
+    if (key.has_value() && (*decision)->allowed && (*decision)->response_headers.empty()) {
+      cache_.Insert(*key, *decision, (*decision)->bytes());
+    }
+    return Obey(x, *decision);
+  }
+
+  sdk::Verdict OnRequestTrailers(sdk::Exchange x) const {
+    if (const DecisionPtr& decision = x.state<State>().decision) {
+      for (const HeaderEdit& edit : decision->headers) x.request_trailers().Remove(edit.name);
+    }
+    return gate_.CleanTrailers(x);
+  }
+
+  sdk::Verdict OnResponseHead(sdk::Exchange x, bool) const {
+    const DecisionPtr& decision = x.state<State>().decision;
+    if (decision != nullptr && !Apply(decision->response_headers, x.response())) return sdk::kFail;
+    return sdk::kContinue;
+  }
+
+ private:
+  enum class Protocol { kSubrequest, kHttp, kGrpc };
+
+  void ReadSubrequestKeys(const ConfigReader& in) {
+    for (const std::string_view key : {"pathPrefix", "maxBodyBytes"}) {
+      if (in.Has(key)) in.Fail(key, "is not for the protocol subrequest");
+    }
+    in.Require("url");
+    url_ = in.Url("url");
+    sign_in_url_ = in.String("signInUrl");
+    if (in.Has("signInUrl") && !IsUrl(sign_in_url_) && !IsPath(sign_in_url_)) {
+      in.Fail("signInUrl", "must be a URL or a path");
+    }
+    request_headers_ = in.HeaderNames("requestHeaders", {"authorization", "cookie"});
+    request_headers_.emplace_back("x-forwarded-for");
+    response_headers_ =
+        in.HeaderNames("responseHeaders", {"x-auth-subject", "x-auth-role", "x-auth-scopes"});
+  }
+
+  void ReadExternalAuthKeys(const ConfigReader& in) {
+    for (const std::string_view key : {"url", "signInUrl"}) {
+      if (in.Has(key)) in.Fail(key, "is only for the protocol subrequest");
+    }
+    max_body_bytes_ = in.Int("maxBodyBytes", 0, 0, 1 << 20);
+    request_headers_ = in.HeaderNames("requestHeaders");
+    response_headers_ = in.HeaderNames("responseHeaders");
+    const std::string prefix = in.String("pathPrefix");
+    if (protocol_ == Protocol::kGrpc) {
+      if (!prefix.empty()) in.Fail("pathPrefix", "is only for the protocol http");
+      return;
+    }
+    request_headers_.emplace_back("authorization");
+    const std::string_view relative = absl::StripPrefix(absl::StripSuffix(prefix, "/"), "/");
+    if (relative.empty()) return;
+    path_prefix_ = absl::StrCat("/", relative);
+    if (!IsPath(path_prefix_) || absl::StrContains(path_prefix_, '?')) {
+      in.Fail("pathPrefix", "must be a path");
+    }
+  }
+
+  [[nodiscard]] Question QuestionAbout(sdk::Exchange x, std::string_view body) const {
+    auth::HeaderList headers = ChosenHeaders(x, request_headers_);
+    if (protocol_ == Protocol::kSubrequest) return Subrequest(x, url_, std::move(headers));
+    if (protocol_ == Protocol::kGrpc) return CheckRequest(x, headers, body);
+    return CopyOfRequest(x, path_prefix_, std::move(headers), body);
+  }
+
+  sdk::Verdict Ask(sdk::Exchange x, std::string_view body) const {
+    const Question question = QuestionAbout(x, body);
+    sdk::Call call{.method = question.method,
+                   .url = question.url,
+                   .body = question.body,
+                   .timeout = timeout_,
+                   .flags = question.flags};
+    for (const auto& [name, value] : question.headers) call.headers.push_back({name, value});
+
+    if (cache_.enabled() && body.empty()) {
+      std::vector<std::string_view> parts = {call.method, call.url, call.body};
+      for (const auto& [name, value] : call.headers) parts.insert(parts.end(), {name, value});
+      const auth::Digest key = auth::DigestOf(parts);
+      if (const std::optional<DecisionPtr> known = cache_.Find(key)) return Obey(x, *known);
+      x.state<State>().key = key;
+    }
+    return x.Start(call) ? sdk::kPause : ServiceFailed(x);
+  }
+
+  absl::StatusOr<DecisionPtr> Read(const sdk::CallResult& result) const {
+    absl::StatusOr<Decision> decision = protocol_ == Protocol::kGrpc
+                                            ? ReadCheckResponse(result)
+                                            : ReadHttpAnswer(result, protocol_ == Protocol::kHttp);
+    if (!decision.ok()) return decision.status();
+    if (decision->allowed) {
+      Principal principal{.id = decision->Header(subject_header_),
+                          .roles = SplitList(decision->Header(roles_header_), ','),
+                          .scopes = SplitList(decision->Header(scopes_header_), ',')};
+      std::erase_if(decision->headers, [&](const HeaderEdit& edit) { return !IsForBackend(edit); });
+      if (principal.id.empty() && protocol_ == Protocol::kSubrequest) principal.id = "unknown";
+      if (!principal.id.empty()) {
+        const auto identity = gate_.Identify(std::move(principal), ClaimsOf(*decision));
+        if (!identity.ok()) return identity.status();
+        decision->identity = *identity;
+      }
+    }
+    return std::make_shared<const Decision>(*std::move(decision));
+  }
+
+  [[nodiscard]] bool IsForBackend(const HeaderEdit& edit) const {
+    if (edit.action == HeaderEdit::Action::kRemove) return true;
+    if (protocol_ == Protocol::kSubrequest || !response_headers_.empty()) {
+      return absl::c_linear_search(response_headers_, edit.name);
+    }
+    // Those of an HTTP answer describe its own body, and not the request's.
+    return protocol_ == Protocol::kGrpc || !edit.name.starts_with("content-");
+  }
+
+  // The headers that the config names, except a token: claims are sent to policy services.
+  [[nodiscard]] Json ClaimsOf(const Decision& decision) const {
+    Json::Object claims;
+    for (const std::string& name : response_headers_) {
+      const std::string value = decision.Header(name);
+      const bool repeated = absl::c_any_of(claims, [&](const auto& c) { return c.first == name; });
+      if (!value.empty() && !repeated && name != "authorization") claims.emplace_back(name, value);
+    }
+    return claims;
+  }
+
+  sdk::Verdict Obey(sdk::Exchange x, const DecisionPtr& decision) const {
+    x.state<State>().decision = decision;
+    if (!decision->allowed) return Deny(x, *decision);
+    gate_.Accept(x);
+    if (!Apply(decision->headers, x.request())) return sdk::kFail;
+    if (!decision->query_to_set.empty() || !decision->query_to_remove.empty()) {
+      const std::string query = EditQuery(x.Get(CUTTLE_QUERY), *decision);
+      if (query != x.Get(CUTTLE_QUERY) && !x.Set(CUTTLE_QUERY, query)) return sdk::kFail;
+    }
+    if (decision->identity == nullptr) return sdk::kContinue;
+    return auth::Gate::Introduce(x, *decision->identity);
+  }
+
+  sdk::Verdict Deny(sdk::Exchange x, const Decision& decision) const {
+    const bool redirects = decision.status / 100 == 3 && !decision.Header("location").empty();
+    const bool anonymous = decision.status == 401;
+    const std::string_view method = x.Get(CUTTLE_METHOD);
+    const bool signs_in =
+        anonymous && !sign_in_url_.empty() && (method == "GET" || method == "HEAD");
+    if (!relay_denials_ && !redirects && !signs_in) {
+      return anonymous ? gate_.Absent(x) : gate_.Refuse(x, "Refused by the authentication service");
+    }
+    if (gate_.Tolerates(
+            x, anonymous || redirects ? Failure::kNoCredentials : Failure::kBadCredentials)) {
+      return sdk::kContinue;
+    }
+    if (signs_in) {
+      const std::string location =
+          absl::StrCat(sign_in_url_, absl::StrContains(sign_in_url_, '?') ? "&" : "?",
+                       "rd=", PercentEncode(UrlOf(x)));
+      return x.Reply(302, {{"location", location}, {"cache-control", "no-store"}}, "");
+    }
+    std::vector<sdk::Header> headers;
+    headers.reserve(decision.headers.size());
+    for (const HeaderEdit& edit : decision.headers) headers.push_back({edit.name, edit.value});
+    return x.Reply(decision.status, headers, decision.body);
+  }
+
+  sdk::Verdict ServiceFailed(sdk::Exchange x) const {
+    if (protocol_ == Protocol::kSubrequest) return gate_.ServiceFailed(x);
+    return Fail(x, {403, "forbidden", "Authorization service unavailable"});
+  }
+
+  sdk::Verdict TooLarge(sdk::Exchange x) const {
+    return Fail(x, {413, "payload_too_large", "The body is too large to be authorized"});
+  }
+
+  sdk::Verdict Fail(sdk::Exchange x, ErrorReply reply) const {
+    if (gate_.Tolerates(x, Failure::kBadCredentials)) return sdk::kContinue;
+    return ReplyError(x, gate_.error_format(), std::move(reply));
+  }
+
+  auth::Gate gate_;
+  auth::Cache<DecisionPtr> cache_;
+  auth::ServiceHealth health_;
+  Protocol protocol_;
+  std::chrono::milliseconds timeout_;
+  bool relay_denials_;
+  std::string url_;
+  std::string sign_in_url_;
+  std::string path_prefix_;
+  int64_t max_body_bytes_ = 0;
+  // Empty only for gRPC, and then it means all.
+  std::vector<std::string> request_headers_;
+  std::vector<std::string> response_headers_;
+  std::string subject_header_;
+  std::string roles_header_;
+  std::string scopes_header_;
+};
+
+}  // namespace
+
+const cuttle_filter* Entry(const cuttle_host* host) { return sdk::Describe<ForwardAuth>(host); }
+
+}  // namespace cuttle::filters::forward_auth

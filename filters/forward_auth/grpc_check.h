@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "filters/forward_auth/decision.h"
+#include "filters/forward_auth/question.h"
+#include "filters/sdk/cuttle_sdk.h"
+
+// envoy.service.auth.v3.Authorization/Check. Its schema imports dozens of files for the few fields
+// that matter here, so these are written and read by number.
+namespace cuttle::filters::forward_auth {
+
+Question CheckRequest(sdk::Exchange x, const auth::HeaderList& headers, std::string_view body);
+
+// An error means that the service has failed, and has decided nothing.
+absl::StatusOr<Decision> ReadCheckResponse(const sdk::CallResult& result);
+
+}  // namespace cuttle::filters::forward_auth

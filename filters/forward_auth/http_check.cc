@@ -1,0 +1,98 @@
+#include "filters/forward_auth/http_check.h"
+
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "filters/auth/service.h"
+#include "filters/common/http_text.h"
+
+namespace cuttle::filters::forward_auth {
+namespace {
+
+// In place of any that the client has sent.
+void Set(auth::HeaderList& headers, std::string_view name, std::string_view value) {
+  std::erase_if(headers, [&](const auto& header) { return header.first == name; });
+  headers.emplace_back(name, value);
+}
+
+auth::HeaderList ForwardedHeaders(sdk::Exchange x) {
+  return {{"x-forwarded-for", std::string(x.Get(CUTTLE_CLIENT_ADDRESS))},
+          {"x-forwarded-host", std::string(x.Get(CUTTLE_AUTHORITY))},
+          {"x-forwarded-proto", std::string(x.Get(CUTTLE_SCHEME))}};
+}
+
+}  // namespace
+
+std::string TargetOf(sdk::Exchange x) {
+  const std::string_view query = x.Get(CUTTLE_QUERY);
+  return absl::StrCat(x.Get(CUTTLE_PATH), query.empty() ? "" : "?", query);
+}
+
+std::string UrlOf(sdk::Exchange x) {
+  return absl::StrCat(x.Get(CUTTLE_SCHEME), "://", x.Get(CUTTLE_AUTHORITY), TargetOf(x));
+}
+
+auth::HeaderList ChosenHeaders(sdk::Exchange x, const std::vector<std::string>& names) {
+  const auto chosen = [&](const std::string& name) {
+    return names.empty() || absl::c_linear_search(names, name);
+  };
+  auth::HeaderList headers;
+  for (const sdk::Header& header : x.request().All()) {
+    std::string name = absl::AsciiStrToLower(header.name);
+    if (chosen(name)) headers.emplace_back(std::move(name), header.value);
+  }
+  for (const auto& [name, value] : ForwardedHeaders(x)) {
+    if (chosen(name)) Set(headers, name, value);
+  }
+  return headers;
+}
+
+Question Subrequest(sdk::Exchange x, std::string_view url, auth::HeaderList headers) {
+  for (const auto& [name, value] : ForwardedHeaders(x)) Set(headers, name, value);
+  const std::string target = TargetOf(x);
+  Set(headers, "x-forwarded-method", x.Get(CUTTLE_METHOD));
+  Set(headers, "x-forwarded-uri", target);
+  Set(headers, "x-original-method", x.Get(CUTTLE_METHOD));
+  Set(headers, "x-original-uri", target);
+  Set(headers, "x-original-url", UrlOf(x));
+  return {.url = std::string(url), .headers = std::move(headers)};
+}
+
+Question CopyOfRequest(sdk::Exchange x, std::string_view path_prefix, auth::HeaderList headers,
+                       std::string_view body) {
+  // Gateway API wants it even on a GET.
+  Set(headers, "content-length", absl::StrCat(body.size()));
+  return {.method = std::string(x.Get(CUTTLE_METHOD)),
+          .url = absl::StrCat("http://", x.Get(CUTTLE_AUTHORITY), path_prefix, TargetOf(x)),
+          .headers = std::move(headers),
+          .body = std::string(body),
+          .flags = CUTTLE_CALL_TO_BACKEND};
+}
+
+absl::StatusOr<Decision> ReadHttpAnswer(const sdk::CallResult& result, bool only_200_allows) {
+  if (result.status < 200 || result.status >= 500) return auth::CallFault(result);
+  Decision decision;
+  decision.allowed = only_200_allows ? result.status == 200 : result.status < 300;
+  // A client would take any 2xx for the backend's success.
+  if (result.status >= 300) decision.status = result.status;
+  if (!decision.allowed) decision.body = result.body;
+
+  absl::flat_hash_set<std::string> seen;
+  for (const sdk::Header& header : result.headers) {
+    HeaderEdit edit{absl::AsciiStrToLower(header.name), std::string(header.value)};
+    if (!IsEditableHeader(edit.name)) continue;
+    if (edit.name == "set-cookie") {
+      edit.action = HeaderEdit::Action::kAdd;
+      decision.response_headers.push_back(std::move(edit));
+    } else {
+      if (!seen.insert(edit.name).second) edit.action = HeaderEdit::Action::kAdd;
+      decision.headers.push_back(std::move(edit));
+    }
+  }
+  return decision;
+}
+
+}  // namespace cuttle::filters::forward_auth

@@ -1,0 +1,192 @@
+#include "filters/jwt/jwt.h"
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "filters/auth/bearer.h"
+#include "filters/auth/cache.h"
+#include "filters/auth/gate.h"
+#include "filters/jwt/key.h"
+#include "filters/jwt/remote_keys.h"
+#include "filters/jwt/token.h"
+
+namespace cuttle::filters::jwt {
+namespace {
+
+using namespace std::chrono_literals;
+
+class Jwt {
+ public:
+  static std::unique_ptr<Jwt> Create(sdk::Config config, std::string_view json) {
+    const ConfigReader in(config, json);
+    auto filter = std::make_unique<Jwt>(config, in);
+    if (!in.Finish()) return nullptr;
+    if (filter->remote_ != nullptr && !config.validating()) {
+      const Jwt* const previous = config.previous<Jwt>();
+      filter->remote_->Start(previous == nullptr ? nullptr : previous->remote_.get());
+    }
+    return filter;
+  }
+
+  Jwt(sdk::Config config, const ConfigReader& in)
+      : gate_(config, in, "jwt", "Bearer"),
+        bearer_(in, "roles"),
+        cache_(in),
+        issuer_(in.String("issuer")),
+        discovery_(in.Bool("discovery", false)),
+        leeway_(in.Duration("leeway", 60s, 0s, 1h)) {
+    ReadKeys(config, in);
+    ReadAlgorithms(in);
+  }
+
+  void OnConfigTimer(uint64_t) { remote_->OnTimer(); }
+  void OnConfigCallDone(uint64_t tag, const sdk::CallResult& result) {
+    remote_->OnCallDone(tag, result);
+  }
+
+  sdk::Verdict OnRequestHead(sdk::Exchange x, bool) const {
+    return gate_.Exempts(x) ? sdk::kContinue : Judge(x, /*may_wait=*/true);
+  }
+  sdk::Verdict OnResume(sdk::Exchange x) const { return StopWaiting(x); }
+  sdk::Verdict OnTimer(sdk::Exchange x, uint64_t) const { return StopWaiting(x); }
+  sdk::Verdict OnRequestTrailers(sdk::Exchange x) const { return gate_.CleanTrailers(x); }
+
+  struct State {
+    bool waiting = false;
+  };
+
+ private:
+  struct Verified {
+    auth::IdentityPtr identity;
+    uint64_t keys_version;
+  };
+
+  void ReadKeys(sdk::Config config, const ConfigReader& in) {
+    const int sources = in.Has("secretCredential") + in.Has("publicKey") + in.Has("jwks") +
+                        in.Has("jwksUrl") + discovery_;
+    if (sources != 1) {
+      in.Fail("", "needs exactly one of secretCredential, publicKey, jwks, jwksUrl and discovery");
+    } else if (in.Has("secretCredential")) {
+      const std::string_view secret = in.Credential("secretCredential");
+      if (absl::StrContains(secret, "-----BEGIN")) {
+        in.Fail("secretCredential", "holds PEM, with which anyone could sign. Use publicKey");
+      }
+      fixed_keys_.push_back(Key::FromSecret(secret));
+    } else if (in.Has("publicKey")) {
+      absl::StatusOr<Key> key = Key::FromPem(in.String("publicKey"));
+      if (!key.ok()) return in.Fail("publicKey", key.status().message());
+      fixed_keys_.push_back(*std::move(key));
+    } else if (in.Has("jwks")) {
+      const absl::StatusOr<Json> set = Json::Parse(in.String("jwks"));
+      absl::StatusOr<std::vector<Key>> keys = set.ok() ? Key::FromSet(*set) : set.status();
+      if (!keys.ok()) return in.Fail("jwks", keys.status().message());
+      fixed_keys_ = *std::move(keys);
+    } else {
+      if (discovery_) in.Require("issuer");
+      RemoteKeys::Source source{in.Url("jwksUrl"), discovery_ ? in.Url("issuer") : ""};
+      remote_ = std::make_unique<RemoteKeys>(config, in.Object("refresh"), std::move(source));
+    }
+    if (remote_ == nullptr && in.Has("refresh")) {
+      in.Fail("refresh", "is only for jwksUrl and discovery");
+    }
+  }
+
+  void ReadAlgorithms(const ConfigReader& in) {
+    for (const std::string& name : in.Strings("algorithms")) {
+      const Algorithm* const algorithm = Algorithm::Find(name);
+      if (algorithm == nullptr) {
+        return in.Fail("algorithms", "must be of HS, RS, PS or ES with 256, 384 or 512, or EdDSA");
+      }
+      if ((algorithm->key_type == KeyType::kSecret) != in.Has("secretCredential")) {
+        in.Fail("algorithms", "must be HS ones with secretCredential, and only then");
+      }
+      algorithms_.push_back(algorithm);
+    }
+    const auto served = [&](const Algorithm* algorithm) {
+      return std::ranges::any_of(
+          fixed_keys_, [&](const Key& key) { return key.Serves(*algorithm, algorithms_); });
+    };
+    if (remote_ == nullptr && !algorithms_.empty() && std::ranges::none_of(algorithms_, served)) {
+      in.Fail("algorithms", "has none that fits the key");
+    }
+  }
+
+  // The fetch and the timer both end a wait, and the later one must do nothing.
+  sdk::Verdict StopWaiting(sdk::Exchange x) const {
+    if (!std::exchange(x.state<State>().waiting, false)) return sdk::kContinue;
+    return Judge(x, /*may_wait=*/false);
+  }
+
+  sdk::Verdict Judge(sdk::Exchange x, bool may_wait) const {
+    std::string storage;
+    const std::string_view token = bearer_.Token(x, storage);
+    if (token.empty()) return gate_.Absent(x);
+
+    const auth::Digest digest = auth::DigestOf({token});
+    if (const std::optional<Verified> known = cache_.Find(digest)) {
+      if (remote_ == nullptr || remote_->IsCurrent(known->keys_version)) {
+        return gate_.Admit(x, *known->identity);
+      }
+    }
+
+    const RemoteKeys::Keys fetched = remote_ == nullptr ? RemoteKeys::Keys{} : remote_->Current();
+    const std::vector<Key>& keys = fetched.list == nullptr ? fixed_keys_ : *fetched.list;
+    const absl::StatusOr<Json> claims = VerifiedClaims(token, keys, algorithms_);
+    if (absl::IsNotFound(claims.status()) && remote_ != nullptr && may_wait) {
+      if (remote_->Await(x)) {
+        x.state<State>().waiting = true;
+        x.SetTimer(remote_->patience());
+        return sdk::kPause;
+      }
+      // A fetch may have ended since the keys were read.
+      if (remote_->Current().version != fetched.version) return Judge(x, /*may_wait=*/false);
+    }
+    if (keys.empty()) return gate_.ServiceFailed(x);
+
+    const absl::StatusOr<auth::IdentityPtr> identity =
+        claims.ok() ? Identify(*claims, digest, fetched.version) : claims.status();
+    if (identity.ok()) return gate_.Admit(x, **identity);
+    return gate_.Refuse(x, absl::StrCat("Invalid JWT: ", identity.status().message()));
+  }
+
+  // Checks the claims of a token whose signature is good, and caches a success.
+  absl::StatusOr<auth::IdentityPtr> Identify(const Json& claims, const auth::Digest& digest,
+                                             uint64_t keys_version) const {
+    const std::string_view issuer = claims["iss"].text();
+    if (!issuer_.empty() && !(discovery_ ? SameIssuer(issuer, issuer_) : issuer == issuer_)) {
+      return absl::UnauthenticatedError("it is from another issuer");
+    }
+    if (claims["exp"].is_null()) return absl::UnauthenticatedError("it has no expiry");
+    const auto lifetime = auth::Lifetime(claims, leeway_);
+    if (!lifetime.ok()) return lifetime.status();
+    absl::StatusOr<Principal> principal = bearer_.PrincipalOf(claims);
+    if (!principal.ok()) return principal.status();
+
+    absl::StatusOr<auth::IdentityPtr> identity = gate_.Identify(*std::move(principal), claims);
+    if (identity.ok()) {
+      cache_.Insert(digest, {*identity, keys_version}, (*identity)->bytes(), *lifetime);
+    }
+    return identity;
+  }
+
+  auth::Gate gate_;
+  auth::Bearer bearer_;
+  auth::Cache<Verified> cache_;
+  std::string issuer_;
+  bool discovery_;
+  std::chrono::milliseconds leeway_;
+  std::vector<const Algorithm*> algorithms_;
+  // One of these two is set.
+  std::vector<Key> fixed_keys_;
+  std::unique_ptr<RemoteKeys> remote_;
+};
+
+}  // namespace
+
+const cuttle_filter* Entry(const cuttle_host* host) { return sdk::Describe<Jwt>(host); }
+
+}  // namespace cuttle::filters::jwt

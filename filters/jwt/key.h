@@ -1,0 +1,59 @@
+#pragma once
+
+#include <openssl/evp.h>
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "filters/common/json.h"
+
+namespace cuttle::filters::jwt {
+
+enum class KeyType { kSecret, kRsa, kP256, kP384, kP521, kEdwards };
+
+// One of JWS's ways to sign.
+struct Algorithm {
+  // Null for any other name, such as "none".
+  static const Algorithm* Find(std::string_view name);
+
+  std::string_view name;
+  KeyType key_type;
+  const char* digest;
+};
+
+// Verifies signatures. Immutable, so threads share it.
+class Key {
+ public:
+  static Key FromSecret(std::string_view secret);
+  // A public key or a certificate.
+  static absl::StatusOr<Key> FromPem(std::string_view pem);
+  // The keys of a JWK Set that can verify a signature. It is an error if there is none.
+  static absl::StatusOr<std::vector<Key>> FromSet(const Json& set);
+
+  // Empty if it has none.
+  [[nodiscard]] const std::string& id() const { return id_; }
+
+  // Whether a token may have been signed in this way. `allowed` is the config's list, if it has
+  // one. This is what keeps a token from having a public key used as a shared secret.
+  [[nodiscard]] bool Serves(const Algorithm& algorithm,
+                            std::span<const Algorithm* const> allowed) const;
+  // It must serve `algorithm`.
+  [[nodiscard]] bool Verifies(const Algorithm& algorithm, std::string_view text,
+                              std::string_view signature) const;
+
+ private:
+  // Takes `key`, which may be null.
+  static absl::StatusOr<Key> FromPublic(EVP_PKEY* key);
+
+  KeyType type_ = KeyType::kSecret;
+  std::string id_;
+  const Algorithm* declared_ = nullptr;
+  std::string secret_;
+  std::shared_ptr<EVP_PKEY> public_;
+};
+
+}  // namespace cuttle::filters::jwt

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "filters/common/config_reader.h"
+#include "filters/jwt/key.h"
+#include "filters/sdk/cuttle_sdk.h"
+
+namespace cuttle::filters::jwt {
+
+// Whether two issuers differ at most in a last slash.
+bool SameIssuer(std::string_view a, std::string_view b);
+
+// Keeps the keys of a JWKS URL or an OpenID provider up to date. The config's thread fetches them
+// and workers read them. Versions of a config with the same source share the keys, and the requests
+// that wait for them.
+class RemoteKeys {
+ public:
+  // One of the two is set.
+  struct Source {
+    bool operator==(const Source&) const = default;
+
+    std::string jwks_url;
+    std::string issuer;
+  };
+
+  struct Keys {
+    // Empty if there are none that may be used.
+    std::shared_ptr<const std::vector<Key>> list;
+    uint64_t version = 0;
+  };
+
+  // `in` is the config's "refresh".
+  RemoteKeys(sdk::Config config, const ConfigReader& in, Source source);
+  RemoteKeys(const RemoteKeys&) = delete;
+  RemoteKeys& operator=(const RemoteKeys&) = delete;
+  ~RemoteKeys();
+
+  // On the config's thread. `previous` may be null.
+  void Start(const RemoteKeys* previous);
+  void OnTimer();
+  void OnCallDone(uint64_t tag, const sdk::CallResult& result);
+
+  // On any thread.
+  [[nodiscard]] Keys Current() const;
+  // Whether keys of that version may still be used. It takes no lock.
+  [[nodiscard]] bool IsCurrent(uint64_t version) const;
+  // Has the request resumed after a fetch, which this starts if need be. False if none may start.
+  [[nodiscard]] bool Await(sdk::Exchange x) const;
+  // How long a request should wait for that.
+  [[nodiscard]] std::chrono::milliseconds patience() const;
+
+ private:
+  struct Shared;
+
+  [[nodiscard]] bool Fresh() const;
+  void Get(std::string_view url, uint64_t tag);
+  absl::Status Follow(const Json& discovery);
+  absl::Status Adopt(const Json& set);
+  void Finish(const absl::Status& outcome);
+
+  sdk::Config config_;
+  Source source_;
+  std::chrono::milliseconds interval_;
+  std::chrono::milliseconds min_interval_;
+  std::chrono::milliseconds max_stale_;
+  std::chrono::milliseconds timeout_;
+  sdk::Metric errors_;
+  std::shared_ptr<Shared> shared_;
+
+  // The config's thread alone uses these.
+  bool in_flight_ = false;
+  int failures_ = 0;
+  std::string reported_;
+};
+
+}  // namespace cuttle::filters::jwt

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "filters/common/json.h"
+#include "filters/jwt/key.h"
+
+namespace cuttle::filters::jwt {
+
+// The claims of a token in JWS's compact form, if one of `keys` has signed it. They are not parsed
+// before that is known. An error is fit for the client. Its code is NotFound if the token names no
+// key of these, so that newer keys might help.
+absl::StatusOr<Json> VerifiedClaims(std::string_view token, std::span<const Key> keys,
+                                    std::span<const Algorithm* const> allowed);
+
+}  // namespace cuttle::filters::jwt

@@ -1,0 +1,121 @@
+#include "filters/mtls/mtls.h"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "filters/auth/cache.h"
+#include "filters/auth/gate.h"
+#include "filters/mtls/verifier.h"
+
+namespace cuttle::filters::mtls {
+namespace {
+
+bool Matches(std::string_view pattern, std::string_view name) {
+  if (pattern == "*" || pattern == name) return true;
+  if (pattern.ends_with("/*")) return name.starts_with(absl::StripSuffix(pattern, "*"));
+  // The end of a URI is a path, which says nothing of whose it is.
+  if (absl::StrContains(name, '/')) return false;
+  absl::ConsumePrefix(&pattern, "*");
+  absl::ConsumePrefix(&pattern, ".");
+  return name.ends_with(absl::StrCat(".", pattern));
+}
+
+bool IsPattern(std::string_view text) {
+  if (text == "*") return true;
+  if (!absl::ConsumePrefix(&text, "*.")) absl::ConsumeSuffix(&text, "/*");
+  return !text.empty() && !absl::StrContains(text, '*');
+}
+
+class Mtls {
+ public:
+  static std::unique_ptr<Mtls> Create(sdk::Config config, std::string_view json) {
+    const ConfigReader in(config, json);
+    auto filter = std::make_unique<Mtls>(config, in);
+    return in.Finish() ? std::move(filter) : nullptr;
+  }
+
+  Mtls(sdk::Config config, const ConfigReader& in)
+      : gate_(config, in, "mtls", ""),
+        cache_(in),
+        naming_(in.Enum<Naming>("identity", {{"commonName", Naming::kCommonName},
+                                             {"uriName", Naming::kUri},
+                                             {"dnsName", Naming::kDns},
+                                             {"none", Naming::kNone}})) {
+    in.Require("caCertificates");
+    if (!verifier_.Trust(in.String("caCertificates"))) {
+      in.Fail("caCertificates", "must be one or more certificates in PEM");
+    }
+    const ConfigReader roles = in.Object("roles");
+    for (const std::string& pattern : roles.Keys()) {
+      if (!IsPattern(pattern)) roles.Fail(pattern, "may have '*' only alone, in '*.' or in '/*'");
+      roles_.emplace_back(pattern, roles.Strings(pattern));
+    }
+  }
+
+  sdk::Verdict OnRequestHead(sdk::Exchange x, bool) const {
+    if (gate_.Exempts(x)) return sdk::kContinue;
+    const std::string_view pem = x.Get(CUTTLE_CLIENT_CERTIFICATES);
+    if (pem.empty()) return gate_.Absent(x);
+    const auth::Digest digest = auth::DigestOf({pem});
+    if (const auto known = cache_.Find(digest)) return gate_.Admit(x, **known);
+
+    const absl::StatusOr<Certificate> certificate = verifier_.Verify(pem);
+    const absl::StatusOr<auth::IdentityPtr> identity =
+        certificate.ok() ? Identify(*certificate) : certificate.status();
+    if (!identity.ok()) {
+      return gate_.Refuse(
+          x, absl::StrCat("Invalid client certificate: ", identity.status().message()));
+    }
+    cache_.Insert(digest, *identity, (*identity)->bytes(), certificate->lifetime);
+    return gate_.Admit(x, **identity);
+  }
+
+  sdk::Verdict OnRequestTrailers(sdk::Exchange x) const { return gate_.CleanTrailers(x); }
+
+ private:
+  enum class Naming { kCommonName, kUri, kDns, kNone };
+
+  [[nodiscard]] std::string NameOf(const Certificate& certificate) const {
+    if (naming_ == Naming::kNone) return "verified";
+    if (naming_ == Naming::kCommonName) return certificate.common_name;
+    const auto& names = naming_ == Naming::kUri ? certificate.uri_names : certificate.dns_names;
+    return names.empty() ? "" : names.front();
+  }
+
+  absl::StatusOr<auth::IdentityPtr> Identify(const Certificate& certificate) const {
+    const std::string name = NameOf(certificate);
+    if (name.empty())
+      return absl::UnauthenticatedError("it lacks the name that identifies clients");
+    Principal principal{.id = absl::StrCat("mtls:", name), .name = name};
+    for (const auto& [pattern, roles] : roles_) {
+      if (naming_ == Naming::kNone || !Matches(pattern, name)) continue;
+      for (const std::string& role : roles) {
+        if (!absl::c_linear_search(principal.roles, role)) principal.roles.push_back(role);
+      }
+    }
+    return gate_.Identify(std::move(principal),
+                          Json::Object{{"subject", certificate.subject},
+                                       {"issuer", certificate.issuer},
+                                       {"commonName", certificate.common_name},
+                                       {"dnsNames", Json::List(certificate.dns_names)},
+                                       {"uriNames", Json::List(certificate.uri_names)},
+                                       {"fingerprint", certificate.fingerprint}});
+  }
+
+  auth::Gate gate_;
+  auth::Cache<auth::IdentityPtr> cache_;
+  Naming naming_;
+  Verifier verifier_;
+  std::vector<std::pair<std::string, std::vector<std::string>>> roles_;
+};
+
+}  // namespace
+
+const cuttle_filter* Entry(const cuttle_host* host) { return sdk::Describe<Mtls>(host); }
+
+}  // namespace cuttle::filters::mtls

@@ -1,0 +1,130 @@
+#include "filters/mtls/verifier.h"
+
+#include <openssl/pem.h>
+#include <openssl/x509v3.h>
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/escaping.h"
+
+namespace cuttle::filters::mtls {
+namespace {
+
+using auth::Owned;
+
+constexpr int kMaxChainDepth = 8;
+
+struct FreeChain {
+  void operator()(STACK_OF(X509) * chain) const { sk_X509_pop_free(chain, X509_free); }
+};
+using Chain = std::unique_ptr<STACK_OF(X509), FreeChain>;
+
+// Null if there is no certificate, or a damaged one.
+Chain ReadCertificates(std::string_view pem) {
+  Chain chain(sk_X509_new_null());
+  const auto input = auth::ReadFrom(pem);
+  while (X509* const next = PEM_read_bio_X509(input.get(), nullptr, auth::NoPassword, nullptr)) {
+    sk_X509_push(chain.get(), next);
+  }
+  const bool at_end = ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE;
+  return at_end && sk_X509_num(chain.get()) > 0 ? std::move(chain) : nullptr;
+}
+
+// With any NUL that it has, so that "admin\0.evil" is not taken for "admin".
+std::string Text(const ASN1_STRING* value) {
+  unsigned char* utf8 = nullptr;
+  const int size = ASN1_STRING_to_UTF8(&utf8, value);
+  std::string text = size > 0 ? std::string(reinterpret_cast<char*>(utf8), size) : "";
+  OPENSSL_free(utf8);
+  return text;
+}
+
+std::string Text(const X509_NAME* name) {
+  const Owned<BIO, BIO_free> out(BIO_new(BIO_s_mem()));
+  X509_NAME_print_ex(out.get(), name, 0, XN_FLAG_RFC2253);
+  char* data = nullptr;
+  const auto size = BIO_get_mem_data(out.get(), &data);
+  return size > 0 ? std::string(data, size) : "";
+}
+
+std::string CommonName(const X509_NAME* name) {
+  const int index = X509_NAME_get_index_by_NID(name, NID_commonName, -1);
+  if (index < 0 || X509_NAME_get_index_by_NID(name, NID_commonName, index) >= 0) return "";
+  return Text(X509_NAME_ENTRY_get_data(X509_NAME_get_entry(name, index)));
+}
+
+std::string Fingerprint(const X509* certificate) {
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  unsigned size = 0;
+  X509_digest(certificate, EVP_sha256(), digest.data(), &size);
+  return absl::BytesToHexString({reinterpret_cast<const char*>(digest.data()), size});
+}
+
+std::chrono::seconds Lifetime(STACK_OF(X509) * chain) {
+  auto shortest = std::chrono::seconds::max();
+  for (int i = 0; i < sk_X509_num(chain); ++i) {
+    int days = 0;
+    int seconds = 0;
+    ASN1_TIME_diff(&days, &seconds, nullptr, X509_get0_notAfter(sk_X509_value(chain, i)));
+    // The second that has begun is not a whole one.
+    shortest = std::min(shortest, std::chrono::days(days) + std::chrono::seconds(seconds - 1));
+  }
+  return shortest;
+}
+
+void ReadAlternativeNames(const X509* from, Certificate& into) {
+  const Owned<GENERAL_NAMES, GENERAL_NAMES_free> names(
+      static_cast<GENERAL_NAMES*>(X509_get_ext_d2i(from, NID_subject_alt_name, nullptr, nullptr)));
+  for (int i = 0; i < sk_GENERAL_NAME_num(names.get()); ++i) {
+    const GENERAL_NAME* const name = sk_GENERAL_NAME_value(names.get(), i);
+    if (name->type == GEN_DNS) into.dns_names.push_back(Text(name->d.dNSName));
+    if (name->type == GEN_URI) into.uri_names.push_back(Text(name->d.uniformResourceIdentifier));
+  }
+}
+
+}  // namespace
+
+bool Verifier::Trust(std::string_view pem) {
+  const auth::ErrorScope errors;
+  const Chain authorities = ReadCertificates(pem);
+  if (authorities == nullptr) return false;
+  for (int i = 0; i < sk_X509_num(authorities.get()); ++i) {
+    if (X509_STORE_add_cert(store_.get(), sk_X509_value(authorities.get(), i)) != 1) return false;
+  }
+  return true;
+}
+
+absl::StatusOr<Certificate> Verifier::Verify(std::string_view pem) const {
+  const auth::ErrorScope errors;
+  const Chain sent = ReadCertificates(pem);
+  if (sent == nullptr) return absl::UnauthenticatedError("it is malformed");
+  X509* const leaf = sk_X509_value(sent.get(), 0);
+
+  const Owned<X509_STORE_CTX, X509_STORE_CTX_free> context(X509_STORE_CTX_new());
+  if (context == nullptr ||
+      X509_STORE_CTX_init(context.get(), store_.get(), leaf, sent.get()) != 1 ||
+      X509_STORE_CTX_set_purpose(context.get(), X509_PURPOSE_SSL_CLIENT) != 1) {
+    return absl::InternalError("it could not be checked");
+  }
+  X509_STORE_CTX_set_flags(context.get(), X509_V_FLAG_PARTIAL_CHAIN);
+  X509_STORE_CTX_set_depth(context.get(), kMaxChainDepth);
+  // 112 bits: no SHA-1 signature, and no RSA key below 2,048 bits.
+  X509_VERIFY_PARAM_set_auth_level(X509_STORE_CTX_get0_param(context.get()), 2);
+  if (X509_verify_cert(context.get()) != 1) {
+    return absl::UnauthenticatedError(
+        X509_verify_cert_error_string(X509_STORE_CTX_get_error(context.get())));
+  }
+
+  Certificate certificate{
+      .subject = Text(X509_get_subject_name(leaf)),
+      .issuer = Text(X509_get_issuer_name(leaf)),
+      .common_name = CommonName(X509_get_subject_name(leaf)),
+      .fingerprint = Fingerprint(leaf),
+      .lifetime = Lifetime(X509_STORE_CTX_get0_chain(context.get())),
+  };
+  ReadAlternativeNames(leaf, certificate);
+  return certificate;
+}
+
+}  // namespace cuttle::filters::mtls

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <openssl/x509.h>
+
+#include <chrono>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "filters/auth/openssl.h"
+
+namespace cuttle::filters::mtls {
+
+// What a verified certificate says.
+struct Certificate {
+  std::string subject;
+  std::string issuer;
+  // Empty unless there is exactly one.
+  std::string common_name;
+  std::vector<std::string> dns_names;
+  std::vector<std::string> uri_names;
+  std::string fingerprint;
+  // Until the first certificate of its chain expires.
+  std::chrono::seconds lifetime;
+};
+
+// Verifies clients' certificates against some CAs. Threads may share it.
+class Verifier {
+ public:
+  // False unless `pem` is one or more certificates. They need not be roots.
+  bool Trust(std::string_view pem);
+
+  // `pem` is the client's certificate, then any others that it sent. An error is fit for the
+  // client.
+  [[nodiscard]] absl::StatusOr<Certificate> Verify(std::string_view pem) const;
+
+ private:
+  auth::Owned<X509_STORE, X509_STORE_free> store_{X509_STORE_new()};
+};
+
+}  // namespace cuttle::filters::mtls

@@ -1,0 +1,160 @@
+package auth
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+
+	h "cuttle.dev/tests/harness"
+	core "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	envoy "github.com/envoyproxy/go-control-plane/envoy/service/auth/v3"
+	kinds "github.com/envoyproxy/go-control-plane/envoy/type/v3"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+)
+
+func externalAuth(config object) h.Resource {
+	return filter("forward_auth", config, `cluster: "service"`)
+}
+
+func startExternalAuth(t *testing.T, config object, version h.Version, service string) *h.Gateway {
+	site := h.Filtered(externalAuth(config))
+	site.Others = append(site.Others, h.Cluster("service", version.Cluster()), h.Endpoints("service", service))
+	return site.Start(t, h.NewBackend(t, "backend").Addr)
+}
+
+func TestExternalAuthOverHTTP(t *testing.T) {
+	t.Parallel()
+	type question struct {
+		line   string
+		header http.Header
+	}
+	asked := make(chan question, 100)
+	service := h.Serve(t, "service", func(w http.ResponseWriter, r *http.Request) {
+		asked <- question{fmt.Sprint(r.Method, " ", r.Host, r.RequestURI, " ", string(must(io.ReadAll(r.Body)))), r.Header.Clone()}
+		w.Header().Set("X-User", "alice")
+		w.Header().Set("X-Extra", "1")
+		w.Header().Set("Content-Type", "text/x-verdict")
+		code := 401
+		fmt.Sscan(r.Header.Get("Authorization"), &code)
+		w.WriteHeader(code)
+		fmt.Fprint(w, "verdict")
+	})
+	config := object{"protocol": "http", "pathPrefix": "/check/", "requestHeaders": list{"X-Tenant"}}
+	gateway := startExternalAuth(t, config, h.HTTP1, service.Addr)
+	const allow = "Authorization: 200"
+
+	echo := h.Send(t, "PUT", gateway.URL+"/a?b=c", "body", "Host: shop.test", allow,
+		"X-Tenant: blue", "Cookie: c", "X-User: forged", "Content-Type: text/plain").Echo()
+	wantHeaders(t, echo.Header, "X-User: alice", "X-Extra: 1", "Content-Type: text/plain", "X-Auth-Principal:")
+	q := h.Receive(t, "the question", asked)
+	h.Equal(t, "question", q.line, "PUT shop.test/check/a?b=c ")
+	wantHeaders(t, q.header, allow, "X-Tenant: blue", "Cookie:", "Content-Length: 0")
+	h.Get(t, gateway.URL, allow).Want(200)
+	wantHeaders(t, h.Receive(t, "the question", asked).header, "Content-Length: 0")
+
+	gateway.Apply(externalAuth(with(config, object{"responseHeaders": list{"X-User"}, "maxBodyBytes": 8})))
+	echo = h.Send(t, "POST", gateway.URL, "12345678", "Host: a", allow).Echo()
+	h.Equal(t, "the backend's body", echo.Body, "12345678")
+	wantHeaders(t, echo.Header, "X-User: alice", "X-Extra:")
+	h.Equal(t, "question", h.Receive(t, "the question", asked).line, "POST a/check/ 12345678")
+	h.Send(t, "POST", gateway.URL, "123456789", allow).Want(413)
+	chunked := h.Head("POST / HTTP/1.1", "Host: a", allow, "Transfer-Encoding: chunked")
+	h.Dial(t, gateway.Addr).Send(chunked, "5\r\n12345\r\n", "4\r\n6789\r\n0\r\n\r\n").Response().Want(413)
+	h.Equal(t, "a chunked body", h.Dial(t, gateway.Addr).Send(chunked, "2\r\n12\r\n", "1\r\n3\r\n0\r\n\r\n").Response().Echo().Body, "123")
+	h.Send(t, "HEAD", gateway.URL, "", allow).Want(200)
+
+	h.Equal(t, "body", h.Get(t, gateway.URL).Want(401).Body, "verdict")
+	h.Get(t, gateway.URL, "Authorization: 202").Want(403)
+	wantError(t, h.Get(t, gateway.URL, "Authorization: 503"), 403, "Authorization service unavailable")
+}
+
+// checker is an authorization server built on Envoy's own schema.
+type checker struct {
+	asked chan *envoy.AttributeContext
+}
+
+func option(name, value string) *core.HeaderValueOption {
+	return &core.HeaderValueOption{Header: &core.HeaderValue{Key: name, Value: value}}
+}
+
+func (c checker) Check(_ context.Context, request *envoy.CheckRequest) (*envoy.CheckResponse, error) {
+	c.asked <- request.Attributes
+	allow := func(ok *envoy.OkHttpResponse) (*envoy.CheckResponse, error) {
+		return &envoy.CheckResponse{Status: status.New(codes.OK, "").Proto(), HttpResponse: &envoy.CheckResponse_OkResponse{OkResponse: ok}}, nil
+	}
+	denied := &envoy.CheckResponse{Status: status.New(codes.PermissionDenied, "").Proto()}
+	switch request.Attributes.Request.Http.Headers["authorization"] {
+	case "good":
+		appended := option("X-List", "service")
+		appended.Append = wrapperspb.Bool(true)
+		return allow(&envoy.OkHttpResponse{
+			Headers: []*core.HeaderValueOption{option("X-User", "alice"), option("X-Auth-Subject", "alice"), appended,
+				{Header: &core.HeaderValue{Key: "x-raw", RawValue: []byte("raw")}}},
+			HeadersToRemove:      list{"Authorization", "host"},
+			ResponseHeadersToAdd: []*core.HeaderValueOption{option("X-Quota", "9")},
+		})
+	case "query":
+		return allow(&envoy.OkHttpResponse{
+			QueryParametersToSet: []*core.QueryParameter{{Key: "user", Value: "a&b"}}, QueryParametersToRemove: list{"token"},
+		})
+	case "injection":
+		return allow(&envoy.OkHttpResponse{Headers: []*core.HeaderValueOption{option("X-User", "a\r\nb: c")}})
+	case "login":
+		denied.HttpResponse = &envoy.CheckResponse_DeniedResponse{DeniedResponse: &envoy.DeniedHttpResponse{
+			Status: &kinds.HttpStatus{Code: kinds.StatusCode_Found}, Body: "sign in",
+			Headers: []*core.HeaderValueOption{option("Location", "/login"), option("Set-Cookie", "a=1")},
+		}}
+	case "empty":
+		return &envoy.CheckResponse{}, nil
+	case "broken":
+		return nil, status.Error(codes.Internal, "broken")
+	}
+	return denied, nil
+}
+
+func TestExternalAuthOverGRPC(t *testing.T) {
+	t.Parallel()
+	service, server, addr := checker{make(chan *envoy.AttributeContext, 100)}, grpc.NewServer(), h.NewAddr()
+	envoy.RegisterAuthorizationServer(server, service)
+	go server.Serve(must(net.Listen("tcp", addr)))
+	t.Cleanup(server.Stop)
+	gateway := startExternalAuth(t, object{"protocol": "grpc"}, h.HTTP2, addr)
+	const allow = "Authorization: good"
+
+	r := h.Send(t, "PUT", gateway.URL+"/a?b=c", "body", "Host: shop.test", allow, "X-User: forged", "X-List: 1", "X-List: 2", "X-Latin: caf\xe9")
+	wantHeaders(t, r.Echo().Header, "X-User: alice", "X-List: 1|2|service", "X-Raw: raw", "Authorization:", "X-Auth-Principal: alice")
+	wantHeaders(t, r.Header, "X-Quota: 9")
+	asked := h.Receive(t, "the question", service.asked)
+	q := asked.Request.Http
+	h.Equal(t, "request", fmt.Sprintln(q.Method, q.Scheme, q.Host, q.Path, q.Protocol, q.Size, len(q.Body)), "PUT http shop.test /a?b=c HTTP/1.1 4 0\n")
+	h.Equal(t, "headers", list{q.Headers["x-list"], q.Headers["x-latin"], q.Headers[":path"]}, list{"1,2", "caf!", "/a?b=c"})
+	h.Equal(t, "client", asked.Source.Address.GetSocketAddress().Address, "127.0.0.1")
+
+	gateway.Apply(externalAuth(object{"protocol": "grpc", "requestHeaders": list{"Authorization"}, "maxBodyBytes": 65535}))
+	for _, body := range (list{"text", "\xff" + strings.Repeat("x", 65534)}) {
+		h.Send(t, "POST", gateway.URL, body, allow, "Cookie: c").Want(200)
+		q = h.Receive(t, "the question", service.asked).Request.Http
+		h.Equal(t, "raw body", string(q.RawBody), body)
+		h.Equal(t, "whether it is there as text", q.Body == body, body == "text")
+		h.Equal(t, "cookie", q.Headers["cookie"], "")
+	}
+	h.Equal(t, "URI", h.Get(t, gateway.URL+"/?token=1&user=x&keep=1", "Authorization: query").Echo().URI, "/?keep=1&user=a%26b")
+
+	r = h.Get(t, gateway.URL, "Authorization: login").Want(302)
+	h.Equal(t, "body", r.Body, "sign in")
+	wantHeaders(t, r.Header, "Location: /login", "Set-Cookie: a=1")
+	h.Get(t, gateway.URL).Want(403)
+	h.Get(t, gateway.URL, "Authorization: empty").Want(403)
+	for _, fault := range (list{"broken", "injection"}) {
+		wantError(t, h.Get(t, gateway.URL, "Authorization: "+fault), 403, "Authorization service unavailable")
+	}
+	server.Stop()
+	wantError(t, h.Get(t, gateway.URL, allow), 403, "Authorization service unavailable")
+}
