@@ -2,14 +2,16 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::sync::LazyLock;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use rhai::{AST, Array, Dynamic, Engine, EvalAltResult, EvalContext, ImmutableString, Token};
+use rhai::{AST, Array, Dynamic, Engine, EvalAltResult, ImmutableString, Token};
 use rhai::{FLOAT, INT, NativeCallContext, Position};
 
 use crate::abi::Level;
+use crate::closures;
 use crate::script::Run;
 
 pub const MAX_STRING_BYTES: usize = 1 << 20;
@@ -76,6 +78,8 @@ fn names(list: Array) -> Outcome<Vec<ImmutableString>> {
 #[expect(deprecated, reason = "Rhai marks its low-level hooks so, as they may change")]
 fn restricted(max_string_bytes: usize) -> Engine {
     let mut engine = Engine::new();
+    // Rhai sets up a global at its first search for an indexer. That must not be in the sandbox.
+    drop(engine.run("let flag = true; flag[0]"));
     engine
         .set_max_operations(10_000)
         .set_max_expr_depths(25, 10)
@@ -89,40 +93,12 @@ fn restricted(max_string_bytes: usize) -> Engine {
         .on_print(|text| log(Level::Debug, text))
         .on_debug(|text, _, _| log(Level::Debug, text))
         .on_progress(|_| Run::with(|run| run.is_overdue()).then_some(Dynamic::UNIT))
-        .on_var(capture_by_value)
+        .on_var(closures::capture_by_value)
         .on_parse_token(|token, _, _| note_name(token))
         .register_fn("sleep", |_: INT| -> Outcome<()> { Err("a script cannot sleep".into()) })
         .register_fn("sleep", |_: FLOAT| -> Outcome<()> { Err("a script cannot sleep".into()) })
         .register_fn("pad", pad);
     engine
-}
-
-/// Gives a closure a read-only copy of each variable that it captures.
-///
-/// Rhai would share the variable. Then a value can contain itself, and printing it overflows any
-/// stack; and a thread that finds it locked, by itself, sleeps. Rhai marks a variable as shared and
-/// reads it at once for the closure, and that read comes here.
-fn capture_by_value(name: &str, _: usize, mut context: EvalContext) -> Outcome<Option<Dynamic>> {
-    // A copy is writable again but keeps its tag, by which it is known inside the closure.
-    const CAPTURED: i32 = i32::MIN;
-
-    let scope = context.scope_mut();
-    match scope.get_mut(name) {
-        Some(value) if value.is_shared() => {
-            *value = value.take().flatten();
-            let mut copy = value.clone();
-            copy.set_tag(CAPTURED);
-            Ok(Some(copy))
-        }
-        Some(value) if value.tag() == CAPTURED => {
-            value.set_tag(0);
-            *value = value.take().into_read_only();
-            Ok(None)
-        }
-        Some(_) => Ok(None),
-        // A constant cannot be changed back, so every read of it is a copy.
-        None => Ok(scope.get(name).filter(|value| value.is_shared()).map(Dynamic::flatten_clone)),
-    }
 }
 
 /// Rhai's own never returns if `padding` is empty.
@@ -162,12 +138,17 @@ pub fn compile(engine: &Engine, source: &str) -> Result<(AST, BTreeSet<String>),
     AFTER_DOT.set(false);
     let ast = engine.compile(source);
     let names = NAMES.take();
-    let ast =
-        ast.map_err(|error| match (error.position().line(), error.position().position()) {
-            (Some(line), column) => {
-                format!("line {line}, column {}: {}", column.unwrap_or(1), error.err_type())
-            }
-            _ => error.to_string(),
-        })?;
+    let ast = ast.map_err(|error| locate(error.position(), error.err_type()))?;
+    if let Some((position, name)) = closures::find_lost_assignment(&ast) {
+        let why = format!("a closure cannot change `{name}`, which it captures. Use a for loop");
+        return Err(locate(position, why));
+    }
     Ok((ast, names))
+}
+
+fn locate(position: Position, why: impl Display) -> String {
+    match position.line() {
+        Some(line) => format!("line {line}, column {}: {why}", position.position().unwrap_or(1)),
+        None => why.to_string(),
+    }
 }

@@ -10,10 +10,12 @@ use rhai::{Array, Dynamic, Map};
 use crate::abi::{Exchange, Fields, Property};
 
 /// They describe one hop, so the host does not let a filter set them.
-const OF_THE_HOP: [&str; 7] = [
+const OF_THE_HOP: [&str; 9] = [
     "connection",
-    "expect",
+    "http2-settings",
     "keep-alive",
+    "proxy-authenticate",
+    "proxy-authorization",
     "proxy-connection",
     "te",
     "transfer-encoding",

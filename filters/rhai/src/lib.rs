@@ -3,6 +3,7 @@
 
 mod abi;
 mod authorize;
+mod closures;
 mod config;
 mod edit;
 mod engine;

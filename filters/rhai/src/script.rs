@@ -85,7 +85,7 @@ impl Script {
                     EvalAltResult::ErrorTerminated(..) => {
                         format!("it ran for more than {:?}", self.timeout)
                     }
-                    _ => log::shorten(&error.to_string()).to_owned(),
+                    _ => log::shorten(&error.to_string()).replace('\n', " "),
                 }),
             }
         };
