@@ -19,6 +19,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// The fetch that a request joins may have begun before its key was published.
+constexpr int kMaxWaits = 2;
+
 class Jwt {
  public:
   static std::unique_ptr<Jwt> Create(sdk::Config config, std::string_view json) {
@@ -49,14 +52,18 @@ class Jwt {
   }
 
   sdk::Verdict OnRequestHead(sdk::Exchange x, bool) const {
-    return gate_.Exempts(x) ? sdk::kContinue : Judge(x, /*may_wait=*/true);
+    return gate_.Exempts(x) ? sdk::kContinue : Judge(x);
   }
   sdk::Verdict OnResume(sdk::Exchange x) const { return StopWaiting(x); }
-  sdk::Verdict OnTimer(sdk::Exchange x, uint64_t) const { return StopWaiting(x); }
+  sdk::Verdict OnTimer(sdk::Exchange x, uint64_t) const {
+    x.state<State>().waits = kMaxWaits;
+    return StopWaiting(x);
+  }
   sdk::Verdict OnRequestTrailers(sdk::Exchange x) const { return gate_.CleanTrailers(x); }
 
   struct State {
     bool waiting = false;
+    int waits = 0;
   };
 
  private:
@@ -115,13 +122,22 @@ class Jwt {
     }
   }
 
-  // The fetch and the timer both end a wait, and the later one must do nothing.
-  sdk::Verdict StopWaiting(sdk::Exchange x) const {
-    if (!std::exchange(x.state<State>().waiting, false)) return sdk::kContinue;
-    return Judge(x, /*may_wait=*/false);
+  bool Waits(sdk::Exchange x, uint64_t keys_version) const {
+    State& state = x.state<State>();
+    if (remote_ == nullptr || state.waits == kMaxWaits || !remote_->Await(x, keys_version)) {
+      return false;
+    }
+    if (state.waits++ == 0) x.SetTimer(remote_->patience());
+    state.waiting = true;
+    return true;
   }
 
-  sdk::Verdict Judge(sdk::Exchange x, bool may_wait) const {
+  // A fetch and the timer both end a wait, and the later one must do nothing.
+  sdk::Verdict StopWaiting(sdk::Exchange x) const {
+    return std::exchange(x.state<State>().waiting, false) ? Judge(x) : sdk::kContinue;
+  }
+
+  sdk::Verdict Judge(sdk::Exchange x) const {
     std::string storage;
     const std::string_view token = bearer_.Token(x, storage);
     if (token.empty()) return gate_.Absent(x);
@@ -136,15 +152,7 @@ class Jwt {
     const RemoteKeys::Keys fetched = remote_ == nullptr ? RemoteKeys::Keys{} : remote_->Current();
     const std::vector<Key>& keys = fetched.list == nullptr ? fixed_keys_ : *fetched.list;
     const absl::StatusOr<Json> claims = VerifiedClaims(token, keys, algorithms_);
-    if (absl::IsNotFound(claims.status()) && remote_ != nullptr && may_wait) {
-      if (remote_->Await(x)) {
-        x.state<State>().waiting = true;
-        x.SetTimer(remote_->patience());
-        return sdk::kPause;
-      }
-      // A fetch may have ended since the keys were read.
-      if (remote_->Current().version != fetched.version) return Judge(x, /*may_wait=*/false);
-    }
+    if (absl::IsNotFound(claims.status()) && Waits(x, fetched.version)) return sdk::kPause;
     if (keys.empty()) return gate_.ServiceFailed(x);
 
     const absl::StatusOr<auth::IdentityPtr> identity =

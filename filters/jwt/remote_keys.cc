@@ -171,8 +171,12 @@ bool RemoteKeys::IsCurrent(uint64_t version) const {
   return version == shared_->version && Fresh();
 }
 
-bool RemoteKeys::Await(sdk::Exchange x) const {
+bool RemoteKeys::Await(sdk::Exchange x, uint64_t version) const {
   const std::scoped_lock lock(shared_->mutex);
+  if (Fresh() && version != shared_->version) {
+    sdk::Resume(x.ticket());
+    return true;
+  }
   // In an outage the retries go at their own pace, and requests do not pile up behind them.
   if (shared_->failing || shared_->fetcher == nullptr) return false;
   if (shared_->waiters.size() >= kMaxWaiters) return false;

@@ -51,8 +51,9 @@ class RemoteKeys {
   [[nodiscard]] Keys Current() const;
   // Whether keys of that version may still be used. It takes no lock.
   [[nodiscard]] bool IsCurrent(uint64_t version) const;
-  // Has the request resumed after a fetch, which this starts if need be. False if none may start.
-  [[nodiscard]] bool Await(sdk::Exchange x) const;
+  // Has the request resumed when there may be newer keys than those of `version`, and starts a
+  // fetch if need be. False if none may start.
+  [[nodiscard]] bool Await(sdk::Exchange x, uint64_t version) const;
   // How long a request should wait for that.
   [[nodiscard]] std::chrono::milliseconds patience() const;
 

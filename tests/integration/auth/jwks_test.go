@@ -135,6 +135,27 @@ func TestUnknownKeyIdRefetchesAtALimitedRate(t *testing.T) {
 	h.Equal(t, "fetches", p.fetches.Load(), 2)
 }
 
+func TestKeyPublishedDuringAFetchIsFound(t *testing.T) {
+	t.Parallel()
+	old, rotated := newSigner("ES256", "old"), newSigner("ES256", "new")
+	begun, release := make(chan bool), make(chan bool)
+	p := newProvider(t, nil)
+	p.serve(func(w http.ResponseWriter, r *http.Request) {
+		close(begun)
+		<-release
+		serveKeys(old)(w, r)
+	})
+	site := h.Filtered(p.filter(object{"timeout": "60s"}))
+	site.Workers = 1
+	gateway := site.Start(t, h.NewBackend(t, "backend").Addr)
+	h.Receive(t, "the first fetch", begun)
+	p.publish(rotated)
+	conn := h.Dial(t, gateway.Addr).Send(h.Head("GET / HTTP/1.1", "Host: a", rotated.header(nil)))
+	h.Get(t, gateway.URL).Want(401) // By now the worker has read the other.
+	close(release)
+	conn.Response().Want(200)
+}
+
 func TestLastGoodKeysOutlastAnOutageAndAConfigChange(t *testing.T) {
 	t.Parallel()
 	key := newSigner("ES256", "one")
