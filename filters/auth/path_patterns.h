@@ -22,8 +22,6 @@ class PathPatterns {
   [[nodiscard]] bool MayMatch(std::string_view path) const;
 
  private:
-  [[nodiscard]] bool Match(std::string_view path) const;
-
   std::vector<std::string> patterns_;
 };
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -50,7 +51,8 @@ class Introspection {
     }
 
     const std::string client = in.String("clientId");
-    const std::string_view secret = in.Credential("clientSecretCredential");
+    const std::string_view secret =
+        absl::StripAsciiWhitespace(in.Credential("clientSecretCredential"));
     if (!secret.empty()) in.Require("clientId");
     if (absl::StrContains(client, ':')) in.Fail("clientId", "must have ':' written as %3A");
     if (!client.empty()) {

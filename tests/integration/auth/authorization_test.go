@@ -49,7 +49,7 @@ func TestFirstMatchingRuleDecides(t *testing.T) {
 
 	h.Get(t, gateway.URL+"/admin", shared.header(object{"sub": "root"})).Want(200)
 	h.Get(t, gateway.URL+"/administer", shared.header(nil)).Want(200)
-	for _, path := range (list{"/admin", "/admin/", "//admin", "/%61dmin", "/admin;x", "/x/..;/admin", "/ops", "/ops%2Fx"}) {
+	for _, path := range (list{"/admin", "/admin/", "/ADMIN", "//admin", "/%61dmin", "/admin;x", "/x/..;/admin", "/ops", "/ops%2Fx"}) {
 		if r := h.Dial(t, gateway.Addr).Get(path, shared.header(nil)); r.Status != 403 && r.Status != 400 {
 			t.Errorf("%s: %v", path, r)
 		}

@@ -30,7 +30,7 @@ func TestIntrospection(t *testing.T) {
 		"url": "http://" + service.Addr, "clientId": "gateway", "clientSecretCredential": "secret", "audiences": list{"shop"},
 		"claims": object{"subject": "uid", "roles": "groups"}, "claimHeaders": object{"X-Tier": "tier"}, "cache": object{"ttl": "1h"},
 	}
-	gateway := start(t, filter("introspection", config, h.Credential("secret", "s3cret")))
+	gateway := start(t, filter("introspection", config, h.Credential("secret", "s3cret\n")))
 
 	for range 3 {
 		wantHeaders(t, h.Get(t, gateway.URL, bearer("a+b&c=d")).Echo().Header,
