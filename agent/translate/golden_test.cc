@@ -53,7 +53,9 @@ std::string Translate(const std::string& yaml) {
                        .allow_external_names = setup["allowExternalNames"].is_true(),
                        .watch_namespaces = Strings(setup["watchNamespaces"]),
                        .bind_addresses = Strings(setup["bindAddresses"]),
-                       .status_addresses = Strings(setup["statusAddresses"])});
+                       .status_addresses = Strings(setup["statusAddresses"]),
+                       .edge_service = setup["edgeService"].text,
+                       .dedicated_gateways = setup["dedicatedGateways"].is_true()});
   const Origin origin = setup["files"].is_true() ? Origin::kFile : Origin::kCluster;
   if (origin == Origin::kCluster) {
     cluster.Apply(

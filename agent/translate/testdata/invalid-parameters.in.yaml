@@ -1,4 +1,4 @@
-# No kind of parameters is supported, on a Gateway or a class.
+# No other kind of parameters is supported, on a Gateway or a class.
 apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway
 metadata: {name: edge}
