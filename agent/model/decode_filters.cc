@@ -131,7 +131,6 @@ Filter DecodeExternalAuth(const Field& field) {
   auth.response_headers = DecodeSet(config["allowedResponseHeaders"], 64, Format::kAny);
   field["forwardBody"].Members({"maxSize"});
   auth.max_body_bytes = field["forwardBody"]["maxSize"].Int(0, 65535);
-  field.NotSupported("ExternalAuth is not supported.");
   return auth;
 }
 

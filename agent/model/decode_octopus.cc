@@ -190,9 +190,10 @@ Upstream DecodeOctopusUpstream(const Field& spec) {
 OctopusGateway DecodeOctopusGateway(const Field& spec) {
   const Field defaults = spec["defaultPolicy"];
   const Field provider = defaults["authProvider"];
+  const bool dedicated = Text(spec["isolation"]) == "dedicated";
   OctopusGateway gateway{
-      .port = ListenPort(spec["listen"]),
-      .dedicated = Text(spec["isolation"]) == "dedicated",
+      .port = dedicated ? ListenPort(spec["listen"]) : 0,
+      .dedicated = dedicated,
       .farp_binding = spec["farpBinding"].node().is_true(),
       .auth_provider = Text(Text(provider).empty() ? spec["defaultAuthProvider"] : provider),
       .timeout = Seconds(defaults["timeoutSeconds"]),
@@ -208,10 +209,17 @@ OctopusGateway DecodeOctopusGateway(const Field& spec) {
 
 OctopusPolicy DecodeOctopusPolicy(const Field& spec) {
   const Field target = spec["targetRef"];
-  return {.target = {{.group = Text(target["group"]),
-                      .kind = NonBlank(target["kind"]),
-                      .name = NonBlank(target["name"])},
-                     Text(target["sectionName"])},
+  Ref ref{.group = Text(target["group"]),
+          .kind = NonBlank(target["kind"]),
+          .name = NonBlank(target["name"])};
+  // Octopus never read the group. A route must not lose its guard over a mix-up of these.
+  if (ref.group.empty() || ref.group == kGatewayGroup || ref.group == kOctopusGroup) {
+    ref.group = ref.kind.starts_with("Octopus") ? kOctopusGroup : kGatewayGroup;
+  } else {
+    target["group"].NotSupported(
+        absl::StrCat(Quote(ref.group), " is neither ", kGatewayGroup, " nor ", kOctopusGroup, "."));
+  }
+  return {.target = {std::move(ref), Text(target["sectionName"])},
           .auth_provider = Text(spec["authProvider"]),
           .rate_limit = DecodeRateLimit(spec["rateLimit"]),
           .plugins = Texts(spec.node()["plugins"]),

@@ -78,13 +78,13 @@ ConfigFindings CheckConfig(const model::StaticConfig& config,
   for (const model::AuthzRule& rule : config.auth.global_rules) {
     checker.Check(rule.place, ".rule", GlobalRuleFilters(config.auth, rule));
   }
-  checker.Check(config.auth.place, "", AuthorizationFilters(config, {}));
+  checker.Check(config.auth.place, "", DecisionServiceFilters(config.auth, {}));
   for (const auto& [route, place] : config.routes) {
     checker.Check(place, ".path", ValidatePattern(route));
     checker.Check(place, "", ValidateRewrite(route));
     if (!route.authz_rule.empty()) {
       checker.Check(place, ".authz_rule",
-                    AuthorizationFilters(config, {.authz_rule = route.authz_rule}));
+                    RequirementFilters(config.auth, {.authz_rule = route.authz_rule}));
     }
   }
   for (const model::Plugin& plugin : config.plugins) {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "agent/kube/json.h"
+#include "agent/policy/nodes.h"
 
 namespace cuttle::policy {
 namespace {
@@ -17,16 +17,6 @@ using kube::Integer;
 using kube::Map;
 using kube::String;
 using model::Node;
-
-Node Bool(bool value) { return {.type = Node::Type::kBool, .text = value ? "true" : "false"}; }
-
-Node Time(model::Duration duration) { return String(absl::StrCat(duration.count(), "ms")); }
-
-Node Strings(const std::vector<std::string>& strings) {
-  Node list = kube::List({});
-  for (const std::string& text : strings) list.children.push_back(String(text));
-  return list;
-}
 
 Node ErrorFormat(const model::AuthConfig& auth) {
   return String(auth.text_errors ? "text" : "json");
@@ -234,7 +224,7 @@ v1::Filter ServiceFilter(const model::AuthConfig& auth, const model::PathRoute& 
 
 std::vector<v1::Filter> AuthenticationFilters(const model::StaticConfig& config,
                                               std::string_view provider,
-                                              std::string_view own_namespace) {
+                                              std::string_view own_namespace, bool optional) {
   const model::AuthConfig& auth = config.auth;
   const std::vector<const NamedProvider*> chain = WithFallbacks(config, provider);
   std::vector<v1::Filter> filters;
@@ -244,8 +234,8 @@ std::vector<v1::Filter> AuthenticationFilters(const model::StaticConfig& config,
     const auto* mtls = std::get_if<model::MtlsProvider>(&link->second.spec);
     if (link != chain.back()) {
       draft.Set("mode", String("sufficient"));
-    } else if (mtls != nullptr && !mtls->require_client_certificate && !auth.global_enforce &&
-               chain.size() == 1) {
+    } else if (optional || (mtls != nullptr && !mtls->require_client_certificate &&
+                            !auth.global_enforce && chain.size() == 1)) {
       draft.Set("mode", String("optional"));
     }
     draft.Set("skipPaths", auth.skip_paths);
@@ -259,10 +249,8 @@ std::vector<v1::Filter> AuthenticationFilters(const model::StaticConfig& config,
   return filters;
 }
 
-std::vector<v1::Filter> AuthorizationFilters(const model::StaticConfig& config,
-                                             const model::PathRoute& route) {
-  using enum model::AuthzEngine;
-  const model::AuthConfig& auth = config.auth;
+std::vector<v1::Filter> RequirementFilters(const model::AuthConfig& auth,
+                                           const model::PathRoute& route) {
   std::vector<v1::Filter> filters;
   if (!route.require_roles.empty() || !route.require_scopes.empty()) {
     Draft draft("authorization");
@@ -275,12 +263,16 @@ std::vector<v1::Filter> AuthorizationFilters(const model::StaticConfig& config,
     filters.push_back(
         RuleFilter(auth, "authzRule", route.authz_rule, "Denied by the route's rule"));
   }
+  return filters;
+}
 
+std::vector<v1::Filter> DecisionServiceFilters(const model::AuthConfig& auth,
+                                               const model::PathRoute& route) {
+  using enum model::AuthzEngine;
+  std::vector<v1::Filter> filters;
   std::vector<model::AuthzEngine> engines = {auth.engine};
-  for (const model::AuthzRule& rule : auth.global_rules) {
+  for (const model::AuthzRule& rule : auth.global_rules)
     engines.push_back(rule.engine.value_or(auth.engine));
-    std::ranges::move(GlobalRuleFilters(auth, rule), std::back_inserter(filters));
-  }
   // A service is not told which rule it is asked for, so once is enough.
   const auto uses = [&](model::AuthzEngine engine) {
     return std::ranges::count(engines, engine) > 0;

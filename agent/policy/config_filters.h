@@ -11,18 +11,23 @@
 namespace cuttle::policy {
 
 // The provider and its fallbacks. None if there is no such provider. No host can name
-// `own_namespace` as its tenant.
+// `own_namespace` as its tenant. `optional`: a request without credentials passes.
 std::vector<v1::Filter> AuthenticationFilters(const model::StaticConfig& config,
                                               std::string_view provider,
-                                              std::string_view own_namespace);
+                                              std::string_view own_namespace,
+                                              bool optional = false);
 
-// For a route that authenticates: its roles, scopes and rule, then the global rules and services.
-std::vector<v1::Filter> AuthorizationFilters(const model::StaticConfig& config,
-                                             const model::PathRoute& route);
+// A route that authenticates runs these three in this order.
 
-// Of those, the filter of one global rule. None if its engine is a service.
+// Its own roles, scopes and rule.
+std::vector<v1::Filter> RequirementFilters(const model::AuthConfig& auth,
+                                           const model::PathRoute& route);
+// For each global rule. None if its engine is a service.
 std::vector<v1::Filter> GlobalRuleFilters(const model::AuthConfig& auth,
                                           const model::AuthzRule& rule);
+// OPA and AuthZEN.
+std::vector<v1::Filter> DecisionServiceFilters(const model::AuthConfig& auth,
+                                               const model::PathRoute& route);
 
 // None for a plugin that is off.
 std::vector<v1::Filter> PluginFilters(const model::Plugin& plugin);

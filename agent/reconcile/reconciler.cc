@@ -29,6 +29,7 @@ struct Inbox {
   absl::flat_hash_map<std::pair<Origin, model::ObjectKey>, source::Event> events;
   model::ConfigPtr config;
   std::map<uint64_t, store::ProxyAck> acks;
+  std::map<uint64_t, store::FilterTroubles::Report> troubles;
   bool files_synced = false;
   bool cluster_synced = false;
 };
@@ -47,6 +48,16 @@ store::ProxyAck ToProxyAck(const v1::Ack& ack) {
     result.failures[failure.key().name()] = {kind, failure.message()};
   }
   return result;
+}
+
+store::FilterTroubles::Report ToTroubles(const v1::Ack& ack) {
+  store::FilterTroubles::Report report;
+  for (const v1::ResourceFailure& failure : ack.failures()) {
+    if (failure.key().kind() != v1::RESOURCE_KIND_FILTER) continue;
+    report[failure.key().name()] = {failure.reason() != v1::ResourceFailure::REASON_DEGRADED,
+                                    failure.message()};
+  }
+  return report;
 }
 
 }  // namespace
@@ -106,8 +117,9 @@ class Reconciler::Loop {
       if (id.first == Origin::kFile && event.object) WarnOfOtherClass(*event.object);
       state_.Set(id.first, event.key, std::move(event.object), std::move(event.refusal));
     }
-    if (inbox.config) state_.SetConfig(std::move(inbox.config));
+    if (inbox.config) state_.SetConfig(inbox.config);
     for (auto& [proxy, ack] : inbox.acks) state_.SetAck(proxy, std::move(ack));
+    for (auto& [proxy, report] : inbox.troubles) state_.SetFilterTroubles(proxy, std::move(report));
     if (inbox.files_synced) options_.files = false;
     if (inbox.cluster_synced) options_.cluster = false;
   }
@@ -196,12 +208,18 @@ void Reconciler::SetConfig(model::ConfigPtr config) {
 void Reconciler::Acknowledge(uint64_t proxy, const v1::Ack& ack, const std::string& dedicated_to) {
   store::ProxyAck converted = ToProxyAck(ack);
   converted.dedicated_to = dedicated_to;
-  loop_->Deliver([&](Inbox& inbox) { inbox.acks[proxy] = std::move(converted); });
+  loop_->Deliver([&](Inbox& inbox) {
+    inbox.acks[proxy] = std::move(converted);
+    inbox.troubles[proxy] = ToTroubles(ack);
+  });
 }
 
 void Reconciler::ForgetProxy(uint64_t proxy) {
   // The version of an ACK that is still waiting here stays true.
-  loop_->Deliver([&](Inbox& inbox) { inbox.acks[proxy].gone = true; });
+  loop_->Deliver([&](Inbox& inbox) {
+    inbox.acks[proxy].gone = true;
+    inbox.troubles[proxy].clear();
+  });
 }
 
 void Reconciler::Stop() { loop_->Stop(); }

@@ -43,7 +43,7 @@ void CheckClass(const Located& place, const std::map<model::ObjectKey, Located>&
 }
 
 void CheckTogether(const std::map<model::ObjectKey, Located>& objects,
-                   const translate::Options& options, model::ConfigPtr config,
+                   const translate::Options& options, const model::ConfigPtr& config,
                    ValidationReport& report) {
   // An object that was refused is reported for that, and not again by all that refer to it.
   std::set<std::string> echoes;
@@ -51,7 +51,7 @@ void CheckTogether(const std::map<model::ObjectKey, Located>& objects,
     if (!fault.object.empty()) echoes.insert(absl::StrCat(fault.object, " does not exist"));
   }
   store::State state(options, /*cluster=*/false);
-  if (config) state.SetConfig(std::move(config));
+  if (config) state.SetConfig(config);
   for (const auto& [key, place] : objects) {
     CheckClass(place, objects, options.gateway_class, report);
     state.Set(model::Origin::kFile, key, place.manifest.object);
@@ -59,6 +59,8 @@ void CheckTogether(const std::map<model::ObjectKey, Located>& objects,
   state.Translate();
   state.CommitResources();
   for (const model::Status& status : state.CommitStatuses().changed) {
+    // The config file's routes have been checked with it, where their lines are known.
+    if (status.key.kind == model::Kind::kStaticRoute) continue;
     for (const std::string& complaint : translate::Complaints(status)) {
       std::pair<std::string, std::string> parts =
           absl::StrSplit(complaint, absl::MaxSplits(": ", 1));
@@ -72,7 +74,7 @@ void CheckTogether(const std::map<model::ObjectKey, Located>& objects,
 }  // namespace
 
 ValidationReport Validate(const std::vector<std::string>& paths, bool schema_only,
-                          const translate::Options& options, model::ConfigPtr config) {
+                          const translate::Options& options, const model::ConfigPtr& config) {
   ValidationReport report;
   source::Listing listing = source::ListManifests(paths);
   report.faults = std::move(listing.unreadable);
@@ -101,7 +103,7 @@ ValidationReport Validate(const std::vector<std::string>& paths, bool schema_onl
       }
     }
   }
-  if (!schema_only) CheckTogether(objects, options, std::move(config), report);
+  if (!schema_only) CheckTogether(objects, options, config, report);
 
   std::ranges::stable_sort(report.faults, {},
                            [](const model::Fault& f) { return std::tie(f.file, f.line); });

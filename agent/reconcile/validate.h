@@ -22,6 +22,6 @@ struct ValidationReport {
 // stops at what the API server would refuse. Otherwise it also translates the objects together, and
 // reports whatever their status would.
 ValidationReport Validate(const std::vector<std::string>& paths, bool schema_only,
-                          const translate::Options& options, model::ConfigPtr config);
+                          const translate::Options& options, const model::ConfigPtr& config);
 
 }  // namespace cuttle::reconcile

@@ -85,11 +85,15 @@ class Merger {
   [[nodiscard]] Node Fields(const Node& live) const {
     const Kind kind = desired_.key.kind;
     if (model::IsRoute(kind)) return Map({{"parents", Parents("parentRef", live["parents"])}});
-    if (kind == Kind::kBackendTlsPolicy) {
+    if (kind == Kind::kBackendTlsPolicy || kind == Kind::kTrafficPolicy) {
       return Map({{"ancestors", Parents("ancestorRef", live["ancestors"])}});
     }
 
     Node fields = Map({{"conditions", Conditions(desired_.conditions, live["conditions"])}});
+    if (model::InfoOf(kind).group == model::kOctopusGroup) {
+      Set(fields, "observedGeneration", Integer(desired_.generation));
+      return fields;
+    }
     if (kind == Kind::kGatewayClass) {
       std::vector<Node> features;
       features.reserve(desired_.supported_features.size());

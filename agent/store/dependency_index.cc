@@ -5,7 +5,8 @@
 
 namespace cuttle::store {
 
-void DependencyIndex::Record(const model::ObjectKey& reader, std::vector<Input> inputs, bool keep) {
+std::vector<Input> DependencyIndex::Record(const model::ObjectKey& reader,
+                                           std::vector<Input> inputs, bool keep) {
   const auto entry = inputs_.try_emplace(reader).first;
   const model::ObjectKey* key = &entry->first;
   std::vector<Input>& old = entry->second;
@@ -13,11 +14,14 @@ void DependencyIndex::Record(const model::ObjectKey& reader, std::vector<Input> 
   std::ranges::sort(inputs);
   inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
 
+  std::vector<Input> unread;
   for (const Input input : old) {
     if (std::ranges::binary_search(inputs, input)) continue;
     const auto readers = readers_.find(input);
     readers->second.erase(key);
-    if (readers->second.empty()) readers_.erase(readers);
+    if (!readers->second.empty()) continue;
+    readers_.erase(readers);
+    unread.push_back(input);
   }
   for (const Input input : inputs) {
     if (!std::ranges::binary_search(old, input)) readers_[input].insert(key);
@@ -27,6 +31,7 @@ void DependencyIndex::Record(const model::ObjectKey& reader, std::vector<Input> 
   } else {
     old.assign(inputs.begin(), inputs.end());
   }
+  return unread;
 }
 
 void DependencyIndex::Collect(Input input, absl::flat_hash_set<model::ObjectKey>& readers) const {

@@ -16,8 +16,9 @@ using Input = uint64_t;
 // Which translations read what. A translation is named by its object. Not thread-safe.
 class DependencyIndex {
  public:
-  // Replaces what `reader` depends on. With `keep`, adds to it.
-  void Record(const model::ObjectKey& reader, std::vector<Input> inputs, bool keep);
+  // Replaces what `reader` depends on. With `keep`, adds to it. Returns the inputs that have lost
+  // their last reader.
+  std::vector<Input> Record(const model::ObjectKey& reader, std::vector<Input> inputs, bool keep);
 
   // Adds the readers of `input` to `readers`.
   void Collect(Input input, absl::flat_hash_set<model::ObjectKey>& readers) const;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "agent/translate/policies.h"
+
 namespace cuttle::store {
 namespace {
 
@@ -12,14 +14,30 @@ std::vector<ObjectStore::List> ListsOf(const model::ObjectPtr& object) {
   if (object == nullptr) return {};
   const auto& [kind, ns, name] = object->key;
   std::vector<ObjectStore::List> lists;
+  const auto add = [&](ObjectStore::List list) {
+    if (std::ranges::find(lists, list) == lists.end()) lists.push_back(std::move(list));
+  };
   if (kind == Kind::kReferenceGrant) {
     lists.push_back({kind, ns, ""});
   } else if (kind == Kind::kEndpointSlice) {
     lists.push_back({kind, ns, object->as<model::EndpointSlice>().service});
   } else if (kind == Kind::kBackendTlsPolicy) {
     for (const model::PolicyTarget& target : object->as<model::BackendTlsPolicy>().targets) {
-      const ObjectStore::List list{kind, ns, target.ref.name};
-      if (std::ranges::find(lists, list) == lists.end()) lists.push_back(list);
+      add({kind, ns, target.ref.name});
+    }
+  } else if (kind == Kind::kTrafficPolicy || kind == Kind::kOctopusPolicy) {
+    for (const auto& target : translate::TargetsOf(*object))
+      add(ObjectStore::List::PoliciesOn(target.key));
+  } else if (kind == Kind::kGateway) {
+    add(ObjectStore::List::Named(kind, name));
+  } else if (kind == Kind::kOctopusGateway) {
+    add(ObjectStore::List::Named(kind, name));
+    std::vector<std::string> hostnames = object->as<model::OctopusGateway>().hostnames;
+    if (hostnames.empty()) hostnames.emplace_back();
+    for (const std::string& hostname : hostnames) {
+      add(ObjectStore::List::VirtualGatewaysFor(ns, hostname));
+      if (object->origin == model::Origin::kFile)
+        add(ObjectStore::List::VirtualGatewaysFor("", hostname));
     }
   }
   return lists;
@@ -30,6 +48,19 @@ bool Equal(const model::ObjectPtr& a, const model::ObjectPtr& b) {
 }
 
 }  // namespace
+
+ObjectStore::List ObjectStore::List::PoliciesOn(const model::ObjectKey& target) {
+  return {target.kind, target.ns, "policies/" + target.name};
+}
+
+ObjectStore::List ObjectStore::List::Named(Kind kind, const std::string& name) {
+  return {kind, "", "name/" + name};
+}
+
+ObjectStore::List ObjectStore::List::VirtualGatewaysFor(const std::string& ns,
+                                                        const std::string& hostname) {
+  return {Kind::kOctopusGateway, ns, "host/" + hostname};
+}
 
 std::optional<std::vector<ObjectStore::List>> ObjectStore::Set(model::Origin origin,
                                                                const model::ObjectKey& key,

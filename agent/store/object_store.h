@@ -14,18 +14,22 @@ namespace cuttle::store {
 // The objects of both origins, and the lists that translations look through. Not thread-safe.
 class ObjectStore {
  public:
-  // Objects of one kind that belong to a Service, or for grants to a namespace.
+  // Objects that belong together: a namespace's grants, a Service's slices or policies, and these.
   struct List {
+    static List PoliciesOn(const model::ObjectKey& target);
+    static List Named(model::Kind kind, const std::string& name);
+    static List VirtualGatewaysFor(const std::string& ns, const std::string& hostname);
+
     bool operator==(const List&) const = default;
 
     template <typename H>
     friend H AbslHashValue(H state, const List& list) {
-      return H::combine(std::move(state), list.kind, list.ns, list.service);
+      return H::combine(std::move(state), list.kind, list.ns, list.label);
     }
 
     model::Kind kind;
     std::string ns;
-    std::string service;
+    std::string label;
   };
 
   // Takes what an origin now holds under `key`. If that changes what Get or Refusal says, returns

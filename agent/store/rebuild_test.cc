@@ -21,7 +21,7 @@ class Generator {
   size_t Below(size_t n) { return random_() % n; }
 
   std::string Object() {
-    switch (Below(16)) {
+    switch (Below(26)) {
       case 0:
       case 1:
         return Gateway();
@@ -48,10 +48,14 @@ class Generator {
         return Join({"{apiVersion: v1, kind: ConfigMap, ", Metadata(),
                      ", data: {ca.crt: ", Pick({"${a.crt}", "${b.crt}", "broken"}), "}}"});
       case 7:
-        return Api("ReferenceGrant",
-                   Join({"from: [{group: gateway.networking.k8s.io, kind: ",
-                         Pick({"HTTPRoute", "Gateway"}), ", namespace: ", Namespace(),
-                         "}], to: [{group: '', kind: Service}, {group: '', kind: Secret}]"}));
+        return Api("ReferenceGrant", Join({"from: [{group: ",
+                                           Pick({"gateway.networking.k8s.io, kind: HTTPRoute",
+                                                 "gateway.networking.k8s.io, kind: Gateway",
+                                                 "cuttle.dev, kind: TrafficPolicy",
+                                                 "gateway.octopus.io, kind: OctopusRoute"}),
+                                           ", namespace: ", Namespace(),
+                                           "}], to: [{group: '', kind: Service}, {group: '', kind: "
+                                           "Secret}, {group: '', kind: ConfigMap}]"}));
       case 8:
         return Api(
             "BackendTLSPolicy",
@@ -67,9 +71,43 @@ class Generator {
             {"{apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass, metadata: "
              "{name: octopus}, spec: {controllerName: ",
              OneIn(8) ? "other.test/x" : std::string(model::kControllerName), "}}"});
+      case 11:
+      case 12:
+      case 13:
+        return TrafficPolicy();
+      case 14:
+      case 15:
+      case 16:
+        return OctopusRoute();
+      case 17:
+        return Octopus(
+            "OctopusPolicy",
+            Join({"targetRef: {group: '', kind: ", Pick({"HTTPRoute", "OctopusRoute"}),
+                  ", name: ", Name(), "}", Guards(), Pick({"", ", overrideRoute: true"})}));
+      case 18:
+        return Octopus("OctopusGateway", Join({"hostnames: [", Pick({"", "a.test", "'*.test'"}),
+                                               "], defaultPolicy: {cors: {}", Guards(), "}",
+                                               Pick({"", "", ", isolation: dedicated"})}));
+      case 19:
+        return Octopus(
+            "OctopusUpstream",
+            Join({"targets: [", Pick({"", "{host: a.test, port: 1}", "{host: 10.0.0.1, port: 1}"}),
+                  "]"}));
       default:
         return Route();
     }
+  }
+
+  std::string Config() {
+    return Join(
+        {"{gateway: {",
+         Pick({"", "listen: '0.0.0.0:1'", "listen: '0.0.0.0:1'",
+               "listen: '0.0.0.0:9', max_body_size: 5"}),
+         "}, kubernetes: {", Pick({"", "trusted_namespaces: [two]", "edge_namespaces: [one]"}),
+         "}, auth_providers: {", Name(), ": {type: api_key, keys: [{name: a, key: ", Name(),
+         "}]}}, upstreams: [{name: b, instances: [{id: a, host: b.test, port: ", Pick({"1", "2"}),
+         "}]}], routes: [",
+         Pick({"", "{path: /x, upstream: b}", "{path: '/*', upstream: b, priority: 1}"}), "]}"});
   }
 
  private:
@@ -100,6 +138,49 @@ class Generator {
   std::string Api(const std::string& kind, const std::string& spec) {
     return Join({"{apiVersion: gateway.networking.k8s.io/v1, kind: ", kind, ", ", Metadata(),
                  ", spec: {", spec, "}}"});
+  }
+
+  std::string Octopus(const std::string& kind, const std::string& spec) {
+    return Join({"{apiVersion: gateway.octopus.io/v1alpha1, kind: ", kind, ", ", Metadata(),
+                 ", spec: {", spec, "}}"});
+  }
+
+  std::string Guards() {
+    return Join({Pick({"", ", authProvider: a", ", authProvider: b"}),
+                 Pick({"", ", rateLimit: {requests: 1, windowSeconds: 1}",
+                       ", rateLimit: {requests: 2, windowSeconds: 1}"})});
+  }
+
+  std::string OctopusRoute() {
+    constexpr const char* kConvention =
+        ", convention: {baseDomain: test, layout: [service, namespace], backendStrategy: "
+        "EndpointSlice, "
+        "scriptRef: {namespace: two, name: a, key: none}}";
+    return Octopus("OctopusRoute",
+                   Join({"path: ", Pick({"/x", "'/*'", "bad"}), ", upstream: ", Name(),
+                         ", priority: ", Pick({"0", "0", "1", "-1"}), ", parentRefs: [",
+                         Pick({"", "", "a", "a, b"}), "]", Guards(),
+                         Pick({"", "", ", methods: [GET]", ", skipAuth: true", kConvention})}));
+  }
+
+  std::string Settings() {
+    return Join(
+        {"{",
+         Pick({"", "rateLimit: {requests: 1}, ", "rateLimit: {window: 1s}, ",
+               "rateLimit: {requests: 2, window: 2s}, "}),
+         Pick({"", "", "apiKey: {keys: [{name: a, keyRef: {name: a, key: tls.crt}}]}, ",
+               "apiKey: {keys: [{name: a, keyRef: {namespace: two, name: b, key: tls.crt}}]}, "}),
+         Pick({"", "balancing: {algorithm: random}, ", "clients: {proxyProtocolFrom: [10.0.0.1]}, ",
+               "clients: {trustedProxies: [10.0.0.2]}, "}),
+         Pick({"", "", "disable: [rateLimit]", "timeouts: {idle: 1s}"}), "}"});
+  }
+
+  std::string TrafficPolicy() {
+    return Join({"{apiVersion: cuttle.dev/v1alpha1, kind: TrafficPolicy, ", Metadata(),
+                 ", spec: {targetRefs: [{name: ", Name(), ", kind: ",
+                 Pick({"Gateway", "Gateway", "Gateway, sectionName: p", "ListenerSet", "HTTPRoute",
+                       "OctopusRoute", "TCPRoute"}),
+                 "}], defaults: ", Settings(), OneIn(3) ? ", overrides: " + Settings() : "", "}}"});
   }
 
   std::string Listener(const std::string& name) {
@@ -139,9 +220,12 @@ class Generator {
     if (kind == "TLSRoute" || (kind != "TCPRoute" && !OneIn(4))) {
       spec += Join({"hostnames: [", Pick({"a.test", "b.test", "a.test, b.test"}), "], "});
     }
+    constexpr const char* kExtension =
+        "filters: [{type: ExtensionRef, extensionRef: {group: cuttle.dev, kind: TrafficPolicy, "
+        "name: a}}], ";
     const std::string matches =
         kind == "HTTPRoute"
-            ? Pick({"", "matches: [{path: {value: /x}}], ",
+            ? Pick({"", kExtension, "matches: [{path: {value: /x}}], ",
                     "matches: [{path: {type: RegularExpression, value: '('}}, {method: GET}], "})
             : "";
     return Api(kind,
@@ -158,9 +242,14 @@ TEST_P(Rebuild, GivesWhatAnyOrderOfEventsDoes) {
   const translate::Options options{.terminate_tls = true, .allow_external_names = true};
   TestCluster incremental(options);
   std::map<std::pair<Origin, model::ObjectKey>, model::ObjectPtr> objects;
+  std::string config = generator.Config();
+  incremental.Configure(config);
 
-  for (int event = 1; event <= 300; ++event) {
-    if (!objects.empty() && generator.OneIn(6)) {
+  for (int event = 1; event <= 400; ++event) {
+    if (generator.OneIn(25)) {
+      config = generator.Config();
+      incremental.Configure(config);
+    } else if (!objects.empty() && generator.OneIn(6)) {
       const auto victim =
           std::next(objects.begin(), static_cast<int>(generator.Below(objects.size())));
       incremental.Delete(victim->first.second, victim->first.first);
@@ -178,6 +267,7 @@ TEST_P(Rebuild, GivesWhatAnyOrderOfEventsDoes) {
     incremental.Settle();
     TestCluster fresh(options);
     for (const auto& [key, object] : objects) fresh.Put(object);
+    fresh.Configure(config);
     fresh.Settle();
     ASSERT_EQ(incremental.Resources(), fresh.Resources()) << "after event " << event;
     ASSERT_EQ(incremental.Statuses(), fresh.Statuses()) << "after event " << event;
@@ -185,6 +275,7 @@ TEST_P(Rebuild, GivesWhatAnyOrderOfEventsDoes) {
   }
 
   for (const auto& [key, object] : objects) incremental.Delete(key.second, key.first);
+  incremental.Configure("{}");
   incremental.Settle();
   EXPECT_TRUE(incremental.state().empty());
   EXPECT_TRUE(incremental.watched().empty());

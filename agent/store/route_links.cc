@@ -3,13 +3,29 @@
 #include <utility>
 
 namespace cuttle::store {
+namespace {
+
+// Two versions of one route, or two routes, in the same place of the order.
+bool RankAlike(const model::Object& a, const model::Object& b) {
+  return !model::Outranks(a, b) && !model::Outranks(b, a);
+}
+
+template <typename T>
+std::vector<T> KeysOf(const std::map<T, int>& counts) {
+  std::vector<T> keys;
+  keys.reserve(counts.size());
+  for (const auto& [key, count] : counts) keys.push_back(key);
+  return keys;
+}
+
+}  // namespace
 
 void RouteLinks::Replace(const model::ObjectKey& key, model::ObjectPtr route,
                          translate::RouteLinks links, Effects& effects) {
   Entry old;
   if (auto node = routes_.extract(key)) old = std::move(node.mapped());
   Entry entry{std::move(route), std::move(links)};
-  effects.reordered |= old.route && entry.route && old.route->created != entry.route->created;
+  effects.reordered |= old.route && entry.route && !RankAlike(*old.route, *entry.route);
 
   std::vector<std::pair<translate::Claim, const model::Object*>> firsts;
   for (const Entry* side : {&old, &entry}) {
@@ -21,8 +37,7 @@ void RouteLinks::Replace(const model::ObjectKey& key, model::ObjectPtr route,
   Count(entry, 1, effects);
   for (const auto& [claim, before] : firsts) {
     const model::Object* after = FirstClaimant(claim);
-    const bool same = before != nullptr && after != nullptr && before->key == after->key &&
-                      before->created == after->created;
+    const bool same = before != nullptr && after != nullptr && RankAlike(*before, *after);
     if (!same) effects.claims.insert(claim);
   }
   if (entry.route != nullptr) routes_[key] = std::move(entry);
@@ -33,11 +48,14 @@ void RouteLinks::Count(const Entry& entry, int sign, Effects& effects) {
     if ((attached_[listener] += sign) == 0) attached_.erase(listener);
     effects.statuses.insert(owner);
   }
-  for (const auto& [policy, gateway] : entry.links.policies) {
-    std::map<model::ObjectKey, int>& uses = policy_uses_[policy];
-    if ((uses[gateway] += sign) == 0) uses.erase(gateway);
-    if (uses.empty()) policy_uses_.erase(policy);
-    effects.statuses.insert(policy);
+  for (const translate::PolicyUse& use : entry.links.policies) {
+    std::map<translate::PolicyUse, int>& uses = policy_uses_[use.policy];
+    if ((uses[use] += sign) == 0) uses.erase(use);
+    if (uses.empty()) policy_uses_.erase(use.policy);
+    effects.statuses.insert(use.policy);
+  }
+  for (const translate::Reach& reach : entry.links.reaches) {
+    if ((reaches_[reach] += sign) == 0) reaches_.erase(reach);
   }
   for (const translate::Claim claim : entry.links.claims) {
     auto& claimants = claimants_[claim];
@@ -57,11 +75,16 @@ int RouteLinks::AttachedRoutes(const std::string& listener) const {
 
 std::vector<model::ObjectKey> RouteLinks::GatewaysUsing(const model::ObjectKey& policy) const {
   std::vector<model::ObjectKey> gateways;
-  if (const auto found = policy_uses_.find(policy); found != policy_uses_.end()) {
-    for (const auto& [gateway, routes] : found->second) gateways.push_back(gateway);
-  }
+  for (const translate::PolicyUse& use : UsesOf(policy)) gateways.push_back(use.ancestor);
   return gateways;
 }
+
+std::vector<translate::PolicyUse> RouteLinks::UsesOf(const model::ObjectKey& policy) const {
+  const auto found = policy_uses_.find(policy);
+  return found == policy_uses_.end() ? std::vector<translate::PolicyUse>() : KeysOf(found->second);
+}
+
+std::vector<translate::Reach> RouteLinks::Reaches() const { return KeysOf(reaches_); }
 
 const model::Object* RouteLinks::FirstClaimant(translate::Claim claim) const {
   const auto found = claimants_.find(claim);

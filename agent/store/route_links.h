@@ -12,8 +12,8 @@
 
 namespace cuttle::store {
 
-// Sums over all routes, kept as each one changes: the routes on a listener, the Gateways that use a
-// policy, and who has each claim. Not thread-safe.
+// Sums over all routes, kept as each one changes: the routes on a listener, what they make of each
+// policy, who has each claim, and what conventions reach. Not thread-safe.
 class RouteLinks {
  public:
   struct Effects {
@@ -21,7 +21,7 @@ class RouteLinks {
     absl::flat_hash_set<model::ObjectKey> statuses;
     // Claims that have another first claimant.
     absl::flat_hash_set<translate::Claim> claims;
-    // A route was made anew with another age, so its claims stood in the wrong place until then.
+    // A route has another age or priority, so its claims stood in the wrong place until then.
     bool reordered = false;
   };
 
@@ -30,12 +30,15 @@ class RouteLinks {
                Effects& effects);
 
   [[nodiscard]] int AttachedRoutes(const std::string& listener) const;
-  // Sorted.
+  // These three are sorted.
   [[nodiscard]] std::vector<model::ObjectKey> GatewaysUsing(const model::ObjectKey& policy) const;
+  [[nodiscard]] std::vector<translate::PolicyUse> UsesOf(const model::ObjectKey& policy) const;
+  [[nodiscard]] std::vector<translate::Reach> Reaches() const;
   [[nodiscard]] const model::Object* FirstClaimant(translate::Claim claim) const;
 
   [[nodiscard]] bool empty() const {
-    return routes_.empty() && attached_.empty() && policy_uses_.empty() && claimants_.empty();
+    return routes_.empty() && attached_.empty() && policy_uses_.empty() && claimants_.empty() &&
+           reaches_.empty();
   }
 
  private:
@@ -46,7 +49,7 @@ class RouteLinks {
 
   struct ByPrecedence {
     bool operator()(const model::Object* a, const model::Object* b) const {
-      return model::Precedes(*a, *b);
+      return model::Outranks(*a, *b);
     }
   };
 
@@ -55,7 +58,8 @@ class RouteLinks {
 
   absl::flat_hash_map<model::ObjectKey, Entry> routes_;
   absl::flat_hash_map<std::string, int> attached_;
-  absl::flat_hash_map<model::ObjectKey, std::map<model::ObjectKey, int>> policy_uses_;
+  absl::flat_hash_map<model::ObjectKey, std::map<translate::PolicyUse, int>> policy_uses_;
+  std::map<translate::Reach, int> reaches_;
   // `routes_` keeps these alive.
   absl::flat_hash_map<translate::Claim, std::set<const model::Object*, ByPrecedence>> claimants_;
 };

@@ -5,20 +5,24 @@
 
 namespace cuttle::store {
 
-void RouteStore::Replace(const Source& source, std::vector<v1::Resource> resources) {
+void RouteStore::Replace(const Source& source, std::vector<v1::Resource> resources,
+                         std::vector<ResourcePtr> shared) {
   if (auto old = slices_.extract(source)) {
     for (Key& key : old.mapped()) {
       --entries_.at(key).sources;
       staged_.try_emplace(std::move(key));
     }
   }
-  if (resources.empty()) return;
-  std::vector<Key>& slice = slices_[source];
-  slice.reserve(resources.size());
   for (v1::Resource& resource : resources) {
-    const Key& key = slice.emplace_back(KindOf(resource), resource.name());
+    shared.push_back(std::make_shared<const v1::Resource>(std::move(resource)));
+  }
+  if (shared.empty()) return;
+  std::vector<Key>& slice = slices_[source];
+  slice.reserve(shared.size());
+  for (ResourcePtr& resource : shared) {
+    const Key& key = slice.emplace_back(KindOf(*resource), resource->name());
     ++entries_[key].sources;
-    staged_[key] = std::make_shared<const v1::Resource>(std::move(resource));
+    staged_[key] = std::move(resource);
   }
 }
 
@@ -32,7 +36,7 @@ std::optional<ResourceChanges> RouteStore::Commit() {
         changes.removed.back().set_name(key.second);
       }
       entries_.erase(key);
-    } else if (resource != nullptr &&
+    } else if (resource != nullptr && resource != entry.resource &&
                // Resources hold no maps, so equal ones serialize alike.
                (entry.resource == nullptr ||
                 entry.resource->SerializeAsString() != resource->SerializeAsString())) {

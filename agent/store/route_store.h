@@ -21,7 +21,8 @@ class RouteStore {
   using Source = std::optional<model::ObjectKey>;
 
   // Replaces this source's slice and no other.
-  void Replace(const Source& source, std::vector<v1::Resource> resources);
+  void Replace(const Source& source, std::vector<v1::Resource> resources,
+               std::vector<ResourcePtr> shared = {});
 
   // Ends a version. Nothing if the snapshot is the same as in the one before.
   std::optional<ResourceChanges> Commit();

@@ -4,11 +4,16 @@
 #include <utility>
 
 #include "absl/hash/hash.h"
+#include "absl/strings/str_cat.h"
+#include "agent/store/static_routes.h"
 #include "agent/translate/edge.h"
 #include "agent/translate/gateway_class.h"
 #include "agent/translate/merge.h"
 #include "agent/translate/needs.h"
 #include "agent/translate/route.h"
+#include "agent/translate/upstreams.h"
+#include "agent/translate/virtual_gateway.h"
+#include "proxy/filter/validate.h"
 
 namespace cuttle::store {
 namespace {
@@ -16,13 +21,32 @@ namespace {
 using model::Kind;
 using model::ObjectKey;
 
-enum class Topic : uint8_t { kObject, kTranslation, kList, kClaim, kConfig };
+enum class Topic : uint8_t {
+  kObject,
+  kTranslation,
+  kList,
+  kClaim,
+  kConfig,
+  kPolicies,
+  kFilters,
+  kTrouble
+};
 
 Input ObjectInput(const ObjectKey& key) { return absl::HashOf(Topic::kObject, key); }
 Input TranslationInput(const ObjectKey& key) { return absl::HashOf(Topic::kTranslation, key); }
 Input ListInput(const ObjectStore::List& list) { return absl::HashOf(Topic::kList, list); }
 Input ClaimInput(translate::Claim claim) { return absl::HashOf(Topic::kClaim, claim); }
 Input ConfigInput() { return absl::HashOf(Topic::kConfig); }
+Input PoliciesInput(const ObjectKey& target) { return absl::HashOf(Topic::kPolicies, target); }
+Input TroubleInput(const std::string& filter) { return absl::HashOf(Topic::kTrouble, filter); }
+
+// An OctopusGateway's own key is that of its listeners. Its defaults are translated with the
+// policies, under a name that none of those can have.
+constexpr std::string_view kDefaultsPrefix = "OctopusGateway/";
+
+ObjectKey DefaultsKey(const ObjectKey& gateway) {
+  return {Kind::kOctopusPolicy, gateway.ns, absl::StrCat(kDefaultsPrefix, gateway.name)};
+}
 
 }  // namespace
 
@@ -37,7 +61,10 @@ class State::Lookups final : public translate::View {
   // stands, with all that it needs, until this one is run again. But a tenant can keep answers
   // missing for ever, so after a revocation this one counts, and fails closed where it lacks them.
   bool Finish() {
-    state_.dependencies_.Record(reader_, std::move(inputs_), /*keep=*/incomplete_);
+    for (const Input unread :
+         state_.dependencies_.Record(reader_, std::move(inputs_), /*keep=*/incomplete_)) {
+      state_.filters_.erase(unread);
+    }
     state_.references_.Record(reader_, std::move(wanted_), /*keep=*/incomplete_);
     return !incomplete_ || state_.revoked_.contains(reader_);
   }
@@ -55,12 +82,16 @@ class State::Lookups final : public translate::View {
   }
 
   const model::Object* Fetch(const ObjectKey& key) override {
+    incomplete_ |= IsAwaited(key);
+    return Get(key);
+  }
+
+  bool IsAwaited(const ObjectKey& key) override {
     const model::Object* object = Get(key);
-    if (state_.cluster_ && (object == nullptr || object->origin == model::Origin::kCluster)) {
-      wanted_.push_back(key);
-      incomplete_ |= !state_.references_.answered(key);
-    }
-    return object;
+    if (!state_.cluster_ || (object != nullptr && object->origin == model::Origin::kFile))
+      return false;
+    if (std::ranges::find(wanted_, key) == wanted_.end()) wanted_.push_back(key);
+    return !state_.references_.answered(key);
   }
 
   std::string_view Refusal(const ObjectKey& key) override {
@@ -77,6 +108,15 @@ class State::Lookups final : public translate::View {
   Objects PoliciesOf(const ObjectKey& service) override {
     return Members({Kind::kBackendTlsPolicy, service.ns, service.name});
   }
+  Objects PolicyObjectsOn(const ObjectKey& target) override {
+    return Members(ObjectStore::List::PoliciesOn(target));
+  }
+  Objects Named(Kind kind, const std::string& name) override {
+    return Members(ObjectStore::List::Named(kind, name));
+  }
+  Objects VirtualGatewaysFor(const std::string& ns, const std::string& hostname) override {
+    return Members(ObjectStore::List::VirtualGatewaysFor(ns, hostname));
+  }
 
   const translate::Parent* FindParent(const ObjectKey& key) override {
     inputs_.push_back(TranslationInput(key));
@@ -91,6 +131,35 @@ class State::Lookups final : public translate::View {
     if (found != state_.policies_.end()) return &found->second.tls;
     incomplete_ = true;
     return nullptr;
+  }
+
+  std::vector<const translate::Policy*> PoliciesOn(const ObjectKey& target) override {
+    inputs_.push_back(PoliciesInput(target));
+    std::vector<const translate::Policy*> policies;
+    for (const auto& object : state_.objects_.Members(ObjectStore::List::PoliciesOn(target))) {
+      policies.push_back(&state_.overlay_policies_.at(object->key).policy);
+    }
+    return policies;
+  }
+
+  const translate::Policy* FindOverlayPolicy(const ObjectKey& policy) override {
+    inputs_.push_back(TranslationInput(policy));
+    const auto found = state_.overlay_policies_.find(policy);
+    return found == state_.overlay_policies_.end() ? nullptr : &found->second.policy;
+  }
+
+  const translate::SharedFilters& ShareFilters(
+      uint64_t key, absl::FunctionRef<std::vector<v1::Resource>()> make) override {
+    inputs_.push_back(ConfigInput());
+    const auto [entry, added] =
+        state_.filters_.try_emplace(inputs_.emplace_back(absl::HashOf(Topic::kFilters, key)));
+    if (added) entry->second = state_.CheckFilters(make());
+    return entry->second;
+  }
+
+  const translate::FilterTrouble* TroubleWith(const std::string& filter) override {
+    inputs_.push_back(TroubleInput(filter));
+    return state_.troubles_.Find(filter);
   }
 
   const model::Object* FirstClaimant(translate::Claim claim) override {
@@ -122,8 +191,10 @@ void State::Set(model::Origin origin, const ObjectKey& key, model::ObjectPtr obj
     // Even "absent", which changes no object, ends the wait.
     if (awaited) Invalidate(ObjectInput(key));
   }
-  const bool may_revoke = (key.kind == Kind::kReferenceGrant || key.kind == Kind::kNamespace) &&
-                          objects_.Get(key) != nullptr;
+  // An OctopusGateway may bring authentication, as a policy may.
+  const bool may_revoke = key.kind == Kind::kOctopusGateway ||
+                          ((key.kind == Kind::kReferenceGrant || key.kind == Kind::kNamespace) &&
+                           objects_.Get(key) != nullptr);
   const auto lists = objects_.Set(origin, key, std::move(object), std::move(refusal));
   if (!lists) return;
   Invalidate(ObjectInput(key));
@@ -133,12 +204,30 @@ void State::Set(model::Origin origin, const ObjectKey& key, model::ObjectPtr obj
     if (may_revoke) Revoke(ListInput(list));
   }
   if (model::InfoOf(key.kind).has_status) dirty_.insert(key);
+  if (key.kind == Kind::kOctopusGateway) dirty_.insert(DefaultsKey(key));
+  if (key.kind != Kind::kService) return;
+  if (!reaches_.empty()) dirty_.insert(key);
+  if (objects_.Get(key) != nullptr) {
+    services_.insert(key);
+  } else {
+    services_.erase(key);
+  }
 }
 
-void State::SetConfig(model::ConfigPtr config) {
-  if (*config == *config_) return;
-  config_ = std::move(config);
+void State::SetConfig(const model::ConfigPtr& config) {
+  auto settings = std::make_shared<model::StaticConfig>(*config);
+  const std::map<ObjectKey, model::ObjectPtr> routes =
+      AsObjects(std::exchange(settings->routes, {}));
+  for (const ObjectKey& key : std::exchange(static_routes_, {})) {
+    if (!routes.contains(key)) Set(model::Origin::kFile, key, nullptr);
+  }
+  for (const auto& [key, route] : routes)
+    Set(model::Origin::kFile, static_routes_.emplace_back(key), route);
+
+  if (*settings == *config_) return;
+  config_ = std::move(settings);
   config_changed_ = true;
+  filters_.clear();
   Invalidate(ConfigInput());
   Revoke(ConfigInput());
 }
@@ -150,6 +239,11 @@ void State::SetAck(uint64_t proxy, ProxyAck ack) {
   stale_statuses_.merge(std::exchange(awaiting_ack_, {}));
 }
 
+void State::SetFilterTroubles(uint64_t proxy, FilterTroubles::Report report) {
+  for (const std::string& filter : troubles_.Set(proxy, std::move(report)))
+    Invalidate(TroubleInput(filter));
+}
+
 ReferenceChanges State::Translate() {
   TranslateClasses();
   if (const KeySet replanned = PlanGroups(); !replanned.empty() || config_changed_) {
@@ -157,6 +251,7 @@ ReferenceChanges State::Translate() {
     TranslateEdge();
   }
   TranslatePolicies();
+  TranslateUpstreams();
   TranslateRoutes();
   TranslateNeeds();
   // A set that was once large would make every later pass over it slow.
@@ -197,9 +292,12 @@ State::KeySet State::PlanGroups() {
     Lookups lookups(*this, key);
     const model::ObjectPtr object = objects_.Get(key);
     auto plan = object ? translate::PlanListeners(object, lookups) : std::nullopt;
+    translate::ClientPlan client_plan;
+    if (plan) client_plan = translate::PlanClients(*plan, lookups);
     if (!lookups.Finish() || (!plan && !groups_.contains(key))) continue;
     Group& group = groups_[key];
-    if (group.plan == plan) continue;
+    if (group.plan == plan && group.client_plan == client_plan) continue;
+    group.client_plan = std::move(client_plan);
     group.plan = std::move(plan);
     replanned.insert(key);
   }
@@ -215,12 +313,26 @@ void State::MergeGroups(const KeySet& replanned) {
   }
   std::map<ObjectKey, translate::Merged> outcomes =
       translate::Merge(std::move(plans), config_->gateway);
+  std::vector<translate::SocketUser> users;
+  for (const auto& [key, merged] : outcomes) {
+    const Group& group = groups_.at(key);
+    users.push_back({&*group.plan, &merged, group.client_plan});
+  }
+  translate::ShareSockets(config_->gateway, users);
 
+  auto user = users.begin();
   for (auto& [key, group] : groups_) {
     std::optional<translate::Merged> merged;
-    if (auto outcome = outcomes.extract(key)) merged = std::move(outcome.mapped());
-    if (merged == group.merged && !replanned.contains(key) && !config_changed_) continue;
+    std::vector<translate::ListenerClients> clients;
+    if (auto outcome = outcomes.extract(key)) {
+      merged = std::move(outcome.mapped());
+      clients = std::move(user++->plan.listeners);
+    }
+    if (merged == group.merged && clients == group.clients && !replanned.contains(key) &&
+        !config_changed_)
+      continue;
     group.merged = std::move(merged);
+    group.clients = std::move(clients);
     stale_statuses_.insert(key);
 
     std::optional<translate::Parent> parent;
@@ -228,6 +340,7 @@ void State::MergeGroups(const KeySet& replanned) {
     group.on_edge.clear();
     if (group.merged) {
       result = translate::TranslateGroup(*group.plan, *group.merged, options_);
+      translate::SetClients(group.clients, result);
       group.on_edge = translate::JoinEdge(config_->gateway, result);
       parent = std::move(result.parent);
     }
@@ -267,6 +380,60 @@ void State::TranslatePolicies() {
     if (result) policies_[key] = *std::move(result);
     stale_statuses_.insert(key);
   }
+  for (const ObjectKey& key : TakeDirty(Kind::kTrafficPolicy, Kind::kOctopusPolicy)) {
+    if (key.name.starts_with(kDefaultsPrefix)) {
+      TranslateVirtualGateway(key);
+    } else {
+      TranslateOverlayPolicy(key);
+    }
+  }
+}
+
+void State::TranslateOverlayPolicy(const ObjectKey& key) {
+  Lookups lookups(*this, key);
+  std::optional<translate::OverlayPolicyResult> result;
+  if (const model::ObjectPtr object = objects_.Get(key)) {
+    result = translate::TranslateOverlayPolicy(*object, lookups);
+  }
+  lookups.Finish();
+  stale_statuses_.insert(key);
+
+  const auto old = overlay_policies_.extract(key);
+  if (!old || !result || old.mapped().policy != result->policy) {
+    std::vector<Input> inputs = {TranslationInput(key)};
+    for (const auto* side : {old ? &old.mapped() : nullptr, result ? &*result : nullptr}) {
+      if (side == nullptr) continue;
+      for (const auto& target : side->policy.targets) inputs.push_back(PoliciesInput(target.key));
+    }
+    // A route that waits for something else must not go on without the policy meanwhile.
+    for (const Input input : inputs) {
+      Invalidate(input);
+      Revoke(input);
+    }
+  }
+  if (result) overlay_policies_[key] = *std::move(result);
+}
+
+void State::TranslateVirtualGateway(const ObjectKey& reader) {
+  const ObjectKey key{Kind::kOctopusGateway, reader.ns, reader.name.substr(kDefaultsPrefix.size())};
+  Lookups lookups(*this, reader);
+  translate::VirtualGatewayResult result;
+  virtual_gateways_.erase(key);
+  if (const model::ObjectPtr object = objects_.Get(key)) {
+    result = translate::TranslateVirtualGateway(*object, lookups);
+    virtual_gateways_[key] = std::move(result.status);
+  }
+  lookups.Finish();
+  SetOutput(reader, std::move(result.output));
+  stale_statuses_.insert(key);
+}
+
+void State::TranslateUpstreams() {
+  for (const ObjectKey& key : TakeDirty(Kind::kOctopusUpstream, Kind::kOctopusUpstream)) {
+    const model::ObjectPtr object = objects_.Get(key);
+    new_statuses_[key] =
+        object ? std::optional(translate::TranslateUpstream(*object)) : std::nullopt;
+  }
 }
 
 // A route depends on the claims of those with precedence over it. So they go first, and another
@@ -274,23 +441,28 @@ void State::TranslatePolicies() {
 void State::TranslateRoutes() {
   while (true) {
     std::vector<std::pair<ObjectKey, model::ObjectPtr>> routes;
-    for (ObjectKey& key : TakeDirty(Kind::kHttpRoute, Kind::kUdpRoute)) {
+    std::vector<ObjectKey> keys = TakeDirty(Kind::kHttpRoute, Kind::kOctopusRoute);
+    std::ranges::move(TakeDirty(Kind::kStaticRoute, Kind::kStaticRoute), std::back_inserter(keys));
+    for (ObjectKey& key : keys) {
       model::ObjectPtr object = objects_.Get(key);
       routes.emplace_back(std::move(key), std::move(object));
     }
     if (routes.empty()) return;
     std::ranges::sort(routes, [](const auto& a, const auto& b) {
-      return a.second && b.second ? model::Precedes(*a.second, *b.second) : !a.second && b.second;
+      return a.second && b.second ? model::Outranks(*a.second, *b.second) : !a.second && b.second;
     });
 
     RouteLinks::Effects effects;
     for (auto& [key, object] : routes) {
       Lookups lookups(*this, key);
       translate::RouteResult result;
-      if (object) result = translate::TranslateRoute(*object, lookups);
+      if (object) {
+        result = model::IsRoute(key.kind) ? translate::TranslateRoute(*object, lookups)
+                                          : translate::TranslateOctopusRoute(*object, lookups);
+      }
       if (!lookups.Finish()) continue;
       SetOutput(key, std::move(result.output));
-      new_statuses_[key] = object ? std::optional(std::move(result.status)) : std::nullopt;
+      new_statuses_[key] = std::move(result.status);
       links_.Replace(key, std::move(object), std::move(result.links), effects);
     }
     for (const translate::Claim claim : effects.claims) Invalidate(ClaimInput(claim));
@@ -302,9 +474,16 @@ void State::TranslateRoutes() {
 }
 
 void State::TranslateNeeds() {
+  if (std::vector<translate::Reach> reaches = links_.Reaches(); reaches != reaches_) {
+    reaches_ = std::move(reaches);
+    dirty_.insert(services_.begin(), services_.end());
+  }
   for (const ObjectKey& key : TakeDirty(Kind::kService, Kind::kConfigMap)) {
     Lookups lookups(*this, key);
     std::vector<v1::Resource> resources;
+    if (!reaches_.empty() && services_.contains(key)) {
+      resources = translate::TranslateAliases(key, reaches_, lookups);
+    }
     if (const auto needs = needs_.find(key); needs != needs_.end()) {
       for (const auto& [need, count] : needs->second) {
         if (auto resource = translate::TranslateNeed(need, lookups)) {
@@ -317,8 +496,18 @@ void State::TranslateNeeds() {
   }
 }
 
+translate::SharedFilters State::CheckFilters(std::vector<v1::Resource> resources) {
+  translate::SharedFilters filters;
+  for (v1::Resource& resource : resources) {
+    ++validations_;
+    filters.status.Update(filter::Validate(resource.filter(), options_.filter_dirs));
+    filters.resources.push_back(std::make_shared<const v1::Resource>(std::move(resource)));
+  }
+  return filters;
+}
+
 void State::SetOutput(const ObjectKey& source, translate::Output output) {
-  resources_.Replace(source, std::move(output.resources));
+  resources_.Replace(source, std::move(output.resources), std::move(output.shared));
   // Counting up first keeps a need that stays from looking new.
   for (const translate::Need& need : output.needs) {
     if (++needs_[need.object][need] == 1) dirty_.insert(need.object);
@@ -340,6 +529,12 @@ std::optional<ResourceChanges> State::CommitResources() { return resources_.Comm
 std::optional<model::Status> State::SummaryStatus(const ObjectKey& key) {
   if (const auto policy = policies_.find(key); policy != policies_.end()) {
     return translate::PolicyStatus(policy->second, links_.GatewaysUsing(key));
+  }
+  if (const auto policy = overlay_policies_.find(key); policy != overlay_policies_.end()) {
+    return translate::OverlayPolicyStatus(policy->second, links_.UsesOf(key));
+  }
+  if (const auto gateway = virtual_gateways_.find(key); gateway != virtual_gateways_.end()) {
+    return gateway->second;
   }
   awaiting_ack_.erase(key);
   const auto found = groups_.find(key);
@@ -377,8 +572,9 @@ StatusChanges State::CommitStatuses() {
 
 bool State::empty() const {
   return objects_.empty() && dependencies_.empty() && groups_.empty() && policies_.empty() &&
-         links_.empty() && needs_by_source_.empty() && needs_.empty() && resources_.empty() &&
-         awaiting_ack_.empty() && statuses_.empty();
+         overlay_policies_.empty() && virtual_gateways_.empty() && filters_.empty() &&
+         services_.empty() && links_.empty() && needs_by_source_.empty() && needs_.empty() &&
+         resources_.empty() && awaiting_ack_.empty() && statuses_.empty();
 }
 
 }  // namespace cuttle::store

@@ -78,6 +78,23 @@ std::string Grant(std::string_view from, std::string_view to) {
                               from, to));
 }
 
+std::string Policy(std::string_view kind, std::string_view target, std::string_view settings) {
+  return absl::Substitute(
+      "---\n{apiVersion: cuttle.dev/v1alpha1, kind: TrafficPolicy, metadata: {name: $1}, spec: "
+      "{targetRefs: [{kind: $0, name: $1}], defaults: {$2}}}\n",
+      kind, target, settings);
+}
+
+std::string Octopus(std::string_view kind, std::string_view metadata, std::string_view spec) {
+  return absl::Substitute(
+      "---\n{apiVersion: gateway.octopus.io/v1alpha1, kind: $0, metadata: {name: $1}, spec: "
+      "{$2}}\n",
+      kind, metadata, spec);
+}
+
+constexpr std::string_view kApiKey =
+    "apiKey: {keys: [{name: a, keyRef: {name: key, key: tls.key}}]}";
+
 class StateTest : public ::testing::Test {
  protected:
   StateTest() {
@@ -102,6 +119,71 @@ class StateTest : public ::testing::Test {
 
   TestCluster cluster_;
 };
+
+TEST_F(StateTest, APolicyRerunsItsTargetsAndItsFilterIsCheckedOnce) {
+  Settle(Policy("Gateway", "edge", "bodyLimit: {maxBytes: 1}") + Route("c"));
+  EXPECT_EQ(cluster_.state().validations(), 1);
+  // The policy, its Gateway and three routes run, and only the filter changes.
+  EXPECT_EQ(CostOf(Policy("Gateway", "edge", "bodyLimit: {maxBytes: 2}")), Cost(5, 1));
+  EXPECT_EQ(CostOf(Route("d")), Cost(1, 1));
+  EXPECT_EQ(cluster_.state().validations(), 2);
+  EXPECT_EQ(CostOf(Policy("HTTPRoute", "a", "requestId: {}")), Cost(2, 2));
+}
+
+TEST_F(StateTest, ARouteAnswers500WhileItsPolicysSecretIsAwaited) {
+  cluster_.Apply(Secret("key", "a") + Policy("HTTPRoute", "a", kApiKey));
+  cluster_.Step();
+  EXPECT_THAT(cluster_.Resources(), HasSubstr(R"(path_prefix: "/a" } failure: )"));
+  EXPECT_THAT(cluster_.Statuses(), HasSubstr("Accepted=Unknown Pending"));
+  cluster_.Settle();
+  EXPECT_THAT(cluster_.Resources(), AllOf(HasSubstr("api_key"), Not(HasSubstr("failure"))));
+}
+
+TEST_F(StateTest, ANewPolicyHoldsWhileItsRouteAwaitsSomethingElse) {
+  cluster_.Apply(NewPolicyFor("web"));
+  cluster_.Step();
+  cluster_.Apply(Policy("HTTPRoute", "a", "ipRules: {allow: []}"));
+  cluster_.Step();
+  EXPECT_THAT(cluster_.Resources(), HasSubstr("early_filters"));
+}
+
+TEST_F(StateTest, AnEditOfOneStaticRouteRerunsNoOther) {
+  const auto configure = [&](std::string_view path) {
+    cluster_.Configure(absl::StrCat(
+        "{gateway: {listen: '0.0.0.0:81'}, upstreams: [{name: u, instances: [{id: a, host: a.test, "
+        "port: 1}]}], routes: [{path: /stays, upstream: u}, {upstream: u, path: ",
+        path, "}]}"));
+  };
+  configure("/old");
+  cluster_.Settle();
+  configure("/new");
+  EXPECT_EQ(CostOf(""), Cost(2, 2));
+}
+
+TEST_F(StateTest, ATenantsOctopusGatewayRerunsNoRouteOfAnotherNamespace) {
+  EXPECT_LE(CostOf(Octopus("OctopusGateway", "all, namespace: other", "")).first, 2);
+}
+
+TEST_F(StateTest, AServiceInAConventionsReachIsTranslatedAlone) {
+  Settle(Octopus("OctopusRoute", "tenants",
+                 "parentRefs: [edge], path: /*, upstream: none, convention: {baseDomain: a.test, "
+                 "layout: [service, namespace], backendStrategy: EndpointSlice}"));
+  EXPECT_EQ(CostOf(Service("new")), Cost(1, 2));
+  cluster_.Delete({Kind::kOctopusRoute, "default", "tenants"});
+  cluster_.Settle();
+  EXPECT_THAT(cluster_.Resources(), Not(HasSubstr("alias")));
+}
+
+TEST_F(StateTest, AProxysTroubleWithAFilterLastsAsLongAsItSaysSo) {
+  Settle(Policy("HTTPRoute", "a", "requestId: {}"));
+  cluster_.state().SetFilterTroubles(1, {{"TrafficPolicy/default/a/requestId", {false, "tired"}}});
+  EXPECT_EQ(CostOf(""), Cost(1, 0));
+  EXPECT_THAT(cluster_.Statuses(),
+              AllOf(HasSubstr("FilterDegraded"), HasSubstr("spec.defaults.requestId: a proxy")));
+  cluster_.state().SetFilterTroubles(1, {});
+  cluster_.Step();
+  EXPECT_THAT(cluster_.Statuses(), Not(HasSubstr("tired")));
+}
 
 TEST_F(StateTest, AChangeReplacesItsOwnSliceAndNoOther) {
   EXPECT_EQ(CostOf(Route("a", "name: web", "moved")), Cost(1, 1));

@@ -7,6 +7,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "agent/model/decode.h"
+#include "agent/source/config_file.h"
 #include "common/file.h"
 #include "google/protobuf/text_format.h"
 #include "gtest/gtest.h"
@@ -55,6 +56,35 @@ Message WithoutSource(const std::string& name, Message message) {
   return message;
 }
 
+// Takes it out of `message`, and gives a line for each source.
+template <typename Message>
+std::string TakeProvenance(Message& message) {
+  std::map<std::string, std::vector<std::string>> fields;
+  for (const v1::Provenance& entry : message.provenance()) {
+    const v1::Source& source = entry.source();
+    fields[absl::StrCat(entry.overrides() ? "imposed by " : "from ", source.kind(), " ",
+                        source.namespace_(), "/", source.name())]
+        .push_back(entry.field());
+  }
+  message.clear_provenance();
+  std::string text;
+  for (const auto& [source, names] : fields) {
+    absl::StrAppend(&text, "\n    ", source, ": ", absl::StrJoin(names, " "));
+  }
+  return text;
+}
+
+std::string Show(const std::string& name, v1::Filter filter) {
+  const std::string provenance = TakeProvenance(filter);
+  const std::string head = absl::StrCat("filter ", name, "\n  ", filter.id(), " ", filter.config());
+  filter.clear_source();
+  filter.clear_id();
+  filter.clear_config();
+  filter.set_ca_certificates(NameOfPem(filter.ca_certificates()));
+  const std::string rest = OneLine(filter);
+  return absl::StrCat(head, rest.empty() ? "" : " ", rest, provenance);
+}
+
 std::string Show(const v1::Resource& resource) {
   const std::string& name = resource.name();
   if (resource.has_listener()) {
@@ -73,14 +103,22 @@ std::string Show(const v1::Resource& resource) {
     return absl::StrCat("secret ", name, ": ", NameOfPem(secret.certificates()),
                         secret.private_key().empty() ? "" : " ", NameOfPem(secret.private_key()));
   }
+  if (resource.has_filter()) return Show(name, resource.filter());
   if (!resource.has_route()) return OneLine(resource);
   const v1::Route route = WithoutSource(name, resource.route());
-  EXPECT_EQ(route.origin(), v1::Route::ORIGIN_GATEWAY_API);
+  EXPECT_EQ(route.origin(), name.starts_with("Octopus") ? v1::Route::ORIGIN_OCTOPUS_ROUTE
+                            : resource.route().source().namespace_().empty()
+                                ? v1::Route::ORIGIN_CONFIG_FILE
+                                : v1::Route::ORIGIN_GATEWAY_API);
   std::string text = absl::StrCat("route ", name);
+  if (route.priority() != 0) absl::StrAppend(&text, " priority ", route.priority());
   if (route.created() != 0) absl::StrAppend(&text, " created ", route.created());
   for (const auto& attachment : route.attachments())
     absl::StrAppend(&text, "\n  ", OneLine(attachment));
-  for (const auto& rule : route.rules()) absl::StrAppend(&text, "\n  rule { ", OneLine(rule), " }");
+  for (v1::Rule rule : route.rules()) {
+    const std::string provenance = TakeProvenance(rule);
+    absl::StrAppend(&text, "\n  rule { ", OneLine(rule), " }", provenance);
+  }
   return text;
 }
 
@@ -187,6 +225,14 @@ void TestCluster::Delete(const model::ObjectKey& key, Origin origin) {
   state_.Set(origin, key, nullptr);
 }
 
+void TestCluster::Configure(const std::string& yaml) {
+  source::ParsedConfig parsed =
+      source::ParseConfig({{"config.yaml", yaml}}, {},
+                          [](const std::string& path, bool /*follow*/) { return ReadFile(path); });
+  for (const model::Fault& fault : parsed.faults) ADD_FAILURE() << fault.ToString();
+  state_.SetConfig(std::make_shared<const model::StaticConfig>(std::move(parsed.config)));
+}
+
 void TestCluster::Forbid(const model::ObjectKey& key) {
   forbidden_.insert(key);
   Answer(key);
@@ -257,15 +303,20 @@ void TestCluster::CheckReferences() const {
       for (const std::string& secret : *secrets) name(v1::RESOURCE_KIND_SECRET, secret);
     }
     name(v1::RESOURCE_KIND_SECRET, cluster.tls().client_certificate());
+    name(v1::RESOURCE_KIND_CLUSTER, resource->filter().cluster());
     name(v1::RESOURCE_KIND_ENDPOINTS, cluster.endpoints());
     for (const v1::Attachment& attachment : resource->route().attachments()) {
       name(v1::RESOURCE_KIND_LISTENER, attachment.listener());
     }
     for (const v1::Rule& rule : resource->route().rules()) {
       name_mirrors(rule.actions());
+      for (const auto* filters : {&rule.early_filters(), &rule.filters()}) {
+        for (const std::string& filter : *filters) name(v1::RESOURCE_KIND_FILTER, filter);
+      }
       for (const v1::Backend& backend : rule.backends()) {
         name(v1::RESOURCE_KIND_CLUSTER, backend.cluster());
         name_mirrors(backend.actions());
+        for (const std::string& filter : backend.filters()) name(v1::RESOURCE_KIND_FILTER, filter);
       }
     }
   }

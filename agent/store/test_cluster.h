@@ -29,6 +29,8 @@ class TestCluster {
   void Put(const model::ObjectPtr& object);
   void Apply(std::string_view yaml, model::Origin origin = model::Origin::kCluster);
   void Delete(const model::ObjectKey& key, model::Origin origin = model::Origin::kCluster);
+  // Replaces the config file.
+  void Configure(const std::string& yaml);
   void Forbid(const model::ObjectKey& key);
 
   // Runs one batch, and returns how many resources it changed. What it asks for stays unanswered.

@@ -9,9 +9,6 @@
 namespace cuttle::translate {
 namespace {
 
-// The most that a policy's status can hold.
-constexpr size_t kMaxAncestors = 16;
-
 const model::Object* FirstPolicy(const model::ObjectKey& service, std::string_view section,
                                  View& view) {
   for (const model::ObjectPtr& policy : view.PoliciesOf(service)) {

@@ -1,10 +1,11 @@
 #include "agent/translate/backends.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "agent/policy/apply.h"
 #include "agent/translate/backend_tls.h"
 
 namespace cuttle::translate {
@@ -12,12 +13,13 @@ namespace cuttle::translate {
 using model::Kind;
 
 std::string BackendResolver::Resolve(const Referrer& from, const model::Ref& ref, int port,
-                                     Problems& unresolved) {
-  const bool udp = from.object.key.kind == Kind::kUdpRoute;
-  Target target{.port = {.number = port, .protocol = udp ? "UDP" : "TCP"}};
+                                     const Use& use, Problems& unresolved) {
+  const Kind kind = from.object.key.kind;
+  const bool udp = kind == Kind::kUdpRoute;
+  Target target{.port = {.number = port, .protocol = udp ? "UDP" : "TCP"}, .use = use};
   std::optional<Problem> problem = FindPort(from, ref, target);
   if (!problem) problem = ChooseProtocol(from, target);
-  if (!problem) return AddCluster(target);
+  if (!problem) return AddCluster(target, kind == Kind::kTlsRoute || kind == Kind::kTcpRoute);
   unresolved.push_back(*std::move(problem));
   return "";
 }
@@ -81,8 +83,7 @@ std::optional<Problem> BackendResolver::ChooseProtocol(const Referrer& from, Tar
           "Its status says why.");
     }
   }
-  const Kind kind = from.object.key.kind;
-  if (kind == Kind::kTlsRoute) return std::nullopt;
+  if (from.object.key.kind == Kind::kTlsRoute) return std::nullopt;
 
   // Names without a prefix are free text, so only the customary ones mean anything.
   const std::string protocol = absl::AsciiStrToLower(target.port.app_protocol);
@@ -95,21 +96,21 @@ std::optional<Problem> BackendResolver::ChooseProtocol(const Referrer& from, Tar
   const bool h2c = protocol == "kubernetes.io/h2c";
   const bool wss = protocol == "kubernetes.io/wss";
   const bool websocket = wss || protocol == "kubernetes.io/ws";
-  if (protocol.starts_with("kubernetes.io/") && !h2c && (kind == Kind::kGrpcRoute || !websocket)) {
+  if (protocol.starts_with("kubernetes.io/") && !h2c && (target.use.grpc || !websocket)) {
     return refuse("Use a protocol that this kind of route can carry.");
   }
   if ((wss || protocol == "https") && target.tls == nullptr) {
     return refuse("Add a BackendTLSPolicy for the Service.");
   }
-  target.http2 = kind == Kind::kGrpcRoute || h2c || protocol == "h2c" || protocol == "http2" ||
-                 protocol == "grpc";
+  target.http2 =
+      target.use.grpc || h2c || protocol == "h2c" || protocol == "http2" || protocol == "grpc";
   return std::nullopt;
 }
 
-std::string BackendResolver::AddCluster(const Target& target) {
+std::string BackendResolver::AddCluster(const Target& target, bool stream) {
   v1::Resource resource;
   v1::Cluster& cluster = *resource.mutable_cluster();
-  SetSource(target.service, *cluster.mutable_source());
+  policy::SetSource(target.service, *cluster.mutable_source());
   cluster.set_endpoints(output_.Require(
       {target.service,
        target.port.protocol == "UDP" ? Need::Form::kUdpEndpoints : Need::Form::kTcpEndpoints,
@@ -135,11 +136,11 @@ std::string BackendResolver::AddCluster(const Target& target) {
       tls.set_client_certificate(output_.Require({*secret, Need::Form::kKeyPair}));
     }
   }
-  if (std::ranges::none_of(output_.resources,
-                           [&](const v1::Resource& known) { return known.name() == name; })) {
-    resource.set_name(name);
-    output_.resources.push_back(std::move(resource));
+  if (target.use.effective != nullptr) {
+    name += policy::ApplyToCluster(*target.use.effective, stream, cluster);
   }
+  resource.set_name(name);
+  output_.AddOnce(std::move(resource));
   return name;
 }
 

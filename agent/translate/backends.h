@@ -8,6 +8,7 @@
 #include "agent/translate/output.h"
 #include "agent/translate/problem.h"
 #include "agent/translate/references.h"
+#include "agent/translate/scope.h"
 #include "agent/translate/view.h"
 
 namespace cuttle::translate {
@@ -16,15 +17,19 @@ namespace cuttle::translate {
 // translation.
 class BackendResolver {
  public:
-  // `opaque`: the route carries bytes that we did not decrypt, so no policy adds TLS to them.
-  BackendResolver(const Parent& parent, bool opaque, View& view)
-      : parent_(parent), opaque_(opaque), view_(view) {}
+  // Adds the clusters, and what they need, to `output`.
+  BackendResolver(const Scope& scope, View& view, Output& output)
+      : parent_(scope.parent), opaque_(scope.opaque), view_(view), output_(output) {}
+
+  struct Use {
+    bool grpc = false;
+    // The policies of the rule whose backend it is. Null for a mirror or a call-out.
+    const policy::Effective* effective = nullptr;
+  };
 
   // The cluster's name, or else nothing and an entry in `unresolved`.
-  std::string Resolve(const Referrer& from, const model::Ref& ref, int port, Problems& unresolved);
-
-  // The clusters so far, and what they need.
-  Output& output() { return output_; }
+  std::string Resolve(const Referrer& from, const model::Ref& ref, int port, const Use& use,
+                      Problems& unresolved);
 
   // Every policy on a Service that was referred to.
   [[nodiscard]] const std::set<model::ObjectKey>& policies() const { return policies_; }
@@ -33,18 +38,19 @@ class BackendResolver {
   struct Target {
     model::ObjectKey service;
     model::Port port;
+    Use use;
     bool http2 = false;
     const BackendTls* tls = nullptr;
   };
 
   std::optional<Problem> FindPort(const Referrer& from, const model::Ref& ref, Target& target);
   std::optional<Problem> ChooseProtocol(const Referrer& from, Target& target);
-  std::string AddCluster(const Target& target);
+  std::string AddCluster(const Target& target, bool stream);
 
   const Parent& parent_;
   bool opaque_;
   View& view_;
-  Output output_;
+  Output& output_;
   std::set<model::ObjectKey> policies_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "agent/policy/apply.h"
 
 namespace cuttle::translate {
 namespace {
@@ -71,12 +72,13 @@ ParentListener AddListener(const model::GatewayConfig& edge, std::vector<v1::Res
   listener.set_port(edge.listen->port);
   listener.set_protocol(edge.tls ? v1::Listener::PROTOCOL_HTTPS : v1::Listener::PROTOCOL_HTTP);
   if (edge.tls) ApplyTls(edge, /*any_host=*/true, *listener.mutable_tls());
-  return {.name = "gateway.listen",
+  return {.owner = EdgeKey(),
+          .name = "gateway.listen",
           .resource = std::string(kListener),
           .published = true,
           .port = edge.listen->port,
           .terminates_tls = edge.tls.has_value(),
-          .kinds = {model::Kind::kHttpRoute, model::Kind::kGrpcRoute},
+          .kinds = {model::Kind::kHttpRoute, model::Kind::kGrpcRoute, model::Kind::kOctopusRoute},
           .namespaces = {.from = model::AllowedNamespaces::From::kAll}};
 }
 
@@ -123,11 +125,6 @@ void AddProbes(const model::StaticConfig& config, const std::string& listener,
   AddBuiltins("fallback-paths", std::numeric_limits<int32_t>::min(), spare, listener, resources);
 }
 
-void SetDuration(model::Duration duration, google::protobuf::Duration& out) {
-  out.set_seconds(duration.count() / 1000);
-  out.set_nanos(static_cast<int32_t>(duration.count() % 1000 * 1'000'000));
-}
-
 void SetTelemetry(const model::ObservabilityConfig& config, v1::Settings& settings) {
   settings.set_omit_route_histograms(!config.route_histograms);
   if (config.access_log) {
@@ -146,10 +143,10 @@ void AddSettings(const model::StaticConfig& config, std::vector<v1::Resource>& r
   const model::GatewayConfig& gateway = config.gateway;
   v1::Settings settings;
   if (gateway.pre_stop_delay) {
-    SetDuration(*gateway.pre_stop_delay, *settings.mutable_pre_stop_delay());
+    policy::SetDuration(*gateway.pre_stop_delay, *settings.mutable_pre_stop_delay());
   }
   if (gateway.shutdown_timeout) {
-    SetDuration(*gateway.shutdown_timeout, *settings.mutable_shutdown_timeout());
+    policy::SetDuration(*gateway.shutdown_timeout, *settings.mutable_shutdown_timeout());
   }
   settings.set_max_connections(gateway.max_connections);
   const model::AuthConfig usual;

@@ -1,6 +1,7 @@
 #include "agent/translate/gateway.h"
 
 #include "absl/strings/str_cat.h"
+#include "agent/policy/apply.h"
 
 namespace cuttle::translate {
 namespace {
@@ -35,7 +36,8 @@ GroupResult TranslateGroup(const ListenerGroup& group, const Merged& merged,
     const bool published = merged.included && !merged.listeners[i].conflict &&
                            (plan.usable() || (plan.terminates_tls && tls_enabled));
     const std::string name = ListenerName(group.object->key, spec.name);
-    result.parent.listeners.push_back({.name = spec.name,
+    result.parent.listeners.push_back({.owner = group.object->key,
+                                       .name = spec.name,
                                        .resource = name,
                                        .published = published,
                                        .port = spec.port,
@@ -48,7 +50,7 @@ GroupResult TranslateGroup(const ListenerGroup& group, const Merged& merged,
     v1::Resource& resource = result.output.resources.emplace_back();
     resource.set_name(name);
     v1::Listener& listener = *resource.mutable_listener();
-    SetSource(group.object->key, *listener.mutable_source());
+    policy::SetSource(group.object->key, *listener.mutable_source());
     for (const std::string& ip : merged.settings.bind_addresses) listener.add_addresses(ip);
     listener.set_port(spec.port);
     listener.set_protocol(plan.protocol);

@@ -14,6 +14,8 @@ namespace cuttle::translate {
 struct ParentListener {
   bool operator==(const ParentListener&) const = default;
 
+  // The Gateway or the ListenerSet that has it.
+  model::ObjectKey owner;
   std::string name;
   // See ListenerName.
   std::string resource;
@@ -24,6 +26,8 @@ struct ParentListener {
   bool terminates_tls = false;
   std::vector<model::Kind> kinds;
   model::AllowedNamespaces namespaces;
+  // See ListenerClients.
+  bool guest = false;
 };
 
 // No more than routes depend on, since all of them are translated again when it changes.

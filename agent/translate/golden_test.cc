@@ -56,6 +56,7 @@ std::string Translate(const std::string& yaml) {
                        .status_addresses = Strings(setup["statusAddresses"]),
                        .edge_service = setup["edgeService"].text,
                        .dedicated_gateways = setup["dedicatedGateways"].is_true()});
+  if (!setup["config"].is_null()) cluster.Configure(setup["config"].text);
   const Origin origin = setup["files"].is_true() ? Origin::kFile : Origin::kCluster;
   if (origin == Origin::kCluster) {
     cluster.Apply(

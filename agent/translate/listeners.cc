@@ -24,7 +24,7 @@ std::vector<Kind> KindsFor(v1::Listener::Protocol protocol) {
   switch (protocol) {
     case v1::Listener::PROTOCOL_HTTP:
     case v1::Listener::PROTOCOL_HTTPS:
-      return {Kind::kHttpRoute, Kind::kGrpcRoute};
+      return {Kind::kHttpRoute, Kind::kGrpcRoute, Kind::kOctopusRoute};
     case v1::Listener::PROTOCOL_TLS:
       return {Kind::kTlsRoute};
     case v1::Listener::PROTOCOL_TCP:

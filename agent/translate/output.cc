@@ -1,5 +1,6 @@
 #include "agent/translate/output.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -18,10 +19,11 @@ std::string Output::Require(Need need) {
   return needs.emplace_back(std::move(need)).ResourceName();
 }
 
-void SetSource(const model::ObjectKey& key, v1::Source& source) {
-  source.set_kind(model::InfoOf(key.kind).name);
-  source.set_namespace_(key.ns);
-  source.set_name(key.name);
+void Output::AddOnce(v1::Resource resource) {
+  const auto same = [&](const v1::Resource& known) {
+    return known.body_case() == resource.body_case() && known.name() == resource.name();
+  };
+  if (std::ranges::none_of(resources, same)) resources.push_back(std::move(resource));
 }
 
 }  // namespace cuttle::translate

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -31,11 +32,13 @@ struct Need {
 struct Output {
   // Notes the need, and returns the name to refer to it by.
   std::string Require(Need need);
+  // Adds it, unless one of its kind and name is there.
+  void AddOnce(v1::Resource resource);
 
   std::vector<v1::Resource> resources;
+  // Those that were made once for many objects.
+  std::vector<std::shared_ptr<const v1::Resource>> shared;
   std::vector<Need> needs;
 };
-
-void SetSource(const model::ObjectKey& key, v1::Source& source);
 
 }  // namespace cuttle::translate

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 
 namespace cuttle::translate {
 namespace {
@@ -17,10 +18,12 @@ void AddComplaints(const model::Condition& condition, std::vector<std::string>& 
   const bool failed = condition.state == State::kFalse &&
                       (condition.type == kAccepted || condition.type == kResolvedRefs ||
                        condition.type == kProgrammed);
-  if (!failed && condition.type != kPartiallyInvalid && condition.type != kShadowed) return;
+  constexpr std::string_view kWarnings[] = {kPartiallyInvalid, kShadowed, kDegraded, kConflicted};
+  if (!failed && std::ranges::count(kWarnings, condition.type) == 0) return;
   for (const std::string_view line : absl::StrSplit(condition.message, '\n')) {
     // The other lines only sum up or refer to these.
-    if (line.starts_with("spec") && std::ranges::find(complaints, line) == complaints.end()) {
+    if ((line.starts_with("spec") || line.starts_with("metadata")) &&
+        std::ranges::find(complaints, line) == complaints.end()) {
       complaints.emplace_back(line);
     }
   }
@@ -39,6 +42,15 @@ Problems Unsupported(const model::Object& object, std::string_view prefix, bool 
 
 }  // namespace
 
+void AddDistinct(const Problem& problem, Problems& problems) {
+  if (std::ranges::find(problems, problem) == problems.end()) problems.push_back(problem);
+}
+
+Problem Refused(std::string_view field, const absl::Status& status, std::string_view effect) {
+  return {std::string(kInvalid), absl::StrCat(field, ": ", absl::StripSuffix(status.message(), "."),
+                                              ", so ", effect, ".")};
+}
+
 model::Condition Healthy(std::string_view type) {
   return {.type = std::string(type), .reason = std::string(type)};
 }
@@ -55,6 +67,11 @@ model::Condition Report(std::string_view type, bool state, const Problems& probl
 
 model::Condition Verdict(std::string_view type, const Problems& problems) {
   return problems.empty() ? Healthy(type) : Report(type, false, problems);
+}
+
+void AddIfAny(std::string_view type, const Problems& problems,
+              std::vector<model::Condition>& conditions) {
+  if (!problems.empty()) conditions.push_back(Report(type, true, problems));
 }
 
 Problems UnsupportedIn(const model::Object& object, std::string_view prefix,

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "agent/model/object.h"
 #include "agent/model/status.h"
 
@@ -15,6 +16,16 @@ inline constexpr std::string_view kProgrammed = "Programmed";
 inline constexpr std::string_view kResolvedRefs = "ResolvedRefs";
 inline constexpr std::string_view kPartiallyInvalid = "PartiallyInvalid";
 inline constexpr std::string_view kShadowed = "cuttle.dev/Shadowed";
+inline constexpr std::string_view kDegraded = "cuttle.dev/Degraded";
+inline constexpr std::string_view kConflicted = "cuttle.dev/Conflicted";
+inline constexpr std::string_view kOverridden = "cuttle.dev/Overridden";
+
+// Reasons.
+inline constexpr std::string_view kInvalid = "Invalid";
+inline constexpr std::string_view kPending = "Pending";
+
+// The most that a policy's status can hold.
+inline constexpr size_t kMaxAncestors = 16;
 
 struct Problem {
   bool operator==(const Problem&) const = default;
@@ -26,6 +37,11 @@ struct Problem {
 
 using Problems = std::vector<Problem>;
 
+void AddDistinct(const Problem& problem, Problems& problems);
+
+// For a value that its check refuses. `effect` is a clause.
+Problem Refused(std::string_view field, const absl::Status& status, std::string_view effect);
+
 // True, with the type as its reason.
 model::Condition Healthy(std::string_view type);
 
@@ -34,6 +50,10 @@ model::Condition Report(std::string_view type, bool state, const Problems& probl
 
 // Healthy without problems, and otherwise false.
 model::Condition Verdict(std::string_view type, const Problems& problems);
+
+// For a condition that is there, and true, only while it has something to say.
+void AddIfAny(std::string_view type, const Problems& problems,
+              std::vector<model::Condition>& conditions);
 
 // What `object` cannot have honoured in the fields that begin with `prefix`. `effect` is a
 // sentence.

@@ -39,15 +39,6 @@ bool Satisfies(const model::StringMap& labels, const model::LabelRequirement& re
   return listed == (requirement.op == Operator::kIn);
 }
 
-Problem Missing(const Referrer& from, const ObjectKey& key, std::string_view reason, View& view) {
-  if (const std::string_view refusal = view.Refusal(key); !refusal.empty()) {
-    return from.Fail(reason, absl::StrCat(key.ToString(), " cannot be read (", refusal, ")"),
-                     "Let Cuttle read it.");
-  }
-  return from.Fail(reason, absl::StrCat(key.ToString(), " does not exist"),
-                   "Create it, or correct the name.");
-}
-
 Problem Malformed(const Referrer& from, const ObjectKey& key, std::string_view reason,
                   const absl::Status& status, std::string_view fix) {
   return from.Fail(reason,
@@ -75,6 +66,15 @@ std::optional<Problem> CheckGrant(const Referrer& from, const ObjectKey& to, Vie
   return from.Fail("RefNotPermitted", absl::StrCat(to.ToString(), " is in another namespace"),
                    absl::Substitute("Add a ReferenceGrant in $0 that allows $1s from $2.", to.ns,
                                     model::InfoOf(own.kind).name, own.ns));
+}
+
+Problem Missing(const Referrer& from, const ObjectKey& key, std::string_view reason, View& view) {
+  if (const std::string_view refusal = view.Refusal(key); !refusal.empty()) {
+    return from.Fail(reason, absl::StrCat(key.ToString(), " cannot be read (", refusal, ")"),
+                     "Let Cuttle read it.");
+  }
+  return from.Fail(reason, absl::StrCat(key.ToString(), " does not exist"),
+                   "Create it, or correct the name.");
 }
 
 bool Allows(const model::AllowedNamespaces& allowed, std::string_view own_ns, const std::string& ns,

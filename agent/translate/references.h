@@ -30,6 +30,10 @@ struct Referrer {
 // A problem if `to` is in another namespace that has no ReferenceGrant for it.
 std::optional<Problem> CheckGrant(const Referrer& from, const model::ObjectKey& to, View& view);
 
+// For a Secret or ConfigMap that View::Fetch has not found.
+Problem Missing(const Referrer& from, const model::ObjectKey& key, std::string_view reason,
+                View& view);
+
 // Whether an object in `ns` may attach to one in `own_ns`.
 bool Allows(const model::AllowedNamespaces& allowed, std::string_view own_ns, const std::string& ns,
             View& view);

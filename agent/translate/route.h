@@ -1,11 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "agent/model/object.h"
 #include "agent/translate/output.h"
+#include "agent/translate/scope.h"
 #include "agent/translate/view.h"
 
 namespace cuttle::translate {
@@ -14,20 +16,24 @@ namespace cuttle::translate {
 struct RouteLinks {
   // The listeners that it is attached to and accepted on: their owner and their resource's name.
   std::vector<std::pair<model::ObjectKey, std::string>> listeners;
-  // Policies on its backends, each with a Gateway that it brings them to.
-  std::vector<std::pair<model::ObjectKey, model::ObjectKey>> policies;
+  // The policies on it and on its backends.
+  std::vector<PolicyUse> policies;
   std::vector<Claim> claims;
+  std::vector<Reach> reaches;
 };
 
 struct RouteResult {
   Output output;
-  model::Status status;
+  // Nothing if it is for another installation to write.
+  std::optional<model::Status> status;
   RouteLinks links;
 };
 
-// For a route of any kind. It yields a Route resource for each Gateway that it joins, since how a
-// backend is reached depends on the Gateway. A bad reference is not a failure: it gives a rule that
-// answers 500 and a condition that says why.
+// For a route of Gateway API. It yields a Route resource for each scope that it is served in. A bad
+// reference is not a failure: it gives a rule that answers 500 and a condition that says why.
 RouteResult TranslateRoute(const model::Object& route, View& view);
+
+// The same for an OctopusRoute or a route of the config file.
+RouteResult TranslateOctopusRoute(const model::Object& route, View& view);
 
 }  // namespace cuttle::translate

@@ -3,25 +3,29 @@
 #include <algorithm>
 #include <map>
 
+#include "absl/hash/hash.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
+#include "agent/policy/apply.h"
+#include "agent/policy/nodes.h"
+#include "agent/policy/settings.h"
+#include "agent/translate/backends.h"
+#include "agent/translate/filters.h"
+#include "agent/translate/upstreams.h"
 #include "proxy/routing/validate.h"
 
 namespace cuttle::translate {
 namespace {
 
 using google::protobuf::RepeatedPtrField;
+using policy::SetCors;
+using policy::SetDuration;
 
 constexpr std::string_view kRulePrefix = "spec.rules[";
 constexpr std::string_view kUnsupportedValue = "UnsupportedValue";
-constexpr int kDefaultRetries = 2;
-
-void SetDuration(model::Duration value, google::protobuf::Duration& duration) {
-  duration.set_seconds(value.count() / 1000);
-  duration.set_nanos(static_cast<int32_t>(value.count() % 1000) * 1'000'000);
-}
+constexpr std::string_view kGets500 = "its requests get 500";
 
 // Of header names that differ only in case, the first counts.
 void AddValueMatches(const std::vector<model::ValueMatch>& matches, bool fold_case,
@@ -84,15 +88,6 @@ void SetRewrite(const model::Rewrite& rewrite, v1::Rewrite& out) {
   if (rewrite.path) SetPathEdit(*rewrite.path, *out.mutable_path());
 }
 
-void SetCors(const model::Cors& cors, v1::Cors& out) {
-  out.mutable_allow_origins()->Assign(cors.allow_origins.begin(), cors.allow_origins.end());
-  out.mutable_allow_methods()->Assign(cors.allow_methods.begin(), cors.allow_methods.end());
-  out.mutable_allow_headers()->Assign(cors.allow_headers.begin(), cors.allow_headers.end());
-  out.mutable_expose_headers()->Assign(cors.expose_headers.begin(), cors.expose_headers.end());
-  out.set_allow_credentials(cors.allow_credentials);
-  out.set_max_age_seconds(cors.max_age);
-}
-
 absl::Status SetHeaderEdits(const model::HeaderModifier& modifier, v1::HeaderEdits& edits) {
   std::map<std::string, const void*> lists;
   std::string repeated;
@@ -130,29 +125,77 @@ std::string DefaultSessionName(const model::ObjectKey& route, std::string_view r
   return absl::StrFormat("cuttle-session-%08x", hash);
 }
 
+v1::Filter ExternalAuthFilter(const model::ExternalAuth& auth) {
+  model::Node config = kube::Map({{"protocol", kube::String(auth.grpc ? "grpc" : "http")},
+                                  {"requestHeaders", policy::Strings(auth.request_headers)},
+                                  {"responseHeaders", policy::Strings(auth.response_headers)},
+                                  {"maxBodyBytes", kube::Integer(auth.max_body_bytes)}});
+  if (!auth.path.empty()) kube::Set(config, "pathPrefix", kube::String(auth.path));
+  return MakeFilter("forward_auth", config);
+}
+
+// What the annotations mean for one rule. Its prefixes are those of a ReplacePrefixMatch.
+model::PathRoute AsPathRoute(const model::RouteAnnotations& annotations, const model::Rule& rule) {
+  model::PathRoute route{.passthrough = annotations.passthrough,
+                         .rewrite_redirects = annotations.rewrite_redirects,
+                         .rewrite_cookie_path = annotations.rewrite_cookie_path};
+  for (const model::Filter& filter : rule.filters) {
+    const auto* rewrite = std::get_if<model::Rewrite>(&filter);
+    if (rewrite == nullptr || !rewrite->path || !rewrite->path->prefix) continue;
+    route.strip_prefix = absl::StripSuffix(rule.matches.front().path, "/");
+    route.add_prefix = absl::StripSuffix(rewrite->path->value, "/");
+  }
+  return route;
+}
+
+// What the rules of one route share.
+struct Context {
+  const model::Object& route;
+  View& view;
+  RulesResult& result;
+  BackendResolver backends;
+  RoutePolicies policies;
+};
+
+// The filters of a rule or a backend that are no actions.
+struct Extensions {
+  std::vector<const Policy*> policies;
+  std::vector<const SharedFilters*> external_auth;
+};
+
 class RuleTranslator {
  public:
-  RuleTranslator(const model::Object& route, size_t index, BackendResolver& backends,
-                 RulesResult& result)
-      : route_(route),
-        spec_(route.as<model::Route>().rules[index]),
+  RuleTranslator(Context& context, size_t index)
+      : context_(context),
+        route_(context.route),
+        annotations_(route_.as<model::Route>().annotations),
+        spec_(route_.as<model::Route>().rules[index]),
         field_(absl::StrCat(kRulePrefix, index, "]")),
-        requests_(route.key.kind == model::Kind::kHttpRoute ||
-                  route.key.kind == model::Kind::kGrpcRoute),
-        backends_(backends),
-        result_(result),
-        invalid_(UnsupportedIn(route, field_, kUnsupportedValue, "The rule is not applied.")) {}
+        grpc_(route_.key.kind == model::Kind::kGrpcRoute),
+        requests_(grpc_ || route_.key.kind == model::Kind::kHttpRoute),
+        result_(context.result),
+        invalid_(UnsupportedIn(route_, field_, kUnsupportedValue, "The rule is not applied.")) {}
 
   v1::Rule Translate() {
     v1::Rule rule;
     rule.set_name(spec_.name);
     AddMatches(rule);
-    if (!spec_.filters.empty() && !SetActions(spec_.filters, field_, *rule.mutable_actions())) {
+    Extensions extensions;
+    if (!spec_.filters.empty() &&
+        !SetActions(spec_.filters, field_, *rule.mutable_actions(), extensions)) {
       rule.set_failure(result_.unresolved.back().message);
     }
-    for (size_t i = 0; i < spec_.backends.size(); ++i) AddBackend(i, *rule.add_backends());
+    const policy::Layer own = OwnLayer();
+    const RoutePolicies::Overlaid overlaid =
+        context_.policies.ForRule(spec_.name, extensions.policies, &own);
+    AddBackends(overlaid.effective, rule);
     SetTimeoutsAndRetry(rule);
     if (spec_.session) SetAffinity(*spec_.session, *rule.mutable_affinity());
+    if (!rule.failure().empty() || !invalid_.empty()) return rule;
+    for (Problem& problem :
+         context_.policies.Apply(overlaid, std::move(extensions.external_auth), rule)) {
+      invalid_.push_back({std::string(kUnsupportedValue), std::move(problem.message)});
+    }
     return rule;
   }
 
@@ -163,11 +206,19 @@ class RuleTranslator {
   bool Check(const absl::Status& status, std::string_view field,
              std::string_view effect = "the rule answers 500") {
     if (!status.ok()) {
-      invalid_.push_back({std::string(kUnsupportedValue),
-                          absl::StrCat(field, ": ", absl::StripSuffix(status.message(), "."),
-                                       ", so ", effect, ".")});
+      invalid_.push_back({std::string(kUnsupportedValue), Refused(field, status, effect).message});
     }
     return status.ok();
+  }
+
+  [[nodiscard]] policy::Layer OwnLayer() const {
+    policy::Layer layer = policy::EmptyLayer(route_);
+    layer.part = spec_.name.empty() ? field_ : spec_.name;
+    if (annotations_.rewrite_redirects || annotations_.rewrite_cookie_path) {
+      policy::AddRelocate(AsPathRoute(annotations_, spec_), layer);
+      layer.Stamp();
+    }
+    return layer;
   }
 
   void AddMatches(v1::Rule& rule) {
@@ -187,7 +238,7 @@ class RuleTranslator {
 
   // Returns false if a filter is missing, which must not be skipped.
   bool SetActions(const std::vector<model::Filter>& filters, const std::string& owner,
-                  v1::Actions& actions) {
+                  v1::Actions& actions, Extensions& extensions) {
     Problems missing;
     for (size_t i = 0; i < filters.size(); ++i) {
       const model::Filter& filter = filters[i];
@@ -201,15 +252,15 @@ class RuleTranslator {
         SetRedirect(*redirect, *action.mutable_redirect());
       } else if (const auto* rewrite = std::get_if<model::Rewrite>(&filter)) {
         SetRewrite(*rewrite, *action.mutable_rewrite());
+        if (annotations_.passthrough) action.mutable_rewrite()->clear_path();
       } else if (const auto* cors = std::get_if<model::Cors>(&filter)) {
         SetCors(*cors, *action.mutable_cors());
       } else if (const auto* mirror = std::get_if<model::Mirror>(&filter)) {
         AddMirror(*mirror, field, action);
-      } else if (const auto* extension = std::get_if<model::Ref>(&filter)) {
-        missing.push_back(Referrer{route_, field + ".extensionRef", "its requests get 500"}.Fail(
-            "InvalidKind",
-            absl::StrCat("the kind ", extension->QualifiedKind(), " is not supported"),
-            "Remove the filter."));
+      } else if (const auto* auth = std::get_if<model::ExternalAuth>(&filter)) {
+        AddExternalAuth(*auth, field + ".externalAuth", extensions, missing);
+      } else if (const auto* ref = std::get_if<model::Ref>(&filter)) {
+        AddExtension({route_, field + ".extensionRef", kGets500}, *ref, extensions, missing);
       }
       if (Check(routing::ValidateActions(action), field)) actions.MergeFrom(action);
     }
@@ -217,10 +268,41 @@ class RuleTranslator {
     return missing.empty();
   }
 
+  void AddExtension(const Referrer& from, const model::Ref& ref, Extensions& extensions,
+                    Problems& missing) {
+    const std::optional<model::ObjectKey> key = ref.Resolve(route_.key.ns);
+    if (!key || key->kind != model::Kind::kTrafficPolicy) {
+      missing.push_back(from.Fail(
+          "InvalidKind", absl::StrCat("the kind ", ref.QualifiedKind(), " is not supported"),
+          "Name a TrafficPolicy of the group cuttle.dev."));
+    } else if (const Policy* policy = context_.view.FindOverlayPolicy(*key)) {
+      extensions.policies.push_back(policy);
+    } else {
+      missing.push_back(from.Fail("PolicyNotFound",
+                                  absl::StrCat(key->ToString(), " does not exist"),
+                                  "Create it, or correct the name."));
+    }
+  }
+
+  void AddExternalAuth(const model::ExternalAuth& auth, const std::string& field,
+                       Extensions& extensions, Problems& missing) {
+    const std::string cluster =
+        context_.backends.Resolve({route_, field + ".backendRef", kGets500}, auth.target, auth.port,
+                                  {.grpc = auth.grpc}, missing);
+    if (cluster.empty()) return;
+    v1::Filter filter = ExternalAuthFilter(auth);
+    filter.set_cluster(cluster);
+    filter.set_refuse_local(route_.origin == model::Origin::kCluster);
+    const SharedFilters& shared = OwnFilters(route_.key, absl::StrCat(field, "@", cluster),
+                                             absl::HashOf(filter.config(), filter.refuse_local()),
+                                             context_.view, [&] { return std::vector{filter}; });
+    if (Check(shared.status, field)) extensions.external_auth.push_back(&shared);
+  }
+
   void AddMirror(const model::Mirror& mirror, const std::string& field, v1::Actions& actions) {
-    const std::string cluster = backends_.Resolve(
+    const std::string cluster = context_.backends.Resolve(
         {route_, field + ".requestMirror.backendRef", "nothing is mirrored to it"}, mirror.target,
-        mirror.port, result_.unresolved);
+        mirror.port, {.grpc = grpc_}, result_.unresolved);
     if (cluster.empty()) return;
     v1::Mirror& out = *actions.add_mirrors();
     out.set_cluster(cluster);
@@ -230,17 +312,43 @@ class RuleTranslator {
     }
   }
 
-  void AddBackend(size_t index, v1::Backend& out) {
+  void AddBackends(const policy::Effective& effective, v1::Rule& rule) {
+    if (annotations_.upstream_origin.empty() || rule.actions().has_redirect()) {
+      for (size_t i = 0; i < spec_.backends.size(); ++i)
+        AddBackend(i, effective, *rule.add_backends());
+      return;
+    }
+    const absl::StatusOr<std::string> cluster = AddOrigin(
+        route_, annotations_.upstream_origin, annotations_.tls_verify, effective, result_.output);
+    if (!Check(cluster.status(), "metadata.annotations.octopus.io/upstream-origin")) return;
+    // A filter of a backendRef may be what protects it.
+    for (size_t i = 0; i < spec_.backends.size(); ++i) {
+      if (spec_.backends[i].filters.empty()) continue;
+      Check(absl::InvalidArgumentError("octopus.io/upstream-origin replaces this backend"),
+            absl::StrCat(field_, ".backendRefs[", i, "].filters"));
+    }
+    v1::Backend& backend = *rule.add_backends();
+    backend.set_cluster(*cluster);
+    backend.set_weight(1);
+  }
+
+  void AddBackend(size_t index, const policy::Effective& effective, v1::Backend& out) {
     const model::Backend& backend = spec_.backends[index];
     const std::string field = absl::StrCat(field_, ".backendRefs[", index, "]");
-    const std::string_view effect = requests_ ? "its requests get 500" : "its traffic is refused";
-    out.set_cluster(backends_.Resolve({route_, field, effect}, backend.target, backend.port,
-                                      result_.unresolved));
+    out.set_cluster(context_.backends.Resolve(
+        {route_, field, requests_ ? kGets500 : "its traffic is refused"}, backend.target,
+        backend.port, {grpc_, &effective}, result_.unresolved));
     out.set_weight(backend.weight);
-    if (!backend.filters.empty() && !SetActions(backend.filters, field, *out.mutable_actions())) {
+    if (backend.filters.empty()) return;
+    Extensions extensions;
+    if (!SetActions(backend.filters, field, *out.mutable_actions(), extensions) ||
+        !context_.policies.Apply(context_.policies.ForBackend(extensions.policies),
+                                 std::move(extensions.external_auth), out)) {
       out.clear_cluster();
     }
-    if (out.cluster().empty()) out.clear_actions();
+    if (!out.cluster().empty()) return;
+    out.clear_actions();
+    out.clear_filters();
   }
 
   void SetTimeoutsAndRetry(v1::Rule& rule) const {
@@ -252,7 +360,8 @@ class RuleTranslator {
     }
     if (!spec_.retry) return;
     v1::Retry& retry = *rule.mutable_retry();
-    retry.set_attempts(spec_.retry->attempts == 0 ? kDefaultRetries : spec_.retry->attempts);
+    retry.set_attempts(spec_.retry->attempts == 0 ? policy::kDefaultRetries
+                                                  : spec_.retry->attempts);
     for (const int code : spec_.retry->codes) retry.add_statuses(code);
     if (spec_.retry->backoff) SetDuration(*spec_.retry->backoff, *retry.mutable_backoff());
   }
@@ -274,24 +383,27 @@ class RuleTranslator {
     Check(routing::ValidateAffinity(affinity), field_ + ".sessionPersistence");
   }
 
+  Context& context_;
   const model::Object& route_;
+  const model::RouteAnnotations& annotations_;
   const model::Rule& spec_;
   std::string field_;
+  bool grpc_;
   bool requests_;
-  BackendResolver& backends_;
   RulesResult& result_;
   Problems invalid_;
 };
 
 }  // namespace
 
-RulesResult TranslateRules(const model::Object& route, BackendResolver& backends) {
+RulesResult TranslateRules(const model::Object& route, const Scope& scope, View& view) {
   const std::vector<model::Rule>& specs = route.as<model::Route>().rules;
   const Problems whole_route =
       UnsupportedOutside(route, kRulePrefix, kUnsupportedValue, "No rule is applied.");
   RulesResult result{.invalid = whole_route};
+  Context context{route, view, result, {scope, view, result.output}, {route, scope, view, result}};
   for (size_t i = 0; i < specs.size(); ++i) {
-    RuleTranslator translator(route, i, backends, result);
+    RuleTranslator translator(context, i);
     v1::Rule rule = translator.Translate();
     std::ranges::copy(translator.invalid(), std::back_inserter(result.invalid));
     if (const Problems& invalid = whole_route.empty() ? translator.invalid() : whole_route;
@@ -301,12 +413,11 @@ RulesResult TranslateRules(const model::Object& route, BackendResolver& backends
     }
     // With no match left, the rule would take every request.
     if (rule.matches().empty() && !specs[i].matches.empty()) continue;
-    if (!rule.failure().empty()) {
-      rule.clear_actions();
-      rule.clear_backends();
-      rule.clear_affinity();
-    }
+    ClearIfFailed(rule);
     *result.route.add_rules() = std::move(rule);
+  }
+  for (const model::ObjectKey& policy : context.backends.policies()) {
+    result.uses.push_back({policy, scope.parent.gateway});
   }
   return result;
 }

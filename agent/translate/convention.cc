@@ -1,0 +1,106 @@
+#include "agent/translate/convention.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "agent/model/static_config.h"
+#include "agent/policy/nodes.h"
+#include "agent/policy/settings.h"
+#include "agent/translate/references.h"
+
+namespace cuttle::translate {
+namespace {
+
+using kube::Integer;
+using kube::Map;
+using kube::String;
+using model::Node;
+
+std::string_view FindScript(const model::Object& route, const model::Convention& convention,
+                            View& view, Problems& unresolved) {
+  if (!convention.script.empty() || !convention.script_ref) return convention.script;
+  const model::ScriptRef& ref = *convention.script_ref;
+  const model::ObjectKey key{model::Kind::kConfigMap, ref.ns.empty() ? route.key.ns : ref.ns,
+                             ref.name};
+  const Referrer from{route, "spec.convention.scriptRef", "only the layout is used"};
+  if (std::optional<Problem> problem = CheckGrant(from, key, view)) {
+    unresolved.push_back(*std::move(problem));
+  } else if (const model::Object* object = view.Fetch(key); object == nullptr) {
+    unresolved.push_back(Missing(from, key, "InvalidRef", view));
+  } else if (const std::string_view script = EntryOf(*object, ref.key); script.empty()) {
+    unresolved.push_back(from.Fail("InvalidRef",
+                                   absl::StrCat(key.ToString(), " has nothing under ", ref.key),
+                                   "Put the script there, or correct the key."));
+  } else {
+    return script;
+  }
+  return "";
+}
+
+void SetUnlessEmpty(Node& map, std::string_view key, const std::string& text) {
+  if (!text.empty()) kube::Set(map, key, String(text));
+}
+
+Node ConfigOf(const model::PathRoute& route, const model::Convention& convention, View& view) {
+  Node config =
+      Map({{"baseDomain", String(convention.base_domain)},
+           {"layout", policy::Strings(convention.layout)},
+           {"port", Integer(convention.port)},
+           {"backendStrategy", String(convention.endpoint_slices ? "EndpointSlice" : "ServiceDNS")},
+           {"pathMode", String(route.passthrough ? "passthrough" : "strip")},
+           {"allowedSystemNamespaces",
+            policy::Strings(view.config().trust.convention_system_namespaces)}});
+  if (const std::string& own = view.options().own_namespace; !own.empty()) {
+    kube::Set(config, "systemNamespaces", policy::Strings({own}));
+  }
+  SetUnlessEmpty(config, "defaultService", convention.default_service);
+  SetUnlessEmpty(config, "stripPrefix", policy::Rooted(route.strip_prefix));
+  SetUnlessEmpty(config, "addPrefix", policy::Rooted(route.add_prefix));
+
+  std::vector<Node> rules;
+  for (const model::ConventionRule& rule : convention.rules) {
+    Node& entry = rules.emplace_back(Map({{"pathPrefix", String(rule.path_prefix)},
+                                          {"stripPrefix", policy::Bool(rule.strip_prefix)}}));
+    SetUnlessEmpty(entry, "addPrefix", policy::Rooted(rule.add_prefix));
+    SetUnlessEmpty(entry, "serviceOverride", rule.service);
+    if (rule.port != 0) kube::Set(entry, "portOverride", Integer(rule.port));
+  }
+  kube::Set(config, "routeRules", kube::List(std::move(rules)));
+  return config;
+}
+
+std::vector<Reach> ReachesOf(const model::Convention& convention, bool scripted) {
+  if (!convention.endpoint_slices) return {};
+  if (scripted) return {Reach()};
+  const bool from_host = std::ranges::count(convention.layout, "service") > 0;
+  const std::string usual = from_host ? "" : convention.default_service;
+  std::vector<Reach> reaches;
+  const auto add = [&](const std::string& service, int port) {
+    if (from_host || !service.empty()) reaches.push_back({service, port});
+  };
+  add(usual, convention.port);
+  for (const model::ConventionRule& rule : convention.rules) {
+    add(rule.service.empty() ? usual : rule.service, rule.port == 0 ? convention.port : rule.port);
+  }
+  return reaches;
+}
+
+}  // namespace
+
+std::vector<Reach> AddConvention(const model::Object& route, View& view, policy::Layer& layer,
+                                 Problems& unresolved) {
+  const auto& spec = route.as<model::OctopusRoute>();
+  const std::string_view script = FindScript(route, *spec.convention, view, unresolved);
+  if (!script.empty()) {
+    policy::AddWhole("convention.script",
+                     Map({{"mode", String("host")},
+                          {"name", String(route.key.Path())},
+                          {"script", String(script)}}),
+                     layer);
+  }
+  policy::AddWhole("convention", ConfigOf(spec.route, *spec.convention, view), layer);
+  return ReachesOf(*spec.convention, !script.empty());
+}
+
+}  // namespace cuttle::translate

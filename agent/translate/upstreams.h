@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "agent/model/object.h"
+#include "agent/policy/overlay.h"
+#include "agent/translate/output.h"
+#include "agent/translate/problem.h"
+#include "agent/translate/scope.h"
+#include "agent/translate/view.h"
+
+// The backends that are no backendRefs: upstreams, origins, and the pods that conventions reach.
+namespace cuttle::translate {
+
+model::Status TranslateUpstream(const model::Object& upstream);
+
+// These add a cluster and its endpoints to `output`, and return its name.
+
+// `name` means the config file's upstream, or else the OctopusUpstream of the route's namespace. If
+// there is neither, the cluster has no endpoints.
+std::string AddUpstream(const model::Object& route, const std::string& name, const Scope& scope,
+                        const policy::Effective& effective, View& view, Output& output,
+                        Problems& unresolved);
+
+// `origin` is "http(s)://host[:port]".
+absl::StatusOr<std::string> AddOrigin(const model::Object& route, std::string_view origin,
+                                      bool verify, const policy::Effective& effective,
+                                      Output& output);
+
+// A cluster with an alias, and its endpoints, for each port of the Service that is in reach.
+std::vector<v1::Resource> TranslateAliases(const model::ObjectKey& service,
+                                           const std::vector<Reach>& reaches, View& view);
+
+}  // namespace cuttle::translate
