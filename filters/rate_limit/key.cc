@@ -1,7 +1,5 @@
 #include "filters/rate_limit/key.h"
 
-#include <openssl/sha.h>
-
 #include <algorithm>
 #include <array>
 #include <optional>
@@ -12,6 +10,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "filters/auth/digest.h"
 #include "filters/common/http_text.h"
 #include "filters/common/ip.h"
 #include "filters/common/principal.h"
@@ -86,15 +85,9 @@ uint64_t KeyMaker::Hash(sdk::Exchange x) const {
 
 // Proxies of two versions count together during an upgrade, so this form must stay.
 std::string KeyMaker::Digest(sdk::Exchange x) const {
-  const std::string text = WithParts(x, [](const Parts& parts) {
-    std::string joined;
-    for (const std::string_view part : parts) absl::StrAppend(&joined, part.size(), ":", part);
-    return joined;
-  });
-  std::array<char, SHA256_DIGEST_LENGTH> digest = {};
-  SHA256(reinterpret_cast<const uint8_t*>(text.data()), text.size(),
-         reinterpret_cast<uint8_t*>(digest.data()));
-  return absl::WebSafeBase64Escape({digest.data(), digest.size()});
+  const auth::Digest digest =
+      WithParts(x, [](const Parts& parts) { return auth::DigestOf(parts); });
+  return absl::WebSafeBase64Escape({reinterpret_cast<const char*>(digest.data()), digest.size()});
 }
 
 }  // namespace cuttle::filters::rate_limit

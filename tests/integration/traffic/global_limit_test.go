@@ -1,6 +1,9 @@
 package traffic
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"syscall"
@@ -86,9 +89,16 @@ func TestStoreHoldsOnlyExpiringDigestsUnderThePrefix(t *testing.T) {
 	h.Equal(t, "one key", passing(t, client, 2, gateway.URL, "X-Key: private-1"), 1)
 	h.Equal(t, "another", passing(t, client, 2, gateway.URL, "X-Key: private-2"), 1)
 
+	// Proxies of two versions must agree on it. The parts are route, rule, client, header and principal.
+	var parts []byte
+	for _, part := range []string{"", "", "", "private-1", ""} {
+		parts = append(binary.LittleEndian.AppendUint64(parts, uint64(len(part))), part...)
+	}
+	digest := sha256.Sum256(parts)
+	key := "shop:" + base64.RawURLEncoding.EncodeToString(digest[:])
 	h.Eventually(t, func() error {
 		dump := h.Dial(t, h.Local(port)).Send("SELECT 3\r\nKEYS *\r\nINFO keyspace\r\nQUIT\r\n").Rest()
-		if strings.Count(dump, "\nshop:") != 2 || strings.Contains(dump, "private") || !strings.Contains(dump, "db3:keys=2,expires=2") {
+		if strings.Count(dump, "\nshop:") != 2 || !strings.Contains(dump, key) || strings.Contains(dump, "private") || !strings.Contains(dump, "db3:keys=2,expires=2") {
 			return fmt.Errorf("the store holds %s", dump)
 		}
 		return nil
