@@ -22,4 +22,12 @@ struct Ip {
   __uint128_t bits = 0;
 };
 
+struct IpRange {
+  // An address, a block such as "10.0.0.0/8", or "10.0.0.1-10.0.0.9".
+  static std::optional<IpRange> Parse(std::string_view text);
+
+  Ip first;
+  Ip last;
+};
+
 }  // namespace cuttle::filters

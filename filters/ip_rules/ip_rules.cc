@@ -6,8 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "filters/common/config_reader.h"
 #include "filters/common/error_reply.h"
@@ -16,37 +14,12 @@
 namespace cuttle::filters::ip_rules {
 namespace {
 
-struct Range {
-  Ip first;
-  Ip last;
-};
-
-std::optional<Range> ParseRange(std::string_view text) {
-  const size_t mark = text.find_first_of("/-");
-  const std::optional<Ip> ip = Ip::Parse(absl::StripAsciiWhitespace(text.substr(0, mark)));
-  if (!ip) return std::nullopt;
-  if (mark == std::string_view::npos) return Range{*ip, *ip};
-
-  const std::string_view rest = absl::StripAsciiWhitespace(text.substr(mark + 1));
-  if (text[mark] == '-') {
-    const std::optional<Ip> last = Ip::Parse(rest);
-    if (!last || last->v6 != ip->v6 || *last < *ip) return std::nullopt;
-    return Range{*ip, *last};
-  }
-  int prefix = 0;
-  if (!absl::SimpleAtoi(rest, &prefix) || prefix < 0) return std::nullopt;
-  // "::ffff:10.0.0.0/104" is 10.0.0.0/8.
-  if (!ip->v6 && text.find(':') != std::string_view::npos) prefix -= 96;
-  if (prefix < 0 || prefix > ip->width()) return std::nullopt;
-  return Range{ip->First(prefix), ip->Last(prefix)};
-}
-
 class IpSet {
  public:
   IpSet(const ConfigReader& in, std::string_view key) {
-    std::vector<Range> given;
+    std::vector<IpRange> given;
     for (const std::string& text : in.Strings(key)) {
-      const std::optional<Range> range = ParseRange(text);
+      const std::optional<IpRange> range = IpRange::Parse(text);
       if (!range) {
         in.Fail(absl::StrCat(key, "[", given.size(), "]"),
                 "must be an IP address, a block such as 10.0.0.0/8 or a range such as "
@@ -55,8 +28,8 @@ class IpSet {
       }
       given.push_back(*range);
     }
-    std::ranges::sort(given, {}, &Range::first);
-    for (const Range& range : given) {
+    std::ranges::sort(given, {}, &IpRange::first);
+    for (const IpRange& range : given) {
       if (!ranges_.empty() && range.first <= ranges_.back().last) {
         ranges_.back().last = std::max(ranges_.back().last, range.last);
       } else {
@@ -66,13 +39,13 @@ class IpSet {
   }
 
   [[nodiscard]] bool Contains(const Ip& ip) const {
-    const auto range = std::ranges::lower_bound(ranges_, ip, {}, &Range::last);
+    const auto range = std::ranges::lower_bound(ranges_, ip, {}, &IpRange::last);
     return range != ranges_.end() && range->first <= ip;
   }
 
  private:
   // Sorted, and apart from each other.
-  std::vector<Range> ranges_;
+  std::vector<IpRange> ranges_;
 };
 
 class IpRules {

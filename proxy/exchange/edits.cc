@@ -55,7 +55,7 @@ std::optional<std::string_view> EditPath(const routing::PathEdit& edit, std::str
 
 std::string_view RedirectLocation(const routing::Redirect& redirect, const Peer& peer,
                                   std::string_view path, http::Request& request) {
-  const std::string_view scheme = redirect.scheme.empty() ? peer.scheme() : redirect.scheme;
+  const std::string_view scheme = redirect.scheme.empty() ? peer.scheme : redirect.scheme;
   const uint32_t usual_port = scheme == "https" ? 443 : 80;
   uint32_t port = redirect.port;
   if (port == 0) port = redirect.scheme.empty() ? peer.port : usual_port;

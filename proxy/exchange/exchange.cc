@@ -9,7 +9,7 @@
 #include "proxy/exchange/edits.h"
 #include "proxy/exchange/forwarded.h"
 #include "proxy/exchange/grpc.h"
-#include "proxy/http/target.h"
+#include "proxy/exchange/steps.h"
 #include "proxy/tls/context.h"
 
 namespace cuttle::exchange {
@@ -17,25 +17,11 @@ namespace {
 
 using http::Cause;
 
-// As routes spell it: in lower case, without the dot of the root.
-std::string_view CanonicalHost(std::string_view host, http::Arena& arena) {
-  if (host.ends_with('.')) host.remove_suffix(1);
-  if (std::ranges::equal(host, host, {}, http::ToLower)) return host;
-  char* const lower = arena.Allocate(host.size());
-  std::ranges::transform(host, lower, http::ToLower);
-  return {lower, host.size()};
-}
-
-// A connection may be used for any host of the listener that it shook hands with, and no other:
-// that listener's certificate and client authentication are what it has been through.
 bool IsMisdirected(const Peer& peer, const routing::Port& port, const routing::Listener& listener,
                    std::string_view host) {
   if (peer.tls == nullptr) return false;
   const routing::ListenerConfig& config = *listener.config;
-  return config.protocol != routing::Protocol::kHttps || config.tls == nullptr ||
-         (host != peer.server_name &&
-          (port.Find(peer.server_name) != &listener ||
-           (config.host_must_match_sni && !peer.server_name.empty()))) ||
+  return !FitsHandshake(peer.server_name, port, listener, host) || config.tls == nullptr ||
          !config.tls->Admits(*peer.tls);
 }
 
@@ -81,18 +67,14 @@ Exchange::Exchange(Context& context, Peer& peer, http::Stream& client, http::Res
 bool Exchange::Route() {
   if (context_.tracer != nullptr) JoinTrace();
   http::RequestHead& head = request_->head;
-  const std::optional<std::string_view> named = http::HostOf(head.authority);
-  if (!named || !http::IsValidQuery(head.query)) return Refuse(Cause::kMalformedRequest);
-  if (head.path == "*" && head.method == "OPTIONS") {
+  if (const std::optional<Cause> refusal = Normalize(*request_, host_)) return Refuse(*refusal);
+  if (head.path == "*") {
     // This asks about the server, and not about any resource.
     http::ResponseHead no_content{.status = 204};
     Reply(no_content);
     return false;
   }
-  const std::optional<std::string_view> path = http::NormalizePath(head.path, request_->arena);
-  if (!path) return Refuse(Cause::kBadPath);
-  head.path = path_ = *path;
-  host_ = CanonicalHost(*named, request_->arena);
+  path_ = head.path;
 
   const routing::Listener* const listener = FindListener();
   if (listener == nullptr) return false;
@@ -110,10 +92,8 @@ const routing::Listener* Exchange::FindListener() {
     Fail(Cause::kNoRoute);
   } else if (IsMisdirected(peer_, *port, *listener, host_)) {
     Fail(Cause::kMisdirected);
-  } else if (listener->config->failed) {
-    Fail(Cause::kFailedRule);
-  } else if (listener->config->reject_encoded_slashes && http::HasEncodedSlash(path_)) {
-    Fail(Cause::kBadPath);
+  } else if (const std::optional<Cause> refusal = RefusalBy(*listener->config, path_)) {
+    Fail(*refusal);
   } else {
     return listener;
   }
@@ -192,22 +172,13 @@ upstream::Cluster* Exchange::Prepare() {
 }
 
 bool Exchange::Apply(const routing::Actions& actions) {
-  http::RequestHead& head = request_->head;
-  const std::optional<routing::Redirect>& redirect = actions.redirect;
-  const routing::PathEdit& edit = redirect ? redirect->path : actions.rewrite.path;
-  const std::optional<std::string_view> path =
-      EditPath(edit, path_, match_->path.size(), request_->arena);
-  if (!path) return Refuse(Cause::kBadPath);
-  if (redirect) {
-    http::ResponseHead answer{.status = redirect->status, .content_length = 0};
-    answer.headers.Add("Location", RedirectLocation(*redirect, peer_, *path, *request_));
-    Reply(answer);
-    return false;
-  }
-  if (!actions.rewrite.authority.empty()) head.authority = actions.rewrite.authority;
-  if (edit.kind != routing::PathEdit::Kind::kNone) head.path = *path;
-  ApplyEdits(actions.request_headers, head.headers);
-  return true;
+  const Applied applied = ApplyActions(actions, *match_, path_, peer_, *request_);
+  if (applied.refusal) return Refuse(*applied.refusal);
+  if (!actions.redirect) return true;
+  http::ResponseHead answer{.status = actions.redirect->status, .content_length = 0};
+  answer.headers.Add("Location", applied.location);
+  Reply(answer);
+  return false;
 }
 
 void Exchange::ForwardRequestHead(bool end) {
@@ -393,7 +364,7 @@ bool Exchange::Refuse(Cause cause) {
 }
 
 void Exchange::Fail(Cause cause) {
-  http::CauseInfo info = http::Describe(cause);
+  const http::CauseInfo info = DescribeFailure(cause, match_ ? match_->rule->route : nullptr);
   if (cause_.empty()) cause_ = info.name;
   VLOG(1) << "a request from " << peer_.ip << " ended with " << info.name
           << (match_ == nullptr ? "" : " on route " + match_->rule->route->source);
@@ -412,9 +383,6 @@ void Exchange::Fail(Cause cause) {
     head.headers.Add("content-type", "application/grpc", http::Field::kContentType);
     AddGrpcStatus(cause, head.headers);
     return Reply(head);
-  }
-  if ((info.status == 502 || cause == Cause::kBreakerOpen) && match_->rule->route->octopus) {
-    info = {info.name, 502, "Upstream error"};
   }
   // Whatever follows a malformed request cannot be trusted to be another.
   http::ResponseHead head{.status = info.status, .last = info.status == 400};

@@ -72,7 +72,7 @@ std::optional<std::string_view> Exchange::Describe(cuttle_property property) {
     case CUTTLE_HOST:
       return host_;
     case CUTTLE_SCHEME:
-      return peer_.scheme();
+      return peer_.scheme;
     case CUTTLE_CLIENT_ADDRESS:
       return ClientIp();
     case CUTTLE_CLIENT_CERTIFICATES:

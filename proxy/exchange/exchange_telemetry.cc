@@ -33,7 +33,7 @@ void Exchange::Account() {
   telemetry::Record record{
       .client = ClientIp(),
       .protocol = http::NameOf(head.version),
-      .scheme = peer_.scheme(),
+      .scheme = peer_.scheme,
       .method = head.method,
       .host = host_.empty() ? head.authority : host_,
       .path = path_.empty() ? head.path : path_,

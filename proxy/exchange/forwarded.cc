@@ -49,7 +49,7 @@ io::Address SetForwardedHeaders(const Peer& peer, const io::Networks& trusted,
   }
   headers.Add("X-Forwarded-For", hops, Field::kXForwardedFor);
   if (!headers.Has(Field::kXForwardedProto)) {
-    headers.Add("X-Forwarded-Proto", peer.scheme(), Field::kXForwardedProto);
+    headers.Add("X-Forwarded-Proto", peer.scheme, Field::kXForwardedProto);
   }
   if (!headers.Has(Field::kXForwardedHost) && !request.head.authority.empty()) {
     headers.Add("X-Forwarded-Host", request.head.authority, Field::kXForwardedHost);

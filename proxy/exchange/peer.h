@@ -34,13 +34,12 @@ struct Peer {
   std::string ip;
   // The port of the listener.
   uint16_t port = 0;
+  std::string_view scheme = "http";
   // Null in plain text.
   tls::Session* tls = nullptr;
   std::string server_name;
   // Those of the listener that it last used.
   http::Service::Timeouts timeouts;
-
-  [[nodiscard]] std::string_view scheme() const { return tls != nullptr ? "https" : "http"; }
 };
 
 }  // namespace cuttle::exchange

@@ -93,6 +93,7 @@ void Inbound::ReadClientHello(std::string_view data) {
   }
   std::unique_ptr<tls::Session> tls = listener->config->tls->Accept(hello);
   peer_.tls = tls.get();
+  peer_.scheme = "https";
   peer_.timeouts = listener->config->timeouts;
   connection_.StartTls(std::move(tls));
 }
