@@ -87,6 +87,11 @@ void Inbound::ReadClientHello(std::string_view data) {
   if (listener != nullptr && listener->config->protocol == routing::Protocol::kTlsPassthrough) {
     return StartRelay();
   }
+  // Gateway API has a port of TLSRoutes drop the connection, as for a name that has no route.
+  if (listener == nullptr && door_->port() != nullptr &&
+      door_->port()->least_specific->protocol != routing::Protocol::kHttps) {
+    return connection_.Close();
+  }
   if (listener == nullptr || listener->config->failed) {
     connection_.Write(kUnknownNameAlert);
     return connection_.Finish();

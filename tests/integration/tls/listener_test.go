@@ -4,9 +4,11 @@ package tls
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	h "cuttle.dev/tests/harness"
@@ -326,6 +328,18 @@ func TestTLSListenerTerminatesOrPassesThroughBesideHTTPS(t *testing.T) {
 	rest, err := io.ReadAll(client)
 	h.Must(t, err)
 	h.Equal(t, "what the client read", string(rest), "221\r\n")
+}
+
+func TestUnknownNameGetsAnAlertFromHTTPSAndACloseFromTLS(t *testing.T) {
+	e := newEdge(t)
+	relays := h.NewPort()
+	e.Apply(append(e.listener("web.test", "", e.ca.Issue("web.test")), h.Listener("through", relays, "TLS", `hostname: "through.test"`))...)
+	handshake := func(addr string) error { return tls.Client(h.Dial(t, addr), unverified("other.test")).Handshake() }
+
+	h.Contains(t, "the error from the HTTPS port", fmt.Sprint(handshake(e.addr)), "unrecognized name")
+	if err := handshake(h.Local(relays)); !errors.Is(err, io.EOF) && !errors.Is(err, syscall.ECONNRESET) {
+		t.Errorf("the TLS port gave %v, want a closed connection", err)
+	}
 }
 
 type byteByByte struct{ *h.Conn }
