@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -13,20 +12,27 @@ import (
 
 const dedicated = "isolation: dedicated, pod: {workers: 1}"
 
-// subscribe asks an agent for a snapshot, as a dedicated proxy with that token would.
-func (in *install) subscribe(token, trusted string) *h.Process {
-	command := exec.Command("grpcurl", "-cacert", trusted, "-authority", "cuttle-agent", "-H", "authorization: Bearer "+token,
+// subscribe returns the arguments with which grpcurl calls an agent as a dedicated proxy would.
+func (in *install) subscribe(token, trusted string) []string {
+	return []string{"-cacert", trusted, "-authority", "cuttle-agent", "-H", "authorization: Bearer " + token,
 		"-import-path", filepath.Join(h.Chart(), "../../../api/proto"), "-proto", "cuttle/v1/discovery.proto",
-		"-d", "@", in.forward(in.agents()[0], 9905), "cuttle.v1.Discovery/Subscribe")
-	// The stream lasts as long as grpcurl's input does.
-	reader, writer, err := os.Pipe()
+		"-d", "@", in.forward(in.agents()[0], 9905), "cuttle.v1.Discovery/Subscribe"}
+}
+
+// The name in it must count for nothing.
+const helloFromBeta = `{"hello": {"name": "beta-cuttle"}}`
+
+// snapshotFor returns the first update that a token gets.
+func (in *install) snapshotFor(token, trusted string) string {
+	command := exec.Command("grpcurl", in.subscribe(token, trusted)...)
+	// The stream lasts as long as this stays open.
+	input, err := command.StdinPipe()
 	h.Must(in, err)
-	in.Cleanup(func() { reader.Close(); writer.Close() })
-	command.Stdin = reader
-	fmt.Fprintln(writer, `{"hello": {"name": "beta-cuttle"}}`)
 	client := h.StartCommand(in, command)
-	in.Cleanup(client.Kill)
-	return client
+	defer client.Kill()
+	fmt.Fprintln(input, helloFromBeta)
+	client.AwaitOutput("\n}\n")
+	return client.Output()
 }
 
 func credentialsOpenOneGatewayAlone(in *install) {
@@ -41,26 +47,16 @@ func credentialsOpenOneGatewayAlone(in *install) {
 	const audience = "--audience=cuttle.dev/discovery"
 	pod := in.pods(in.tenant, labelOf(alpha))[0]
 
-	// The hello gives the other Gateway's name, which must count for nothing.
-	client := in.subscribe(token("alpha-cuttle", audience, "--bound-object-kind=Pod", "--bound-object-name="+pod), trusted)
-	client.AwaitOutput("\n}\n")
-	h.Contains(in, "alpha's snapshot", client.Output(), `"/alpha"`)
-	for _, other := range []string{"beta", `"/shared"`} {
-		if strings.Contains(client.Output(), other) {
-			in.Errorf("alpha's snapshot holds %s", other)
-		}
+	own := in.snapshotFor(token("alpha-cuttle", audience, "--bound-object-kind=Pod", "--bound-object-name="+pod), trusted)
+	h.Contains(in, "alpha's snapshot", own, `"/alpha"`)
+	if strings.Contains(own, in.tenant+"/beta") || strings.Contains(own, in.tenant+"/shared") {
+		in.Errorf("alpha's snapshot tells of another Gateway: %s", own)
 	}
-
-	for what, token := range map[string]string{"another account": token("default", audience), "another audience": token("alpha-cuttle")} {
-		client := in.subscribe(token, trusted)
-		// A caller that is known, and has no Gateway, may also be left waiting or be sent no listener.
-		h.Eventually(in, func() error {
-			return check(!client.Running() || strings.Contains(client.Output(), "\n}\n"), "no answer for %s", what)
-		})
-		if strings.Contains(client.Output(), in.tenant+"/alpha") || strings.Contains(client.Output(), `"listener"`) {
-			in.Errorf("a token of %s got %s", what, client.Output())
-		}
+	if stranger := in.snapshotFor(token("default", audience), trusted); strings.Contains(stranger, in.tenant) {
+		in.Errorf("an account without a Gateway got %s", stranger)
 	}
+	h.Contains(in, "the answer to a token for the API server",
+		h.Try(in, helloFromBeta, "grpcurl", in.subscribe(token("alpha-cuttle"), trusted)...).Stderr, "Unauthenticated")
 
 	// The pod has no token but that one, and its account no rights.
 	h.Equal(in, "the audiences of the pod's tokens",

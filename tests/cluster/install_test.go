@@ -21,6 +21,9 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// Every release has a script in its config file, so each proxy must load the Rhai module.
+const scriptValues = `config: {plugins: [{name: tag, plugin_type: script, config: {timeout_ms: 1000, code: 'headers["x-from-rhai"] = "1";'}}]}`
+
 // install is one release of the chart, and a tenant's namespace with a backend in it.
 type install struct {
 	*testing.T
@@ -72,6 +75,7 @@ func (in *install) helm(verb string, args ...string) {
 	image := os.Getenv("CUTTLE_TEST_IMAGE")
 	colon := strings.LastIndex(image, ":")
 	h.Run(in, "helm", append([]string{verb, "cuttle", h.Chart(), "--namespace", in.system, "--wait",
+		"--values", h.WriteFile(in, in.TempDir(), "script.yaml", scriptValues),
 		"--values", h.WriteFile(in, in.TempDir(), "values.yaml", in.values),
 		"--set-string", "image.repository=" + image[:colon] + ",image.tag=" + image[colon+1:],
 		"--set", "config.kubernetes.gateway_class=" + class}, args...)...)

@@ -40,7 +40,8 @@ func (in *install) wantServed(g gateway, containers string) {
 
 	for _, version := range []h.Version{h.HTTP1, h.HTTP2} {
 		client := h.NewClient(in, h.ClientOptions{Version: version, TLS: in.ca.ClientConfig("shop.example"), Addr: g.address + ":443"})
-		client.Get("https://shop.example/" + g.name).Want(200)
+		echo := client.Get("https://shop.example/" + g.name).Want(200).Body
+		h.Contains(in, "the request, after the config file's script", echo, "X-From-Rhai")
 	}
 	last := containers[strings.LastIndex(containers, " ")+1:]
 	h.Contains(in, "the proxy's version", in.Kubectl("exec", "--namespace", in.system, pod, "--container", last, "--", "cuttle-proxy", "--version"),

@@ -85,7 +85,7 @@ agent:
 
 # Under the topology colocated, `workers` and `resources` go to the one container.
 proxy:
-  # 0 is one for each core that the container may use.
+  # 0 is config.gateway.workers, or else one for each core that the container may use.
   workers: 0
   args: []
   env: []

@@ -56,7 +56,7 @@ func gatewayTests() []suite.ConformanceTest {
 	})
 }
 
-// follow prints a line for each test that ends, and the end of a failed one's output.
+// follow prints a line for each test that ends, and the end of the output of whatever failed.
 func follow(events io.Reader, progress io.Writer) (results, error) {
 	got, output := results{}, map[string][]string{}
 	for decoder := json.NewDecoder(events); ; {
@@ -73,8 +73,11 @@ func follow(events io.Reader, progress io.Writer) (results, error) {
 		name, _, isSubtest := strings.Cut(path, "/")
 		switch event.Action {
 		case "output", "build-output":
-			output[name] = append(output[name], event.Output)
+			output[event.Test] = append(output[event.Test], event.Output)
 		case "pass", "fail", "skip":
+			if lines := output[event.Test]; event.Action == "fail" {
+				fmt.Fprint(progress, "    "+strings.Join(lines[max(0, len(lines)-30):], "    "))
+			}
 			if isSubtest && event.Action == "skip" {
 				got[path] = event.Action
 			}
@@ -82,9 +85,6 @@ func follow(events io.Reader, progress io.Writer) (results, error) {
 				continue
 			}
 			got[name] = event.Action
-			if lines := output[name]; event.Action == "fail" {
-				fmt.Fprint(progress, "    "+strings.Join(lines[max(0, len(lines)-60):], "    "))
-			}
 			if name != "" && event.Action != "skip" {
 				fmt.Fprintf(progress, "--- %s: %s (%.2fs)\n", strings.ToUpper(event.Action), name, event.Elapsed)
 			}

@@ -85,6 +85,15 @@ func servesTheDemo(t *testing.T, root, program string) {
 	demo.Stop()
 }
 
+// compilesScripts requires that the program finds the Rhai module by itself.
+func compilesScripts(t *testing.T, root, program string) {
+	for code, want := range map[string]int{"let a = 1;": 0, "let = 1;": 1} {
+		h.WriteFile(t, root, "config.yaml", "plugins: [{name: a, plugin_type: script, config: {code: '"+code+"'}}]")
+		validate := startIn(t, root, program, "validate", "-c", "/config.yaml")
+		h.Equal(t, "the exit code for "+code, validate.Wait(), want)
+	}
+}
+
 func wantFiles(t *testing.T, files map[string][]byte, prefix string, names ...string) {
 	t.Helper()
 	for _, name := range names {
@@ -120,6 +129,7 @@ func TestPackageRunsFromAnyFolderWithOnlyTheCLibrary(t *testing.T) {
 		writeFile(t, root+library, content, 0o755)
 	}
 	servesTheDemo(t, root, "/some where/cuttle/bin/cuttle")
+	compilesScripts(t, root, "/some where/cuttle/bin/cuttle")
 	h.Equal(t, "cuttle-proxy's exit code", startIn(t, root, "/some where/cuttle/bin/cuttle-proxy", "--version").Wait(), 0)
 }
 
@@ -172,6 +182,7 @@ func TestImage(t *testing.T) {
 	})
 
 	t.Run("serves the demo", func(t *testing.T) { servesTheDemo(t, root, cuttle) })
+	t.Run("has the Rhai module", func(t *testing.T) { compilesScripts(t, root, cuttle) })
 
 	// The Kubernetes client resolves through the C library, which needs more than ldd tells.
 	t.Run("resolves names", func(t *testing.T) {

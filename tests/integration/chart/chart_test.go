@@ -81,6 +81,7 @@ func TestValuesReachTheObjects(t *testing.T) {
 			`image: "example.com:5000/a/b:1.2"`, "registry: example.com:5000\n", "imagePath: a/b\n", `imageTag: "1.2"`},
 		"image: {repository: acme/cuttle}":                      {"registry: docker.io\n", "imagePath: acme/cuttle\n"},
 		"serviceMonitor: {enabled: true, labels: {team: edge}}": {"kind: ServiceMonitor", "team: edge", "{port: agent-admin,", "{port: proxy-admin,"},
+		"config: {gateway: {workers: 4}}":                       {"--workers=4"},
 		"{topology: colocated, proxy: {workers: 3}}":            {"--workers=3"},
 	} {
 		h.Contains(t, "the objects for "+values, h.RenderChart(t, values), parts...)

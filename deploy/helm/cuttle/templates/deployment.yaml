@@ -93,7 +93,7 @@ spec:
             - --tls-dir=/var/run/cuttle
             - --admin=:9904
             - --log-level={{ .Values.logLevel }}
-            {{- with .Values.proxy.workers }}
+            {{- with .Values.proxy.workers | default .Values.config.gateway.workers }}
             - --workers={{ . }}
             {{- end }}
             {{- range .Values.proxy.args }}
