@@ -89,17 +89,17 @@ class Bench final : private filter::Chain::Owner {
 
     forwarded_ = answered_ = false;
     filter::Chain::Owner& owner = *this;
-    const auto chain = std::make_unique<filter::Chain>(runtime_, owner, *request);
-    CHECK(chain->Begin(slots, {}, slots.size()));
-    chain->request_lane().OnRequestHead(/*end=*/true);
+    filter::Chain chain(runtime_, owner, *request);
+    CHECK(chain.Begin(slots, {}, slots.size()));
+    chain.request_lane().OnRequestHead(/*end=*/true);
     if (!forwarded_) {
       waiting_ = true;
       loop_->Run();
     }
-    chain->response_lane().OnResponseHead(response, /*end=*/false);
-    chain->response_lane().OnBody(body_, /*end=*/true);
+    chain.response_lane().OnResponseHead(response, /*end=*/false);
+    chain.response_lane().OnBody(body_, /*end=*/true);
     CHECK(answered_);
-    chain->Close();
+    chain.Close();
   }
 
   void ForwardRequestHead(bool /*end*/) override {

@@ -141,7 +141,8 @@ enum {
   CUTTLE_BACKEND_KNOWN = 1,
 };
 
-// An HTTP request of the filter's own. Redirects are not followed.
+// An HTTP request of the filter's own. Redirects are not followed. Content-Length is always the true
+// one; a GET or HEAD with no body has it only if `headers` lists it.
 typedef struct cuttle_call {
   uint32_t size;  // sizeof(cuttle_call)
   uint32_t flags;

@@ -264,7 +264,7 @@ void Exchange::Response::OnHead(http::ResponseHead& head, bool end) {
     WriteAffinity(*affinity, self.call_->host_id(), self.peer_.tls != nullptr, self.request_->arena,
                   head.headers);
   }
-  if (self.chain_ == nullptr) return self.ForwardResponseHead(head, end);
+  if (!self.chain_) return self.ForwardResponseHead(head, end);
   self.chain_->response_lane().OnResponseHead(head, end);
   if (end) Release();
 }
@@ -273,14 +273,14 @@ void Exchange::Response::OnBody(std::string_view data, bool end) {
   Exchange& self = exchange_;
   if (self.client_ == nullptr) return;
   if (!end) self.NoteActivity();
-  if (self.chain_ == nullptr) return self.ForwardResponseBody(data, end, nullptr);
+  if (!self.chain_) return self.ForwardResponseBody(data, end, nullptr);
   self.chain_->response_lane().OnBody(data, end);
   if (end) Release();
 }
 
 void Exchange::Response::OnTrailers(const http::Headers& trailers) {
   if (exchange_.client_ == nullptr) return;
-  if (exchange_.chain_ == nullptr)
+  if (!exchange_.chain_)
     return exchange_.ForwardResponseBody({}, /*end=*/true, &trailers);
   exchange_.chain_->response_lane().OnTrailers(trailers);
   Release();
@@ -345,7 +345,7 @@ void Exchange::Reply(http::ResponseHead& head, std::string_view body) {
       head.headers.Add("Content-Type", "text/plain; charset=utf-8", http::Field::kContentType);
     }
   }
-  if (chain_ == nullptr) {
+  if (!chain_) {
     ForwardResponseHead(head, body.empty());
     if (client_ != nullptr) ForwardResponseBody(body, /*end=*/true, nullptr);
     return;

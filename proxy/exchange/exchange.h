@@ -120,8 +120,8 @@ class Exchange final : public io::Disposable,
   const routing::Cors* preflight_ = nullptr;
   uint64_t preferred_host_ = 0;
 
-  // Null for a rule without filters. The call may use a cluster that it holds.
-  std::unique_ptr<filter::Chain> chain_;
+  // Unset for a rule without filters. The call may use a cluster that it holds.
+  std::optional<filter::Chain> chain_;
   Response response_{*this};
   std::optional<upstream::Call> call_;
   std::vector<Mirror::Handle> mirrors_;

@@ -13,8 +13,8 @@ using http::Cause;
 
 bool Exchange::BeginFilters() {
   filter::Chain::Owner& owner = *this;
-  if (chain_ == nullptr)
-    chain_ = std::make_unique<filter::Chain>(context_.filters, owner, *request_);
+  if (!chain_)
+    chain_.emplace(context_.filters, owner, *request_);
   const routing::Rule& rule = *match_->rule;
   // A browser sends no credentials with a preflight, which therefore stops short of authentication.
   return chain_->Begin(rule.filters,

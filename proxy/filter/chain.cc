@@ -74,12 +74,23 @@ bool Chain::Begin(Slots rule, Slots backend, size_t request_count) {
     const bool skips = i >= request_count ||
                        (extras_ && std::ranges::count(extras_->rerouters, config.name()) > 0);
     stages[i] = {{}, this, hold, &config.hooks(), config.self(), state, i, skips};
+    sees_request_body_ |= config.hooks().on_request_body != nullptr;
+    sees_response_body_ |= config.hooks().on_response_body != nullptr;
   }
   stages_ = {stages, count};
   return true;
 }
 
 void Chain::Dismiss() {
+  EndStages();
+  request_lane_.Rewind();
+  if (!extras_) return;
+  extras_->attributes.clear();
+  extras_->target.reset();
+  extras_->choices = {};
+}
+
+void Chain::EndStages() {
   ending_ = true;
   for (Stage& stage : stages_) {
     if (stage.hooks->on_end != nullptr) stage.hooks->on_end(stage.self, &stage);
@@ -87,21 +98,9 @@ void Chain::Dismiss() {
   }
   ending_ = false;
   stages_ = {};
-  request_lane_.Rewind();
   if (!extras_) return;
   extras_->errands.Cancel();
   extras_->Unlink();
-  extras_->attributes.clear();
-  extras_->target.reset();
-  extras_->choices.path = extras_->choices.authority = {};
-  // A call that has begun refers to it.
-  if (path_.empty()) extras_->choices.cluster = nullptr;
-}
-
-void Chain::Close() {
-  request_lane_.Close();
-  response_lane_.Close();
-  Dismiss();
 }
 
 const Chain::Choices* Chain::choices() const { return extras_ ? &extras_->choices : nullptr; }
@@ -134,17 +133,6 @@ bool Chain::LookUpBackend() {
   const upstream::Directory::Target target = *std::exchange(extras_->target, std::nullopt);
   extras_->choices.cluster = runtime_.directory().Find(target, *extras_);
   return extras_->choices.cluster != nullptr;
-}
-
-void Chain::SendRequestHead(bool end) {
-  path_ = request_.head.path;
-  authority_ = request_.head.authority;
-  owner_.ForwardRequestHead(end);
-}
-
-void Chain::SendResponseHead(http::ResponseHead& head, bool end) {
-  sent_status_ = head.status;
-  owner_.ForwardResponseHead(head, end);
 }
 
 // --- For a filter ------------------------------------------------------------------------------

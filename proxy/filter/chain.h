@@ -32,7 +32,7 @@ struct Stage : cuttle_exchange {
 //
 // No hook runs inside another, and the owner is never called inside one: what a filter asks for is
 // noted, and carried out when its hook has returned.
-class Chain final : public io::Pooled {
+class Chain {
  public:
   using Slots = std::span<const std::shared_ptr<Slot>>;
 
@@ -71,6 +71,8 @@ class Chain final : public io::Pooled {
 
   Chain(Runtime& runtime, Owner& owner, http::Request& request)
       : runtime_(runtime), owner_(owner), request_(request) {}
+  Chain(const Chain&) = delete;
+  Chain& operator=(const Chain&) = delete;
 
   // --- For the exchange. ---
 
@@ -79,7 +81,11 @@ class Chain final : public io::Pooled {
   [[nodiscard]] bool Begin(Slots rule, Slots backend, size_t request_count);
   // Ends the filters, and forgets what they have set. Begin may follow.
   void Dismiss();
-  void Close();
+  void Close() {
+    request_lane_.Close();
+    response_lane_.Close();
+    EndStages();
+  }
 
   Lane& request_lane() { return request_lane_; }
   Lane& response_lane() { return response_lane_; }
@@ -99,6 +105,9 @@ class Chain final : public io::Pooled {
 
   // Says which message the next hook is about.
   void Focus(Lane& lane) { focus_ = &lane; }
+  [[nodiscard]] bool sees_body(Lane::Side side) const { return side == Lane::Side::kRequest ? sees_request_body_ : sees_response_body_; }
+  // Whether the hook that has just returned gave a reply or a new target.
+  [[nodiscard]] bool has_wish() const { return replying_ || retargeted_; }
   // Carries out a reply or a failure, if the hook that has just returned gave one.
   bool Interrupts(const Stage& stage, cuttle_verdict verdict) {
     if (!replying_ && (verdict == CUTTLE_CONTINUE || verdict == CUTTLE_PAUSE)) return false;
@@ -112,8 +121,15 @@ class Chain final : public io::Pooled {
   }
   // False if a backend that a filter named is being looked up. Lane::Proceed follows.
   [[nodiscard]] bool FindBackend() { return extras_ == nullptr || LookUpBackend(); }
-  void SendRequestHead(bool end);
-  void SendResponseHead(http::ResponseHead& head, bool end);
+  void SendRequestHead(bool end) {
+    path_ = request_.head.path;
+    authority_ = request_.head.authority;
+    owner_.ForwardRequestHead(end);
+  }
+  void SendResponseHead(http::ResponseHead& head, bool end) {
+    sent_status_ = head.status;
+    owner_.ForwardResponseHead(head, end);
+  }
 
   // --- For a filter: see cuttle_filter.h. ---
 
@@ -139,6 +155,7 @@ class Chain final : public io::Pooled {
   };
 
   Extras& extras();
+  void EndStages();
   void Interrupt();
   void Reroute(const Stage& stage);
   bool LookUpBackend();
@@ -156,6 +173,8 @@ class Chain final : public io::Pooled {
   std::string_view authority_;
   std::string_view culprit_;
   int sent_status_ = 0;
+  bool sees_request_body_ = false;
+  bool sees_response_body_ = false;
   bool replying_ = false;
   bool retargeted_ = false;
   bool forwarded_edited_ = false;

@@ -54,21 +54,33 @@ Lane::Backlog& Lane::backlog() {
 // --- What comes in -----------------------------------------------------------------------------
 
 void Lane::OnRequestHead(bool end) {
-  phase_ = Phase::kHead;
-  bodiless_ = end;
-  Pump();
+  tunnel_ = !chain_.request().head.upgrade.empty();
+  OnHead(end);
 }
 
 void Lane::OnResponseHead(http::ResponseHead& head, bool end) {
   if (phase_ != Phase::kAwaitingHead) return;
   response_ = &head;
+  tunnel_ = head.status == 101;
+  OnHead(end);
+}
+
+inline void Lane::OnHead(bool end) {
   phase_ = Phase::kHead;
   bodiless_ = end;
-  Pump();
+  pumping_ = true;
+  MoveHead();
+  pumping_ = false;
+  // Usually the head has gone through, and nothing waits.
+  if (phase_ == Phase::kHead || backlog_) Pump();
 }
 
 void Lane::OnBody(std::string_view data, bool end) {
   if (phase_ == Phase::kClosed || replaced_) return;
+  if (phase_ == Phase::kBody && !backlog_ && !chain_.sees_body(side_)) {
+    if (end) phase_ = Phase::kClosed;
+    return Forward(data, end, nullptr);
+  }
   if (phase_ == Phase::kBody && !paused_ && !pumping_) {
     piece_ = {.data = data, .end = end, .at = first_};
     has_piece_ = true;
@@ -89,7 +101,7 @@ void Lane::Substitute(const http::ResponseHead& head, std::string_view body) {
   if (phase_ == Phase::kHead) first_ = head_at_ = std::min(head_at_ + 1, chain_.size());
   Unpause();
   phase_ = Phase::kHead;
-  has_piece_ = collecting_ = wants_body_ = false;
+  has_piece_ = collecting_ = wants_body_ = tunnel_ = false;
   replaced_ = true;
   bodiless_ = body.empty();
 
@@ -108,12 +120,6 @@ void Lane::Rewind() {
   if (backlog_) backlog_->held_at = 0;
 }
 
-void Lane::Close() {
-  phase_ = Phase::kClosed;
-  has_piece_ = collecting_ = false;
-  if (paused_ || ticket_ != 0) Unpause();
-}
-
 // --- Moving ------------------------------------------------------------------------------------
 
 // What goes out may come straight back, as when a request's failure is a response. Then the loop
@@ -123,7 +129,8 @@ void Lane::Pump() {
   while (phase_ != Phase::kClosed && !paused_ && Step()) {
   }
   pumping_ = false;
-  if (phase_ == Phase::kClosed) return;
+  // A lane that has ever waited has a backlog.
+  if (phase_ == Phase::kClosed || !backlog_) return;
   if (paused_ || collecting_) KeepBorrowed();
   chain_.owner().Pace();
 }
@@ -141,19 +148,18 @@ bool Lane::Step() {
 
 void Lane::MoveHead() {
   const bool request = side_ == Side::kRequest;
-  if (head_at_ < chain_.size()) {
+  chain_.Focus(*this);
+  for (; head_at_ < chain_.size(); ++head_at_) {
     Stage& stage = chain_.stage(head_at_);
     const auto hook = request ? stage.hooks->on_request_head : stage.hooks->on_response_head;
-    if (hook == nullptr || (request && stage.skips_request)) {
-      ++head_at_;
-      return;
-    }
-    chain_.Focus(*this);
-    return Obey(hook(stage.self, &stage, bodiless_));
+    if (hook == nullptr || (request && stage.skips_request)) continue;
+    const cuttle_verdict verdict = hook(stage.self, &stage, bodiless_);
+    // Whatever else a hook can ask for leaves one of these marks.
+    if (verdict != CUTTLE_CONTINUE || backlog_ || ticket_ != 0 || chain_.has_wish()) return Obey(verdict);
   }
 
   if (request && !chain_.FindBackend()) return Pause(kLongestLookup, /*by_filter=*/false);
-  owed_ = sent_length_ = tunnel() ? http::kUnknownLength : length();
+  owed_ = sent_length_ = length();
   phase_ = bodiless_ ? Phase::kClosed : Phase::kBody;
   request ? chain_.SendRequestHead(bodiless_) : chain_.SendResponseHead(*response_, bodiless_);
 }
@@ -181,7 +187,7 @@ bool Lane::TakePiece() {
   Backlog& waiting = *backlog_;
   const bool gathered = collecting_ && waiting.held_at == head_at_;
   if (collecting_ &&
-      (bodiless_ || tunnel() ||
+      (bodiless_ || tunnel_ ||
        (gathered && (waiting.held.end || waiting.held.data.size() > waiting.wanted)))) {
     collecting_ = false;
     Obey(CallResume());
@@ -208,16 +214,19 @@ void Lane::DeliverPiece() {
   }
   // The peer would take what is too much for another message, or wait for what is missing.
   owed_ -= std::ssize(piece.data);
-  if (resized_ && sent_length_ >= 0 && (owed_ < 0 || (piece.end && owed_ > 0))) {
+  if (resized_ && !tunnel_ && sent_length_ >= 0 && (owed_ < 0 || (piece.end && owed_ > 0))) {
     LOG_EVERY_N_SEC(ERROR, 30) << "a filter changed the size of a body without forget_length";
     return chain_.owner().Fail(http::Cause::kFilterFailed);
   }
   if (piece.end) phase_ = Phase::kClosed;
   const http::Headers* const trailers =
       piece.end && backlog_ && backlog_->trailers ? &*backlog_->trailers : nullptr;
-  if (!piece.end && piece.data.empty()) return;
-  side_ == Side::kRequest ? chain_.owner().ForwardRequestBody(piece.data, piece.end, trailers)
-                          : chain_.owner().ForwardResponseBody(piece.data, piece.end, trailers);
+  if (piece.end || !piece.data.empty()) Forward(piece.data, piece.end, trailers);
+}
+
+inline void Lane::Forward(std::string_view data, bool end, const http::Headers* trailers) {
+  side_ == Side::kRequest ? chain_.owner().ForwardRequestBody(data, end, trailers)
+                          : chain_.owner().ForwardResponseBody(data, end, trailers);
 }
 
 // --- Verdicts ----------------------------------------------------------------------------------
@@ -323,12 +332,7 @@ bool Lane::HeadIsAt(const Stage& stage) const {
   return phase_ == Phase::kHead && !has_piece_ && !collecting_ && head_at_ == stage.index;
 }
 
-bool Lane::tunnel() const {
-  return side_ == Side::kRequest ? !chain_.request().head.upgrade.empty()
-                                 : response_->status == 101;
-}
-
-int64_t& Lane::length() const {
+inline int64_t& Lane::length() const {
   return side_ == Side::kRequest ? chain_.request().head.content_length : response_->content_length;
 }
 
@@ -363,12 +367,12 @@ std::string_view Lane::Body(const Stage& stage, bool& whole) const {
     whole = backlog_->held.end;
     return backlog_->held.data;
   }
-  whole = bodiless_ || tunnel();
+  whole = bodiless_ || tunnel_;
   return {};
 }
 
 bool Lane::SetBody(const Stage& stage, std::string_view data) {
-  if (!IsTurnOf(stage) || (!has_piece_ && tunnel())) return false;
+  if (!IsTurnOf(stage) || (!has_piece_ && tunnel_)) return false;
   backlog().replacement = data;
   if (!has_piece_) length() = std::ssize(data);
   return true;

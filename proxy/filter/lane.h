@@ -40,7 +40,11 @@ class Lane {
   void Substitute(const http::ResponseHead& head, std::string_view body);
   // Sends the request's head back to the first filter, for a chain that has new ones.
   void Rewind();
-  void Close();
+  void Close() {
+    phase_ = Phase::kClosed;
+    has_piece_ = collecting_ = false;
+    if (paused_ || ticket_ != 0) Unpause();
+  }
 
   // Whether the source should be held back.
   [[nodiscard]] bool paused() const { return paused_; }
@@ -90,15 +94,16 @@ class Lane {
   // The filter whose turn it is.
   [[nodiscard]] Stage& current() const;
   [[nodiscard]] bool IsTurnOf(const Stage& stage) const;
-  [[nodiscard]] bool tunnel() const;
   [[nodiscard]] int64_t& length() const;
 
+  void OnHead(bool end);
   void Pump();
   bool Step();
   void MoveHead();
   void MovePiece();
   bool TakePiece();
   void DeliverPiece();
+  void Forward(std::string_view data, bool end, const http::Headers* trailers);
   cuttle_verdict CallResume();
   void Obey(cuttle_verdict verdict);
   void Replace(std::string data);
@@ -115,6 +120,8 @@ class Lane {
   // The running hook has asked to collect.
   bool wants_body_ = false;
   bool bodiless_ = false;
+  // Its body is a tunnel's bytes, or would be after a 101.
+  bool tunnel_ = false;
   // A filter has replaced the whole body, so the source's is dropped.
   bool replaced_ = false;
   bool resized_ = false;
