@@ -222,6 +222,8 @@ class Exchange {
   [[nodiscard]] Fields response() const { return {x_, CUTTLE_RESPONSE_HEADERS}; }
   [[nodiscard]] Fields response_trailers() const { return {x_, CUTTLE_RESPONSE_TRAILERS}; }
 
+  [[nodiscard]] bool at_response() const { return host->at_response(x_); }
+  [[nodiscard]] bool has_trailers() const { return host->has_trailers(x_); }
   [[nodiscard]] int64_t content_length() const { return host->content_length(x_); }
   bool ForgetLength() const { return host->forget_length(x_); }
   // Return this from a head hook.
@@ -255,6 +257,8 @@ class Exchange {
   void SetTimer(std::chrono::milliseconds delay, uint64_t tag = 0) const {
     host->timer(x_, internal::Milliseconds(delay), tag);
   }
+
+  void Cancel(uint64_t tag = 0) const { host->cancel(x_, tag); }
 
   [[nodiscard]] std::optional<std::string_view> Attribute(std::string_view name) const {
     return Maybe(host->attribute(x_, ToC(name)));

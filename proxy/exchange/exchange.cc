@@ -165,6 +165,7 @@ upstream::Cluster* Exchange::Prepare() {
   if (const filter::Chain::Choices* const chosen = chain_ ? chain_->choices() : nullptr) {
     if (!chosen->path.empty()) request_->head.path = chosen->path;
     if (!chosen->authority.empty()) request_->head.authority = chosen->authority;
+    if (chosen->query) request_->head.query = *chosen->query;
     if (chosen->cluster != nullptr) cluster = chosen->cluster.get();
   }
   if (cluster == nullptr) Fail(Cause::kNoBackend);
@@ -183,6 +184,7 @@ bool Exchange::Apply(const routing::Actions& actions) {
 
 void Exchange::ForwardRequestHead(bool end) {
   request_ended_ = end;
+  if (end) sent_ = loop_.now();
   const std::string_view authority = request_->head.authority;
   upstream::Cluster* const cluster = Prepare();
   if (cluster == nullptr) return;
@@ -227,6 +229,7 @@ void Exchange::OnTrailers(const http::Headers& trailers) {
 
 void Exchange::ForwardRequestBody(std::string_view data, bool end, const http::Headers* trailers) {
   request_ended_ = end;
+  if (end) sent_ = loop_.now();
   for (const Mirror::Handle& mirror : mirrors_) Send(*mirror, data, end, trailers);
   Send(*call_, data, end, trailers);
   if (end && response_ended_) return Finish();
@@ -280,8 +283,7 @@ void Exchange::Response::OnBody(std::string_view data, bool end) {
 
 void Exchange::Response::OnTrailers(const http::Headers& trailers) {
   if (exchange_.client_ == nullptr) return;
-  if (!exchange_.chain_)
-    return exchange_.ForwardResponseBody({}, /*end=*/true, &trailers);
+  if (!exchange_.chain_) return exchange_.ForwardResponseBody({}, /*end=*/true, &trailers);
   exchange_.chain_->response_lane().OnTrailers(trailers);
   Release();
 }
@@ -407,7 +409,8 @@ void Exchange::Finish() {
 
 std::string_view Exchange::ClientIp() {
   if (client_address_ == peer_.address) return peer_.ip;
-  return request_->arena.Copy(client_address_.IpToString());
+  if (client_ip_.empty()) client_ip_ = request_->arena.Copy(client_address_.IpToString());
+  return client_ip_;
 }
 
 void Exchange::NoteActivity() {
@@ -419,7 +422,8 @@ void Exchange::OnTimer() {
   // A client must not be able to eject endpoints or open a breaker by being impatient.
   const bool ours = cause != Cause::kGrpcDeadline;
   if (call_ && (ours || loop_.now() - started_ >= std::chrono::seconds(1))) call_->BlameEndpoint();
-  if (call_ && ours) call_->BlameCluster();
+  // Nor by being slow itself, and leaving the backend little of the time.
+  if (call_ && ours && loop_.now() - sent_ >= sent_ - started_) call_->BlameCluster();
   Fail(cause);
 }
 

@@ -106,6 +106,8 @@ class Exchange final : public io::Disposable,
   http::Responder& responder_;
   const std::unique_ptr<http::Request> request_;
   io::Address client_address_;
+  // The same as text, once it is needed and if it is not the peer's.
+  std::string_view client_ip_;
 
   Pin pin_;
   const routing::Match* match_ = nullptr;
@@ -127,6 +129,8 @@ class Exchange final : public io::Disposable,
   std::vector<Mirror::Handle> mirrors_;
 
   const io::Time started_;
+  // When the backend had been given all of the request.
+  io::Time sent_ = started_;
   io::Time deadline_ = io::kNever;
   http::Cause deadline_cause_ = http::Cause::kRequestTimeout;
   io::Timer timer_;

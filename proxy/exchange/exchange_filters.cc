@@ -13,8 +13,7 @@ using http::Cause;
 
 bool Exchange::BeginFilters() {
   filter::Chain::Owner& owner = *this;
-  if (!chain_)
-    chain_.emplace(context_.filters, owner, *request_);
+  if (!chain_) chain_.emplace(context_.filters, owner, *request_);
   const routing::Rule& rule = *match_->rule;
   // A browser sends no credentials with a preflight, which therefore stops short of authentication.
   return chain_->Begin(rule.filters,
@@ -30,18 +29,20 @@ void Exchange::AskForBody() {
   responder_.SendHead({.status = 100}, /*end=*/false);
 }
 
-// The request meets its new rule as if a client had sent it so. Nothing that the old rule's filters
-// have established counts there: they may be another tenant's.
+// The request meets its new rule as if a client had sent it so, with its headers as they now are.
+// What no client could claim, the old rule's filters cannot either: they may be another tenant's.
 void Exchange::Reroute(bool forwarded_headers_edited) {
   http::RequestHead& head = request_->head;
   path_ = head.path;
   const routing::Listener* const listener = FindListener();
   if (listener == nullptr) return;
-  if (const routing::Match* const same = listener->Find(host_, head);
-      same && same->rule == match_->rule) {
-    match_ = same;
+  const routing::Match* const match = listener->Find(host_, head);
+  if (match == nullptr) return Fail(Cause::kNoRoute);
+  if (match->rule == match_->rule) {
+    match_ = match;
     return;
   }
+  if (!chain_->Dismiss()) return Fail(Cause::kFilterFailed);
 
   RemoveIdentityHeaders(context_.identity_headers, head.headers);
   if (forwarded_headers_edited) {
@@ -49,7 +50,6 @@ void Exchange::Reroute(bool forwarded_headers_edited) {
     head.headers.Remove(http::Field::kXForwardedFor);
     head.headers.Add("X-Forwarded-For", ClientIp());
   }
-  chain_->Dismiss();
   actions_.clear();
   preflight_ = nullptr;
   preferred_host_ = 0;

@@ -28,6 +28,13 @@ void* AllocateAligned(http::Arena& arena, size_t size) {
 }  // namespace
 
 struct Chain::Extras final : io::Pooled, upstream::Directory::Waiter {
+  struct Attribute {
+    std::string_view name;
+    // In the arena, which frees nothing, so a new value takes the old one's room if it can.
+    std::span<char> room;
+    size_t size = 0;
+  };
+
   explicit Extras(Chain& chain)
       : chain(chain), errands(chain.runtime_.upstream(), chain.runtime_.directory()) {}
 
@@ -38,7 +45,7 @@ struct Chain::Extras final : io::Pooled, upstream::Directory::Waiter {
 
   Chain& chain;
   Errands errands;
-  absl::InlinedVector<std::pair<std::string_view, std::string_view>, 4> attributes;
+  absl::InlinedVector<Attribute, 4> attributes;
   Choices choices;
   // A backend that has yet to be looked up.
   std::optional<upstream::Directory::Target> target;
@@ -56,6 +63,11 @@ Chain::Extras& Chain::extras() {
   return *extras_;
 }
 
+http::Arena& Chain::scratch() {
+  if (!scratch_) scratch_ = std::make_unique<http::Arena>();
+  return *scratch_;
+}
+
 // --- For the exchange --------------------------------------------------------------------------
 
 bool Chain::Begin(Slots rule, Slots backend, size_t request_count) {
@@ -68,26 +80,30 @@ bool Chain::Begin(Slots rule, Slots backend, size_t request_count) {
       return false;
     }
     const Config& config = *hold->config;
-    const size_t size = config.hooks().state_size;
+    const cuttle_filter& hooks = config.hooks();
+    const size_t size = hooks.state_size;
     void* const state =
         size == 0 ? nullptr : std::memset(AllocateAligned(request_.arena, size), 0, size);
-    const bool skips = i >= request_count ||
-                       (extras_ && std::ranges::count(extras_->rerouters, config.name()) > 0);
-    stages[i] = {{}, this, hold, &config.hooks(), config.self(), state, i, skips};
-    sees_request_body_ |= config.hooks().on_request_body != nullptr;
-    sees_response_body_ |= config.hooks().on_response_body != nullptr;
+    const bool rerouted = extras_ && std::ranges::count(extras_->rerouters, config.name()) > 0;
+    const bool skips = i >= request_count;
+    stages[i] = {{}, this, hold, &hooks, config.self(), state, i, skips, skips || rerouted};
+    sees_request_body_ |= hooks.on_request_body != nullptr || hooks.on_request_trailers != nullptr;
+    sees_response_body_ |=
+        hooks.on_response_body != nullptr || hooks.on_response_trailers != nullptr;
   }
   stages_ = {stages, count};
   return true;
 }
 
-void Chain::Dismiss() {
+bool Chain::Dismiss() {
+  if (extras().rerouters.size() == kMaxReroutes) return false;
+  extras_->rerouters.push_back(request_.arena.Copy(rerouter_->hold->config->name()));
   EndStages();
   request_lane_.Rewind();
-  if (!extras_) return;
   extras_->attributes.clear();
   extras_->target.reset();
   extras_->choices = {};
+  return true;
 }
 
 void Chain::EndStages() {
@@ -121,13 +137,6 @@ void Chain::Interrupt() {
   owner_.ReplyForFilter(head, body);
 }
 
-void Chain::Reroute(const Stage& stage) {
-  retargeted_ = false;
-  if (extras().rerouters.size() == kMaxReroutes) return owner_.Fail(http::Cause::kFilterFailed);
-  extras_->rerouters.push_back(request_.arena.Copy(stage.hold->config->name()));
-  owner_.Reroute(forwarded_edited_);
-}
-
 bool Chain::LookUpBackend() {
   if (!extras_->target) return true;
   const upstream::Directory::Target target = *std::exchange(extras_->target, std::nullopt);
@@ -143,6 +152,9 @@ std::optional<std::string_view> Chain::Get(cuttle_property property) {
   const auto unless_empty = [](std::string_view text) {
     return text.empty() ? std::nullopt : std::optional(text);
   };
+  const auto without_mark = [](std::string_view query) {
+    return query.empty() ? std::nullopt : std::optional(query.substr(1));
+  };
   const auto chosen = [&](std::string_view Choices::* choice) {
     return unless_empty(extras_ ? extras_->choices.*choice : "");
   };
@@ -152,7 +164,10 @@ std::optional<std::string_view> Chain::Get(cuttle_property property) {
     case CUTTLE_PATH:
       return sent ? path_ : head.path;
     case CUTTLE_QUERY:
-      return head.query.empty() ? std::nullopt : std::optional(head.query.substr(1));
+      return without_mark(sent ? query_ : head.query);
+    case CUTTLE_BACKEND_QUERY:
+      if (sent) return without_mark(head.query);
+      return without_mark(extras_ ? extras_->choices.query.value_or("") : "");
     case CUTTLE_AUTHORITY:
       return sent ? authority_ : head.authority;
     case CUTTLE_PROTOCOL:
@@ -185,8 +200,13 @@ bool Chain::Set(const Stage& stage, cuttle_property property, std::string_view v
       }
       return retarget(head.method, arena.Copy(value));
     case CUTTLE_QUERY:
-      return http::IsValidQuery(value) &&
-             retarget(head.query, value.empty() ? "" : arena.Join({"?", value}));
+    case CUTTLE_BACKEND_QUERY: {
+      if (!http::IsValidQuery(value)) return false;
+      const std::string_view query = value.empty() ? "" : arena.Join({"?", value});
+      if (property == CUTTLE_QUERY) return retarget(head.query, query);
+      extras().choices.query = query;
+      return true;
+    }
     case CUTTLE_PATH:
     case CUTTLE_BACKEND_PATH: {
       const std::optional<std::string_view> path = http::NormalizePath(arena.Copy(value), arena);
@@ -271,38 +291,47 @@ bool Chain::Call(Stage& stage, const cuttle_call& call, uint64_t tag) {
   std::optional<Outgoing> outgoing = Outgoing::From(call, stage.hold->config->reach());
   if (!outgoing) return false;
   extras_->errands.Call(
-      *std::move(outgoing), [this, &stage, &lane = *focus_, tag](const cuttle_call_result& result) {
+      {&stage, tag}, *std::move(outgoing),
+      [this, &stage, &lane = *focus_, turn = focus_->TurnOf(stage),
+       tag](const cuttle_call_result& result) {
         if (stage.hooks->on_call_done == nullptr) return;
         Focus(lane);
-        lane.OnVerdict(stage, stage.hooks->on_call_done(stage.self, &stage, tag, &result));
+        lane.OnVerdict(stage, turn, stage.hooks->on_call_done(stage.self, &stage, tag, &result));
       });
   return true;
 }
 
 void Chain::SetTimer(Stage& stage, io::Duration delay, uint64_t tag) {
   if (ending_ || stage.hooks->on_timer == nullptr) return;
-  extras().errands.SetTimer({&stage, tag}, delay, [this, &stage, &lane = *focus_, tag] {
-    Focus(lane);
-    lane.OnVerdict(stage, stage.hooks->on_timer(stage.self, &stage, tag));
-  });
+  extras().errands.SetTimer(
+      {&stage, tag}, delay, [this, &stage, &lane = *focus_, turn = focus_->TurnOf(stage), tag] {
+        Focus(lane);
+        lane.OnVerdict(stage, turn, stage.hooks->on_timer(stage.self, &stage, tag));
+      });
+}
+
+void Chain::Cancel(const Stage& stage, uint64_t tag) {
+  if (extras_) extras_->errands.Cancel({&stage, tag});
 }
 
 std::optional<std::string_view> Chain::Attribute(std::string_view name) const {
   if (!extras_) return std::nullopt;
-  for (const auto& [known, value] : extras_->attributes) {
-    if (known == name) return value;
-  }
-  return std::nullopt;
+  const auto found = std::ranges::find(extras_->attributes, name, &Extras::Attribute::name);
+  if (found == extras_->attributes.end()) return std::nullopt;
+  return std::string_view(found->room.data(), found->size);
 }
 
 void Chain::SetAttribute(std::string_view name, std::string_view value) {
-  value = request_.arena.Copy(value);
-  for (auto& [known, old] : extras().attributes) {
-    if (known != name) continue;
-    old = value;
-    return;
+  auto& attributes = extras().attributes;
+  auto* attribute = std::ranges::find(attributes, name, &Extras::Attribute::name);
+  if (attribute == attributes.end())
+    attribute = &attributes.emplace_back(request_.arena.Copy(name));
+  if (value.size() > attribute->room.size()) {
+    const size_t size = std::max(value.size(), 2 * attribute->room.size());
+    attribute->room = {request_.arena.Allocate(size), size};
   }
-  extras_->attributes.emplace_back(request_.arena.Copy(name), value);
+  attribute->size = value.size();
+  if (!value.empty()) std::memmove(attribute->room.data(), value.data(), value.size());
 }
 
 }  // namespace cuttle::filter

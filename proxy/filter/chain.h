@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "cuttle_filter.h"
 #include "proxy/filter/lane.h"
@@ -24,7 +25,9 @@ struct Stage : cuttle_exchange {
   void* self;
   void* state;
   uint32_t index;
+  // It is past a preflight's answer; it has sent the request to this rule.
   bool skips_request;
+  bool skips_request_head;
 };
 
 // The filters of one request. It stands between the two ends of an exchange, which puts each
@@ -66,6 +69,8 @@ class Chain {
   struct Choices {
     std::string_view path;
     std::string_view authority;
+    // With its '?', or empty for none.
+    std::optional<std::string_view> query;
     std::shared_ptr<upstream::Cluster> cluster;
   };
 
@@ -79,8 +84,9 @@ class Chain {
   // Takes these filters. The request passes only the first `request_count` of them. False if one is
   // absent, and then there are none.
   [[nodiscard]] bool Begin(Slots rule, Slots backend, size_t request_count);
-  // Ends the filters, and forgets what they have set. Begin may follow.
-  void Dismiss();
+  // For a request that a filter has sent to another rule: ends the filters, and forgets what they
+  // have set. Begin follows. False if that has happened too often.
+  [[nodiscard]] bool Dismiss();
   void Close() {
     request_lane_.Close();
     response_lane_.Close();
@@ -104,8 +110,13 @@ class Chain {
   [[nodiscard]] Stage& stage(uint32_t index) const { return stages_[index]; }
 
   // Says which message the next hook is about.
-  void Focus(Lane& lane) { focus_ = &lane; }
-  [[nodiscard]] bool sees_body(Lane::Side side) const { return side == Lane::Side::kRequest ? sees_request_body_ : sees_response_body_; }
+  void Focus(Lane& lane) {
+    focus_ = &lane;
+    scratch_.reset();
+  }
+  [[nodiscard]] bool sees_body(Lane::Side side) const {
+    return side == Lane::Side::kRequest ? sees_request_body_ : sees_response_body_;
+  }
   // Whether the hook that has just returned gave a reply or a new target.
   [[nodiscard]] bool has_wish() const { return replying_ || retargeted_; }
   // Carries out a reply or a failure, if the hook that has just returned gave one.
@@ -117,13 +128,16 @@ class Chain {
   }
   void Blame(const Stage& stage);
   void OnPassed(const Stage& stage) {
-    if (retargeted_) Reroute(stage);
+    if (!std::exchange(retargeted_, false)) return;
+    rerouter_ = &stage;
+    owner_.Reroute(forwarded_edited_);
   }
   // False if a backend that a filter named is being looked up. Lane::Proceed follows.
   [[nodiscard]] bool FindBackend() { return extras_ == nullptr || LookUpBackend(); }
   void SendRequestHead(bool end) {
     path_ = request_.head.path;
     authority_ = request_.head.authority;
+    query_ = request_.head.query;
     owner_.ForwardRequestHead(end);
   }
   void SendResponseHead(http::ResponseHead& head, bool end) {
@@ -133,6 +147,8 @@ class Chain {
 
   // --- For a filter: see cuttle_filter.h. ---
 
+  // Memory that lasts until the hook returns. A stream may call hooks without end.
+  http::Arena& scratch();
   [[nodiscard]] Lane& focus() const { return *focus_; }
   std::optional<std::string_view> Get(cuttle_property property);
   bool Set(const Stage& stage, cuttle_property property, std::string_view value);
@@ -144,6 +160,7 @@ class Chain {
   bool SetBackend(const Stage& stage, std::string_view host, uint16_t port, uint32_t flags);
   bool Call(Stage& stage, const cuttle_call& call, uint64_t tag);
   void SetTimer(Stage& stage, io::Duration delay, uint64_t tag);
+  void Cancel(const Stage& stage, uint64_t tag);
   [[nodiscard]] std::optional<std::string_view> Attribute(std::string_view name) const;
   void SetAttribute(std::string_view name, std::string_view value);
 
@@ -157,7 +174,6 @@ class Chain {
   Extras& extras();
   void EndStages();
   void Interrupt();
-  void Reroute(const Stage& stage);
   bool LookUpBackend();
 
   Runtime& runtime_;
@@ -171,7 +187,9 @@ class Chain {
   // As they were before the route's rewrite. Empty until the request's head has gone on.
   std::string_view path_;
   std::string_view authority_;
+  std::string_view query_;
   std::string_view culprit_;
+  const Stage* rerouter_ = nullptr;
   int sent_status_ = 0;
   bool sees_request_body_ = false;
   bool sees_response_body_ = false;
@@ -180,6 +198,7 @@ class Chain {
   bool forwarded_edited_ = false;
   // Filters are ending, and can only read.
   bool ending_ = false;
+  std::unique_ptr<http::Arena> scratch_;
   std::unique_ptr<Extras, Free> extras_;
 };
 

@@ -104,7 +104,7 @@ void Config::Report(std::string_view message) {
 
 void Config::Call(Outgoing outgoing, uint64_t tag) {
   Post([this, outgoing = std::move(outgoing), tag]() mutable {
-    errands_->Call(std::move(outgoing), [this, tag](const cuttle_call_result& result) {
+    errands_->Call({this, tag}, std::move(outgoing), [this, tag](const cuttle_call_result& result) {
       if (hooks_.on_config_call_done != nullptr) hooks_.on_config_call_done(self_, tag, &result);
     });
   });

@@ -1,5 +1,6 @@
 #include "proxy/filter/errands.h"
 
+#include <cstddef>
 #include <span>
 #include <utility>
 #include <vector>
@@ -12,6 +13,10 @@
 
 namespace cuttle::filter {
 namespace {
+
+// The struct of the first release ends here.
+constexpr size_t kFirstCallSize = offsetof(cuttle_call, max_body_bytes) + sizeof(uint32_t);
+static_assert(kFirstCallSize == sizeof(cuttle_call), "read a later field only if `size` covers it");
 
 bool ReadUrl(std::string_view url, Outgoing& outgoing) {
   upstream::Directory::Target& target = outgoing.target;
@@ -39,7 +44,7 @@ bool ReadUrl(std::string_view url, Outgoing& outgoing) {
 }  // namespace
 
 std::optional<Outgoing> Outgoing::From(const cuttle_call& call, const Reach& reach) {
-  if (call.size < sizeof call ||
+  if (call.size < kFirstCallSize || HasUnknownFields(call) ||
       (call.flags & ~(CUTTLE_CALL_HTTP2 | CUTTLE_CALL_TO_BACKEND)) != 0) {
     return std::nullopt;
   }
@@ -80,8 +85,9 @@ class Errands::Callout final : public io::Linked<Callout>,
                                private upstream::Directory::Waiter,
                                private http::ResponseReceiver {
  public:
-  Callout(Errands& errands, Outgoing outgoing, Done done)
-      : errands_(errands),
+  Callout(Errands& errands, Key key, Outgoing outgoing, Done done)
+      : key(key),
+        errands_(errands),
         outgoing_(std::move(outgoing)),
         done_(std::move(done)),
         timer_(errands.upstream_.loop(), [this] { Finish("it timed out"); }) {
@@ -99,6 +105,8 @@ class Errands::Callout final : public io::Linked<Callout>,
     if (call_) call_->Close();
     errands_.upstream_.loop().Dispose(this);
   }
+
+  const Key key;
 
  private:
   void Run() override {
@@ -177,7 +185,7 @@ class Errands::Callout final : public io::Linked<Callout>,
 };
 
 struct Errands::Alarm final : io::Linked<Alarm>, io::Disposable {
-  Alarm(io::EventLoop& loop, TimerKey key, absl::AnyInvocable<void()> done)
+  Alarm(io::EventLoop& loop, Key key, absl::AnyInvocable<void()> done)
       : loop(loop), key(key), timer(loop, [this, done = std::move(done)]() mutable {
           Stop();
           done();
@@ -190,22 +198,30 @@ struct Errands::Alarm final : io::Linked<Alarm>, io::Disposable {
   }
 
   io::EventLoop& loop;
-  const TimerKey key;
+  const Key key;
   io::Timer timer;
 };
 
-void Errands::Call(Outgoing outgoing, Done done) {
+void Errands::Call(Key key, Outgoing outgoing, Done done) {
   ++call_count_;
-  calls_.PushBack(*new Callout(*this, std::move(outgoing), std::move(done)));
+  calls_.PushBack(*new Callout(*this, key, std::move(outgoing), std::move(done)));
 }
 
-void Errands::SetTimer(TimerKey key, io::Duration delay, absl::AnyInvocable<void()> done) {
+void Errands::SetTimer(Key key, io::Duration delay, absl::AnyInvocable<void()> done) {
   alarms_.ForEach([&](Alarm& alarm) {
     if (alarm.key == key) alarm.Stop();
   });
   auto* const alarm = new Alarm(upstream_.loop(), key, std::move(done));
   alarms_.PushBack(*alarm);
   alarm->timer.SetIn(delay);
+}
+
+void Errands::Cancel(Key key) {
+  const auto stop = [&](auto& errand) {
+    if (errand.key == key) errand.Stop();
+  };
+  calls_.ForEach(stop);
+  alarms_.ForEach(stop);
 }
 
 void Errands::Cancel() {

@@ -44,8 +44,8 @@ class Errands {
   static constexpr int kMaxCalls = 16;
 
   using Done = absl::AnyInvocable<void(const cuttle_call_result&)>;
-  // Who set a timer, and its tag.
-  using TimerKey = std::pair<const void*, uint64_t>;
+  // Who asked for it, and its tag.
+  using Key = std::pair<const void*, uint64_t>;
 
   Errands(upstream::Context& upstream, upstream::Directory& directory)
       : upstream_(upstream), directory_(directory) {}
@@ -55,8 +55,9 @@ class Errands {
 
   [[nodiscard]] int calls() const { return call_count_; }
 
-  void Call(Outgoing outgoing, Done done);
-  void SetTimer(TimerKey key, io::Duration delay, absl::AnyInvocable<void()> done);
+  void Call(Key key, Outgoing outgoing, Done done);
+  void SetTimer(Key key, io::Duration delay, absl::AnyInvocable<void()> done);
+  void Cancel(Key key);
   void Cancel();
 
  private:

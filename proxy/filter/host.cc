@@ -66,8 +66,14 @@ bool SetStatus(cuttle_exchange* x, int32_t status) {
 cuttle_str Header(cuttle_exchange* x, cuttle_fields fields, cuttle_str name) {
   const http::Headers* const headers = ChainOf(x).Fields(Of(x), fields);
   if (headers == nullptr || http::IsPerHop(http::Classify(View(name)))) return {};
-  const bool cookies = http::EqualsIgnoringCase(View(name), "cookie");
-  return ToC(headers->Joined(View(name), ChainOf(x).request().arena, cookies ? "; " : ","));
+  const auto named = [&](const http::Header& header) {
+    return http::EqualsIgnoringCase(header.name, View(name));
+  };
+  const auto first = std::ranges::find_if(*headers, named);
+  if (first == headers->end()) return {};
+  if (std::none_of(first + 1, headers->end(), named)) return ToC(first->value);
+  return ToC(headers->Joined(View(name), ChainOf(x).scratch(),
+                             first->field == http::Field::kCookie ? "; " : ","));
 }
 
 size_t Headers(cuttle_exchange* x, cuttle_fields fields, cuttle_header* out, size_t capacity) {
@@ -182,6 +188,10 @@ const cuttle_host kHost = {
                     cuttle_str name) { return ToC(ChainOf(x).Attribute(View(name))); },
     .set_attribute = [](cuttle_exchange* x, cuttle_str name,
                         cuttle_str value) { ChainOf(x).SetAttribute(View(name), View(value)); },
+
+    .cancel = [](cuttle_exchange* x, uint64_t tag) { ChainOf(x).Cancel(Of(x), tag); },
+    .at_response = [](cuttle_exchange* x) { return LaneOf(x).side() == Lane::Side::kResponse; },
+    .has_trailers = [](cuttle_exchange* x) { return LaneOf(x).has_trailers(); },
 };
 
 }  // namespace cuttle::filter

@@ -33,7 +33,11 @@ struct Lane::Backlog : io::Pooled {
   Bytes input;
   Bytes held;
   uint32_t held_at = 0;
+  // Who last asked to collect, and how much.
+  const Stage* collector = nullptr;
   size_t wanted = 0;
+  // The bytes that would make the message whole, until its end has passed the filters.
+  std::string last;
   // Where the piece's data is, once it is not borrowed.
   std::string piece;
   // From set_body. It waits until the hook, which may still be reading the old bytes, has returned.
@@ -78,12 +82,14 @@ inline void Lane::OnHead(bool end) {
 void Lane::OnBody(std::string_view data, bool end) {
   if (phase_ == Phase::kClosed || replaced_) return;
   if (phase_ == Phase::kBody && !backlog_ && !chain_.sees_body(side_)) {
+    owed_ -= std::ssize(data);
     if (end) phase_ = Phase::kClosed;
     return Forward(data, end, nullptr);
   }
   if (phase_ == Phase::kBody && !paused_ && !pumping_) {
     piece_ = {.data = data, .end = end, .at = first_};
     has_piece_ = true;
+    ++pieces_;
   } else {
     backlog().input.data += data;
     backlog_->input.end = end;
@@ -152,13 +158,17 @@ void Lane::MoveHead() {
   for (; head_at_ < chain_.size(); ++head_at_) {
     Stage& stage = chain_.stage(head_at_);
     const auto hook = request ? stage.hooks->on_request_head : stage.hooks->on_response_head;
-    if (hook == nullptr || (request && stage.skips_request)) continue;
+    if (hook == nullptr || (request && stage.skips_request_head)) continue;
     const cuttle_verdict verdict = hook(stage.self, &stage, bodiless_);
     // Whatever else a hook can ask for leaves one of these marks.
-    if (verdict != CUTTLE_CONTINUE || backlog_ || ticket_ != 0 || chain_.has_wish()) return Obey(verdict);
+    if (verdict != CUTTLE_CONTINUE || backlog_ || ticket_ != 0 || chain_.has_wish())
+      return Obey(verdict);
   }
 
   if (request && !chain_.FindBackend()) return Pause(kLongestLookup, /*by_filter=*/false);
+  // With a length of zero the head alone would be whole. See DeliverPiece.
+  if (request && !bodiless_ && !tunnel_ && length() == 0 && chain_.sees_body(side_))
+    length() = http::kUnknownLength;
   owed_ = sent_length_ = length();
   phase_ = bodiless_ ? Phase::kClosed : Phase::kBody;
   request ? chain_.SendRequestHead(bodiless_) : chain_.SendResponseHead(*response_, bodiless_);
@@ -172,7 +182,7 @@ void Lane::MovePiece() {
   cuttle_verdict verdict = CUTTLE_CONTINUE;
   chain_.Focus(*this);
   if (request && stage.skips_request) {
-    // It has had its turn under another rule.
+    // The request will be answered short of it.
   } else if (piece_.at_trailers) {
     const auto hook = request ? hooks.on_request_trailers : hooks.on_response_trailers;
     if (hook != nullptr) verdict = hook(stage.self, &stage);
@@ -199,13 +209,14 @@ bool Lane::TakePiece() {
   waiting.piece = std::move(source.data);
   piece_ = {.data = waiting.piece, .end = source.end, .at = from_held ? waiting.held_at : first_};
   has_piece_ = true;
+  ++pieces_;
   source = {};
   return true;
 }
 
 void Lane::DeliverPiece() {
   has_piece_ = false;
-  const Piece piece = piece_;
+  Piece piece = piece_;
   if (collecting_) {
     backlog_->held.data += piece.data;
     backlog_->held.end = piece.end;
@@ -218,6 +229,13 @@ void Lane::DeliverPiece() {
     LOG_EVERY_N_SEC(ERROR, 30) << "a filter changed the size of a body without forget_length";
     return chain_.owner().Fail(http::Cause::kFilterFailed);
   }
+  // HTTP/2 may send the end apart from the last byte. A peer that counts bytes would act before a
+  // filter that judges the whole had been asked.
+  if (!tunnel_ && !piece.end && sent_length_ > 0 && owed_ == 0) {
+    backlog().last += piece.data;
+    return;
+  }
+  if (backlog_ && !backlog_->last.empty()) piece.data = backlog_->last += piece.data;
   if (piece.end) phase_ = Phase::kClosed;
   const http::Headers* const trailers =
       piece.end && backlog_ && backlog_->trailers ? &*backlog_->trailers : nullptr;
@@ -306,8 +324,8 @@ void Lane::OnResume() {
   Pump();
 }
 
-void Lane::OnVerdict(const Stage& stage, cuttle_verdict verdict) {
-  if (!paused_ || !IsTurnOf(stage)) {
+void Lane::OnVerdict(const Stage& stage, Turn turn, cuttle_verdict verdict) {
+  if (!paused_ || !IsTurnOf(stage) || turn != TurnOf(stage)) {
     chain_.Interrupts(stage, verdict);
     return;
   }
@@ -326,6 +344,15 @@ Stage& Lane::current() const { return chain_.stage(has_piece_ ? piece_.at : head
 
 bool Lane::IsTurnOf(const Stage& stage) const {
   return has_piece_ ? piece_.at == stage.index : HeadIsAt(stage);
+}
+
+Lane::Turn Lane::TurnOf(const Stage& stage) const {
+  if (has_piece_ && piece_.at == stage.index) return (2 * pieces_) + (piece_.at_trailers ? 1 : 0);
+  return at_head() && head_at_ == stage.index ? 1 : 0;
+}
+
+bool Lane::has_trailers() const {
+  return has_piece_ && piece_.end && backlog_ && backlog_->trailers;
 }
 
 bool Lane::HeadIsAt(const Stage& stage) const {
@@ -352,7 +379,12 @@ bool Lane::ForgetLength(const Stage& stage) {
 
 bool Lane::Collect(const Stage& stage, size_t max_bytes) {
   if (!HeadIsAt(stage)) return false;
-  backlog().wanted = max_bytes;
+  // Its on_resume would follow at once, and might well ask again.
+  if (bool whole = false;
+      backlog().collector == &stage && (Body(stage, whole).size() > max_bytes || whole))
+    return false;
+  backlog_->collector = &stage;
+  backlog_->wanted = max_bytes;
   return wants_body_ = true;
 }
 

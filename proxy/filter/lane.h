@@ -27,6 +27,9 @@ class Lane {
  public:
   enum class Side : uint8_t { kRequest, kResponse };
 
+  // Names the head, one piece or the trailers. Zero names nothing.
+  using Turn = uint64_t;
+
   Lane(Chain& chain, Side side) : chain_(chain), side_(side) {}
 
   // --- What comes in. All of it is borrowed. ---
@@ -56,6 +59,10 @@ class Lane {
 
   [[nodiscard]] http::ResponseHead* response() const { return at_head() ? response_ : nullptr; }
   [[nodiscard]] http::Headers* trailers(const Stage& stage) const;
+  [[nodiscard]] Side side() const { return side_; }
+  [[nodiscard]] bool has_trailers() const;
+  // What this filter has in hand.
+  [[nodiscard]] Turn TurnOf(const Stage& stage) const;
   [[nodiscard]] int64_t content_length() const;
   // Whether it is this filter's turn with the head.
   [[nodiscard]] bool HeadIsAt(const Stage& stage) const;
@@ -69,7 +76,7 @@ class Lane {
 
   void OnResume();
   // Takes what a call-out's or a timer's hook returned.
-  void OnVerdict(const Stage& stage, cuttle_verdict verdict);
+  void OnVerdict(const Stage& stage, Turn turn, cuttle_verdict verdict);
   // For a pause that is the host's own.
   void Proceed();
 
@@ -130,6 +137,7 @@ class Lane {
   uint32_t first_ = 0;
   uint32_t head_at_ = 0;
   Piece piece_;
+  uint64_t pieces_ = 0;
   // The Content-Length that the head went on with, and what of that has yet to follow.
   int64_t sent_length_ = http::kUnknownLength;
   int64_t owed_ = 0;

@@ -14,6 +14,7 @@
 #include "absl/strings/str_join.h"
 #include "filters/builtin.h"
 #include "proxy/filter/host.h"
+#include "proxy/filter/text.h"
 #include "proxy/http/syntax.h"
 
 namespace cuttle::filter {
@@ -44,13 +45,11 @@ absl::StatusOr<cuttle_filter> Enter(filters::Entry entry) {
         absl::StrCat("its `state_size` is over ", kMaxStateSize, ". Keep a pointer there instead"));
   }
   // Running without a hook that the filter counts on could let through what it would refuse.
-  const auto* const bytes = reinterpret_cast<const char*>(table);
-  const size_t known = std::min<size_t>(table->size, sizeof(cuttle_filter));
-  if (std::any_of(bytes + known, bytes + table->size, [](char byte) { return byte != 0; })) {
+  if (HasUnknownFields(*table)) {
     return absl::FailedPreconditionError("it has a hook that this Cuttle lacks. Upgrade Cuttle");
   }
   cuttle_filter hooks = {};
-  std::memcpy(&hooks, table, known);
+  std::memcpy(&hooks, table, std::min<size_t>(table->size, sizeof hooks));
   return hooks;
 }
 

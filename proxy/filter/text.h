@@ -1,12 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 
 #include "cuttle_filter.h"
 #include "proxy/http/headers.h"
 
-// Text as it crosses the ABI.
+// Text and structs as they cross the ABI.
 namespace cuttle::filter {
 
 inline std::string_view View(cuttle_str text) {
@@ -20,6 +21,14 @@ inline cuttle_str ToC(std::string_view text) {
 
 inline cuttle_str ToC(std::optional<std::string_view> text) {
   return text ? ToC(*text) : cuttle_str{};
+}
+
+// Whether a module that was built for a later release has set a field that this one lacks.
+template <typename Struct>
+bool HasUnknownFields(const Struct& given) {
+  const auto* const bytes = reinterpret_cast<const char*>(&given);
+  return given.size > sizeof given &&
+         std::any_of(bytes + sizeof given, bytes + given.size, [](char byte) { return byte != 0; });
 }
 
 // What a filter may put into a message.

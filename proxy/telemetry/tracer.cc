@@ -116,7 +116,7 @@ void Tracer::AddSpan(const Record& record) {
     if (value.empty()) return;
     // One string that is not UTF-8 would make the collector refuse the whole batch.
     value = value.substr(0, 1024);
-    const bool ascii = std::ranges::all_of(value, [](char c) { return c > 0; });
+    const bool ascii = std::ranges::all_of(value, [](uint8_t c) { return c < 0x80; });
     const std::string text = ascii ? std::string(value) : absl::CHexEscape(value);
     span->SetAttribute(key, otel::nostd::string_view(text));
   };

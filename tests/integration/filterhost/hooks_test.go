@@ -188,3 +188,31 @@ func TestIdentityHeadersFromAClientReachNoBackend(t *testing.T) {
 	}
 	h.Equal(t, "a credential", echo.Header.Get("X-Auth-Token"), "kept")
 }
+
+func TestABackendGetsNoWholeRequestBeforeTheFiltersHaveSeenItsEnd(t *testing.T) {
+	t.Parallel()
+	backend := h.Listen(t)
+	gateway := puppets(t).Start(t, backend.Addr)
+	for _, body := range []string{"pay", ""} {
+		client := h.Dial(t, gateway.Addr).AsHTTP2Client()
+		client.Headers(1, false, h.RequestFields("POST", "/", fmt.Sprint("content-length: ", len(body)), "x-a: qb:judge")...).Data(1, false, body)
+		server := backend.Accept()
+		request := server.Request()
+		client.Data(1, true, "")
+		if got, err := io.ReadAll(request.Body); err == nil {
+			t.Errorf("the backend got all of %q", got)
+		}
+	}
+}
+
+func TestAFilterThatEditedTheTargetWithinItsRuleStillGuardsTheNextOne(t *testing.T) {
+	t.Parallel()
+	site := puppets(t)
+	site.Others = append(site.Others, h.Route("admin", `attachments {listener: "site"} rules {matches {path_prefix: "/admin"} filters: "a" filters: "b"`+h.To("site")+`}`))
+	gateway := site.Start(t, h.NewBackend(t, "app").Addr)
+	// Under /admin, a runs again, and so moves the request back.
+	echo := h.Get(t, gateway.URL, "x-a: qh:mark qh:path=/same", "x-b: qh:path=/admin").Echo()
+	h.Equal(t, "filters", echo.URI+" "+seen(echo.Header), "/same a#1 a#1")
+	h.Send(t, "POST", gateway.URL, "abc", "x-b: qh:path=/admin qb:fail").Want(500)
+	h.Equal(t, "the backend's own query", h.Get(t, gateway.URL+"?a", "x-a: qh:query=b").Echo().URI, "/?b")
+}

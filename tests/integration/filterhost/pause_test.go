@@ -158,3 +158,14 @@ func TestRandomPausesAbortsAndSwapsCorruptNoBodyAndLeakNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestALeftOverTimerEndsNoLaterPause(t *testing.T) {
+	t.Parallel()
+	gateway := puppets(t, "pause_timeout {nanos: 200000000}").Start(t, h.NewBackend(t, "app").Addr)
+	// The head and the body arrive together, so the body has paused when the head's timer fires.
+	h.Dial(t, gateway.Addr).Send(h.Head("POST / HTTP/1.1", "Content-Length: 1", "x-a: qh:stray qb:hang"), "a").Response().Want(504)
+	h.Get(t, gateway.URL, "x-a: qh:stray qr:fail", "x-b: qh:hang").Want(500)
+	h.Get(t, gateway.URL, "x-a: qh:stray qh:cancel qr:fail", "x-b: qh:hang").Want(504)
+	// Asking for the body again and again must not spin the worker.
+	h.Send(t, "POST", gateway.URL, "abc", "x-a: qh:collect=9 qr:collect=9").Want(500)
+}

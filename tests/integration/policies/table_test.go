@@ -19,7 +19,9 @@ func everySourceAndPolicyIsEditedAndDeleted(s *scene) {
 	s.awaitCondition("httproute/web", "Accepted", "True Accepted")
 	s.awaitCondition("oup/orders", "Accepted", "True Accepted")
 	s.AwaitField("{.status.observedGeneration} {.status.conditions[*].type}", "1 Accepted", "-n", s.ns, "ort/orders")
-	load := h.StartLoad(s, 1, func() error { return h.ServedBy("static")(h.NewClient(s, h.ClientOptions{NoKeepAlive: true}).Try("GET", s.url+"/static", "")) })
+	load := h.StartLoad(s, 1, func() error {
+		return h.ServedBy("static")(h.NewClient(s, h.ClientOptions{NoKeepAlive: true}).Try("GET", s.url+"/static", ""))
+	})
 
 	// A baseline for the Gateway's routes of both kinds, and one route's addition to it.
 	base := func(layer, frames string) string {
@@ -214,11 +216,11 @@ func guardedRouteIsNeverOpenFromTheStart(s *scene) {
 
 func schemasRefuseWhatTheyCanAndKindsHaveColumns(s *scene) {
 	for yaml, field := range map[string]string{
-		object("OctopusRoute", s.in("a"), "path: /a"):                                         "spec.upstream",
-		object("OctopusGateway", s.in("a"), "isolation: alone"):                               "spec.isolation",
-		object("OctopusUpstream", s.in("a"), "targets: [{host: a, port: 65536}]"):             "spec.targets[0].port",
-		policy(s.in("a"), "Gateway/edge", "overrides: {jwt: {mode: sufficient}}"):             "spec.overrides.jwt.mode",
-		policy(s.in("a"), "Gateway/edge", "defaults: {timeouts: {idle: soon}}"):               "spec.defaults.timeouts.idle",
+		object("OctopusRoute", s.in("a"), "path: /a"):                                                       "spec.upstream",
+		object("OctopusGateway", s.in("a"), "isolation: alone"):                                             "spec.isolation",
+		object("OctopusUpstream", s.in("a"), "targets: [{host: a, port: 65536}]"):                           "spec.targets[0].port",
+		policy(s.in("a"), "Gateway/edge", "overrides: {jwt: {mode: sufficient}}"):                           "spec.overrides.jwt.mode",
+		policy(s.in("a"), "Gateway/edge", "defaults: {timeouts: {idle: soon}}"):                             "spec.defaults.timeouts.idle",
 		policy(s.in("a"), "Gateway/edge", "defaults: {rateLimit: {store: {keyPrefix: x, address: 'a:1'}}}"): "keyPrefix",
 	} {
 		h.Contains(s, "the API server's refusal", s.TryKubectl(yaml, "create", "--filename", "-").Stderr, field)

@@ -3,6 +3,7 @@ package upstream
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	h "cuttle.dev/tests/harness"
 )
@@ -35,4 +36,18 @@ func TestTheTimeoutForAResponsesHeadSparesItsBody(t *testing.T) {
 	h.Get(t, gateway.URL).Want(504)
 	server.Send("0\r\n\r\n")
 	streaming.Expect("0\r\n\r\n")
+}
+
+func TestAClientThatUsesUpTheTimeItselfOpensNoBreaker(t *testing.T) {
+	t.Parallel()
+	backend := h.Listen(t)
+	gateway := h.Site{Rule: "timeouts {request {seconds: 3}}", Cluster: "circuit_breaker {failure_ratio: 0.5 min_requests: 1}"}.Start(t, backend.Addr)
+	client := h.Dial(t, gateway.Addr).Send(h.Head("POST / HTTP/1.1", "Content-Length: 1"))
+	backend.Accept()
+	time.Sleep(2 * time.Second) // the client's slowness is the input
+	client.Send("a").Response().Want(504)
+
+	client = h.Dial(t, gateway.Addr).Send(h.Head("GET / HTTP/1.1"))
+	backend.Accept().Send(h.OK(""))
+	client.Response().Want(200)
 }

@@ -136,6 +136,13 @@ static cuttle_verdict act(struct puppet* puppet, cuttle_exchange* x, cuttle_fiel
   if (IS("hang")) return CUTTLE_PAUSE;
   if (IS("thread")) return on_another_thread(resume_twice, (void*)host->ticket(x)), CUTTLE_PAUSE;
   if (IS("timer")) return host->timer(x, 0, 1), CUTTLE_PAUSE;
+  if (IS("stray")) return host->timer(x, 0, 1), CUTTLE_CONTINUE;
+  if (IS("cancel")) return host->cancel(x, 1), CUTTLE_CONTINUE;
+  if (IS("judge")) {
+    bool last = false;
+    host->body(x, &last);
+    return last && !host->has_trailers(x) ? CUTTLE_FAIL : CUTTLE_CONTINUE;
+  }
   if (IS("release")) return on_another_thread(resume_parked, NULL), CUTTLE_CONTINUE;
   if (IS("park")) {
     pthread_mutex_lock(&mutex);
@@ -163,6 +170,7 @@ static cuttle_verdict act(struct puppet* puppet, cuttle_exchange* x, cuttle_fiel
   if (IS("body")) done = host->set_body(x, str(argument));
   if (IS("status")) done = host->set_status(x, atoi(argument));
   if (IS("path")) done = host->set(x, CUTTLE_PATH, str(argument));
+  if (IS("query")) done = host->set(x, CUTTLE_BACKEND_QUERY, str(argument));
   if (IS("backend")) done = host->set_backend(x, str(strchr(argument, '@') + 1), atoi(argument), 0);
   if (IS("known")) done = host->set_backend(x, str(argument), 80, CUTTLE_BACKEND_KNOWN);
   if (IS("remember")) done = (host->set_attribute(x, CUTTLE_STR("a"), str(argument)), true);
@@ -217,10 +225,10 @@ static cuttle_verdict on_response_trailers(void* self, cuttle_exchange* x) {
   return obey(self, x, "st", CUTTLE_RESPONSE_TRAILERS);
 }
 
-// The hooks "qr" and "sr" run when a pause ends, by whether there is a response yet.
+// The hooks "qr" and "sr" run when a pause ends.
 static cuttle_verdict on_resume(void* self, cuttle_exchange* x) {
-  return host->status(x) == 0 ? obey(self, x, "qr", CUTTLE_REQUEST_HEADERS)
-                              : obey(self, x, "sr", CUTTLE_RESPONSE_HEADERS);
+  return !host->at_response(x) ? obey(self, x, "qr", CUTTLE_REQUEST_HEADERS)
+                               : obey(self, x, "sr", CUTTLE_RESPONSE_HEADERS);
 }
 
 static cuttle_verdict on_timer(void* self, cuttle_exchange* x, uint64_t tag) {

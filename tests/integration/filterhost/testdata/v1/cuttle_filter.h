@@ -1,7 +1,7 @@
 // The interface between Cuttle and a filter. It is C99, and all that a filter needs.
 //
-// A module is a shared object ID.so that defines cuttle_filter_entry. It is trusted code, and is
-// never unloaded. docs/filters.md is the guide.
+// A module is a shared object ID.so that defines cuttle_filter_entry. It is trusted code, and
+// once accepted is never unloaded. docs/filters.md is the guide.
 //
 // Compatibility. Tables and argument structs start with their size and grow only at the end, and
 // constants keep their values. So a module keeps working with every later Cuttle.
@@ -90,7 +90,7 @@ enum {
 typedef int32_t cuttle_property;
 enum {
   // * Setting one of these three has the request routed again, once this filter lets it go on.
-  // If another rule wins, that rule's filters run from the first, except for this one.
+  // If another rule wins, that rule's filters run from the first, but for this head hook.
   CUTTLE_METHOD = 0,
   CUTTLE_PATH = 1,   // Normalized, before the route's rewrite.
   CUTTLE_QUERY = 2,  // Without its '?'. Absent if there is none.
@@ -120,6 +120,8 @@ enum {
   // Who made the response: absent for a backend, "filter_reply" for a filter, "route_reply" for a
   // redirect, preflight or probe, and otherwise the error's cause, such as "no_endpoint".
   CUTTLE_CAUSE = 14,
+  // * As CUTTLE_BACKEND_PATH, for the query.
+  CUTTLE_BACKEND_QUERY = 15,
 };
 
 enum { CUTTLE_LOG_DEBUG = 0, CUTTLE_LOG_INFO = 1, CUTTLE_LOG_WARNING = 2, CUTTLE_LOG_ERROR = 3 };
@@ -141,7 +143,8 @@ enum {
   CUTTLE_BACKEND_KNOWN = 1,
 };
 
-// An HTTP request of the filter's own. Redirects are not followed.
+// An HTTP request of the filter's own. Redirects are not followed. Content-Length is always the
+// true one; a GET or HEAD with no body has it only if `headers` lists it.
 typedef struct cuttle_call {
   uint32_t size;  // sizeof(cuttle_call)
   uint32_t flags;
@@ -240,15 +243,15 @@ typedef struct cuttle_host {
   // must call it, or the exchange fails.
   bool (*forget_length)(cuttle_exchange* x);
   // [worker] At the head, before returning CUTTLE_PAUSE: on_resume follows when the whole body has
-  // come, or more than `max_bytes`. Meanwhile the route's timeouts apply, and not the deadline of a
-  // pause, and no verdict but CUTTLE_FAIL counts. The body hooks still see all of it later. A
-  // tunnel counts as having no body.
+  // come, or more than `max_bytes`, or both. Meanwhile the route's timeouts apply, and not the
+  // deadline of a pause, and no verdict but CUTTLE_FAIL counts. The body hooks still see all of it
+  // later. A tunnel counts as having no body. False if the filter has been given that much already.
   bool (*collect_body)(cuttle_exchange* x, size_t max_bytes);
   // [worker] At the head: what has been collected, and in `*whole` whether that is all. At a piece
   // of the body: that piece, and whether it is the last. `whole` may be NULL.
   cuttle_str (*body)(cuttle_exchange* x, bool* whole);
   // [worker] At the head: replaces the whole body, and sets Content-Length. At a piece: replaces
-  // that piece. `data` may be empty.
+  // that piece. `data` may be empty. False at the head of a tunnel, or of a request for one.
   bool (*set_body)(cuttle_exchange* x, cuttle_str data);
 
   // [worker] Answers in place of the backend, or replaces a response whose head has not gone on.
@@ -271,15 +274,23 @@ typedef struct cuttle_host {
   void (*timer)(cuttle_exchange* x, uint32_t milliseconds, uint64_t tag);
 
   // [worker] Attributes pass text between the filters of one request. No client can set one.
-  // Valid until on_end returns.
+  // Valid until it is set again, or on_end returns.
   cuttle_str (*attribute)(cuttle_exchange* x, cuttle_str name);
   void (*set_attribute)(cuttle_exchange* x, cuttle_str name, cuttle_str value);
+
+  // [worker] Drops this filter's call-outs and timer with `tag`. No hook follows for them.
+  void (*cancel)(cuttle_exchange* x, uint64_t tag);
+  // [worker] Whether the running hook is about the response. Both messages may be paused at once.
+  bool (*at_response)(cuttle_exchange* x);
+  // [worker] At the last piece of a body: whether trailers follow.
+  bool (*has_trailers)(cuttle_exchange* x);
 } cuttle_host;
 
 // What a filter offers. Any hook may be NULL, which costs nothing. `self` is what on_config gave.
 //
-// Filters run in the same order in both directions. Response hooks run for every final response,
-// also one that Cuttle or a filter made before this filter had seen the request.
+// Filters run in the same order in both directions. Response hooks also run for a response that
+// Cuttle or a filter made before this filter had seen the request. They run for one response only:
+// if a later filter replaces it, or it fails there, the new one goes on from that filter.
 typedef struct cuttle_filter {
   uint32_t size;     // sizeof(cuttle_filter)
   uint32_t version;  // CUTTLE_ABI_VERSION
@@ -297,7 +308,8 @@ typedef struct cuttle_filter {
   void (*on_config_timer)(void* self, uint64_t tag);
 
   // [worker] At a head, `end` says that nothing follows. Otherwise the body hook is called until
-  // its own `end`, for which `data` may be empty, and then the trailers hook if there are any.
+  // its own `end`, for which `data` may be empty, and then the trailers hook if there are any. The
+  // receiver does not get a whole message before those have let it go on.
   cuttle_verdict (*on_request_head)(void* self, cuttle_exchange* x, bool end);
   cuttle_verdict (*on_request_body)(void* self, cuttle_exchange* x, cuttle_str data, bool end);
   cuttle_verdict (*on_request_trailers)(void* self, cuttle_exchange* x);
@@ -305,9 +317,9 @@ typedef struct cuttle_filter {
   cuttle_verdict (*on_response_body)(void* self, cuttle_exchange* x, cuttle_str data, bool end);
   cuttle_verdict (*on_response_trailers)(void* self, cuttle_exchange* x);
 
-  // [worker] These give the verdict on the paused message that the ticket, call-out or timer was
-  // asked for in. If the filter has not paused that, only `reply` and CUTTLE_FAIL count. With no
-  // on_resume, resuming continues.
+  // [worker] These give the verdict on the head, piece or trailers that the ticket, call-out or
+  // timer was asked for in. If the filter is not holding that, only `reply` and CUTTLE_FAIL count.
+  // With no on_resume, resuming continues.
   cuttle_verdict (*on_resume)(void* self, cuttle_exchange* x);
   cuttle_verdict (*on_call_done)(void* self, cuttle_exchange* x, uint64_t tag,
                                  const cuttle_call_result* result);
@@ -318,9 +330,9 @@ typedef struct cuttle_filter {
   void (*on_end)(void* self, cuttle_exchange* x);
 } cuttle_filter;
 
-// The one symbol that a module exports. It is called once, before any hook. `host`, and the table
-// that is returned, last as long as the process. Return NULL if `host->size` is too small for a
-// function that the filter needs.
+// The one symbol that a module exports. It is called before any hook, and again only if it was
+// refused. `host`, and the table that is returned, last as long as the process. Return NULL if
+// `host->size` is too small for a function that the filter needs.
 __attribute__((visibility("default"))) const cuttle_filter* cuttle_filter_entry(
     const cuttle_host* host);
 
