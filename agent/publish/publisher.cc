@@ -30,6 +30,18 @@ std::string Describe(const v1::ResourceFailure& failure) {
   return absl::StrFormat("%s %s: %s", kind, failure.key().name(), failure.message());
 }
 
+// Failures end up in status, and a tenant can make a dedicated proxy say anything. So it is heard
+// only about what it was sent, and not about the filters that every namespace shares.
+void KeepOwnFailures(const Snapshot& slice, v1::Ack& ack) {
+  const auto is_foreign = [&slice](const v1::ResourceFailure& failure) {
+    const auto found = slice.resources.find(Key(failure.key().kind(), failure.key().name()));
+    return found == slice.resources.end() ||
+           (found->second->has_filter() && found->second->filter().source().namespace_().empty());
+  };
+  auto& failures = *ack.mutable_failures();
+  failures.erase(std::remove_if(failures.begin(), failures.end(), is_foreign), failures.end());
+}
+
 }  // namespace
 
 Publisher::Publisher(Options options)
@@ -69,9 +81,12 @@ void Publisher::Open(Stream* stream, Role role, std::string address, std::string
 }
 
 void Publisher::Receive(Stream* stream, v1::ProxyMessage message) {
-  Post([this, stream, message = std::move(message)] {
+  Post([this, stream, message = std::move(message)]() mutable {
     const auto peer = peers_.find(stream);
     if (peer == peers_.end()) return;
+    if (message.has_ack() && !peer->second.slice->empty()) {
+      KeepOwnFailures(*peer->second.snapshot, *message.mutable_ack());
+    }
     Handle(peer->second, message);
     Advance(stream);
   });

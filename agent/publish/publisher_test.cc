@@ -369,5 +369,27 @@ TEST_P(PublisherProperty, AccumulatedUpdatesEqualTheSnapshotOfTheirVersion) {
 
 INSTANTIATE_TEST_SUITE_P(Seeds, PublisherProperty, testing::Range(0, 10));
 
+TEST_F(PublisherTest, HearsADedicatedProxyOnlyAboutWhatIsItsOwn) {
+  Publish({Parse("name: 'own' listener {dedicated_to: 'shop/web'}"),
+           Parse("name: 'other' listener {}"),
+           Parse("name: 'r' route {attachments {listener: 'own'} rules {filters: 'common'}}"),
+           Parse("name: 'common' filter {source {kind: 'ConfigFile'}}")});
+  FakeStream& proxy = streams_.emplace_back();
+  publisher_.Open(&proxy, Role::kProxy, "test", "shop/web");
+  v1::ProxyMessage message;
+  message.mutable_hello();
+  publisher_.Receive(&proxy, message);
+  const v1::Update update = ReadOne(proxy);
+  ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(
+      R"(ack {version: 1 failures {key {kind: RESOURCE_KIND_LISTENER name: 'own'}}
+              failures {key {kind: RESOURCE_KIND_LISTENER name: 'other'}}
+              failures {key {kind: RESOURCE_KIND_FILTER name: 'common'}}})",
+      &message));
+  message.mutable_ack()->set_epoch(update.epoch());
+  publisher_.Receive(&proxy, message);
+  Settle();
+  EXPECT_THAT(reports_, ElementsAre("1 has v1 less 1"));
+}
+
 }  // namespace
 }  // namespace cuttle::publish

@@ -92,6 +92,7 @@ class Merger {
     Node fields = Map({{"conditions", Conditions(desired_.conditions, live["conditions"])}});
     if (model::InfoOf(kind).group == model::kOctopusGroup) {
       Set(fields, "observedGeneration", Integer(desired_.generation));
+      if (kind == Kind::kOctopusGateway) Set(fields, "addresses", Addresses());
       return fields;
     }
     if (kind == Kind::kGatewayClass) {
@@ -106,13 +107,7 @@ class Merger {
 
     Set(fields, "listeners", Listeners(live["listeners"]));
     if (kind == Kind::kGateway) {
-      std::vector<Node> addresses;
-      addresses.reserve(desired_.addresses.size());
-      for (const model::Address& address : desired_.addresses) {
-        addresses.push_back(
-            Map({{"type", String(address.type)}, {"value", String(address.value)}}));
-      }
-      Set(fields, "addresses", List(std::move(addresses)));
+      Set(fields, "addresses", Addresses());
       // In a merge patch, null removes the field.
       const std::optional<int> sets = desired_.attached_listener_sets;
       Set(fields, "attachedListenerSets", sets ? Integer(*sets) : Node());
@@ -155,6 +150,15 @@ class Merger {
       if (FindBy(live, "type", condition.type).is_null()) merged.push_back(One(condition, Node()));
     }
     return List(std::move(merged));
+  }
+
+  [[nodiscard]] Node Addresses() const {
+    std::vector<Node> addresses;
+    addresses.reserve(desired_.addresses.size());
+    for (const model::Address& address : desired_.addresses) {
+      addresses.push_back(Map({{"type", String(address.type)}, {"value", String(address.value)}}));
+    }
+    return List(std::move(addresses));
   }
 
   [[nodiscard]] Node Listeners(const Node& live) const {

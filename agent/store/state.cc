@@ -288,7 +288,10 @@ void State::TranslateClasses() {
 
 State::KeySet State::PlanGroups() {
   KeySet replanned;
-  for (const ObjectKey& key : TakeDirty(Kind::kGateway, Kind::kListenerSet)) {
+  std::vector<ObjectKey> keys = TakeDirty(Kind::kGateway, Kind::kListenerSet);
+  std::ranges::move(TakeDirty(Kind::kOctopusGateway, Kind::kOctopusGateway),
+                    std::back_inserter(keys));
+  for (const ObjectKey& key : keys) {
     Lookups lookups(*this, key);
     const model::ObjectPtr object = objects_.Get(key);
     auto plan = object ? translate::PlanListeners(object, lookups) : std::nullopt;
@@ -533,12 +536,13 @@ std::optional<model::Status> State::SummaryStatus(const ObjectKey& key) {
   if (const auto policy = overlay_policies_.find(key); policy != overlay_policies_.end()) {
     return translate::OverlayPolicyStatus(policy->second, links_.UsesOf(key));
   }
+  std::optional<model::Status> defaults;
   if (const auto gateway = virtual_gateways_.find(key); gateway != virtual_gateways_.end()) {
-    return gateway->second;
+    defaults = gateway->second;
   }
   awaiting_ack_.erase(key);
   const auto found = groups_.find(key);
-  if (found == groups_.end() || !found->second.merged) return std::nullopt;
+  if (found == groups_.end() || !found->second.merged) return defaults;
   const Group& group = found->second;
   std::vector<translate::ListenerState> states;
   for (const translate::ParentListener& listener : group.parent->listeners) {
@@ -551,7 +555,8 @@ std::optional<model::Status> State::SummaryStatus(const ObjectKey& key) {
     }
     state.attached_routes = links_.AttachedRoutes(listener.resource);
   }
-  return translate::GroupStatus(*group.plan, *group.merged, states);
+  const model::Status status = translate::GroupStatus(*group.plan, *group.merged, states);
+  return defaults ? translate::WithProxies(*std::move(defaults), status) : status;
 }
 
 StatusChanges State::CommitStatuses() {

@@ -88,10 +88,17 @@ std::vector<Reach> ReachesOf(const model::Convention& convention, bool scripted)
 
 }  // namespace
 
-std::vector<Reach> AddConvention(const model::Object& route, View& view, policy::Layer& layer,
-                                 Problems& unresolved) {
+void AddConvention(const model::Object& route, const Scope& scope, View& view, policy::Layer& layer,
+                   RulesResult& result) {
   const auto& spec = route.as<model::OctopusRoute>();
-  const std::string_view script = FindScript(route, *spec.convention, view, unresolved);
+  model::Convention convention = *spec.convention;
+  // Its tenant would be sent the pods of every namespace.
+  if (scope.parent.dedicated && std::exchange(convention.endpoint_slices, false)) {
+    result.degraded.push_back({"Unsupported",
+                               "spec.convention.backendStrategy: a dedicated gateway knows no pods "
+                               "that no route names, so ServiceDNS is used. Choose that."});
+  }
+  const std::string_view script = FindScript(route, convention, view, result.unresolved);
   if (!script.empty()) {
     policy::AddWhole("convention.script",
                      Map({{"mode", String("host")},
@@ -99,8 +106,8 @@ std::vector<Reach> AddConvention(const model::Object& route, View& view, policy:
                           {"script", String(script)}}),
                      layer);
   }
-  policy::AddWhole("convention", ConfigOf(spec.route, *spec.convention, view), layer);
-  return ReachesOf(*spec.convention, !script.empty());
+  policy::AddWhole("convention", ConfigOf(spec.route, convention, view), layer);
+  result.reaches = ReachesOf(convention, !script.empty());
 }
 
 }  // namespace cuttle::translate

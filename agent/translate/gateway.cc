@@ -26,7 +26,8 @@ std::string ListenerName(const model::ObjectKey& owner, std::string_view listene
 GroupResult TranslateGroup(const ListenerGroup& group, const Merged& merged,
                            const Options& options) {
   GroupResult result{.parent = {group.gateway, merged.settings.client_certificate,
-                                merged.settings.client_certificate_broken}};
+                                merged.settings.client_certificate_broken,
+                                !merged.settings.exposure.dedicated_to.empty()}};
   const bool tls_enabled = options.terminate_tls || group.object->origin == model::Origin::kFile;
   for (size_t i = 0; i < group.listeners.size(); ++i) {
     const model::Listener& spec = group.specs()[i];

@@ -37,6 +37,8 @@ struct Parent {
   model::ObjectKey gateway;
   std::optional<model::ObjectKey> client_certificate;
   bool client_certificate_broken = false;
+  // Its proxies run in its namespace, whose tenant can read all that they are sent.
+  bool dedicated = false;
   std::vector<ParentListener> listeners;
 };
 
@@ -70,5 +72,8 @@ GroupResult TranslateGroup(const ListenerGroup& group, const Merged& merged,
 // `states` has one for each of the group's listeners.
 model::Status GroupStatus(const ListenerGroup& group, const Merged& merged,
                           const std::vector<ListenerState>& states);
+
+// The status of a dedicated OctopusGateway, from that of its defaults and that of its group.
+model::Status WithProxies(model::Status defaults, const model::Status& group);
 
 }  // namespace cuttle::translate

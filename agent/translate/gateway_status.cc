@@ -181,4 +181,11 @@ model::Status GroupStatus(const ListenerGroup& group, const Merged& merged,
   return status;
 }
 
+model::Status WithProxies(model::Status defaults, const model::Status& group) {
+  defaults.conditions.push_back(
+      *std::ranges::find(group.conditions, kProgrammed, &Condition::type));
+  defaults.addresses = group.addresses;
+  return defaults;
+}
+
 }  // namespace cuttle::translate

@@ -90,7 +90,7 @@ class OctopusTranslator {
 
   policy::Layer OwnLayer() {
     policy::Layer layer = std::move(policy::LayersOf(route_).front());
-    if (by_convention()) result_.reaches = AddConvention(route_, view_, layer, result_.unresolved);
+    if (by_convention()) AddConvention(route_, scope_, view_, layer, result_);
     LayerProblems problems;
     ResolveLayer(route_, view_, layer, problems);
     for (Problem& problem : problems.unresolved) {

@@ -31,6 +31,26 @@ bool CarriesRequests(Kind kind) {
   return kind != Kind::kTlsRoute && kind != Kind::kTcpRoute && kind != Kind::kUdpRoute;
 }
 
+// The config file's keys open every route that uses them, so no tenant may hold them.
+void GuardConfigCredentials(const Parent& parent, View& view, Chain& chain) {
+  if (!parent.dedicated || IsTrusted(parent.gateway.ns, view)) return;
+  const auto is_secret = [](const ResourcePtr& resource) {
+    return resource->filter().source().kind() == "ConfigFile" &&
+           !resource->filter().credentials().empty();
+  };
+  for (const auto* links : {&chain.early, &chain.late}) {
+    for (const Chain::Link& link : *links) {
+      const auto found = std::ranges::find_if(link.filters->resources, is_secret);
+      if (found == link.filters->resources.end()) continue;
+      chain.faults.push_back({nullptr, "spec",
+                              absl::PermissionDeniedError(absl::Substitute(
+                                  "the config file's $0 holds secrets, and the dedicated $1 is not "
+                                  "in one of kubernetes.trusted_namespaces",
+                                  (*found)->filter().source().name(), parent.gateway.ToString()))});
+    }
+  }
+}
+
 void RecordConfig(std::string_view field, std::string_view key, v1::Rule& rule) {
   v1::Provenance& provenance = *rule.add_provenance();
   provenance.set_field(field);
@@ -159,8 +179,9 @@ Problems RoutePolicies::Apply(const Overlaid& overlaid,
     return own;
   }
 
-  const Chain chain =
+  Chain chain =
       BuildChain({route_, effective, std::move(external_auth), scope_.virtual_gateway}, view_);
+  GuardConfigCredentials(scope_.parent, view_, chain);
   std::string failure;
   for (const Chain::Fault& fault : chain.faults) failure = Blame(fault, own);
   if (chain.faults.size() == 1 && chain.reply != nullptr && chain.reply->status.ok()) {
@@ -186,6 +207,7 @@ bool RoutePolicies::Apply(const Overlaid& overlaid, std::vector<const SharedFilt
   }
   Chain chain = BuildChain(
       {route_, overlaid.effective, std::move(external_auth), nullptr, /*backend=*/true}, view_);
+  GuardConfigCredentials(scope_.parent, view_, chain);
   for (const policy::Merged& setting : overlaid.effective.settings) {
     if (policy::FindSetting(setting.name())->stage < Stage::kRule) continue;
     chain.faults.push_back({&setting.narrowest(), setting.name(),

@@ -118,13 +118,19 @@ VirtualGatewayResult TranslateVirtualGateway(const model::Object& gateway, View&
   if (problems.invalid.empty()) AddPreflightRoute(gateway, layers.front(), view, result.output);
 
   result.status.conditions = {Verdict(kAccepted, problems.invalid)};
-  if (gateway.as<model::OctopusGateway>().farp_binding) {
-    AddIfAny(kDegraded,
-             {{"Unsupported",
-               "spec.farpBinding: FARP is not supported, so no route is discovered for this "
-               "gateway. Write its routes as OctopusRoutes."}},
-             result.status.conditions);
+  const auto& spec = gateway.as<model::OctopusGateway>();
+  Problems degraded;
+  if (spec.farp_binding) {
+    degraded.push_back({"Unsupported",
+                        "spec.farpBinding: FARP is not supported, so no route is discovered for "
+                        "this gateway. Write its routes as OctopusRoutes."});
   }
+  if (spec.dedicated && !view.options().dedicated_gateways) {
+    degraded.push_back({"NoOperator",
+                        "spec.isolation: dedicated needs the operator, so the shared proxies serve "
+                        "its routes. Install the operator, or use shared."});
+  }
+  AddIfAny(kDegraded, degraded, result.status.conditions);
   return result;
 }
 
