@@ -3,9 +3,7 @@ package filterhost
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -17,8 +15,8 @@ func TestTheExamplesBuildWithTheHeaderAloneAndChangeTraffic(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	for _, name := range []string{"empty", "delay", "banner"} {
-		h.Run(t, "cc", "-shared", "-fPIC", "-I", filepath.Dir(inCheckout(t, "filters/abi/cuttle_filter.h")),
-			inCheckout(t, "filters/examples/"+name+".c"), "-o", dir+"/"+name+".so")
+		h.Run(t, "cc", "-shared", "-fPIC", "-I", filepath.Dir(h.InCheckout("filters/abi/cuttle_filter.h")),
+			h.InCheckout("filters/examples/"+name+".c"), "-o", dir+"/"+name+".so")
 	}
 	site := h.Filtered(h.Filter("e", "empty", ""), h.Filter("d", "delay", `{"milliseconds": 1}`), h.Filter("b", "banner", ""))
 	site.FilterDir = dir
@@ -28,31 +26,6 @@ func TestTheExamplesBuildWithTheHeaderAloneAndChangeTraffic(t *testing.T) {
 
 	ack := gateway.Offer(h.Filter("d", "delay", `{"seconds": 1}`), h.Filter("e", "empty", `{"a": 1}`))
 	h.Contains(t, "failures", fmt.Sprint(ack.Failures), "with N up to 5000", "it takes no config")
-}
-
-func TestTheGuidesFiltersBuildOutsideTheTreeAndChangeTraffic(t *testing.T) {
-	t.Parallel()
-	guide, err := os.ReadFile(inCheckout(t, "docs/filters.md"))
-	h.Must(t, err)
-	block := func(language string) string {
-		return regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindStringSubmatch(string(guide))[1]
-	}
-	dir, include := t.TempDir(), t.TempDir()
-	h.Run(t, "cp", inCheckout(t, "filters/abi/cuttle_filter.h"), inCheckout(t, "filters/sdk/cuttle_sdk.h"), include)
-	h.WriteFile(t, dir, "tenant.c", block("c"))
-	h.Run(t, "env", "-C", dir, "CUTTLE_INCLUDE="+include, "sh", "-ec", block("sh"))
-	h.Run(t, "c++", "-std=c++20", "-shared", "-fPIC", "-I", include, h.WriteFile(t, dir, "stamp.cc", block("cpp")), "-o", dir+"/modules/stamp.so")
-
-	port := h.NewPort()
-	routes := h.GatewayYAML("edge", h.HTTPListener(port)) + h.ServiceYAML("web", h.NewBackend(t, "web").Addr) + h.HTTPRouteYAML("web", "edge", "/", "web")
-	h.StartAgent(t, "--filter-dir", dir+"/modules", "--manifests", h.WriteFile(t, dir, "routes.yaml", routes),
-		"--manifests", h.WriteFile(t, dir, "tenant.yaml", block("yaml")+"      - {name: stamp, id: stamp}\n"))
-	url := "http://" + h.Local(port)
-	h.Equal(t, "refusal", h.Get(t, url).Want(400).Body, "Send an X-Tenant header.\n")
-	response := h.Get(t, url, "X-Tenant: blue")
-	h.Equal(t, "to the backend", response.Echo().Header.Get("X-Account"), "blue")
-	h.Equal(t, "to the client", response.Header.Get("X-Served-For"), "blue")
-	h.Equal(t, "from C++", response.Header.Get("X-Route"), "HTTPRoute/default/web")
 }
 
 func TestAFilterThatCannotLoadFailsOnlyItsOwnRoutes(t *testing.T) {

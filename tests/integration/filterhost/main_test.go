@@ -13,20 +13,10 @@ import (
 
 func TestMain(m *testing.M) { h.Main(m) }
 
-// inCheckout finds a file both under Bazel, which runs in the root, and under `go test`.
-func inCheckout(t testing.TB, path string) string {
-	if _, err := os.Stat(path); err != nil {
-		path = "../../../" + path
-	}
-	path, err := filepath.Abs(path)
-	h.Must(t, err)
-	return path
-}
-
 // buildPuppet builds testdata/puppet.c against the frozen header of version 1. So every test here
 // also shows that a module from the first release still works.
 func buildPuppet(t testing.TB, output string, flags ...string) {
-	testdata := inCheckout(t, "tests/integration/filterhost/testdata")
+	testdata := h.InCheckout("tests/integration/filterhost/testdata")
 	h.Run(t, "cc", append(flags, "-shared", "-fPIC", "-pthread", "-I", testdata+"/v1", testdata+"/puppet.c", "-o", output)...)
 }
 
