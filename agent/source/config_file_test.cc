@@ -98,8 +98,15 @@ TEST(ConfigFile, SubstitutesTheEnvironmentAndKeepsItsLines) {
   EXPECT_EQ(parsed.config.kubernetes.context, "${CUTTLE_UNSET}");
   EXPECT_EQ(parsed.config.gateway.workers, 3);
   EXPECT_THAT(Lines(parsed.warnings), ElementsAre(StartsWith("c.yaml:2: gateway.odd: ")));
-  EXPECT_THAT(Lines(Parse("\n# ${CUTTLE_UNSET}\n").faults),
-              ElementsAre(StartsWith("c.yaml:2: the variable CUTTLE_UNSET is not set")));
+}
+
+TEST(ConfigFile, NeedsAVariableUnlessItIsInAComment) {
+  for (const auto& [name, text] : {std::pair("c.yaml", "# ${A_}\na: |\n  # ${B_}\nb: 1 # ${C_}"),
+                                   std::pair("c.toml", "# ${A_}\n\na = ${B_}"),
+                                   std::pair("c.json", "{\n\n\"a\": \"${B_}\"}")}) {
+    EXPECT_THAT(Lines(Parse(text, name).faults),
+                ElementsAre(HasSubstr(":3: the variable B_ is not set")));
+  }
 }
 
 TEST(ConfigFile, MergesMapsKeyByKeyAndReplacesLists) {

@@ -19,13 +19,16 @@ namespace {
 
 using model::Node;
 
+constexpr std::string_view kUnsetWord = "cuttle_unset_variable_";
+
 struct Substituted {
   std::string text;
   // For each line of `text`, the line that it came from.
   std::vector<int> lines;
   // The lines that took something from the environment.
   std::set<int> changed;
-  std::vector<model::Fault> faults;
+  // For each variable that is not set, by the word that stands for it in `text`.
+  std::vector<std::pair<std::string, model::Fault>> unset;
 };
 
 Substituted Substitute(std::string_view text) {
@@ -47,10 +50,14 @@ Substituted Substitute(std::string_view text) {
       } else if (!fallback.empty()) {
         result.text += fallback.substr(2);
       } else {
-        result.faults.push_back(
-            {.line = number,
-             .message = absl::StrCat("the variable ", name, " is not set. Set it, or write ${",
-                                     name, ":-fallback}. Variables count in comments too.")});
+        // Only the parser can tell whether it is in a comment, where it does no harm.
+        const std::string word = absl::StrCat(kUnsetWord, result.unset.size(), "_");
+        result.text += word;
+        result.unset.emplace_back(
+            word, model::Fault{.line = number,
+                               .message = absl::StrCat("the variable ", name,
+                                                       " is not set. Set it, or write ${", name,
+                                                       ":-fallback}.")});
       }
     }
     absl::StrAppend(&result.text, line, "\n");
@@ -59,6 +66,13 @@ Substituted Substitute(std::string_view text) {
   }
   result.text.pop_back();
   return result;
+}
+
+void CollectUnset(const Node& node, std::string& out) {
+  for (const std::string* text : {&node.key, &node.text}) {
+    if (absl::StrContains(*text, kUnsetWord)) out += *text;
+  }
+  for (const Node& child : node.children) CollectUnset(child, out);
 }
 
 // Parsers quote the text that they stumble on, and that may be a secret which lacks its quotes.
@@ -201,18 +215,28 @@ std::vector<model::Fault> ConfigLayers::Add(const std::string& file, std::string
   const absl::StatusOr<std::string> text = model::DecodeText(content);
   if (!text.ok()) return in_file({ToFault(text.status())});
   Substituted substituted = Substitute(*text);
-  if (!substituted.faults.empty()) return in_file(std::move(substituted.faults));
 
   absl::StatusOr<Node> document = Parse(file, substituted.text);
   if (!document.ok()) {
     model::Fault fault = ToFault(document.status());
     const std::vector<int>& lines = substituted.lines;
     fault.line = lines[std::clamp<size_t>(fault.line, 1, lines.size()) - 1];
+    for (const auto& [word, unset] : substituted.unset) {
+      if (unset.line == fault.line) return in_file({unset});
+    }
     if (substituted.changed.contains(fault.line)) {
       absl::StrAppend(&fault.message, " (with this line's variables replaced by their values)");
     }
     return in_file({fault});
   }
+
+  std::string used;
+  CollectUnset(*document, used);
+  std::vector<model::Fault> faults;
+  for (const auto& [word, fault] : substituted.unset) {
+    if (absl::StrContains(used, word)) faults.push_back(fault);
+  }
+  if (!faults.empty()) return in_file(std::move(faults));
 
   const int offset =
       layers_.empty() ? 0 : layers_.back().offset + static_cast<int>(layers_.back().lines.size());
