@@ -52,3 +52,8 @@ prefix(
     name = "helm_packages",
     list = "//tools:packages/helm.txt",
 )
+
+prefix(
+    name = "monitoring_packages",
+    list = "//tools:packages/monitoring.txt",
+)

@@ -11,6 +11,9 @@
 #include "absl/strings/str_cat.h"
 #include "agent/cli/controller.h"
 #include "agent/cli/metrics.h"
+#include "agent/console/console.h"
+#include "agent/inspect/inspector.h"
+#include "agent/inspect/service.h"
 #include "agent/publish/embedded.h"
 #include "agent/publish/publisher.h"
 #include "agent/publish/server.h"
@@ -65,6 +68,7 @@ struct Agent::Parts {
   absl::Status Start(Options options);
   void StartCore(const Options& options, const std::string& own_namespace);
   absl::Status StartServers(const Options& options);
+  absl::Status StartConsole(const std::string& wanted);
   absl::Status StartFiles(Options& options);
   absl::Status StartAdmin(const Options& options);
   void Reload(const model::ConfigPtr& changed);
@@ -75,11 +79,14 @@ struct Agent::Parts {
   std::atomic<bool> draining = false;
   std::atomic<std::chrono::nanoseconds> pre_stop_delay;
 
+  inspect::Monitor monitor;
   std::optional<reconcile::Reconciler> reconciler;
   std::optional<publish::Publisher> publisher;
   std::unique_ptr<proxy::Proxy> proxy;
   std::optional<publish::EmbeddedStream> embedded;
+  std::optional<inspect::Inspector> inspector;
   std::unique_ptr<publish::Server> inspect;
+  std::unique_ptr<console::LoopbackServer> console;
   std::unique_ptr<publish::Server> discovery;
   std::unique_ptr<source::ManifestSource> manifests;
   std::optional<Controller> controller;
@@ -140,6 +147,7 @@ void Agent::Parts::StartCore(const Options& options, const std::string& own_name
       .files = true,
       .cluster = kubernetes.enabled || !options.kubeconfig.empty(),
       .config = config->initial(),
+      .on_batch = std::bind_front(&inspect::Monitor::OnBatch, &monitor),
       .on_resources = [this](auto changes) { publisher->Publish(std::move(changes)); },
   };
   core.translation.bind_addresses = options.bind_addresses;
@@ -156,16 +164,22 @@ void Agent::Parts::StartCore(const Options& options, const std::string& own_name
   reconciler.emplace(std::move(core));
   publisher.emplace(publish::Publisher::Options{
       .on_ack = std::bind_front(&reconcile::Reconciler::Acknowledge, &*reconciler),
-      .on_disconnect = std::bind_front(&reconcile::Reconciler::ForgetProxy, &*reconciler),
+      .on_disconnect =
+          [this](uint64_t stream) {
+            reconciler->ForgetProxy(stream);
+            monitor.OnDisconnect(stream);
+          },
+      .on_message = std::bind_front(&inspect::Monitor::OnMessage, &monitor),
   });
+  inspector.emplace(*publisher, monitor);
 }
 
 absl::Status Agent::Parts::StartServers(const Options& options) {
   using publish::Server;
-  absl::Status status =
-      Keep("--inspect", Server::StartInspect(options.inspect, *publisher), inspect);
+  absl::Status status = Keep("--inspect", inspect::Serve(options.inspect, *inspector), inspect);
   if (!status.ok()) return status;
   LOG(INFO) << "inspect listening on " << inspect->address();
+  if (status = StartConsole(options.console); !status.ok()) return status;
 
   if (!options.tls_dir.empty()) {
     status =
@@ -186,6 +200,21 @@ absl::Status Agent::Parts::StartServers(const Options& options) {
   return status;
 }
 
+absl::Status Agent::Parts::StartConsole(const std::string& wanted) {
+  if (wanted == "off") return absl::OkStatus();
+  const std::string address = wanted.empty() ? kDefaultConsole : wanted;
+  absl::Status status = Keep("--console", console::Serve(address, *inspector), console);
+  if (status.ok()) {
+    LOG(INFO) << "console listening on " << address.substr(0, address.rfind(':') + 1)
+              << console->port();
+  } else if (wanted.empty()) {
+    // Nobody asked for it, so it must not keep a second agent on this machine from starting.
+    LOG(INFO) << "going without a console. " << status.message();
+    return absl::OkStatus();
+  }
+  return status;
+}
+
 absl::Status Agent::Parts::StartFiles(Options& options) {
   reconciler->Post(model::Origin::kFile, std::move(options.objects));
   if (options.manifest_paths.empty()) {
@@ -202,7 +231,7 @@ absl::Status Agent::Parts::StartAdmin(const Options& options) {
       .address = options.admin,
       .started = [this] { return started(); },
       .ready = [this] { return ready(); },
-      .metrics = {&*metrics},
+      .metrics = {&*metrics, &monitor},
       .metrics_clients = config->initial()->admin.allowed_networks,
   };
   if (proxy) served.metrics.push_back(&proxy->metrics());

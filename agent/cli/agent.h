@@ -12,6 +12,8 @@
 
 namespace cuttle::cli {
 
+inline constexpr const char* kDefaultConsole = "127.0.0.1:9906";
+
 // A running agent: its sources, reconciler, publisher and ports, and the embedded proxy if there is
 // one. It belongs to the main thread.
 class Agent {
@@ -30,6 +32,8 @@ class Agent {
     std::string tls_dir;
     std::string admin = "127.0.0.1:9901";
     std::string inspect = "127.0.0.1:9902";
+    // "off" for none. Empty: kDefaultConsole, if that is free.
+    std::string console;
     std::string discovery = "127.0.0.1:9903";
     // Empty: no Gateway can be dedicated.
     std::string dedicated_discovery;

@@ -19,10 +19,12 @@
 #include "absl/strings/substitute.h"
 #include "agent/cli/agent.h"
 #include "agent/cli/commands.h"
-#include "agent/cli/demo_backend.h"
+#include "agent/console/loopback_server.h"
 #include "agent/model/decode.h"
 #include "agent/model/object.h"
 #include "common/process.h"
+#include "event2/buffer.h"
+#include "event2/http.h"
 
 namespace cuttle::cli {
 namespace {
@@ -30,9 +32,12 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
+using console::LoopbackServer;
+
 constexpr int kTrafficPort = 8080;
 constexpr int kAdminPort = 9901;
 constexpr int kInspectPort = 9902;
+constexpr int kConsolePort = 9906;
 
 // $0 is the port.
 constexpr std::string_view kRoutes = R"(
@@ -81,6 +86,7 @@ endpoints: [{addresses: [127.0.0.1]}]
 )";
 
 // $0 to $2 are the traffic, admin and Inspect addresses, $3 is grpcurl and $4 a note on it.
+// $5 is the console's address.
 constexpr std::string_view kGuide = R"(
 Cuttle is serving a demo Gateway on http://$0. In another terminal, try:
 
@@ -97,6 +103,8 @@ Cuttle is serving a demo Gateway on http://$0. In another terminal, try:
   # The snapshot that the proxy serves, and the version that it has applied.$4
   $3 -plaintext $2 cuttle.v1.Inspect/GetSnapshot
   $3 -plaintext $2 cuttle.v1.Inspect/ListProxies
+
+The console, with a picture of the routes and their traffic, is at http://$5/
 
 For routes of your own, run `cuttle serve --manifests DIR` or `cuttle serve --kubeconfig FILE`.
 Press Ctrl-C to stop.
@@ -123,6 +131,26 @@ std::pair<std::string, std::string_view> FindGrpcurl() {
           "\n  # Get grpcurl from https://github.com/fullstorydev/grpcurl, or use tools/grpcurl."};
 }
 
+// A backend that answers every request with its name and what it was asked.
+absl::StatusOr<std::unique_ptr<LoopbackServer>> StartBackend(std::string_view name, int port = 0) {
+  return LoopbackServer::Start("127.0.0.1", port, [name](evhttp_request* request) {
+    if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD) {
+      const std::string text = absl::StrCat("Hello from ", name, ". You asked for ",
+                                            evhttp_request_get_uri(request), "\n");
+      evbuffer_add(evhttp_request_get_output_buffer(request), text.data(), text.size());
+    }
+    evhttp_send_reply(request, HTTP_OK, "OK", nullptr);
+  });
+}
+
+// A loopback port that is free now: `preferred` if that is, and otherwise any.
+int FreePort(int preferred) {
+  for (const int port : {preferred, 0}) {
+    if (const auto server = StartBackend("", port); server.ok()) return (*server)->port();
+  }
+  return preferred;
+}
+
 int Fail(const absl::Status& status) {
   LOG(ERROR) << status.message();
   return 1;
@@ -131,10 +159,10 @@ int Fail(const absl::Status& status) {
 }  // namespace
 
 int Demo() {
-  std::vector<std::unique_ptr<DemoBackend>> backends;
+  std::vector<std::unique_ptr<LoopbackServer>> backends;
   std::string services;
   for (const char* name : {"web", "api", "canary"}) {
-    absl::StatusOr<std::unique_ptr<DemoBackend>> backend = DemoBackend::Start(name);
+    absl::StatusOr<std::unique_ptr<LoopbackServer>> backend = StartBackend(name);
     if (!backend.ok()) return Fail(backend.status());
     absl::SubstituteAndAppend(&services, kService, name, (*backend)->port());
     backends.push_back(*std::move(backend));
@@ -144,8 +172,10 @@ int Demo() {
       model::DecodeManifests(absl::Substitute(kRoutes, port) + services, "demo");
   CHECK(file.faults.empty()) << file.faults.front().ToString();
 
+  const std::string console = absl::StrCat("127.0.0.1:", FreePort(kConsolePort));
   Agent::Options options{.admin = absl::StrCat("127.0.0.1:", FreePort(kAdminPort)),
                          .inspect = absl::StrCat("127.0.0.1:", FreePort(kInspectPort)),
+                         .console = console,
                          .bind_addresses = {"127.0.0.1"}};
   // No load balancer is waiting to notice that we are leaving.
   options.defaults.gateway.pre_stop_delay = 0s;
@@ -160,7 +190,7 @@ int Demo() {
   const auto [grpcurl, note] = FindGrpcurl();
   absl::PrintF("%s",
                absl::Substitute(kGuide, absl::StrCat("127.0.0.1:", port), agent.admin_address(),
-                                agent.inspect_address(), grpcurl, note));
+                                agent.inspect_address(), grpcurl, note, console));
   std::fflush(stdout);
 
   WaitForTermination();

@@ -8,8 +8,11 @@
 #include "CLI/CLI.hpp"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
 #include "agent/cli/agent.h"
 #include "agent/cli/commands.h"
+#include "agent/cli/completion.h"
+#include "agent/cli/explain.h"
 #include "agent/cli/operator.h"
 #include "common/address.h"
 #include "common/process.h"
@@ -22,6 +25,8 @@ namespace {
 struct Flags {
   Agent::Options agent;
   OperatorOptions lifecycle;
+  AskOptions ask;
+  std::string shell;
   std::string proxy = "embedded";
   bool schema_only = false;
 };
@@ -71,6 +76,11 @@ void AddServe(CLI::App& verb, Flags& flags) {
       "DIR");
   AddAddress(verb, "--admin", options.admin, "Where to serve probes and /metrics");
   AddAddress(verb, "--inspect", options.inspect, "Where to serve the read-only Inspect API");
+  verb.add_option("--console", options.console, "Where on loopback to serve the console, or off")
+      ->type_name("ADDR")
+      ->default_str(kDefaultConsole)
+      ->check(CLI::Validator(
+          [](const std::string& text) { return text == "off" ? "" : CheckAddress(text); }, ""));
   AddAddress(verb, "--discovery", options.discovery, "Where cuttle-proxy dials")->needs(tls_dir);
   AddAddress(verb, "--dedicated-discovery", options.dedicated_discovery,
              "Where the proxies of dedicated gateways dial");
@@ -95,6 +105,90 @@ void AddValidate(CLI::App& verb, Flags& flags) {
   verb.add_flag("--schema-only", flags.schema_only,
                 "Check only what the API server would, and leave references unchecked");
   verb.footer("Example:\n  cuttle validate -c cuttle.yaml --manifests routes/\n");
+}
+
+CLI::Option* AddAsking(CLI::App& verb, AskOptions& options) {
+  verb.add_option("-o,--output", options.output, "For people or for scripts")
+      ->type_name("FORMAT")
+      ->capture_default_str()
+      ->check(CLI::IsMember({"text", "json"}));
+  return AddAddress(verb, "--inspect", options.inspect, "The Inspect port of the agent to ask");
+}
+
+void AddExplain(CLI::App& verb, Flags& flags) {
+  AskOptions& options = flags.ask;
+  verb.add_option("URL", options.url, "http or https, or for a connection tls, tcp or udp")
+      ->required()
+      ->type_name("");
+  verb.add_option("-X,--request", options.method, "The method; by default GET")
+      ->type_name("METHOD");
+  verb.add_option("-H,--header", options.headers, "A header, as in 'Name: value'; repeats")
+      ->type_name("HEADER")
+      ->allow_extra_args(false);
+  verb.add_option("--from", options.client_address, "The client's address, for IP rules to judge")
+      ->type_name("IP");
+  verb.add_option("--gateway", options.gateway, "Which Gateway is dialled, if several could be")
+      ->type_name("[NS/]NAME");
+  CLI::Option* const live = AddAsking(verb, options);
+  AddInputs(verb, flags.agent);
+  // Otherwise one of these would take the URL for a second path.
+  for (const char* name : {"--config", "--manifests", "--filter-dir"}) {
+    verb.get_option(name)->allow_extra_args(false)->excludes(live);
+  }
+  verb.footer(
+      "It asks a running agent, or with -c or --manifests reads those files. It sends no "
+      "request.\n\n"
+      "Examples:\n"
+      "  cuttle explain https://shop.example.com/cart\n"
+      "  cuttle explain -X POST -H 'x-canary: true' --from 203.0.113.7 "
+      "http://shop.example.com/api\n"
+      "  cuttle explain --manifests routes/ -o json http://shop.example.com:8080/\n");
+}
+
+void AddStatus(CLI::App& verb, AskOptions& options) {
+  AddAsking(verb, options);
+  verb.add_option("--expiry-days", options.expiry_days,
+                  "A certificate with fewer left is a problem")
+      ->type_name("N")
+      ->capture_default_str()
+      ->check(CLI::Range(0, 36'500).description(""));
+  verb.footer(
+      "It exits with 1 if anything is wrong.\n\n"
+      "Examples:\n"
+      "  cuttle status\n"
+      "  kubectl -n cuttle-system exec deploy/cuttle -c agent -- cuttle status\n");
+}
+
+void AddCompletion(CLI::App& verb, std::string& shell) {
+  verb.add_option("SHELL", shell, "The shell to print it for")
+      ->required()
+      ->type_name("NAME")
+      ->check(CLI::IsMember({"bash", "zsh", "fish"}));
+  verb.footer(
+      "Examples:\n"
+      "  source <(cuttle completion bash)\n"
+      "  cuttle completion fish >~/.config/fish/completions/cuttle.fish\n");
+}
+
+std::vector<Verb> VerbsOf(const CLI::App& app) {
+  std::vector<Verb> verbs;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    Verb& verb = verbs.emplace_back(command->get_name(), command->get_description());
+    for (const CLI::Option* option : command->get_options()) {
+      // As the help shows it: "DIR", or "FORMAT:{text,json}".
+      const std::string type = option->get_type_name();
+      Verb::Flag& flag = verb.flags.emplace_back(
+          Verb::Flag{.help = option->get_description(),
+                     .takes_value = option->get_expected_min() > 0,
+                     .takes_path = type == "FILE" || type == "PATH" || type == "DIR"});
+      for (const std::string& name : option->get_snames()) flag.names.push_back("-" + name);
+      for (const std::string& name : option->get_lnames()) flag.names.push_back("--" + name);
+      if (const size_t brace = type.find('{'); brace != std::string::npos) {
+        flag.choices = absl::StrSplit(type.substr(brace + 1, type.find('}') - brace - 1), ',');
+      }
+    }
+  }
+  return verbs;
 }
 
 void AddRendering(CLI::App& verb, OperatorOptions& options) {
@@ -123,6 +217,7 @@ void AddOperator(CLI::App& verb, OperatorOptions& options) {
   verb.add_option("-l,--log-level", options.log_level, "The least severe level to log")
       ->type_name("LEVEL")
       ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
+  verb.footer("Example:\n  cuttle operator --kubeconfig ~/.kube/config --edge-service cuttle\n");
 }
 
 void AddRender(CLI::App& verb, OperatorOptions& options) {
@@ -156,19 +251,33 @@ int Main(int argc, char** argv) {
   CLI::App app("Cuttle, a Kubernetes gateway. With no verb it runs the demo.", "cuttle");
   app.require_subcommand(0, 1);
   app.get_formatter()->enable_footer_formatting(false);
-  app.add_subcommand("demo", "Serve example routes and backends on loopback");
+  app.add_subcommand("demo", "Serve example routes and backends on loopback")
+      ->footer("Example:\n  cuttle demo\n");
   CLI::App& serve =
       *app.add_subcommand("serve", "Serve a config file, manifest files or a cluster");
   AddServe(serve, flags);
   CLI::App& validate = *app.add_subcommand("validate", "Check config and manifest files offline");
   AddValidate(validate, flags);
+  CLI::App& explain = *app.add_subcommand("explain", "Show what becomes of a request, and why");
+  AddExplain(explain, flags);
+  CLI::App& status = *app.add_subcommand("status", "Show Gateways, proxies and all that is wrong");
+  AddStatus(status, flags.ask);
   CLI::App& operate =
       *app.add_subcommand("operator", "Deploy dedicated gateways and keep Cuttle's certificates");
   AddOperator(operate, flags.lifecycle);
   CLI::App& render = *app.add_subcommand("render", "Print what the operator would create, offline");
   AddRender(render, flags.lifecycle);
-  const CLI::App& crd = *app.add_subcommand("crd", "Print the CustomResourceDefinitions");
-  const CLI::App& version = *app.add_subcommand("version", "Print the version and the TLS library");
+  const CLI::App& crd =
+      *app.add_subcommand("crd", "Print the CustomResourceDefinitions")
+           ->footer("Example:\n  cuttle crd | kubectl apply --server-side -f -\n");
+  CLI::App& completion = *app.add_subcommand("completion", "Print a shell's completion script");
+  AddCompletion(completion, flags.shell);
+  const CLI::App& version = *app.add_subcommand("version", "Print the version and the TLS library")
+                                 ->footer("Example:\n  cuttle version\n");
+  // Set last, as a verb starts out with its parent's.
+  app.footer(
+      "Examples:\n  cuttle serve --manifests routes/\n  cuttle explain http://localhost:8080/\n  "
+      "cuttle status\n");
   const std::string build = absl::StrCat("cuttle ", kVersion, " (", tls::LibraryName(), ")");
   app.set_version_flag("--version", build);
   try {
@@ -182,6 +291,12 @@ int Main(int argc, char** argv) {
     absl::PrintF("%s\ndeploys %s/%s:%s\n", build, kRegistry, kImagePath, kDeployVersion);
     return 0;
   }
+  if (completion.parsed()) {
+    absl::PrintF("%s", CompletionScript(flags.shell, VerbsOf(app)));
+    return 0;
+  }
+  if (explain.parsed()) return Explain(flags.ask, options);
+  if (status.parsed()) return ShowStatus(flags.ask);
   if (operate.parsed()) return RunOperator(std::move(flags.lifecycle));
   if (render.parsed()) return Render(flags.lifecycle);
   if (crd.parsed()) return PrintCrds();

@@ -6,7 +6,7 @@ namespace cuttle::publish {
 
 EmbeddedStream::EmbeddedStream(Publisher& publisher, proxy::Proxy& proxy)
     : publisher_(publisher), proxy_(proxy) {
-  publisher_.Open(this, Role::kProxy, "embedded");
+  publisher_.Open(this, "embedded");
   proxy_.Connect(
       [this](v1::ProxyMessage message) { publisher_.Receive(this, std::move(message)); });
 }

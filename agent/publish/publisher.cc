@@ -15,6 +15,7 @@
 #include "absl/strings/strip.h"
 #include "agent/publish/tailor.h"
 #include "cuttle/v1/inspect.pb.h"
+#include "google/protobuf/util/time_util.h"
 
 namespace cuttle::publish {
 namespace {
@@ -40,6 +41,15 @@ void KeepOwnFailures(const Snapshot& slice, v1::Ack& ack) {
   };
   auto& failures = *ack.mutable_failures();
   failures.erase(std::remove_if(failures.begin(), failures.end(), is_foreign), failures.end());
+}
+
+// Nor has it any say about the health of others' backends.
+void KeepOwnClusters(const Snapshot& slice, v1::Report& report) {
+  auto& unwell = *report.mutable_unwell();
+  const auto is_foreign = [&slice](const v1::Report::Unwell& one) {
+    return !slice.resources.contains(Key(v1::RESOURCE_KIND_CLUSTER, one.cluster()));
+  };
+  unwell.erase(std::remove_if(unwell.begin(), unwell.end(), is_foreign), unwell.end());
 }
 
 }  // namespace
@@ -69,11 +79,10 @@ void Publisher::Publish(store::ResourceChanges changes) {
   Post([this, changes = std::move(changes)]() mutable { Apply(std::move(changes)); });
 }
 
-void Publisher::Open(Stream* stream, Role role, std::string address, std::string dedicated_to) {
-  Post([this, stream, role, address = std::move(address), slice = std::move(dedicated_to)] {
-    Peer peer{.id = ++last_id_, .address = address, .session = Session(role)};
-    if (role == Role::kProxy) peer.slice = slice;
-    peer.snapshot = peer.slice ? &slices_.Acquire(slice) : &slices_.whole();
+void Publisher::Open(Stream* stream, std::string address, std::string dedicated_to) {
+  Post([this, stream, address = std::move(address), slice = std::move(dedicated_to)] {
+    Peer peer{
+        .id = ++last_id_, .address = address, .slice = slice, .snapshot = &slices_.Acquire(slice)};
     readers_[peer.snapshot].insert(stream);
     CHECK(peers_.emplace(stream, std::move(peer)).second);
     Advance(stream);
@@ -84,9 +93,10 @@ void Publisher::Receive(Stream* stream, v1::ProxyMessage message) {
   Post([this, stream, message = std::move(message)]() mutable {
     const auto peer = peers_.find(stream);
     if (peer == peers_.end()) return;
-    if (message.has_ack() && !peer->second.slice->empty()) {
+    if (message.has_ack() && !peer->second.slice.empty()) {
       KeepOwnFailures(*peer->second.snapshot, *message.mutable_ack());
     }
+    if (message.has_report()) KeepOwnClusters(*peer->second.snapshot, *message.mutable_report());
     Handle(peer->second, message);
     Advance(stream);
   });
@@ -145,8 +155,8 @@ void Publisher::Count(RemoteProxy& proxy) {
   options_.on_ack(proxy.id, ack, proxy.holding.dedicated_to());
 }
 
-void Publisher::ListProxies(absl::AnyInvocable<void(v1::ListProxiesResponse)> done) {
-  Post([this, done = std::move(done)]() mutable {
+void Publisher::Read(absl::AnyInvocable<void(const Snapshot&, v1::ListProxiesResponse)> use) {
+  Post([this, use = std::move(use)]() mutable {
     v1::ListProxiesResponse response;
     response.set_epoch(slices_.whole().epoch);
     response.set_version(version_);
@@ -162,13 +172,17 @@ void Publisher::ListProxies(absl::AnyInvocable<void(v1::ListProxiesResponse)> do
       const uint64_t applied = peer.session.ack().version();
       state.set_applied_version(applied == peer.snapshot->version ? response.version() : applied);
       *state.mutable_failures() = peer.session.ack().failures();
+      state.set_dedicated_to(peer.slice);
+      if (!peer.session.behind()) continue;
+      const std::chrono::nanoseconds lag = std::chrono::steady_clock::now() - peer.behind_since;
+      *state.mutable_lag() = google::protobuf::util::TimeUtil::NanosecondsToDuration(lag.count());
     }
     std::sort(response.mutable_proxies()->pointer_begin(),
               response.mutable_proxies()->pointer_end(),
               [](const v1::ProxyState* a, const v1::ProxyState* b) {
                 return std::tie(a->name(), a->address()) < std::tie(b->name(), b->address());
               });
-    done(std::move(response));
+    use(slices_.whole(), std::move(response));
   });
 }
 
@@ -222,10 +236,10 @@ void Publisher::Handle(Peer& peer, const v1::ProxyMessage& message) {
     if (!session.OnAck(message.ack(), *peer.snapshot)) return;
     CountFailures(peer, message.ack(), +1);
     CountFailures(peer, previous, -1);
-    if (options_.on_ack) options_.on_ack(peer.id, message.ack(), *peer.slice);
+    if (options_.on_ack) options_.on_ack(peer.id, message.ack(), peer.slice);
     v1::Holding holding;
     holding.set_proxy(peer.id);
-    holding.set_dedicated_to(*peer.slice);
+    holding.set_dedicated_to(peer.slice);
     holding.set_digest(session.acked_digest());
     *holding.mutable_failures() = message.ack().failures();
     holdings_.Set(std::move(holding));
@@ -235,6 +249,8 @@ void Publisher::Handle(Peer& peer, const v1::ProxyMessage& message) {
                  << message.nack().message();
     session.OnNack();
   }
+  if (options_.on_message && !message.has_hello())
+    options_.on_message(peer.id, peer.slice, message);
 }
 
 void Publisher::CountFailures(const Peer& peer, const v1::Ack& ack, int step) {
@@ -251,6 +267,7 @@ void Publisher::Advance(Stream* stream) {
   Peer& peer = peers_.at(stream);
   if (peer.writing) return;
   if (!peer.closed) {
+    if (!peer.session.behind()) peer.behind_since = std::chrono::steady_clock::now();
     if (std::optional<v1::Update> update =
             peer.session.Next(*peer.snapshot, options_.chunk_bytes)) {
       peer.writing = true;
@@ -267,7 +284,7 @@ void Publisher::Advance(Stream* stream) {
   }
   readers_[peer.snapshot].erase(stream);
   if (readers_[peer.snapshot].empty()) readers_.erase(peer.snapshot);
-  if (peer.slice) slices_.Release(*peer.slice);
+  slices_.Release(peer.slice);
   peers_.erase(stream);
   stream->Release();
 }

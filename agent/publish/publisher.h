@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -51,6 +52,9 @@ class Publisher {
     // follower's proxy counts too, while it holds the listeners that we would give it.
     std::function<void(uint64_t proxy, const v1::Ack&, const std::string& dedicated_to)> on_ack;
     std::function<void(uint64_t proxy)> on_disconnect;
+    // Each Report, Nack and valid Ack of one of our own proxies.
+    std::function<void(uint64_t proxy, const std::string& dedicated_to, const v1::ProxyMessage&)>
+        on_message;
     // A message ends with the resource that takes it past this size.
     size_t chunk_bytes = size_t{512} << 10;
   };
@@ -61,7 +65,7 @@ class Publisher {
 
   // A transport tells of a stream's life with these. `address` is for people. `dedicated_to`
   // names the slice that a proxy has proved its right to.
-  void Open(Stream* stream, Role role, std::string address, std::string dedicated_to = "");
+  void Open(Stream* stream, std::string address, std::string dedicated_to = "");
   void Receive(Stream* stream, v1::ProxyMessage message);
   void Written(Stream* stream);
   // Stream::Release follows, once, however often this is called.
@@ -70,8 +74,8 @@ class Publisher {
   // What the proxies of another agent hold now. `follower` is any name for its stream.
   void Relay(const void* follower, v1::Holdings holdings);
 
-  // `done` runs on the publisher's thread, after the work of all earlier calls.
-  void ListProxies(absl::AnyInvocable<void(v1::ListProxiesResponse)> done);
+  // `use` runs on the publisher's thread, after the work of all earlier calls, and must be quick.
+  void Read(absl::AnyInvocable<void(const Snapshot& whole, v1::ListProxiesResponse)> use);
 
   // Zero until the first snapshot is published.
   [[nodiscard]] uint64_t version() const { return version_; }
@@ -83,9 +87,10 @@ class Publisher {
     uint64_t id = 0;
     std::string address;
     Session session;
-    // Unset for an observer, which sees the whole.
-    std::optional<std::string> slice;
+    std::string slice;
     const Snapshot* snapshot = nullptr;
+    // When it was sent what it has yet to apply.
+    std::chrono::steady_clock::time_point behind_since;
     bool writing = false;
     bool closed = false;
   };

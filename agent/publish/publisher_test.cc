@@ -58,8 +58,9 @@ class PublisherTest : public testing::Test {
   v1::ListProxiesResponse Settle() {
     std::promise<v1::ListProxiesResponse> promise;
     auto future = promise.get_future();
-    publisher_.ListProxies(
-        [promise = std::move(promise)](auto list) mutable { promise.set_value(std::move(list)); });
+    publisher_.Read([promise = std::move(promise)](const Snapshot&, auto list) mutable {
+      promise.set_value(std::move(list));
+    });
     return future.get();
   }
 
@@ -67,14 +68,14 @@ class PublisherTest : public testing::Test {
     publisher_.Publish({++version_, std::move(changed), std::move(removed)});
   }
 
-  FakeStream& Open(Role role) {
+  FakeStream& Open() {
     FakeStream& stream = streams_.emplace_back();
-    publisher_.Open(&stream, role, "test");
+    publisher_.Open(&stream, "test");
     return stream;
   }
 
   FakeStream& Connect(v1::Capability lacking = v1::CAPABILITY_UNSPECIFIED) {
-    FakeStream& stream = Open(Role::kProxy);
+    FakeStream& stream = Open();
     v1::ProxyMessage message;
     message.mutable_hello()->set_name("edge");
     for (int value = 1; value <= v1::Capability_MAX; ++value) {
@@ -138,7 +139,7 @@ TEST_F(PublisherTest, SendsNothingBeforeTheFirstSnapshotEvenAnEmptyOne) {
 
 TEST_F(PublisherTest, ClosesAStreamThatSkipsTheHello) {
   Publish({Route("a")});
-  FakeStream& stream = Open(Role::kProxy);
+  FakeStream& stream = Open();
   Nack(stream);
   EXPECT_THAT(Drain(stream), IsEmpty());
   EXPECT_EQ(stream.released, 1);
@@ -270,20 +271,6 @@ TEST_F(PublisherTest, ReleasesAStreamOnceAndOnlyAfterItsWrite) {
   EXPECT_EQ(proxy.released, 1);
 }
 
-TEST_F(PublisherTest, ShowsObserversNoKeyWhereverItWasPut) {
-  const std::string certificate = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
-  const std::string key = "-----BEGIN PRIVATE KEY-----\nhush\n-----END PRIVATE KEY-----\n";
-  auto secret = std::make_shared<v1::Resource>();
-  secret->mutable_secret()->set_certificates(key + certificate + key);
-  secret->mutable_secret()->set_private_key(key);
-  Publish({secret});
-
-  const v1::Secret shown = ReadOne(Open(Role::kObserver)).resources(0).secret();
-  EXPECT_EQ(shown.certificates(), certificate);
-  EXPECT_EQ(shown.private_key(), "");
-  EXPECT_EQ(ReadOne(Connect()).resources(0).secret().private_key(), key);
-}
-
 class PublisherProperty : public PublisherTest, public testing::WithParamInterface<int> {};
 
 TEST_P(PublisherProperty, AccumulatedUpdatesEqualTheSnapshotOfTheirVersion) {
@@ -375,7 +362,7 @@ TEST_F(PublisherTest, HearsADedicatedProxyOnlyAboutWhatIsItsOwn) {
            Parse("name: 'r' route {attachments {listener: 'own'} rules {filters: 'common'}}"),
            Parse("name: 'common' filter {source {kind: 'ConfigFile'}}")});
   FakeStream& proxy = streams_.emplace_back();
-  publisher_.Open(&proxy, Role::kProxy, "test", "shop/web");
+  publisher_.Open(&proxy, "test", "shop/web");
   v1::ProxyMessage message;
   message.mutable_hello();
   publisher_.Receive(&proxy, message);

@@ -13,7 +13,6 @@
 #include "agent/publish/certificates.h"
 #include "common/backoff.h"
 #include "cuttle/v1/discovery.grpc.pb.h"
-#include "cuttle/v1/inspect.grpc.pb.h"
 #include "cuttle/v1/relay.grpc.pb.h"
 #include "grpc/grpc_security_constants.h"
 #include "grpcpp/security/server_credentials.h"
@@ -68,52 +67,35 @@ std::vector<std::unique_ptr<grpc::Service>> ListOf(std::unique_ptr<Services>... 
 
 // A call that the publisher writes to. It deletes itself when gRPC is done with it, which is never
 // before the publisher has released it.
-template <typename Reactor>
-class Call : public Reactor, public Stream {
+class SubscribeCall final : public grpc::ServerBidiReactor<v1::ProxyMessage, v1::Update>,
+                            public Stream {
  public:
-  explicit Call(Publisher& publisher) : publisher_(publisher) {}
-
-  void Write(v1::Update update) override {
-    update_ = std::make_unique<v1::Update>(std::move(update));
-    this->StartWrite(update_.get());
-  }
-
-  void Release() override { this->Finish(grpc::Status::OK); }
-
-  void OnWriteDone(bool ok) override {
-    update_.reset();
-    if (!ok) publisher_.Close(this);
-    publisher_.Written(this);
-  }
-
-  void OnCancel() override { publisher_.Close(this); }
-  void OnDone() override { delete this; }
-
- protected:
-  Publisher& publisher_;
-
- private:
-  std::unique_ptr<v1::Update> update_;
-};
-
-class SubscribeCall final : public Call<grpc::ServerBidiReactor<v1::ProxyMessage, v1::Update>> {
- public:
-  using Call::Call;
+  explicit SubscribeCall(Publisher& publisher) : publisher_(publisher) {}
 
   void Begin(const std::string& address, const absl::StatusOr<std::string>& slice) {
     if (!slice.ok()) return Finish(Refusal(address, slice.status()));
     // A cancellation must not end the call between these two steps.
     const std::lock_guard lock(beginning_);
-    publisher_.Open(this, Role::kProxy, absl::StrCat(address, slice->empty() ? "" : " as ", *slice),
-                    *slice);
+    publisher_.Open(this, absl::StrCat(address, slice->empty() ? "" : " as ", *slice), *slice);
     StartRead(&message_);
+  }
+
+  void Write(v1::Update update) override {
+    update_ = std::make_unique<v1::Update>(std::move(update));
+    StartWrite(update_.get());
   }
 
   void Release() override {
     {
       const std::lock_guard lock(beginning_);
     }
-    Call::Release();
+    Finish(grpc::Status::OK);
+  }
+
+  void OnWriteDone(bool ok) override {
+    update_.reset();
+    if (!ok) publisher_.Close(this);
+    publisher_.Written(this);
   }
 
   void OnReadDone(bool ok) override {
@@ -122,22 +104,14 @@ class SubscribeCall final : public Call<grpc::ServerBidiReactor<v1::ProxyMessage
     StartRead(&message_);
   }
 
+  void OnCancel() override { publisher_.Close(this); }
+  void OnDone() override { delete this; }
+
  private:
+  Publisher& publisher_;
   std::mutex beginning_;
+  std::unique_ptr<v1::Update> update_;
   v1::ProxyMessage message_;
-};
-
-class SnapshotCall final : public Call<grpc::ServerWriteReactor<v1::Update>> {
- public:
-  SnapshotCall(Publisher& publisher, bool watch) : Call(publisher), watch_(watch) {}
-
-  void Write(v1::Update update) override {
-    if (!watch_ && !update.more()) publisher_.Close(this);
-    Call::Write(std::move(update));
-  }
-
- private:
-  const bool watch_;
 };
 
 class DiscoveryService final : public v1::Discovery::CallbackService {
@@ -222,44 +196,6 @@ class RelayService final : public v1::Relay::CallbackService {
   Publisher& publisher_;
 };
 
-class InspectService final : public v1::Inspect::CallbackService {
- public:
-  explicit InspectService(Publisher& publisher) : publisher_(publisher) {}
-
-  grpc::ServerWriteReactor<v1::Update>* GetSnapshot(
-      grpc::CallbackServerContext* context, const v1::GetSnapshotRequest* /*request*/) override {
-    auto* call = new SnapshotCall(publisher_, /*watch=*/false);
-    if (publisher_.version() == 0) {
-      call->Finish({grpc::StatusCode::UNAVAILABLE,
-                    "No snapshot yet: the agent is still reading its sources. See its log."});
-    } else {
-      publisher_.Open(call, Role::kObserver, PeerAddress(*context));
-    }
-    return call;
-  }
-
-  grpc::ServerWriteReactor<v1::Update>* WatchSnapshots(
-      grpc::CallbackServerContext* context, const v1::WatchSnapshotsRequest* /*request*/) override {
-    auto* call = new SnapshotCall(publisher_, /*watch=*/true);
-    publisher_.Open(call, Role::kObserver, PeerAddress(*context));
-    return call;
-  }
-
-  grpc::ServerUnaryReactor* ListProxies(grpc::CallbackServerContext* context,
-                                        const v1::ListProxiesRequest* /*request*/,
-                                        v1::ListProxiesResponse* response) override {
-    grpc::ServerUnaryReactor* call = context->DefaultReactor();
-    publisher_.ListProxies([call, response](v1::ListProxiesResponse proxies) {
-      *response = std::move(proxies);
-      call->Finish(grpc::Status::OK);
-    });
-    return call;
-  }
-
- private:
-  Publisher& publisher_;
-};
-
 void KeepRenewed(const std::stop_token& stop, const std::filesystem::path& tls_dir) {
   absl::Status last;
   while (SleepFor(kRenewalInterval, stop)) {
@@ -315,10 +251,10 @@ absl::Status Server::SetCredentials(const Credentials& credentials) {
           {credentials.key, credentials.certificate}});
 }
 
-absl::StatusOr<std::unique_ptr<Server>> Server::StartInspect(const std::string& address,
-                                                             Publisher& publisher) {
-  return Start(address, grpc::InsecureServerCredentials(),
-               ListOf(std::make_unique<InspectService>(publisher)), /*for_tenants=*/false);
+absl::StatusOr<std::unique_ptr<Server>> Server::StartPlain(const std::string& address,
+                                                           std::unique_ptr<grpc::Service> service) {
+  return Start(address, grpc::InsecureServerCredentials(), ListOf(std::move(service)),
+               /*for_tenants=*/false);
 }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(

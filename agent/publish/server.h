@@ -28,7 +28,7 @@ struct Credentials {
   std::string cas;
 };
 
-// One of the agent's gRPC services on its port. gRPC's threads only hand messages to the
+// One of the agent's gRPC services on its port. Discovery's threads only hand messages to the
 // publisher, which must outlive the server, and no stream has a thread of its own.
 //
 // Addresses are "host:port", "[v6]:port", or ":port" for every address of both families.
@@ -50,9 +50,9 @@ class Server {
                                                                 Publisher& publisher);
   absl::Status SetCredentials(const Credentials& credentials);
 
-  // cuttle.v1.Inspect, in plain text, with reflection.
-  static absl::StatusOr<std::unique_ptr<Server>> StartInspect(const std::string& address,
-                                                              Publisher& publisher);
+  // Any service, in plain text and for any caller.
+  static absl::StatusOr<std::unique_ptr<Server>> StartPlain(const std::string& address,
+                                                            std::unique_ptr<grpc::Service> service);
 
   // Cancels the open streams.
   ~Server();

@@ -143,7 +143,9 @@ TEST(DiscoveryServer, FollowsAChangeOfCaWithoutARestart) {
 
 TEST(DiscoveryServer, DoesNotShareItsPort) {
   Agent agent("127.0.0.1:0", NewDirectory());
-  EXPECT_THAT(Server::StartInspect(agent.server->address(), agent.publisher).status().message(),
+  EXPECT_THAT(Server::StartDiscovery(agent.server->address(), NewDirectory(), agent.publisher)
+                  .status()
+                  .message(),
               testing::HasSubstr("in use"));
 }
 

@@ -1,7 +1,5 @@
 #include "agent/publish/session.h"
 
-#include <algorithm>
-
 #include "absl/log/log.h"
 #include "agent/publish/tailor.h"
 #include "api/proto/resource_kind.h"
@@ -47,7 +45,7 @@ void Session::OnNack() {
 }
 
 bool Session::IsDue(const Snapshot& snapshot) const {
-  if (awaiting_ack_ || snapshot.version == 0 || (role_ == Role::kProxy && !hello_)) return false;
+  if (awaiting_ack_ || snapshot.version == 0 || !hello_) return false;
   return snapshot.version != sent_version_ || (needs_whole_ && attempts_ < kMaxAttempts);
 }
 
@@ -68,16 +66,9 @@ void Session::BeginTransfer(const Snapshot& snapshot) {
       }
     }
   }
-  // People read what observers get. Chunks are taken from the back.
-  if (role_ == Role::kObserver) {
-    std::ranges::sort(transfer.resources, [](const auto& a, const auto& b) {
-      return a->body_case() != b->body_case() ? a->body_case() > b->body_case()
-                                              : a->name() > b->name();
-    });
-  }
   sent_version_ = snapshot.version;
   sent_digest_ = snapshot.digest;
-  awaiting_ack_ = role_ == Role::kProxy;
+  awaiting_ack_ = true;
 }
 
 std::optional<v1::Update> Session::Next(const Snapshot& snapshot, size_t chunk_bytes) {
@@ -90,11 +81,11 @@ std::optional<v1::Update> Session::Next(const Snapshot& snapshot, size_t chunk_b
   update.set_epoch(snapshot.epoch);
   update.set_version(sent_version_);
   update.set_base_version(transfer_->base_version);
+  update.set_wants_reports(transfer_->base_version == 0);
   size_t bytes = 0;
   for (auto& left = transfer_->resources; !left.empty() && bytes < chunk_bytes; left.pop_back()) {
     v1::Resource& resource = *update.add_resources();
     resource = *left.back();
-    if (role_ == Role::kObserver) Redact(resource);
     FailRulesThatNeed(lacking_, resource);
     bytes += resource.ByteSizeLong();
   }

@@ -26,20 +26,11 @@ struct Snapshot {
   absl::flat_hash_map<Key, store::ResourcePtr> resources;
 };
 
-enum class Role : uint8_t {
-  // Says hello, and gets an update only when it has acknowledged the one before.
-  kProxy,
-  // Only reads, and gets no private keys.
-  kObserver,
-};
-
 // The protocol's state for one stream: what the other end holds, and so what to send it next.
 // It remembers which keys changed and not their versions, so however far behind the other end is,
 // it takes no more room than the snapshot. No I/O; for one thread.
 class Session {
  public:
-  explicit Session(Role role) : role_(role) {}
-
   // `existed` and `exists` say whether the snapshot had the key before the change, and has it now.
   void NoteChange(const Key& key, bool existed, bool exists);
 
@@ -54,6 +45,8 @@ class Session {
   [[nodiscard]] const std::optional<v1::Hello>& hello() const { return hello_; }
   // The last Ack that counted.
   [[nodiscard]] const v1::Ack& ack() const { return ack_; }
+  // Whether an update has been sent that it has yet to apply.
+  [[nodiscard]] bool behind() const { return awaiting_ack_ || attempts_ > 0; }
   // The digest of the version that it names.
   [[nodiscard]] uint64_t acked_digest() const { return acked_digest_; }
 
@@ -68,7 +61,6 @@ class Session {
   [[nodiscard]] bool IsDue(const Snapshot& snapshot) const;
   void BeginTransfer(const Snapshot& snapshot);
 
-  Role role_;
   std::optional<v1::Hello> hello_;
   std::vector<v1::Capability> lacking_;
   v1::Ack ack_;

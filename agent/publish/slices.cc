@@ -8,10 +8,8 @@
 #include "common/digest.h"
 
 namespace cuttle::publish {
-namespace {
 
-// Every field by which one resource names another, but for a route's listeners. One that is missed
-// here fails closed: a dedicated proxy goes without what it names.
+// A field that is missed here fails closed: a dedicated proxy goes without what it names.
 std::vector<Key> References(const v1::Resource* resource) {
   std::vector<Key> keys;
   if (resource == nullptr) return keys;
@@ -43,6 +41,8 @@ std::vector<Key> References(const v1::Resource* resource) {
   add_all(v1::RESOURCE_KIND_SECRET, resource->cluster().tls().cas());
   return keys;
 }
+
+namespace {
 
 uint64_t ListenerDigest(const store::ResourcePtr& resource) {
   uint64_t digest = 0;

@@ -16,6 +16,9 @@
 
 namespace cuttle::publish {
 
+// All that a resource names, but for a route's listeners. It may be null.
+std::vector<Key> References(const v1::Resource* resource);
+
 // The snapshot, and the slice of it that each set of proxies may see. A slice is named as in
 // Listener.dedicated_to. It has its listeners, the routes that attach to them, whatever those name
 // in turn, and the settings. What nothing names is the shared proxies'.

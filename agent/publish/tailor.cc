@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -48,19 +47,6 @@ bool Needs(const v1::Rule& rule, v1::Capability capability) {
   return false;
 }
 
-// People paste keys into certificate files, so only what is marked as a certificate is kept.
-std::string CertificatesOf(std::string_view pem) {
-  constexpr std::string_view kBegin = "-----BEGIN CERTIFICATE-----";
-  constexpr std::string_view kEnd = "-----END CERTIFICATE-----";
-  std::string kept;
-  for (size_t begin = 0; (begin = pem.find(kBegin)) != std::string_view::npos;) {
-    pem.remove_prefix(begin + kBegin.size());
-    const std::string_view body = pem.substr(0, pem.find('-'));
-    if (pem.substr(body.size()).starts_with(kEnd)) absl::StrAppend(&kept, kBegin, body, kEnd, "\n");
-  }
-  return kept;
-}
-
 }  // namespace
 
 std::vector<v1::Capability> LackingCapabilities(const v1::Hello& hello) {
@@ -86,18 +72,6 @@ void FailRulesThatNeed(std::span<const v1::Capability> lacking, v1::Resource& re
                                     ", which this proxy lacks. Upgrade the proxy."));
     rule = std::move(failed);
   }
-}
-
-void Redact(v1::Resource& resource) {
-  if (resource.has_filter()) {
-    v1::Filter& filter = *resource.mutable_filter();
-    for (auto& credential : *filter.mutable_credentials()) credential.clear_value();
-    filter.set_ca_certificates(CertificatesOf(filter.ca_certificates()));
-  }
-  if (!resource.has_secret()) return;
-  v1::Secret redacted;
-  redacted.set_certificates(CertificatesOf(resource.secret().certificates()));
-  *resource.mutable_secret() = std::move(redacted);
 }
 
 }  // namespace cuttle::publish

@@ -14,7 +14,4 @@ std::vector<v1::Capability> LackingCapabilities(const v1::Hello& hello);
 // A rule that needs one of `lacking` keeps its matches and becomes a failure.
 void FailRulesThatNeed(std::span<const v1::Capability> lacking, v1::Resource& resource);
 
-// Removes private keys.
-void Redact(v1::Resource& resource);
-
 }  // namespace cuttle::publish

@@ -20,6 +20,7 @@
 namespace cuttle::reconcile {
 namespace {
 
+using Clock = std::chrono::steady_clock;
 using model::Origin;
 
 constexpr size_t kChurnBeforeTrim = 1000;
@@ -30,6 +31,8 @@ struct Inbox {
   model::ConfigPtr config;
   std::map<uint64_t, store::ProxyAck> acks;
   std::map<uint64_t, store::FilterTroubles::Report> troubles;
+  // When the first event or config came.
+  std::optional<Clock::time_point> arrived;
   bool files_synced = false;
   bool cluster_synced = false;
 };
@@ -76,6 +79,7 @@ class Reconciler::Loop {
     const std::lock_guard lock(mutex_);
     if (stopping_) return;
     edit(inbox_);
+    if (!inbox_.arrived && (inbox_.config || !inbox_.events.empty())) inbox_.arrived = Clock::now();
     has_mail_ = true;
     wake_.notify_one();
   }
@@ -99,9 +103,11 @@ class Reconciler::Loop {
       has_mail_ = false;
       Inbox inbox = std::exchange(inbox_, {});
       lock.unlock();
+      const Clock::time_point began = Clock::now();
+      const Clock::time_point arrived = inbox.arrived.value_or(began);
       Apply(std::move(inbox));
       if (options_.files || options_.cluster) continue;
-      Reconcile();
+      Reconcile(arrived, began);
       if (churn_ >= kChurnBeforeTrim) {
         // The C library would keep for ever what a big list or many deletions have freed.
         malloc_trim(0);
@@ -115,8 +121,13 @@ class Reconciler::Loop {
     for (auto& [id, event] : inbox.events) {
       if (bulk || !event.object) ++churn_;
       if (id.first == Origin::kFile && event.object) WarnOfOtherClass(*event.object);
+      const model::ObjectPtr before = state_.Get(event.key);
       state_.Set(id.first, event.key, std::move(event.object), std::move(event.refusal));
+      if (const model::ObjectPtr after = state_.Get(event.key); after != before) {
+        edits_.push_back({event.key, before != nullptr, after != nullptr});
+      }
     }
+    config_changed_ |= inbox.config != nullptr;
     if (inbox.config) state_.SetConfig(inbox.config);
     for (auto& [proxy, ack] : inbox.acks) state_.SetAck(proxy, std::move(ack));
     for (auto& [proxy, report] : inbox.troubles) state_.SetFilterTroubles(proxy, std::move(report));
@@ -124,7 +135,7 @@ class Reconciler::Loop {
     if (inbox.cluster_synced) options_.cluster = false;
   }
 
-  void Reconcile() {
+  void Reconcile(Clock::time_point arrived, Clock::time_point began) {
     store::ReferenceChanges references = state_.Translate();
     if (options_.on_references && !(references.added.empty() && references.removed.empty())) {
       options_.on_references(std::move(references));
@@ -133,8 +144,16 @@ class Reconciler::Loop {
     published_ = true;
 
     std::optional<store::ResourceChanges> resources = state_.CommitResources();
-    if (resources && options_.on_resources) options_.on_resources(*std::move(resources));
     store::StatusChanges statuses = state_.CommitStatuses();
+    const std::vector<Batch::Edit> edits = std::exchange(edits_, {});
+    const bool config_changed = std::exchange(config_changed_, false);
+    // First, so that whoever learns of a version can also learn what caused it.
+    if (options_.on_batch) {
+      options_.on_batch({arrived, Clock::now() - began, edits, config_changed,
+                         resources ? &*resources : nullptr, statuses,
+                         [this](const model::ObjectKey& key) { return state_.Get(key); }});
+    }
+    if (resources && options_.on_resources) options_.on_resources(*std::move(resources));
     LogComplaints(statuses);
     if (options_.on_statuses && !(statuses.changed.empty() && statuses.removed.empty())) {
       options_.on_statuses(std::move(statuses));
@@ -171,6 +190,9 @@ class Reconciler::Loop {
   store::State state_;
   bool published_ = false;
   size_t churn_ = 0;
+  // Since the last batch that was reported.
+  std::vector<Batch::Edit> edits_;
+  bool config_changed_ = false;
   absl::flat_hash_map<model::ObjectKey, std::vector<std::string>> logged_;
 
   std::mutex mutex_;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "agent/model/static_config.h"
+#include "agent/reconcile/batch.h"
 #include "agent/source/event.h"
 #include "agent/store/changes.h"
 #include "agent/translate/options.h"
@@ -33,6 +34,7 @@ class Reconciler final : public source::EventSink {
     model::ConfigPtr config;
 
     // These run on the reconciler's thread, and must not block. Any may be left unset.
+    std::function<void(const Batch&)> on_batch;
     std::function<void(store::ResourceChanges)> on_resources;
     std::function<void(store::StatusChanges)> on_statuses;
     std::function<void(store::ReferenceChanges)> on_references;

@@ -49,6 +49,11 @@ class State {
   void SetAck(uint64_t proxy, ProxyAck ack);
   void SetFilterTroubles(uint64_t proxy, FilterTroubles::Report report);
 
+  // Null if there is none. It stays the same pointer for as long as the object is the same.
+  [[nodiscard]] model::ObjectPtr Get(const model::ObjectKey& key) const {
+    return objects_.Get(key);
+  }
+
   // Reruns the translations whose inputs have changed.
   ReferenceChanges Translate();
 

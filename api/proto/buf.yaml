@@ -2,7 +2,7 @@ version: v2
 lint:
   use:
     - STANDARD
-  # Services are named as users type them, and Discovery and Inspect stream the same Update.
+  # Services are named as users type them, and two methods of Inspect stream the same message.
   except:
     - RPC_REQUEST_RESPONSE_UNIQUE
     - RPC_REQUEST_STANDARD_NAME

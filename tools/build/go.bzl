@@ -38,7 +38,7 @@ def go_test(name, srcs = [], size = "medium", **kwargs):
     """The tests of the Go package in this folder. `srcs` names the other packages that it imports."""
     _go_program_test(name = name, srcs = native.glob(["*.go"]) + srcs, args = ["-test.v"], size = size, **kwargs)
 
-def integration_test(name, agent = True, chart = False, data = [], **kwargs):
+def integration_test(name, agent = True, chart = False, data = [], env = {}, **kwargs):
     """A go_test on //tests/harness. One that runs only cuttle-proxy says `agent = False`.
 
     Args:
@@ -46,6 +46,7 @@ def integration_test(name, agent = True, chart = False, data = [], **kwargs):
       agent: whether the test runs the agent.
       chart: whether it renders the Helm chart.
       data: other files that it reads.
+      env: other variables that it gets.
       **kwargs: for go_test.
     """
     files = {
@@ -53,7 +54,7 @@ def integration_test(name, agent = True, chart = False, data = [], **kwargs):
         "CUTTLE_MINICLUSTER": "//tests/cluster:minicluster",
         "CUTTLE_PROXY": "//proxy",
     } | ({"CUTTLE_AGENT": "//agent"} if agent else {}) | ({"CUTTLE_CHART": "//deploy/helm:chart"} if chart else {})
-    env = {variable: "$(rootpath %s)" % label for variable, label in files.items()}
+    env = env | {variable: "$(rootpath %s)" % label for variable, label in files.items()}
     go_test(
         name = name,
         srcs = ["//tests/harness"],

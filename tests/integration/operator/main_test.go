@@ -75,6 +75,7 @@ func TestOperator(t *testing.T) {
 			usersObjectIsNeverAdopted,
 			deletionRemovesWhatWasMadeAndNothingElse,
 			faultsAreToldInPlainWords,
+			explainTellsDedicatedGatewaysOnOnePortApart,
 			podsMeetTheRestrictedLevelAndHaveNoRights,
 		)
 	})

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "agent/inspect/scene.h"
+#include "cuttle/v1/inspect.pb.h"
+
+// The answers of inspect.proto, each in a file of its own. Pure.
+namespace cuttle::inspect {
+
+// The resources that a request asks for, in no order and not yet redacted.
+std::vector<store::ResourcePtr> Select(const Scene& scene, const v1::SnapshotRequest& request);
+
+absl::StatusOr<v1::Explanation> Explain(const Scene& scene, const v1::ExplainRequest& request);
+
+v1::StatusReport GetStatus(const Scene& scene, const v1::GetStatusRequest& request, absl::Time now);
+
+v1::ListRoutesResponse ListRoutes(const Scene& scene, const v1::ListRoutesRequest& request);
+
+}  // namespace cuttle::inspect

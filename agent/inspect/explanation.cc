@@ -1,0 +1,453 @@
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <variant>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/substitute.h"
+#include "agent/inspect/answers.h"
+#include "agent/inspect/candidates.h"
+#include "agent/inspect/redact.h"
+#include "agent/inspect/values.h"
+#include "agent/inspect/words.h"
+#include "proxy/explain/trace.h"
+
+namespace cuttle::inspect {
+namespace {
+
+using explain::Question;
+using explain::Trace;
+using Explanation = v1::Explanation;
+using Result = Explanation::Result;
+using Filters = google::protobuf::RepeatedPtrField<Explanation::Filter>;
+using Names = google::protobuf::RepeatedPtrField<std::string>;
+
+constexpr int kMaxListed = 8;
+
+template <typename Set>
+std::string Some(const Set& items) {
+  const auto end = std::ranges::next(items.begin(), kMaxListed, items.end());
+  return absl::StrJoin(items.begin(), end, ", ") + (items.size() > kMaxListed ? " and more" : "");
+}
+
+// A trace through one socket of one set of proxies.
+struct Attempt {
+  [[nodiscard]] auto rank() const {
+    return std::tuple(trace.winner.route != nullptr, trace.broken == Trace::Break::kNone,
+                      trace.listener != nullptr,
+                      trace.listener != nullptr && !trace.listener->listener().hostname().empty());
+  }
+
+  Scene::Resources listeners;
+  Trace trace;
+};
+
+// Gateways that have proxies or addresses of their own may share a port and a hostname. The URL
+// does not say which is dialled, so each is tried. The likeliest comes first.
+std::vector<Attempt> TryEachSocket(const Scene& scene, const Question& question,
+                                   const std::string& gateway) {
+  std::map<std::pair<std::string_view, std::string_view>, Scene::Resources> sockets;
+  for (const v1::Resource* resource : scene.listeners()) {
+    const v1::Listener& listener = resource->listener();
+    const bool udp = listener.protocol() == v1::Listener::PROTOCOL_UDP;
+    if (listener.port() != question.port || udp != (question.scheme == Question::Scheme::kUdp))
+      continue;
+    if (listener.addresses().empty()) sockets[{listener.dedicated_to(), ""}].push_back(resource);
+    for (const std::string& address : listener.addresses()) {
+      sockets[{listener.dedicated_to(), address}].push_back(resource);
+    }
+  }
+  const auto is_dialled = [&](const auto& socket) {
+    return socket.first.second == question.address;
+  };
+  if (!question.address.empty() && std::ranges::any_of(sockets, is_dialled)) {
+    std::erase_if(sockets, std::not_fn(is_dialled));
+  }
+  absl::flat_hash_map<std::string_view, Scene::Resources> attached;
+  for (const v1::Resource* route : scene.routes()) {
+    for (const auto& attachment : route->route().attachments()) {
+      attached[attachment.listener()].push_back(route);
+    }
+  }
+
+  const auto is_wanted = [&](const v1::Resource* listener) {
+    return gateway.empty() || IsNamed(scene.GatewayOf(listener->listener().source()), gateway);
+  };
+  std::vector<Attempt> attempts;
+  for (const auto& [key, listeners] : sockets) {
+    if (std::ranges::none_of(listeners, is_wanted)) continue;
+    const auto routes_of = [&attached](const std::string& name) -> explain::Resources {
+      return attached[name];
+    };
+    attempts.push_back({listeners, explain::Follow(question, {listeners, routes_of, key.second,
+                                                              scene.settings()})});
+  }
+  std::ranges::stable_sort(attempts, std::greater(), &Attempt::rank);
+  return attempts;
+}
+
+Result ResultOf(Explanation::Outcome outcome, const explain::Answer& answer,
+                std::string_view summary) {
+  Result result;
+  result.set_outcome(outcome);
+  result.set_status(answer.status);
+  result.set_cause(answer.cause);
+  result.set_summary(summary);
+  return result;
+}
+
+Result NotConnected(std::string_view summary) {
+  return ResultOf(Explanation::OUTCOME_NOT_CONNECTED, {}, summary);
+}
+
+// Puts a trace into words, and adds what only the agent knows: status, policies and health.
+class Explainer {
+ public:
+  Explainer(const Scene& scene, const Question& question, const Attempt& attempt)
+      : scene_(scene), question_(question), listeners_(attempt.listeners), trace_(attempt.trace) {
+    if (!listeners_.empty()) slice_ = listeners_.front()->listener().dedicated_to();
+  }
+
+  Explanation Run() && {
+    out_.set_version(scene_.version());
+    out_.set_host(trace_.host);
+    out_.set_path(trace_.head.path);
+    if (trace_.listener != nullptr) {
+      *out_.mutable_listener() = scene_.Summarize(*trace_.listener);
+      AddValues(trace_.listener->listener().clients(), *out_.mutable_values());
+    }
+    AddCandidates(scene_, trace_, out_);
+    *out_.mutable_result() = trace_.winner.route != nullptr ? FollowRule() : ExplainMiss();
+    if (trace_.listener != nullptr) {
+      if (const auto* failure = FailureOf(v1::RESOURCE_KIND_LISTENER, trace_.listener->name())) {
+        *out_.mutable_result() =
+            NotConnected(absl::StrCat("No proxy can serve the listener: ", *failure, "."));
+      }
+    }
+    AddProblems();
+    return std::move(out_);
+  }
+
+ private:
+  // What fails a resource on every proxy that would get the request. Null if nothing does.
+  [[nodiscard]] const std::string* FailureOf(v1::ResourceKind kind, const std::string& name) const {
+    const std::string* message = nullptr;
+    for (const v1::ProxyState& proxy : scene_.published().proxies.proxies()) {
+      if (proxy.dedicated_to() != slice_) continue;
+      const auto failure =
+          std::ranges::find_if(proxy.failures(), [&](const v1::ResourceFailure& one) {
+            return one.key().kind() == kind && one.key().name() == name &&
+                   one.reason() != v1::ResourceFailure::REASON_DEGRADED;
+          });
+      if (failure == proxy.failures().end()) return nullptr;
+      message = &failure->message();
+    }
+    return message;
+  }
+
+  // Where a request is answered with an error, a relayed connection is closed.
+  [[nodiscard]] Result Refused(const explain::Answer& answer, std::string_view summary) const {
+    return trace_.relayed ? NotConnected(summary)
+                          : ResultOf(Explanation::OUTCOME_REFUSED, answer, summary);
+  }
+
+  [[nodiscard]] Result ExplainMiss() const {
+    if (listeners_.empty()) {
+      std::set<uint32_t> ports;
+      for (const v1::Resource* one : scene_.listeners()) ports.insert(one->listener().port());
+      return NotConnected(absl::StrCat(
+          "No listener takes ", question_.scheme == Question::Scheme::kUdp ? "UDP" : "TCP",
+          " port ", question_.port, " here.",
+          ports.empty() ? "" : absl::StrCat(" Ports with a listener: ", Some(ports), ".")));
+    }
+    std::set<std::string_view> hostnames;
+    for (const v1::Resource* one : listeners_) hostnames.insert(one->listener().hostname());
+    const std::string unknown_host = absl::Substitute(
+        "No listener on port $0 takes $1. They take $2.", question_.port,
+        trace_.host.empty() ? "a handshake without a name" : "the host " + trace_.host,
+        Some(hostnames));
+    switch (trace_.broken) {
+      case Trace::Break::kOtherProtocol:
+        return NotConnected(absl::Substitute(
+            "Port $0 is for $1, and the URL's scheme is another.", question_.port,
+            scene_.Summarize(trace_.listener ? *trace_.listener : *listeners_.front()).protocol()));
+      case Trace::Break::kUnknownName:
+        return NotConnected(unknown_host);
+      case Trace::Break::kNoCertificate:
+        return NotConnected("The listener has no usable certificate, so it refuses handshakes.");
+      case Trace::Break::kNone:
+        break;
+    }
+    const std::string_view cause = trace_.answer.cause;
+    std::string summary = "The request is malformed, or over a limit.";
+    if (cause == "no_route") {
+      summary = trace_.listener == nullptr ? unknown_host : "No route of the listener fits.";
+    } else if (cause == "misdirected") {
+      summary = "The Host is not one that a handshake for the URL's name may be used for.";
+    } else if (cause == "bad_path") {
+      summary = "The path is malformed, or has an escaped slash that the listener rejects.";
+    } else if (cause == "failed_rule") {
+      summary = "The listener's settings are not valid.";
+    }
+    return Refused(trace_.answer, summary);
+  }
+
+  Result FollowRule() {
+    const v1::Route& route = trace_.winner.route->route();
+    const v1::Rule& rule = route.rules(trace_.winner.rule);
+    if (trace_.answer.status != 0) {
+      return Refused(trace_.answer,
+                     absl::StrCat("The winning rule cannot be served. ", rule.failure()));
+    }
+    AddValues(rule, route.source(), *out_.mutable_values());
+    std::optional<Result> stopped = AddFilters(rule.early_filters(), *out_.mutable_filters());
+    // A preflight stops short of the others.
+    if (!std::ranges::all_of(trace_.legs, &explain::Leg::preflight)) {
+      const std::optional<Result> later = AddFilters(rule.filters(), *out_.mutable_filters());
+      if (!stopped) stopped = later;
+    }
+
+    double total = 0;
+    for (const v1::Backend& backend : rule.backends()) total += backend.weight();
+    if (total == 0) return stopped.value_or(ResultOfLeg(trace_.legs.front(), {}));
+    for (const explain::Leg& leg : trace_.legs) {
+      Explanation::Share& share = *out_.add_backends();
+      share.set_share(leg.backend->weight() / total);
+      *share.mutable_backend() = scene_.Summarize(leg.backend->cluster(), &slice_);
+      if (const auto* cluster = scene_.Find(v1::RESOURCE_KIND_CLUSTER, leg.backend->cluster())) {
+        AddValues(cluster->cluster(), rule, *share.mutable_values());
+      }
+      const std::optional<Result> own =
+          AddFilters(leg.backend->filters(), *share.mutable_filters());
+      *share.mutable_result() = stopped.value_or(own.value_or(ResultOfLeg(leg, share)));
+      if (leg.answer.status == 0 && !trace_.relayed) *share.mutable_request() = Show(rule, leg);
+    }
+    return SumUp();
+  }
+
+  // Returns the answer of the first that is known to stop the request.
+  std::optional<Result> AddFilters(const Names& names, Filters& filters) const {
+    std::optional<Result> stopped;
+    for (const std::string& name : names) {
+      const v1::Resource* resource = scene_.Find(v1::RESOURCE_KIND_FILTER, name);
+      const std::string* failure = FailureOf(v1::RESOURCE_KIND_FILTER, name);
+      if (resource != nullptr) *filters.Add() = Describe(resource->filter());
+      if (stopped) continue;
+      if (resource == nullptr || failure != nullptr) {
+        stopped = Refused(trace_.failed_rule,
+                          absl::StrCat("The filter ", name,
+                                       " cannot run: ", failure ? *failure : "it is missing", "."));
+      } else if (RefusesClient(resource->filter(), trace_.client_address)) {
+        stopped =
+            Refused({403, "filter_reply"},
+                    absl::Substitute("The IP rules of $0 refuse the client $1.",
+                                     NameOf(resource->filter().source()), trace_.client_address));
+      }
+    }
+    return stopped;
+  }
+
+  [[nodiscard]] Result ResultOfLeg(const explain::Leg& leg, const Explanation::Share& share) const {
+    const explain::Answer& answer = leg.answer;
+    if (answer.status == 0) return ResultOfCall(share);
+    if (answer.cause.empty()) {
+      Result result = ResultOf(Explanation::OUTCOME_ANSWERED, answer,
+                               leg.preflight          ? "The route answers the CORS preflight."
+                               : leg.location.empty() ? "The proxy answers this path itself."
+                                                      : "The route redirects to " + leg.location);
+      result.set_location(leg.location);
+      return result;
+    }
+    if (answer.cause == "bad_path")
+      return Refused(answer, "The rewrite does not give a valid path.");
+    if (answer.cause == "no_route")
+      return Refused(answer, "The winning rule keeps this path from being served.");
+    if (leg.backend != nullptr)
+      return Refused(answer, "The reference to the backend does not resolve.");
+    // Those that only guard a request never serve one.
+    if (std::ranges::any_of(out_.filters(),
+                            [](const auto& one) { return one.refuses().empty(); })) {
+      return ResultOf(
+          Explanation::OUTCOME_LEFT_TO_FILTERS, {},
+          "The rule has no backend. Unless a filter answers or picks one, it gets 500.");
+    }
+    return Refused(answer, "The rule has no backend with a weight.");
+  }
+
+  [[nodiscard]] Result ResultOfCall(const Explanation::Share& share) const {
+    using Unwell = v1::Report::Unwell;
+    const v1::BackendSummary& backend = share.backend();
+    const std::string name = NameOf(backend.source());
+    const std::string* failure = FailureOf(v1::RESOURCE_KIND_CLUSTER, backend.cluster());
+    if (!backend.has_source() || failure != nullptr) {
+      return Refused(
+          trace_.no_backend,
+          absl::StrCat("The backend cannot be used: ", failure ? *failure : "it is missing", "."));
+    }
+    if (backend.endpoint_count() == 0)
+      return Refused(trace_.no_endpoint, name + " has no ready endpoints.");
+    const auto in = [&](Unwell::State state) {
+      return std::ranges::count(backend.endpoints(), state, &v1::BackendSummary::Endpoint::state) >
+             0;
+    };
+    // Ejected endpoints are used if there are no others.
+    const bool none_left = backend.healthy_count() == 0 && !in(Unwell::STATE_EJECTED);
+    if (backend.breaker_open() || (none_left && in(Unwell::STATE_BREAKER_OPEN))) {
+      return Refused(trace_.breaker_open,
+                     absl::StrCat("The circuit breaker of ", name, " is open."));
+    }
+    if (none_left) {
+      return Refused(trace_.no_endpoint,
+                     absl::StrCat("Every endpoint of ", name, " fails its health check."));
+    }
+    std::vector<std::string> guards;
+    for (const Filters* filters : {&out_.filters(), &share.filters()}) {
+      for (const Explanation::Filter& filter : *filters) {
+        if (filter.refuses().empty()) continue;
+        guards.push_back(absl::StrCat(filter.id(), " (", NameOf(filter.source()), ")"));
+      }
+    }
+    return ResultOf(
+        Explanation::OUTCOME_FORWARDED, {},
+        absl::StrCat("It goes to ", name, guards.empty() ? "" : ", unless it is refused by ",
+                     absl::StrJoin(guards, " or "), "."));
+  }
+
+  [[nodiscard]] Result SumUp() const {
+    const auto& shares = out_.backends();
+    const Explanation::Share& largest =
+        *std::ranges::max_element(shares, {}, &Explanation::Share::share);
+    Result result = largest.result();
+    double others = 0;
+    double failing = 0;
+    for (const Explanation::Share& share : shares) {
+      if (share.result().summary() == result.summary()) continue;
+      others += share.share();
+      if (share.result().outcome() == Explanation::OUTCOME_REFUSED) failing += share.share();
+    }
+    if (others > 0) {
+      absl::StrAppendFormat(result.mutable_summary(), " That holds for %.3g%% of requests",
+                            100 * (1 - others));
+      if (failing > 0)
+        absl::StrAppendFormat(result.mutable_summary(), ", and another %.3g%% fail", 100 * failing);
+      *result.mutable_summary() += ".";
+    }
+    return result;
+  }
+
+  static Explanation::Request Show(const v1::Rule& rule, const explain::Leg& leg) {
+    const auto is_set = [&](const std::string& name) {
+      const auto has = [&name](const auto& headers) {
+        return std::ranges::any_of(headers, [&name](const v1::Header& header) {
+          return absl::EqualsIgnoreCase(header.name(), name);
+        });
+      };
+      const v1::HeaderEdits& first = rule.actions().request_headers();
+      const v1::HeaderEdits& second = leg.backend->actions().request_headers();
+      return has(first.set()) || has(first.add()) || has(second.set()) || has(second.add());
+    };
+    Explanation::Request request;
+    request.set_method(leg.sent.method);
+    request.set_host(leg.sent.authority);
+    request.set_target(leg.sent.path + leg.sent.query);
+    for (const auto& [name, value] : leg.sent.headers) {
+      request.add_headers(
+          absl::StrCat(name, ": ", is_set(name) || IsSensitive(name) ? kRedacted : value));
+    }
+    return request;
+  }
+
+  // Whether it asks for a listener on the URL's port.
+  [[nodiscard]] bool WantsPort(const Subject& subject) const {
+    if (subject.object == nullptr) return false;
+    const auto has_port = [this](const auto* spec) {
+      return spec != nullptr &&
+             std::ranges::count(spec->listeners, question_.port, &model::Listener::port) > 0;
+    };
+    return has_port(std::get_if<model::Gateway>(&subject.object->spec)) ||
+           has_port(std::get_if<model::ListenerSet>(&subject.object->spec));
+  }
+
+  void AddProblems() {
+    const v1::ListenerSummary& listener = out_.listener();
+    std::set<std::string> involved = {NameOf(listener.source()), NameOf(out_.winner().route())};
+    for (const auto& filter : out_.filters()) involved.insert(NameOf(filter.source()));
+    for (const auto& value : out_.values()) involved.insert(NameOf(value.source()));
+    for (const auto& share : out_.backends()) involved.insert(NameOf(share.backend().source()));
+    // A route that a policy breaks names it, and only the policy's status says what is wrong.
+    std::string blame;
+    if (const Subject* winner = scene_.FindSubject(out_.winner().route())) {
+      for (const v1::Problem& problem : scene_.ProblemsOf(*winner)) blame += problem.message();
+    }
+    for (const SubjectPtr& subject : scene_.subjects()) {
+      const std::string name = NameOf(SourceOf(subject->status.key));
+      const bool policy =
+          !subject->status.parents.empty() && !model::IsRoute(subject->status.key.kind);
+      if (!involved.contains(name) && !(policy && absl::StrContains(blame, name + " ")) &&
+          !(trace_.listener == nullptr && WantsPort(*subject))) {
+        continue;
+      }
+      for (v1::Problem& problem : scene_.ProblemsOf(*subject)) {
+        const bool other_listener = trace_.listener != nullptr &&
+                                    problem.scope().starts_with("listener ") &&
+                                    problem.scope() != "listener " + listener.name();
+        if (!other_listener) *out_.add_problems() = std::move(problem);
+      }
+    }
+    // A proxy's failures that bear on the request are in the result, or in the route's status.
+    for (v1::Problem& problem : scene_.ProxyProblems(&slice_)) {
+      if (problem.reason() != "ResourceFailed" && problem.reason() != "Degraded") {
+        *out_.add_problems() = std::move(problem);
+      }
+    }
+  }
+
+  const Scene& scene_;
+  const Question& question_;
+  const Scene::Resources& listeners_;
+  const Trace& trace_;
+  std::string slice_;
+  Explanation out_;
+};
+
+}  // namespace
+
+absl::StatusOr<v1::Explanation> Explain(const Scene& scene, const v1::ExplainRequest& request) {
+  const std::vector<std::string> headers(request.headers().begin(), request.headers().end());
+  const absl::StatusOr<Question> question =
+      Question::Parse(request.url(), request.method(), headers, request.client_address());
+  if (!question.ok()) return question.status();
+  const auto gateway_of = [&scene](const v1::Resource* listener) {
+    return scene.GatewayOf(listener->listener().source());
+  };
+  if (!request.gateway().empty() &&
+      std::ranges::none_of(scene.listeners(), [&](const v1::Resource* one) {
+        return IsNamed(gateway_of(one), request.gateway());
+      })) {
+    return absl::NotFoundError(absl::StrCat("no Gateway named ", request.gateway(),
+                                            " has a listener that is served. See cuttle status"));
+  }
+
+  std::vector<Attempt> attempts = TryEachSocket(scene, *question, request.gateway());
+  if (attempts.empty()) attempts.emplace_back().trace.host = question->name;
+  Explanation explanation = Explainer(scene, *question, attempts.front()).Run();
+
+  std::set<std::string> named = {NameOf(explanation.listener().gateway())};
+  for (const Attempt& attempt : attempts) {
+    if (attempt.trace.listener == nullptr || explanation.other_gateways_size() == kMaxListed ||
+        (attempt.trace.winner.route == nullptr && explanation.has_winner())) {
+      continue;
+    }
+    const v1::Source gateway = gateway_of(attempt.trace.listener);
+    if (named.insert(NameOf(gateway)).second) *explanation.add_other_gateways() = gateway;
+  }
+  return explanation;
+}
+
+}  // namespace cuttle::inspect

@@ -1,0 +1,152 @@
+#include "agent/inspect/inspector.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <future>
+#include <ranges>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/time/clock.h"
+#include "agent/inspect/answers.h"
+#include "agent/inspect/redact.h"
+#include "agent/publish/publisher.h"
+#include "api/proto/resource_kind.h"
+
+namespace cuttle::inspect {
+namespace {
+
+using Key = std::pair<v1::ResourceKind, std::string_view>;
+
+// Well under the 4 MiB that gRPC clients take by default.
+constexpr size_t kPartBytes = size_t{512} << 10;
+constexpr size_t kResourcesBeforeTrim = 1000;
+
+Key KeyOf(const v1::Resource* resource) { return {KindOf(*resource), resource->name()}; }
+
+}  // namespace
+
+uint64_t Inspector::version() const { return publisher_.version(); }
+
+absl::Status Inspector::WithScene(absl::FunctionRef<void(const Scene&)> use) {
+  if (version() == 0) {
+    return absl::UnavailableError(
+        "there is no snapshot yet: the agent is still reading its sources. See its log");
+  }
+  const std::lock_guard lock(turn_);
+  std::promise<Published> promise;
+  std::future<Published> published = promise.get_future();
+  publisher_.Read([promise = std::move(promise), this](const publish::Snapshot& snapshot,
+                                                       v1::ListProxiesResponse proxies) mutable {
+    const auto resources = std::views::values(snapshot.resources);
+    promise.set_value({{resources.begin(), resources.end()}, std::move(proxies), live_});
+  });
+  use(Scene(published.get(), monitor_));
+  return absl::OkStatus();
+}
+
+absl::Status Inspector::Advance(Cursor& cursor,
+                                absl::FunctionRef<bool(const v1::SnapshotPart&)> write) {
+  v1::SnapshotPart part;
+  std::vector<store::ResourcePtr> old;
+  if (absl::Status status = WithScene([&](const Scene& scene) {
+        part.set_epoch(scene.published().proxies.epoch());
+        part.set_version(scene.version());
+        old = std::exchange(cursor.held, Select(scene, cursor.request));
+      });
+      !status.ok()) {
+    return status;
+  }
+  const uint64_t seen = std::exchange(cursor.seen, part.version());
+
+  // A resource that has not changed is the same object.
+  absl::flat_hash_map<Key, const v1::Resource*> gone;
+  for (const store::ResourcePtr& resource : old) gone[KeyOf(resource.get())] = resource.get();
+  std::vector<const v1::Resource*> changed;
+  for (const store::ResourcePtr& resource : cursor.held) {
+    const auto before = gone.extract(KeyOf(resource.get()));
+    if (!before || before.mapped() != resource.get()) changed.push_back(resource.get());
+  }
+  if (cursor.sent != 0 && changed.empty() && gone.empty()) return absl::OkStatus();
+  std::ranges::sort(changed, {}, KeyOf);
+
+  part.set_base_version(std::exchange(cursor.sent, part.version()));
+  if (part.base_version() != 0) {
+    for (v1::Change& change : monitor_.journal().Changes(seen, part.version())) {
+      *part.add_changes() = std::move(change);
+    }
+  }
+  size_t bytes = 0;
+  const auto make_room = [&] {
+    if (bytes < kPartBytes) return true;
+    part.set_more(true);
+    const bool written = write(part);
+    part.clear_changes();
+    part.clear_resources();
+    part.clear_removed();
+    bytes = 0;
+    return written;
+  };
+  for (const v1::Resource* resource : changed) {
+    if (!make_room()) return absl::CancelledError();
+    v1::Resource& copy = *part.add_resources() = *resource;
+    Redact(copy);
+    bytes += copy.ByteSizeLong();
+  }
+  for (const auto& [key, resource] : gone) {
+    if (!make_room()) return absl::CancelledError();
+    v1::ResourceKey& removed = *part.add_removed();
+    removed.set_kind(key.first);
+    removed.set_name(key.second);
+    bytes += removed.ByteSizeLong();
+  }
+  part.set_more(false);
+  return write(part) ? absl::OkStatus() : absl::CancelledError();
+}
+
+absl::StatusOr<v1::Explanation> Inspector::Explain(const v1::ExplainRequest& request) {
+  absl::StatusOr<v1::Explanation> answer;
+  bool large = false;
+  const absl::Status status = WithScene([&](const Scene& scene) {
+    answer = inspect::Explain(scene, request);
+    large = scene.routes().size() >= kResourcesBeforeTrim;
+  });
+  // The C library would keep for ever what the tables took.
+  if (large) malloc_trim(0);
+  return status.ok() ? std::move(answer) : status;
+}
+
+absl::StatusOr<v1::StatusReport> Inspector::GetStatus(const v1::GetStatusRequest& request) {
+  absl::StatusOr<v1::StatusReport> answer;
+  const absl::Status status = WithScene(
+      [&](const Scene& scene) { answer = inspect::GetStatus(scene, request, absl::Now()); });
+  return status.ok() ? std::move(answer) : status;
+}
+
+absl::StatusOr<v1::ListRoutesResponse> Inspector::ListRoutes(const v1::ListRoutesRequest& request) {
+  absl::StatusOr<v1::ListRoutesResponse> answer;
+  const absl::Status status =
+      WithScene([&](const Scene& scene) { answer = inspect::ListRoutes(scene, request); });
+  return status.ok() ? std::move(answer) : status;
+}
+
+v1::ListChangesResponse Inspector::ListChanges() const {
+  v1::ListChangesResponse response;
+  std::vector<v1::Change> changes = monitor_.journal().Changes(0, version());
+  for (v1::Change& change : std::views::reverse(changes))
+    *response.add_changes() = std::move(change);
+  return response;
+}
+
+v1::ListProxiesResponse Inspector::ListProxies() const {
+  std::promise<v1::ListProxiesResponse> promise;
+  std::future<v1::ListProxiesResponse> listed = promise.get_future();
+  publisher_.Read([promise = std::move(promise)](const publish::Snapshot& /*snapshot*/,
+                                                 v1::ListProxiesResponse proxies) mutable {
+    promise.set_value(std::move(proxies));
+  });
+  return listed.get();
+}
+
+}  // namespace cuttle::inspect

@@ -1,0 +1,221 @@
+#include "agent/inspect/scene.h"
+
+#include <algorithm>
+#include <ranges>
+#include <variant>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "absl/strings/substitute.h"
+#include "agent/inspect/conditions.h"
+#include "agent/inspect/words.h"
+#include "agent/publish/tailor.h"
+#include "api/proto/resource_kind.h"
+
+namespace cuttle::inspect {
+namespace {
+
+using Unwell = v1::Report::Unwell;
+
+// A proxy is behind for a moment after every change.
+constexpr int64_t kStaleSeconds = 3;
+constexpr int kMaxEndpoints = 20;
+
+std::string HostAndPort(const std::string& host, uint32_t port) {
+  return absl::StrContains(host, ':') ? absl::StrCat("[", host, "]:", port)
+                                      : absl::StrCat(host, ":", port);
+}
+
+v1::Problem ProxyProblem(std::string_view name, std::string_view reason, std::string_view message) {
+  v1::Problem problem;
+  problem.mutable_object()->set_kind("Proxy");
+  problem.mutable_object()->set_name(name);
+  problem.set_reason(reason);
+  problem.set_message(message);
+  return problem;
+}
+
+}  // namespace
+
+Scene::Scene(Published published, const Monitor& monitor)
+    : published_(std::move(published)),
+      subjects_(monitor.journal().Subjects()),
+      sightings_(monitor.Sightings()) {
+  index_.reserve(published_.resources.size());
+  for (const store::ResourcePtr& resource : published_.resources) {
+    index_[{KindOf(*resource), resource->name()}] = resource.get();
+    if (resource->has_listener()) listeners_.push_back(resource.get());
+    if (resource->has_route()) routes_.push_back(resource.get());
+    if (resource->has_settings()) settings_ = &resource->settings();
+  }
+  std::ranges::sort(listeners_, {}, &v1::Resource::name);
+  for (const SubjectPtr& subject : subjects_) {
+    subjects_by_name_[NameOf(SourceOf(subject->status.key))] = subject.get();
+  }
+  for (const Sighting& sighting : sightings_) {
+    for (const Unwell& unwell : sighting.report->unwell()) {
+      complaints_[unwell.cluster()].push_back({&sighting, &unwell});
+    }
+  }
+}
+
+const v1::Resource* Scene::Find(v1::ResourceKind kind, std::string_view name) const {
+  const auto found = index_.find({kind, name});
+  return found == index_.end() ? nullptr : found->second;
+}
+
+const Subject* Scene::FindSubject(const v1::Source& source) const {
+  const auto found = subjects_by_name_.find(NameOf(source));
+  return found == subjects_by_name_.end() ? nullptr : found->second;
+}
+
+v1::Source Scene::GatewayOf(const v1::Source& owner) const {
+  const Subject* subject = owner.kind() == "ListenerSet" ? FindSubject(owner) : nullptr;
+  if (subject == nullptr || subject->object == nullptr) return owner;
+  const auto parent = subject->object->as<model::ListenerSet>().parent.Resolve(owner.namespace_());
+  return parent ? SourceOf(*parent) : owner;
+}
+
+v1::ListenerSummary Scene::Summarize(const v1::Resource& listener) const {
+  const v1::Listener& spec = listener.listener();
+  v1::ListenerSummary summary;
+  *summary.mutable_source() = spec.source();
+  *summary.mutable_gateway() = GatewayOf(spec.source());
+  summary.set_name(listener.name().substr(listener.name().rfind('/') + 1));
+  summary.set_protocol(
+      absl::StripPrefix(v1::Listener::Protocol_Name(spec.protocol()), "PROTOCOL_"));
+  summary.set_port(spec.port());
+  summary.set_hostname(spec.hostname());
+  summary.set_dedicated_to(spec.dedicated_to());
+  return summary;
+}
+
+v1::BackendSummary Scene::Summarize(const std::string& cluster,
+                                    const std::string* dedicated_to) const {
+  v1::BackendSummary summary;
+  const v1::Resource* resource = Find(v1::RESOURCE_KIND_CLUSTER, cluster);
+  if (resource == nullptr) return summary;
+  *summary.mutable_source() = resource->cluster().source();
+  summary.set_cluster(cluster);
+
+  std::map<std::string, v1::BackendSummary::Endpoint> unwell;
+  if (const auto found = complaints_.find(cluster); found != complaints_.end()) {
+    for (const auto& [sighting, complaint] : found->second) {
+      if (dedicated_to != nullptr && sighting->dedicated_to != *dedicated_to) continue;
+      if (complaint->address().empty()) {
+        summary.set_breaker_open(true);
+        continue;
+      }
+      v1::BackendSummary::Endpoint& endpoint = unwell[complaint->address()];
+      endpoint.set_address(complaint->address());
+      endpoint.set_state(complaint->state());
+      endpoint.set_proxies(endpoint.proxies() + 1);
+    }
+  }
+  for (const auto& [address, endpoint] : unwell | std::views::take(kMaxEndpoints)) {
+    *summary.add_endpoints() = endpoint;
+  }
+
+  const v1::Resource* all = Find(v1::RESOURCE_KIND_ENDPOINTS, resource->cluster().endpoints());
+  if (all == nullptr) return summary;
+  summary.set_endpoint_count(all->endpoints().endpoints_size());
+  for (const v1::Endpoint& endpoint : all->endpoints().endpoints()) {
+    if (!unwell.empty() && std::ranges::any_of(endpoint.addresses(), [&](const std::string& ip) {
+          return unwell.contains(HostAndPort(ip, endpoint.port()));
+        })) {
+      continue;
+    }
+    summary.set_healthy_count(summary.healthy_count() + 1);
+    if (summary.endpoints_size() == kMaxEndpoints) continue;
+    summary.add_endpoints()->set_address(
+        HostAndPort(endpoint.addresses().empty() ? endpoint.dns_name() : endpoint.addresses(0),
+                    endpoint.port()));
+  }
+  return summary;
+}
+
+int Scene::CountProxies(std::string_view dedicated_to) const {
+  return std::ranges::count(published_.proxies.proxies(), dedicated_to,
+                            &v1::ProxyState::dedicated_to);
+}
+
+std::vector<v1::Problem> Scene::ProblemsOf(const Subject& subject) const {
+  // While its proxy is connected the wait is short, or else that proxy is reported as stale.
+  const auto is_deserted = [&,
+                            name = NameOf(SourceOf(subject.status.key))](const v1::Resource* one) {
+    return NameOf(one->listener().source()) == name &&
+           CountProxies(one->listener().dedicated_to()) == 0;
+  };
+  const auto waits = [](const model::Condition& condition) {
+    return condition.state == model::Condition::State::kUnknown;
+  };
+  return ProblemsIn(subject.status, published_.live &&
+                                        std::ranges::any_of(subject.status.conditions, waits) &&
+                                        std::ranges::any_of(listeners_, is_deserted));
+}
+
+std::vector<v1::Problem> Scene::ProxyProblems(const std::string* dedicated_to) const {
+  std::vector<v1::Problem> problems;
+  const auto is_shared = [](const v1::Resource* one) {
+    return one->listener().dedicated_to().empty();
+  };
+  if (published_.live && (dedicated_to == nullptr || dedicated_to->empty()) &&
+      CountProxies("") == 0 && std::ranges::any_of(listeners_, is_shared)) {
+    problems.push_back(ProxyProblem("", "NoProxy",
+                                    "No proxy is connected, so none follows changes. Start "
+                                    "cuttle-proxy, or see its log for why it cannot dial."));
+  }
+  for (const v1::ProxyState& proxy : published_.proxies.proxies()) {
+    if (dedicated_to != nullptr && proxy.dedicated_to() != *dedicated_to) continue;
+    if (proxy.lag().seconds() >= kStaleSeconds) {
+      problems.push_back(ProxyProblem(
+          proxy.name(), "Stale",
+          absl::Substitute("It serves version $0 and not $1, and has left an update unacknowledged "
+                           "for $2 s. See its log, or restart it.",
+                           proxy.applied_version(), version(), proxy.lag().seconds())));
+    }
+    v1::Hello hello;
+    *hello.mutable_capabilities() = proxy.capabilities();
+    for (const v1::Capability lacking : publish::LackingCapabilities(hello)) {
+      problems.push_back(
+          ProxyProblem(proxy.name(), "Outdated",
+                       absl::StrCat("It lacks ", v1::Capability_Name(lacking),
+                                    ", so rules that need that answer 500 there. Upgrade it.")));
+    }
+    for (const v1::ResourceFailure& failure : proxy.failures()) {
+      const bool degraded = failure.reason() == v1::ResourceFailure::REASON_DEGRADED;
+      problems.push_back(ProxyProblem(proxy.name(), degraded ? "Degraded" : "ResourceFailed",
+                                      absl::StrCat(failure.key().name(), ": ", failure.message())));
+    }
+  }
+  return problems;
+}
+
+v1::Problem ProblemOf(const v1::BackendSummary& backend) {
+  v1::Problem problem;
+  const auto unwell = std::ranges::count_if(
+      backend.endpoints(), [](const auto& endpoint) { return endpoint.proxies() > 0; });
+  if (backend.endpoint_count() == 0) {
+    problem.set_reason("NoReadyEndpoints");
+    problem.set_message(
+        "It has no ready endpoints. Check that its selector finds pods, and that they are ready.");
+  } else if (backend.breaker_open()) {
+    problem.set_reason("BreakerOpen");
+    problem.set_message("Too many requests to it have failed, so its circuit breaker is open.");
+  } else if (unwell > 0) {
+    problem.set_reason("UnhealthyEndpoints");
+    problem.set_message(absl::StrCat(
+        "Proxies have set aside ",
+        Count(std::max<size_t>(unwell, backend.endpoint_count() - backend.healthy_count()),
+              "endpoint"),
+        " of it, such as ", backend.endpoints(0).address(), "."));
+  } else {
+    return problem;
+  }
+  *problem.mutable_object() = backend.source();
+  return problem;
+}
+
+}  // namespace cuttle::inspect

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "agent/inspect/journal.h"
+#include "agent/inspect/monitor.h"
+#include "agent/store/changes.h"
+#include "cuttle/v1/inspect.pb.h"
+
+namespace cuttle::inspect {
+
+// What the publisher holds at one moment.
+struct Published {
+  std::vector<store::ResourcePtr> resources;
+  // With the epoch and the version.
+  v1::ListProxiesResponse proxies;
+  // False if the agent only read files for this one question, and serves nothing.
+  bool live = true;
+};
+
+// All that is known at one moment, indexed for one question and then dropped. It shares the
+// resources, which still hold their secrets, and belongs to the thread that asks.
+class Scene {
+ public:
+  using Resources = std::vector<const v1::Resource*>;
+
+  Scene(Published published, const Monitor& monitor);
+
+  [[nodiscard]] uint64_t version() const { return published_.proxies.version(); }
+  [[nodiscard]] const Published& published() const { return published_; }
+  [[nodiscard]] const std::vector<SubjectPtr>& subjects() const { return subjects_; }
+  [[nodiscard]] const std::vector<Sighting>& sightings() const { return sightings_; }
+  [[nodiscard]] const v1::Settings& settings() const { return *settings_; }
+  // By name.
+  [[nodiscard]] const Resources& listeners() const { return listeners_; }
+  [[nodiscard]] const Resources& routes() const { return routes_; }
+
+  // These give null for what is absent.
+  [[nodiscard]] const v1::Resource* Find(v1::ResourceKind kind, std::string_view name) const;
+  [[nodiscard]] const Subject* FindSubject(const v1::Source& source) const;
+
+  // A ListenerSet's Gateway, and for any other source that source.
+  [[nodiscard]] v1::Source GatewayOf(const v1::Source& owner) const;
+  [[nodiscard]] v1::ListenerSummary Summarize(const v1::Resource& listener) const;
+  // As the proxies of one slice see it, or with null as any does.
+  [[nodiscard]] v1::BackendSummary Summarize(const std::string& cluster,
+                                             const std::string* dedicated_to) const;
+
+  [[nodiscard]] int CountProxies(std::string_view dedicated_to) const;
+  [[nodiscard]] std::vector<v1::Problem> ProblemsOf(const Subject& subject) const;
+  // Of the proxies of one slice, or with null of all.
+  [[nodiscard]] std::vector<v1::Problem> ProxyProblems(const std::string* dedicated_to) const;
+
+ private:
+  struct Complaint {
+    const Sighting* sighting;
+    const v1::Report::Unwell* unwell;
+  };
+
+  Published published_;
+  std::vector<SubjectPtr> subjects_;
+  std::vector<Sighting> sightings_;
+
+  const v1::Settings* settings_ = &v1::Settings::default_instance();
+  Resources listeners_;
+  Resources routes_;
+  absl::flat_hash_map<std::pair<v1::ResourceKind, std::string_view>, const v1::Resource*> index_;
+  absl::flat_hash_map<std::string, const Subject*> subjects_by_name_;
+  // By cluster.
+  absl::flat_hash_map<std::string_view, std::vector<Complaint>> complaints_;
+};
+
+// What is wrong with a backend's endpoints. Its message is empty if nothing is.
+v1::Problem ProblemOf(const v1::BackendSummary& backend);
+
+}  // namespace cuttle::inspect

@@ -1,0 +1,152 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "agent/inspect/answers.h"
+#include "agent/inspect/words.h"
+#include "proxy/tls/validate.h"
+
+namespace cuttle::inspect {
+namespace {
+
+using Gateway = v1::StatusReport::Gateway;
+
+constexpr int kMaxProblems = 1000;
+constexpr absl::Duration kDefaultExpiryWarning = absl::Hours(14 * 24);
+
+void Add(v1::Problem problem, v1::StatusReport& report) {
+  report.set_problem_count(report.problem_count() + 1);
+  if (report.problems_size() < kMaxProblems) *report.add_problems() = std::move(problem);
+}
+
+void AddGateways(const Scene& scene, v1::StatusReport& report) {
+  // One object may give several routes for one listener.
+  absl::flat_hash_map<std::string_view, absl::flat_hash_set<std::string>> attached;
+  for (const v1::Resource* route : scene.routes()) {
+    for (const v1::Attachment& attachment : route->route().attachments()) {
+      if (route->route().source().kind() == "ConfigFile") continue;
+      attached[attachment.listener()].insert(NameOf(route->route().source()));
+    }
+  }
+  std::map<std::string, Gateway> gateways;
+  const auto gateway_of = [&](const v1::Source& owner) -> Gateway& {
+    const v1::Source source = scene.GatewayOf(owner);
+    const auto [entry, added] = gateways.try_emplace(NameOf(source));
+    if (added) entry->second.set_healthy(true);
+    *entry->second.mutable_source() = source;
+    return entry->second;
+  };
+  std::set<std::pair<std::string, std::string>> served;
+  for (const v1::Resource* listener : scene.listeners()) {
+    v1::ListenerSummary& summary = *gateway_of(listener->listener().source()).add_listeners();
+    summary = scene.Summarize(*listener);
+    summary.set_attached_routes(attached[listener->name()].size());
+    served.emplace(NameOf(summary.source()), summary.name());
+  }
+  for (const SubjectPtr& subject : scene.subjects()) {
+    const model::Status& status = subject->status;
+    if (status.key.kind != model::Kind::kGateway && status.listeners.empty()) continue;
+    const v1::Source owner = SourceOf(status.key);
+    Gateway& gateway = gateway_of(owner);
+    if (!scene.ProblemsOf(*subject).empty()) gateway.set_healthy(false);
+    for (const model::Address& address : status.addresses) gateway.add_addresses(address.value);
+    for (const model::ListenerStatus& listener : status.listeners) {
+      if (served.contains({NameOf(owner), listener.name})) continue;
+      v1::ListenerSummary& summary = *gateway.add_listeners();
+      *summary.mutable_source() = owner;
+      *summary.mutable_gateway() = gateway.source();
+      summary.set_name(listener.name);
+      summary.set_attached_routes(listener.attached_routes);
+    }
+  }
+  for (auto& [name, gateway] : gateways) *report.add_gateways() = std::move(gateway);
+}
+
+// A secret of the snapshot is named "Kind/namespace/name", or for a part of the config file.
+v1::Source SourceOfSecret(const std::string& name) {
+  const std::vector<std::string> parts = absl::StrSplit(name, '/');
+  const bool object = parts.size() >= 3 && parts[0] == "Secret";
+  v1::Source source;
+  source.set_kind(object ? "Secret" : "ConfigFile");
+  source.set_namespace_(object ? parts[1] : "");
+  source.set_name(object ? parts[2] : name);
+  return source;
+}
+
+void AddCertificates(const Scene& scene, absl::Time now, absl::Duration warning,
+                     v1::StatusReport& report) {
+  std::map<std::pair<int64_t, std::string>, tls::CertificateInfo> expiring;
+  for (const store::ResourcePtr& resource : scene.published().resources) {
+    const v1::Secret& secret = resource->secret();
+    if (secret.private_key().empty()) continue;
+    const auto info = tls::ValidateKeyPair(secret.certificates(), secret.private_key());
+    if (info.ok() && absl::FromUnixSeconds(info->not_after) < now + warning) {
+      expiring[{info->not_after, resource->name()}] = *info;
+    }
+  }
+  for (const auto& [key, info] : expiring) {
+    v1::StatusReport::Certificate& certificate = *report.add_expiring();
+    *certificate.mutable_source() = SourceOfSecret(key.second);
+    certificate.mutable_dns_names()->Assign(info.dns_names.begin(), info.dns_names.end());
+    certificate.mutable_not_after()->set_seconds(info.not_after);
+
+    const absl::Time end = absl::FromUnixSeconds(info.not_after);
+    v1::Problem problem;
+    *problem.mutable_object() = certificate.source();
+    problem.set_reason(end < now ? "CertificateExpired" : "CertificateExpiring");
+    problem.set_message(absl::StrCat("Its certificate ", end < now ? "expired" : "expires", " on ",
+                                     absl::FormatTime("%F at %R UTC", end, absl::UTCTimeZone()),
+                                     ". Renew it."));
+    Add(std::move(problem), report);
+  }
+}
+
+void AddBackends(const Scene& scene, v1::StatusReport& report) {
+  absl::flat_hash_set<std::string_view> seen;
+  // Several clusters may come from one Service.
+  std::map<std::string, v1::Problem> problems;
+  for (const v1::Resource* route : scene.routes()) {
+    for (const v1::Rule& rule : route->route().rules()) {
+      for (const v1::Backend& backend : rule.backends()) {
+        if (backend.weight() == 0 || !seen.insert(backend.cluster()).second) continue;
+        const v1::BackendSummary summary = scene.Summarize(backend.cluster(), nullptr);
+        if (v1::Problem problem = ProblemOf(summary);
+            summary.has_source() && !problem.message().empty()) {
+          problems[NameOf(summary.source())] = std::move(problem);
+        }
+      }
+    }
+  }
+  for (auto& [name, problem] : problems) Add(std::move(problem), report);
+}
+
+}  // namespace
+
+v1::StatusReport GetStatus(const Scene& scene, const v1::GetStatusRequest& request,
+                           absl::Time now) {
+  v1::StatusReport report;
+  const v1::ListProxiesResponse& proxies = scene.published().proxies;
+  report.set_epoch(proxies.epoch());
+  report.set_version(proxies.version());
+  *report.mutable_proxies() = proxies.proxies();
+  AddGateways(scene, report);
+
+  // Those that touch the most traffic first, as the list may be cut.
+  for (v1::Problem& problem : scene.ProxyProblems(nullptr)) Add(std::move(problem), report);
+  AddCertificates(scene, now,
+                  request.has_expiry_warning() ? absl::Seconds(request.expiry_warning().seconds())
+                                               : kDefaultExpiryWarning,
+                  report);
+  for (const SubjectPtr& subject : scene.subjects()) {
+    for (v1::Problem& problem : scene.ProblemsOf(*subject)) Add(std::move(problem), report);
+  }
+  AddBackends(scene, report);
+  return report;
+}
+
+}  // namespace cuttle::inspect

@@ -1,0 +1,220 @@
+#include "agent/inspect/values.h"
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/time/time.h"
+#include "agent/inspect/redact.h"
+#include "agent/kube/json.h"
+#include "agent/model/document.h"
+#include "filters/common/ip.h"
+
+namespace cuttle::inspect {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+using Provenances = google::protobuf::RepeatedPtrField<v1::Provenance>;
+
+constexpr size_t kMaxValueBytes = 300;
+
+// Where the snapshot and a policy name a field differently.
+struct Alias {
+  std::string_view ours;
+  std::string_view theirs;
+  // Its values mean the same under both names.
+  bool same = true;
+};
+
+constexpr Alias kAliases[] = {
+    {"timeouts.attempt", "timeouts.backendRequest"},
+    {"retry.statuses", "retry.codes"},
+    {"cors.maxAgeSeconds", "cors.maxAge"},
+    {"balancing.policy", "balancing.algorithm"},
+    {"balancing.header", "balancing.hashKey", false},
+    {"balancing.cookie", "balancing.hashKey", false},
+    {"balancing.query", "balancing.hashKey", false},
+    {"circuitBreaker.failureRatio", "circuitBreaker.failurePercent", false},
+    {"ejection.disabled", "ejection.enabled", false},
+    {"clients.forwardedHeadersFrom", "clients.trustedProxies"},
+};
+
+constexpr std::pair<std::string_view, std::string_view> kRefusals[] = {
+    {"api_key", "401 without a valid API key"},
+    {"authorization", "403 unless its rules allow the caller, and 401 without a caller"},
+    {"basic_auth", "401 without a valid user and password"},
+    {"body_limit", "413 to a body over its limit"},
+    {"forward_auth", "whatever its service refuses"},
+    {"introspection", "401 without a token that its service calls active"},
+    {"ip_rules", "403 unless the client's address is allowed"},
+    {"jwt", "401 without a valid token"},
+    {"mtls", "401 without a trusted client certificate"},
+    {"rate_limit", "429 past its rate"},
+};
+
+// "POLICY_IP_HASH" gives "ipHash".
+std::string WordOf(const google::protobuf::EnumValueDescriptor& value) {
+  if (value.number() == 0) return "default";
+  const std::string name = absl::AsciiStrToLower(value.name().substr(value.name().find('_') + 1));
+  std::string word;
+  for (const std::string_view part : absl::StrSplit(name, '_')) {
+    absl::StrAppend(&word, part);
+    if (word.size() > part.size()) word[word.size() - part.size()] = absl::ascii_toupper(part[0]);
+  }
+  return word;
+}
+
+std::string TextOf(const google::protobuf::Duration& time) {
+  return absl::FormatDuration(absl::Seconds(time.seconds()) + absl::Nanoseconds(time.nanos()));
+}
+
+// For the types that the flattened messages have.
+std::string TextOf(const Message& message, const FieldDescriptor* field) {
+  const google::protobuf::Reflection& fields = *message.GetReflection();
+  if (field->is_repeated()) {
+    return field->cpp_type() == FieldDescriptor::CPPTYPE_STRING
+               ? absl::StrJoin(fields.GetRepeatedFieldRef<std::string>(message, field), ", ")
+               : absl::StrJoin(fields.GetRepeatedFieldRef<uint32_t>(message, field), ", ");
+  }
+  switch (field->cpp_type()) {
+    case FieldDescriptor::CPPTYPE_STRING:
+      return fields.GetString(message, field);
+    case FieldDescriptor::CPPTYPE_BOOL:
+      return fields.GetBool(message, field) ? "true" : "false";
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      return absl::StrCat(fields.GetDouble(message, field));
+    case FieldDescriptor::CPPTYPE_UINT32:
+      return absl::StrCat(fields.GetUInt32(message, field));
+    case FieldDescriptor::CPPTYPE_ENUM:
+      return WordOf(*fields.GetEnum(message, field));
+    case FieldDescriptor::CPPTYPE_MESSAGE:
+      if (const auto* time = google::protobuf::DynamicCastMessage<google::protobuf::Duration>(
+              &fields.GetMessage(message, field))) {
+        return TextOf(*time);
+      }
+      return "";
+    default:
+      return "";
+  }
+}
+
+const v1::Provenance* Find(const Provenances& provenances, std::string_view field) {
+  const auto found = std::ranges::find(provenances, field, &v1::Provenance::field);
+  return found == provenances.end() ? nullptr : &*found;
+}
+
+void Add(std::string_view field, std::string text, const v1::Provenance* provenance,
+         const v1::Source& otherwise, Values& values) {
+  if (text.size() > kMaxValueBytes) {
+    size_t end = kMaxValueBytes;
+    while ((text[end] & 0xC0) == 0x80) --end;  // Not within a character.
+    text = text.substr(0, end) + "...";
+  }
+  v1::Explanation::Value& value = *values.Add();
+  value.set_field(field);
+  value.set_value(std::move(text));
+  const v1::Source& source = provenance != nullptr ? provenance->source() : otherwise;
+  if (!source.kind().empty()) *value.mutable_source() = source;
+  value.set_overrides(provenance != nullptr && provenance->overrides());
+}
+
+void Flatten(std::string_view setting, const Message& message, const Provenances& provenances,
+             const v1::Source& otherwise, Values& values) {
+  for (int i = 0; i < message.GetDescriptor()->field_count(); ++i) {
+    const FieldDescriptor* field = message.GetDescriptor()->field(i);
+    const std::string ours = absl::StrCat(setting, ".", field->json_name());
+    const Alias* found = std::ranges::find(kAliases, ours, &Alias::ours);
+    const Alias alias = found != std::end(kAliases) ? *found : Alias{ours, ours};
+    const v1::Provenance* provenance = Find(provenances, alias.theirs);
+    const bool set = field->is_repeated() ? message.GetReflection()->FieldSize(message, field) > 0
+                                          : message.GetReflection()->HasField(message, field);
+    // A policy may have given the zero value.
+    if (!set && (provenance == nullptr || field->containing_oneof() != nullptr)) continue;
+    Add(alias.same ? alias.theirs : ours, TextOf(message, field),
+        provenance != nullptr ? provenance : Find(provenances, setting), otherwise, values);
+  }
+}
+
+bool Covers(const model::Node& list, const filters::Ip& ip) {
+  return std::ranges::any_of(list.children, [&ip](const model::Node& entry) {
+    const std::optional<filters::IpRange> range = filters::IpRange::Parse(entry.text);
+    return range && range->first <= ip && ip <= range->last;
+  });
+}
+
+}  // namespace
+
+void AddValues(const v1::Rule& rule, const v1::Source& route, Values& values) {
+  const v1::Actions& actions = rule.actions();
+  const v1::PathEdit& path =
+      actions.has_redirect() ? actions.redirect().path() : actions.rewrite().path();
+  Flatten("timeouts", rule.timeouts(), rule.provenance(), route, values);
+  Flatten("retry", rule.retry(), rule.provenance(), route, values);
+  Flatten("cors", actions.cors(), rule.provenance(), route, values);
+  Flatten("rewrite", path.regex(), rule.provenance(), route, values);
+  Flatten("sessionPersistence", rule.affinity(), rule.provenance(), route, values);
+  for (const v1::Mirror& mirror : actions.mirrors()) Flatten("mirror", mirror, {}, route, values);
+}
+
+void AddValues(const v1::Cluster& cluster, const v1::Rule& rule, Values& values) {
+  const Provenances& provenances = rule.provenance();
+  const v1::Source& own = cluster.source();
+  Flatten("balancing", cluster.balancing(), provenances, own, values);
+  Flatten("healthCheck", cluster.health_check(), provenances, own, values);
+  Flatten("ejection", cluster.ejection(), provenances, own, values);
+  Flatten("circuitBreaker", cluster.circuit_breaker(), provenances, own, values);
+  const auto add = [&](std::string_view field, std::string text) {
+    Add(field, std::move(text), Find(provenances, field), own, values);
+  };
+  if (cluster.has_connect_timeout())
+    add("backendConnection.timeout", TextOf(cluster.connect_timeout()));
+  if (cluster.proxy_protocol_version() != 0) {
+    add("backendConnection.proxyProtocol", absl::StrCat("v", cluster.proxy_protocol_version()));
+  }
+  if (cluster.endpoint_as_host()) add("host", "the endpoint's, unless the route rewrites it");
+  Flatten("tls", cluster.tls(), {}, {}, values);
+}
+
+void AddValues(const v1::ClientSettings& clients, Values& values) {
+  Flatten("clients", clients, {}, {}, values);
+}
+
+v1::Explanation::Filter Describe(const v1::Filter& filter) {
+  v1::Explanation::Filter described;
+  described.set_id(filter.id());
+  *described.mutable_source() = filter.source();
+  for (const auto& [id, refuses] : kRefusals) {
+    if (id == filter.id()) described.set_refuses(refuses);
+  }
+  const model::Node config =
+      model::ParseJson(RedactConfig(filter.config())).value_or(model::Node());
+  for (const model::Node& member : config.children) {
+    // A provenance is named "setting.key". That of the whole setting stands for the other keys.
+    const v1::Provenance* provenance = nullptr;
+    for (const v1::Provenance& one : filter.provenance()) {
+      const size_t dot = one.field().find('.');
+      if (dot == std::string::npos ? provenance == nullptr
+                                   : one.field().substr(dot + 1) == member.key) {
+        provenance = &one;
+      }
+    }
+    Add(member.key, member.type == model::Node::Type::kString ? member.text : kube::ToJson(member),
+        provenance, filter.source(), *described.mutable_values());
+  }
+  return described;
+}
+
+bool RefusesClient(const v1::Filter& filter, const std::string& address) {
+  const std::optional<filters::Ip> ip = filters::Ip::Parse(address);
+  if (filter.id() != "ip_rules" || !ip) return false;
+  const model::Node config = model::ParseJson(filter.config()).value_or(model::Node());
+  return Covers(config["deny"], *ip) ||
+         (!config["allow"].is_null() && !Covers(config["allow"], *ip));
+}
+
+}  // namespace cuttle::inspect

@@ -1,0 +1,135 @@
+#include "proxy/explain/nearest.h"
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+
+#include "proxy/explain/fit.h"
+#include "proxy/routing/compile.h"
+
+namespace cuttle::explain {
+namespace {
+
+using On = Obstacle::On;
+
+struct Ranked {
+  [[nodiscard]] auto key() const {
+    return std::tuple<int, std::ptrdiff_t, std::string_view>(distance, -shared,
+                                                             miss.candidate.route->name());
+  }
+
+  int distance = 0;
+  // How much of the request's path the match's starts with.
+  std::ptrdiff_t shared = 0;
+  Miss miss;
+};
+
+bool Has(const std::vector<Obstacle>& obstacles, On on) {
+  return std::ranges::count(obstacles, on, &Obstacle::on) > 0;
+}
+
+// A wrong host or path most often means that another route was meant.
+int DistanceOf(const std::vector<Obstacle>& obstacles) {
+  int distance = 0;
+  for (const Obstacle& obstacle : obstacles) {
+    distance += obstacle.on == On::kPath ? 4 : obstacle.on == On::kHostname ? 3 : 1;
+  }
+  return distance;
+}
+
+On SubjectOf(const routing::Condition& condition) {
+  switch (condition.on) {
+    case routing::Condition::On::kMethod:
+      return On::kMethod;
+    case routing::Condition::On::kHeader:
+    case routing::Condition::On::kAuthority:
+      return On::kHeader;
+    case routing::Condition::On::kQuery:
+      return On::kQuery;
+    default:
+      return On::kPath;
+  }
+}
+
+void AddObstacles(const routing::Match& match, const http::RequestHead& request,
+                  std::vector<Obstacle>& obstacles) {
+  if (!ReachesMatch(match, request)) obstacles.push_back({On::kPath});
+  for (const routing::Condition& condition : match.conditions) {
+    const On on = SubjectOf(condition);
+    if ((on == On::kPath && Has(obstacles, on)) || Holds(condition, request)) continue;
+    obstacles.push_back({on, condition.name});
+  }
+}
+
+// The attachment that comes closest, with its obstacles.
+std::optional<Miss> Approach(const Trace& trace, const v1::Resource& route) {
+  std::optional<Miss> best;
+  for (const v1::Attachment& attachment : route.route().attachments()) {
+    const std::optional<std::string> hostname = BestHostname(attachment, trace.host);
+    Miss miss{{.route = &route, .hostname = hostname.value_or("")}, &attachment};
+    if (trace.listener == nullptr || attachment.listener() != trace.listener->name()) {
+      miss.obstacles.push_back({On::kListener});
+    }
+    if (!hostname) miss.obstacles.push_back({On::kHostname});
+    if (!best || DistanceOf(miss.obstacles) < DistanceOf(best->obstacles)) best = std::move(miss);
+  }
+  return best;
+}
+
+std::optional<Ranked> Closest(const Trace& trace, const http::RequestHead& request,
+                              const v1::Resource& route) {
+  const bool won = trace.winner.route != nullptr;
+  const std::optional<Miss> approach = Approach(trace, route);
+  if (!approach) return std::nullopt;
+  const bool other_host = Has(approach->obstacles, On::kHostname);
+  // Beside a winner, a route of another listener is of interest only if it asks for this host.
+  if (won && !approach->obstacles.empty() && approach->candidate.hostname.empty()) {
+    return std::nullopt;
+  }
+  std::optional<Ranked> best;
+  for (int r = 0; r < route.route().rules_size(); ++r) {
+    const v1::Rule& rule = route.route().rules(r);
+    if (&route == trace.winner.route && r == trace.winner.rule) continue;
+    for (int m = 0; m < std::max(rule.matches_size(), 1); ++m) {
+      const absl::StatusOr<routing::Match> match =
+          rule.matches().empty() ? routing::Match() : routing::CompileMatch(rule.matches(m));
+      if (!match.ok()) continue;
+      Ranked ranked{.miss = *approach};
+      std::vector<Obstacle>& obstacles = ranked.miss.obstacles;
+      // Without a request there is only the host to go by.
+      if (!request.path.empty()) AddObstacles(*match, request, obstacles);
+      if (obstacles.empty() || (Has(obstacles, On::kPath) && (won || other_host))) continue;
+      ranked.miss.candidate.rule = r;
+      ranked.miss.candidate.match = m;
+      ranked.distance = DistanceOf(obstacles);
+      ranked.shared = std::ranges::mismatch(match->path, request.path).in1 - match->path.begin();
+      if (!best || ranked.key() < best->key()) best = std::move(ranked);
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+std::vector<Miss> Nearest(const Trace& trace, Resources routes, size_t limit) {
+  http::RequestHead request{.method = trace.head.method,
+                            .authority = trace.head.authority,
+                            .path = trace.head.path,
+                            .query = trace.head.query};
+  for (const auto& [name, value] : trace.head.headers) request.headers.Add(name, value);
+
+  std::vector<Ranked> best;
+  for (const v1::Resource* route : routes) {
+    std::optional<Ranked> ranked = Closest(trace, request, *route);
+    if (!ranked) continue;
+    const auto place = std::ranges::upper_bound(best, ranked->key(), {}, &Ranked::key);
+    best.insert(place, *std::move(ranked));
+    if (best.size() > limit) best.pop_back();
+  }
+  std::vector<Miss> misses;
+  misses.reserve(best.size());
+  for (Ranked& ranked : best) misses.push_back(std::move(ranked.miss));
+  return misses;
+}
+
+}  // namespace cuttle::explain

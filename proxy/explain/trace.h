@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "cuttle/v1/snapshot.pb.h"
+#include "proxy/explain/question.h"
+
+// Follows a request through a snapshot with the proxy's own parser, tables and steps, and sends
+// nothing. It compiles the routes of one listener and host, and keeps nothing. Pure.
+//
+// It says what happened and leaves the words to its caller. Results point into the resources.
+namespace cuttle::explain {
+
+using Resources = std::span<const v1::Resource* const>;
+
+// One socket of one set of proxies.
+struct Place {
+  // All that share it.
+  Resources listeners;
+  // Those that attach to one of them.
+  absl::FunctionRef<Resources(const std::string& listener)> routes_of;
+  // Empty for every address.
+  std::string_view address;
+  const v1::Settings& settings;
+};
+
+// One match of one rule.
+struct Candidate {
+  const v1::Resource* route = nullptr;
+  int rule = 0;
+  // Past the end for a rule that has none.
+  int match = 0;
+  // The route's that fits the host best.
+  std::string hostname;
+};
+
+// What decided against a match that fits, in the order in which these count.
+enum class Loss : uint8_t {
+  kHostname,
+  kPriority,
+  kPathKind,
+  kPathLength,
+  kMethod,
+  kHeaders,
+  kQuery,
+  kOrigin,
+  kAge,
+  kName,
+  kOrder,
+};
+
+struct Head {
+  std::string method;
+  std::string authority;
+  std::string path;
+  // With its '?', or empty.
+  std::string query;
+  std::vector<std::pair<std::string, std::string>> headers;
+};
+
+// An answer of the proxy's own.
+struct Answer {
+  // Zero for none.
+  int status = 0;
+  // Empty unless it is a failure.
+  std::string_view cause;
+};
+
+// What becomes of the requests that one backend is chosen for, filters and health aside.
+struct Leg {
+  // Null if the rule has none of any weight.
+  const v1::Backend* backend = nullptr;
+  Answer answer;
+  bool preflight = false;
+  std::string location;
+  Head sent;
+};
+
+struct Trace {
+  // Why the connection ends before anything is routed.
+  enum class Break : uint8_t { kNone, kOtherProtocol, kUnknownName, kNoCertificate };
+
+  Break broken = Break::kNone;
+  // Given before any rule's actions.
+  Answer answer;
+  // Bytes are relayed, and nothing of HTTP applies.
+  bool relayed = false;
+
+  // As routes see them.
+  std::string host;
+  Head head;
+  // After X-Forwarded-For. Empty if it is not known.
+  std::string client_address;
+
+  const v1::Resource* listener = nullptr;
+  // Its route is null if nothing matches.
+  Candidate winner;
+  // The best match of each other rule that fits, the best first.
+  std::vector<std::pair<Candidate, Loss>> losers;
+  std::vector<Leg> legs;
+  // What the winner's route answers when a filter or a backend lets it down.
+  Answer failed_rule;
+  Answer no_backend;
+  Answer no_endpoint;
+  Answer breaker_open;
+};
+
+Trace Follow(const Question& question, const Place& place);
+
+// Whether a listener's or a route's hostname, which may be a wildcard or empty, takes `host`.
+bool Takes(std::string_view hostname, std::string_view host);
+
+}  // namespace cuttle::explain
