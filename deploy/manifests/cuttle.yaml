@@ -596,6 +596,20 @@ metadata:
     app.kubernetes.io/component: agent
 spec:
   controllerName: gateway.octopus.io/gateway-controller
+  parametersRef: {group: cuttle.dev, kind: GatewayParameters, namespace: "cuttle-system", name: cuttle}
+---
+# Source: cuttle/templates/gateway-class.yaml
+apiVersion: cuttle.dev/v1alpha1
+kind: GatewayParameters
+metadata:
+  name: "cuttle"
+  namespace: "cuttle-system"
+  labels:
+    app.kubernetes.io/name: cuttle
+    app.kubernetes.io/instance: "cuttle"
+    app.kubernetes.io/component: agent
+spec:
+  {}
 
 ---
 # Source: cuttle/templates/operator.yaml

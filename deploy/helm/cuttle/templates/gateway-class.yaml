@@ -9,12 +9,11 @@ metadata:
   labels: {{- include "cuttle.selector" (list . "agent") | nindent 4 }}
 spec:
   controllerName: gateway.octopus.io/gateway-controller
-  {{- if $parameters }}
+  {{- /* Even if they are empty: an upgrade that added both could apply the reference first, and stop every Gateway. */}}
   parametersRef: {group: cuttle.dev, kind: GatewayParameters, namespace: {{ .Release.Namespace | quote }}, name: cuttle}
 ---
 apiVersion: cuttle.dev/v1alpha1
 kind: GatewayParameters
 metadata: {{- include "cuttle.metadata" (list . "agent" "cuttle") | nindent 2 }}
 spec: {{- toYaml $parameters | nindent 2 }}
-  {{- end }}
 {{- end }}
