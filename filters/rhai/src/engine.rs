@@ -9,6 +9,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use rhai::{AST, Array, Dynamic, Engine, EvalAltResult, ImmutableString, Token};
 use rhai::{FLOAT, INT, NativeCallContext, Position};
+use serde_json::Value;
 
 use crate::abi::Level;
 use crate::closures;
@@ -47,6 +48,7 @@ pub static GENERAL: LazyLock<Engine> = LazyLock::new(|| {
 pub static FOR_RULES: LazyLock<Engine> = LazyLock::new(|| {
     let mut engine = restricted(4096);
     engine
+        .register_fn("parse_json", parse_json)
         .register_fn("has_role", has_role)
         .register_fn("has_scope", |scope: &str| {
             Run::with(|run| run.facts.principal.is_some_and(|who| who.has("scopes", scope)))
@@ -99,6 +101,27 @@ fn restricted(max_string_bytes: usize) -> Engine {
         .register_fn("sleep", |_: FLOAT| -> Outcome<()> { Err("a script cannot sleep".into()) })
         .register_fn("pad", pad);
     engine
+}
+
+/// Rhai's own runs the text as a script, with new counts of operations and of calls. A rule gives
+/// it claims, which a client may have chosen.
+fn parse_json(text: &str) -> Outcome<Dynamic> {
+    fn convert(value: Value) -> Dynamic {
+        match value {
+            Value::Null => Dynamic::UNIT,
+            Value::Bool(flag) => flag.into(),
+            Value::Number(number) => match number.as_i64() {
+                Some(whole) => whole.into(),
+                None => number.as_f64().map_or(Dynamic::UNIT, Dynamic::from_float),
+            },
+            Value::String(text) => text.into(),
+            Value::Array(items) => Dynamic::from_array(items.into_iter().map(convert).collect()),
+            Value::Object(members) => Dynamic::from_map(
+                members.into_iter().map(|(k, v)| (k.into(), convert(v))).collect(),
+            ),
+        }
+    }
+    serde_json::from_str(text).map(convert).map_err(|why| format!("not JSON: {why}").into())
 }
 
 /// Rhai's own never returns if `padding` is empty.

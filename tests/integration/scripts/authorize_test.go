@@ -53,6 +53,18 @@ func TestRulePassesOnlyWhenItYieldsTrue(t *testing.T) {
 	}
 }
 
+func TestRuleParsesJSONAndNeverRunsIt(t *testing.T) {
+	gateway := serve(t, staff, script("authorize", "true"))
+	for text, status := range map[string]int{
+		`{"a": [1.5, null, {"ok": true}]}`:            200,
+		`{"a": [1.5, null, {"ok": 1 < 2}]}`:           403,
+		`{"a": [1.5, null, {"ok": has_role("ops")}]}`: 403,
+	} {
+		gateway.Apply(script("authorize", "parse_json(`"+text+"`).a[2].ok && parse_json(principal.attributes.level) == 3"))
+		h.Equal(t, text, h.Get(t, gateway.URL, bearer()).Status, status)
+	}
+}
+
 func TestDenialNamesThePrincipalsRights(t *testing.T) {
 	gateway := serve(t, staff, script("authorize", "false", keys{"message": `No "entry"`}))
 	var got keys
