@@ -27,6 +27,7 @@ std::string_view Cookie(sdk::Exchange x, std::string_view name) {
 
 Bearer::Bearer(const ConfigReader& in, std::string_view default_roles_claim)
     : audiences_(in.Strings("audiences")), required_scopes_(in.Strings("requiredScopes")) {
+  if (in.Has("audiences") && audiences_.empty()) in.Fail("audiences", "must not be empty");
   const ConfigReader token = in.Object("token");
   header_ = token.HeaderName("header", "authorization");
   prefix_ = token.String("prefix", "Bearer ");

@@ -17,17 +17,28 @@ constexpr std::string_view kSettledAttribute = "auth.settled";
 // The headers whose client copies are gone. What has one of these names now is a filter's.
 constexpr std::string_view kCleanedAttribute = "auth.cleaned";
 
-constexpr std::string_view kNotSettable = "is not a header that a filter can set";
+// The provider and the headers' names are copied into the identity of each key and user.
+constexpr size_t kMaxNameBytes = 256;
+constexpr size_t kMaxClaimHeaders = 64;
+
+bool CanCarryIdentity(const ConfigReader& in, std::string_view key, std::string_view header) {
+  if (header.size() <= kMaxNameBytes && IsEditableHeader(header)) return true;
+  in.Fail(key, "is not a header that a filter can set");
+  return false;
+}
 
 // A backend's parser drops the space around a value, and would take " admin" for "admin".
 bool SurvivesAsHeader(std::string_view value) {
   return IsHeaderValue(value) && absl::StripAsciiWhitespace(value) == value;
 }
 
-void DropAmbiguous(std::vector<std::string>& items) {
+// Leaves out an item that a backend would read as others. Authorization still sees it, or a rule
+// that denies the group "cn=banned,ou=groups" would never match.
+std::string JoinForHeader(std::vector<std::string> items) {
   std::erase_if(items, [](const std::string& item) {
     return absl::StrContains(item, ',') || !SurvivesAsHeader(item);
   });
+  return absl::StrJoin(items, ",");
 }
 
 }  // namespace
@@ -51,10 +62,15 @@ Gate::Gate(sdk::Config config, const ConfigReader& in, std::string_view id, std:
       error_format_(ReadErrorFormat(in)),
       skip_paths_(in, "skipPaths"),
       tally_(config) {
+  if (provider_.size() > kMaxNameBytes) {
+    in.Fail("provider", absl::StrCat("may have at most ", kMaxNameBytes, " bytes"));
+    provider_.clear();
+  }
+
   const ConfigReader names = in.Object("identityHeaders");
   const auto identity_header = [&](std::string_view key) {
     std::string name = names.HeaderName(key, absl::StrCat("x-auth-", key));
-    if (!name.empty() && !IsEditableHeader(name)) names.Fail(key, kNotSettable);
+    if (!name.empty() && !CanCarryIdentity(names, key, name)) name.clear();
     Own(name);
     return name;
   };
@@ -64,11 +80,14 @@ Gate::Gate(sdk::Config config, const ConfigReader& in, std::string_view id, std:
 
   const ConfigReader claims = in.Object("claimHeaders");
   for (const std::string& header : claims.Keys()) {
-    if (!IsEditableHeader(header)) claims.Fail(header, kNotSettable);
+    if (claim_headers_.size() == kMaxClaimHeaders) {
+      claims.Fail("", absl::StrCat("may have at most ", kMaxClaimHeaders, " headers"));
+      break;
+    }
+    if (!CanCarryIdentity(claims, header, header)) break;
     claim_headers_.emplace_back(absl::AsciiStrToLower(header), claims.String(header));
     Own(claim_headers_.back().first);
   }
-  if (claim_headers_.size() > 64) claims.Fail("", "may have at most 64 headers");
 }
 
 void Gate::Own(std::string header) {
@@ -82,8 +101,6 @@ absl::StatusOr<IdentityPtr> Gate::Identify(Principal principal, const Json& clai
   if (!SurvivesAsHeader(principal.id)) {
     return absl::UnauthenticatedError("its subject cannot stand in a header");
   }
-  DropAmbiguous(principal.roles);
-  DropAmbiguous(principal.scopes);
   principal.provider = provider_;
   if (principal.name.empty()) principal.name = principal.id;
   if (claims.object() != nullptr) {
@@ -99,8 +116,8 @@ absl::StatusOr<IdentityPtr> Gate::Identify(Principal principal, const Json& clai
     if (!header.empty()) identity.headers.emplace_back(header, std::move(value));
   };
   send(principal_header_, principal.id);
-  send(roles_header_, absl::StrJoin(principal.roles, ","));
-  send(scopes_header_, absl::StrJoin(principal.scopes, ","));
+  send(roles_header_, JoinForHeader(principal.roles));
+  send(scopes_header_, JoinForHeader(principal.scopes));
   for (const auto& [header, name] : claim_headers_) {
     const Json& claim = FindClaim(claims, name);
     const std::string value = claim.is_null() ? "" : ClaimText(claim);

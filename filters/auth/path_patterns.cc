@@ -6,19 +6,17 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "filters/common/http_text.h"
 
 namespace cuttle::filters::auth {
 namespace {
 
 // As the most lenient of backends reads it. The root is "".
 std::string Resolve(std::string_view path) {
-  const std::string slashed = absl::StrReplaceAll(
-      path, {{"%2F", "/"}, {"%2f", "/"}, {"%5C", "/"}, {"%5c", "/"}, {"\\", "/"}});
   std::vector<std::string_view> segments = {""};
-  for (std::string_view segment : absl::StrSplit(slashed, '/')) {
+  for (std::string_view segment : absl::StrSplit(path, absl::ByAnyChar("/\\"))) {
     segment = segment.substr(0, segment.find(';'));
     if (segment == "..") {
       if (segments.size() > 1) segments.pop_back();
@@ -29,39 +27,56 @@ std::string Resolve(std::string_view path) {
   return absl::StrJoin(segments, "/");
 }
 
+// Whether a normalized path can be this, or start with it.
+bool CanOccur(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return absl::ascii_isgraph(c) && c != '?'; }) &&
+         !absl::StrContains(text, "//") && !absl::StrContains(text, "/./") &&
+         !absl::StrContains(text, "/../");
+}
+
 }  // namespace
 
-PathPatterns::PathPatterns(const ConfigReader& in, std::string_view key)
-    : patterns_(in.Strings(key)) {
-  for (size_t i = 0; i < patterns_.size(); ++i) {
-    const std::string_view fixed = absl::StripSuffix(patterns_[i], "*");
-    const std::string place = absl::StrCat(key, "[", i, "]");
-    if (patterns_[i] != "*" && (!fixed.starts_with('/') || absl::StrContains(fixed, '*'))) {
+std::vector<std::string> ReadingsOf(std::string_view path) {
+  const std::string decoded = PercentDecode(path);
+  std::vector<std::string> readings = {decoded};
+  // Servlet containers drop ";parameters" before they decode, and other backends afterwards.
+  for (const std::string& resolved : {Resolve(decoded), Resolve(PercentDecode(Resolve(path)))}) {
+    readings.insert(readings.end(), {resolved, resolved + "/"});
+  }
+  return readings;
+}
+
+PathPatterns::PathPatterns(const ConfigReader& in, std::string_view key) {
+  for (const std::string& pattern : in.Strings(key)) {
+    const std::string_view fixed = absl::StripSuffix(pattern, "*");
+    const std::string place = absl::StrCat(key, "[", patterns_.size(), "]");
+    if (pattern != "*" && (!fixed.starts_with('/') || absl::StrContains(fixed, '*'))) {
       in.Fail(place, "must start with '/', and may have '*' only last");
     }
     // Such a pattern would never match, and a rule that denies it would protect nothing.
-    if (!std::ranges::all_of(fixed, [](char c) { return absl::ascii_isgraph(c) && c != '?'; })) {
-      in.Fail(place, "must be a path as a request spells it: percent-encoded, and with no query");
+    if (!CanOccur(fixed)) {
+      in.Fail(place,
+              "must be a path as a request spells it: percent-encoded, and with no query, "
+              "dot segment or repeated slash");
     }
+    patterns_.push_back({std::string(fixed), PercentDecode(fixed), pattern.ends_with('*')});
   }
 }
 
 bool PathPatterns::SurelyMatch(std::string_view path) const {
-  const auto fits = [&](std::string_view pattern) {
-    return absl::ConsumeSuffix(&pattern, "*") ? path.starts_with(pattern) : path == pattern;
+  const auto fits = [&](const Pattern& pattern) {
+    return pattern.is_prefix ? path.starts_with(pattern.text) : path == pattern.text;
   };
   return std::ranges::any_of(patterns_, fits) && !absl::StrContains(path, "..") &&
          !absl::StrContains(path, '\\') && !absl::StrContainsIgnoreCase(path, "%2F") &&
          !absl::StrContainsIgnoreCase(path, "%5C");
 }
 
-bool PathPatterns::MayMatch(std::string_view path) const {
-  const std::string resolved = Resolve(path);
-  const std::string slashed = resolved + "/";
-  return std::ranges::any_of(patterns_, [&](std::string_view pattern) {
-    const auto fits =
-        absl::ConsumeSuffix(&pattern, "*") ? absl::StartsWithIgnoreCase : absl::EqualsIgnoreCase;
-    return fits(path, pattern) || fits(resolved, pattern) || fits(slashed, pattern);
+bool PathPatterns::MayMatch(std::span<const std::string> readings) const {
+  return std::ranges::any_of(patterns_, [&](const Pattern& pattern) {
+    const auto fits = pattern.is_prefix ? absl::StartsWithIgnoreCase : absl::EqualsIgnoreCase;
+    return std::ranges::any_of(
+        readings, [&](std::string_view reading) { return fits(reading, pattern.decoded); });
   });
 }
 

@@ -34,7 +34,9 @@ ServiceHealth::ServiceHealth(sdk::Config config, std::string name)
 void ServiceHealth::Failed(std::string_view cause) const {
   errors_.Add();
   const std::scoped_lock lock(mutex_);
-  if (failing_.exchange(true)) return;
+  const auto now = std::chrono::steady_clock::now();
+  if (now < quiet_until_ || failing_.exchange(true)) return;
+  quiet_until_ = now + std::chrono::seconds(10);
   const std::string message = absl::StrCat(name_, " is failing: ", cause);
   sdk::Log(CUTTLE_LOG_WARNING, message);
   config_.Report(message);

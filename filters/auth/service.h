@@ -25,7 +25,8 @@ absl::Status CallFault(const sdk::CallResult& result);
 absl::StatusOr<Json> JsonAnswer(const sdk::CallResult& result);
 
 // Keeps the status up to date with whether a service works. Only a change is logged and reported,
-// so an outage does not write a line for each request. Any thread may use it.
+// and a failure at most every 10 s: a client that can make calls fail could otherwise have the log
+// and the status written with each request. Any thread may use it.
 class ServiceHealth {
  public:
   ServiceHealth(sdk::Config config, std::string name);
@@ -39,6 +40,7 @@ class ServiceHealth {
   sdk::Metric errors_;
   mutable std::mutex mutex_;  // Keeps reports in the order of the changes.
   mutable std::atomic<bool> failing_ = false;
+  mutable std::chrono::steady_clock::time_point quiet_until_;
 };
 
 // The counter that ServiceHealth adds to.

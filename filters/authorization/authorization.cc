@@ -36,6 +36,7 @@ class Authorization {
         route_(in.Object("route")),
         error_format_(ReadErrorFormat(in)),
         tally_(config) {
+    if (in.Has("roles") && roles_.empty()) in.Fail("roles", "must not be empty");
     for (const ConfigReader& rule : in.Objects("rules")) rules_.emplace_back(rule);
     if (rules_.size() > kMaxRules) in.Fail("rules", absl::StrCat("may be at most ", kMaxRules));
     const bool deny = in.Enum<bool>("defaultAction", {{"deny", true}, {"allow", false}});
@@ -52,7 +53,9 @@ class Authorization {
   };
 
   sdk::Verdict OnRequestHead(sdk::Exchange x, bool) const {
-    if (x.Attribute(kAuthSkippedAttribute) == "true") return sdk::kContinue;
+    // A config that needs no principal relies on no authentication filter. One that a tenant adds
+    // must not switch it off.
+    if (!allow_anonymous_ && x.Attribute(kAuthSkippedAttribute) == "true") return sdk::kContinue;
     Subject subject(x);
     if (subject.anonymous() && !allow_anonymous_) return Deny(x, subject, "");
     if (const auto objection = Objection(x, subject)) return Deny(x, subject, *objection);

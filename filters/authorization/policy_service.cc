@@ -126,7 +126,9 @@ PolicyService::Outcome PolicyService::Conclude(const sdk::CallResult& result,
   const absl::StatusOr<Json> answer = auth::JsonAnswer(result);
   if (!answer.ok()) {
     health_.Failed(answer.status().message());
-    return fail_open_ ? Outcome::kAllowed : Outcome::kFailed;
+    // A 4xx is no outage, and a client can cause one, as with headers that are too large.
+    const bool rejected = result.status / 100 == 4 && result.status != 408 && result.status != 429;
+    return fail_open_ && !rejected ? Outcome::kAllowed : Outcome::kFailed;
   }
   health_.Worked();
   // OPA leaves the result out if no rule applies. That is a denial, which failOpen must not lift.

@@ -36,12 +36,17 @@ Rule::Rule(const ConfigReader& in)
 bool Rule::Matches(sdk::Exchange x, Subject& subject) const {
   // Some backends take "delete" for DELETE.
   const std::string_view method = x.Get(CUTTLE_METHOD);
-  const auto is_method = [&](std::string_view one) { return absl::EqualsIgnoreCase(one, method); };
+  const auto is_method = [&](std::string_view one) {
+    // A backend answers HEAD by running its GET.
+    return absl::EqualsIgnoreCase(one, method) || (!allows_ && absl::EqualsIgnoreCase(one, "GET") &&
+                                                   absl::EqualsIgnoreCase(method, "HEAD"));
+  };
   if (!methods_.empty() && std::ranges::none_of(methods_, is_method)) return false;
 
-  const std::string_view path = x.Get(CUTTLE_PATH);
-  if (!paths_.empty() && !(allows_ ? paths_.SurelyMatch(path) : paths_.MayMatch(path)))
+  if (!paths_.empty() && !(allows_ ? paths_.SurelyMatch(x.Get(CUTTLE_PATH))
+                                   : paths_.MayMatch(subject.path_readings()))) {
     return false;
+  }
 
   const Principal& principal = subject.principal();
   return (principals_.empty() || absl::c_linear_search(principals_, principal.id)) &&

@@ -1,14 +1,17 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
+#include "filters/auth/path_patterns.h"
 #include "filters/common/json.h"
 #include "filters/common/principal.h"
 #include "filters/sdk/cuttle_sdk.h"
 
 namespace cuttle::filters::authorization {
 
-// Whom a request is judged for. Valid during one hook.
+// What a request is judged by. Valid during one hook.
 class Subject {
  public:
   explicit Subject(sdk::Exchange x) : x_(x), principal_(Principal::Read(x).value_or(Principal{})) {}
@@ -26,10 +29,17 @@ class Subject {
         Json::Object(principal_.attributes.begin(), principal_.attributes.end()));
   }
 
+  // Made once, as each of many rules may ask.
+  const std::vector<std::string>& path_readings() {
+    if (path_readings_.empty()) path_readings_ = auth::ReadingsOf(x_.Get(CUTTLE_PATH));
+    return path_readings_;
+  }
+
  private:
   sdk::Exchange x_;
   Principal principal_;
   std::optional<Json> claims_;
+  std::vector<std::string> path_readings_;
 };
 
 }  // namespace cuttle::filters::authorization

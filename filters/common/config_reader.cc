@@ -11,6 +11,14 @@
 
 namespace cuttle::filters {
 
+namespace {
+
+// Both are searched from the start for each item, on a thread that all tenants' changes wait for.
+constexpr size_t kMaxKeys = 4096;
+constexpr size_t kMaxHeaderNames = 256;
+
+}  // namespace
+
 struct ConfigReader::Document {
   sdk::Config config;
   Json root = {};
@@ -140,6 +148,10 @@ std::string ConfigReader::HeaderName(std::string_view key, std::string_view fall
 std::vector<std::string> ConfigReader::HeaderNames(std::string_view key,
                                                    std::vector<std::string> fallback) const {
   std::vector<std::string> names = Strings(key, std::move(fallback));
+  if (names.size() > kMaxHeaderNames) {
+    Fail(key, absl::StrCat("may have at most ", kMaxHeaderNames, " names"));
+    return {};
+  }
   for (size_t i = 0; i < names.size(); ++i) {
     if (!IsHeaderName(names[i])) Fail(absl::StrCat(key, "[", i, "]"), "is not a header name");
     absl::AsciiStrToLower(&names[i]);
@@ -202,6 +214,10 @@ std::vector<ConfigReader> ConfigReader::Objects(std::string_view key) const {
 std::vector<std::string> ConfigReader::Keys() const {
   std::vector<std::string> keys;
   if (json_->object() == nullptr) return keys;
+  if (json_->object()->size() > kMaxKeys) {
+    Fail("", absl::StrCat("may have at most ", kMaxKeys, " keys"));
+    return keys;
+  }
   for (const auto& member : *json_->object()) keys.push_back(member.first);
   return keys;
 }

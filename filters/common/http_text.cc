@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
@@ -34,18 +35,7 @@ bool IsAuthority(std::string_view host) {
 }
 
 std::string FormDecode(std::string_view text) {
-  std::string out;
-  for (size_t i = 0; i < text.size(); ++i) {
-    std::string byte;
-    if (text[i] == '%' && i + 2 < text.size() &&
-        absl::HexStringToBytes(text.substr(i + 1, 2), &byte)) {
-      out += byte;
-      i += 2;
-    } else {
-      out += text[i] == '+' ? ' ' : text[i];
-    }
-  }
-  return out;
+  return PercentDecode(absl::StrReplaceAll(text, {{"+", " "}}));
 }
 
 }  // namespace
@@ -90,6 +80,21 @@ std::string PercentEncode(std::string_view text) {
       out += c;
     } else {
       absl::StrAppendFormat(&out, "%%%02X", static_cast<unsigned char>(c));
+    }
+  }
+  return out;
+}
+
+std::string PercentDecode(std::string_view text) {
+  std::string out;
+  std::string byte;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '%' && i + 2 < text.size() &&
+        absl::HexStringToBytes(text.substr(i + 1, 2), &byte)) {
+      out += byte;
+      i += 2;
+    } else {
+      out += text[i];
     }
   }
   return out;

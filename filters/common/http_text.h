@@ -20,6 +20,8 @@ std::vector<std::string> SplitList(std::string_view text, char separator);
 
 // Escapes all but letters, digits and "-._~".
 std::string PercentEncode(std::string_view text);
+// A '%' that starts no escape stays.
+std::string PercentDecode(std::string_view text);
 // The decoded value of the first parameter with that name.
 std::optional<std::string> QueryParameter(std::string_view query, std::string_view name);
 

@@ -10,6 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "filters/auth/service.h"
+#include "filters/common/client_scheme.h"
 #include "filters/common/http_text.h"
 #include "filters/forward_auth/http_check.h"
 #include "google/protobuf/unknown_field_set.h"
@@ -106,7 +107,7 @@ std::string HttpRequest(sdk::Exchange x, const auth::HeaderList& headers, std::s
       {":authority", std::string(x.Get(CUTTLE_AUTHORITY))},
       {":method", std::string(x.Get(CUTTLE_METHOD))},
       {":path", target},
-      {":scheme", std::string(x.Get(CUTTLE_SCHEME))},
+      {":scheme", std::string(ClientScheme(x))},
   };
   for (const auto& [name, value] : headers) {
     const auto [entry, added] = joined.emplace(name, value);
@@ -117,7 +118,7 @@ std::string HttpRequest(sdk::Exchange x, const auth::HeaderList& headers, std::s
   std::string request = absl::StrCat(
       String(/*id*/ 1, x.request().Get("x-request-id").value_or("")),
       String(/*method*/ 2, x.Get(CUTTLE_METHOD)), String(/*path*/ 4, target),
-      String(/*host*/ 5, x.Get(CUTTLE_AUTHORITY)), String(/*scheme*/ 6, x.Get(CUTTLE_SCHEME)),
+      String(/*host*/ 5, x.Get(CUTTLE_AUTHORITY)), String(/*scheme*/ 6, ClientScheme(x)),
       Varint(/*size*/ 9, body.empty() ? x.content_length() : std::ssize(body)),
       String(/*protocol*/ 10, protocol == "HTTP/2.0" ? "HTTP/2" : protocol));
   for (const auto& [name, value] : joined) {

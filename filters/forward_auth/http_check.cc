@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "filters/auth/service.h"
+#include "filters/common/client_scheme.h"
 #include "filters/common/http_text.h"
 
 namespace cuttle::filters::forward_auth {
@@ -21,7 +22,7 @@ void Set(auth::HeaderList& headers, std::string_view name, std::string_view valu
 auth::HeaderList ForwardedHeaders(sdk::Exchange x) {
   return {{"x-forwarded-for", std::string(x.Get(CUTTLE_CLIENT_ADDRESS))},
           {"x-forwarded-host", std::string(x.Get(CUTTLE_AUTHORITY))},
-          {"x-forwarded-proto", std::string(x.Get(CUTTLE_SCHEME))}};
+          {"x-forwarded-proto", std::string(ClientScheme(x))}};
 }
 
 }  // namespace
@@ -32,7 +33,7 @@ std::string TargetOf(sdk::Exchange x) {
 }
 
 std::string UrlOf(sdk::Exchange x) {
-  return absl::StrCat(x.Get(CUTTLE_SCHEME), "://", x.Get(CUTTLE_AUTHORITY), TargetOf(x));
+  return absl::StrCat(ClientScheme(x), "://", x.Get(CUTTLE_AUTHORITY), TargetOf(x));
 }
 
 auth::HeaderList ChosenHeaders(sdk::Exchange x, const std::vector<std::string>& names) {

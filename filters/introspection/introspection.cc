@@ -23,6 +23,15 @@ constexpr std::string_view kPlaceholder = "{namespace}";
 // The endpoint has judged the token by its own clock, which may differ from ours.
 constexpr std::chrono::seconds kLeeway(60);
 
+// RFC 7662 has an endpoint call these active too, but they are for the provider alone. It defines
+// no mark for them: these are the ones in use.
+bool IsRefreshToken(const Json& claims) {
+  const std::string_view keycloak_type = claims["typ"].text();
+  return claims["token_type"].text() == "refresh_token" ||
+         claims["token_use"].text() == "refresh_token" || keycloak_type == "Refresh" ||
+         keycloak_type == "Offline";
+}
+
 class Introspection {
  public:
   static std::unique_ptr<Introspection> Create(sdk::Config config, std::string_view json) {
@@ -125,6 +134,7 @@ class Introspection {
 
   // Checks the claims of an active token, and caches a success.
   absl::StatusOr<auth::IdentityPtr> Identify(const Json& claims, const auth::Digest& digest) const {
+    if (IsRefreshToken(claims)) return absl::UnauthenticatedError("it is a refresh token");
     const auto lifetime = auth::Lifetime(claims, kLeeway);
     if (!lifetime.ok()) return lifetime.status();
     absl::StatusOr<Principal> principal = bearer_.PrincipalOf(claims);

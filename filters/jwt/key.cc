@@ -23,6 +23,8 @@ using Number = Owned<BIGNUM, BN_free>;
 using Parameters = Owned<OSSL_PARAM_BLD, OSSL_PARAM_BLD_free>;
 
 constexpr size_t kMaxKeys = 64;
+// A key that turns out to be unusable costs as much, on a thread that all configs share.
+constexpr size_t kMaxImports = 256;
 
 // The first for each type of key is that type's default.
 constexpr auto kAlgorithms = std::to_array<Algorithm>({
@@ -191,9 +193,11 @@ absl::StatusOr<std::vector<Key>> Key::FromSet(const Json& set) {
   const Json::Array* const list = set["keys"].array();
   if (list == nullptr) return absl::InvalidArgumentError("the key set has no list \"keys\"");
   std::vector<Key> keys;
+  size_t imports = 0;
   for (const Json& jwk : *list) {
-    if (keys.size() == kMaxKeys) break;
+    if (keys.size() == kMaxKeys || imports == kMaxImports) break;
     if (!IsForSignatures(jwk)) continue;
+    ++imports;
     absl::StatusOr<Key> key = FromPublic(ImportJwk(jwk));
     if (!key.ok()) continue;
     if (!jwk["alg"].is_null()) {

@@ -20,6 +20,14 @@ struct FreeChain {
 };
 using Chain = std::unique_ptr<STACK_OF(X509), FreeChain>;
 
+// A client sends its chain once, and a refusal has it parsed again for each request.
+bool HasTooManyCertificates(std::string_view pem) {
+  constexpr std::string_view kStart = "-----BEGIN ";
+  int count = 0;
+  for (size_t at = pem.find(kStart); at != pem.npos; at = pem.find(kStart, at + 1)) ++count;
+  return count > kMaxChainDepth + 2;  // The depth counts neither end.
+}
+
 // Null if there is no certificate, or a damaged one.
 Chain ReadCertificates(std::string_view pem) {
   Chain chain(sk_X509_new_null());
@@ -97,6 +105,7 @@ bool Verifier::Trust(std::string_view pem) {
 
 absl::StatusOr<Certificate> Verifier::Verify(std::string_view pem) const {
   const auth::ErrorScope errors;
+  if (HasTooManyCertificates(pem)) return absl::UnauthenticatedError("its chain is too long");
   const Chain sent = ReadCertificates(pem);
   if (sent == nullptr) return absl::UnauthenticatedError("it is malformed");
   X509* const leaf = sk_X509_value(sent.get(), 0);

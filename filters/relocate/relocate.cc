@@ -10,6 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "filters/common/client_scheme.h"
 #include "filters/common/config_reader.h"
 #include "filters/relocate/prefixes.h"
 
@@ -28,13 +29,6 @@ std::string ReadPrefix(const ConfigReader& in, std::string_view key) {
   const size_t first = given.find_first_not_of('/');
   if (first == std::string::npos) return "";
   return absl::StrCat("/", given.substr(first, given.find_last_not_of('/') + 1 - first));
-}
-
-// The proxy has removed X-Forwarded-Proto and set its own, unless it came from a trusted proxy.
-std::string_view ClientScheme(sdk::Exchange x) {
-  const std::string_view forwarded = x.request().Get("x-forwarded-proto").value_or("");
-  const std::string_view first = forwarded.substr(0, forwarded.find(','));
-  return first == "http" || first == "https" ? first : x.Get(CUTTLE_SCHEME);
 }
 
 // Keeps each field of that name apart, and in its order.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"strconv"
 	"testing"
 
 	h "cuttle.dev/tests/harness"
@@ -58,6 +59,49 @@ func TestFirstMatchingRuleDecides(t *testing.T) {
 	gateway.Apply(filter("authorization", with(config, object{"defaultAction": "allow", "allowAnonymous": nil})))
 	h.Send(t, "POST", gateway.URL, "", shared.header(nil)).Want(200)
 	h.Get(t, gateway.URL).Want(401)
+}
+
+func TestDenyRuleHoldsForEverySpellingOfTheRequest(t *testing.T) {
+	t.Parallel()
+	gateway := authorized(t, object{"defaultAction": "allow", "rules": []object{
+		{"action": "deny", "paths": list{"/users:purge", "/%24metadata", "/admin/keys", "/ops/*", "/.*"}},
+		{"action": "deny", "paths": list{"/export"}, "methods": list{"GET"}},
+		{"action": "deny", "roles": list{"cn=banned,ou=groups"}},
+	}})
+	alice := shared.header(nil)
+	for path, status := range map[string]int{
+		"/users:purge": 403, "/users%3Apurge": 403, "/users%3apurge/": 403, "/$metadata": 403, "/%24metadata": 403,
+		"/admin;a%2Fb/keys": 403, "/admin%3Ba/keys": 403, "/ops%2F..%2Fx": 403, "/.git/config": 403,
+		"/": 200, "/users:list": 200, "/users%253Apurge": 200, "/admin/key": 200,
+	} {
+		h.Equal(t, path, h.Dial(t, gateway.Addr).Get(path, alice).Status, status)
+	}
+	for method, status := range map[string]int{"GET": 403, "HEAD": 403, "POST": 200} {
+		h.Equal(t, method, h.Send(t, method, gateway.URL+"/export", "", alice).Status, status)
+	}
+	h.Get(t, gateway.URL, shared.header(object{"roles": list{"cn=banned,ou=groups"}})).Want(403)
+}
+
+func TestSkippedPathsDoNotLiftRulesThatNeedNoPrincipal(t *testing.T) {
+	t.Parallel()
+	gateway := start(t, sharedJWT(object{"skipPaths": list{"*"}}), filter("authorization", object{
+		"allowAnonymous": true, "defaultAction": "allow", "rules": []object{{"action": "deny", "paths": list{"/admin"}}},
+	}))
+	h.Get(t, gateway.URL).Want(200)
+	h.Get(t, gateway.URL+"/admin").Want(401)
+}
+
+func TestFailOpenCoversOutagesAndNotRejectedQuestions(t *testing.T) {
+	t.Parallel()
+	service := h.Serve(t, "service", func(w http.ResponseWriter, r *http.Request) {
+		var question struct{ Resource struct{ ID string } }
+		json.NewDecoder(r.Body).Decode(&question)
+		w.WriteHeader(must(strconv.Atoi(question.Resource.ID[1:])))
+	})
+	gateway := authorized(t, object{"authzen": object{"url": "http://" + service.Addr, "timeout": "9s", "failOpen": true}})
+	for answer, status := range map[string]int{"400": 403, "401": 403, "413": 403, "429": 200, "503": 200} {
+		h.Equal(t, answer, h.Get(t, gateway.URL+"/"+answer, shared.header(nil)).Status, status)
+	}
 }
 
 const policy = `package shop

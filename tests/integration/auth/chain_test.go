@@ -5,6 +5,7 @@ import (
 	"crypto/rsa"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -186,6 +187,10 @@ func TestBadConfigIsRefusedWithItsKeyAndFailsClosed(t *testing.T) {
 	key := newSigner("ES256", "one")
 	weak := signer{"RS256", "", must(rsa.GenerateKey(rand.Reader, 1024))}
 	const url = `"url": "http://service.test"`
+	long, crowd := strings.Repeat("a", 257), object{}
+	for i := range 4097 {
+		crowd[fmt.Sprint("user", i)] = list{}
+	}
 	credentials := h.Credential("s", "hunter2") + h.Credential("empty", "") + h.Credential("pem", key.pem()) +
 		h.Credential("md5", "# users\nbob:$apr1$hunter2$x\n") + h.Credential("slow", "bob:$2y$20$"+strings.Repeat("a", 53))
 	for _, c := range []struct{ id, config, message string }{
@@ -209,6 +214,15 @@ func TestBadConfigIsRefusedWithItsKeyAndFailsClosed(t *testing.T) {
 		{"jwt", toJSON(object{"publicKey": weak.pem()}), "publicKey: must be RSA of 2,048"},
 		{"jwt", `{"publicKey": "x"}`, "publicKey: is not"},
 		{"jwt", toJSON(object{"jwks": keySet(with(key.jwk(), object{"y": key.jwk()["x"]}), object{"kty": "RSA"})}), "no usable"},
+		{"jwt", toJSON(object{"jwks": keySet(append(slices.Repeat([]object{{"kty": "RSA"}}, 256), key.jwk())...)}), "no usable"},
+		{"jwt", `{"secretCredential": "s", "audiences": []}`, "audiences: must not be empty"},
+		{"api_key", toJSON(object{"provider": long}), "provider: may have at most 256 bytes"},
+		{"api_key", toJSON(object{"identityHeaders": object{"roles": long}}), "identityHeaders.roles: is not a header"},
+		{"api_key", toJSON(object{"claimHeaders": object{long: "sub"}}), "is not a header that"},
+		{"mtls", toJSON(object{"caCertificates": h.NewCA(t).PEM, "roles": crowd}), "roles: may have at most 4096 keys"},
+		{"forward_auth", toJSON(object{"protocol": "http", "responseHeaders": strings.Split(long, "")}), "responseHeaders: may have at most 256"},
+		{"authorization", `{"roles": []}`, "roles: must not be empty"},
+		{"authorization", `{"rules": [{"action": "deny", "paths": ["/a//b"]}]}`, "rules[0].paths[0]: must be a path as"},
 		{"jwt", `{"jwksUrl": "ftp://keys.test"}`, "jwksUrl: must be a URL"},
 		{"jwt", `{"discovery": true}`, "issuer: is required"},
 		{"api_key", `{"keys": [{"name": "a"}]}`, "keys[0].keyCredential: is required"},

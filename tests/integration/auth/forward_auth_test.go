@@ -6,7 +6,9 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"strings"
 	"testing"
+	"time"
 
 	h "cuttle.dev/tests/harness"
 )
@@ -104,6 +106,39 @@ func TestForwardAuthCachesByAllThatTheServiceSees(t *testing.T) {
 		h.Get(t, gateway.URL, "Cookie: banned").Want(403)
 	}
 	h.Equal(t, "calls", service.Requests.Load(), 4+2*2)
+}
+
+func TestForwardAuthTakesTheSchemeFromTrustedProxiesOnly(t *testing.T) {
+	t.Parallel()
+	service, asked := sessionService(t)
+	gateway := start(t, filter("forward_auth", object{"url": "http://" + service.Addr, "signInUrl": "/start"}))
+	want := func(scheme string) {
+		t.Helper()
+		r := h.Get(t, gateway.URL, "Host: shop.test", "X-Forwarded-Proto: https")
+		wantHeaders(t, r.Header, "Location: /start?rd="+scheme+"%3A%2F%2Fshop.test%2F")
+		wantHeaders(t, h.Receive(t, "the subrequest", asked).Header, "X-Forwarded-Proto: "+scheme)
+	}
+	want("http")
+	gateway.Apply(h.Listener("site", gateway.Port, "HTTP", `clients {forwarded_headers_from: "127.0.0.0/8"}`))
+	want("https")
+}
+
+func TestClientCannotFloodTheLogByMakingCallsFail(t *testing.T) {
+	t.Parallel()
+	service, _ := sessionService(t)
+	gateway := start(t, filter("forward_auth", object{"url": "http://" + service.Addr}))
+	started := time.Now()
+	for range 20 {
+		h.Get(t, gateway.URL, "Cookie: broken").Want(401)
+		h.Get(t, gateway.URL, "Cookie: alice").Want(200)
+	}
+	const line = "the authentication service is failing"
+	gateway.AwaitOutput(line)
+	gateway.AwaitMetric(20, "cuttle_filter_forward_auth_errors_total")
+	// The proxy may log the report as well.
+	if lines, most := strings.Count(gateway.Output(), line), 2*(1+int(time.Since(started)/(10*time.Second))); lines > most {
+		t.Errorf("%d lines were logged, want at most %d", lines, most)
+	}
 }
 
 func TestSilentServiceTimesOutClosed(t *testing.T) {

@@ -17,6 +17,8 @@ func TestIntrospection(t *testing.T) {
 		"foreign": {"active": true, "uid": "alice", "aud": "bank"},
 		"expired": {"active": true, "uid": "alice", "aud": "shop", "exp": in(-time.Hour)},
 		"ending":  {"active": true, "uid": "alice", "aud": "shop", "exp": in(0)},
+		"hydra":   {"active": true, "uid": "alice", "aud": "shop", "token_use": "refresh_token"},
+		"offline": {"active": true, "uid": "alice", "aud": "shop", "typ": "Offline"},
 		"quoted":  {"active": "true", "uid": "alice", "aud": "shop"},
 	}
 	service := h.Serve(t, "service", func(w http.ResponseWriter, r *http.Request) {
@@ -44,6 +46,7 @@ func TestIntrospection(t *testing.T) {
 	wantHeaders(t, h.Get(t, gateway.URL, bearer("machine")).Echo().Header, "X-Auth-Principal: robot")
 	for token, message := range map[string]string{
 		"foreign": "Invalid token: it is for another audience", "expired": "Invalid token: it has expired",
+		"hydra": "Invalid token: it is a refresh token", "offline": "Invalid token: it is a refresh token",
 		"quoted": "Authentication required", "inactive": "Authentication required",
 	} {
 		r := h.Get(t, gateway.URL, bearer(token))

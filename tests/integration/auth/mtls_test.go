@@ -49,6 +49,12 @@ func TestClientCertificateGivesIdentityAndRoles(t *testing.T) {
 		h.Contains(t, "body", get(cert).Want(401).Body, "Invalid client certificate: ")
 	}
 
+	deep := intermediate
+	for i := range 11 {
+		deep = deep.IssueWith(h.CertOptions{Names: list{fmt.Sprint("level", i)}, CA: true})
+	}
+	wantError(t, get(deep.Issue("client")), 401, "Invalid client certificate: its chain is too long")
+
 	gateway.Apply(filter("mtls", with(config, object{"identity": "uriName"})))
 	wantHeaders(t, get(ca.Issue("x", "spiffe://a/web/cart")).Echo().Header, "X-Auth-Principal: mtls:spiffe://a/web/cart", "X-Auth-Roles: any,web")
 	wantHeaders(t, get(ca.Issue("x", "spiffe://a/webs/x.ops.test")).Echo().Header, "X-Auth-Roles: any")
