@@ -27,6 +27,18 @@ bool IsPath(std::string_view text) {
   return text.starts_with('/') && !text.starts_with("//") && IsUrl(absl::StrCat("http://h", text));
 }
 
+// Routing the request again would let an approval for one rule stand for another.
+bool EditBackendQuery(sdk::Exchange x, const Decision& decision) {
+  if (decision.query_to_set.empty() && decision.query_to_remove.empty()) return true;
+  // A query that an earlier service has emptied reads as one that nobody has set.
+  constexpr std::string_view kEdited = "forward_auth.query_edited";
+  const bool edited = x.Attribute(kEdited).has_value() || !x.Get(CUTTLE_BACKEND_QUERY).empty();
+  const std::string query =
+      EditQuery(x.Get(edited ? CUTTLE_BACKEND_QUERY : CUTTLE_QUERY), decision);
+  x.SetAttribute(kEdited, "true");
+  return x.Set(CUTTLE_BACKEND_QUERY, query);
+}
+
 class ForwardAuth {
  public:
   static std::unique_ptr<ForwardAuth> Create(sdk::Config config, std::string_view json) {
@@ -214,10 +226,7 @@ class ForwardAuth {
     if (!decision->allowed) return Deny(x, *decision);
     gate_.Accept(x);
     if (!Apply(decision->headers, x.request())) return sdk::kFail;
-    if (!decision->query_to_set.empty() || !decision->query_to_remove.empty()) {
-      const std::string query = EditQuery(x.Get(CUTTLE_QUERY), *decision);
-      if (query != x.Get(CUTTLE_QUERY) && !x.Set(CUTTLE_QUERY, query)) return sdk::kFail;
-    }
+    if (!EditBackendQuery(x, *decision)) return sdk::kFail;
     if (decision->identity == nullptr) return sdk::kContinue;
     return auth::Gate::Introduce(x, *decision->identity);
   }

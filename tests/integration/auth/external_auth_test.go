@@ -145,6 +145,10 @@ func TestExternalAuthOverGRPC(t *testing.T) {
 		h.Equal(t, "whether it is there as text", q.Body == body, body == "text")
 		h.Equal(t, "cookie", q.Headers["cookie"], "")
 	}
+	// The edited query must not take the request to a rule that nobody has approved it for.
+	gateway.Apply(h.Cluster("other", ""), h.Endpoints("other", h.Serve(t, "other", http.NotFound).Addr),
+		h.Route("other", `attachments {listener: "site"} rules {matches {exact_path: "/" query {name: "user" exact: "a&b"}}`+h.To("other")+`}`))
+	h.Get(t, gateway.URL+"/?user=a%26b").Want(404)
 	h.Equal(t, "URI", h.Get(t, gateway.URL+"/?token=1&user=x&keep=1", "Authorization: query").Echo().URI, "/?keep=1&user=a%26b")
 
 	r = h.Get(t, gateway.URL, "Authorization: login").Want(302)
