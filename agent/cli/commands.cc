@@ -1,8 +1,6 @@
 #include "agent/cli/commands.h"
 
-#include <algorithm>
 #include <cstdio>
-#include <iterator>
 #include <memory>
 #include <utility>
 
@@ -42,11 +40,7 @@ int Validate(const Agent::Options& inputs, bool schema_only) {
   const auto read = [](const std::string& path, bool /*follow*/) { return ReadFile(path); };
   const source::FileContents files = source::ReadConfigFiles(inputs.config_paths, read);
   source::ParsedConfig parsed = source::ParseConfig(files, {}, read);
-  if (parsed.faults.empty()) {
-    policy::ConfigFindings found = policy::CheckConfig(parsed.config, inputs.filter_dirs);
-    parsed.faults = std::move(found.faults);
-    std::ranges::move(found.unchecked, std::back_inserter(parsed.warnings));
-  }
+  if (parsed.faults.empty()) parsed.faults = policy::CheckConfig(parsed.config, inputs.filter_dirs);
   // Objects would be blamed for naming what a broken config fails to define.
   translate::Options options = TranslationOptions(parsed.config.kubernetes, inputs.filter_dirs);
   // The manifests may be meant for a cluster that has the operator.

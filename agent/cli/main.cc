@@ -52,8 +52,7 @@ void AddInputs(CLI::App& verb, Agent::Options& options) {
   AddPath(verb.add_option("--manifests", options.manifest_paths,
                           "A file of Kubernetes manifests or a folder of them"),
           "PATH");
-  verb.add_option("--filter-dir", options.filter_dirs,
-                  "A folder of filter modules, such as rhai.so")
+  verb.add_option("--filter-dir", options.filter_dirs, "A folder of filter modules")
       ->type_name("DIR")
       ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
 }

@@ -17,19 +17,17 @@ class Checker {
   explicit Checker(const std::vector<std::string>& filter_dirs) : filter_dirs_(filter_dirs) {}
 
   void Check(const model::Place& place, std::string_view key, const absl::Status& status) {
-    if (!status.ok()) findings_.faults.push_back(FaultAt(place, key, status.message()));
+    if (status.ok()) return;
+    faults_.push_back({.file = place.file,
+                       .line = place.line,
+                       .field = absl::StrCat(place.field, key),
+                       .message = std::string(status.message())});
   }
 
   void Check(const model::Place& place, std::string_view key, const v1::Filter& filter) {
     // Global rules come again with every route.
     if (!seen_.insert(filter.SerializeAsString()).second) return;
-    const absl::Status status = filter::Validate(filter, filter_dirs_);
-    if (!absl::IsNotFound(status) || filter.id() != "rhai") return Check(place, key, status);
-    if (!findings_.unchecked.empty()) return;
-    findings_.unchecked.push_back(
-        FaultAt(place, key,
-                "scripts need the module rhai.so, and without it their routes answer 500. Pass its "
-                "folder with --filter-dir."));
+    Check(place, key, filter::Validate(filter, filter_dirs_));
   }
 
   void Check(const model::Place& place, std::string_view key,
@@ -37,20 +35,12 @@ class Checker {
     for (const v1::Filter& filter : filters) Check(place, key, filter);
   }
 
-  ConfigFindings Finish() && { return std::move(findings_); }
+  std::vector<model::Fault> Finish() && { return std::move(faults_); }
 
  private:
-  static model::Fault FaultAt(const model::Place& place, std::string_view key,
-                              std::string_view message) {
-    return {.file = place.file,
-            .line = place.line,
-            .field = absl::StrCat(place.field, key),
-            .message = std::string(message)};
-  }
-
   const std::vector<std::string>& filter_dirs_;
   std::set<std::string> seen_;
-  ConfigFindings findings_;
+  std::vector<model::Fault> faults_;
 };
 
 absl::Status ValidatePattern(const model::PathRoute& route) {
@@ -69,8 +59,8 @@ absl::Status ValidateRewrite(const model::PathRoute& route) {
 
 }  // namespace
 
-ConfigFindings CheckConfig(const model::StaticConfig& config,
-                           const std::vector<std::string>& filter_dirs) {
+std::vector<model::Fault> CheckConfig(const model::StaticConfig& config,
+                                      const std::vector<std::string>& filter_dirs) {
   Checker checker(filter_dirs);
   for (const auto& [name, provider] : config.auth_providers) {
     checker.Check(provider.place, "", AuthenticationFilters(config, name, "").front());

@@ -2,7 +2,6 @@
 #include <set>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "agent/source/config_sections.h"
 
@@ -10,6 +9,8 @@ namespace cuttle::source {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr auto kMaxTimeout = 1min;
 
 model::BearerConfig ReadBearer(const Key& key) {
   model::BearerConfig bearer;
@@ -78,7 +79,7 @@ model::ApiKeyProvider ReadApiKeys(const Key& key) {
     if (item.Required("key").Read(entry.key, Form::kNonEmpty) && !seen.insert(entry.key).second) {
       item["key"].Fail("is the same as an earlier key, so it would not tell who is calling.");
     }
-    item.Required("name").Read(entry.name, Form::kHeaderValue);
+    item.Required("name").Read(entry.name, Form::kNonEmpty);
     item["scopes"].Read(entry.scopes);
     item["rate_limit"].Read(entry.requests_per_minute, 0);
   }
@@ -90,7 +91,7 @@ model::ForwardAuthProvider ReadForwardAuth(const Key& key) {
   key.Required("endpoint").Read(provider.endpoint, Form::kUrl);
   key["forward_headers"].Read(provider.forward_headers, Form::kHeaderName);
   key["response_headers"].Read(provider.response_headers, Form::kHeaderName);
-  key["timeout"].Read(provider.timeout);
+  key["timeout"].Read(provider.timeout, 1ms, kMaxTimeout);
   key["cache_ttl"].Read(provider.cache_ttl, 0ms);
   return provider;
 }
@@ -129,7 +130,7 @@ model::IntrospectionProvider ReadIntrospection(const Key& key, bool by_conventio
   key["subject_field"].Read(provider.subject_field, Form::kNonEmpty);
   key["roles_field"].Read(provider.roles_field);
   key["scope_field"].Read(provider.scope_field, Form::kNonEmpty);
-  key["timeout"].Read(provider.timeout);
+  key["timeout"].Read(provider.timeout, 1ms, kMaxTimeout);
   return provider;
 }
 
@@ -160,7 +161,7 @@ std::optional<model::DecisionService> ReadDecisionService(const Key& key, bool a
   if (!key.present()) return std::nullopt;
   model::DecisionService service;
   key.Required("endpoint").Read(service.endpoint, Form::kUrl);
-  key["timeout"].Read(service.timeout);
+  key["timeout"].Read(service.timeout, 1ms, kMaxTimeout);
   key["cache_ttl"].Read(service.cache_ttl, 0ms);
   key["fail_open"].Read(service.fail_open);
   if (authzen) {
@@ -215,13 +216,23 @@ void ReadAuthSections(const Key& root, model::StaticConfig& config) {
   ReadNameIn(key["default_provider"], "auth_providers", config.auth_providers,
              auth.default_provider);
   key["global_enforce"].Read(auth.global_enforce);
-  key["skip_paths"].Read(auth.skip_paths, Form::kPath);
+  for (const Key& item : key["skip_paths"].Items()) {
+    std::string& path = auth.skip_paths.emplace_back("/*");
+    if (item.node().text != "*" && item.Read(path, Form::kPath) &&
+        path.find('*') < path.size() - 1) {
+      item.Fail("may have '*' only at its end.");
+    }
+  }
   key["principal_header"].Read(auth.principal_header, Form::kHeaderName);
   key["roles_header"].Read(auth.roles_header, Form::kHeaderName);
   key["scopes_header"].Read(auth.scopes_header, Form::kHeaderName);
   key["token_cache_ttl"].Read(auth.token_cache_ttl, 0ms);
   key["error_format"].Choose(auth.text_errors, {{"json", false}, {"text", true}});
   ReadAuthz(key["authz"], auth);
+  if (auth.global_enforce && auth.default_provider.empty()) {
+    key["global_enforce"].Warn(
+        "there is no default_provider, so routes that name none answer 500.");
+  }
 }
 
 }  // namespace cuttle::source

@@ -114,7 +114,7 @@ TEST(ConfigFile, MergesMapsKeyByKeyAndReplacesLists) {
       {"a.yaml",
        "kubernetes: {enabled: true, watch_namespaces: [old]}\n"
        "gateway: {workers: 2, pre_stop_delay: 250ms, shutdown_timeout: 1s}\n"
-       "auth: {global_enforce: true}\n"
+       "auth: {global_enforce: true, default_provider: p}\n"
        "auth_providers: {p: {type: jwt, secret: s}, q: {type: jwt, secret: s}}"},
       {"b.yaml",
        "kubernetes: {watch_namespaces: [shop, blog, shop]}\n"
@@ -185,6 +185,18 @@ TEST(ConfigFile, ReportsEveryBadValueInTheLayerThatHoldsIt) {
                           StartsWith("b.toml:3: gateway.tls.key_file: is required"),
                           StartsWith("b.toml:5: routes[0].path: must be a path"),
                           StartsWith("b.toml:6: routes[0].upstream: upstreams has no c")));
+}
+
+TEST(ConfigFile, RefusesWhatAProxyWould) {
+  EXPECT_THAT(Lines(Parse("gateway: {listen: ':80', probes: {liveness_path: /%zz}}\n"
+                          "upstreams: [{name: a, instances: [{host: '1:2:3', port: 1}, {host: "
+                          "'[::1]', port: 1}],\n"
+                          "  health_check: {type: http, path: /a b, interval: 1s, timeout: 1s}}]\n"
+                          "routes: [{path: /, upstream_origin: 'http://a:65536'}]\n"
+                          "kubernetes: {lease_namespace: ''}")
+                        .faults),
+              ElementsAre(HasSubstr("liveness_path"), HasSubstr("instances[0].host"),
+                          HasSubstr("health_check.path"), HasSubstr("upstream_origin")));
 }
 
 TEST(ConfigFile, QuotesNoSecretThatLacksItsQuotes) {

@@ -32,6 +32,8 @@ const FormRule& RuleOf(Form form) {
     const std::string label = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?";
     const std::string name = R"(\w[-\w]*(\.\w[-\w]*)*\.?)";
     const std::string v6 = "[[:xdigit:]]*:[[:xdigit:].]*:[[:xdigit:]:.]*";
+    const std::string port =
+        R"(([1-9]\d{0,3}|[1-5]\d{4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5]))";
     const std::string token = R"([-\w!#$%&'*+.^`|~]+)";
     return new Rules{{
         {"(?s).*", "text"},
@@ -41,11 +43,13 @@ const FormRule& RuleOf(Form form) {
          "an object's name: lower-case letters, digits, '-' and '.'"},
         {absl::StrCat(name, "|", v6), "an IP address or a host name, with no scheme or port"},
         {R"(/[^\x00-\x20\x7f?#]*)", "a path that begins with '/', with no spaces or query"},
+        {R"(/[!"$-~]*)",
+         "a path that begins with '/', with its special characters percent-encoded"},
         {"[A-Z][-A-Z_]*", "a method in capitals, such as GET"},
         {token, "a header name"},
         {R"([^\x00-\x08\x0a-\x1f\x7f]*)", "a header value, on one line"},
         {R"((?i)https?://[^\x00-\x20\x7f/][^\x00-\x20\x7f]*)", "an http or https URL"},
-        {absl::StrCat("https?://(", name, "|\\[", v6, "\\])(:\\d{1,5})?/?"),
+        {absl::StrCat("https?://(", name, "|\\[", v6, "\\])(:", port, ")?/?"),
          "http://HOST[:PORT] or https://HOST[:PORT], with no path"},
     }};
   }();
@@ -129,6 +133,14 @@ Key Key::operator[](std::string_view name) const {
 Key Key::Required(std::string_view name) const {
   Key member = (*this)[name];
   if (!member.present() && node_->type == Node::Type::kMap) member.Fail("is required.");
+  return member;
+}
+
+Key Key::Optional(std::string_view name) const {
+  static const Node kAbsent;
+  Key member = (*this)[name];
+  const Node& value = *member.node_;
+  if (value.type == Node::Type::kString && value.text.empty()) member.node_ = &kAbsent;
   return member;
 }
 

@@ -25,6 +25,7 @@ enum class Form : uint8_t {
   kObjectName,
   kHost,
   kPath,
+  kRequestTarget,
   kMethod,
   kHeaderName,
   kHeaderValue,
@@ -59,6 +60,10 @@ class Key {
   // A member of this map. One that is null counts as absent. `name` must outlive the reading.
   Key operator[](std::string_view name) const;
   [[nodiscard]] Key Required(std::string_view name) const;
+
+  // The same, and "" counts as absent too, as templates write it for what is unset. Not for a key
+  // whose absence would turn a check off.
+  [[nodiscard]] Key Optional(std::string_view name) const;
 
   [[nodiscard]] bool present() const { return !node_->is_null(); }
   [[nodiscard]] const model::Node& node() const { return *node_; }

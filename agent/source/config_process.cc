@@ -9,6 +9,8 @@
 #include "agent/model/object.h"
 #include "agent/source/config_sections.h"
 #include "agent/source/networks.h"
+#include "cuttle/v1/route.pb.h"
+#include "proxy/routing/validate.h"
 #include "proxy/tls/validate.h"
 
 namespace cuttle::source {
@@ -60,11 +62,20 @@ model::TlsConfig ReadTls(const Key& key) {
   return config;
 }
 
+// A path that the proxy answers itself.
+void ReadOwnPath(const Key& key, std::string& out) {
+  if (!key.Read(out, Form::kPath)) return;
+  v1::Match match;
+  match.set_exact_path(out);
+  if (const absl::Status status = routing::ValidateMatch(match); !status.ok())
+    key.Fail(status.message());
+}
+
 void ReadProbes(const Key& key, model::ProbesConfig& probes) {
   key["enabled"].Read(probes.enabled);
-  key["liveness_path"].Read(probes.liveness_path, Form::kPath);
-  key["readiness_path"].Read(probes.readiness_path, Form::kPath);
-  key["startup_path"].Read(probes.startup_path, Form::kPath);
+  ReadOwnPath(key["liveness_path"], probes.liveness_path);
+  ReadOwnPath(key["readiness_path"], probes.readiness_path);
+  ReadOwnPath(key["startup_path"], probes.startup_path);
   if (bool wait = true; key["require_discovery_sync"].Read(wait) && !wait) {
     key["require_discovery_sync"].Ignore("readiness always waits for the first whole config.");
   }
@@ -128,10 +139,8 @@ void ReadGateway(const Key& key, model::GatewayConfig& gateway) {
   if (prefix.Read(gateway.internal_route_prefix)) {
     std::string& text = gateway.internal_route_prefix;
     text = std::string(absl::StripPrefix(text, "/"));
-    const auto fits = [](char c) {
-      return absl::ascii_isalnum(c) || absl::StrContains("-_./~", c);
-    };
-    if (!std::ranges::all_of(text, fits)) prefix.Fail("may hold only letters, digits and -_./~");
+    const auto fits = [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("-_/~", c); };
+    if (!std::ranges::all_of(text, fits)) prefix.Fail("may hold only letters, digits and -_/~");
   }
   ReadProbes(key["probes"], gateway.probes);
   gateway.compression.written = key["compression"].present();
@@ -145,7 +154,7 @@ void ReadKubernetes(const Key& key, model::KubernetesConfig& config, model::Trus
   key["gateway_class"].Read(config.gateway_class, Form::kObjectName);
   key["watch_namespaces"].ReadSet(config.watch_namespaces, Form::kNamespace);
   key["leader_election"].Read(config.leader_election);
-  key["lease_namespace"].Read(config.lease_namespace, Form::kNamespace);
+  key.Optional("lease_namespace").Read(config.lease_namespace, Form::kNamespace);
   key["terminate_tls"].Read(config.terminate_tls);
   key["allow_external_names"].Read(config.allow_external_names);
   key["status_addresses"].ReadSet(config.status_addresses, Form::kHost);
@@ -157,8 +166,10 @@ void ReadKubernetes(const Key& key, model::KubernetesConfig& config, model::Trus
   key["trusted_namespaces"].ReadSet(trust.trusted_namespaces, Form::kNamespace);
   key["convention_system_namespaces"].ReadSet(trust.convention_system_namespaces, Form::kNamespace);
 
-  key["dedicated_gateway_image"].Ignore(
-      "cuttle operator deploys dedicated gateways, with the image that the Installation names.");
+  key.Optional("dedicated_gateway_image")
+      .Ignore(
+          "cuttle operator deploys dedicated gateways, with the image that the Installation "
+          "names.");
   // Passing over it would serve every route on what was meant for one gateway's.
   if (const Key only = key["serve_only_gateway"]; !only.node().text.empty()) {
     only.Fail(
@@ -171,11 +182,11 @@ std::optional<model::TracingConfig> ReadTracing(const Key& key) {
   model::TracingConfig tracing;
   key["protocol"].Choose(tracing.over_http, {{"grpc", false}, {"http", true}});
   tracing.endpoint = tracing.over_http ? "http://localhost:4318" : "http://localhost:4317";
-  if (key["endpoint"].present()) {
-    key["endpoint"].Read(tracing.endpoint, Form::kUrl);
-    key["jaeger_endpoint"].Ignore("endpoint comes first.");
+  if (key.Optional("endpoint").present()) {
+    key.Optional("endpoint").Read(tracing.endpoint, Form::kUrl);
+    key.Optional("jaeger_endpoint").Ignore("endpoint comes first.");
   } else {
-    key["jaeger_endpoint"].Read(tracing.endpoint, Form::kUrl);
+    key.Optional("jaeger_endpoint").Read(tracing.endpoint, Form::kUrl);
   }
   if (double& ratio = tracing.sample_ratio;
       key["sample_ratio"].Read(ratio) && (ratio < 0 || ratio > 1)) {
@@ -199,7 +210,7 @@ void ReadObservability(const Key& key, model::ObservabilityConfig& config) {
 
   key["metrics"]["enabled"].Read(config.metrics_enabled);
   if (const Key endpoint = key["metrics"]["endpoint"]; endpoint.node().text.starts_with('/')) {
-    endpoint.Read(config.metrics_path, Form::kPath);
+    ReadOwnPath(endpoint, config.metrics_path);
   } else {
     endpoint.Ignore("it is not a path. For metrics on a port of their own, pass --admin.");
   }

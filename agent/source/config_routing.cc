@@ -3,8 +3,10 @@
 #include <set>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "agent/kube/json.h"
+#include "agent/model/object.h"
 #include "agent/source/config_sections.h"
 #include "re2/re2.h"
 
@@ -27,10 +29,8 @@ std::optional<model::UpstreamHealthCheck> ReadHealthCheck(const Key& key) {
   if (!key.present()) return std::nullopt;
   model::UpstreamHealthCheck check;
   key.Required("type").Choose(check.type, {{"http", kHttp}, {"tcp", kTcp}, {"grpc", kGrpc}});
-  key["path"].Read(check.path, Form::kHeaderValue);
-  if (check.type == kHttp && !check.path.empty() && !check.path.starts_with('/')) {
-    key["path"].Fail("must begin with '/'.");
-  }
+  key.Optional("path").Read(check.path,
+                            check.type == kHttp ? Form::kRequestTarget : Form::kHeaderValue);
   key.Required("interval").Read(check.interval);
   key.Required("timeout").Read(check.timeout);
   key["healthy_threshold"].Read(check.healthy_threshold, 1);
@@ -54,12 +54,23 @@ void ReadBreaker(const Key& key, model::UpstreamBreaker& breaker) {
   key.Required("timeout").Read(breaker.open_duration);
 }
 
+void ReadHost(const Key& key, std::string& out) {
+  std::string_view text = key.node().text;
+  if (!absl::StrContains(text, ':')) {
+    key.Read(out, Form::kHost);
+    return;
+  }
+  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+  out = model::CanonicalIp(std::string(text)).value_or("");
+  if (out.empty()) key.Fail("must be an IP address or a host name, with no scheme or port.");
+}
+
 model::Upstream ReadUpstream(const Key& key) {
   using enum model::Upstream::Strategy;
   model::Upstream upstream;
   for (const Key& item : key.Required("instances").Items()) {
     model::UpstreamTarget& target = upstream.targets.emplace_back();
-    item.Required("host").Read(target.host, Form::kHost);
+    ReadHost(item.Required("host"), target.host);
     item.Required("port").Read(target.port, 1, 65535);
     item["weight"].Read(target.weight, 0);
     // A label for the reader of the file.
@@ -135,6 +146,13 @@ model::PathRoute ReadRoute(const Key& key, const model::StaticConfig& config) {
   key["require_roles"].Read(route.require_roles);
   key["require_scopes"].Read(route.require_scopes);
   key["authz_rule"].Read(route.authz_rule, Form::kNonEmpty);
+  const bool demands =
+      !route.require_roles.empty() || !route.require_scopes.empty() || !route.authz_rule.empty();
+  if (demands && route.skip_auth) {
+    key["skip_auth"].Warn("turns off this route's roles, scopes and rule.");
+  } else if (demands && route.auth_provider.empty() && config.auth.default_provider.empty()) {
+    key.Warn("has roles, scopes or a rule but no provider, so it answers 500. Set auth_provider.");
+  }
 
   key["timeout"].Read(route.timeout);
   if (const Key limit = key["rate_limit"]; limit.present()) {

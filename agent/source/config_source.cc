@@ -1,9 +1,7 @@
 #include "agent/source/config_source.h"
 
-#include <algorithm>
 #include <chrono>
 #include <filesystem>
-#include <iterator>
 
 #include "absl/log/log.h"
 #include "agent/policy/config_check.h"
@@ -98,13 +96,8 @@ std::shared_ptr<model::StaticConfig> ConfigSource::ParseAndLog() {
   if (files_.empty() && !filled_.empty()) {
     parsed.faults.push_back({.file = options_.paths[0], .message = "has no config file left."});
   }
-  if (parsed.faults.empty()) {
-    policy::ConfigFindings found = policy::CheckConfig(parsed.config, options_.filter_dirs);
-    parsed.faults = std::move(found.faults);
-    // At the start, some routes are better than none. Later, the last good config is better still.
-    std::ranges::move(found.unchecked,
-                      std::back_inserter(initial_ ? parsed.faults : parsed.warnings));
-  }
+  if (parsed.faults.empty())
+    parsed.faults = policy::CheckConfig(parsed.config, options_.filter_dirs);
   if (parsed.faults.empty()) options_.before_logging(parsed.config);
 
   for (const model::Fault& warning : parsed.warnings) {
