@@ -214,7 +214,8 @@ OctopusPolicy DecodeOctopusPolicy(const Field& spec) {
           .name = NonBlank(target["name"])};
   // Octopus never read the group. A route must not lose its guard over a mix-up of these.
   if (ref.group.empty() || ref.group == kGatewayGroup || ref.group == kOctopusGroup) {
-    ref.group = ref.kind.starts_with("Octopus") ? kOctopusGroup : kGatewayGroup;
+    if (ref.kind.ends_with("Route"))
+      ref.group = ref.kind == "OctopusRoute" ? kOctopusGroup : kGatewayGroup;
   } else {
     target["group"].NotSupported(
         absl::StrCat(Quote(ref.group), " is neither ", kGatewayGroup, " nor ", kOctopusGroup, "."));

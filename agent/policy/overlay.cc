@@ -34,8 +34,7 @@ class Merger {
     const Layer* barrier = FindBarrier(layer, setting);
     if (barrier == nullptr && setting.merge != Merge::kByField) closed_by_ = &layer;
     if (setting.merge == Merge::kOff) {
-      if (layer.overrides || merged_.parts.empty()) return;
-      if (merged_.strongest().overrides) Lose(layer, merged_.strongest(), setting.name);
+      if (!merged_.parts.empty()) Lose(layer, merged_.strongest(), setting.name);
       return;
     }
     if (barrier != nullptr && setting.fields.empty() && merged_.parts.empty()) {

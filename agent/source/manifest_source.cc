@@ -12,10 +12,12 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/log/log.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "agent/model/object.h"
 #include "agent/source/folder_watch.h"
 #include "agent/source/manifest_files.h"
+#include "common/file.h"
 
 namespace cuttle::source {
 namespace {
@@ -33,7 +35,18 @@ struct File {
   // The last good content.
   std::vector<model::ObjectPtr> objects;
   std::optional<Clock::time_point> missing_since;
+  // It has never been good, and may hold what protects the routes of other files.
+  bool may_guard = false;
 };
+
+// It goes by the text, since a file with a fault may have no objects to look at.
+bool MayGuard(const ListedFile& listed) {
+  if (std::cmp_greater(listed.stamp.size, model::kMaxFileBytes)) return false;
+  std::string text = ReadFile(listed.path).value_or("");
+  std::erase(text, '\0');  // UTF-16.
+  return absl::StrContains(text, "TrafficPolicy") || absl::StrContains(text, "OctopusPolicy") ||
+         absl::StrContains(text, "OctopusGateway");
+}
 
 }  // namespace
 
@@ -48,10 +61,13 @@ class ManifestSource::Watcher {
          unsettled_ && Clock::now() < deadline && watch_->Wait(wait);) {
       wait = Scan();
     }
-    sink_.Synced(model::Origin::kFile);
+    SyncUnlessUnguarded();
     thread_ = std::thread([this, wait]() mutable {
       pthread_setname_np(pthread_self(), "manifests");
-      while (watch_->Wait(wait)) wait = Scan();
+      while (watch_->Wait(wait)) {
+        wait = Scan();
+        SyncUnlessUnguarded();
+      }
     });
   }
 
@@ -61,6 +77,15 @@ class ManifestSource::Watcher {
   }
 
  private:
+  // Later on, a policy that is refused leaves things as they were. At the start it would leave its
+  // routes open.
+  void SyncUnlessUnguarded() {
+    if (synced_ || std::ranges::any_of(files_, [](const auto& f) { return f.second.may_guard; }))
+      return;
+    synced_ = true;
+    sink_.Synced(model::Origin::kFile);
+  }
+
   // Posts all that has changed as one batch, and returns how long the next scan can wait.
   std::chrono::milliseconds Scan() {
     const Listing listing = ListManifests(
@@ -103,6 +128,8 @@ class ManifestSource::Watcher {
 
     File& file = files_[listed.path];
     file.stamp = listed.stamp;
+    file.may_guard =
+        !synced_ && !content.faults.empty() && file.objects.empty() && MayGuard(listed);
     if (!content.faults.empty()) {
       for (size_t i = 0; i < std::min(content.faults.size(), kMaxFaultsLogged); ++i) {
         LOG(ERROR) << content.faults[i].ToString();
@@ -110,6 +137,9 @@ class ManifestSource::Watcher {
       LOG(ERROR) << listed.path << ": refused for " << content.faults.size() << " fault(s). "
                  << (file.objects.empty() ? "Nothing in it is served"
                                           : "Its last good content is still served");
+      LOG_IF(ERROR, file.may_guard) << listed.path
+                                    << " may hold a policy that protects routes, so nothing at all "
+                                       "is served until it is repaired or removed";
       return;
     }
     std::vector<model::ObjectPtr> objects;
@@ -205,6 +235,7 @@ class ManifestSource::Watcher {
   std::set<std::string> written_;
   // The last scan passed over a file that was changing.
   bool unsettled_ = false;
+  bool synced_ = false;
   // By path. The first is the one that is served.
   absl::flat_hash_map<ObjectKey, std::map<std::string, model::ObjectPtr>> definitions_;
   // For the keys that this scan touched, what the sink has.

@@ -15,7 +15,8 @@ namespace cuttle::source {
 class ManifestSource {
  public:
   // Reads everything, and tells `sink` that files are synced, before it returns. Fails if a path
-  // does not exist, and not for what a file holds.
+  // does not exist, and not for what a file holds. But while a file that may hold a policy has a
+  // fault, files are not synced.
   //
   // Some editors save by moving a file away and writing a new one. So a file must stay missing or
   // empty for `grace` before its objects go.

@@ -20,6 +20,11 @@ using model::Node;
 using policy::Merged;
 using policy::Stage;
 
+bool Authorizes(const Merged& setting) {
+  return setting.name() == "authorization" ||
+         (setting.name().starts_with("scripts/") && setting.Value()["mode"].text == "authorize");
+}
+
 class ChainBuilder {
  public:
   ChainBuilder(const ChainInputs& inputs, View& view)
@@ -149,6 +154,9 @@ class ChainBuilder {
                       effective_.IsUnset("authProvider");
     const bool provider = named != nullptr || (open && !config_.auth.default_provider.empty());
 
+    for (const Merged& setting : effective_.settings) {
+      if (!ImposerOf(setting).empty() && Authorizes(setting)) CheckNotEvaded(setting, methods);
+    }
     AddGroup("", methods, /*followed=*/provider);
     if (provider) AddProvider(named);
     std::vector<std::string_view> imposers;
@@ -164,6 +172,33 @@ class ChainBuilder {
       RefuseWithoutProvider();
     } else if (provider || HasRequirements()) {
       AddOctopusAuthorization();
+    }
+  }
+
+  // A route could pass an imposed `judge` with a path that it skips, or with a principal of its own
+  // making where the imposed authentication finds none. Filters do not know who wrote them.
+  void CheckNotEvaded(const Merged& judge, const std::vector<const Merged*>& methods) {
+    const Merged* last_imposed = nullptr;
+    for (const Merged* method : methods) {
+      if (ImposerOf(*method) == ImposerOf(judge)) last_imposed = method;
+    }
+    if (last_imposed != nullptr && last_imposed->Value()["mode"].text != "optional") return;
+    const auto refusal = [&](std::string_view what) {
+      return absl::PermissionDeniedError(absl::StrCat(what, " would get around the ", judge.name(),
+                                                      " of ", judge.strongest().source.ToString()));
+    };
+    if (last_imposed != nullptr && !inputs_.external_auth.empty()) {
+      chain_.faults.push_back({nullptr, "spec", refusal("ExternalAuth")});
+    }
+    for (const Merged* method : methods) {
+      for (const Merged::Part& part : method->parts) {
+        if (part.layer->source.ns != inputs_.route.key.ns) continue;
+        if (last_imposed != nullptr) {
+          Fail(*method, refusal("it"));
+        } else if (std::ranges::count(part.fields, "skipPaths", &policy::Field::name) > 0) {
+          Fail(*method, refusal("its skipPaths"));
+        }
+      }
     }
   }
 

@@ -9,8 +9,10 @@
 #include "absl/strings/strip.h"
 #include "agent/kube/json.h"
 #include "agent/policy/apply.h"
+#include "agent/policy/nodes.h"
 #include "agent/policy/settings.h"
 #include "agent/translate/references.h"
+#include "agent/translate/trust.h"
 #include "proxy/routing/validate.h"
 #include "proxy/tls/validate.h"
 
@@ -22,6 +24,7 @@ using model::Node;
 using model::ObjectKey;
 
 constexpr std::string_view kEffect = "its routes answer 500";
+constexpr model::Duration kTenantScriptTimeout{100};
 
 // Each becomes the filter's key that ends in "Credential" in place of "Ref".
 constexpr std::string_view kSecretRefs[] = {"secretRef",       "keyRef",   "htpasswdRef",
@@ -53,9 +56,20 @@ class FieldResolver {
     } else if (source_.key.kind == Kind::kTrafficPolicy) {
       ResolveIn(field_.members, path);
     }
+    if (setting.name.starts_with("scripts/")) CheckScriptTimeout(field_.members, path);
   }
 
  private:
+  // A script runs on a worker, whose other requests wait for it.
+  void CheckScriptTimeout(const Node& config, const std::string& path) {
+    if (policy::DurationOf(config["timeout"]) <= kTenantScriptTimeout || IsTrusted(source_, view_))
+      return;
+    Fail(problems_.invalid,
+         From(path + ".timeout")
+             .Fail(kInvalid, "only a trusted namespace's script may run for more than 100ms",
+                   "Shorten it."));
+  }
+
   void ResolveIn(Node& node, const std::string& path) {
     const bool list = node.type == Node::Type::kList;
     for (size_t i = 0; i < node.children.size(); ++i) {
@@ -90,7 +104,7 @@ class FieldResolver {
     }
     if (!parent[key].is_null()) {
       Fail(problems_.invalid,
-           From(path).Fail("Invalid", absl::StrCat(key, " is set too"), "Remove one of the two."));
+           From(path).Fail(kInvalid, absl::StrCat(key, " is set too"), "Remove one of the two."));
     }
     ref = std::move(value);
     ref.key = std::move(key);
@@ -108,10 +122,11 @@ class FieldResolver {
     if (const Node& ref = entry["caCertificateRef"]; !ref.is_null()) {
       field_.ca_certificates = ReadCas(ref, path + ".caCertificateRef");
     }
+    if (entry["id"].text == "rhai") CheckScriptTimeout(entry["config"], path + ".config");
     // Its config says which namespaces are out of its reach.
     if (entry["id"].text == "convention") {
       Fail(problems_.invalid, From(path + ".id")
-                                  .Fail("Invalid", "this filter cannot be named here",
+                                  .Fail(kInvalid, "this filter cannot be named here",
                                         "Use an OctopusRoute's convention."));
     }
   }

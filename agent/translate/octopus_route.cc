@@ -63,7 +63,8 @@ class OctopusRouteTranslator {
     } else if (parent->key.kind == Kind::kOctopusGateway) {
       AddNamedVirtual(from, *parent);
     } else if (const Parent* ours = view_.FindParent(parent->key)) {
-      AddListeners(from, *ours, parent->key.ToString(), hostnames_, nullptr);
+      AddListeners(from, *ours, parent->key.ToString(), hostnames_, nullptr,
+                   /*chosen=*/name.find('/') != std::string::npos);
     } else {
       foreign_ = true;
     }
@@ -132,12 +133,15 @@ class OctopusRouteTranslator {
           kNotAllowed, absl::StrCat(route_.key.ns, " is not one of kubernetes.edge_namespaces"),
           "Name a Gateway that allows this namespace, or ask the administrator."));
     } else {
-      AddListeners(from, *edge, "the port of gateway.listen", hostnames, gateway);
+      AddListeners(from, *edge, "the port of gateway.listen", hostnames, gateway, /*chosen=*/false);
     }
   }
 
+  // `chosen`: the route has named this very parent, and so accepts its policies.
   void AddListeners(const Referrer& from, const Parent& parent, std::string_view place,
-                    const std::vector<std::string>& hostnames, const model::Object* gateway) {
+                    const std::vector<std::string>& hostnames, const model::Object* gateway,
+                    bool chosen) {
+    const size_t refusals = refused_.size();
     bool allowed = false;
     bool attached = false;
     for (const ParentListener& listener : parent.listeners) {
@@ -145,15 +149,25 @@ class OctopusRouteTranslator {
       allowed = true;
       const std::vector<std::string> common = Intersect(hostnames, listener);
       if (common.empty() && !hostnames.empty()) continue;
-      attached = served_ = true;
       // On the edge a listener may be a Gateway's, whose policies then hold.
-      const Parent* owner = view_.FindParent(listener.owner);
-      variants_.Attach(owner != nullptr ? *owner : parent, listener, common, gateway, findings_);
+      const Parent& owner =
+          listener.owner == EdgeKey() ? parent : *view_.FindParent(listener.owner);
+      if (!chosen && HasStrangersPolicy(owner, listener)) {
+        AddDistinct(
+            from.Fail(kNotAllowed,
+                      absl::StrCat(owner.gateway.ToString(),
+                                   " has policies of another tenant's on listener ", listener.name),
+                      absl::StrCat("To accept them, name it as ", owner.gateway.Path(), ".")),
+            refused_);
+        continue;
+      }
+      attached = served_ = true;
+      variants_.Attach(owner, listener, common, gateway, findings_);
       if (parent.gateway != EdgeKey()) {
         result_.links.listeners.emplace_back(listener.owner, listener.resource);
       }
     }
-    if (attached) return;
+    if (attached || refused_.size() > refusals) return;
     refused_.push_back(
         allowed ? from.Fail(kNoMatchingHostname,
                             absl::StrCat("no listener of ", place, " fits the route's hosts"),
@@ -162,6 +176,23 @@ class OctopusRouteTranslator {
                             absl::Substitute("no listener of $0 allows OctopusRoutes from $1",
                                              place, route_.key.ns),
                             "Check the listener's protocol and allowedRoutes."));
+  }
+
+  // Such a policy could switch off the route's authentication, and serving the route without it
+  // would open a way around it. The config file's routes are served, and do without.
+  bool HasStrangersPolicy(const Parent& parent, const ParentListener& listener) {
+    if (route_.key.kind == Kind::kStaticRoute) return false;
+    for (const model::ObjectKey& place : {parent.gateway, listener.owner}) {
+      if (place.ns == route_.key.ns || IsTrusted(place.ns, view_)) continue;
+      const auto covers = [&](const Policy::Target& target) {
+        return target.key == place && (target.section.empty() || target.section == listener.name);
+      };
+      for (const Policy* policy : view_.PoliciesOn(place)) {
+        if (policy->layers.front().from_cluster && std::ranges::any_of(policy->targets, covers))
+          return true;
+      }
+    }
+    return false;
   }
 
   // All is well if there is only Accepted, as in Octopus.

@@ -18,6 +18,12 @@ bool IsOfKind(const model::Ref& ref, Kind kind) {
   return ref.group == info.group && ref.kind == info.name;
 }
 
+std::string Plural(Kind kind) {
+  std::string_view name = model::InfoOf(kind).name;
+  const bool policy = absl::ConsumeSuffix(&name, "Policy");
+  return absl::StrCat(name, policy ? "Policies" : "s");
+}
+
 bool Permits(const model::ReferenceGrant& grant, const ObjectKey& from, const ObjectKey& to) {
   const auto is_source = [&](const model::Ref& ref) {
     return IsOfKind(ref, from.kind) && ref.ns == from.ns;
@@ -64,8 +70,8 @@ std::optional<Problem> CheckGrant(const Referrer& from, const ObjectKey& to, Vie
     }
   }
   return from.Fail("RefNotPermitted", absl::StrCat(to.ToString(), " is in another namespace"),
-                   absl::Substitute("Add a ReferenceGrant in $0 that allows $1s from $2.", to.ns,
-                                    model::InfoOf(own.kind).name, own.ns));
+                   absl::Substitute("Add a ReferenceGrant in $0 that allows $1 from $2.", to.ns,
+                                    Plural(own.kind), own.ns));
 }
 
 Problem Missing(const Referrer& from, const ObjectKey& key, std::string_view reason, View& view) {

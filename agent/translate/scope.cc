@@ -27,6 +27,11 @@ bool IsPolicy(const Layer& layer) {
   return layer.source.kind == Kind::kTrafficPolicy || layer.source.kind == Kind::kOctopusPolicy;
 }
 
+bool Holds(const std::vector<const Policy*>& level, const Layer& layer) {
+  return std::ranges::any_of(
+      level, [&](const Policy* policy) { return policy->layers.front().source == layer.source; });
+}
+
 bool CarriesRequests(Kind kind) {
   return kind != Kind::kTlsRoute && kind != Kind::kTcpRoute && kind != Kind::kUdpRoute;
 }
@@ -49,6 +54,14 @@ void GuardConfigCredentials(const Parent& parent, View& view, Chain& chain) {
                                   (*found)->filter().source().name(), parent.gateway.ToString()))});
     }
   }
+}
+
+// The layer at fault if a merged setting is refused. A tenant's addition must not put the fault on
+// its Gateway's baseline, even if it overrides that.
+const Layer& Culprit(const policy::Merged& setting, const model::Object& route) {
+  policy::Merged own = setting;
+  std::erase_if(own.parts, [&](const auto& part) { return part.layer->source.ns != route.key.ns; });
+  return (own.parts.empty() ? setting : own).narrowest();
 }
 
 void RecordConfig(std::string_view field, std::string_view key, v1::Rule& rule) {
@@ -147,9 +160,16 @@ RoutePolicies::Overlaid RoutePolicies::Merge(const std::vector<Level>& levels, c
   for (auto level = levels.rbegin(); level != levels.rend(); ++level) add(*level, false);
   if (inherit && !gateway_layers_.empty()) layers.push_back(&gateway_layers_.front());
 
+  const auto depth = [&](const Layer& layer) {
+    return std::ranges::find_if(levels, [&](const Level& level) { return Holds(level, layer); });
+  };
   Overlaid overlaid{.effective = policy::Overlay(layers)};
   for (const policy::Loss& loss : overlaid.effective.losses) {
-    if (!loss.winner->overrides || loss.winner->source == loss.loser->source) continue;
+    // A default is meant to give way to what is closer to the route.
+    if (!loss.winner->overrides || loss.winner->source == loss.loser->source ||
+        depth(*loss.winner) > depth(*loss.loser)) {
+      continue;
+    }
     Note(*loss.loser, Use::kOverridden,
          absl::Substitute("$0: $1 overrides it.", policy::PathOf(*loss.loser, loss.field),
                           loss.winner->source.ToString()));
@@ -183,7 +203,11 @@ Problems RoutePolicies::Apply(const Overlaid& overlaid,
       BuildChain({route_, effective, std::move(external_auth), scope_.virtual_gateway}, view_);
   GuardConfigCredentials(scope_.parent, view_, chain);
   std::string failure;
-  for (const Chain::Fault& fault : chain.faults) failure = Blame(fault, own);
+  for (Chain::Fault fault : chain.faults) {
+    if (const policy::Merged* setting = effective.Find(fault.field))
+      fault.layer = &Culprit(*setting, route_);
+    failure = Blame(fault, own);
+  }
   if (chain.faults.size() == 1 && chain.reply != nullptr && chain.reply->status.ok()) {
     rule.clear_backends();
     rule.clear_actions();
@@ -229,12 +253,10 @@ void RoutePolicies::ApplyToStream(const policy::Effective& effective, v1::Rule& 
       usable.settings.push_back(setting);
       continue;
     }
-    const Layer& layer = setting.narrowest();
-    const bool baseline = std::ranges::any_of(levels_.front(), [&](const Policy* policy) {
-      return policy->layers.front().source == layer.source;
-    });
+    const Layer& layer = Culprit(setting, route_);
+    const bool baseline = Holds(levels_.front(), layer);
     if (baseline && info.name != "ipRules") continue;
-    Note(layer, info.guard ? Use::kInvalid : Use::kDegraded,
+    Note(layer, info.guard && !baseline ? Use::kInvalid : Use::kDegraded,
          absl::Substitute(
              "$0: it is for HTTP and gRPC, so $1s $2.", policy::PathOf(layer, setting.name()),
              model::InfoOf(route_.key.kind).name,
@@ -309,7 +331,7 @@ void RoutePolicies::Link(const std::vector<Chain::Link>& links,
       AddDistinct({trouble->refused ? "FilterInvalid" : "FilterDegraded", "spec: " + what},
                   result_.degraded);
       if (link.setting == nullptr) continue;
-      const Layer& layer = link.setting->narrowest();
+      const Layer& layer = Culprit(*link.setting, route_);
       Note(layer, trouble->refused ? Use::kInvalid : Use::kDegraded,
            absl::StrCat(policy::PathOf(layer, link.setting->name()), ": ", what));
     }

@@ -39,6 +39,6 @@ spec:
   rules:
   - matches: [{path: {value: /admin}}]
     filters:
-    - type: ExternalAuth
-      externalAuth: {protocol: HTTP, http: {}, backendRef: {name: web, port: 80}}
+    - type: RequestHeaderModifier
+      requestHeaderModifier: {set: [{name: Content-Length, value: "0"}]}
     backendRefs: [{name: web, port: 80}]

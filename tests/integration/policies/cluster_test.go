@@ -33,6 +33,7 @@ func TestCluster(t *testing.T) {
 		onlyTrustedGatewaysGovernOtherNamespaces,
 		clusterObjectsCannotReachLoopback,
 		tenantCannotUndoAnOverrideOrTouchTheFilesRoutes,
+		strangersPolicyCannotOpenAGuardedRoute,
 	} {
 		name := filepath.Ext(runtime.FuncForPC(reflect.ValueOf(scenario).Pointer()).Name())[1:]
 		t.Run(name, func(t *testing.T) {

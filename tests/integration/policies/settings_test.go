@@ -249,3 +249,19 @@ func TestExternalAuthAndExtensionRefGuardTheirRules(t *testing.T) {
 	s.get("/missing").Want(500)
 	s.get("/open").Want(200)
 }
+
+func TestAPolicyFileWithATypoDoesNotLeaveItsRouteOpenAtTheStart(t *testing.T) {
+	t.Parallel()
+	dir, port := t.TempDir(), h.NewPort()
+	h.WriteFile(t, dir, "routes.yaml", h.GatewayYAML("edge", h.HTTPListener(port))+
+		h.ServiceYAML("web", h.NewBackend(t, "web").Addr)+h.HTTPRouteYAML("web", "edge", "/", "web"))
+	h.WriteFile(t, dir, "policy.yaml", policy("closed", "HTTPRoute/web", "defaults: {ipRulez: {allow: []}}"))
+	agent := h.LaunchAgent(t, "--manifests", dir)
+	agent.AwaitOutput("nothing at all is served")
+	agent.AwaitProbe("/livez", 200)
+	h.Equal(t, "readiness", agent.Probe("/readyz"), 503)
+
+	h.WriteFile(t, dir, "policy.yaml", policy("closed", "HTTPRoute/web", "defaults: {ipRules: {allow: []}}"))
+	agent.AwaitProbe("/readyz", 200)
+	h.Get(t, "http://"+h.Local(port)).Want(403)
+}

@@ -131,7 +131,7 @@ func badInputShowsInStatus(s *scene) {
 	yaml := s.gateway() + h.HTTPRouteYAML(s.in("wider"), "edge", "/", "web") + upstream(s.in("app"), h.NewBackend(s, "app"))
 	policies := []struct{ name, settings, message string }{
 		{"module", "filters: [{name: waf, id: absent}]", "absent"},
-		{"config", "filters: [{name: cap, id: body_limit, config: {maxByts: 1}}]", "maxByts"},
+		{"config", "filters: [{name: cap, id: body_limit, config: {maxBytes: 1, colour: red}}]", "colour"},
 		{"script", "scripts: [{name: tag, mode: request, script: 'let = 1'}]", "line 1"},
 		{"pattern", "rewrite: {pattern: '(', substitution: /}", "spec.defaults.rewrite"},
 		{"secret", "jwt: {secretRef: {name: late, key: jwt}}", "Secret " + s.in("late") + " does not exist"},

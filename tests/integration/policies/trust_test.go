@@ -77,16 +77,17 @@ func clusterObjectsCannotReachLoopback(s *scene) {
 
 func tenantCannotUndoAnOverrideOrTouchTheFilesRoutes(s *scene) {
 	s.start(staticRoute("/static", h.NewBackend(s, "static")))
+	parent := "parentRefs: [" + s.in("edge") + "], "
 	tenant := func(name string) string { return s.other + "/" + name }
 	s.Apply(h.GatewayYAML(s.in("edge"), fmt.Sprintf("{name: http, protocol: HTTP, port: %d, allowedRoutes: {namespaces: {from: All}}}", s.port)) +
 		data("Secret", s.in("keys"), "jwt", jwtSecret) +
 		policy(s.in("base"), "Gateway/edge", "overrides: {jwt: {secretRef: {name: keys, key: jwt}}, authorization: {roles: [staff]}}") +
 		upstream(tenant("app"), h.NewBackend(s, "app")) + data("Secret", tenant("keys"), "api", "own-key") +
-		object("OctopusRoute", tenant("skips"), "path: /skips, upstream: app, skipAuth: true") +
-		object("OctopusRoute", tenant("own"), "path: /own, upstream: app") +
+		object("OctopusRoute", tenant("skips"), parent+"path: /skips, upstream: app, skipAuth: true") +
+		object("OctopusRoute", tenant("own"), parent+"path: /own, upstream: app") +
 		policy(tenant("own"), "OctopusRoute/own", `overrides: {disable: [authorization], authentication: {require: any},
 			jwt: {mode: optional}, apiKey: {skipPaths: [/own], keys: [{name: me, roles: [staff], keyRef: {name: keys, key: api}}]}}`) +
-		object("OctopusRoute", tenant("steals"), "path: /steals, upstream: app") +
+		object("OctopusRoute", tenant("steals"), parent+"path: /steals, upstream: app") +
 		policy(tenant("steals"), "OctopusRoute/steals", "defaults: {basicAuth: {htpasswdRef: {namespace: "+s.ns+", name: keys, key: jwt}}}"))
 
 	s.awaitCondition(tenant("ctp/own"), "cuttle.dev/Overridden", "True Overridden", "jwt.mode", "spec.overrides.authorization")
@@ -98,4 +99,24 @@ func tenantCannotUndoAnOverrideOrTouchTheFilesRoutes(s *scene) {
 	s.awaitCondition(tenant("ctp/steals"), "ResolvedRefs", "False RefNotPermitted")
 	s.await(h.HasStatus(500), "/steals")
 	h.Get(s, s.url+"/static").Want(200)
+}
+
+// Anyone who may make a Gateway can put it on the port of gateway.listen, or give it a name that a
+// route means for another.
+func strangersPolicyCannotOpenAGuardedRoute(s *scene) {
+	config := s.start("")
+	s.Apply(upstream(s.in("app"), h.NewBackend(s, "app")) +
+		object("OctopusRoute", s.in("parentless"), "path: /parentless, upstream: app, authProvider: keys") +
+		object("OctopusRoute", s.in("named"), "path: /named, upstream: app, authProvider: keys, parentRefs: [edge]") +
+		h.GatewayYAML(s.other+"/edge", fmt.Sprintf("{name: http, protocol: HTTP, port: %d, allowedRoutes: {namespaces: {from: All}}}", s.port)))
+	s.await(h.HasStatus(401), "/named")
+	s.await(h.HasStatus(401), "/parentless")
+
+	s.Apply(policy(s.other+"/open", "Gateway/edge", "overrides: {disable: [authentication]}"))
+	for _, name := range []string{"parentless", "named"} {
+		s.awaitCondition("ort/"+name, "Accepted", "False NotAllowedByListeners", "name it as "+s.other+"/edge")
+		s.await(h.HasStatus(404), "/"+name)
+	}
+	s.reconfigure(config, fmt.Sprintf("kubernetes: {trusted_namespaces: [%s]}", s.other))
+	s.await(h.ServedBy("app"), "/parentless")
 }
