@@ -309,16 +309,25 @@ TrafficPolicy DecodeTrafficPolicy(const Field& spec, const Node& status) {
   TrafficPolicy policy{.defaults = spec.node()["defaults"],
                        .overrides = spec.node()["overrides"],
                        .recorded_ancestors = ReadAncestors(status)};
-  for (const Node& target : spec.node()["targetRefs"].children) {
-    const std::string& kind = target["kind"].text;
-    const std::string_view usual = kind == "OctopusRoute" ? kOctopusGroup : kGatewayGroup;
-    policy.targets.push_back(
-        {{.group = target["group"].is_null() ? std::string(usual) : target["group"].text,
-          .kind = kind,
-          .name = target["name"].text},
-         target["sectionName"].text});
+  if (const Field targets = spec["targetRefs"]; targets.node().type == Node::Type::kList) {
+    for (const Field& target : targets.Items()) policy.targets.push_back(ReadPolicyTarget(target));
   }
   return policy;
+}
+
+PolicyTarget ReadPolicyTarget(const Field& field) {
+  const Node& node = field.node();
+  PolicyTarget target{
+      {.group = node["group"].text, .kind = node["kind"].text, .name = node["name"].text},
+      node["sectionName"].text};
+  const std::string_view usual = target.ref.kind == "OctopusRoute" ? kOctopusGroup : kGatewayGroup;
+  if (FindKind(usual, target.ref.kind) == nullptr) return target;
+  const std::string group = target.ref.group.substr(0, target.ref.group.find('/'));
+  if (!group.empty() && group != kGatewayGroup && group != kOctopusGroup) {
+    field["group"].NotSupported(absl::StrCat(Quote(group), " is not ", usual, "."));
+  }
+  target.ref.group = usual;
+  return target;
 }
 
 std::vector<ParentRef> ReadAncestors(const Node& status) {

@@ -200,27 +200,25 @@ OctopusGateway DecodeOctopusGateway(const Field& spec) {
       .rate_limit = DecodeRateLimit(defaults["rateLimit"]),
       .cors = DecodeCors(defaults["cors"])};
   for (const Field& item : ItemsOf(spec["hostnames"])) {
-    // One that is refused stays in the list, which would mean every host if it were empty.
-    const std::string name = HostName(item, /*wildcard=*/true);
-    gateway.hostnames.push_back(name.empty() ? "invalid" : name);
+    std::string name = HostName(item, /*wildcard=*/true);
+    // One that is refused must still close the routes that it was meant for. And it stays in the
+    // list, which would mean every host if it were empty.
+    static const LazyRE2 kMeant = {R"(^\s*(?:\w+://)?([^:/\s]*[^:/\s.]))"};
+    if (name.empty() && !RE2::PartialMatch(absl::AsciiStrToLower(Text(item)), *kMeant, &name))
+      name = "invalid";
+    gateway.hostnames.push_back(std::move(name));
   }
   return gateway;
 }
 
 OctopusPolicy DecodeOctopusPolicy(const Field& spec) {
   const Field target = spec["targetRef"];
-  Ref ref{.group = Text(target["group"]),
-          .kind = NonBlank(target["kind"]),
-          .name = NonBlank(target["name"])};
-  // Octopus never read the group. A route must not lose its guard over a mix-up of these.
-  if (ref.group.empty() || ref.group == kGatewayGroup || ref.group == kOctopusGroup) {
-    if (ref.kind.ends_with("Route"))
-      ref.group = ref.kind == "OctopusRoute" ? kOctopusGroup : kGatewayGroup;
-  } else {
-    target["group"].NotSupported(
-        absl::StrCat(Quote(ref.group), " is neither ", kGatewayGroup, " nor ", kOctopusGroup, "."));
-  }
-  return {.target = {std::move(ref), Text(target["sectionName"])},
+  NonBlank(target["kind"]);
+  NonBlank(target["name"]);
+  PolicyTarget attached = ReadPolicyTarget(target);
+  // It has no sections, and Octopus guards it whatever is written here.
+  if (attached.ref.kind == "OctopusRoute") attached.section.clear();
+  return {.target = std::move(attached),
           .auth_provider = Text(spec["authProvider"]),
           .rate_limit = DecodeRateLimit(spec["rateLimit"]),
           .plugins = Texts(spec.node()["plugins"]),

@@ -37,6 +37,9 @@ Data DecodeConfigMap(const Field& object);
 Ref ReadRef(const Field& field, std::string_view kind = "", std::string_view group = "");
 // Reads them and the port, which a Service needs.
 Backend ReadBackendRef(const Field& field);
+// Of a TrafficPolicy or an OctopusPolicy. The kind decides the group, so that a route does not lose
+// its guard over a slip there. A group that is neither ours nor Gateway API's breaks the policy.
+PolicyTarget ReadPolicyTarget(const Field& field);
 // The ancestors in a policy's status that are under our controllerName.
 std::vector<ParentRef> ReadAncestors(const Node& status);
 

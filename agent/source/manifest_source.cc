@@ -12,6 +12,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/log/log.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "agent/model/object.h"
@@ -41,11 +42,13 @@ struct File {
 
 // It goes by the text, since a file with a fault may have no objects to look at.
 bool MayGuard(const ListedFile& listed) {
-  if (std::cmp_greater(listed.stamp.size, model::kMaxFileBytes)) return false;
-  std::string text = ReadFile(listed.path).value_or("");
-  std::erase(text, '\0');  // UTF-16.
-  return absl::StrContains(text, "TrafficPolicy") || absl::StrContains(text, "OctopusPolicy") ||
-         absl::StrContains(text, "OctopusGateway");
+  if (std::cmp_greater(listed.stamp.size, model::kMaxFileBytes)) return true;
+  absl::StatusOr<std::string> text = ReadFile(listed.path);
+  if (!text.ok()) return true;
+  std::erase(*text, '\0');  // UTF-16.
+  absl::AsciiStrToLower(&*text);
+  return absl::StrContains(*text, "trafficpolicy") || absl::StrContains(*text, "octopuspolicy") ||
+         absl::StrContains(*text, "octopusgateway");
 }
 
 }  // namespace

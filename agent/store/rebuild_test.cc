@@ -99,15 +99,17 @@ class Generator {
   }
 
   std::string Config() {
-    return Join(
-        {"{gateway: {",
-         Pick({"", "listen: '0.0.0.0:1'", "listen: '0.0.0.0:1'",
-               "listen: '0.0.0.0:9', max_body_size: 5"}),
-         "}, kubernetes: {", Pick({"", "trusted_namespaces: [two]", "edge_namespaces: [one]"}),
-         "}, auth_providers: {", Name(), ": {type: api_key, keys: [{name: a, key: ", Name(),
-         "}]}}, upstreams: [{name: b, instances: [{id: a, host: b.test, port: ", Pick({"1", "2"}),
-         "}]}], routes: [",
-         Pick({"", "{path: /x, upstream: b}", "{path: '/*', upstream: b, priority: 1}"}), "]}"});
+    const std::string gateway = Pick({"", "listen: '0.0.0.0:1'", "listen: '0.0.0.0:1'",
+                                      "listen: '0.0.0.0:9', max_body_size: 5"});
+    const std::string routes =
+        gateway.empty()
+            ? ""
+            : Pick({"", "{path: /x, upstream: b}", "{path: '/*', upstream: b, priority: 1}"});
+    return Join({"{gateway: {", gateway, "}, kubernetes: {",
+                 Pick({"", "trusted_namespaces: [two]", "edge_namespaces: [one]"}),
+                 "}, auth_providers: {", Name(), ": {type: api_key, keys: [{name: a, key: ", Name(),
+                 "}]}}, upstreams: [{name: b, instances: [{id: a, host: b.test, port: ",
+                 Pick({"1", "2"}), "}]}], routes: [", routes, "]}"});
   }
 
  private:
@@ -239,7 +241,8 @@ class Rebuild : public ::testing::TestWithParam<unsigned> {};
 
 TEST_P(Rebuild, GivesWhatAnyOrderOfEventsDoes) {
   Generator generator(GetParam());
-  const translate::Options options{.terminate_tls = true, .allow_external_names = true};
+  const translate::Options options{
+      .terminate_tls = true, .allow_external_names = true, .dedicated_gateways = true};
   TestCluster incremental(options);
   std::map<std::pair<Origin, model::ObjectKey>, model::ObjectPtr> objects;
   std::string config = generator.Config();

@@ -20,6 +20,8 @@ using model::Node;
 using policy::Merged;
 using policy::Stage;
 
+bool IsOptional(const Merged* method) { return method->Value()["mode"].text == "optional"; }
+
 bool Authorizes(const Merged& setting) {
   return setting.name() == "authorization" ||
          (setting.name().starts_with("scripts/") && setting.Value()["mode"].text == "authorize");
@@ -28,7 +30,11 @@ bool Authorizes(const Merged& setting) {
 class ChainBuilder {
  public:
   ChainBuilder(const ChainInputs& inputs, View& view)
-      : inputs_(inputs), effective_(inputs.effective), view_(view), config_(view.config()) {
+      : inputs_(inputs),
+        effective_(inputs.effective),
+        view_(view),
+        config_(view.config()),
+        enforced_(config_.auth.global_enforce) {
     if (const auto* spec = std::get_if<model::OctopusRoute>(&inputs.route.spec)) {
       octopus_ = &spec->route;
     }
@@ -110,6 +116,7 @@ class ChainBuilder {
     if (filters == nullptr) {
       // Whoever names one of these counts on being protected.
       const bool limits = name == "rate-limiter";
+      if (!limits) enforced_ = true;
       if (limits ? effective_.Find("rateLimit") == nullptr : !Authenticates()) {
         Fail(setting, absl::InvalidArgumentError(absl::StrCat(
                           name, " does nothing without ", limits ? "rateLimit" : "authProvider")));
@@ -150,8 +157,11 @@ class ChainBuilder {
     const std::vector<const Merged*> methods = Methods();
     const bool skip = inputs_.backend || (octopus_ != nullptr && octopus_->skip_auth);
     const Merged* named = skip ? nullptr : effective_.Find("authProvider");
-    const bool open = !skip && methods.empty() && inputs_.external_auth.empty() &&
-                      effective_.IsUnset("authProvider");
+    const bool others = !methods.empty() || !inputs_.external_auth.empty();
+    const bool demanded =
+        !inputs_.external_auth.empty() || (others && std::ranges::none_of(methods, IsOptional));
+    const bool open =
+        !skip && !(enforced_ ? demanded : others) && effective_.IsUnset("authProvider");
     const bool provider = named != nullptr || (open && !config_.auth.default_provider.empty());
 
     for (const Merged& setting : effective_.settings) {
@@ -167,10 +177,9 @@ class ChainBuilder {
     for (auto ns = imposers.rbegin(); ns != imposers.rend(); ++ns) AddGroup(*ns, methods, false);
     if (skip) return;
 
-    if (!provider && methods.empty() &&
-        (HasRequirements() || (open && config_.auth.global_enforce))) {
+    if (!provider && ((HasRequirements() && !others) || (open && enforced_))) {
       RefuseWithoutProvider();
-    } else if (provider || HasRequirements()) {
+    } else if (provider || others) {
       AddOctopusAuthorization();
     }
   }
@@ -182,7 +191,7 @@ class ChainBuilder {
     for (const Merged* method : methods) {
       if (ImposerOf(*method) == ImposerOf(judge)) last_imposed = method;
     }
-    if (last_imposed != nullptr && last_imposed->Value()["mode"].text != "optional") return;
+    if (last_imposed != nullptr && !IsOptional(last_imposed)) return;
     const auto refusal = [&](std::string_view what) {
       return absl::PermissionDeniedError(absl::StrCat(what, " would get around the ", judge.name(),
                                                       " of ", judge.strongest().source.ToString()));
@@ -191,8 +200,10 @@ class ChainBuilder {
       chain_.faults.push_back({nullptr, "spec", refusal("ExternalAuth")});
     }
     for (const Merged* method : methods) {
+      // Settings that a wider place imposes come earlier.
+      if (method < &judge && !ImposerOf(*method).empty()) continue;
       for (const Merged::Part& part : method->parts) {
-        if (part.layer->source.ns != inputs_.route.key.ns) continue;
+        if (part.layer->source.ns == ImposerOf(judge)) continue;
         if (last_imposed != nullptr) {
           Fail(*method, refusal("it"));
         } else if (std::ranges::count(part.fields, "skipPaths", &policy::Field::name) > 0) {
@@ -218,7 +229,7 @@ class ChainBuilder {
     const model::AuthConfig& auth = config_.auth;
     const std::string name = named != nullptr ? named->Value()["name"].text : auth.default_provider;
     // Nobody has asked for authentication, and nothing would be decided on it.
-    const bool optional = named == nullptr && !auth.global_enforce && !HasRequirements() &&
+    const bool optional = named == nullptr && !enforced_ && !HasRequirements() &&
                           auth.global_rules.empty() && auth.engine == model::AuthzEngine::kRhai;
     if (const SharedFilters* filters = ProviderFilters(name, optional, view_)) {
       Add(*filters, named, chain_.late);
@@ -242,7 +253,7 @@ class ChainBuilder {
     chain_.faults.push_back({nullptr, "spec",
                              absl::FailedPreconditionError(absl::StrCat(
                                  HasRequirements() ? "its roles, scopes or authzRule need"
-                                                   : "auth.global_enforce needs",
+                                                   : "auth.global_enforce or a plugin needs",
                                  " an authProvider, and it has none"))});
     Reply("auth/no-provider",
           Map({{"error", String("configuration_error")},
@@ -314,6 +325,8 @@ class ChainBuilder {
   const policy::Effective& effective_;
   View& view_;
   const model::StaticConfig& config_;
+  // The config file or a plugin demands credentials of every request.
+  bool enforced_;
   // Null for a route of Gateway API.
   const model::PathRoute* octopus_ = nullptr;
   Chain chain_;

@@ -62,8 +62,10 @@ class FieldResolver {
  private:
   // A script runs on a worker, whose other requests wait for it.
   void CheckScriptTimeout(const Node& config, const std::string& path) {
-    if (policy::DurationOf(config["timeout"]) <= kTenantScriptTimeout || IsTrusted(source_, view_))
-      return;
+    // The module reads more spellings than we do, and zero is one that we could not.
+    const model::Duration timeout = policy::DurationOf(config["timeout"]);
+    const bool brief = timeout > model::Duration() && timeout <= kTenantScriptTimeout;
+    if (config["timeout"].is_null() || brief || IsTrusted(source_, view_)) return;
     Fail(problems_.invalid,
          From(path + ".timeout")
              .Fail(kInvalid, "only a trusted namespace's script may run for more than 100ms",
@@ -224,12 +226,28 @@ void CheckRuleField(const policy::Layer& layer, const policy::Setting& setting,
   }
 }
 
+// Only within a layer: a route may well choose another algorithm than the one it inherits a key
+// for.
+void CheckBalancing(const policy::Layer& layer, policy::Setting& setting, Problems& problems) {
+  const auto key = std::ranges::find(setting.fields, "hashKey", &policy::Field::name);
+  const auto algorithm = std::ranges::find(setting.fields, "algorithm", &policy::Field::name);
+  if (key == setting.fields.end() || algorithm == setting.fields.end() ||
+      algorithm->members["algorithm"].text == "consistentHash") {
+    return;
+  }
+  key->broken = true;
+  problems.push_back(Refused(policy::PathOf(layer, "balancing.hashKey"),
+                             absl::InvalidArgumentError("it needs the algorithm consistentHash"),
+                             kEffect));
+}
+
 }  // namespace
 
 void ResolveLayer(const model::Object& source, View& view, policy::Layer& layer,
                   LayerProblems& problems) {
   for (policy::Setting& setting : layer.settings) {
     const policy::SettingInfo* info = policy::FindSetting(setting.name);
+    if (setting.name == "balancing") CheckBalancing(layer, setting, problems.invalid);
     for (policy::Field& field : setting.fields) {
       if (info->stage == policy::Stage::kRule) {
         CheckRuleField(layer, setting, field, problems.invalid);

@@ -48,6 +48,14 @@ bool HasSection(const model::Object& target, const std::string& name) {
   return gateway != nullptr && has(gateway->listeners);
 }
 
+bool MayGuard(const Layer& layer) {
+  return std::ranges::any_of(layer.settings, [](const policy::Setting& setting) {
+    if (setting.merge == policy::Setting::Merge::kOff) return false;
+    const policy::Stage stage = policy::FindSetting(setting.name)->stage;
+    return setting.guard || stage == policy::Stage::kPlugins || stage == policy::Stage::kUser;
+  });
+}
+
 const Layer* FindClients(const std::vector<Layer>& layers) {
   for (const Layer& layer : layers) {
     if (std::ranges::count(layer.settings, "clients", &policy::Setting::name) > 0) return &layer;
@@ -112,11 +120,20 @@ class PolicyTranslator {
                                    absl::StrCat(key->ToString(), " does not exist"),
                                    "Create it, or correct the name."));
     } else if (!target.section.empty() && !HasSection(*object, target.section)) {
-      problems.push_back(
-          from.Fail(kTargetNotFound,
-                    absl::Substitute("$0 has no $1 named $2", key->ToString(),
-                                     parent != nullptr ? "listener" : "rule", target.section),
-                    "Correct the sectionName."));
+      const std::string cause =
+          absl::Substitute("$0 has no $1 named $2", key->ToString(),
+                           parent != nullptr ? "listener" : "rule", target.section);
+      constexpr std::string_view kFix = "Correct the sectionName.";
+      if (std::ranges::any_of(written_, MayGuard)) {
+        // What it protected may be there still, under another name.
+        result_.policy.targets.push_back({*key, ""});
+        result_.policy.layers.back().broken = true;
+        result_.problems.invalid.push_back(
+            Referrer{object_, from.field, "all that the policy targets answers 500"}.Fail(
+                kInvalid, cause, kFix));
+      } else {
+        problems.push_back(from.Fail(kTargetNotFound, cause, kFix));
+      }
     } else {
       FindConflicts({*key, target.section});
       CheckClientsFit(parent, target.section);

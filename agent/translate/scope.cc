@@ -199,6 +199,18 @@ Problems RoutePolicies::Apply(const Overlaid& overlaid,
     return own;
   }
 
+  if (const policy::Merged* connection = effective.Find("backendConnection")) {
+    for (const policy::Merged::Part& part : connection->parts) {
+      if (Holds(levels_.front(), *part.layer) ||
+          std::ranges::count(part.fields, "proxyProtocol", &policy::Field::name) == 0) {
+        continue;
+      }
+      Note(*part.layer, Use::kDegraded,
+           absl::StrCat(policy::PathOf(*part.layer, "backendConnection.proxyProtocol"),
+                        ": it is for TLSRoutes and TCPRoutes, so other routes go without it."));
+    }
+  }
+
   Chain chain =
       BuildChain({route_, effective, std::move(external_auth), scope_.virtual_gateway}, view_);
   GuardConfigCredentials(scope_.parent, view_, chain);

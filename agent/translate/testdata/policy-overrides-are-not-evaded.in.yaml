@@ -31,7 +31,7 @@ metadata: {name: base, namespace: infra}
 spec:
   targetRefs: [{kind: Gateway, name: edge}]
   overrides: {authorization: {roles: [admin]}}
-  defaults: {rateLimit: {requests: 1, window: 1s}}
+  defaults: {compression: {level: 1}}
 ---
 apiVersion: cuttle.dev/v1alpha1
 kind: TrafficPolicy
@@ -83,7 +83,7 @@ kind: TrafficPolicy
 metadata: {name: slips, namespace: shop}
 spec:
   targetRefs: [{kind: HTTPRoute, name: slips}]
-  overrides: {rateLimit: {scope: global}}
+  overrides: {compression: {types: [nonsense]}}
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute

@@ -265,3 +265,29 @@ func TestAPolicyFileWithATypoDoesNotLeaveItsRouteOpenAtTheStart(t *testing.T) {
 	agent.AwaitProbe("/readyz", 200)
 	h.Get(t, "http://"+h.Local(port)).Want(403)
 }
+
+func TestPoliciesAndPluginsDoNotLiftWhatTheConfigFileDemands(t *testing.T) {
+	t.Parallel()
+	start := func(auth string) string {
+		dir, port, backend := t.TempDir(), h.NewPort(), h.NewBackend(t, "app")
+		const keys = "keys: [{name: own, keyRef: {name: api, key: k}}]"
+		route := func(name, more string) string {
+			return object("OctopusRoute", name, "upstream: app, path: /"+name+more)
+		}
+		h.StartAgent(t, "--filter-dir", rhaiDir(), "-c", h.WriteFile(t, dir, "config.yaml", fmt.Sprintf(
+			"gateway: {listen: %q}\nauth: {%s}\nauth_providers: {keys: {type: api_key, keys: [{key: file-key, name: file}]}}\n", h.Local(port), auth)),
+			"--manifests", h.WriteFile(t, dir, "routes.yaml", upstream("app", backend)+data("Secret", "api", "k", "own-key")+
+				route("plain", "")+route("plugin", ", plugins: [jwt-auth]")+
+				route("required", "")+policy("required", "OctopusRoute/required", "defaults: {apiKey: {"+keys+"}}")+
+				route("optional", "")+policy("optional", "OctopusRoute/optional", "defaults: {apiKey: {mode: optional, "+keys+"}}")))
+		return "http://" + h.Local(port)
+	}
+	url := start("default_provider: keys")
+	h.Get(t, url+"/plain").Want(200)
+	h.Get(t, url+"/plugin").Want(401)
+	url = start("default_provider: keys, global_enforce: true")
+	h.Get(t, url+"/optional").Want(401)
+	h.Get(t, url+"/required", "X-API-Key: own-key").Want(200)
+	url = start("authz: {global_rules: [{name: never, rule: 'false'}]}")
+	h.Get(t, url+"/required", "X-API-Key: own-key").Want(403)
+}
