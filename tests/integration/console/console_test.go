@@ -126,15 +126,19 @@ func TestABrowserShowsSearchesAndExplains(t *testing.T) {
 
 func TestThePageStaysSmallAt5000Routes(t *testing.T) {
 	t.Parallel()
-	var yaml strings.Builder
-	yaml.WriteString(gateway("public", h.NewPort(), "*.example.com"))
+	var routes, services strings.Builder
 	for i := range 5000 {
 		if i%10 == 0 {
-			yaml.WriteString(h.ServiceYAML(fmt.Sprint("s", i/10), h.PodIP+":1"))
+			services.WriteString(h.ServiceYAML(fmt.Sprint("s", i/10), h.PodIP+":1"))
 		}
-		yaml.WriteString(route(fmt.Sprintf("r%04d", i), "public", fmt.Sprintf("h%d.example.com", i), "{}", fmt.Sprint("s", i/10)))
+		// JSON is much the quicker to read.
+		fmt.Fprintf(&routes, `{"apiVersion": "gateway.networking.k8s.io/v1", "kind": "HTTPRoute", "metadata": {"name": "r%04d"}, "spec": {
+ "parentRefs": [{"name": "public", "namespace": "infra"}], "hostnames": ["h%[1]d.example.com"], "rules": [{"backendRefs": [{"name": "s%d", "port": 80}]}]}}
+`, i, i/10)
 	}
-	b := openBrowser(t, serve(t, yaml.String()).console)
+	s := serve(t, gateway("public", h.NewPort(), "*.example.com")+services.String())
+	h.WriteFile(t, s.dir, "routes.json", routes.String())
+	b := openBrowser(t, s.console)
 	b.await("#range", "1–25 of 5,000")
 	h.Equal(t, "routes on the page", b.count(".card.route"), "25")
 	b.screenshot("many")

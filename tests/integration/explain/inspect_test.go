@@ -122,10 +122,9 @@ func TestNoAnswerShowsASecret(t *testing.T) {
 
 func TestEveryCallWorksFromGrpcurlAt40000Routes(t *testing.T) {
 	const routes = 40_000
-	var yaml strings.Builder
+	var yaml strings.Builder // JSON is much the quicker to read
 	for i := range routes {
-		fmt.Fprintf(&yaml, `---
-{"apiVersion": "gateway.networking.k8s.io/v1", "kind": "HTTPRoute", "metadata": {"name": "r%d"}, "spec": {
+		fmt.Fprintf(&yaml, `{"apiVersion": "gateway.networking.k8s.io/v1", "kind": "HTTPRoute", "metadata": {"name": "r%d"}, "spec": {
  "parentRefs": [{"name": "edge"}], "hostnames": ["h%d.test"], "rules": [{"matches": [{"path": {"value": "/p%[1]d"}}], "backendRefs": [{"name": "web", "port": 80}]}]}}
 `, i, i%100)
 	}

@@ -33,8 +33,6 @@ func TestMain(m *testing.M) {
 	h.Main(m)
 }
 
-func tool(name string) string { return filepath.Join(os.Getenv(prometheusVar), "bin", name) }
-
 type prometheus struct {
 	t       *testing.T
 	address string
@@ -47,7 +45,7 @@ func startPrometheus(t *testing.T, targets ...string) prometheus {
 rule_files: [%q]
 scrape_configs: [{job_name: cuttle, static_configs: [{targets: ["%s"]}]}]
 `, rules, strings.Join(targets, `", "`)))
-	h.Start(t, tool("prometheus"), "--config.file", config, "--storage.tsdb.path", filepath.Join(dir, "data"),
+	h.Start(t, filepath.Join(os.Getenv(prometheusVar), "bin/prometheus"), "--config.file", config, "--storage.tsdb.path", filepath.Join(dir, "data"),
 		"--web.listen-address", p.address).AwaitOutput("ready to receive web requests")
 	return p
 }
@@ -178,11 +176,17 @@ func TestQueriesAndMetricsHoldOnARealScrape(t *testing.T) {
 	h.Equal(t, "routes with a fault", pair.Agent.Metric("cuttle_agent_faulty_objects", `kind="HTTPRoute"`), 1)
 
 	colocated := h.StartAgent(t, "--manifests", t.TempDir())
-	for _, server := range []*h.Server{pair.Agent, pair.Proxy, colocated} {
-		if result := h.Try(t, server.Metrics(), tool("promtool"), "check", "metrics"); result.Code != 0 {
-			t.Errorf("promtool check metrics: %s%s", result.Stdout, result.Stderr)
+	t.Run("promtool check metrics", func(t *testing.T) {
+		// conda-forge's Prometheus comes without it.
+		if _, err := exec.LookPath("promtool"); err != nil && os.Getenv("CI") == "" {
+			t.Skip("promtool is not on PATH. On Debian: apt-get install prometheus")
 		}
-	}
+		for _, server := range []*h.Server{pair.Agent, pair.Proxy, colocated} {
+			if result := h.Try(t, server.Metrics(), "promtool", "check", "metrics"); result.Code != 0 {
+				t.Error(result.Stdout, result.Stderr)
+			}
+		}
+	})
 }
 
 func TestTheAgentTimesEachChangeAndCountsNacks(t *testing.T) {
