@@ -1,5 +1,6 @@
 #include "agent/cli/agent.h"
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <optional>
@@ -31,6 +32,8 @@ using namespace std::chrono_literals;
 
 // As in the Settings message.
 constexpr auto kDefaultPreStopDelay = 5s;
+// A healthy watch is renewed well within this.
+constexpr auto kMaxSilence = 60s;
 
 // Moves a part that has started into its place, or says which flag it failed on.
 template <typename T>
@@ -72,6 +75,7 @@ struct Agent::Parts {
   absl::Status StartFiles(Options& options);
   absl::Status StartAdmin(const Options& options);
   void Reload(const model::ConfigPtr& changed);
+  [[nodiscard]] std::vector<v1::Problem> InputProblems() const;
 
   [[nodiscard]] bool started() const { return proxy ? proxy->started() : publisher->version() > 0; }
   [[nodiscard]] bool ready() const { return started() && !draining; }
@@ -84,15 +88,17 @@ struct Agent::Parts {
   std::optional<publish::Publisher> publisher;
   std::unique_ptr<proxy::Proxy> proxy;
   std::optional<publish::EmbeddedStream> embedded;
-  std::optional<inspect::Inspector> inspector;
-  std::unique_ptr<publish::Server> inspect;
-  std::unique_ptr<console::LoopbackServer> console;
   std::unique_ptr<publish::Server> discovery;
   std::unique_ptr<source::ManifestSource> manifests;
   std::optional<Controller> controller;
   std::optional<Metrics> metrics;
   std::unique_ptr<proxy::AdminServer> admin;
   std::unique_ptr<source::ConfigSource> config;
+  // Until this is set, the inspector must keep away from the sources.
+  std::atomic<bool> assembled = false;
+  std::optional<inspect::Inspector> inspector;
+  std::unique_ptr<publish::Server> inspect;
+  std::unique_ptr<console::LoopbackServer> console;
 };
 
 absl::Status Agent::Parts::Start(Options options) {
@@ -137,6 +143,7 @@ absl::Status Agent::Parts::Start(Options options) {
   if (status = controller ? controller->Start() : absl::OkStatus(); !status.ok()) return status;
   if (status = StartAdmin(options); !status.ok()) return status;
   config->Watch(std::bind_front(&Parts::Reload, this));
+  assembled = true;
   return absl::OkStatus();
 }
 
@@ -171,7 +178,7 @@ void Agent::Parts::StartCore(const Options& options, const std::string& own_name
           },
       .on_message = std::bind_front(&inspect::Monitor::OnMessage, &monitor),
   });
-  inspector.emplace(*publisher, monitor);
+  inspector.emplace(*publisher, monitor, std::bind_front(&Parts::InputProblems, this));
 }
 
 absl::Status Agent::Parts::StartServers(const Options& options) {
@@ -244,6 +251,38 @@ void Agent::Parts::Reload(const model::ConfigPtr& changed) {
   pre_stop_delay = changed->gateway.pre_stop_delay.value_or(kDefaultPreStopDelay);
   admin->RestrictMetrics(changed->admin.allowed_networks);
   reconciler->SetConfig(changed);
+}
+
+std::vector<v1::Problem> Agent::Parts::InputProblems() const {
+  std::vector<v1::Problem> problems;
+  if (!assembled) return problems;
+  const auto add = [&problems](std::string_view kind, std::string_view name,
+                               std::string_view reason, std::string_view message) {
+    v1::Problem& problem = problems.emplace_back();
+    problem.mutable_object()->set_kind(kind);
+    problem.mutable_object()->set_name(name);
+    problem.set_reason(reason);
+    problem.set_message(message);
+  };
+  constexpr std::string_view kRefused =
+      "It has a fault, so only its last good content is served. The agent's log and cuttle "
+      "validate say where.";
+  if (config->refused()) add("ConfigFile", "", "Refused", kRefused);
+  if (manifests) {
+    for (const std::string& path : manifests->Refused()) add("File", path, "Refused", kRefused);
+  }
+  if (!controller) return problems;
+  std::chrono::duration<double> longest{};
+  for (const auto& [kind, silence] : controller->source().Silences()) {
+    longest = std::max<std::chrono::duration<double>>(longest, silence);
+  }
+  if (longest > kMaxSilence) {
+    add("Cluster", "", "WatchStale",
+        absl::StrCat("The API server has not been heard from for ",
+                     static_cast<int64_t>(longest.count()),
+                     " s, so changes are missed. The agent's log says why."));
+  }
+  return problems;
 }
 
 Agent::Agent() : parts_(std::make_unique<Parts>()) {}

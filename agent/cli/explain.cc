@@ -73,7 +73,7 @@ absl::StatusOr<v1::Explanation> ExplainOffline(const v1::ExplainRequest& request
   }
   reconciler.Synced(model::Origin::kFile);
   published.get_future().wait();
-  return inspect::Inspector(publisher, monitor, /*live=*/false).Explain(request);
+  return inspect::Inspector(publisher, monitor, /*check_inputs=*/nullptr).Explain(request);
 }
 
 }  // namespace

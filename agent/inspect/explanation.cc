@@ -30,6 +30,10 @@ using Names = google::protobuf::RepeatedPtrField<std::string>;
 
 constexpr int kMaxListed = 8;
 
+// Like those that only guard a request, these never answer one or pick its backend.
+constexpr std::string_view kEditingFilters[] = {"compression", "relocate", "request_id",
+                                                "security_headers"};
+
 template <typename Set>
 std::string Some(const Set& items) {
   const auto end = std::ranges::next(items.begin(), kMaxListed, items.end());
@@ -221,7 +225,9 @@ class Explainer {
       share.set_share(leg.backend->weight() / total);
       *share.mutable_backend() = scene_.Summarize(leg.backend->cluster(), &slice_);
       if (const auto* cluster = scene_.Find(v1::RESOURCE_KIND_CLUSTER, leg.backend->cluster())) {
-        AddValues(cluster->cluster(), rule, *share.mutable_values());
+        v1::Resource shown = *cluster;
+        Redact(shown);
+        AddValues(shown.cluster(), rule, *share.mutable_values());
       }
       const std::optional<Result> own =
           AddFilters(leg.backend->filters(), *share.mutable_filters());
@@ -270,9 +276,10 @@ class Explainer {
       return Refused(answer, "The winning rule keeps this path from being served.");
     if (leg.backend != nullptr)
       return Refused(answer, "The reference to the backend does not resolve.");
-    // Those that only guard a request never serve one.
-    if (std::ranges::any_of(out_.filters(),
-                            [](const auto& one) { return one.refuses().empty(); })) {
+    const auto may_serve = [](const Explanation::Filter& one) {
+      return one.refuses().empty() && std::ranges::count(kEditingFilters, one.id()) == 0;
+    };
+    if (std::ranges::any_of(out_.filters(), may_serve)) {
       return ResultOf(
           Explanation::OUTCOME_LEFT_TO_FILTERS, {},
           "The rule has no backend. Unless a filter answers or picks one, it gets 500.");
@@ -298,15 +305,19 @@ class Explainer {
     };
     // Ejected endpoints are used if there are no others.
     const bool none_left = backend.healthy_count() == 0 && !in(Unwell::STATE_EJECTED);
-    if (backend.breaker_open() || (none_left && in(Unwell::STATE_BREAKER_OPEN))) {
+    const bool certain = (backend.breaker_open() || none_left) && IsDownEverywhere(backend);
+    if (certain && (backend.breaker_open() || in(Unwell::STATE_BREAKER_OPEN))) {
       return Refused(trace_.breaker_open,
                      absl::StrCat("The circuit breaker of ", name, " is open."));
     }
-    if (none_left) {
+    if (certain) {
       return Refused(trace_.no_endpoint,
                      absl::StrCat("Every endpoint of ", name, " fails its health check."));
     }
     std::vector<std::string> guards;
+    if (trace_.listener->listener().tls().client_auth() == v1::ListenerTls::CLIENT_AUTH_REQUIRED) {
+      guards.emplace_back("the handshake, which needs a trusted client certificate");
+    }
     for (const Filters* filters : {&out_.filters(), &share.filters()}) {
       for (const Explanation::Filter& filter : *filters) {
         if (filter.refuses().empty()) continue;
@@ -315,8 +326,34 @@ class Explainer {
     }
     return ResultOf(
         Explanation::OUTCOME_FORWARDED, {},
-        absl::StrCat("It goes to ", name, guards.empty() ? "" : ", unless it is refused by ",
-                     absl::StrJoin(guards, " or "), "."));
+        absl::StrCat(
+            "It goes to ", name, guards.empty() ? "" : ", unless it is refused by ",
+            absl::StrJoin(guards, " or "), ".",
+            backend.breaker_open() || none_left
+                ? " It may well fail, as a proxy has set aside the backend or addresses of it."
+                : ""));
+  }
+
+  // Whether every proxy says so, and no endpoint is a name that may have further addresses.
+  [[nodiscard]] bool IsDownEverywhere(const v1::BackendSummary& backend) const {
+    const int proxies = scene_.CountProxies(slice_);
+    const auto opens_breaker = [&](const Sighting& sighting) {
+      return sighting.dedicated_to == slice_ &&
+             std::ranges::any_of(sighting.report->unwell(), [&](const v1::Report::Unwell& one) {
+               return one.cluster() == backend.cluster() && one.address().empty();
+             });
+    };
+    if (backend.breaker_open())
+      return std::ranges::count_if(scene_.sightings(), opens_breaker) >= proxies;
+    const v1::Resource* cluster = scene_.Find(v1::RESOURCE_KIND_CLUSTER, backend.cluster());
+    const v1::Resource* all =
+        scene_.Find(v1::RESOURCE_KIND_ENDPOINTS, cluster->cluster().endpoints());
+    return std::ranges::none_of(all->endpoints().endpoints(),
+                                [](const v1::Endpoint& one) { return one.addresses().empty(); }) &&
+           std::ranges::all_of(backend.endpoints(),
+                               [proxies](const v1::BackendSummary::Endpoint& one) {
+                                 return static_cast<int>(one.proxies()) >= proxies;
+                               });
   }
 
   [[nodiscard]] Result SumUp() const {
@@ -400,6 +437,8 @@ class Explainer {
         if (!other_listener) *out_.add_problems() = std::move(problem);
       }
     }
+    for (const v1::Problem& problem : scene_.published().input_problems)
+      *out_.add_problems() = problem;
     // A proxy's failures that bear on the request are in the result, or in the route's status.
     for (v1::Problem& problem : scene_.ProxyProblems(&slice_)) {
       if (problem.reason() != "ResourceFailed" && problem.reason() != "Degraded") {

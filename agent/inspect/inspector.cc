@@ -40,9 +40,12 @@ absl::Status Inspector::WithScene(absl::FunctionRef<void(const Scene&)> use) {
   publisher_.Read([promise = std::move(promise), this](const publish::Snapshot& snapshot,
                                                        v1::ListProxiesResponse proxies) mutable {
     const auto resources = std::views::values(snapshot.resources);
-    promise.set_value({{resources.begin(), resources.end()}, std::move(proxies), live_});
+    promise.set_value(
+        {{resources.begin(), resources.end()}, std::move(proxies), check_inputs_ != nullptr});
   });
-  use(Scene(published.get(), monitor_));
+  Published now = published.get();
+  if (now.live) now.input_problems = check_inputs_();
+  use(Scene(std::move(now), monitor_));
   return absl::OkStatus();
 }
 

@@ -25,9 +25,12 @@ namespace cuttle::inspect {
 // and they take turns, so that many at once need no more memory than one.
 class Inspector {
  public:
-  // What it is given must outlive it.
-  Inspector(publish::Publisher& publisher, const Monitor& monitor, bool live = true)
-      : publisher_(publisher), monitor_(monitor), live_(live) {}
+  // Says, on any thread, why the snapshot may not be what its sources now hold.
+  using InputCheck = std::function<std::vector<v1::Problem>()>;
+
+  // What it is given must outlive it. With no `check_inputs` the agent is not a live one.
+  Inspector(publish::Publisher& publisher, const Monitor& monitor, InputCheck check_inputs)
+      : publisher_(publisher), monitor_(monitor), check_inputs_(std::move(check_inputs)) {}
 
   // One reader's place in the versions.
   struct Cursor {
@@ -55,7 +58,7 @@ class Inspector {
 
   publish::Publisher& publisher_;
   const Monitor& monitor_;
-  const bool live_;
+  const InputCheck check_inputs_;
   std::mutex turn_;
 };
 

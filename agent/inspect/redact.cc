@@ -19,7 +19,9 @@ constexpr std::string_view kSensitiveWords[] = {"auth",      "cookie", "credenti
                                                 "key",       "pass",   "secret",     "session",
                                                 "signature", "token"};
 
-// A key that ends in "Credential" holds only a name.
+// Besides those that end in "Credential", which hold only a name.
+constexpr std::string_view kHarmlessKeys[] = {"header", "maxkeys", "name", "requestsperminute"};
+
 constexpr std::string_view kSecretEndings[] = {"authorization", "jwks",    "key",      "keys",
                                                "passphrase",    "passwd",  "password", "script",
                                                "secret",        "secrets", "token",    "tokens"};
@@ -37,6 +39,12 @@ std::string CertificatesOf(std::string_view pem) {
   return kept;
 }
 
+bool RedactQuery(std::string& text) {
+  const size_t query = text.find('?');
+  if (query != std::string::npos) text.replace(query + 1, std::string::npos, kRedacted);
+  return query != std::string::npos;
+}
+
 // Returns whether it changed `text`.
 bool RedactUrl(std::string& text) {
   const size_t scheme = text.find("://");
@@ -45,29 +53,28 @@ bool RedactUrl(std::string& text) {
   const size_t at = text.rfind('@', text.find_first_of("/?", host));
   const bool has_user = at != std::string::npos && at >= host;
   if (has_user) text.replace(host, at - host, kRedacted);
-  const size_t query = text.find('?', host);
-  if (query != std::string::npos) text.replace(query + 1, std::string::npos, kRedacted);
-  return has_user || query != std::string::npos;
+  return RedactQuery(text) || has_user;
 }
 
-// Returns whether it changed anything. The items of a list are as secret as the list.
+// Returns whether it changed anything. All that lies under a secret is one too.
 bool RedactNode(Node& node, bool secret) {
-  if (node.type == Node::Type::kString) {
-    if (secret) node.text = kRedacted;
-    return secret || RedactUrl(node.text);
+  if (node.type == Node::Type::kString && !secret) return RedactUrl(node.text);
+  if (node.type != Node::Type::kList && node.type != Node::Type::kMap) {
+    if (!secret) return false;
+    node.type = Node::Type::kString;
+    node.text = kRedacted;
+    return true;
   }
   bool changed = false;
   for (Node& child : node.children) {
     const std::string key =
         absl::StrReplaceAll(absl::AsciiStrToLower(child.key), {{"_", ""}, {"-", ""}});
-    const bool named = std::ranges::any_of(
-        kSecretEndings, [&key](std::string_view ending) { return key.ends_with(ending); });
-    if (key == "jwks" && !child.children.empty()) {
-      child = {.type = Node::Type::kString, .key = child.key};
-    }
-    changed |= RedactNode(child, node.type == Node::Type::kList
-                                     ? secret
-                                     : named || absl::EqualsIgnoreCase(node.key, "headers"));
+    const bool harmless = key.ends_with("credential") || std::ranges::count(kHarmlessKeys, key) > 0;
+    const bool named =
+        (key == "headers") || std::ranges::any_of(kSecretEndings, [&key](std::string_view ending) {
+          return key.ends_with(ending);
+        });
+    changed |= RedactNode(child, !harmless && (secret || named));
   }
   return changed;
 }
@@ -120,6 +127,8 @@ void Redact(v1::Resource& resource) {
     for (auto& credential : *filter.mutable_credentials()) credential.clear_value();
     filter.set_ca_certificates(CertificatesOf(filter.ca_certificates()));
     filter.set_config(RedactConfig(filter.config()));
+  } else if (resource.cluster().has_health_check()) {
+    RedactQuery(*resource.mutable_cluster()->mutable_health_check()->mutable_path());
   } else if (resource.has_secret()) {
     v1::Secret redacted;
     redacted.set_certificates(CertificatesOf(resource.secret().certificates()));

@@ -127,6 +127,11 @@ v1::BackendSummary Scene::Summarize(const std::string& cluster,
         })) {
       continue;
     }
+    // Only the proxies know a name's addresses. Any that they have set aside may be one.
+    const auto may_be_its = [&endpoint](const auto& entry) {
+      return entry.first.ends_with(absl::StrCat(":", endpoint.port()));
+    };
+    if (endpoint.addresses().empty() && std::ranges::any_of(unwell, may_be_its)) continue;
     summary.set_healthy_count(summary.healthy_count() + 1);
     if (summary.endpoints_size() == kMaxEndpoints) continue;
     summary.add_endpoints()->set_address(

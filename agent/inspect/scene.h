@@ -22,6 +22,8 @@ struct Published {
   v1::ListProxiesResponse proxies;
   // False if the agent only read files for this one question, and serves nothing.
   bool live = true;
+  // Why the snapshot may not be what its sources now hold.
+  std::vector<v1::Problem> input_problems;
 };
 
 // All that is known at one moment, indexed for one question and then dropped. It shares the

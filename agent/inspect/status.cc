@@ -9,6 +9,8 @@
 #include "absl/strings/str_split.h"
 #include "agent/inspect/answers.h"
 #include "agent/inspect/words.h"
+#include "agent/publish/x509.h"
+#include "openssl/err.h"
 #include "proxy/tls/validate.h"
 
 namespace cuttle::inspect {
@@ -84,8 +86,13 @@ void AddCertificates(const Scene& scene, absl::Time now, absl::Duration warning,
   for (const store::ResourcePtr& resource : scene.published().resources) {
     const v1::Secret& secret = resource->secret();
     if (secret.private_key().empty()) continue;
-    const auto info = tls::ValidateKeyPair(secret.certificates(), secret.private_key());
-    if (info.ok() && absl::FromUnixSeconds(info->not_after) < now + warning) {
+    // Loading a key pair costs far more than reading a date.
+    const publish::x509::Certificates chain =
+        publish::x509::ReadCertificates(secret.certificates());
+    ERR_clear_error();
+    if (chain.empty() || !publish::x509::ExpiresBy(chain.front().get(), now + warning)) continue;
+    if (const auto info = tls::ValidateKeyPair(secret.certificates(), secret.private_key());
+        info.ok()) {
       expiring[{info->not_after, resource->name()}] = *info;
     }
   }
@@ -137,6 +144,7 @@ v1::StatusReport GetStatus(const Scene& scene, const v1::GetStatusRequest& reque
   AddGateways(scene, report);
 
   // Those that touch the most traffic first, as the list may be cut.
+  for (const v1::Problem& problem : scene.published().input_problems) Add(problem, report);
   for (v1::Problem& problem : scene.ProxyProblems(nullptr)) Add(std::move(problem), report);
   AddCertificates(scene, now,
                   request.has_expiry_warning() ? absl::Seconds(request.expiry_warning().seconds())

@@ -43,6 +43,7 @@ void ConfigSource::Run(const std::stop_token& stop, const OnConfig& on_config) {
     files_ = current.first;
 
     const std::shared_ptr<model::StaticConfig> config = ParseAndLog();
+    refused_ = config == nullptr;
     if (!config) {
       LOG(ERROR) << "the last good config stays in force";
       continue;

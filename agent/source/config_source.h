@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -35,6 +36,9 @@ class ConfigSource {
 
   [[nodiscard]] const model::ConfigPtr& initial() const { return initial_; }
 
+  // Whether the files are broken now. Any thread may ask.
+  [[nodiscard]] bool refused() const { return refused_; }
+
   // Keys that take effect only at the start keep their first values in what `on_config` gets.
   void Watch(OnConfig on_config);
 
@@ -60,6 +64,7 @@ class ConfigSource {
   std::set<std::string> filled_;
   // Each is warned of once, though its line may move.
   std::set<std::pair<std::string, std::string>> warned_;
+  std::atomic<bool> refused_ = false;
   std::jthread thread_;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <thread>
@@ -74,6 +75,11 @@ class ManifestSource::Watcher {
     });
   }
 
+  std::vector<std::string> Refused() const {
+    const std::lock_guard lock(refused_mutex_);
+    return {refused_.begin(), refused_.end()};
+  }
+
   ~Watcher() {
     watch_->Interrupt();
     thread_.join();
@@ -129,6 +135,7 @@ class ManifestSource::Watcher {
       return;
     }
 
+    NoteRefusal(listed.path, !content.faults.empty());
     File& file = files_[listed.path];
     file.stamp = listed.stamp;
     file.may_guard =
@@ -170,6 +177,7 @@ class ManifestSource::Watcher {
         waiting = true;
       } else {
         LOG(INFO) << path << " is gone or empty, and so are its objects";
+        NoteRefusal(path, false);
         Replace(path, file, {});
         entry = files_.erase(entry);
         continue;
@@ -177,6 +185,12 @@ class ManifestSource::Watcher {
       ++entry;
     }
     return waiting;
+  }
+
+  void NoteRefusal(const std::string& path, bool refused) {
+    const std::lock_guard lock(refused_mutex_);
+    refused_.erase(path);
+    if (refused) refused_.insert(path);
   }
 
   void Replace(const std::string& path, File& file, std::vector<model::ObjectPtr> objects) {
@@ -244,6 +258,8 @@ class ManifestSource::Watcher {
   // For the keys that this scan touched, what the sink has.
   absl::flat_hash_map<ObjectKey, model::ObjectPtr> posted_;
 
+  mutable std::mutex refused_mutex_;
+  std::set<std::string> refused_;
   std::thread thread_;
 };
 
@@ -267,5 +283,7 @@ absl::StatusOr<std::unique_ptr<ManifestSource>> ManifestSource::Start(
 ManifestSource::ManifestSource(std::unique_ptr<Watcher> watcher) : watcher_(std::move(watcher)) {}
 
 ManifestSource::~ManifestSource() = default;
+
+std::vector<std::string> ManifestSource::Refused() const { return watcher_->Refused(); }
 
 }  // namespace cuttle::source

@@ -25,6 +25,9 @@ class ManifestSource {
       std::chrono::milliseconds grace = std::chrono::milliseconds(500));
   ~ManifestSource();
 
+  // The files that are broken now. Any thread may ask.
+  [[nodiscard]] std::vector<std::string> Refused() const;
+
  private:
   class Watcher;
 

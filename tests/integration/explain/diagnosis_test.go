@@ -215,3 +215,35 @@ routes: [{path: "/v1/users/:id", upstream: users, strip_prefix: /v1}]
 	h.Contains(t, "the explanation", h.Run(t, h.AgentBinary(), "explain", "-c", config, h.Local(edge)+"/v1/users/7"),
 		"Forwarded", "/v1/users/:id", "GET /users/7", backend.Addr)
 }
+
+func TestARefusedEditIsAProblemUntilItIsRepaired(t *testing.T) {
+	s, dir := newSite(t, ""), t.TempDir()
+	s.write("app.yaml", h.HTTPRouteYAML("app", "edge", "/", "web"))
+	s.Server = h.StartAgent(t, "--manifests", s.dir, "-c", h.WriteFile(t, dir, "cuttle.yaml", "gateway: {}"))
+	s.write("app.yaml", "kind: [")
+	h.WriteFile(t, dir, "cuttle.yaml", "gateway: [")
+	s.awaitStatus(1, "app.yaml  Refused", "ConfigFile  Refused")
+	h.Contains(t, "the explanation", s.explain(s.url), "Forwarded", "app.yaml  Refused")
+	s.write("app.yaml", "")
+	h.WriteFile(t, dir, "cuttle.yaml", "gateway: {}")
+	s.awaitStatus(0)
+}
+
+func TestWhatIsNotKnownIsNotCalledCertain(t *testing.T) {
+	ca, secure, edge := h.NewCA(t), h.NewPort(), h.NewPort()
+	s := newSite(t, "")
+	s.write("app.yaml", ca.Issue("a.test").SecretYAML("cert")+ca.ConfigMapYAML("clients")+h.HTTPRouteYAML("inner", "secure", "/", "web")+
+		h.ObjectYAML("Gateway", "secure", fmt.Sprintf(`gatewayClassName: octopus,
+			tls: {frontend: {default: {validation: {caCertificateRefs: [{group: "", kind: ConfigMap, name: clients}]}}}},
+			listeners: [{name: https, protocol: HTTPS, port: %d, tls: {certificateRefs: [{name: cert}]}}]`, secure))+
+		route("bare", "rules: [{}]")+policy("ids", "HTTPRoute/bare", "defaults: {requestId: {}}"))
+	s.Server = h.StartAgent(t, "--manifests", s.dir, "-c", h.WriteFile(t, t.TempDir(), "cuttle.yaml", fmt.Sprintf(`gateway: {listen: "127.0.0.1:%d"}
+upstreams: [{name: named, instances: [{id: one, host: localhost, port: %d}], health_check: {type: tcp, interval: 1s, timeout: 1s, unhealthy_threshold: 1}}]
+routes: [{path: /, upstream: named}]
+`, edge, h.NewPort())))
+	s.diagnoses(fmt.Sprint("https://a.test:", secure), "unless it is refused by the handshake")
+	h.Get(t, s.url).Want(500)
+	s.diagnoses(s.url, "500 no_backend")
+	s.awaitStatus(1, "UnhealthyEndpoints")
+	h.Contains(t, "the explanation", s.explain(h.Local(edge)), "It may well fail", "0 of 1 endpoint healthy")
+}

@@ -100,6 +100,7 @@ func TestNoAnswerShowsASecret(t *testing.T) {
 		route("app", "rules: [{"+filters+", backendRefs: [{name: web, port: 80, "+filters+"}]}]")+
 		route("door", `rules: [{matches: [{headers: [{name: X-Api-Key, value: hush-header}], queryParams: [{name: token, value: hush-query}]}], `+toWeb+"}]")+
 		policy("guard", "HTTPRoute/app", `defaults: {apiKey: {keys: [{name: ci, keyRef: {name: keys, key: k}}]},
+			healthCheck: {path: '/healthz?token=hush-check'},
 			forwardAuth: {url: 'http://auth.test/check?code=hush-url'},
 			errorPages: {pages: [{statuses: ['500'], body: sorry, headers: {X-Debug: hush-page}}]}}`))
 
