@@ -38,6 +38,7 @@ use_packages() {
 skip_unless_a_node_can_run() {
   local reason
   use_packages node
+  PATH+=:/usr/sbin:/sbin
   reason=$("$MINICLUSTER" check 2>&1) && return
   say "SKIPPED: this machine cannot host a Kubernetes node: ${reason#minicluster: }"
   exit $SKIPPED
