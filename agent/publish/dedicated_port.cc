@@ -5,9 +5,24 @@
 #include "absl/log/log.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "agent/publish/contract.h"
+#include "agent/publish/x509.h"
 
 namespace cuttle::publish {
+
+namespace {
+
+// gRPC logs errors while a port has no certificate. Nobody trusts this one, and it vouches for
+// nobody.
+Credentials Placeholder() {
+  const x509::Owned<EVP_PKEY> key = x509::NewKey();
+  x509::Certificates own;
+  own.push_back(x509::Issue(x509::kCa, key.get(), nullptr, key.get(), absl::Now()));
+  return {x509::ToPem(own), x509::ToPem(key.get()), x509::ToPem(own)};
+}
+
+}  // namespace
 
 DedicatedPort::DedicatedPort(kube::Cluster& cluster)
     : reviewer_(cluster, std::string(kTokenAudience)) {}
@@ -22,7 +37,8 @@ absl::StatusOr<std::unique_ptr<DedicatedPort>> DedicatedPort::Start(const std::s
   std::unique_ptr<DedicatedPort> owned(new DedicatedPort(cluster));
   DedicatedPort& port = *owned;
   auto server = Server::StartDedicated(
-      address, std::bind_front(&kube::TokenReviewer::Review, &port.reviewer_), publisher);
+      address, Placeholder(), std::bind_front(&kube::TokenReviewer::Review, &port.reviewer_),
+      publisher);
   if (!server.ok()) return server.status();
   port.server_ = *std::move(server);
 

@@ -196,6 +196,14 @@ class RelayService final : public v1::Relay::CallbackService {
   Publisher& publisher_;
 };
 
+absl::Status Provide(const Credentials& credentials,
+                     grpc::experimental::InMemoryCertificateProvider& provider) {
+  if (absl::Status status = provider.UpdateRoot(credentials.cas); !status.ok()) return status;
+  return provider.UpdateIdentityKeyCertPair(
+      std::vector<grpc::experimental::IdentityKeyOrSignerCertPair>{
+          {credentials.key, credentials.certificate}});
+}
+
 void KeepRenewed(const std::stop_token& stop, const std::filesystem::path& tls_dir) {
   absl::Status last;
   while (SleepFor(kRenewalInterval, stop)) {
@@ -226,9 +234,11 @@ absl::StatusOr<std::unique_ptr<Server>> Server::StartDiscovery(const std::string
 }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::StartDedicated(const std::string& address,
+                                                               const Credentials& credentials,
                                                                Authenticator authenticate,
                                                                Publisher& publisher) {
   const auto certificates = std::make_shared<grpc::experimental::InMemoryCertificateProvider>();
+  if (absl::Status status = Provide(credentials, *certificates); !status.ok()) return status;
   auto tls = grpc::experimental::TlsServerCredentialsOptions::Create(certificates);
   if (!tls.ok()) return tls.status();
   tls->set_root_certificate_provider(certificates);
@@ -245,10 +255,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::StartDedicated(const std::string
 }
 
 absl::Status Server::SetCredentials(const Credentials& credentials) {
-  if (absl::Status status = certificates_->UpdateRoot(credentials.cas); !status.ok()) return status;
-  return certificates_->UpdateIdentityKeyCertPair(
-      std::vector<grpc::experimental::IdentityKeyOrSignerCertPair>{
-          {credentials.key, credentials.certificate}});
+  return Provide(credentials, *certificates_);
 }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::StartPlain(const std::string& address,

@@ -44,8 +44,9 @@ class Server {
       std::string token, std::function<void(absl::StatusOr<std::string> slice)> done)>;
 
   // cuttle.v1.Discovery for callers with a token, and cuttle.v1.Relay for those with an agent's
-  // certificate. Handshakes fail until SetCredentials.
+  // certificate. SetCredentials holds for later handshakes.
   static absl::StatusOr<std::unique_ptr<Server>> StartDedicated(const std::string& address,
+                                                                const Credentials& credentials,
                                                                 Authenticator authenticate,
                                                                 Publisher& publisher);
   absl::Status SetCredentials(const Credentials& credentials);

@@ -138,6 +138,9 @@ func newWorld(t *testing.T) *world {
 	h.Start(t, h.AgentBinary(), "operator", "--kubeconfig", s.kubeconfig(w.front.URL, "cuttle-operator"),
 		"--edge-service", "edge", "--agent", w.discovery, "--admin", h.Local(h.NewPort()))
 	w.agent.AwaitOutput("serving dedicated proxies")
+	if strings.Contains(w.agent.Output(), " error ") {
+		t.Error("a healthy start logs an error")
+	}
 	return w
 }
 
