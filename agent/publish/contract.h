@@ -13,6 +13,9 @@ inline constexpr std::string_view kProxyName = "cuttle-proxy";
 inline constexpr int kDedicatedPort = 9905;
 inline constexpr std::string_view kTokenAudience = "cuttle.dev/discovery";
 
+// The edge pod keeps these TCP ports for itself: admin, Inspect, discovery and the like.
+constexpr bool IsOwnPort(int port) { return port >= 9901 && port <= 9909; }
+
 // In Cuttle's namespace: the agents' tls.crt, tls.key and ca.crt, and the same ca.crt for proxies.
 inline constexpr std::string_view kAgentSecret = "cuttle-agent-tls";
 inline constexpr std::string_view kTrustConfigMap = "cuttle-trust";

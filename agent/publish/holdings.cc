@@ -25,7 +25,15 @@ v1::Holdings Holdings::Await(std::chrono::milliseconds limit, const std::stop_to
   changed_.wait_for(lock, stop, limit, [this] { return fresh_; });
   fresh_ = false;
   v1::Holdings all;
-  for (const auto& [proxy, holding] : by_proxy_) *all.add_holdings() = holding;
+  // Failures must not make the message more than the leader takes, or no proxy would count. One
+  // that is left out only keeps its own Gateway pending.
+  constexpr size_t kMaxFailingBytes = 2 << 20;
+  size_t failing_bytes = 0;
+  for (const auto& [proxy, holding] : by_proxy_) {
+    if (!holding.failures().empty() && (failing_bytes += holding.ByteSizeLong()) > kMaxFailingBytes)
+      continue;
+    *all.add_holdings() = holding;
+  }
   return all;
 }
 

@@ -20,6 +20,11 @@
 namespace cuttle::publish {
 namespace {
 
+// For dedicated proxies.
+constexpr int kMaxFailures = 64;
+constexpr size_t kMaxFailureBytes = 512;
+constexpr size_t kMaxStreamsPerAccount = 256;
+
 std::string NewEpoch() {
   std::random_device random;
   return absl::StrFormat("%08x%08x", random(), random());
@@ -32,15 +37,29 @@ std::string Describe(const v1::ResourceFailure& failure) {
 }
 
 // Failures end up in status, and a tenant can make a dedicated proxy say anything. So it is heard
-// only about what it was sent, and not about the filters that every namespace shares.
-void KeepOwnFailures(const Snapshot& slice, v1::Ack& ack) {
-  const auto is_foreign = [&slice](const v1::ResourceFailure& failure) {
+// only about what it was sent, not about other namespaces' filters, and only briefly.
+void KeepOwnFailures(std::string_view name, const Snapshot& slice, v1::Ack& ack) {
+  const std::string_view ns = name.substr(0, name.find('/'));
+  const auto is_foreign = [&](const v1::ResourceFailure& failure) {
     const auto found = slice.resources.find(Key(failure.key().kind(), failure.key().name()));
     return found == slice.resources.end() ||
-           (found->second->has_filter() && found->second->filter().source().namespace_().empty());
+           (found->second->has_filter() && found->second->filter().source().namespace_() != ns);
   };
   auto& failures = *ack.mutable_failures();
   failures.erase(std::remove_if(failures.begin(), failures.end(), is_foreign), failures.end());
+  // Listeners come first, since one whose failure is dropped counts as served.
+  std::stable_partition(failures.begin(), failures.end(), [](const v1::ResourceFailure& failure) {
+    return failure.key().kind() == v1::RESOURCE_KIND_LISTENER;
+  });
+  if (failures.size() > kMaxFailures)
+    failures.erase(failures.begin() + kMaxFailures, failures.end());
+  for (v1::ResourceFailure& failure : failures) {
+    std::string& message = *failure.mutable_message();
+    size_t end = std::min(message.size(), kMaxFailureBytes);
+    while (end > 0 && (message[end] & 0xc0) == 0x80) --end;  // Not within a character.
+    message.resize(end);
+  }
+  ack.DiscardUnknownFields();
 }
 
 // Nor has it any say about the health of others' backends.
@@ -84,6 +103,7 @@ void Publisher::Open(Stream* stream, std::string address, std::string dedicated_
     Peer peer{
         .id = ++last_id_, .address = address, .slice = slice, .snapshot = &slices_.Acquire(slice)};
     readers_[peer.snapshot].insert(stream);
+    peer.closed = !slice.empty() && readers_[peer.snapshot].size() > kMaxStreamsPerAccount;
     CHECK(peers_.emplace(stream, std::move(peer)).second);
     Advance(stream);
   });
@@ -94,7 +114,7 @@ void Publisher::Receive(Stream* stream, v1::ProxyMessage message) {
     const auto peer = peers_.find(stream);
     if (peer == peers_.end()) return;
     if (message.has_ack() && !peer->second.slice.empty()) {
-      KeepOwnFailures(*peer->second.snapshot, *message.mutable_ack());
+      KeepOwnFailures(peer->second.slice, *peer->second.snapshot, *message.mutable_ack());
     }
     if (message.has_report()) KeepOwnClusters(*peer->second.snapshot, *message.mutable_report());
     Handle(peer->second, message);

@@ -63,21 +63,25 @@ Parameters ResolveParameters(const model::Object& gateway, const model::Object* 
         ": the parameters of ", gateway_class->key.ToString(),
         " are invalid. Its status says why.")};
   }
-  if (gateway.key.kind != Kind::kGateway) {
-    parameters.dedicated = gateway.as<model::OctopusGateway>().dedicated;
-    if (!parameters.dedicated) return {};
-    return parameters;
+  const bool octopus = gateway.key.kind != Kind::kGateway;
+  const std::string_view field = octopus ? "spec.isolation" : "spec.infrastructure.parametersRef";
+  const std::string_view imposed =
+      parameters.sources.empty()
+          ? std::string_view()
+          : find(parameters.sources.front())->as<model::GatewayParameters>().isolation;
+  std::string_view own;
+  if (octopus) {
+    if (!gateway.as<model::OctopusGateway>().dedicated) return {};
+    own = "dedicated";
+  } else if (const auto& ref = gateway.as<model::Gateway>().parameters) {
+    own = Follow(*ref, gateway.key.ns, field, find, parameters);
   }
-
-  const auto& ref = gateway.as<model::Gateway>().parameters;
-  if (!ref) return parameters;
-  constexpr std::string_view kField = "spec.infrastructure.parametersRef";
-  const std::string_view own = Follow(*ref, gateway.key.ns, kField, find, parameters);
-  // The class may be how the administrator keeps tenants off the edge.
-  if (own == "shared" && parameters.dedicated) {
+  // The class is how the administrator keeps tenants off the edge, or from having pods.
+  if (!own.empty() && !imposed.empty() && own != imposed) {
     parameters.faults.push_back(absl::Substitute(
-        "$0: isolation is shared in $1, and dedicated in the class's $2. Remove one of the two.",
-        kField, parameters.sources.back().ToString(), parameters.sources.front().ToString()));
+        "$0: isolation is $1 in $2, and $3 in the class's $4. Remove one of the two.", field, own,
+        (octopus ? gateway.key : parameters.sources.back()).ToString(), imposed,
+        parameters.sources.front().ToString()));
   }
   parameters.dedicated |= own == "dedicated";
   return parameters;

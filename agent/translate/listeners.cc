@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "agent/publish/contract.h"
 #include "agent/translate/gateway_class.h"
 #include "agent/translate/references.h"
 
@@ -142,6 +143,16 @@ PlannedListener PlanListener(const model::Object& owner, const model::Object& ga
     return plan;
   }
   plan.refused = UnsupportedIn(owner, field, "UnsupportedValue", "The listener is not served.");
+  // The proxy would take the port as soon as the agent restarted, and keep it from starting.
+  if (exposure.dedicated_to.empty() && !exposure.service.empty() &&
+      plan.protocol != v1::Listener::PROTOCOL_UDP && publish::IsOwnPort(spec.port)) {
+    plan.refused.push_back(
+        {"PortUnavailable",
+         absl::StrCat(
+             field, ".port: ", spec.port,
+             " is one of the edge pod's own, so the listener is not served. Choose another.")});
+    return plan;
+  }
   const bool https = plan.protocol == v1::Listener::PROTOCOL_HTTPS;
   plan.terminates_tls = https || (plan.protocol == v1::Listener::PROTOCOL_TLS && !spec.passthrough);
   if (plan.terminates_tls) PlanTermination(owner, spec, field, view, plan);

@@ -2,10 +2,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/substitute.h"
 #include "agent/operator/render/components.h"
 #include "agent/operator/render/survey.h"
 #include "agent/operator/render/variant.h"
+#include "agent/publish/contract.h"
 
 namespace cuttle::lifecycle {
 namespace {
@@ -13,23 +13,13 @@ namespace {
 // Tells our entries from others'. Which of them to remove, server-side apply knows.
 constexpr std::string_view kPrefix = "cuttle-";
 
-// For admin, Inspect, discovery and the like. A tenant's listener must not put them on the
-// internet.
-constexpr int kFirstOwnPort = 9901;
-constexpr int kLastOwnPort = 9909;
-
-std::set<ListenerPort> WantedPorts(const Inputs& inputs, Unit& unit) {
+std::set<ListenerPort> WantedPorts(const Inputs& inputs) {
   std::set<ListenerPort> ports;
   for (const SurveyedGateway& gateway : Survey(inputs)) {
     if (gateway.isolation != SurveyedGateway::Isolation::kShared) continue;
     for (const ListenerPort& port : gateway.ports) {
-      if (port.udp || port.number < kFirstOwnPort || port.number > kLastOwnPort) {
-        ports.insert(port);
-      } else {
-        unit.faults.push_back(absl::Substitute(
-            "$0: port $1 is one of the edge pod's own, so it is not opened. Choose another.",
-            Describe(*gateway.document), port.number));
-      }
+      // The agent refuses these, but its status may still be that of the listener's last port.
+      if (port.udp || !publish::IsOwnPort(port.number)) ports.insert(port);
     }
   }
   return ports;
@@ -52,7 +42,7 @@ Plan Render(const Inputs& inputs) {
     return {.units = {std::move(unit)}};
   }
 
-  for (const ListenerPort& port : WantedPorts(inputs, unit)) {
+  for (const ListenerPort& port : WantedPorts(inputs)) {
     Node entry = port.ToServicePort(kPrefix);
     const bool is_there = std::ranges::any_of(live["spec"]["ports"].children, [&](const Node& old) {
       return SameItem("ports", old, entry) && old["name"].text != entry["name"].text;

@@ -69,6 +69,11 @@ class Renderer {
                 .trust = Trust(),
                 .service = Service(),
                 .deployment = Deployment()};
+    // A cloud gives an identity to the account that has its annotation, which has a prefix.
+    if (!draft.service_account["metadata"]["annotations"].is_null()) {
+      std::erase_if(At(draft.service_account, {"metadata", "annotations"}).children,
+                    [](const Node& annotation) { return absl::StrContains(annotation.key, '/'); });
+    }
     Patch(draft.service_account, Yaml("automountServiceAccountToken: false"));
     return Derive(Overridden(std::move(draft), *inputs_.variant, gateway_.parameters,
                              inputs_.settings, faults_));

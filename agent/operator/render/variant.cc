@@ -19,7 +19,7 @@ std::vector<Variant>& Registry() {
 
 Node Draft::NewSibling(const KindInfo& kind) const {
   Node object = NewObject(kind, "", "");
-  Put(object, {"metadata"}, service_account["metadata"]);
+  Put(object, {"metadata"}, trust["metadata"]);
   return object;
 }
 

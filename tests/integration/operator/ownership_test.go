@@ -93,8 +93,8 @@ func edgeServiceGetsAndLosesOnlyTheOperatorsPorts(s *scene) {
 	h.Equal(s, "the Service's owners", edge.get("services/edge", "metadata ownerReferences"), "")
 
 	s.Apply(h.GatewayYAML(s.in("admin"), h.HTTPListener(9901)))
-	s.awaitCondition("cuttlestatuses/edge-service", "Degraded", "True NeedsAttention", s.in("admin"), "9901")
-	s.awaitCondition("gateways/admin", "Programmed", "False Pending")
+	s.await("gateways/admin", "status listeners 0 conditions type=Accepted reason", "PortUnavailable")
+	h.Must(s, h.Refuses(h.Local(9901)))
 
 	s.call("DELETE", s.path("gateways/web"), "")
 	edge.await("services/edge", "spec ports * name", "http mine")

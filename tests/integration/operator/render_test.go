@@ -175,3 +175,20 @@ func TestTheImageIsStampedAndAReleaseMustNameIt(t *testing.T) {
 	h.Run(t, "git", "init", "--quiet", "--initial-branch", "fix/ports", repository)
 	h.Contains(t, "a development build", status("GIT_DIR="+repository+"/.git").Stdout, "STABLE_CUTTLE_DEPLOY_VERSION fix-ports\n")
 }
+
+func TestAClassThatSaysSharedForbidsDedicatedGateways(t *testing.T) {
+	class := h.ObjectYAML("GatewayClass", "octopus", `controllerName: gateway.octopus.io/gateway-controller,
+		parametersRef: {group: cuttle.dev, kind: GatewayParameters, namespace: cuttle-system, name: class}`)
+	result := render(t, strings.Replace(class, "namespace: default, ", "", 1)+(&scene{ns: home}).parameters("class", "isolation: shared")+offline("shop", "web", "")+
+		"---\n{apiVersion: gateway.octopus.io/v1alpha1, kind: OctopusGateway, metadata: {name: old}, spec: {isolation: dedicated}}\n")
+	h.Equal(t, "what is rendered", result.Stdout, "")
+	h.Contains(t, "the faults", result.Stderr, "dedicated in GatewayParameters shop/web, and shared in the class's", "dedicated in OctopusGateway default/old")
+}
+
+func TestATenantCannotGiveTheAccountACloudIdentity(t *testing.T) {
+	gateway := strings.Replace(offline("shop", "web", ""), "infrastructure: {", "infrastructure: {annotations: {cloud.test/role: admin, team: shop}, ", 1)
+	account, rest, _ := strings.Cut(render(t, gateway).Stdout, "kind: ConfigMap")
+	h.Contains(t, "the account", account, "kind: ServiceAccount", "team: shop")
+	h.Contains(t, "the other objects", rest, "cloud.test/role: admin")
+	h.Equal(t, "the account has the role", strings.Contains(account, "cloud.test"), false)
+}
