@@ -122,14 +122,20 @@ func TestNoAnswerShowsASecret(t *testing.T) {
 }
 
 func TestEveryCallWorksFromGrpcurlAt40000Routes(t *testing.T) {
-	const routes = 40_000
+	const routes, perFile = 40_000, 5000
+	s := serve(t, "")
 	var yaml strings.Builder // JSON is much the quicker to read
 	for i := range routes {
 		fmt.Fprintf(&yaml, `{"apiVersion": "gateway.networking.k8s.io/v1", "kind": "HTTPRoute", "metadata": {"name": "r%d"}, "spec": {
  "parentRefs": [{"name": "edge"}], "hostnames": ["h%d.test"], "rules": [{"matches": [{"path": {"value": "/p%[1]d"}}], "backendRefs": [{"name": "web", "port": 80}]}]}}
 `, i, i%100)
+		// A file at a time, so that no one wait is long on a busy machine.
+		if (i+1)%perFile == 0 {
+			s.write(fmt.Sprint(i, ".json"), yaml.String())
+			s.AwaitMetric(float64(1+(i+1)/perFile), "cuttle_agent_snapshot_version")
+			yaml.Reset()
+		}
 	}
-	s := serve(t, yaml.String())
 	h.Equal(t, "routes, a listener and a cluster", len(contents(t, s.grpcurl("GetSnapshot", "{}"))), routes+2)
 	h.Equal(t, "those of one host", len(contents(t, s.grpcurl("GetSnapshot", `{"host": "h7.test"}`))), routes/100+2)
 	explain := func(path string) explanation {
