@@ -64,7 +64,7 @@ absl::StatusOr<v1::Explanation> ExplainOffline(const v1::ExplainRequest& request
           [&](store::ResourceChanges changes) {
             const bool first = changes.version == 1;
             publisher.Publish(std::move(changes));
-            if (first) publisher.Read([&](const auto&, auto) { published.set_value(); });
+            if (first) publisher.Read([&](const auto&, const auto&) { published.set_value(); });
           },
   });
   if (!inputs.manifest_paths.empty()) {

@@ -29,8 +29,9 @@ grpc::Status ToGrpc(const absl::Status& status) {
 
 template <typename Message>
 grpc::Status Answer(absl::StatusOr<Message> answer, Message* response) {
-  if (answer.ok()) *response = *std::move(answer);
-  return ToGrpc(answer.status());
+  if (!answer.ok()) return ToGrpc(answer.status());
+  *response = *std::move(answer);
+  return grpc::Status::OK;
 }
 
 class Service final : public v1::Inspect::Service {

@@ -54,7 +54,10 @@ func TestAResumeAfterTheClientHasLeftOrASecondOneIsHarmless(t *testing.T) {
 
 func TestAPauseHoldsTheSenderBack(t *testing.T) {
 	t.Parallel()
-	const size = 96 << 20
+	size := int64(96 << 20)
+	if h.Sanitized() {
+		size = 4 << 20
+	}
 	backend := h.Serve(t, "app", func(w http.ResponseWriter, r *http.Request) {
 		n, _ := io.Copy(io.Discard, r.Body)
 		io.CopyN(w, zeros{}, n)
@@ -66,7 +69,7 @@ func TestAPauseHoldsTheSenderBack(t *testing.T) {
 		n, err := io.Copy(io.Discard, response.Body)
 		h.Must(t, err)
 		h.Equal(t, "bytes", n, size)
-		if grown := gateway.Memory("VmHWM") - before; grown > size/8 && !h.Sanitized() {
+		if grown := gateway.Memory("VmHWM") - before; int64(grown) > size/8 && !h.Sanitized() {
 			t.Errorf("memory grew by %d bytes", grown)
 		}
 	})

@@ -3,6 +3,7 @@ package policies
 import (
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"strings"
 
 	h "cuttle.dev/tests/harness"
@@ -171,17 +172,19 @@ func badInputShowsInStatus(s *scene) {
 	s.awaitCondition("httproute/secret", "cuttle.dev/Degraded", " ")
 }
 
-// The agent has the Rhai module, and its proxy does not.
+// The agent has a module, and its proxy does not.
 func proxyFailuresShowInStatus(s *scene) {
 	keys := h.Serve(s, "keys", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) })
-	script := policy(s.in("script"), "HTTPRoute/script", "defaults: {scripts: [{name: tag, mode: request, script: 'true'}]}")
+	modules := s.TempDir()
+	h.Run(s, "cp", filepath.Join(filepath.Dir(h.AgentBinary()), "../filters/rhai/rhai.so"), modules+"/private.so")
+	script := policy(s.in("script"), "HTTPRoute/script", "defaults: {filters: [{name: tag, id: private, config: {mode: request, script: 'true'}}]}")
 	s.Apply(s.gateway() + s.route("script") + script + s.route("tokens") +
 		policy(s.in("tokens"), "HTTPRoute/tokens", "defaults: {jwt: {jwksUrl: 'http://"+keys.Addr+"/jwks'}}"))
-	h.StartPair(s, s.args(s.configure(""))...)
+	h.StartPair(s, append(s.args(s.configure("")), "--filter-dir", modules)...)
 
 	s.await(h.HasStatus(500), "/script")
-	s.awaitCondition("ctp/script", "Accepted", "False Invalid", "a proxy refuses the filter rhai")
-	s.awaitCondition("httproute/script", "cuttle.dev/Degraded", "True FilterInvalid", "rhai")
+	s.awaitCondition("ctp/script", "Accepted", "False Invalid", "a proxy refuses the filter private")
+	s.awaitCondition("httproute/script", "cuttle.dev/Degraded", "True FilterInvalid", "private")
 	s.await(h.HasStatus(401), "/tokens", bearer(jwtSecret))
 	s.awaitCondition("ctp/tokens", "cuttle.dev/Degraded", "True Degraded", "spec.defaults.jwt")
 	s.awaitCondition("httproute/tokens", "cuttle.dev/Degraded", "True FilterDegraded")
