@@ -75,7 +75,7 @@ std::vector<const Snapshot*> Slices::Apply(store::ResourceChanges changes, OnCha
   }
   for (store::ResourcePtr& resource : changes.changed) {
     const Key key = KeyOf(*resource);
-    Replace(key, std::move(resource), on_change);
+    Replace(key, resource, on_change);
   }
   const auto unsettled = std::exchange(unsettled_, {});
   for (const Key& key : unsettled) {
@@ -103,7 +103,7 @@ std::vector<const Snapshot*> Slices::Apply(store::ResourceChanges changes, OnCha
   return renewed;
 }
 
-void Slices::Replace(const Key& key, store::ResourcePtr resource, OnChange on_change) {
+void Slices::Replace(const Key& key, const store::ResourcePtr& resource, OnChange on_change) {
   const store::ResourcePtr old = Store(whole_, key, resource, on_change);
   if (key.first == v1::RESOURCE_KIND_SETTINGS) {
     settings_.erase(key);

@@ -62,7 +62,7 @@ class Slices {
     absl::InlinedVector<std::pair<std::string, int>, 1> holds;
   };
 
-  void Replace(const Key& key, store::ResourcePtr resource, OnChange on_change);
+  void Replace(const Key& key, const store::ResourcePtr& resource, OnChange on_change);
   void Link(const Key& key, const v1::Resource* resource, int step);
   void Hold(const Key& key, const std::string& slice, int step);
   void Touch(const Key& key);

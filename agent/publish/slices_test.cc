@@ -57,8 +57,8 @@ class SlicesTest : public testing::Test {
 
 TEST_F(SlicesTest, ADedicatedSliceHasAllThatItsListenersLeadToAndTheEdgeNone) {
   const std::vector<std::string> own = {
-      "name: 'listener' listener {dedicated_to: 'shop/web' tls {certificates: 'pair' client_cas: "
-      "'clients'}}",
+      R"(name: 'listener' listener {dedicated_to: 'shop/web'
+           tls {certificates: 'pair' client_cas: 'clients'}})",
       R"(name: 'route' route {attachments {listener: 'listener'} rules {
            early_filters: 'early' filters: 'late' actions {mirrors {cluster: 'mirror'}}
            backends {cluster: 'backend' filters: 'last' actions {mirrors {cluster: 'second'}}}}})",
@@ -107,8 +107,8 @@ TEST(Slices, AnySequenceOfChangesGivesWhatItsOutcomeGivesAtOnce) {
   const std::vector<std::string> names = {"", "a/a", "b/b"};
   constexpr std::string_view kTemplates[] = {
       "name: '$0' listener {dedicated_to: '$3' tls {certificates: '$1'}}",
-      "name: '$0' route {attachments {listener: '$1'} attachments {listener: '$2'} rules {filters: "
-      "'$1' backends {cluster: '$2'}}}",
+      R"(name: '$0' route {attachments {listener: '$1'} attachments {listener: '$2'}
+           rules {filters: '$1' backends {cluster: '$2'}}})",
       "name: '$0' filter {cluster: '$1'}",
       "name: '$0' cluster {endpoints: '$1' tls {cas: '$2'}}",
       "name: '$0' endpoints {}",

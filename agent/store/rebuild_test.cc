@@ -48,14 +48,17 @@ class Generator {
         return Join({"{apiVersion: v1, kind: ConfigMap, ", Metadata(),
                      ", data: {ca.crt: ", Pick({"${a.crt}", "${b.crt}", "broken"}), "}}"});
       case 7:
-        return Api("ReferenceGrant", Join({"from: [{group: ",
-                                           Pick({"gateway.networking.k8s.io, kind: HTTPRoute",
-                                                 "gateway.networking.k8s.io, kind: Gateway",
-                                                 "cuttle.dev, kind: TrafficPolicy",
-                                                 "gateway.octopus.io, kind: OctopusRoute"}),
-                                           ", namespace: ", Namespace(),
-                                           "}], to: [{group: '', kind: Service}, {group: '', kind: "
-                                           "Secret}, {group: '', kind: ConfigMap}]"}));
+        return Api(
+            "ReferenceGrant",
+            Join({"from: [{group: ",
+                  Pick({"gateway.networking.k8s.io, kind: HTTPRoute",
+                        "gateway.networking.k8s.io, kind: Gateway",
+                        "cuttle.dev, kind: TrafficPolicy",
+                        "gateway.octopus.io, kind: OctopusRoute"}),
+                  ", namespace: ", Namespace(),
+                  // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): one value, in two lines.
+                  "}], to: [{group: '', kind: Service}, {group: '', kind: "
+                  "Secret}, {group: '', kind: ConfigMap}]"}));
       case 8:
         return Api(
             "BackendTLSPolicy",
