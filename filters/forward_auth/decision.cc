@@ -42,8 +42,8 @@ size_t Decision::bytes() const {
   for (const HeaderEdit& edit : headers)
     total += sizeof edit + edit.name.size() + edit.value.size();
   for (const auto& [name, value] : query_to_set)
-    total += 2 * sizeof name + name.size() + value.size();
-  for (const std::string& name : query_to_remove) total += sizeof name + name.size();
+    total += (2 * sizeof(std::string)) + name.size() + value.size();
+  for (const std::string& name : query_to_remove) total += sizeof(std::string) + name.size();
   return total;
 }
 
