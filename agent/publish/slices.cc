@@ -73,7 +73,7 @@ std::vector<const Snapshot*> Slices::Apply(store::ResourceChanges changes, OnCha
   for (const v1::ResourceKey& key : changes.removed) {
     Replace({key.kind(), key.name()}, nullptr, on_change);
   }
-  for (store::ResourcePtr& resource : changes.changed) {
+  for (const store::ResourcePtr& resource : std::exchange(changes.changed, {})) {
     const Key key = KeyOf(*resource);
     Replace(key, resource, on_change);
   }
