@@ -139,6 +139,11 @@ LIBRARIES = {
         ["hiredis"],
         [],
     ),
+    "mimalloc": (
+        [],
+        ["mimalloc"],
+        [],
+    ),
     "nghttp2": (
         ["nghttp2/**"],
         ["nghttp2"],
@@ -192,6 +197,14 @@ LIBRARIES = {
     "toml": (
         ["toml++/**"],
         [],
+        [],
+    ),
+    "uring": (
+        [
+            "liburing.h",
+            "liburing/**",
+        ],
+        ["uring"],
         [],
     ),
     "yaml": (
