@@ -1,0 +1,113 @@
+// Package measure is what the benchmarks share: processes, statistics and the table of results.
+//
+// bench/run starts a benchmark in namespaces of its own, with a $TMPDIR that it removes afterwards.
+// So nothing here has to clean up, and a fault ends the program.
+package measure
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Fatalf ends a benchmark that cannot go on.
+func Fatalf(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "bench: "+format+"\n", args...)
+	os.Exit(1)
+}
+
+// Check ends the benchmark on an error.
+func Check(err error) {
+	if err != nil {
+		Fatalf("%v", err)
+	}
+}
+
+// Must is Check for a call that also has a result.
+func Must[T any](value T, err error) T {
+	Check(err)
+	return value
+}
+
+// Process is a program that runs beside the benchmark.
+type Process struct {
+	Name   string
+	PID    int
+	log    string
+	exited chan struct{}
+}
+
+// Start runs a program, with its output going to a file.
+func Start(name string, argv ...string) *Process {
+	log := Must(os.CreateTemp("", "*.log"))
+	defer log.Close()
+	command := exec.Command(argv[0], argv[1:]...)
+	command.Stdout, command.Stderr = log, log
+	Check(command.Start())
+	p := &Process{Name: name, PID: command.Process.Pid, log: log.Name(), exited: make(chan struct{})}
+	go func() {
+		_ = command.Wait() // Await reports an early exit, with the log
+		close(p.exited)
+	}()
+	return p
+}
+
+// Stop kills it, and waits until it has gone.
+func (p *Process) Stop() {
+	if p.running() {
+		Check(syscall.Kill(p.PID, syscall.SIGKILL))
+	}
+	<-p.exited
+}
+
+func (p *Process) running() bool {
+	select {
+	case <-p.exited:
+		return false
+	default:
+		return true
+	}
+}
+
+// Log is the end of what it has printed.
+func (p *Process) Log() string {
+	log := Must(os.ReadFile(p.log))
+	return string(log[max(0, len(log)-4000):])
+}
+
+// Await calls check until that returns nil. It gives up if the process exits, or after the patience.
+func (p *Process) Await(patience time.Duration, check func() error) {
+	deadline := time.Now().Add(patience)
+	for err := check(); err != nil; err = check() {
+		if !p.running() || time.Now().After(deadline) {
+			Fatalf("%s: %v\n%s", p.Name, err, p.Log())
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+// CPU is the user and system time of all of its threads so far.
+func (p *Process) CPU() time.Duration {
+	clock := int32(^p.PID<<3 | 2) // as clock_getcpuclockid(3) makes it
+	var now unix.Timespec
+	if err := unix.ClockGettime(clock, &now); err != nil {
+		Fatalf("%s has exited: %v\n%s", p.Name, err, p.Log())
+	}
+	return time.Duration(now.Nano())
+}
+
+// Memory is a size in bytes from /proc/PID/status, such as VmRSS, VmHWM or RssAnon.
+func (p *Process) Memory(field string) float64 {
+	status := Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID)))
+	match := regexp.MustCompile(field + `:\s+(\d+) kB`).FindSubmatch(status)
+	if match == nil {
+		Fatalf("%s has no %s\n%s", p.Name, field, p.Log())
+	}
+	return 1024 * Must(strconv.ParseFloat(string(match[1]), 64))
+}
