@@ -1,6 +1,7 @@
 #include "proxy/exchange/exchange.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 
 #include "absl/log/log.h"
@@ -18,9 +19,12 @@ namespace {
 using http::Cause;
 
 bool IsMisdirected(const Peer& peer, const routing::Port& port, const routing::Listener& listener,
-                   std::string_view host) {
-  if (peer.tls == nullptr) return false;
+                   std::string_view host, bool https_target) {
   const routing::ListenerConfig& config = *listener.config;
+  if (peer.tls == nullptr) {
+    // Only a proxy that is believed about the scheme can have ended the TLS for us.
+    return https_target && !config.forwarded_headers_from.Contains(peer.address);
+  }
   return !FitsHandshake(peer.server_name, port, listener, host) || config.tls == nullptr ||
          !config.tls->Admits(*peer.tls);
 }
@@ -82,7 +86,8 @@ bool Exchange::Route() {
   // Before matching, so that a route cannot be reached by forging one of these.
   client_address_ = SetForwardedHeaders(peer_, listener->config->forwarded_headers_from, *request_);
   RemoveIdentityHeaders(context_.identity_headers, head.headers);
-  return Enter(*listener);
+  const routing::Match* const match = listener->Find(host_, head);
+  return match != nullptr ? Enter(*listener, *match) : Refuse(Cause::kNoRoute);
 }
 
 const routing::Listener* Exchange::FindListener() {
@@ -90,7 +95,7 @@ const routing::Listener* Exchange::FindListener() {
   const routing::Listener* const listener = port == nullptr ? nullptr : port->Find(host_);
   if (listener == nullptr) {
     Fail(Cause::kNoRoute);
-  } else if (IsMisdirected(peer_, *port, *listener, host_)) {
+  } else if (IsMisdirected(peer_, *port, *listener, host_, request_->head.https_target)) {
     Fail(Cause::kMisdirected);
   } else if (const std::optional<Cause> refusal = RefusalBy(*listener->config, path_)) {
     Fail(*refusal);
@@ -100,12 +105,10 @@ const routing::Listener* Exchange::FindListener() {
   return nullptr;
 }
 
-bool Exchange::Enter(const routing::Listener& listener) {
+bool Exchange::Enter(const routing::Listener& listener, const routing::Match& match) {
   const http::RequestHead& head = request_->head;
-  const routing::Match* const match = listener.Find(host_, head);
-  if (match == nullptr) return Refuse(Cause::kNoRoute);
-  match_ = match;
-  const routing::Rule& rule = *match->rule;
+  match_ = &match;
+  const routing::Rule& rule = *match.rule;
   pin_.Hold(context_.pins, *rule.route);
   backend_ = ChooseBackend();
   FindSeries(listener);
@@ -161,6 +164,7 @@ upstream::Cluster* Exchange::Prepare() {
   for (const routing::Actions* actions : actions_) {
     if (!Apply(*actions)) return nullptr;
   }
+  if (!CountHop()) return nullptr;
   upstream::Cluster* cluster = backend_ != nullptr ? backend_->cluster.get() : nullptr;
   if (const filter::Chain::Choices* const chosen = chain_ ? chain_->choices() : nullptr) {
     if (!chosen->path.empty()) request_->head.path = chosen->path;
@@ -180,6 +184,24 @@ bool Exchange::Apply(const routing::Actions& actions) {
   answer.headers.Add("Location", applied.location);
   Reply(answer);
   return false;
+}
+
+// Max-Forwards: RFC 9110, section 7.6.2.
+bool Exchange::CountHop() {
+  http::RequestHead& head = request_->head;
+  if (head.method != "OPTIONS" && head.method != "TRACE") return true;
+  const std::optional<int64_t> hops =
+      http::ParseDecimal(head.headers.Get("max-forwards").value_or(""));
+  if (!hops) return true;
+  if (*hops == 0) {
+    // The echo that TRACE asks for would show the client what filters have added.
+    http::ResponseHead answer{.status = head.method == "OPTIONS" ? 204 : 501, .content_length = 0};
+    Reply(answer);
+    return false;
+  }
+  head.headers.Remove("max-forwards");
+  head.headers.Add("Max-Forwards", request_->arena.Copy(std::to_string(*hops - 1)));
+  return true;
 }
 
 void Exchange::ForwardRequestHead(bool end) {

@@ -63,10 +63,11 @@ class Exchange final : public io::Disposable,
   // These return false, or null, once the request has been answered.
   [[nodiscard]] bool Route();
   [[nodiscard]] const routing::Listener* FindListener();
-  [[nodiscard]] bool Enter(const routing::Listener& listener);
+  [[nodiscard]] bool Enter(const routing::Listener& listener, const routing::Match& match);
   [[nodiscard]] bool BeginFilters();
   [[nodiscard]] upstream::Cluster* Prepare();
   [[nodiscard]] bool Apply(const routing::Actions& actions);
+  [[nodiscard]] bool CountHop();
   [[nodiscard]] bool Refuse(http::Cause cause);
   const routing::Backend* ChooseBackend();
   void StartMirrors(const routing::Actions& actions);

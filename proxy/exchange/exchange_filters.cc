@@ -24,7 +24,7 @@ bool Exchange::BeginFilters() {
 
 void Exchange::AskForBody() {
   http::Headers& headers = request_->head.headers;
-  if (!headers.Has(http::Field::kExpect)) return;
+  if (!headers.HasToken(http::Field::kExpect, "100-continue")) return;
   headers.Remove(http::Field::kExpect);
   responder_.SendHead({.status = 100}, /*end=*/false);
 }
@@ -53,7 +53,7 @@ void Exchange::Reroute(bool forwarded_headers_edited) {
   actions_.clear();
   preflight_ = nullptr;
   preferred_host_ = 0;
-  if (Enter(*listener)) std::ignore = BeginFilters();
+  if (Enter(*listener, *match)) std::ignore = BeginFilters();
 }
 
 void Exchange::ReplyForFilter(http::ResponseHead& head, std::string_view body) {

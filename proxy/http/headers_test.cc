@@ -48,8 +48,8 @@ TEST(HostOf, TakesOffThePortAndRefusesWhatIsNoHost) {
   EXPECT_EQ(HostOf("[::1]:80"), "[::1]");
   EXPECT_NE(HostOf(std::string(255, 'a')), std::nullopt);
   EXPECT_EQ(HostOf(std::string(256, 'a')), std::nullopt);
-  for (const char* text :
-       {"a b", "u@a.test", "a.test/x", "a.test:x", "a.test:65536", "[::1", "a,b"}) {
+  for (const char* text : {"a b", "u@a.test", "a.test/x", "a.test:x", "a.test:65536", "[::1", "a,b",
+                           ":80", "[]", "[zz]", "[1.2.3.4]"}) {
     EXPECT_EQ(HostOf(text), std::nullopt) << text;
   }
 }

@@ -31,6 +31,8 @@ struct RequestHead {
   int64_t content_length = kUnknownLength;
   // The client's.
   Version version = Version::kHttp11;
+  // The request line had a whole URI, with the scheme https.
+  bool https_target = false;
   Headers headers;
 
   void SetTarget(std::string_view target) {

@@ -19,6 +19,19 @@ bool IsIdempotent(std::string_view method) {
          method == "DELETE" || method == "TRACE";
 }
 
+// RFC 9110, section 7.8. Any other protocol might be one that the codec keeps from being offered.
+bool AllWereOffered(std::string_view protocols, std::string_view offered) {
+  while (!protocols.empty()) {
+    const std::string_view protocol = http::NextItem(protocols);
+    bool found = protocol.empty();
+    for (std::string_view rest = offered; !found && !rest.empty();) {
+      found = http::EqualsIgnoringCase(http::NextItem(rest), protocol);
+    }
+    if (!found) return false;
+  }
+  return true;
+}
+
 bool MaybeActedOn(Cause cause) {
   return cause != Cause::kUnreachable && cause != Cause::kConnectTimeout &&
          cause != Cause::kRefused && cause != Cause::kOutOfResources;
@@ -216,6 +229,9 @@ void Call::OnHead(http::ResponseHead& head, bool end) {
   if (head.interim()) {
     if (++interim_heads_ > kMaxInterimHeads) return Fail(Cause::kMalformedResponse);
     return receiver_.OnHead(head, end);
+  }
+  if (head.status == 101 && !AllWereOffered(head.upgrade, request_.head.upgrade)) {
+    return Fail(Cause::kMalformedResponse);
   }
   if (lease_) lease_->Succeeded(head.status);
   timer_.Set(attempt_deadline_);

@@ -10,6 +10,41 @@ namespace {
 // With its extensions, which are dropped.
 constexpr size_t kMaxChunkLine = 1024;
 
+bool TakeToken(std::string_view& text) {
+  size_t size = 0;
+  while (size < text.size() && http::kTokenChars.Has(text[size])) ++size;
+  text.remove_prefix(size);
+  return size > 0;
+}
+
+bool TakeQuoted(std::string_view& text) {
+  if (!text.starts_with('"')) return false;
+  for (size_t i = 1; i < text.size(); i += text[i] == '\\' ? 2 : 1) {
+    if (text[i] != '"') continue;
+    text.remove_prefix(i + 1);
+    return true;
+  }
+  return false;
+}
+
+// With the blanks around it.
+bool TakeSeparator(std::string_view& text, char separator) {
+  const size_t at = text.find_first_not_of(" \t");
+  if (at == std::string_view::npos || text[at] != separator) return false;
+  text.remove_prefix(std::min(text.find_first_not_of(" \t", at + 1), text.size()));
+  return true;
+}
+
+// RFC 9112, section 7.1.1. A parser in front of us might read on past the end of a line that leaves
+// a quote open, and so find other chunks than we do.
+bool AreExtensions(std::string_view text) {
+  while (!text.empty()) {
+    if (!TakeSeparator(text, ';') || !TakeToken(text)) return false;
+    if (TakeSeparator(text, '=') && !TakeToken(text) && !TakeQuoted(text)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 void BodyReader::Start(Framing framing, int64_t length) {
@@ -27,6 +62,14 @@ void BodyReader::Start(Framing framing, int64_t length) {
     case Framing::kUntilClose:
       state_ = State::kUntilClose;
       break;
+  }
+}
+
+void BodyReader::HeedConnectionHeader(const http::Headers& head) {
+  if (state_ != State::kChunkSize) return;
+  per_hop_names_.clear();
+  if (const std::optional<ConnectionOptions> options = ParseConnection(head)) {
+    per_hop_names_.assign(options->fields.begin(), options->fields.end());
   }
 }
 
@@ -70,10 +113,7 @@ std::optional<BodyReader::Piece> BodyReader::ReadChunkSize(std::string_view inpu
     if (size >> 56 != 0) return std::nullopt;
     size = (size * 16) + http::HexValue(line[digits]);
   }
-  const std::string_view extensions = line.substr(digits);
-  if (digits == 0 || (!extensions.empty() && !http::Trim(extensions).starts_with(';'))) {
-    return std::nullopt;
-  }
+  if (digits == 0 || !AreExtensions(line.substr(digits))) return std::nullopt;
   remaining_ = size;
   state_ = size == 0 ? State::kTrailers : State::kChunkData;
   return Piece{.size = line.size() + 2};
@@ -90,10 +130,11 @@ std::optional<BodyReader::Piece> BodyReader::ReadTrailers(std::string_view input
   return Piece{.size = section.size(), .trailers = fields.size() > 0 ? section : "", .end = true};
 }
 
-void Deliver(const BodyReader::Piece& piece, http::Receiver& receiver) {
+void BodyReader::Deliver(const Piece& piece, http::Receiver& receiver) const {
   if (!piece.trailers.empty()) {
     http::Headers trailers;
     CHECK(ParseTrailers(piece.trailers, trailers));
+    for (const std::string& name : per_hop_names_) trailers.Remove(name);
     receiver.OnTrailers(trailers);
   } else if (!piece.data.empty() || piece.end) {
     receiver.OnBody(piece.data, piece.end);

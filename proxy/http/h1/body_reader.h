@@ -2,14 +2,16 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "proxy/http/h1/parser.h"
 #include "proxy/http/stream.h"
 
 namespace cuttle::h1 {
 
-// Takes the framing off a body as its bytes come. It copies nothing.
+// Takes the framing off a body as its bytes come. It copies none of them.
 class BodyReader {
  public:
   struct Piece {
@@ -22,9 +24,14 @@ class BodyReader {
   };
 
   void Start(Framing framing, int64_t length);
+  // After Start. What the head's Connection header names is dropped from the trailers too.
+  void HeedConnectionHeader(const http::Headers& head);
 
   // Returns nothing if the framing is malformed. The next call starts where the piece ended.
   std::optional<Piece> Read(std::string_view input);
+
+  // Hands a piece to `receiver` as body or as trailers, if it has either or ends the message.
+  void Deliver(const Piece& piece, http::Receiver& receiver) const;
 
   [[nodiscard]] bool done() const { return state_ == State::kDone; }
   [[nodiscard]] bool until_close() const { return state_ == State::kUntilClose; }
@@ -48,11 +55,9 @@ class BodyReader {
   std::optional<Piece> ReadTrailers(std::string_view input);
 
   uint64_t remaining_ = 0;
+  std::vector<std::string> per_hop_names_;
   HeadScanner scanner_;
   State state_ = State::kDone;
 };
-
-// Hands a piece to `receiver` as body or as trailers, if it has either or ends the message.
-void Deliver(const BodyReader::Piece& piece, http::Receiver& receiver);
 
 }  // namespace cuttle::h1

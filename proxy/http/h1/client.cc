@@ -82,6 +82,7 @@ size_t Client::ReadHead(std::string_view data) {
     reusable_ = envelope.keep_alive && !wants_upgrade_;
     idle_timeout_ = IdleTimeout(head.headers);
     reader_.Start(envelope.framing, head.content_length);
+    reader_.HeedConnectionHeader(head.headers);
     head.body_at_hand = reader_.EndsWithin(data.size() - size);
     if (reader_.done()) Complete(size < data.size());
   }
@@ -96,7 +97,7 @@ size_t Client::ReadBody(std::string_view data) {
     return 0;
   }
   if (piece->end) Complete(piece->size < data.size());
-  Deliver(*piece, *receiver_);
+  reader_.Deliver(*piece, *receiver_);
   return piece->size;
 }
 

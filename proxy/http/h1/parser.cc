@@ -77,29 +77,11 @@ std::optional<std::string_view> ReadConnection(http::Headers& headers, Envelope&
   envelope.keep_alive = !envelope.http10;
   if (!headers.Has(Field::kConnection)) return std::string_view();
 
-  bool close = false;
-  bool upgrade = false;
-  absl::InlinedVector<std::string_view, 8> named;
-  for (const http::Header& header : headers) {
-    if (header.field != Field::kConnection) continue;
-    for (std::string_view rest = header.value; !rest.empty();) {
-      const std::string_view option = http::NextItem(rest);
-      if (http::EqualsIgnoringCase(option, "keep-alive")) {
-        envelope.keep_alive = true;
-      } else if (http::EqualsIgnoringCase(option, "close")) {
-        close = true;
-      } else if (http::EqualsIgnoringCase(option, "upgrade")) {
-        upgrade = true;
-      } else if (!option.empty()) {
-        // Each one costs a pass over the headers.
-        if (!http::IsToken(option) || named.size() == 32) return std::nullopt;
-        if (!http::IsPerHop(http::Classify(option))) named.push_back(option);
-      }
-    }
-  }
-  if (close) envelope.keep_alive = false;
-  for (const std::string_view name : named) headers.Remove(name);
-  return upgrade && !envelope.http10 ? headers.Get(Field::kUpgrade).value_or("") : "";
+  const std::optional<ConnectionOptions> options = ParseConnection(headers);
+  if (!options) return std::nullopt;
+  envelope.keep_alive = !options->close && (options->keep_alive || !envelope.http10);
+  for (const std::string_view name : options->fields) headers.Remove(name);
+  return options->upgrade && !envelope.http10 ? headers.Get(Field::kUpgrade).value_or("") : "";
 }
 
 std::optional<Cause> ReadVersion(std::string_view version, Envelope& envelope) {
@@ -112,20 +94,19 @@ std::optional<Cause> ReadVersion(std::string_view version, Envelope& envelope) {
   return std::nullopt;
 }
 
-// The absolute form's authority takes the place of Host.
+// The absolute form's authority takes the place of Host, which must be well-formed all the same.
 bool ReadTarget(std::string_view target, http::RequestHead& head) {
   if (target.starts_with('/') || (target == "*" && head.method == "OPTIONS")) {
     head.SetTarget(target);
     return true;
   }
-  if (!absl::StartsWithIgnoreCase(target, "http://") &&
-      !absl::StartsWithIgnoreCase(target, "https://")) {
-    return false;
-  }
+  head.https_target = absl::StartsWithIgnoreCase(target, "https://");
+  if (!head.https_target && !absl::StartsWithIgnoreCase(target, "http://")) return false;
+  if (!http::HostOf(head.authority)) return false;
   target.remove_prefix(target.find(':') + 3);
   head.authority = target.substr(0, target.find_first_of("/?"));
   head.SetTarget(target.substr(head.authority.size()));
-  if (head.path.empty()) head.path = "/";
+  if (head.path.empty()) head.path = head.method == "OPTIONS" && head.query.empty() ? "*" : "/";
   return !head.authority.empty();
 }
 
@@ -157,6 +138,28 @@ HeadScanner::Result HeadScanner::Scan(std::string_view input) {
   }
   scanned_ = at - begin;
   return input.size() >= http::kMaxHeadBytes ? Result::kTooLarge : Result::kIncomplete;
+}
+
+std::optional<ConnectionOptions> ParseConnection(const http::Headers& headers) {
+  ConnectionOptions options;
+  for (const http::Header& header : headers) {
+    if (header.field != Field::kConnection) continue;
+    for (std::string_view rest = header.value; !rest.empty();) {
+      const std::string_view option = http::NextItem(rest);
+      if (http::EqualsIgnoringCase(option, "keep-alive")) {
+        options.keep_alive = true;
+      } else if (http::EqualsIgnoringCase(option, "close")) {
+        options.close = true;
+      } else if (http::EqualsIgnoringCase(option, "upgrade")) {
+        options.upgrade = true;
+      } else if (!option.empty()) {
+        // Each one costs a pass over the headers.
+        if (!http::IsToken(option) || options.fields.size() == 32) return std::nullopt;
+        if (!http::IsPerHop(http::Classify(option))) options.fields.push_back(option);
+      }
+    }
+  }
+  return options;
 }
 
 std::optional<Cause> ParseRequest(std::string_view text, http::RequestHead& head,

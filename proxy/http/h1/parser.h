@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "absl/container/inlined_vector.h"
 #include "proxy/http/cause.h"
 #include "proxy/http/message.h"
 
@@ -38,6 +39,17 @@ struct Envelope {
   bool http10 = false;
   bool keep_alive = false;
 };
+
+struct ConnectionOptions {
+  bool keep_alive = false;
+  bool close = false;
+  bool upgrade = false;
+  // The fields that it names, but for those that never pass a hop anyway.
+  absl::InlinedVector<std::string_view, 8> fields;
+};
+
+// Returns nothing if the Connection header is malformed, or names more than 32 fields.
+std::optional<ConnectionOptions> ParseConnection(const http::Headers& headers);
 
 // These take what a HeadScanner has passed, and the result points into it. Headers that Connection
 // names are removed.

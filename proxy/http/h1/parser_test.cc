@@ -139,6 +139,20 @@ TEST(Parser, RefusesWhatTwoParsersCouldReadDifferently) {
   }
 }
 
+TEST(Parser, HoldsChunkExtensionsToTheirGrammar) {
+  const auto read = [](std::string_view extensions) {
+    return Post(absl::StrCat("Transfer-Encoding: chunked\r\n\r\n1", extensions, "\r\nx\r\n"));
+  };
+  for (const char* good :
+       {";a", ";a=b;c", " \t; a = b ;c=\"\"", R"(;a="\"; \\";b)", ";a=\"\xff\""}) {
+    EXPECT_EQ(read(good), "POST a / |x") << good;
+  }
+  for (const char* bad : {";", ";a;", ";=b", ";a=", ";a ", ";a b", ";a=b=c", ";a=\"", R"(;a="\")",
+                          ";a=\"\\", ";a=\"b\"c", ";a=b\""}) {
+    EXPECT_EQ(read(bad), "POST a / |!body") << bad;
+  }
+}
+
 TEST(Parser, HasExactLimits) {
   const std::string start = "GET / HTTP/1.0\r\nA: ";
   const size_t room = http::kMaxHeadBytes - start.size() - 4;

@@ -44,6 +44,8 @@ size_t Server::OnData(std::string_view data) {
 }
 
 size_t Server::ReadHead(std::string_view data) {
+  // Known before parsing, since the refusal of a HEAD request has no body either.
+  head_method_ = data.starts_with("HEAD ");
   const HeadScanner::Result result = scanner_.Scan(data);
   if (result == HeadScanner::Result::kTooLarge) {
     const bool has_line = data.find('\n') < http::kMaxHeadBytes;
@@ -79,8 +81,8 @@ size_t Server::ReadHead(std::string_view data) {
   state_ = State::kServing;
   connection_.ClearDeadline();
   reader_.Start(envelope_.framing, head.content_length);
+  reader_.HeedConnectionHeader(head.headers);
   answered_ = false;
-  head_method_ = head.method == "HEAD";
   awaits_continue_ = head.headers.Has(http::Field::kExpect);
   awaits_upgrade_ = !head.upgrade.empty();
   // Until the answer, nobody knows whether the next bytes are a tunnel's or a request's.
@@ -95,7 +97,7 @@ size_t Server::ReadBody(std::string_view data) {
     Reset(Cause::kMalformedRequest);
     return 0;
   }
-  if (receiver_ != nullptr) Deliver(*piece, *receiver_);
+  if (receiver_ != nullptr) reader_.Deliver(*piece, *receiver_);
   return piece->size;
 }
 
@@ -168,7 +170,6 @@ void Server::Refuse(Cause cause) {
   // A request that was being served has been accounted for by its receiver.
   if (state_ != State::kServing) service_.OnRefused(cause);
   envelope_ = {};
-  head_method_ = false;
   http::ResponseHead head{.status = http::Describe(cause).status};
   http::SendText(*this, *this, head, http::Describe(cause).text);
   Finish();

@@ -81,10 +81,13 @@ void Writer::WriteResponse(const http::ResponseHead& head, const Envelope& envel
   remaining_ = head.content_length;
   const std::string_view reason =
       head.reason.empty() ? http::ReasonPhrase(head.status) : head.reason;
-  Output out(connection_, reason.size() + head.upgrade.size() + SizeOf(head.headers));
+  // A 426 must say what to upgrade to, although that header is otherwise for one hop.
+  const std::string_view upgrade =
+      head.status == 426 ? head.headers.Get(http::Field::kUpgrade).value_or("") : head.upgrade;
+  Output out(connection_, reason.size() + upgrade.size() + SizeOf(head.headers));
   out << "HTTP/1.1 " << head.status << " " << reason << "\r\n" << head.headers;
   if (head.status == 101) {
-    out << "Connection: Upgrade\r\nUpgrade: " << head.upgrade << "\r\n";
+    out << "Connection: Upgrade\r\nUpgrade: " << upgrade << "\r\n";
   } else if (!head.interim()) {
     if (!head.headers.Has(http::Field::kDate)) out << "Date: " << http::CurrentDate() << "\r\n";
     const bool empty = envelope.framing == Framing::kNone && head.status == 204;
@@ -93,6 +96,9 @@ void Writer::WriteResponse(const http::ResponseHead& head, const Envelope& envel
       out << "Connection: close\r\n";
     } else if (envelope.http10) {
       out << "Connection: keep-alive\r\n";
+    }
+    if (head.status == 426 && !upgrade.empty()) {
+      out << "Connection: Upgrade\r\nUpgrade: " << upgrade << "\r\n";
     }
   }
   out << "\r\n";
