@@ -17,10 +17,7 @@ Registry::Registry(upstream::Context& upstream, upstream::Directory& directory, 
       folders_(std::move(folders)) {}
 
 std::shared_ptr<Slot> Registry::Find(const std::string& name) {
-  std::weak_ptr<Slot>& known = slots_[name];
-  std::shared_ptr<Slot> slot = known.lock();
-  if (slot == nullptr) known = slot = std::make_shared<Slot>(workers_);
-  return slot;
+  return slots_.FindOrMake(name, workers_);
 }
 
 absl::Status Registry::Set(const std::string& name, const v1::Filter& filter,
@@ -52,13 +49,7 @@ void Registry::RemoveAll() {
   while (!entries_.empty()) Remove(std::string(entries_.begin()->first));
 }
 
-std::vector<Change> Registry::TakeChanges() {
-  if (slots_.size() > sweep_at_) {
-    absl::erase_if(slots_, [](const auto& entry) { return entry.second.expired(); });
-    sweep_at_ = 2 * slots_.size();
-  }
-  return std::exchange(changes_, {});
-}
+std::vector<Change> Registry::TakeChanges() { return std::exchange(changes_, {}); }
 
 void Registry::NoteTrouble(const Config& config) {
   if (config.trouble().empty()) {

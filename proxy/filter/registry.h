@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
+#include "common/weak_map.h"
 #include "proxy/filter/slot.h"
 
 namespace cuttle::filter {
@@ -49,9 +50,8 @@ class Registry {
   std::vector<Change> changes_;
   std::map<std::string, std::string> troubles_;
 
-  // Routes own these. Dead entries are swept when the map has doubled.
-  absl::flat_hash_map<std::string, std::weak_ptr<Slot>> slots_;
-  size_t sweep_at_ = 0;
+  // Routes own these.
+  WeakMap<Slot> slots_;
 };
 
 }  // namespace cuttle::filter

@@ -20,10 +20,7 @@ Registry::Registry(io::EventLoop& loop, int workers, std::function<void()> on_dn
       }) {}
 
 std::shared_ptr<Cluster> Registry::Find(const std::string& name) {
-  std::weak_ptr<Cluster>& known = clusters_[name];
-  std::shared_ptr<Cluster> cluster = known.lock();
-  if (cluster == nullptr) known = cluster = std::make_shared<Cluster>(workers_);
-  return cluster;
+  return clusters_.FindOrMake(name, workers_);
 }
 
 // --- Clusters ----------------------------------------------------------------------------------
@@ -139,12 +136,6 @@ std::vector<Change> Registry::TakeChanges() {
     changes.push_back({entry.cluster, config, std::exchange(entry.config, config)});
     if (!entry.settings) entries_.erase(name);
   }
-  if (clusters_.size() + probes_.size() > sweep_at_) {
-    const auto dead = [](const auto& entry) { return entry.second.expired(); };
-    absl::erase_if(clusters_, dead);
-    absl::erase_if(probes_, dead);
-    sweep_at_ = 2 * (clusters_.size() + probes_.size());
-  }
   return changes;
 }
 
@@ -183,10 +174,8 @@ std::shared_ptr<const Config> Registry::Build(Entry& entry) {
 }
 
 std::shared_ptr<Probe> Registry::ProbeFor(const Entry& entry, const io::Address& address) {
-  std::weak_ptr<Probe>& known = probes_[absl::StrCat(address.ToString(), "|", entry.check_key)];
-  std::shared_ptr<Probe> probe = known.lock();
-  if (probe == nullptr) known = probe = std::make_shared<Probe>(loop_, address, *entry.check);
-  return probe;
+  return probes_.FindOrMake(absl::StrCat(address.ToString(), "|", entry.check_key), loop_, address,
+                            *entry.check);
 }
 
 }  // namespace cuttle::upstream

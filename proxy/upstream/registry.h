@@ -10,6 +10,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "common/weak_map.h"
 #include "proxy/upstream/balancer.h"
 #include "proxy/upstream/names.h"
 #include "proxy/upstream/probe.h"
@@ -89,10 +90,9 @@ class Registry {
   absl::flat_hash_map<std::string, EndpointSet> endpoint_sets_;
   std::set<std::string> changed_;
 
-  // Routes own these, and clusters the probes. Dead entries are swept when the maps have doubled.
-  absl::flat_hash_map<std::string, std::weak_ptr<Cluster>> clusters_;
-  absl::flat_hash_map<std::string, std::weak_ptr<Probe>> probes_;
-  size_t sweep_at_ = 0;
+  // Routes own these, and clusters the probes.
+  WeakMap<Cluster> clusters_;
+  WeakMap<Probe> probes_;
 };
 
 }  // namespace cuttle::upstream
