@@ -3,63 +3,14 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "agent/model/parsers.h"
+#include "common/text.h"
 
 namespace cuttle::model {
 namespace {
-
-void AppendUtf8(char32_t code, std::string& out) {
-  if (code < 0x80) {
-    out += static_cast<char>(code);
-    return;
-  }
-  const int tail = code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3);
-  out += static_cast<char>((0xFF80 >> tail) | (code >> (6 * tail)));
-  for (int i = tail - 1; i >= 0; --i) out += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
-}
-
-// Half a surrogate pair comes out as invalid UTF-8, which the caller reports with its line.
-std::string FromUtf16(std::string_view text, bool big_endian) {
-  const auto unit = [&](size_t at) {
-    const char32_t first = static_cast<unsigned char>(text[at]);
-    const char32_t second = static_cast<unsigned char>(text[at + 1]);
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  std::string out;
-  for (size_t at = 0; at + 1 < text.size(); at += 2) {
-    char32_t code = unit(at);
-    if (code >> 10 == 0x36 && at + 3 < text.size() && unit(at + 2) >> 10 == 0x37) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
-    }
-    AppendUtf8(code, out);
-  }
-  if (text.size() % 2 != 0) out += '\xFF';
-  return out;
-}
-
-// UTF-8 with "\n" line ends and no byte order marks.
-std::string Normalize(std::string_view text) {
-  std::string converted;
-  if (text.size() >= 2) {
-    const bool big_endian = text.starts_with("\xFE\xFF") || text[0] == '\0';
-    if (big_endian || text.starts_with("\xFF\xFE") || text[1] == '\0') {
-      converted = FromUtf16(text, big_endian);
-      text = converted;
-    }
-  }
-  absl::ConsumePrefix(&text, "\xEF\xBB\xBF");
-  std::string out = absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
-  // Files that were joined with `cat` keep a mark each.
-  absl::StrReplaceAll({{"\n\xEF\xBB\xBF", "\n"}}, &out);
-  return out;
-}
 
 absl::Status CheckCharacters(std::string_view text) {
   const auto is_control = [](unsigned char c) { return c < ' ' && c != '\t'; };
@@ -117,7 +68,7 @@ absl::StatusOr<std::string> DecodeText(std::string_view text) {
     return ErrorAt(1, absl::StrCat("the file is over the limit of ", kMaxFileBytes >> 20,
                                    " MiB. Split it into several"));
   }
-  std::string clean = Normalize(text);
+  std::string clean = NormalizeText(text);
   if (absl::Status status = CheckCharacters(clean); !status.ok()) return status;
   return clean;
 }

@@ -13,6 +13,7 @@ namespace {
 
 using ::testing::AllOf;
 using ::testing::HasSubstr;
+using ::testing::Not;
 using ::testing::StartsWith;
 
 std::string Show(const Node& node) {
@@ -127,6 +128,12 @@ TEST(Document, NamesTheSlipsThatCannotBeSeen) {
   EXPECT_THAT(Parse("// note\n{\n\"a\": 1}"), HasSubstr("JSON has none"));
 }
 
+TEST(Document, AsksForQuotesWithoutQuotingWhatMayBeASecret) {
+  for (const char* text : {"a: *hush", "a: *.hush.com", "a: !hush", "a: \"\\hush\""}) {
+    EXPECT_THAT(Parse(text), AllOf(HasSubstr("quotes"), Not(HasSubstr("hush")))) << text;
+  }
+}
+
 TEST(Document, ReadsJsonStreamsAndFlowYaml) {
   EXPECT_EQ(Parse("{\"a\": \"\\ud83d\\ude00}\"}\n{\"b\": [1.0, null, true]}"),
             "{a:'😀}'} | {b:[1 null true]}");
@@ -142,6 +149,14 @@ TEST(Document, FindsTheLineOfAField) {
     EXPECT_EQ(document.LineOf("spec.rules[1].port"), 5);
     EXPECT_EQ(document.LineOf("spec.rules[1].missing[3]"), 4);
   }
+}
+
+TEST(Document, ReadsPastAnApiObjectThatIsTooDeep) {
+  const std::string deep = std::string(9000, '[') + std::string(9000, ']');
+  const auto list = ParseJson(absl::StrCat(R"({"items": [{"a": )", deep, R"(, "b": 1}, 2]})"));
+  ASSERT_TRUE(list.ok()) << list.status();
+  EXPECT_EQ(Show((*list)["items"]), absl::StrCat("[{a:", std::string(kMaxNesting, '['), "null",
+                                                 std::string(kMaxNesting, ']'), " b:1} 2]"));
 }
 
 TEST(Document, LeavesManagedFieldsOutOfApiReplies) {

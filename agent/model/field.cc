@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/time.h"
@@ -69,10 +70,24 @@ std::string_view Describe(Node::Type type) {
   return kNames[static_cast<size_t>(type)];
 }
 
+bool Spells(std::string_view text, Node::Type type) {
+  if (type == Node::Type::kBool) return text == "true" || text == "false";
+  int64_t number = 0;
+  return type == Node::Type::kInteger && absl::SimpleAtoi(text, &number);
+}
+
 bool IsContinuation(char byte) { return (byte & 0xC0) == 0x80; }
 
 size_t Length(std::string_view utf8) {
   return utf8.size() - std::ranges::count_if(utf8, IsContinuation);
+}
+
+// How many lists and maps lie one inside the other.
+size_t Nesting(const Node& node) {
+  if (node.type != Node::Type::kList && node.type != Node::Type::kMap) return 0;
+  size_t deepest = 0;
+  for (const Node& child : node.children) deepest = std::max(deepest, Nesting(child));
+  return deepest + 1;
 }
 
 }  // namespace
@@ -111,8 +126,12 @@ bool Field::Is(Node::Type type) const {
   if (!present()) return false;
   if (node_->type == type) return true;
   const bool scalar = node_->type != Node::Type::kList && node_->type != Node::Type::kMap;
-  Unknown(absl::StrCat("must be ", Describe(type), ", and is ", Describe(node_->type), ".",
-                       type == Node::Type::kString && scalar ? " Put it in quotes." : ""));
+  std::string_view advice;
+  if (type == Node::Type::kString && scalar) advice = " Put it in quotes.";
+  if (node_->type == Node::Type::kString && Spells(node_->text, type))
+    advice = " Remove the quotes.";
+  Unknown(
+      absl::StrCat("must be ", Describe(type), ", and is ", Describe(node_->type), ".", advice));
   return false;
 }
 
@@ -236,6 +255,11 @@ void Field::Distinct(std::string_view key) const {
       value.Invalid(absl::StrCat(Quote(value.node_->text), " is in this list twice."));
     }
   }
+}
+
+void Field::CheckNesting() const {
+  if (Nesting(*node_) < kMaxNesting) return;
+  Unknown(absl::StrCat("nesting is over the limit of ", kMaxNesting, " levels."));
 }
 
 void Field::Invalid(std::string_view message) const {

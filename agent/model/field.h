@@ -93,6 +93,9 @@ class Field {
   // Checks that the items of this list differ in their member `key`, or with none in themselves.
   void Distinct(std::string_view key = "") const;
 
+  // Checks that this member of a document is within kMaxNesting, and so was parsed whole.
+  void CheckNesting() const;
+
   // The API server would refuse it.
   void Invalid(std::string_view message) const;
   // The same, but a newer API server may have let it through, and then it cannot be ignored.

@@ -80,7 +80,11 @@ void Measure(const Node& node, size_t depth, Extent& extent) {
 }
 
 // The parser's own words rarely name these. It may notice one a line or two late.
-std::string_view LikelyCause(std::string_view text, int error_line) {
+std::string_view LikelyCause(std::string_view error, std::string_view text, int error_line) {
+  if (absl::StrContains(error, "anchor") || absl::StrContains(error, "alias")) {
+    return ". A value that begins with '*' or '&' needs quotes";
+  }
+  if (absl::StrContains(error, "escape")) return ". Put text with a backslash in single quotes";
   int number = 0;
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
     if (++number > error_line) break;
@@ -128,7 +132,8 @@ class TreeBuilder final : public YAML::EventHandler {
     if (tag == "?" || tag.ends_with(":int") || tag.ends_with(":float") || tag.ends_with(":bool")) {
       if (!AwaitsKey()) Resolve(node);
     } else if (tag != "!" && !tag.ends_with(":str")) {
-      Require(ErrorAt(node.line, absl::StrCat("the tag ", tag, " is not supported")));
+      Require(
+          ErrorAt(node.line, "tags are not supported. A value that begins with '!' needs quotes"));
     } else if (!IsUtf8(value)) {
       Require(ErrorAt(node.line, "write this escape as \\u and four hexadecimal digits"));
     }
@@ -259,7 +264,9 @@ absl::StatusOr<std::vector<Node>> ParseYamlStream(const std::string& text) {
     if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR) {
       return ErrorAt(line, "invalid YAML: a quote on or above this line is not closed");
     }
-    return ErrorAt(line, absl::StrCat("invalid YAML: ", error.msg, LikelyCause(text, line)));
+    // After a colon the parser quotes its input, which may be a secret that lacks its quotes.
+    const std::string what = error.msg.substr(0, error.msg.find(": "));
+    return ErrorAt(line, absl::StrCat("invalid YAML: ", what, LikelyCause(what, text, line)));
   }
   return builder.TakeDocuments();
 }

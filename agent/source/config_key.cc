@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/time.h"
 #include "agent/model/suggest.h"
+#include "common/text.h"
 #include "re2/re2.h"
 
 namespace cuttle::source {
@@ -255,7 +256,7 @@ bool Key::ReadFile(std::string& out, bool follow) const {
   }
   absl::StatusOr<std::string> content = reading_->read_file(path, follow);
   if (!content.ok()) return Fail(absl::StrCat(content.status().message(), "."));
-  out = *std::move(content);
+  out = NormalizeText(*content);
   return true;
 }
 

@@ -75,14 +75,10 @@ void CollectUnset(const Node& node, std::string& out) {
   for (const Node& child : node.children) CollectUnset(child, out);
 }
 
-// Parsers quote the text that they stumble on, and that may be a secret which lacks its quotes.
+// toml++ quotes the text that it stumbles on, and that may be a secret which lacks its quotes.
 std::string WithoutInput(std::string message) {
-  static constexpr LazyRE2 kTag = {"the tag .* is not"};
-  static constexpr LazyRE2 kYamlDetail = {"^(invalid YAML: [^:]*): .*"};
   static constexpr LazyRE2 kTomlDetail = {"^(invalid TOML: .*?)(, saw '.*|: '.*)"};
   static constexpr LazyRE2 kPunctuation = {R"(, saw '(\W|\\u\w{4})'$)"};
-  RE2::Replace(&message, *kTag, "a value that begins with '!' needs quotes: tags are not");
-  RE2::Replace(&message, *kYamlDetail, "\\1");
   if (!RE2::PartialMatch(message, *kPunctuation)) RE2::Replace(&message, *kTomlDetail, "\\1");
   return message;
 }
