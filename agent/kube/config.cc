@@ -1,6 +1,8 @@
 #include "agent/kube/config.h"
 
+#include <algorithm>
 #include <cstdlib>
+#include <initializer_list>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -9,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "agent/kube/connection.h"
 #include "agent/kube/json.h"
 #include "agent/model/document.h"
 #include "common/file.h"
@@ -46,14 +49,45 @@ std::string_view Environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+// Read as it comes, `token: 0123` would be "83", and `as-groups: ops` no group at all.
+absl::Status CheckTypes(const Entry& entry) {
+  absl::Status status;
+  const auto check = [&](Node::Type type, std::string_view fault,
+                         std::initializer_list<std::string_view> fields) {
+    for (const std::string_view field : fields) {
+      const Node* value = &entry.body;
+      for (const std::string_view step : absl::StrSplit(field, '.')) value = &(*value)[step];
+      if (!value->is_null() && value->type != type) status.Update(entry.Fault(field, fault));
+    }
+  };
+  check(Node::Type::kString, "must be text. Put it in quotes.",
+        {"namespace", "server", "tls-server-name", "proxy-url", "token", "tokenFile", "username",
+         "password", "as", "as-uid"});
+  check(Node::Type::kBool, "must be true or false, without quotes.",
+        {"insecure-skip-tls-verify", "exec.provideClusterInfo"});
+  check(Node::Type::kList, "must be a list.", {"as-groups", "exec.args", "exec.env"});
+  return status;
+}
+
 absl::StatusOr<Entry> FindEntry(const std::vector<Kubeconfig>& files, const std::string& kind,
                                 const std::string& name) {
   std::vector<std::string_view> names;
   for (const Kubeconfig& file : files) {
+    const Node* found = nullptr;
     for (const Node& item : file.root[kind + "s"].children) {
-      if (item["name"].text == name) return Entry{item[kind], file.path};
       names.push_back(item["name"].text);
+      if (names.back() != name) continue;
+      if (found != nullptr) {
+        return Entry{item, file.path}.Fault(
+            "name", absl::StrCat("the ", kind, " '", name, "' is already on line ", found->line,
+                                 ". Remove one of them."));
+      }
+      found = &item;
     }
+    if (found == nullptr) continue;
+    const Entry entry{(*found)[kind], file.path};
+    if (absl::Status status = CheckTypes(entry); !status.ok()) return status;
+    return entry;
   }
   return absl::InvalidArgumentError(
       absl::StrCat(files.front().path.native(), ": there is no ", kind, " '", name,
@@ -78,6 +112,8 @@ absl::Status ReadCluster(const Entry& cluster, Config& config) {
   if (!absl::StrContains(config.server, "://")) config.server.insert(0, "https://");
   config.tls_server_name = cluster.body["tls-server-name"].text;
   config.proxy_url = cluster.body["proxy-url"].text;
+  // To kubectl this scheme has the proxy resolve names, and curl has another for that.
+  if (config.proxy_url.starts_with("socks5://")) config.proxy_url.replace(0, 6, "socks5h");
   config.skip_verify = cluster.body["insecure-skip-tls-verify"].is_true();
   return ReadMaterial(cluster, "certificate-authority", config.ca);
 }
@@ -123,7 +159,27 @@ absl::Status ReadExec(const Entry& user, const Entry& cluster, Config& config) {
   return absl::OkStatus();
 }
 
-absl::Status ReadUser(const Entry& user, const Entry& cluster, Config& config) {
+absl::Status ReadImpersonation(const Entry& user, Config& config) {
+  absl::Status status;
+  const auto add = [&](std::string_view field, std::string_view header, const Node& value) {
+    // curl sends a header's line as it is given.
+    if (std::ranges::any_of(value.text, absl::ascii_iscntrl)) {
+      status.Update(user.Fault(field, "must be one line, with no line end."));
+    } else if (!value.text.empty()) {
+      config.headers.push_back(absl::StrCat("Impersonate-", header, ": ", value.text));
+    }
+  };
+  add("as", "User", user.body["as"]);
+  add("as-uid", "Uid", user.body["as-uid"]);
+  for (const Node& group : user.body["as-groups"].children) add("as-groups", "Group", group);
+  for (const Node& extra : user.body["as-user-extra"].children) {
+    for (const Node& value : extra.children)
+      add("as-user-extra", "Extra-" + Escape(extra.key), value);
+  }
+  return status;
+}
+
+absl::Status ReadCredentials(const Entry& user, const Entry& cluster, Config& config) {
   const Node& body = user.body;
   if (!body["auth-provider"].is_null()) {
     return user.Fault("auth-provider", "is not supported. Use your provider's exec plugin.");
@@ -135,19 +191,6 @@ absl::Status ReadUser(const Entry& user, const Entry& cluster, Config& config) {
         "Authorization: Basic " +
         absl::Base64Escape(absl::StrCat(body["username"].text, ":", body["password"].text)));
   }
-
-  const auto impersonate = [&config](std::string_view what, const Node& value) {
-    if (value.text.empty()) return;
-    config.headers.push_back(absl::StrCat("Impersonate-", what, ": ", value.text));
-  };
-  impersonate("User", body["as"]);
-  impersonate("Uid", body["as-uid"]);
-  for (const Node& group : body["as-groups"].children) impersonate("Group", group);
-  for (const Node& extra : body["as-user-extra"].children) {
-    const std::string name = absl::StrJoin(absl::StrSplit(extra.key, '/'), "%2F");
-    for (const Node& value : extra.children) impersonate("Extra-" + name, value);
-  }
-
   absl::Status status = ReadMaterial(user, "client-certificate", config.certificate);
   status.Update(ReadMaterial(user, "client-key", config.key));
   if (!body["exec"].is_null()) status.Update(ReadExec(user, cluster, config));
@@ -188,7 +231,12 @@ absl::StatusOr<Config> LoadKubeconfig(const std::vector<fs::path>& files,
   if (const std::string& user_name = chosen->body["user"].text; !user_name.empty()) {
     const absl::StatusOr<Entry> user = FindEntry(loaded, "user", user_name);
     if (!user.ok()) return user.status();
-    if (absl::Status status = ReadUser(*user, *cluster, config); !status.ok()) return status;
+    absl::Status status = ReadImpersonation(*user, config);
+    // Like kubectl, we send no credential in the clear.
+    if (absl::StartsWithIgnoreCase(config.server, "https://")) {
+      status.Update(ReadCredentials(*user, *cluster, config));
+    }
+    if (!status.ok()) return status;
   }
   return config;
 }

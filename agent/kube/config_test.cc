@@ -94,6 +94,45 @@ TEST_F(KubeconfigTest, SaysWhereAndWhatIsWrong) {
               HasSubstr("no current-context"));
 }
 
+TEST_F(KubeconfigTest, RefusesValuesThatWouldBeMisread) {
+  const auto fault = [this](const std::string& user) { return WithUser(user).status().ToString(); };
+  EXPECT_THAT(fault("{token: 0123}"), HasSubstr(":9: token: must be text. Put it in quotes."));
+  EXPECT_THAT(fault("{as: jo, as-groups: ops}"), HasSubstr("as-groups: must be a list"));
+  EXPECT_THAT(fault("{exec: {command: a, provideClusterInfo: 'true'}}"),
+              HasSubstr("exec.provideClusterInfo: must be true or false"));
+  EXPECT_THAT(fault(R"({as: "jo\n"})"), HasSubstr("as: must be one line"));
+  EXPECT_THAT(fault("{}},\n{name: one, user: {}"),
+              HasSubstr(":10: name: the user 'one' is already on line 9"));
+}
+
+TEST_F(KubeconfigTest, EscapesTheNamesOfExtras) {
+  EXPECT_THAT(WithUser("{as-user-extra: {'a.io/b c:%': [d]}}")->headers,
+              ElementsAre("Impersonate-Extra-a.io%2Fb%20c%3A%25: d"));
+}
+
+TEST_F(KubeconfigTest, SendsNoCredentialInTheClearAndHasASocksProxyResolve) {
+  const Config config = *LoadKubeconfig({Write("config", R"(
+contexts: [{name: c, context: {cluster: c, user: u}}]
+clusters: [{name: c, cluster: {server: "http://one", proxy-url: "socks5://localhost:1080"}}]
+users: [{name: u, user: {token: hush, username: jo, password: hush, as: al}}])")},
+                                        "c");
+  EXPECT_EQ(config.token.data, "");
+  EXPECT_THAT(config.headers, ElementsAre("Impersonate-User: al"));
+  EXPECT_EQ(config.proxy_url, "socks5h://localhost:1080");
+}
+
+TEST_F(KubeconfigTest, ReadsATokenHoweverItWasSaved) {
+  const auto read = [this](const std::string& content) {
+    const Config config{.token = {.file = Write("token", content)}};
+    CredentialCache cache(config);
+    return TokenAt(cache, 0);
+  };
+  EXPECT_EQ(read("\uFEFFhush\r\n"), "hush");
+  EXPECT_EQ(read({"\xFF\xFEo\0k\0\r\0\n\0", 10}), "ok");
+  EXPECT_THAT(read("\r\n"), HasSubstr("token is empty"));
+  EXPECT_THAT(read("Bearer hush"), AllOf(HasSubstr("must be one word"), Not(HasSubstr("hush"))));
+}
+
 TEST_F(KubeconfigTest, FindsAPodsClusterOverIpv6) {
   Write("namespace", "edge\n");
   const Config config = InClusterConfig("fd00::1", "443", directory_);

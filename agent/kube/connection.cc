@@ -15,6 +15,7 @@
 #include "common/backoff.h"
 #include "common/version.h"
 #include "curl/curl.h"
+#include "re2/re2.h"
 
 namespace cuttle::kube {
 namespace {
@@ -32,6 +33,11 @@ void SetBlob(CURL* easy, CURLoption option, const std::string& pem) {
   curl_easy_setopt(easy, option, &blob);
 }
 
+bool IsLoopback(std::string_view url) {
+  static constexpr LazyRE2 kLoopback = {R"(\w+://(localhost|127(\.\d+){3}|\[::1\])([:/].*)?)"};
+  return RE2::FullMatch(url, *kLoopback);
+}
+
 void SetTransport(CURL* easy, const Config& config, const Credentials& credentials) {
   curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
@@ -43,7 +49,12 @@ void SetTransport(CURL* easy, const Config& config, const Credentials& credentia
   curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, 10L);
   curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, 3L);
   curl_easy_setopt(easy, CURLOPT_TCP_KEEPCNT, 3L);
-  if (!config.proxy_url.empty()) curl_easy_setopt(easy, CURLOPT_PROXY, config.proxy_url.c_str());
+  // As for kubectl, the environment has no say against proxy-url, nor about loopback.
+  const bool direct = config.proxy_url.empty() && IsLoopback(config.server);
+  if (direct || !config.proxy_url.empty()) {
+    curl_easy_setopt(easy, CURLOPT_PROXY, config.proxy_url.c_str());
+    curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
+  }
 
   curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, config.skip_verify ? 0L : 1L);
   curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, config.skip_verify ? 0L : 2L);
@@ -95,6 +106,10 @@ absl::StatusCode CodeFor(int64_t code, const model::Node& status) {
       return absl::StatusCode::kAborted;
     case 410:
       return absl::StatusCode::kOutOfRange;
+    case 504:
+      return absl::StrContains(status["message"].text, "Too large resource version")
+                 ? absl::StatusCode::kOutOfRange
+                 : absl::StatusCode::kUnavailable;
     default:
       return absl::StatusCode::kInternal;
   }
@@ -140,13 +155,14 @@ struct Connection::Curl {
   }
 
   CURLcode Perform(const std::stop_token& stop) const {
-    curl_multi_add_handle(multi, easy);
+    if (curl_multi_add_handle(multi, easy) != CURLM_OK) return CURLE_OUT_OF_MEMORY;
     const absl::Cleanup remover = [this] { curl_multi_remove_handle(multi, easy); };
     const std::stop_callback waker(stop, [this] { curl_multi_wakeup(multi); });
     for (int count = 0; !stop.stop_requested();) {
       if (curl_multi_perform(multi, &count) != CURLM_OK) return CURLE_OUT_OF_MEMORY;
       if (const CURLMsg* done = curl_multi_info_read(multi, &count)) return done->data.result;
-      curl_multi_poll(multi, nullptr, 0, 60'000, nullptr);
+      if (curl_multi_poll(multi, nullptr, 0, 60'000, nullptr) != CURLM_OK)
+        return CURLE_UNRECOVERABLE_POLL;
     }
     return CURLE_ABORTED_BY_CALLBACK;
   }
@@ -161,7 +177,7 @@ struct Connection::Curl {
 struct Connection::Exchange {
   static size_t OnHeader(char* data, size_t /*one*/, size_t size, void* self) {
     Exchange& exchange = *static_cast<Exchange*>(self);
-    if (std::string_view(data, size) != "\r\n") return size;
+    if (const std::string_view line(data, size); line != "\r\n" && line != "\n") return size;
     curl_easy_getinfo(exchange.easy, CURLINFO_RESPONSE_CODE, &exchange.code);
     if (exchange.streaming()) exchange.outcome = (*exchange.on_line)("");
     return exchange.outcome.ok() ? size : CURL_WRITEFUNC_ERROR;
@@ -212,7 +228,9 @@ absl::StatusOr<model::Node> Connection::Call(const Request& request) {
 
 absl::Status Connection::Stream(const Request& request, const LineHandler& on_line) {
   Exchange exchange{.on_line = &on_line};
-  return Send(request, exchange);
+  if (absl::Status status = Send(request, exchange); !status.ok()) return status;
+  // Nothing promises that the last line ends.
+  return exchange.body.empty() ? absl::OkStatus() : on_line(exchange.body);
 }
 
 absl::Status Connection::Send(const Request& request, Exchange& exchange) {

@@ -45,9 +45,9 @@ struct Request {
 //   Unimplemented      nothing is served at that path (404)
 //   PermissionDenied   403
 //   Aborted            another write came first (409)
-//   OutOfRange         the resource version is too old (410)
+//   OutOfRange         the resource version is too old (410) or unknown (504)
 //   InvalidArgument    the request will never do (400, 413, 422)
-//   Unavailable        try the same again (no answer, 401, 429, 502, 503)
+//   Unavailable        try the same again (no answer, 401, 429, 502, 503, 504)
 //   Internal           any other
 // After a Retry-After header, the next call waits that long before it begins.
 class Connection {

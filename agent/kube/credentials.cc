@@ -19,6 +19,7 @@
 #include "absl/strings/str_cat.h"
 #include "agent/model/document.h"
 #include "common/file.h"
+#include "common/text.h"
 
 namespace cuttle::kube {
 namespace {
@@ -132,13 +133,15 @@ absl::StatusOr<Credentials> AskPlugin(const ExecPlugin& plugin, const std::stop_
 
 absl::Status Read(const Material& material, std::string& out) {
   if (material.file.empty()) {
-    out = material.data;
+    out = NormalizeText(material.data);
     return absl::OkStatus();
   }
-  absl::StatusOr<std::string> content = ReadFile(material.file);
+  const absl::StatusOr<std::string> content = ReadFile(material.file);
   if (!content.ok()) return content.status();
-  if (content->empty()) return absl::UnavailableError(material.file.native() + " is empty");
-  out = *std::move(content);
+  out = NormalizeText(*content);
+  if (std::ranges::all_of(out, absl::ascii_isspace)) {
+    return absl::UnavailableError(material.file.native() + " is empty");
+  }
   return absl::OkStatus();
 }
 
@@ -188,8 +191,10 @@ absl::Status CredentialCache::Refresh(absl::Time now, const std::stop_token& sto
   }
 
   absl::StripAsciiWhitespace(&fresh.token);
-  if (std::ranges::any_of(fresh.token, absl::ascii_iscntrl)) {
-    return absl::InvalidArgumentError("the token is more than one line");
+  if (!std::ranges::all_of(fresh.token, absl::ascii_isgraph)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the token", config_.token.file.empty() ? "" : " in ", config_.token.file.native(),
+        " must be one word of ASCII, with no \"Bearer\" before it"));
   }
   current_ = std::make_shared<const Credentials>(std::move(fresh));
   read_at_ = now;

@@ -18,6 +18,7 @@ constexpr auto kPollInterval = 5s;
 // A quiet watch looks like a dead connection, except that the server ends it on time.
 constexpr auto kMinWatchTime = 20s;
 constexpr auto kWatchGrace = 5s;
+constexpr auto kCheckTimeout = 15s;
 
 constexpr std::string_view kMetadataList =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
@@ -47,19 +48,23 @@ Clock::duration Reflector::silence() const { return Clock::now() - last_contact_
 void Reflector::Run(const std::stop_token& stop) {
   Connection connection(cluster_, stop);
   Backoff backoff(200ms, 5s);
+  bool interrupted = false;
   for (Backoff::Duration wait = 0ms; SleepFor(wait, stop);) {
     absl::Status status;
     if (resource_version_.empty()) {
       status = List(connection);
       if (stop.stop_requested()) return;
       options_.on_list(status);
+      interrupted = false;
     }
     bool lasted = false;
     if (!resource_version_.empty()) {
+      if (interrupted) status = CheckVersionIsKnown(connection);
       const Clock::time_point began = Clock::now();
-      status = Watch(connection);
+      if (status.ok()) status = Watch(connection);
       if (stop.stop_requested()) return;
-      if (!status.ok() && !absl::IsUnavailable(status)) resource_version_.clear();
+      interrupted = absl::IsUnavailable(status);
+      if (!status.ok() && !interrupted) resource_version_.clear();
       lasted = Clock::now() - began > 1s;
     }
     Report(status);
@@ -124,6 +129,18 @@ absl::Status Reflector::ListPages(Connection& connection) {
       return absl::OkStatus();
     }
   }
+}
+
+// A server that comes back from a backup is behind us. It would accept a watch from our version and
+// stay silent until it got there, but it refuses a list.
+absl::Status Reflector::CheckVersionIsKnown(Connection& connection) const {
+  return connection
+      .Call({.path = absl::StrCat(CollectionPath(api_version_, options_.ns, kind_.plural),
+                                  "?resourceVersionMatch=NotOlderThan&limit=1&resourceVersion=",
+                                  Escape(resource_version_)),
+             .accept = kMetadataList,
+             .timeout = kCheckTimeout})
+      .status();
 }
 
 absl::Status Reflector::Watch(Connection& connection) {

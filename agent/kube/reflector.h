@@ -49,6 +49,7 @@ class Reflector {
   void Run(const std::stop_token& stop);
   absl::Status List(Connection& connection);
   absl::Status ListPages(Connection& connection);
+  absl::Status CheckVersionIsKnown(Connection& connection) const;
   absl::Status Watch(Connection& connection);
   absl::Status OnEvent(std::string_view line);
   void Note(const model::Node& object);

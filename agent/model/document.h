@@ -55,7 +55,8 @@ absl::StatusOr<std::string> DecodeText(std::string_view text);
 // Scalars are typed as kubectl types them. An error reads "LINE: what", to follow "FILE:".
 absl::StatusOr<std::vector<Node>> ParseDocuments(std::string_view text);
 
-// Parses one JSON value from the API server, leaving out `metadata.managedFields`.
+// Parses one JSON value from the API server, leaving out `metadata.managedFields` and what lies
+// well past kMaxNesting.
 absl::StatusOr<Node> ParseJson(std::string_view text);
 
 }  // namespace cuttle::model

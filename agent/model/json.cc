@@ -13,6 +13,11 @@ namespace {
 
 namespace ondemand = simdjson::ondemand;
 
+// The API server stores objects far deeper than we read, and one of them must not cost us the list
+// that it is in. What lies below this reads as null. An object begins at most two levels down in an
+// answer, so one that was cut is still over kMaxNesting, and is refused when it is decoded.
+constexpr size_t kMaxServerNesting = kMaxNesting + 3;
+
 // Reads the values of one text in order, counting lines as it goes.
 class JsonReader {
  public:
@@ -62,7 +67,8 @@ class JsonReader {
     if (type != ondemand::json_type::object && type != ondemand::json_type::array) {
       return ReadScalar(value, type, node);
     }
-    if (depth > kMaxNesting) {
+    if (from_server_ && depth > kMaxServerNesting) return true;
+    if (!from_server_ && depth > kMaxNesting) {
       error_ = TooDeep(line_);
       return false;
     }
