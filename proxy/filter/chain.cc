@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -84,20 +85,26 @@ bool Chain::Begin(Slots rule, Slots backend, size_t request_count) {
     const size_t size = hooks.state_size;
     void* const state =
         size == 0 ? nullptr : std::memset(AllocateAligned(request_.arena, size), 0, size);
-    const bool rerouted = extras_ && std::ranges::count(extras_->rerouters, config.name()) > 0;
     const bool skips = i >= request_count;
-    stages[i] = {{}, this, hold, &hooks, config.self(), state, i, skips, skips || rerouted};
+    stages[i] = {{}, this, hold, &hooks, config.self(), state, i, skips, skips};
     sees_request_body_ |= hooks.on_request_body != nullptr || hooks.on_request_trailers != nullptr;
     sees_response_body_ |=
         hooks.on_response_body != nullptr || hooks.on_response_trailers != nullptr;
   }
   stages_ = {stages, count};
+  if (extras_) SkipRerouters();
   return true;
+}
+
+void Chain::SkipRerouters() {
+  for (Stage& stage : stages_) {
+    stage.skips_request_head |= absl::c_linear_search(extras_->rerouters, stage.config().name());
+  }
 }
 
 bool Chain::Dismiss() {
   if (extras().rerouters.size() == kMaxReroutes) return false;
-  extras_->rerouters.push_back(request_.arena.Copy(rerouter_->hold->config->name()));
+  extras_->rerouters.push_back(request_.arena.Copy(rerouter_->config().name()));
   EndStages();
   request_lane_.Rewind();
   extras_->attributes.clear();
@@ -124,7 +131,7 @@ const Chain::Choices* Chain::choices() const { return extras_ ? &extras_->choice
 // --- For the lanes -----------------------------------------------------------------------------
 
 void Chain::Blame(const Stage& stage) {
-  if (culprit_.empty()) culprit_ = request_.arena.Copy(stage.hold->config->label());
+  if (culprit_.empty()) culprit_ = request_.arena.Copy(stage.config().label());
 }
 
 void Chain::Interrupt() {
@@ -281,14 +288,14 @@ bool Chain::SetBackend(const Stage& stage, std::string_view host, uint16_t port,
   } else {
     extras_->target = {.host = std::string(host),
                        .port = port,
-                       .refuse_local = stage.hold->config->reach().refuse_local};
+                       .refuse_local = stage.config().reach().refuse_local};
   }
   return true;
 }
 
 bool Chain::Call(Stage& stage, const cuttle_call& call, uint64_t tag) {
   if (ending_ || extras().errands.calls() == Errands::kMaxCalls) return false;
-  std::optional<Outgoing> outgoing = Outgoing::From(call, stage.hold->config->reach());
+  std::optional<Outgoing> outgoing = Outgoing::From(call, stage.config().reach());
   if (!outgoing) return false;
   extras_->errands.Call(
       {&stage, tag}, *std::move(outgoing),

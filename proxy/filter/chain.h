@@ -19,14 +19,17 @@ namespace cuttle::filter {
 
 // One filter's part in one request.
 struct Stage : cuttle_exchange {
+  [[nodiscard]] const Config& config() const { return *hold->config; }
+
   Chain* chain;
   Hold* hold;
   const cuttle_filter* hooks;
   void* self;
   void* state;
   uint32_t index;
-  // It is past a preflight's answer; it has sent the request to this rule.
+  // The request is a preflight, which is answered short of this filter.
   bool skips_request;
+  // The same, or this filter has seen the head already and sent the request to this rule.
   bool skips_request_head;
 };
 
@@ -172,6 +175,7 @@ class Chain {
   };
 
   Extras& extras();
+  void SkipRerouters();
   void EndStages();
   void Interrupt();
   bool LookUpBackend();

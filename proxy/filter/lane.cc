@@ -81,11 +81,14 @@ inline void Lane::OnHead(bool end) {
 
 void Lane::OnBody(std::string_view data, bool end) {
   if (phase_ == Phase::kClosed || replaced_) return;
-  if (phase_ == Phase::kBody && !backlog_ && !chain_.sees_body(side_)) {
-    owed_ -= std::ssize(data);
-    if (end) phase_ = Phase::kClosed;
-    return Forward(data, end, nullptr);
-  }
+  if (phase_ != Phase::kBody || backlog_ || chain_.sees_body(side_)) return FilterBody(data, end);
+  // No filter looks at the body, and nothing waits ahead of this piece.
+  owed_ -= std::ssize(data);
+  if (end) phase_ = Phase::kClosed;
+  Forward(data, end, nullptr);
+}
+
+void Lane::FilterBody(std::string_view data, bool end) {
   if (phase_ == Phase::kBody && !paused_ && !pumping_) {
     piece_ = {.data = data, .end = end, .at = first_};
     has_piece_ = true;
@@ -256,7 +259,7 @@ void Lane::Obey(cuttle_verdict verdict) {
     Replace(*std::exchange(backlog_->replacement, std::nullopt));
   const bool collect = std::exchange(wants_body_, false);
   if (verdict == CUTTLE_PAUSE && !collect) {
-    return Pause(current().hold->config->pause_timeout(), /*by_filter=*/true);
+    return Pause(current().config().pause_timeout(), /*by_filter=*/true);
   }
   if (paused_ || ticket_ != 0) Unpause();
 

@@ -104,6 +104,7 @@ class Lane {
   [[nodiscard]] int64_t& length() const;
 
   void OnHead(bool end);
+  void FilterBody(std::string_view data, bool end);
   void Pump();
   bool Step();
   void MoveHead();
