@@ -71,6 +71,8 @@ Resolver::~Resolver() {
 
 absl::Status Resolver::Open() {
   if (channel_ != nullptr) return absl::OkStatus();
+  static const int initialized = ares_library_init(ARES_LIB_INIT_ALL);
+  if (initialized != ARES_SUCCESS) return absl::UnavailableError(ares_strerror(initialized));
   ares_options options = {};
   options.sock_state_cb_data = this;
   options.sock_state_cb = [](void* data, int fd, int reading, int writing) {

@@ -1,16 +1,14 @@
 #include "proxy/upstream/directory.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/log/log.h"
 #include "proxy/upstream/hash.h"
+#include "proxy/upstream/renewal.h"
 
 namespace cuttle::upstream {
 namespace {
 
-constexpr io::Duration kShortestTtl = std::chrono::seconds(1);
-constexpr io::Duration kLongestTtl = std::chrono::minutes(5);
 // An address that is older may belong to someone else by now.
 constexpr io::Duration kLongestStaleness = std::chrono::seconds(30);
 
@@ -77,10 +75,9 @@ void Directory::OnAnswer(const Target& target, io::Resolver::Answer answer) {
   if (found == entries_.end()) return;
   Entry& entry = *found->second;
   entry.asking = false;
-  entry.expires = context_.loop().now() + std::clamp(answer.ttl, kShortestTtl, kLongestTtl);
-  // An outage of DNS says nothing about the name.
-  const bool outage = !answer.status.ok() && !absl::IsNotFound(answer.status);
-  Install(entry, outage ? entry.addresses : std::move(answer.addresses));
+  Renewal renewal = Renew(std::move(answer), entry.addresses);
+  entry.expires = context_.loop().now() + renewal.ttl;
+  Install(entry, std::move(renewal.addresses));
 
   // A waiter may look up other names, and so push this entry out.
   const std::shared_ptr<Cluster> cluster = entry.cluster;
@@ -95,7 +92,6 @@ void Directory::Install(Entry& entry, std::vector<io::Address> addresses) {
   std::erase_if(addresses, [&](const io::Address& address) {
     return (target.refuse_local && address.is_local()) || !io::HasRoute(address);
   });
-  std::ranges::sort(addresses);
   // Names that lead nowhere go first, so a flood of them pushes out no good one.
   addresses.empty() ? by_use_.PushFront(entry) : by_use_.PushBack(entry);
   if (entry.cluster && addresses == entry.addresses) return;

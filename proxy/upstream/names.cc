@@ -1,17 +1,11 @@
 #include "proxy/upstream/names.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "absl/log/log.h"
+#include "proxy/upstream/renewal.h"
 
 namespace cuttle::upstream {
-namespace {
-
-// The shorter is also the wait after a failure.
-constexpr io::Duration kShortestTtl = std::chrono::seconds(1);
-constexpr io::Duration kLongestTtl = std::chrono::minutes(5);
-
-}  // namespace
 
 void Names::Watch(const std::string& name, const std::string& user) {
   std::shared_ptr<Name>& entry = names_[name];
@@ -41,16 +35,15 @@ void Names::Resolve(const std::string& name) {
 }
 
 void Names::OnAnswer(const std::string& name, Name& entry, io::Resolver::Answer answer) {
-  entry.refresh->SetIn(std::clamp(answer.ttl, kShortestTtl, kLongestTtl));
   if (!answer.status.ok()) {
     LOG_EVERY_N_SEC(WARNING, 30) << "cannot resolve backend " << name << ": "
                                  << answer.status.message();
-    if (!absl::IsNotFound(answer.status)) answer.addresses = entry.addresses;
   }
-  std::ranges::sort(answer.addresses);
+  Renewal renewal = Renew(std::move(answer), entry.addresses);
+  entry.refresh->SetIn(renewal.ttl);
   const bool first = unanswered_.erase(name) > 0;
-  if (!first && answer.addresses == entry.addresses) return;
-  entry.addresses = std::move(answer.addresses);
+  if (!first && renewal.addresses == entry.addresses) return;
+  entry.addresses = std::move(renewal.addresses);
   for (const std::string& user : entry.users) changed_(user);
 }
 
