@@ -96,6 +96,7 @@ void Connection::OnReadable() {
   if (size > 0) return Receive({scratch.data(), static_cast<size_t>(size)});
   if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
   if (size < 0 || send_failed_ || state_ != State::kOpen) return Fail();
+  truncated_ = cipher_ != nullptr;  // A close_notify would have stopped the watch.
   in_ = Side::kEnding;
   readable_.Stop();
   OfferInput();

@@ -92,6 +92,8 @@ class Connection final : private Task {
   // Whether the writer should stop until OnDrained. True while connecting.
   [[nodiscard]] bool congested() const { return congested_; }
   [[nodiscard]] bool flushed() const { return output_.empty() && plain_.empty(); }
+  // Whether the input ended without TLS's close_notify, so that its tail may have been cut off.
+  [[nodiscard]] bool truncated() const { return truncated_; }
   // How many bytes the kernel has taken.
   [[nodiscard]] uint64_t sent() const { return sent_; }
 
@@ -131,6 +133,7 @@ class Connection final : private Task {
   bool congested_ = false;
   bool finishing_ = false;
   bool send_failed_ = false;
+  bool truncated_ = false;
   bool input_is_handshake_ = false;
   uint64_t sent_ = 0;
 

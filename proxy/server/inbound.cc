@@ -45,6 +45,9 @@ size_t Inbound::OnData(std::string_view data) {
     return ReadProxyHeader(data);
   } else if (stage_ == Stage::kClientHello) {
     ReadClientHello(data);
+  } else if (peer_.tls != nullptr) {
+    // RFC 9113, section 3.3: over TLS, only ALPN starts HTTP/2.
+    StartHttp(/*http2=*/false);
   } else {
     // "PRI " is a method that only HTTP/2's preface uses.
     constexpr std::string_view kHttp2 = h2::kPreface.substr(0, 4);

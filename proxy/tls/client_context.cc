@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "proxy/io/address.h"
 #include "proxy/tls/context.h"
 #include "proxy/tls/library.h"
@@ -15,9 +16,12 @@ X509_STORE* SystemStore() {
   static X509_STORE* const store = []() -> X509_STORE* {
     const char* const chosen = std::getenv("SSL_CERT_FILE");  // NOLINT(concurrency-mt-unsafe)
     Owned<X509_STORE> loaded(X509_STORE_new());
-    for (const char* path : {chosen, "/etc/ssl/certs/ca-certificates.crt",
-                             "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"}) {
-      if (path != nullptr && X509_STORE_load_locations(loaded.get(), path, nullptr) == 1) {
+    std::vector paths = {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                         "/etc/ssl/cert.pem"};
+    // If that one cannot be read, falling back would trust CAs that its owner left out.
+    if (chosen != nullptr && *chosen != '\0') paths = {chosen};
+    for (const char* path : paths) {
+      if (X509_STORE_load_locations(loaded.get(), path, nullptr) == 1) {
         return loaded.release();
       }
       ERR_clear_error();
@@ -30,7 +34,8 @@ X509_STORE* SystemStore() {
 absl::StatusOr<Owned<X509_STORE>> StoreFor(const std::vector<std::string_view>& cas) {
   if (!cas.empty()) return NewStore(cas);
   if (SystemStore() == nullptr) {
-    return absl::InvalidArgumentError("the system has no CA bundle. Name one in SSL_CERT_FILE");
+    return absl::InvalidArgumentError(
+        "the system's CA bundle cannot be read. Name one in SSL_CERT_FILE");
   }
   X509_STORE_up_ref(SystemStore());
   return Owned<X509_STORE>(SystemStore());
@@ -69,8 +74,10 @@ ClientContext::ClientContext() = default;
 ClientContext::~ClientContext() = default;
 
 absl::StatusOr<std::shared_ptr<const ClientContext>> ClientContext::Create(const Options& options) {
+  // Neither SNI nor a certificate has the dot of the root.
+  const std::string server_name(absl::StripSuffix(options.server_name, "."));
   std::vector<std::string> names = options.dns_names;
-  if (names.empty() && options.uris.empty()) names.push_back(options.server_name);
+  if (names.empty() && options.uris.empty()) names.push_back(server_name);
   if (!options.insecure && std::ranges::count(names, "") > 0) {
     return absl::InvalidArgumentError(
         "there is no name to check the backend's certificate against");
@@ -88,12 +95,12 @@ absl::StatusOr<std::shared_ptr<const ClientContext>> ClientContext::Create(const
   }
 
   std::shared_ptr<ClientContext> client(new ClientContext);
-  client->fingerprint_ = Fingerprint(
-      {options.server_name, Fingerprint(options.cas), Fingerprint({names.begin(), names.end()}),
-       Fingerprint({options.uris.begin(), options.uris.end()}), options.client_certificate.chain,
-       options.insecure ? "insecure" : ""});
+  client->fingerprint_ =
+      Fingerprint({server_name, Fingerprint(options.cas), Fingerprint({names.begin(), names.end()}),
+                   Fingerprint({options.uris.begin(), options.uris.end()}),
+                   options.client_certificate.chain, options.insecure ? "insecure" : ""});
   // SNI cannot carry an address.
-  if (!io::Address::ParseIp(options.server_name)) client->server_name_ = options.server_name;
+  if (!io::Address::ParseIp(server_name)) client->server_name_ = server_name;
   client->verifier_ =
       std::make_unique<Verifier>(*std::move(created), std::move(names), options.uris);
   SSL_CTX_set_cert_store(context, store->release());
@@ -110,7 +117,9 @@ std::unique_ptr<Session> ClientContext::Connect(std::string_view protocol) const
     const std::string list = static_cast<char>(protocol.size()) + std::string(protocol);
     SSL_set_alpn_protos(ssl, reinterpret_cast<const uint8_t*>(list.data()), list.size());
   }
-  return std::make_unique<Session>(ssl, shared_from_this());
+  auto session = std::make_unique<Session>(ssl, shared_from_this());
+  session->needs_http2_ = protocol == "h2";
+  return session;
 }
 
 }  // namespace cuttle::tls

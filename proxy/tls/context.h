@@ -26,7 +26,8 @@ class ServerContext {
   enum class ClientAuth : uint8_t { kNone, kOptional, kRequired };
 
   struct Options {
-    // Sessions resume only where this is the same, and never where a certificate is asked for.
+    // Sessions resume only where this and the server name are the same, and never where a
+    // certificate is asked for.
     std::string_view name;
     std::vector<KeyPair> certificates;
     ClientAuth client_auth = ClientAuth::kNone;
@@ -56,6 +57,7 @@ class ServerContext {
   ServerContext();
 
   std::vector<Certificate> certificates_;
+  std::string name_;
   // Empty unless a client certificate is required.
   std::string required_cas_;
 };
@@ -78,7 +80,8 @@ class ClientContext : public std::enable_shared_from_this<ClientContext> {
   static absl::StatusOr<std::shared_ptr<const ClientContext>> Create(const Options& options);
   ~ClientContext();
 
-  // `protocol` is offered by ALPN, unless it is empty.
+  // `protocol` is offered by ALPN, unless it is empty. The handshake fails if it is "h2" and the
+  // backend does not choose it (RFC 9113, section 3.2).
   [[nodiscard]] std::unique_ptr<Session> Connect(std::string_view protocol) const;
 
   // The same for contexts with the same options, whose connections can stand in for each other.

@@ -1,3 +1,8 @@
+// The replacement for EVP_PKEY_get0_EC_KEY exists in OpenSSL alone.
+#define OPENSSL_SUPPRESS_DEPRECATED
+
+#include <openssl/ec.h>
+
 #include <algorithm>
 #include <tuple>
 
@@ -20,6 +25,15 @@ int SelectHttpVersion(SSL* /*ssl*/, const uint8_t** selected, uint8_t* selected_
   return result == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_ALERT_FATAL;
 }
 
+// RFC 6066, section 3: a server that goes by the name says so in its hello.
+int AcknowledgeName(SSL* /*ssl*/, int* /*alert*/, void* /*data*/) { return SSL_TLSEXT_ERR_OK; }
+
+int AcceptAnyCertificate(int /*valid*/, X509_STORE_CTX* /*chain*/) {
+  // A bad signature leaves errors behind, and the next wait for input would pass for a failure.
+  ERR_clear_error();
+  return 1;
+}
+
 // Zero for a key that no client of ours can use.
 uint8_t KeyTypeOf(const EVP_PKEY* key) {
   switch (EVP_PKEY_id(key)) {
@@ -27,10 +41,13 @@ uint8_t KeyTypeOf(const EVP_PKEY* key) {
       return EVP_PKEY_bits(key) >= 2048 ? kRsa : 0;
     case EVP_PKEY_ED25519:
       return kEd25519;
-    case EVP_PKEY_EC:
-      if (EVP_PKEY_bits(key) == 256) return kP256;
-      if (EVP_PKEY_bits(key) == 384) return kP384;
-      return EVP_PKEY_bits(key) == 521 ? kP521 : 0;
+    case EVP_PKEY_EC: {
+      const EC_KEY* const ec = EVP_PKEY_get0_EC_KEY(key);
+      const int curve = ec == nullptr ? NID_undef : EC_GROUP_get_curve_name(EC_KEY_get0_group(ec));
+      if (curve == NID_X9_62_prime256v1) return kP256;
+      if (curve == NID_secp384r1) return kP384;
+      return curve == NID_secp521r1 ? kP521 : 0;
+    }
     default:
       return 0;
   }
@@ -93,7 +110,7 @@ absl::StatusOr<std::shared_ptr<const ServerContext>> ServerContext::Create(const
 
   std::shared_ptr<ServerContext> server(new ServerContext);
   if (required) server->required_cas_ = Fingerprint(options.client_cas);
-  const std::string session_scope = Fingerprint({options.name});
+  server->name_ = options.name;
 
   for (const KeyPair& pair : options.certificates) {
     absl::StatusOr<Owned<SSL_CTX>> loaded = LoadKeyPair(pair);
@@ -104,8 +121,7 @@ absl::StatusOr<std::shared_ptr<const ServerContext>> ServerContext::Create(const
     SSL_CTX* const context = loaded->get();
     if (options.tls13_only) SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION);
     if (options.http) SSL_CTX_set_alpn_select_cb(context, SelectHttpVersion, nullptr);
-    SSL_CTX_set_session_id_context(context, reinterpret_cast<const uint8_t*>(session_scope.data()),
-                                   session_scope.size());
+    SSL_CTX_set_tlsext_servername_callback(context, AcknowledgeName);
     // A resumed session skips the client's certificate, and could be renewed long past its expiry.
     if (options.client_auth != ClientAuth::kNone) {
       SSL_CTX_set_options(context, SSL_OP_NO_TICKET);
@@ -117,7 +133,7 @@ absl::StatusOr<std::shared_ptr<const ServerContext>> ServerContext::Create(const
     if (required) {
       SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
     } else if (options.client_auth == ClientAuth::kOptional) {
-      SSL_CTX_set_verify(context, SSL_VERIFY_PEER, [](int, X509_STORE_CTX*) { return 1; });
+      SSL_CTX_set_verify(context, SSL_VERIFY_PEER, AcceptAnyCertificate);
     }
     server->certificates_.push_back(
         {*std::move(loaded), DnsNames(context), KeyTypeOf(SSL_CTX_get0_privatekey(context))});
@@ -137,6 +153,9 @@ std::unique_ptr<Session> ServerContext::Accept(const ClientHello& hello) const {
       });
   SSL* const ssl = SSL_new(best->context.get());
   SSL_set_accept_state(ssl);
+  // RFC 6066, section 3: a session does not resume under another name.
+  const std::string scope = Fingerprint({name_, hello.server_name});
+  SSL_set_session_id_context(ssl, reinterpret_cast<const uint8_t*>(scope.data()), scope.size());
   auto session = std::make_unique<Session>(ssl, nullptr);
   session->checked_against_ = required_cas_;
   return session;

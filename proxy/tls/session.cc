@@ -10,11 +10,16 @@ namespace {
 
 constexpr int kRecordSize = 16 << 10;
 
+const char* ServerName(const SSL* ssl) {
+  const char* const name = SSL_get_servername(ssl, TLSEXT_NAMETYPE_host_name);
+  return name == nullptr ? "(unnamed)" : name;
+}
+
 }  // namespace
 
 BIO* Session::NewBio(Session* session) {
   static const BIO_METHOD* const method = [] {
-    BIO_METHOD* const memory = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "cuttle");
+    BIO_METHOD* const memory = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "cuttle");
     BIO_meth_set_read(memory, [](BIO* bio, char* out, int room) {
       std::string_view& received = static_cast<Session*>(BIO_get_data(bio))->received_;
       BIO_clear_retry_flags(bio);
@@ -60,8 +65,16 @@ Session::~Session() { SSL_free(ssl_); }
 io::Cipher::State Session::Decrypt(std::string_view received, io::Buffer& plain, io::Buffer& wire) {
   received_ = received;
   wire_ = &wire;
+  // SSL_get_error would blame this session for what a filter left in the thread's queue.
+  if (ERR_peek_error() != 0) ERR_clear_error();
   if (!established_) {
     if (const int result = SSL_do_handshake(ssl_); result != 1) return Failure(result);
+    if (needs_http2_ && protocol() != "h2") {
+      LOG_EVERY_N_SEC(WARNING, 10) << "backend " << ServerName(ssl_)
+                                   << " did not agree to HTTP/2 by ALPN. Enable h2 there, or "
+                                      "configure it as an HTTP/1.1 backend";
+      return State::kFailed;
+    }
     established_ = true;
   }
   // Each read takes a whole record, so nothing is left inside the library.
@@ -83,10 +96,8 @@ io::Cipher::State Session::Failure(int result) {
   if (SSL_is_server(ssl_) != 0) {
     VLOG(1) << "with a client, " << status.message();
   } else {
-    const char* const name = SSL_get_servername(ssl_, TLSEXT_NAMETYPE_host_name);
     const long verdict = SSL_get_verify_result(ssl_);
-    LOG_EVERY_N_SEC(WARNING, 10) << "with backend " << (name == nullptr ? "(unnamed)" : name)
-                                 << ", " << status.message()
+    LOG_EVERY_N_SEC(WARNING, 10) << "with backend " << ServerName(ssl_) << ", " << status.message()
                                  << "; its certificate: " << X509_verify_cert_error_string(verdict);
   }
   return State::kFailed;
@@ -97,6 +108,7 @@ bool Session::Encrypt(std::string_view plain, io::Buffer& wire) {
   if (plain.empty() || SSL_write(ssl_, plain.data(), static_cast<int>(plain.size())) > 0)
     return true;
   ERR_clear_error();
+  ended_ = true;  // SSL_shutdown must not follow a fatal error.
   return false;
 }
 

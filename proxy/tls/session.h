@@ -31,6 +31,7 @@ class Session final : public io::Cipher {
   const std::string& ClientCertificates();
 
  private:
+  friend class ClientContext;
   friend class ServerContext;
 
   static bio_st* NewBio(Session* session);
@@ -43,6 +44,7 @@ class Session final : public io::Cipher {
   io::Buffer* wire_ = nullptr;
   bool reading_ = false;
 
+  bool needs_http2_ = false;
   bool established_ = false;
   bool protested_ = false;
   bool ended_ = false;

@@ -1,3 +1,4 @@
+#include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
 
@@ -6,8 +7,9 @@
 
 #include "gtest/gtest.h"
 #include "proxy/tls/context.h"
+#include "proxy/tls/validate.h"
 
-// Only OpenSSL can be a client that renegotiates, and only it would go on after refusing one.
+// What only OpenSSL does: it renegotiates, knows other curves, and reads a stale error queue.
 namespace cuttle::tls {
 namespace {
 
@@ -18,8 +20,8 @@ std::string TakeAll(BIO* bio) {
 }
 
 // A certificate and its key, in one text.
-std::string SelfSigned() {
-  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(EVP_EC_gen("P-256"), EVP_PKEY_free);
+std::string SelfSigned(const char* curve = "P-256") {
+  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(EVP_EC_gen(curve), EVP_PKEY_free);
   const std::unique_ptr<X509, decltype(&X509_free)> certificate(X509_new(), X509_free);
   X509_gmtime_adj(X509_getm_notBefore(certificate.get()), 0);
   X509_gmtime_adj(X509_getm_notAfter(certificate.get()), 3600);
@@ -29,6 +31,41 @@ std::string SelfSigned() {
   PEM_write_bio_X509(pem.get(), certificate.get());
   PEM_write_bio_PrivateKey(pem.get(), key.get(), nullptr, nullptr, 0, nullptr, nullptr);
   return TakeAll(pem.get());
+}
+
+TEST(Validate, GoesByTheCurveAndNotByItsSize) {
+  for (const char* curve : {"P-256", "P-384", "P-521"}) {
+    const std::string pem = SelfSigned(curve);
+    EXPECT_TRUE(ValidateKeyPair(pem, pem).ok()) << curve;
+  }
+  for (const char* curve : {"secp256k1", "brainpoolP384r1"}) {
+    const std::string pem = SelfSigned(curve);
+    EXPECT_TRUE(ValidateKeyPair(pem, pem).status().message().starts_with("the key is not"))
+        << curve;
+  }
+}
+
+TEST(Session, IsNotFailedByErrorsThatOthersLeftOnItsThread) {
+  const std::string pem = SelfSigned();
+  absl::Status skipped;
+  const auto server =
+      ServerContext::Create({.certificates = {{pem, pem}}}, skipped).value()->Accept({});
+  const auto client = ClientContext::Create({.insecure = true}).value()->Connect("");
+  io::Buffer plain;
+  io::Buffer to_server;
+  io::Buffer to_client;
+  for (int i = 0; i < 2; ++i) {
+    client->Decrypt(to_client.view(), plain, to_server);
+    to_client.Clear();
+    server->Decrypt(to_server.view(), plain, to_client);
+    to_server.Clear();
+  }
+  ASSERT_TRUE(client->Encrypt("hello", to_server));
+  ERR_raise(ERR_LIB_USER, 1);
+  EXPECT_EQ(server->Decrypt(to_server.view().substr(0, 3), plain, to_client),
+            io::Cipher::State::kEstablished);
+  server->Decrypt(to_server.view().substr(3), plain, to_client);
+  EXPECT_EQ(plain.view(), "hello");
 }
 
 TEST(Session, FailsAtTheFirstAttemptToRenegotiate) {
