@@ -13,7 +13,7 @@ class Client::ClientStream final : public Stream {
  public:
   ClientStream(Client& client, const http::RequestHead& head, bool end,
                http::ResponseReceiver& receiver)
-      : Stream(client) {
+      : Stream(client), head_method_(head.method == "HEAD") {
     receiver_ = &receiver;
     http::Arena arena;
     Fields fields;
@@ -32,14 +32,24 @@ class Client::ClientStream final : public Stream {
 
  private:
   void OnHead(Block& block, bool end) override {
-    if (block.too_large) return Reset(NGHTTP2_CANCEL, Cause::kMalformedResponse);
+    if (block.too_large) return Reject(NGHTTP2_CANCEL);
+    if (block.malformed || block.status == 0) return Reject();
     http::RequestHead& fields = block.request->head;
     http::ResponseHead head{.status = block.status,
                             .content_length = fields.content_length,
                             .headers = std::move(fields.headers)};
-    has_head_ = !head.interim();
+    // RFC 9113, section 8.1.1.
+    if (head.interim()) {
+      if (end || head.content_length != http::kUnknownLength) return Reject();
+    } else {
+      owed_ = head_method_ || head.status == 204 || head.status == 304 ? 0 : head.content_length;
+      if (end && owed_ > 0) return Reject();
+      has_head_ = true;
+    }
     if (receiver_ != nullptr) static_cast<http::ResponseReceiver*>(receiver_)->OnHead(head, end);
   }
+
+  const bool head_method_;
 };
 
 Client::Client(io::EventLoop& loop, std::shared_ptr<Owner> owner)

@@ -31,7 +31,7 @@ std::optional<Cause> Complete(Block& block, bool end) {
     const std::string_view cookies =
         head.headers.Joined("cookie", block.request->arena, "; ").value_or("");
     head.headers.Remove(Field::kCookie);
-    head.headers.Add("cookie", cookies, Field::kCookie);
+    head.headers.Add("cookie", http::Trim(cookies), Field::kCookie);
   }
   return std::nullopt;
 }
@@ -46,8 +46,7 @@ class Server::ServerStream final : public Stream, private http::Responder {
   void OnHead(Block& block, bool end) override {
     has_head_ = true;
     // nghttp2 takes new streams until the GOAWAY has left, but that will tell the client that it
-    // may
-    // send them again.
+    // may send them again.
     if (id_ > server_.last_stream_) return Reset(NGHTTP2_REFUSED_STREAM, Cause::kRefused);
     server_.had_request_ = true;
     head_method_ = block.request->head.method == "HEAD";
@@ -121,6 +120,10 @@ void Server::Drain() {
   nghttp2_submit_ping(get(), NGHTTP2_FLAG_NONE, nullptr);
   drain_timer_.SetIn(kDrainGrace);
   FlushSoon();
+}
+
+void Server::OnPingAnswered() {
+  if (drain_timer_.pending()) RefuseNewStreams();
 }
 
 void Server::RefuseNewStreams() {

@@ -34,7 +34,7 @@ class Server final : public io::Session, private h2::Session {
   void OnClosed(io::Connection::Ending ending) override;
 
   void OnNewStream(int32_t id) override;
-  void OnPingAnswered() override { RefuseNewStreams(); }
+  void OnPingAnswered() override;
   void OnFlushed(bool sent_data) override;
 
   void RefuseNewStreams();

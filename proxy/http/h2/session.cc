@@ -20,6 +20,11 @@ constexpr size_t kMaxQueuedFrames = 2048;
 // connection gets this much of that work in its life.
 constexpr size_t kMaxExcessBytes = size_t{1} << 20;
 
+// nghttp2 counts useless frames, and among them those that were on their way when we reset their
+// stream. A client's allowance covers a full window of them for each of a thousand refused uploads.
+constexpr uint64_t kUselessFrameBurst = 16'000;
+constexpr uint64_t kUselessFramesPerSecond = 500;
+
 std::string_view View(const uint8_t* data, size_t size) {
   return {reinterpret_cast<const char*>(data), size};
 }
@@ -29,6 +34,38 @@ Session& Self(void* session) { return *static_cast<Session*>(session); }
 bool EndsStream(const nghttp2_frame& frame) {
   return (frame.hd.type == NGHTTP2_HEADERS || frame.hd.type == NGHTTP2_DATA) &&
          (frame.hd.flags & NGHTTP2_FLAG_END_STREAM) != 0;
+}
+
+// RFC 9113, sections 8.2 and 8.3. `block` has the fields that came before.
+bool FitsResponse(const Block& block, std::string_view name, http::Field field,
+                  std::string_view value) {
+  const http::Headers& before = block.request->head.headers;
+  if (name.starts_with(':')) {
+    const int64_t status = http::ParseDecimal(value).value_or(0);
+    return name == ":status" && block.status == 0 && before.size() == 0 && value.size() == 3 &&
+           status >= 100 && status != 101;
+  }
+  const auto bytes = [](std::string_view text) {
+    return reinterpret_cast<const uint8_t*>(text.data());
+  };
+  if (nghttp2_check_header_name(bytes(name), name.size()) == 0 ||
+      nghttp2_check_header_value_rfc9113(bytes(value), value.size()) == 0) {
+    return false;
+  }
+  switch (field) {
+    case http::Field::kContentLength:
+      return !before.Has(field) && http::ParseDecimal(value).has_value();
+    case http::Field::kTe:
+      return http::EqualsIgnoringCase(value, "trailers");
+    case http::Field::kConnection:
+    case http::Field::kKeepAlive:
+    case http::Field::kProxyConnection:
+    case http::Field::kTransferEncoding:
+    case http::Field::kUpgrade:
+      return false;
+    default:
+      return true;
+  }
 }
 
 }  // namespace
@@ -101,6 +138,16 @@ const nghttp2_session_callbacks* Session::Callbacks() {
         Self(self).OnFrameSent(*frame);
         return 0;
       });
+  // nghttp2 drops a response or trailers that are too large to send, and leaves the stream open.
+  nghttp2_session_callbacks_set_on_frame_not_send_callback(
+      callbacks, [](nghttp2_session* session, const nghttp2_frame* frame, int error, void*) {
+        if (error == NGHTTP2_ERR_FRAME_SIZE_ERROR && frame->hd.type == NGHTTP2_HEADERS &&
+            frame->headers.cat != NGHTTP2_HCAT_REQUEST) {
+          nghttp2_submit_rst_stream(session, NGHTTP2_FLAG_NONE, frame->hd.stream_id,
+                                    NGHTTP2_INTERNAL_ERROR);
+        }
+        return 0;
+      });
   return callbacks;
 }
 
@@ -110,6 +157,14 @@ Session::Session(io::Connection& connection, Role role) : connection_(connection
   CHECK_EQ(nghttp2_option_new(&options), 0);
   nghttp2_option_set_no_auto_window_update(options, 1);
   nghttp2_option_set_max_send_header_block_length(options, 4 * http::kMaxHeadBytes);
+  if (role == Role::kServer) {
+    nghttp2_option_set_glitch_rate_limit(options, kUselessFrameBurst, kUselessFramesPerSecond);
+  } else {
+    // Many clients share the connection, so none may end it: not by cancelling its own requests,
+    // and not by finding a malformed response, which nghttp2 would take for a connection error.
+    nghttp2_option_set_glitch_rate_limit(options, UINT64_MAX, UINT64_MAX);
+    nghttp2_option_set_no_http_messaging(options, 1);
+  }
   const auto create =
       role == Role::kServer ? nghttp2_session_server_new2 : nghttp2_session_client_new2;
   CHECK_EQ(create(&session_, callbacks, this, options), 0);
@@ -147,7 +202,7 @@ size_t Session::Receive(std::string_view data) {
   return data.size();
 }
 
-// nghttp2 has checked the field against RFC 9113, section 8.
+// nghttp2 has checked a request's fields against RFC 9113, section 8.
 void Session::OnHeader(std::string_view name, std::string_view value) {
   // Counted as HTTP/1 would write it, so that the limit is the same for both.
   const size_t size = name.size() + value.size() + 4;
@@ -165,9 +220,10 @@ void Session::OnHeader(std::string_view name, std::string_view value) {
     return;
   }
 
+  const http::Field field = pseudo ? http::Field::kOther : http::Classify(name);
+  if (role_ == Role::kClient && !FitsResponse(block_, name, field, value)) block_.malformed = true;
   value = arena.Copy(value);
   if (!pseudo) {
-    const http::Field field = http::Classify(name);
     head.headers.Add(arena.Copy(name), value, field);
     if (field == http::Field::kContentLength) {
       head.content_length = http::ParseDecimal(value).value_or(http::kUnknownLength);

@@ -76,11 +76,17 @@ nghttp2_ssize Stream::NextFrame(size_t room, uint32_t& flags) {
 void Stream::OnBlock(Block& block, bool end) {
   input_ended_ = end;
   if (!has_head_) return OnHead(block, end);
-  if (block.too_large) return Reset(NGHTTP2_ENHANCE_YOUR_CALM, http::Cause::kMalformedResponse);
+  if (block.too_large) return Reject(NGHTTP2_ENHANCE_YOUR_CALM);
+  if (block.malformed || block.status != 0 || !end || owed_ > 0) return Reject();
   if (receiver_ != nullptr) receiver_->OnTrailers(block.request->head.headers);
 }
 
 void Stream::OnData(std::string_view data) {
+  if (!has_head_) return Reject();
+  if (owed_ != http::kUnknownLength) {
+    if (std::ssize(data) > owed_) return Reject();
+    owed_ -= std::ssize(data);
+  }
   if (receiver_ != nullptr) receiver_->OnBody(data, /*end=*/false);
   if (paused_) {
     withheld_ += data.size();
@@ -91,6 +97,7 @@ void Stream::OnData(std::string_view data) {
 
 void Stream::OnEnd() {
   input_ended_ = true;
+  if (!has_head_ || owed_ > 0) return Reject();
   if (receiver_ != nullptr) receiver_->OnBody({}, /*end=*/true);
 }
 
@@ -112,6 +119,11 @@ void Stream::Close() {
   } else if (!input_ended_ || nghttp2_session_get_stream_local_close(session_.get(), id_) != 1) {
     Reset(NGHTTP2_CANCEL, http::Cause::kReset);
   }
+}
+
+void Stream::Reject(uint32_t code) {
+  Reset(code, session_.role_ == Session::Role::kServer ? http::Cause::kMalformedRequest
+                                                       : http::Cause::kMalformedResponse);
 }
 
 void Stream::Reset(uint32_t code, http::Cause cause) {

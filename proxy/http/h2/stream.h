@@ -38,6 +38,7 @@ struct Block {
   int status = 0;
   size_t bytes = 0;
   bool too_large = false;
+  bool malformed = false;
 };
 
 class Session;
@@ -61,6 +62,8 @@ class Stream : public http::Stream,
   const nghttp2_data_provider2* BodyProvider(bool end);
 
   void Reset(uint32_t code, http::Cause cause);
+  // The peer's message is malformed or too large.
+  void Reject(uint32_t code = NGHTTP2_PROTOCOL_ERROR);
 
   // A header block that is not trailers. Sets `has_head_` unless another is to follow.
   virtual void OnHead(Block& block, bool end) = 0;
@@ -68,6 +71,8 @@ class Stream : public http::Stream,
   Session& session_;
   int32_t id_ = 0;
   http::Receiver* receiver_ = nullptr;
+  // How much of a response's body is still to come. nghttp2 counts a request's.
+  int64_t owed_ = http::kUnknownLength;
   bool has_head_ = false;
 
  private:
