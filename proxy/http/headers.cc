@@ -76,7 +76,7 @@ Field Classify(std::string_view name) {
 
 void Headers::AddCopies(const Headers& others, Arena& arena) {
   for (const Header& header : others)
-    Add(arena.Copy(header.name), arena.Copy(header.value), header.field);
+    Add(arena.Copy(header.name), arena.Copy(header.value), header.field, header.sensitive);
 }
 
 std::optional<std::string_view> Headers::Get(Field field) const {

@@ -61,6 +61,8 @@ struct Header {
   std::string_view name;
   std::string_view value;
   Field field;
+  // Its sender kept it out of HPACK's table, and so must we (RFC 7541, section 7.1.3).
+  bool sensitive = false;
 };
 
 // Header fields in their order and spelling. The text is borrowed: from the request's arena, from
@@ -74,8 +76,8 @@ class Headers {
   [[nodiscard]] size_t size() const { return list_.size(); }
 
   void Add(std::string_view name, std::string_view value) { Add(name, value, Classify(name)); }
-  void Add(std::string_view name, std::string_view value, Field field) {
-    list_.push_back({name, value, field});
+  void Add(std::string_view name, std::string_view value, Field field, bool sensitive = false) {
+    list_.push_back({name, value, field, sensitive});
     present_ |= Bit(field);
   }
 

@@ -1,5 +1,6 @@
 #include "proxy/http/h2/server.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -30,8 +31,11 @@ std::optional<Cause> Complete(Block& block, bool end) {
   if (head.headers.Has(Field::kCookie)) {
     const std::string_view cookies =
         head.headers.Joined("cookie", block.request->arena, "; ").value_or("");
+    const bool sensitive = std::ranges::any_of(head.headers, [](const http::Header& header) {
+      return header.field == Field::kCookie && header.sensitive;
+    });
     head.headers.Remove(Field::kCookie);
-    head.headers.Add("cookie", http::Trim(cookies), Field::kCookie);
+    head.headers.Add("cookie", http::Trim(cookies), Field::kCookie, sensitive);
   }
   return std::nullopt;
 }

@@ -83,8 +83,9 @@ const nghttp2_session_callbacks* Session::Callbacks() {
       });
   nghttp2_session_callbacks_set_on_header_callback(
       callbacks, [](nghttp2_session*, const nghttp2_frame*, const uint8_t* name, size_t name_size,
-                    const uint8_t* value, size_t value_size, uint8_t, void* self) {
-        Self(self).OnHeader(View(name, name_size), View(value, value_size));
+                    const uint8_t* value, size_t value_size, uint8_t flags, void* self) {
+        Self(self).OnHeader(View(name, name_size), View(value, value_size),
+                            (flags & NGHTTP2_NV_FLAG_NO_INDEX) != 0);
         return Self(self).excess_bytes_ > kMaxExcessBytes ? NGHTTP2_ERR_CALLBACK_FAILURE : 0;
       });
   // Without this, nghttp2 may drop a malformed field and let the message pass.
@@ -203,7 +204,7 @@ size_t Session::Receive(std::string_view data) {
 }
 
 // nghttp2 has checked a request's fields against RFC 9113, section 8.
-void Session::OnHeader(std::string_view name, std::string_view value) {
+void Session::OnHeader(std::string_view name, std::string_view value, bool sensitive) {
   // Counted as HTTP/1 would write it, so that the limit is the same for both.
   const size_t size = name.size() + value.size() + 4;
   if (!block_.request || block_.too_large) {
@@ -224,7 +225,7 @@ void Session::OnHeader(std::string_view name, std::string_view value) {
   if (role_ == Role::kClient && !FitsResponse(block_, name, field, value)) block_.malformed = true;
   value = arena.Copy(value);
   if (!pseudo) {
-    head.headers.Add(arena.Copy(name), value, field);
+    head.headers.Add(arena.Copy(name), value, field, sensitive);
     if (field == http::Field::kContentLength) {
       head.content_length = http::ParseDecimal(value).value_or(http::kUnknownLength);
     }

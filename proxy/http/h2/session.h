@@ -67,7 +67,7 @@ class Session : private io::Task {
 
   void Run() override;
   [[nodiscard]] Stream* Find(int32_t id) const;
-  void OnHeader(std::string_view name, std::string_view value);
+  void OnHeader(std::string_view name, std::string_view value, bool sensitive);
   void OnFrame(const nghttp2_frame& frame);
   void OnFrameSent(const nghttp2_frame& frame);
   void Finish();

@@ -6,16 +6,17 @@
 
 namespace cuttle::h2 {
 
-void Fields::Add(std::string_view name, std::string_view value) {
+void Fields::Add(std::string_view name, std::string_view value, bool sensitive) {
   const auto bytes = [](std::string_view text) {
     return reinterpret_cast<uint8_t*>(const_cast<char*>(text.data()));
   };
-  fields_.push_back({bytes(name), bytes(value), name.size(), value.size(), NGHTTP2_NV_FLAG_NONE});
+  const uint8_t flags = sensitive ? NGHTTP2_NV_FLAG_NO_INDEX : NGHTTP2_NV_FLAG_NONE;
+  fields_.push_back({bytes(name), bytes(value), name.size(), value.size(), flags});
 }
 
 void Fields::Add(const http::Headers& headers) {
   for (const http::Header& header : headers) {
-    if (!http::IsPerHop(header.field)) Add(header.name, header.value);
+    if (!http::IsPerHop(header.field)) Add(header.name, header.value, header.sensitive);
   }
 }
 
@@ -49,7 +50,9 @@ void Stream::SendBody(std::string_view data, bool end) {
 
 void Stream::SendTrailers(const http::Headers& trailers) {
   for (const http::Header& header : trailers) {
-    if (!http::IsPerHop(header.field)) trailers_.emplace_back(header.name, header.value);
+    if (!http::IsPerHop(header.field)) {
+      trailers_.push_back({std::string(header.name), std::string(header.value), header.sensitive});
+    }
   }
   SendBody({}, /*end=*/true);
 }
@@ -64,7 +67,7 @@ nghttp2_ssize Stream::NextFrame(size_t room, uint32_t& flags) {
     if (!trailers_.empty()) {
       flags |= NGHTTP2_DATA_FLAG_NO_END_STREAM;
       Fields fields;
-      for (const auto& [name, value] : trailers_) fields.Add(name, value);
+      for (const auto& [name, value, sensitive] : trailers_) fields.Add(name, value, sensitive);
       nghttp2_submit_trailer(session_.get(), id_, fields.data(), fields.size());
     }
   }

@@ -18,7 +18,7 @@ namespace cuttle::h2 {
 // A header block on its way to nghttp2, which copies it and lowers the names' case.
 class Fields {
  public:
-  void Add(std::string_view name, std::string_view value);
+  void Add(std::string_view name, std::string_view value, bool sensitive = false);
   void Add(const http::Headers& headers);
   // Does nothing for an unknown length. At most once.
   void AddLength(int64_t length);
@@ -78,13 +78,19 @@ class Stream : public http::Stream,
  private:
   friend class Session;
 
+  struct Trailer {
+    std::string name;
+    std::string value;
+    bool sensitive;
+  };
+
   void OnBlock(Block& block, bool end);
   void OnData(std::string_view data);
   void OnEnd();
   nghttp2_ssize NextFrame(size_t room, uint32_t& flags);
 
   io::Buffer output_;
-  std::vector<std::pair<std::string, std::string>> trailers_;
+  std::vector<Trailer> trailers_;
   size_t withheld_ = 0;  // Window that goes back when the pause ends.
   bool paused_ = false;
   bool congested_ = false;
