@@ -102,6 +102,7 @@ ObjectPtr DecodeObject(Kind kind, const Node& document, std::string_view api_ver
   DecodeMetadata(root.Required("metadata"), *object);
   // What a newer Kubernetes adds to metadata and to its own kinds is not addressed to us.
   findings.unsupported.clear();
+  root["spec"].CheckNesting();
   object->spec = DecodeSpec(kind, root, api_version);
   if (kind < Kind::kService) object->unsupported = std::move(findings.unsupported);
   return object;

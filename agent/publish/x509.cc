@@ -4,6 +4,7 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
+#include "common/text.h"
 #include "openssl/pem.h"
 #include "openssl/x509v3.h"
 
@@ -19,8 +20,13 @@ constexpr absl::Duration kBackdating = absl::Hours(1);
 // Without this, OpenSSL would ask for a passphrase on the terminal.
 int NoPassphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; }
 
+// Left to itself, the library skips a block that follows a byte order mark.
 Owned<BIO> Reader(const std::string& pem) {
-  return Owned<BIO>(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())));
+  const std::string text = NormalizeText(pem);
+  Owned<BIO> bio(BIO_new(BIO_s_mem()));
+  BIO_write(bio.get(), text.data(), static_cast<int>(text.size()));
+  BIO_set_mem_eof_return(bio.get(), 0);
+  return bio;
 }
 
 std::string Contents(BIO* bio) {

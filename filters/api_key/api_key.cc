@@ -6,7 +6,6 @@
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "filters/auth/cache.h"
 #include "filters/auth/claims.h"
@@ -122,9 +121,7 @@ class ApiKey {
     in.Require("keyCredential");
     const std::string name = in.String("name");
     if (name.empty()) in.Fail("name", "is required");
-    // A Secret made from a file often ends in a newline, which no header can.
-    const auth::Digest digest =
-        auth::DigestOf({absl::StripAsciiWhitespace(in.Credential("keyCredential"))});
+    const auth::Digest digest = auth::DigestOf({in.TextCredential("keyCredential")});
     const absl::StatusOr<auth::IdentityPtr> identity =
         gate_.Identify({.id = absl::StrCat("apikey:", name),
                         .name = name,

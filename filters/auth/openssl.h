@@ -4,7 +4,10 @@
 #include <openssl/err.h>
 
 #include <memory>
+#include <string>
 #include <string_view>
+
+#include "common/text.h"
 
 namespace cuttle::filters::auth {
 
@@ -17,9 +20,13 @@ struct FreeWith {
 template <typename T, auto kFree>
 using Owned = std::unique_ptr<T, FreeWith<kFree>>;
 
-// `text` must outlast it.
-inline Owned<BIO, BIO_free> ReadFrom(std::string_view text) {
-  return Owned<BIO, BIO_free>(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
+// Left to itself, the library skips a block that follows a byte order mark.
+inline Owned<BIO, BIO_free> ReadFrom(std::string_view pem) {
+  const std::string text = NormalizeText(pem);
+  Owned<BIO, BIO_free> bio(BIO_new(BIO_s_mem()));
+  BIO_write(bio.get(), text.data(), static_cast<int>(text.size()));
+  BIO_set_mem_eof_return(bio.get(), 0);
+  return bio;
 }
 
 // For PEM readers, which would otherwise ask the terminal for the password of an encrypted block.

@@ -40,8 +40,7 @@ PolicyService::PolicyService(sdk::Config config, const ConfigReader& in, Kind ki
       health_(config, std::string(name())) {
   in.Require("url");
   if (in.Has("tokenCredential")) {
-    authorization_ =
-        absl::StrCat("Bearer ", absl::StripAsciiWhitespace(in.Credential("tokenCredential")));
+    authorization_ = absl::StrCat("Bearer ", in.TextCredential("tokenCredential"));
     if (!IsHeaderValue(authorization_)) in.Fail("tokenCredential", "holds a control character");
   }
   if (in.Has("requestHeaders")) request_headers_ = in.HeaderNames("requestHeaders");

@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "common/text.h"
 #include "filters/auth/cache.h"
 #include "filters/auth/gate.h"
 #include "filters/basic_auth/hash_pool.h"
@@ -66,7 +67,8 @@ class BasicAuth {
       : gate_(config, in, "basic_auth", Challenge(in.HeaderValue("realm", "Restricted"))),
         passwords_(std::make_shared<Passwords>(in)) {
     in.Require("htpasswdCredential");
-    absl::StatusOr<PasswordFile> file = PasswordFile::Parse(in.Credential("htpasswdCredential"));
+    absl::StatusOr<PasswordFile> file =
+        PasswordFile::Parse(NormalizeText(in.Credential("htpasswdCredential")));
     if (file.ok()) {
       passwords_->file = *std::move(file);
     } else {

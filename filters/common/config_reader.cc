@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/time.h"
+#include "common/text.h"
 #include "filters/common/http_text.h"
 
 namespace cuttle::filters {
@@ -184,6 +185,14 @@ std::string_view ConfigReader::Credential(std::string_view key) const {
     Fail(key, "names a credential that is empty");
   }
   return value.value_or("");
+}
+
+std::string ConfigReader::TextCredential(std::string_view key) const {
+  const std::string_view saved = Credential(key);
+  std::string text = NormalizeText(saved);
+  absl::StripAsciiWhitespace(&text);
+  if (text.empty() && !saved.empty()) Fail(key, "names a credential that is blank");
+  return text;
 }
 
 size_t ConfigReader::Choose(std::string_view key,

@@ -59,6 +59,9 @@ class ConfigReader {
   // The value of the credential that the key names, which must exist and not be empty. It lasts as
   // long as the config. Empty if the key is absent.
   [[nodiscard]] std::string_view Credential(std::string_view key) const;
+  // The same for a key, token or password, less what an editor or `echo` adds to the file that a
+  // Secret is made from.
+  [[nodiscard]] std::string TextCredential(std::string_view key) const;
 
   // The first choice is the default.
   template <typename T>

@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -60,8 +59,7 @@ class Introspection {
     }
 
     const std::string client = in.String("clientId");
-    const std::string_view secret =
-        absl::StripAsciiWhitespace(in.Credential("clientSecretCredential"));
+    const std::string secret = in.TextCredential("clientSecretCredential");
     if (!secret.empty()) in.Require("clientId");
     if (absl::StrContains(client, ':')) in.Fail("clientId", "must have ':' written as %3A");
     if (!client.empty()) {

@@ -75,7 +75,7 @@ StoreOptions ReadStore(sdk::Config config, const ConfigReader& in) {
     in.Fail("keyPrefix", "must have from 1 to 512 bytes");
   }
   options.username = in.String("username");
-  if (in.Has("passwordCredential")) options.password = in.Credential("passwordCredential");
+  if (in.Has("passwordCredential")) options.password = in.TextCredential("passwordCredential");
   if (!options.username.empty()) in.Require("passwordCredential");
   options.database = in.Int("database", 0, 0, INT32_MAX);
   options.timeout = in.Duration("timeout", 250ms, 1ms, 5s);

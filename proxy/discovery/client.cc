@@ -15,6 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/backoff.h"
 #include "common/file.h"
+#include "common/text.h"
 #include "cuttle/v1/discovery.grpc.pb.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/security/credentials.h"
@@ -60,7 +61,7 @@ absl::Status AddToken(const std::filesystem::path& file, grpc::ClientContext& co
   if (file.empty()) return absl::OkStatus();
   const absl::StatusOr<std::string> content = ReadFile(file);
   if (!content.ok()) return content.status();
-  const std::string_view token = absl::StripAsciiWhitespace(*content);
+  const std::string token(absl::StripAsciiWhitespace(NormalizeText(*content)));
   if (token.empty() || !std::ranges::all_of(token, absl::ascii_isgraph)) {
     return absl::FailedPreconditionError(file.native() + " does not hold a token");
   }
@@ -75,13 +76,13 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const Client::Options& optio
         std::pair{"proxy.key", &tls.pem_private_key}}) {
     if (!options.token_file.empty() && pem != &tls.pem_root_certs) continue;
     const std::filesystem::path path = options.tls_dir / name;
-    absl::StatusOr<std::string> content = ReadFile(path);
+    const absl::StatusOr<std::string> content = ReadFile(path);
     if (!content.ok()) return content.status();
+    *pem = NormalizeText(*content);
     // Given no CA, gRPC would trust the system's.
-    if (content->empty() || content->front() == '\0') {
+    if (pem->empty() || pem->front() == '\0') {
       return absl::FailedPreconditionError(path.native() + " is empty");
     }
-    *pem = *std::move(content);
   }
 
   grpc::ChannelArguments arguments;

@@ -3,6 +3,7 @@
 #include <openssl/sha.h>
 
 #include "absl/strings/str_cat.h"
+#include "common/text.h"
 
 namespace cuttle::tls {
 namespace {
@@ -13,9 +14,13 @@ constexpr const char* kCipherSuites =
     "ECDHE-ECDSA-CHACHA20-POLY1305:ECDHE-RSA-CHACHA20-POLY1305:"
     "ECDHE-ECDSA-AES256-GCM-SHA384:ECDHE-RSA-AES256-GCM-SHA384";
 
-Owned<BIO> ReadFrom(std::string_view text) {
-  return Owned<BIO>(
-      BIO_new_mem_buf(text.empty() ? "" : text.data(), static_cast<int>(text.size())));
+// Left to itself, the library skips a block that follows a byte order mark.
+Owned<BIO> ReadFrom(std::string_view pem) {
+  const std::string text = NormalizeText(pem);
+  Owned<BIO> bio(BIO_new(BIO_s_mem()));
+  BIO_write(bio.get(), text.data(), static_cast<int>(text.size()));
+  BIO_set_mem_eof_return(bio.get(), 0);
+  return bio;
 }
 
 // The default would ask on the terminal.
