@@ -1,0 +1,105 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	health "google.golang.org/grpc/health/grpc_health_v1"
+)
+
+// Before a proxy is measured, these see at the backend that it does the same work as the others.
+
+func fetch(transport *http.Transport, method, url, host string, body []byte) (string, *http.Response, error) {
+	defer transport.CloseIdleConnections()
+	var text []byte
+	var response *http.Response
+	// The second request shows whether the first one's connection to the backend was kept.
+	for range 2 {
+		request, err := http.NewRequest(method, url, bytes.NewReader(body))
+		if err != nil {
+			return "", nil, err
+		}
+		request.Host = host
+		if response, err = (&http.Client{Transport: transport, Timeout: time.Minute}).Do(request); err != nil {
+			return "", nil, err
+		}
+		text, err = io.ReadAll(response.Body)
+		if err = errors.Join(err, response.Body.Close()); err != nil {
+			return "", nil, err
+		}
+		if response.StatusCode != http.StatusOK {
+			return "", nil, fmt.Errorf("%s answered %s", url, response.Status)
+		}
+	}
+	return string(text), response, nil
+}
+
+func checkForwarding(transport *http.Transport, scheme, address, host, path string) (*http.Response, error) {
+	got, response, err := fetch(transport, "GET", scheme+"://"+address+path+"/check", host, nil)
+	if want := fmt.Sprintf("%s 127.0.0.1 %s %[1]s reused", host, scheme); err == nil && got != want {
+		err = fmt.Errorf("the backend saw %q, not %q", got, want)
+	}
+	return response, err
+}
+
+func checkHTTP1(address string) error {
+	_, err := checkForwarding(&http.Transport{}, "http", address, "bench.test", "")
+	return err
+}
+
+func checkRoute(address string, routes layout) error {
+	host, path := routes.of(0)
+	_, err := checkForwarding(&http.Transport{}, "http", address, host, path)
+	return err
+}
+
+func checkHTTP2(address string) error {
+	transport := &http.Transport{Protocols: &http.Protocols{}}
+	transport.Protocols.SetUnencryptedHTTP2(true)
+	_, err := checkForwarding(transport, "http", address, "bench.test", "")
+	return err
+}
+
+func checkTLS(address string) error {
+	response, err := checkForwarding(&http.Transport{TLSClientConfig: clientTLS()}, "https", address, "bench.test", "")
+	if err == nil && response.TLS.CipherSuite != tls.TLS_AES_128_GCM_SHA256 {
+		err = fmt.Errorf("it chose %s", tls.CipherSuiteName(response.TLS.CipherSuite))
+	}
+	return err
+}
+
+func checkGRPC(address string) error {
+	connection, err := grpc.NewClient(address,
+		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithAuthority("bench.test"))
+	if err != nil {
+		return err
+	}
+	_, err = health.NewHealthClient(connection).Check(context.Background(), &health.HealthCheckRequest{Service: "check"})
+	return errors.Join(err, connection.Close())
+}
+
+func checkRelay(address string) error {
+	_, _, err := fetch(&http.Transport{}, "GET", "http://"+address+"/", "bench.test", nil)
+	return err
+}
+
+func checkDownload(address string) error {
+	got, _, err := fetch(&http.Transport{}, "GET", "http://"+address+"/large", "bench.test", nil)
+	if err == nil && got != string(large) {
+		err = errors.New("the body differs from the file")
+	}
+	return err
+}
+
+func checkUpload(address string) error {
+	_, _, err := fetch(&http.Transport{}, "POST", "http://"+address+"/upload/check", "bench.test", large)
+	return err
+}

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"cuttle.dev/bench/measure"
+)
+
+// Each proxy has a port for each kind of work, so that a peer can be tuned for that work alone.
+type door int
+
+const (
+	httpDoor door = iota
+	httpsDoor
+	http2Door
+	largeDoor
+	tcpDoor
+	largeTCPDoor
+)
+
+type proxy struct {
+	name string
+	// That of its first door.
+	port    int
+	command func(door) []string
+	// It passes bytes on, and cannot do a proxy's work.
+	relay bool
+}
+
+func (p proxy) address(d door) string { return fmt.Sprintf("127.0.0.1:%d", p.port+int(d)) }
+
+func (p proxy) named(name string) proxy {
+	p.name = name
+	return p
+}
+
+var (
+	cuttle = cuttleWith("Cuttle", 8100, "", nil)
+
+	nginx = proxy{name: "nginx", port: 8200, command: func(door) []string { return nginxCommand("nginx.conf") }}
+
+	haproxy = proxy{name: "HAProxy", port: 8300, command: func(door) []string {
+		return []string{"haproxy", "-db", "-C", folder, "-f", "haproxy.cfg"}
+	}}
+)
+
+// One process, which is the worker.
+func nginxCommand(config string) []string {
+	prefix := filepath.Dir(filepath.Dir(measure.Must(exec.LookPath("nginx"))))
+	return []string{filepath.Join(prefix, "sbin/nginx"), "-e", "stderr", "-p", folder, "-c", config, "-g",
+		"daemon off; master_process off; user root root; pid " + config + ".pid; " +
+			"load_module " + filepath.Join(prefix, "lib/nginx/modules/ngx_stream_module.so;")}
+}
+
+// cuttleWith is `cuttle serve`, so the agent's threads and the metrics count too.
+func cuttleWith(name string, port int, config string, moreManifests func() []byte) proxy {
+	return proxy{name: name, port: port, command: func(door) []string {
+		own := measure.Must(os.MkdirTemp("", "cuttle"))
+		write := func(file string, content []byte) string {
+			measure.Check(os.WriteFile(filepath.Join(own, file), content, 0o600))
+			return filepath.Join(own, file)
+		}
+		gateway := strings.ReplaceAll(string(measure.Must(configs.ReadFile("config/cuttle.yaml"))),
+			"PORT", strconv.Itoa(port/10))
+		argv := []string{os.Getenv("CUTTLE_AGENT"), "serve", "--workers", "1",
+			"--admin", "127.0.0.1:0", "--inspect", "127.0.0.1:0", "--console", "127.0.0.1:0",
+			"--config", write("config.yaml", []byte("gateway: {max_connections: 12000}\n"+config)),
+			"--manifests", write("gateway.yaml", []byte(gateway)), "--manifests", filepath.Join(folder, "secret.json")}
+		if moreManifests != nil {
+			argv = append(argv, "--manifests", write("routes.json", moreManifests()))
+		}
+		return argv
+	}}
+}
+
+func floor(mode string, port int) proxy {
+	p := proxy{name: "floor on " + mode, port: port, relay: true}
+	p.command = func(d door) []string { return []string{os.Getenv("CUTTLE_FLOOR"), mode, p.address(d), backendAddress} }
+	return p
+}
+
+// An instance is a proxy that runs.
+type instance struct {
+	name, address string
+	process       *measure.Process
+	// Replaces the process with a new one.
+	restart func()
+}
+
+// start pins the whole process to the proxies' core, and returns once it does the row's work.
+func (p proxy) start(row row, wrapper ...string) *instance {
+	started := &instance{name: p.name, address: p.address(row.door)}
+	argv := slices.Concat([]string{"taskset", "--cpu-list", strconv.Itoa(proxyCPU)}, wrapper, p.command(row.door))
+	check := row.check
+	if p.relay {
+		check = checkRelay
+	}
+	launch := func() {
+		started.process = measure.Start(p.name, argv...)
+		started.process.Await(3*time.Minute, func() error { return check(started.address) })
+	}
+	started.restart = func() {
+		started.stop()
+		launch()
+	}
+	launch()
+	return started
+}
+
+func (i *instance) stop() { i.process.Stop() }
+
+func versions() string {
+	var all []string
+	for _, argv := range [][]string{{os.Getenv("CUTTLE_AGENT"), "version"}, {nginxCommand("")[0], "-v"}, {"haproxy", "-v"}} {
+		line, _, _ := strings.Cut(output(argv...), "\n")
+		line, _, _ = strings.Cut(line, " - ")
+		all = append(all, line)
+	}
+	return strings.Join(all, "; ")
+}
+
+func output(argv ...string) string {
+	out, err := exec.Command(argv[0], argv[1:]...).CombinedOutput()
+	if err != nil {
+		measure.Fatalf("%s: %v; docs/performance.md lists what the benchmark needs\n%s", argv[0], err, out)
+	}
+	return string(out)
+}
