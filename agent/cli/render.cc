@@ -3,10 +3,10 @@
 
 #include "absl/strings/str_format.h"
 #include "agent/cli/operator.h"
+#include "agent/model/contract.h"
 #include "agent/model/decode.h"
 #include "agent/operator/render/components.h"
 #include "agent/operator/render/variant.h"
-#include "agent/publish/contract.h"
 #include "agent/source/manifest_files.h"
 #include "common/file.h"
 #include "common/process.h"
@@ -61,8 +61,7 @@ void AddInstallation(const lifecycle::Settings& settings, lifecycle::Objects& ob
   add("Installation", "", "default", {"spec", "variant"}, lifecycle::Variants().front().name);
   add("GatewayClass", "", settings.gateway_class, {"spec", "controllerName"},
       model::kControllerName);
-  add("ConfigMap", settings.ns, publish::kTrustConfigMap, {"data", "ca.crt"},
-      "(the operator's CAs)");
+  add("ConfigMap", settings.ns, model::kTrustConfigMap, {"data", "ca.crt"}, "(the operator's CAs)");
 }
 
 }  // namespace

@@ -36,11 +36,11 @@ struct Profile {
 constexpr Profile kCa = {"ca", 0600, x509::kCa};
 constexpr Profile kAgent = {"agent",
                             0600,
-                            {kAgentName, x509::kLeafLife, "serverAuth",
+                            {model::kAgentName, x509::kLeafLife, "serverAuth",
                              "DNS:cuttle-agent,DNS:localhost,IP:127.0.0.1,IP:::1"}};
 // The proxy may run as another user of the same group.
 constexpr Profile kProxy = {
-    "proxy", 0640, {kProxyName, x509::kLeafLife, "clientAuth", "DNS:cuttle-proxy"}};
+    "proxy", 0640, {model::kProxyName, x509::kLeafLife, "clientAuth", "DNS:cuttle-proxy"}};
 
 // NAME.crt and NAME.key. Either may be missing.
 struct Pair {
@@ -143,8 +143,9 @@ absl::Status CheckAgent(const Pair& agent, absl::Time now) {
   if (certificate != agent.CertificateOfKey()) {
     return Unusable(agent.certificate_path, "lacks its key in agent.key");
   }
-  if (X509_check_host(certificate, kAgentName.data(), kAgentName.size(), 0, nullptr) != 1) {
-    return Unusable(agent.certificate_path, absl::StrCat("lacks the DNS name ", kAgentName));
+  if (X509_check_host(certificate, model::kAgentName.data(), model::kAgentName.size(), 0,
+                      nullptr) != 1) {
+    return Unusable(agent.certificate_path, absl::StrCat("lacks the DNS name ", model::kAgentName));
   }
   if (ExpiresBy(certificate, now)) return Unusable(agent.certificate_path, "has expired");
   return absl::OkStatus();

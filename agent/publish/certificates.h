@@ -4,7 +4,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "agent/publish/contract.h"
+#include "agent/model/contract.h"
 
 namespace cuttle::publish {
 

@@ -6,7 +6,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "agent/publish/contract.h"
+#include "agent/model/contract.h"
 #include "agent/publish/x509.h"
 
 namespace cuttle::publish {
@@ -25,7 +25,7 @@ Credentials Placeholder() {
 }  // namespace
 
 DedicatedPort::DedicatedPort(kube::Cluster& cluster)
-    : reviewer_(cluster, std::string(kTokenAudience)) {}
+    : reviewer_(cluster, std::string(model::kTokenAudience)) {}
 
 // The server waits for its calls, and some of those wait for a review.
 DedicatedPort::~DedicatedPort() { reviewer_.Stop(); }
@@ -47,13 +47,13 @@ absl::StatusOr<std::unique_ptr<DedicatedPort>> DedicatedPort::Start(const std::s
       kube::Reflector::Options{
           .kind = model::InfoOf(model::Kind::kSecret),
           .ns = ns,
-          .field_selector = absl::StrCat("metadata.name=", kAgentSecret),
+          .field_selector = absl::StrCat("metadata.name=", model::kAgentSecret),
           .on_change = [&port](const auto&, const model::Node* secret) { port.OnSecret(secret); },
           .on_list =
               [&port](const absl::Status& status) {
                 LOG_IF(INFO, status.ok() && port.credentials().cas.empty())
                     << "dedicated proxies must wait until the operator has made the Secret "
-                    << kAgentSecret;
+                    << model::kAgentSecret;
               },
       });
   return owned;
@@ -72,15 +72,16 @@ void DedicatedPort::OnSecret(const model::Node* secret) {
                                  std::pair("tls.key", &read.key), std::pair("ca.crt", &read.cas)}) {
     if (!absl::Base64Unescape((*secret)["data"][key].text, pem) ||
         !pem->starts_with("-----BEGIN")) {
-      LOG(ERROR) << "Secret " << kAgentSecret << " is not used: its " << key << " is not PEM";
+      LOG(ERROR) << "Secret " << model::kAgentSecret << " is not used: its " << key
+                 << " is not PEM";
       return;
     }
   }
   if (const absl::Status status = server_->SetCredentials(read); !status.ok()) {
-    LOG(ERROR) << "Secret " << kAgentSecret << " is not used: " << status.message();
+    LOG(ERROR) << "Secret " << model::kAgentSecret << " is not used: " << status.message();
     return;
   }
-  LOG(INFO) << "serving dedicated proxies with the certificate in Secret " << kAgentSecret;
+  LOG(INFO) << "serving dedicated proxies with the certificate in Secret " << model::kAgentSecret;
   const std::lock_guard lock(mutex_);
   credentials_ = std::move(read);
 }

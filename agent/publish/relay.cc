@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/log/log.h"
-#include "agent/publish/contract.h"
+#include "agent/model/contract.h"
 #include "common/backoff.h"
 #include "cuttle/v1/relay.grpc.pb.h"
 #include "grpcpp/create_channel.h"
@@ -43,7 +43,7 @@ void Relay::Run(const std::stop_token& stop) {
 absl::Status Relay::Share(const std::string& leader, const Credentials& credentials,
                           const std::stop_token& stop) {
   grpc::ChannelArguments arguments;
-  arguments.SetSslTargetNameOverride(std::string(kAgentName));
+  arguments.SetSslTargetNameOverride(std::string(model::kAgentName));
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // Despite its name, this is what limits a connection attempt.

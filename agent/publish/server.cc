@@ -122,7 +122,7 @@ class DiscoveryService final : public v1::Discovery::CallbackService {
       grpc::CallbackServerContext* context) override {
     auto* call = new SubscribeCall(publisher_);
     absl::StatusOr<std::string> slice = "";
-    if (absl::Status status = CheckName(*context, kProxyName); !status.ok()) slice = status;
+    if (absl::Status status = CheckName(*context, model::kProxyName); !status.ok()) slice = status;
     call->Begin(PeerAddress(*context), slice);
     return call;
   }
@@ -184,7 +184,7 @@ class RelayService final : public v1::Relay::CallbackService {
   grpc::ServerReadReactor<v1::Holdings>* Share(grpc::CallbackServerContext* context,
                                                v1::ShareResponse* /*response*/) override {
     auto* call = new ShareCall(publisher_);
-    if (const absl::Status status = CheckName(*context, kAgentName); status.ok()) {
+    if (const absl::Status status = CheckName(*context, model::kAgentName); status.ok()) {
       call->Read();
     } else {
       call->Finish(Refusal(PeerAddress(*context), status));

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
-#include "agent/publish/contract.h"
+#include "agent/model/contract.h"
 #include "agent/translate/gateway_class.h"
 #include "agent/translate/references.h"
 
@@ -145,7 +145,7 @@ PlannedListener PlanListener(const model::Object& owner, const model::Object& ga
   plan.refused = UnsupportedIn(owner, field, "UnsupportedValue", "The listener is not served.");
   // The proxy would take the port as soon as the agent restarted, and keep it from starting.
   if (exposure.dedicated_to.empty() && !exposure.service.empty() &&
-      plan.protocol != v1::Listener::PROTOCOL_UDP && publish::IsOwnPort(spec.port)) {
+      plan.protocol != v1::Listener::PROTOCOL_UDP && model::IsOwnPort(spec.port)) {
     plan.refused.push_back(
         {"PortUnavailable",
          absl::StrCat(

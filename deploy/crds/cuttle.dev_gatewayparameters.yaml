@@ -47,7 +47,7 @@ spec:
                   properties:
                     minReplicas: {type: integer, format: int32, minimum: 1}
                     maxReplicas: {type: integer, format: int32, minimum: 1}
-                    targetCPUUtilization:
+                    targetCPUUtilizationPercentage:
                       description: In percent of the request. By default, 70.
                       type: integer
                       format: int32

@@ -4,8 +4,8 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "agent/model/contract.h"
 #include "agent/operator/render/components.h"
-#include "agent/publish/contract.h"
 #include "agent/publish/x509.h"
 #include "openssl/err.h"
 #include "openssl/x509v3.h"
@@ -25,7 +25,7 @@ constexpr absl::Duration kExpiryWarning = absl::Hours(24 * 30);
 constexpr absl::Duration kRenewalCheck = absl::Hours(1);
 
 // An agent is also the leader's client.
-constexpr x509::Profile kAgent = {publish::kAgentName, x509::kLeafLife, "serverAuth,clientAuth",
+constexpr x509::Profile kAgent = {model::kAgentName, x509::kLeafLife, "serverAuth,clientAuth",
                                   "DNS:cuttle-agent"};
 
 struct KeyPair {
@@ -118,7 +118,7 @@ std::optional<Authority> UsersAuthority(const Inputs& inputs, const std::string&
 absl::Time RenderAgentPair(const Inputs& inputs, const Authority& ca, Unit& unit) {
   const std::string& ns = inputs.settings.ns;
   const absl::Time now = inputs.now;
-  const Node& old = inputs.objects.Get("Secret", ns, publish::kAgentSecret);
+  const Node& old = inputs.objects.Get("Secret", ns, model::kAgentSecret);
   KeyPair agent = KeyPair::Of(old);
   x509::Certificates trusted = x509::ReadCertificates(SecretValue(old, "ca.crt"));
 
@@ -148,11 +148,11 @@ absl::Time RenderAgentPair(const Inputs& inputs, const Authority& ca, Unit& unit
   }
 
   const std::string bundle = x509::ToPem(trusted);
-  Node& secret = unit.objects.emplace_back(agent.ToSecret(ns, publish::kAgentSecret));
+  Node& secret = unit.objects.emplace_back(agent.ToSecret(ns, model::kAgentSecret));
   Put(secret, {"data", "ca.crt"}, String(absl::Base64Escape(bundle)));
   Put(secret, {"metadata", "annotations", kSteppedAt},
       String(absl::FormatTime(absl::RFC3339_full, stepped_at, absl::UTCTimeZone())));
-  Put(unit.objects.emplace_back(NewObject(InfoOf(Kind::kConfigMap), ns, publish::kTrustConfigMap)),
+  Put(unit.objects.emplace_back(NewObject(InfoOf(Kind::kConfigMap), ns, model::kTrustConfigMap)),
       {"data", "ca.crt"}, String(bundle));
 
   if (current && trusted.size() == ca.anchors.size()) return now + kRenewalCheck;
@@ -176,7 +176,7 @@ Plan Render(const Inputs& inputs) {
     unit.partial = true;
   }
   const KeyPair agent =
-      KeyPair::Of(inputs.objects.Get("Secret", inputs.settings.ns, publish::kAgentSecret));
+      KeyPair::Of(inputs.objects.Get("Secret", inputs.settings.ns, model::kAgentSecret));
   unit.available = agent.matches() && !x509::ExpiresBy(agent.certificate(), inputs.now);
   return plan;
 }

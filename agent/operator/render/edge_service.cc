@@ -2,10 +2,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "agent/model/contract.h"
 #include "agent/operator/render/components.h"
 #include "agent/operator/render/survey.h"
 #include "agent/operator/render/variant.h"
-#include "agent/publish/contract.h"
 
 namespace cuttle::lifecycle {
 namespace {
@@ -19,7 +19,7 @@ std::set<ListenerPort> WantedPorts(const Inputs& inputs) {
     if (gateway.isolation != SurveyedGateway::Isolation::kShared) continue;
     for (const ListenerPort& port : gateway.ports) {
       // The agent refuses these, but its status may still be that of the listener's last port.
-      if (port.udp || !publish::IsOwnPort(port.number)) ports.insert(port);
+      if (port.udp || !model::IsOwnPort(port.number)) ports.insert(port);
     }
   }
   return ports;

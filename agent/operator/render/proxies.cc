@@ -7,8 +7,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "agent/model/contract.h"
 #include "agent/operator/render/overrides.h"
-#include "agent/publish/contract.h"
 #include "agent/translate/gateway_parameters.h"
 
 namespace cuttle::lifecycle {
@@ -82,7 +82,7 @@ class Renderer {
   Node Trust() {
     Node trust = New(InfoOf(Kind::kConfigMap));
     Put(trust, {"data"},
-        inputs_.objects.Get("ConfigMap", inputs_.settings.ns, publish::kTrustConfigMap)["data"]);
+        inputs_.objects.Get("ConfigMap", inputs_.settings.ns, model::kTrustConfigMap)["data"]);
     return trust;
   }
 
@@ -203,8 +203,8 @@ class Renderer {
     const auto flag = [&container](std::string_view name, std::string_view value) {
       if (!value.empty()) Append(container, {"args"}, String(absl::StrCat("--", name, "=", value)));
     };
-    flag("agent", settings.agent.empty() ? absl::StrCat(publish::kAgentName, ".", settings.ns,
-                                                        ".svc:", publish::kDedicatedPort)
+    flag("agent", settings.agent.empty() ? absl::StrCat(model::kAgentName, ".", settings.ns,
+                                                        ".svc:", model::kDedicatedPort)
                                          : settings.agent);
     flag("admin", absl::StrCat(":", admin_port));
     flag("workers", pod["workers"].text);
@@ -239,7 +239,7 @@ class Renderer {
     Node credentials = Map({{"name", String("credentials")}});
     Put(credentials, {"projected", "sources"},
         List({Map({{"configMap", Map({{"name", String(name_)}})}}),
-              Map({{"serviceAccountToken", Map({{"audience", String(publish::kTokenAudience)},
+              Map({{"serviceAccountToken", Map({{"audience", String(model::kTokenAudience)},
                                                 {"path", String("token")}})}})}));
     Append(pod, {"volumes"}, std::move(credentials));
     for (const Node& mount : installation_["mounts"].children) {
@@ -326,7 +326,7 @@ class Renderer {
     Node metric = Yaml(
         "{type: ContainerResource, containerResource: {name: cpu, container: proxy, target: "
         "{type: Utilization}}}");
-    const Node& target = wanted["targetCPUUtilization"];
+    const Node& target = wanted["targetCPUUtilizationPercentage"];
     Put(metric, {"containerResource", "target", "averageUtilization"},
         target.is_null() ? Integer(kDefaultCpuTarget) : target);
     Append(autoscaler, {"spec", "metrics"}, std::move(metric));

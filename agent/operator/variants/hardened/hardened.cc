@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "agent/model/contract.h"
 #include "agent/operator/render/variant.h"
-#include "agent/publish/contract.h"
 
 namespace cuttle::lifecycle {
 namespace {
@@ -83,7 +83,7 @@ from:
     podSelector: {matchExpressions: [{key: cuttle.dev/proxies, operator: Exists}]}
 )");
   Append(proxies, {"ports"},
-         Map({{"port", Integer(publish::kDedicatedPort)}, {"protocol", String("TCP")}}));
+         Map({{"port", Integer(model::kDedicatedPort)}, {"protocol", String("TCP")}}));
   Append(policy, {"spec", "ingress"}, std::move(proxies));
   return plan;
 }

@@ -3,7 +3,7 @@
 #include <string_view>
 
 // The names by which the agent, its proxies and the operator find and know each other.
-namespace cuttle::publish {
+namespace cuttle::model {
 
 // The DNS name in a certificate says which end of the discovery stream it is for.
 inline constexpr std::string_view kAgentName = "cuttle-agent";
@@ -20,4 +20,4 @@ constexpr bool IsOwnPort(int port) { return port >= 9901 && port <= 9909; }
 inline constexpr std::string_view kAgentSecret = "cuttle-agent-tls";
 inline constexpr std::string_view kTrustConfigMap = "cuttle-trust";
 
-}  // namespace cuttle::publish
+}  // namespace cuttle::model
