@@ -12,7 +12,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
-#include "re2/re2.h"
+#include "common/printable.h"
+#include "utf8_validity.h"
 
 namespace cuttle {
 namespace {
@@ -31,42 +32,23 @@ std::string_view LevelName(const absl::LogEntry& entry) {
   }
 }
 
-std::string TextEscaped(std::string_view text) {
-  std::string out;
-  for (const char c : text) {
-    if (absl::ascii_iscntrl(c)) {
-      absl::StrAppendFormat(&out, "\\x%02x", c);
-    } else {
-      out += c;
-    }
-  }
-  return out;
-}
-
 // A reader drops a line that is not UTF-8, so a stray byte becomes U+FFFD.
 std::string JsonEscaped(std::string_view text) {
-  static constexpr LazyRE2 kWideCharacter = {
-      R"(([\xC2-\xDF]|(?:\xE0[\xA0-\xBF]|[\xE1-\xEC\xEE\xEF][\x80-\xBF]|\xED[\x80-\x9F])|)"
-      R"((?:\xF0[\x90-\xBF]|[\xF1-\xF3][\x80-\xBF]|\xF4[\x80-\x8F])[\x80-\xBF])[\x80-\xBF])",
-      RE2::Latin1};
   std::string out;
-  while (!text.empty()) {
-    const char* start = text.data();
-    if (!absl::ascii_isascii(*start) && RE2::Consume(&text, *kWideCharacter)) {
-      out.append(start, text.data());
-      continue;
+  while (true) {
+    const size_t valid = utf8_range::SpanStructurallyValid(text);
+    for (const char c : text.substr(0, valid)) {
+      if (absl::ascii_iscntrl(c)) {
+        absl::StrAppendFormat(&out, "\\u%04x", c);
+      } else {
+        if (c == '"' || c == '\\') out += '\\';
+        out += c;
+      }
     }
-    text.remove_prefix(1);
-    if (!absl::ascii_isascii(*start)) {
-      out += "\\ufffd";
-    } else if (absl::ascii_iscntrl(*start)) {
-      absl::StrAppendFormat(&out, "\\u%04x", *start);
-    } else {
-      if (*start == '"' || *start == '\\') out += '\\';
-      out += *start;
-    }
+    if (valid == text.size()) return out;
+    out += "\\ufffd";
+    text.remove_prefix(valid + 1);
   }
-  return out;
 }
 
 class StandardErrorSink final : public absl::LogSink {
@@ -80,7 +62,7 @@ class StandardErrorSink final : public absl::LogSink {
         json_logs ? absl::StrFormat(R"({"time":"%s","level":"%s","message":"%s"}%c)", time,
                                     LevelName(entry), JsonEscaped(entry.text_message()), '\n')
                   : absl::StrFormat("%s %-5s %s\n", time, LevelName(entry),
-                                    TextEscaped(entry.text_message()));
+                                    Printable(entry.text_message()));
     std::fwrite(line.data(), 1, line.size(), stderr);
   }
 };
@@ -95,6 +77,7 @@ void InitLogging() {
 }
 
 absl::Status SetLogLevel(std::string_view level) {
+  if (level == "trace") level = "debug";
   if (level == "debug" || level == "info") {
     absl::SetMinLogLevel(absl::LogSeverityAtLeast::kInfo);
   } else if (level == "warn") {

@@ -12,9 +12,10 @@ TEST(Logging, WritesOneLineAnEntryAtOrAboveTheLevel) {
   ASSERT_TRUE(SetLogLevel("warn").ok());
   testing::internal::CaptureStderr();
   LOG(INFO) << "quiet";
-  LOG(WARNING) << "two\nlines";
+  LOG(WARNING) << "two\nlines \u009b\u00a9\xff\xc2";
   EXPECT_THAT(testing::internal::GetCapturedStderr(),
-              testing::MatchesRegex("[-0-9T:.]+Z warn  two\\\\x0alines\n"));
+              testing::MatchesRegex(R"([-0-9T:.]+Z warn  two\\x0alines \\x9b©\\xff\\xc2)"
+                                    "\n"));
 
   SetJsonLogs(true);
   testing::internal::CaptureStderr();

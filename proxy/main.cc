@@ -97,7 +97,7 @@ int Main(int argc, char** argv) {
       ->check(address);
   app.add_option("-l,--log-level", flags.log_level, "The least severe level to log")
       ->type_name("LEVEL")
-      ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
+      ->transform(CLI::IsMember({"trace", "debug", "info", "warn", "error"}, CLI::ignore_case));
   app.add_option("--log-format", flags.log_format, "How to write the log")
       ->type_name("FORMAT")
       ->check(CLI::IsMember({"text", "json"}));

@@ -45,6 +45,15 @@ CLI::Option* AddAddress(CLI::App& verb, const char* name, std::string& address, 
       ->check(CLI::Validator(CheckAddress, ""));
 }
 
+void AddLogging(CLI::App& verb, std::string& level, std::string& format) {
+  verb.add_option("-l,--log-level", level, "The least severe level to log")
+      ->type_name("LEVEL")
+      ->transform(CLI::IsMember({"trace", "debug", "info", "warn", "error"}, CLI::ignore_case));
+  verb.add_option("--log-format", format, "How to write the log")
+      ->type_name("FORMAT")
+      ->check(CLI::IsMember({"text", "json"}));
+}
+
 void AddInputs(CLI::App& verb, Agent::Options& options) {
   AddPath(verb.add_option("-c,--config", options.config_paths,
                           "A config file or a folder of them; later ones win"),
@@ -86,12 +95,7 @@ void AddServe(CLI::App& verb, Flags& flags) {
   verb.add_option("--edge-service", options.edge_service,
                   "The Service in our namespace that leads to the shared proxies")
       ->type_name("NAME");
-  verb.add_option("-l,--log-level", options.log_level, "The least severe level to log")
-      ->type_name("LEVEL")
-      ->transform(CLI::IsMember({"trace", "debug", "info", "warn", "error"}, CLI::ignore_case));
-  verb.add_option("--log-format", options.log_format, "How to write the log")
-      ->type_name("FORMAT")
-      ->check(CLI::IsMember({"text", "json"}));
+  AddLogging(verb, options.log_level, options.log_format);
   verb.footer(
       "Examples:\n"
       "  cuttle serve --manifests routes/\n"
@@ -213,9 +217,7 @@ void AddOperator(CLI::App& verb, OperatorOptions& options) {
                   "The Service in our namespace that gets the ports of shared Gateways")
       ->type_name("NAME");
   AddAddress(verb, "--admin", options.admin, "Where to serve probes");
-  verb.add_option("-l,--log-level", options.log_level, "The least severe level to log")
-      ->type_name("LEVEL")
-      ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
+  AddLogging(verb, options.log_level, options.log_format);
   verb.footer("Example:\n  cuttle operator --kubeconfig ~/.kube/config --edge-service cuttle\n");
 }
 
@@ -316,7 +318,6 @@ int Main(int argc, char** argv) {
   if (!options.embedded_proxy && options.tls_dir.empty()) {
     return Misuse("--proxy external requires --tls-dir, a folder that cuttle-proxy can read too.");
   }
-  if (options.log_level == "trace") options.log_level = "debug";
   return Serve(std::move(options));
 }
 

@@ -19,6 +19,7 @@ OperatorOptions::OperatorOptions()
 
 int RunOperator(OperatorOptions options) {
   CHECK_OK(SetLogLevel(options.log_level));
+  SetJsonLogs(options.log_format == "json");
   absl::StatusOr<kube::Config> cluster = kube::FindConfig(options.kubeconfig, "");
   if (!cluster.ok()) {
     LOG(ERROR) << cluster.status().message();

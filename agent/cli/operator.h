@@ -17,6 +17,7 @@ struct OperatorOptions {
   std::string kubeconfig;
   std::string admin = "127.0.0.1:9901";
   std::string log_level = "info";
+  std::string log_format = "text";
   std::vector<std::string> manifest_paths;
 };
 

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "agent/inspect/words.h"
+#include "common/printable.h"
 #include "google/protobuf/json/json.h"
 
 namespace cuttle::cli {
@@ -28,17 +29,7 @@ bool WantsColour() {
 }  // namespace
 
 std::string Paint(std::string_view text, Tone tone) {
-  std::string safe;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    // U+0080 to U+009F are controls too.
-    const bool wide = byte == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
-    if (byte < 0x20 || byte == 0x7F || wide) {
-      absl::StrAppendFormat(&safe, "\\x%02x", wide ? static_cast<unsigned char>(text[++i]) : byte);
-    } else {
-      safe += text[i];
-    }
-  }
+  std::string safe = Printable(text);
   static const bool colour = WantsColour();
   constexpr std::string_view kCodes[] = {"", "1", "2", "32", "31"};
   if (!colour || tone == Tone::kPlain) return safe;

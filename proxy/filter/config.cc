@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/printable.h"
 #include "cuttle/v1/filter.pb.h"
-#include "proxy/filter/host.h"
 #include "proxy/filter/module.h"
 #include "proxy/filter/validate.h"
 #include "proxy/io/duration.h"

@@ -4,14 +4,12 @@
 #include <chrono>
 
 #include "absl/log/log.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "common/printable.h"
 #include "proxy/filter/chain.h"
 #include "proxy/filter/text.h"
 #include "proxy/telemetry/filter_metrics.h"
-#include "utf8_validity.h"
 
 // Each entry unwraps its handle and passes on. What it promises is in cuttle_filter.h.
 namespace cuttle::filter {
@@ -27,12 +25,13 @@ Stage& Of(cuttle_exchange* x) { return *static_cast<Stage*>(x); }
 Chain& ChainOf(cuttle_exchange* x) { return *Of(x).chain; }
 Lane& LaneOf(cuttle_exchange* x) { return ChainOf(x).focus(); }
 
+std::string_view Bounded(cuttle_str message) { return View(message).substr(0, kMaxMessage); }
+
 void Log(int32_t level, cuttle_str message) {
   if (level <= CUTTLE_LOG_DEBUG) {
-    VLOG(1) << Printable(View(message));
+    VLOG(1) << Bounded(message);
   } else {
-    LOG(LEVEL(std::min<int>(level, CUTTLE_LOG_ERROR) - CUTTLE_LOG_INFO))
-        << Printable(View(message));
+    LOG(LEVEL(std::min<int>(level, CUTTLE_LOG_ERROR) - CUTTLE_LOG_INFO)) << Bounded(message);
   }
 }
 
@@ -41,7 +40,7 @@ cuttle_metric* Metric(cuttle_config* config, int32_t kind, cuttle_str name, cutt
   const std::string id = absl::StrReplaceAll(Of(config).id(), {{"-", "_"}});
   return reinterpret_cast<cuttle_metric*>(
       telemetry::FilterMetric::Define(absl::StrCat("cuttle_filter_", id, "_", View(name)),
-                                      Printable(View(help)), kind == CUTTLE_GAUGE));
+                                      Printable(Bounded(help)), kind == CUTTLE_GAUGE));
 }
 
 bool MayConnect(cuttle_config* config, cuttle_str ip) {
@@ -113,20 +112,6 @@ cuttle_str Body(cuttle_exchange* x, bool* whole) {
 
 }  // namespace
 
-std::string Printable(std::string_view message) {
-  std::string line;
-  for (message = message.substr(0, kMaxMessage); !message.empty();) {
-    const size_t valid = utf8_range::SpanStructurallyValid(message);
-    const size_t plain =
-        std::ranges::find_if(message.substr(0, valid), absl::ascii_iscntrl) - message.begin();
-    line += message.substr(0, plain);
-    if (plain == message.size()) break;
-    absl::StrAppendFormat(&line, "\\x%02x", static_cast<uint8_t>(message[plain]));
-    message.remove_prefix(plain + 1);
-  }
-  return line;
-}
-
 const cuttle_host kHost = {
     .size = sizeof(cuttle_host),
     .version = CUTTLE_ABI_VERSION,
@@ -143,7 +128,8 @@ const cuttle_host kHost = {
     .credential = [](cuttle_config* config,
                      cuttle_str name) { return ToC(Of(config).Credential(View(name))); },
     .may_connect = MayConnect,
-    .report = [](cuttle_config* config, cuttle_str message) { Of(config).Report(View(message)); },
+    .report = [](cuttle_config* config,
+                 cuttle_str message) { Of(config).Report(Bounded(message)); },
     .metric = Metric,
     .config_call = ConfigCall,
     .config_timer = [](cuttle_config* config, uint32_t delay,

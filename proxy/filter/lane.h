@@ -51,7 +51,6 @@ class Lane {
 
   // Whether the source should be held back.
   [[nodiscard]] bool paused() const { return paused_; }
-  [[nodiscard]] bool collecting() const { return collecting_; }
   // Whether the head has come and has not gone on.
   [[nodiscard]] bool at_head() const { return phase_ == Phase::kHead; }
 
