@@ -1,9 +1,7 @@
 #include <algorithm>
 #include <iterator>
-#include <map>
 #include <set>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <variant>
 
@@ -12,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "agent/inspect/answers.h"
+#include "agent/inspect/attempts.h"
 #include "agent/inspect/candidates.h"
 #include "agent/inspect/redact.h"
 #include "agent/inspect/values.h"
@@ -38,62 +37,6 @@ template <typename Set>
 std::string Some(const Set& items) {
   const auto end = std::ranges::next(items.begin(), kMaxListed, items.end());
   return absl::StrJoin(items.begin(), end, ", ") + (items.size() > kMaxListed ? " and more" : "");
-}
-
-// A trace through one socket of one set of proxies.
-struct Attempt {
-  [[nodiscard]] auto rank() const {
-    return std::tuple(trace.winner.route != nullptr, trace.broken == Trace::Break::kNone,
-                      trace.listener != nullptr,
-                      trace.listener != nullptr && !trace.listener->listener().hostname().empty());
-  }
-
-  Scene::Resources listeners;
-  Trace trace;
-};
-
-// Gateways that have proxies or addresses of their own may share a port and a hostname. The URL
-// does not say which is dialled, so each is tried. The likeliest comes first.
-std::vector<Attempt> TryEachSocket(const Scene& scene, const Question& question,
-                                   const std::string& gateway) {
-  std::map<std::pair<std::string_view, std::string_view>, Scene::Resources> sockets;
-  for (const v1::Resource* resource : scene.listeners()) {
-    const v1::Listener& listener = resource->listener();
-    const bool udp = listener.protocol() == v1::Listener::PROTOCOL_UDP;
-    if (listener.port() != question.port || udp != (question.scheme == Question::Scheme::kUdp))
-      continue;
-    if (listener.addresses().empty()) sockets[{listener.dedicated_to(), ""}].push_back(resource);
-    for (const std::string& address : listener.addresses()) {
-      sockets[{listener.dedicated_to(), address}].push_back(resource);
-    }
-  }
-  const auto is_dialled = [&](const auto& socket) {
-    return socket.first.second == question.address;
-  };
-  if (!question.address.empty() && std::ranges::any_of(sockets, is_dialled)) {
-    std::erase_if(sockets, std::not_fn(is_dialled));
-  }
-  absl::flat_hash_map<std::string_view, Scene::Resources> attached;
-  for (const v1::Resource* route : scene.routes()) {
-    for (const auto& attachment : route->route().attachments()) {
-      attached[attachment.listener()].push_back(route);
-    }
-  }
-
-  const auto is_wanted = [&](const v1::Resource* listener) {
-    return gateway.empty() || IsNamed(scene.GatewayOf(listener->listener().source()), gateway);
-  };
-  std::vector<Attempt> attempts;
-  for (const auto& [key, listeners] : sockets) {
-    if (std::ranges::none_of(listeners, is_wanted)) continue;
-    const auto routes_of = [&attached](const std::string& name) -> explain::Resources {
-      return attached[name];
-    };
-    attempts.push_back({listeners, explain::Follow(question, {listeners, routes_of, key.second,
-                                                              scene.settings()})});
-  }
-  std::ranges::stable_sort(attempts, std::greater(), &Attempt::rank);
-  return attempts;
 }
 
 Result ResultOf(Explanation::Outcome outcome, const explain::Answer& answer,

@@ -26,15 +26,6 @@ constexpr int kLastStatus = 599;
 constexpr size_t kMaxBodyBytes = 1 << 20;
 constexpr size_t kMaxHeaders = 64;
 
-// After the first two, the values of CUTTLE_CAUSE. A misspelt one would never fit, unnoticed.
-constexpr auto kCauses = std::to_array<std::string_view>(
-    {"backend",         "gateway",          "filter_reply",        "filter_failed",
-     "filter_timeout",  "route_reply",      "malformed_request",   "bad_path",
-     "no_route",        "failed_rule",      "no_backend",          "no_endpoint",
-     "breaker_open",    "out_of_resources", "backend_unreachable", "connect_timeout",
-     "backend_refused", "backend_reset",    "malformed_response",  "attempt_timeout",
-     "request_timeout", "idle_timeout"});
-
 constexpr auto kHeadersOfTheOldBody = std::to_array<std::string_view>(
     {"content-disposition", "content-encoding", "content-language", "content-location",
      "content-range", "content-type", "etag", "last-modified"});
