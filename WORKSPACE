@@ -57,3 +57,8 @@ prefix(
     name = "monitoring_packages",
     list = "//tools:packages/monitoring.txt",
 )
+
+prefix(
+    name = "nginx_packages",
+    list = "//tools:packages/nginx.txt",
+)
