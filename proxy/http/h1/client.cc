@@ -108,6 +108,8 @@ void Client::Complete(bool input_is_left) {
 
 void Client::OnEnd() {
   if (state_ != State::kBody || !reader_.until_close()) return connection_.Close();
+  // RFC 9112, section 9.8. What goes through a tunnel has its own way to end.
+  if (connection_.truncated() && !tunnel_) return connection_.Close();
   state_ = State::kComplete;
   receiver_->OnBody({}, /*end=*/true);
 }
