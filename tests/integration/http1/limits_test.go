@@ -41,6 +41,9 @@ func TestMalformedRequestIsRefusedAndNeverReachesABackend(t *testing.T) {
 		"space in Host":            h.Head("GET / HTTP/1.1", "Host: a b"),
 		"path in Host":             h.Head("GET / HTTP/1.1", "Host: a/b"),
 		"bad port in Host":         h.Head("GET / HTTP/1.1", "Host: a:x"),
+		"port without host":        h.Head("GET http://:80/ HTTP/1.1"),
+		"bad literal in Host":      h.Head("GET / HTTP/1.1", "Host: [zz]"),
+		"bad Host beside a URI":    h.Head("GET http://test/ HTTP/1.1", "Host: a b"),
 		"space before colon":       post("Transfer-Encoding : chunked"),
 		"space before first name":  post(" X: y"),
 		"no colon":                 post("X"),
@@ -98,6 +101,7 @@ func TestConnectIsNotATunnel(t *testing.T) {
 	if response.Status < 400 || backend.Connections.Load() != 0 {
 		t.Errorf("got %v, and the backend %d connections", response, backend.Connections.Load())
 	}
+	h.Equal(t, "Allow", response.Header["Allow"], []string{""})
 }
 
 func manyHeaders(n int) (headers []string) {

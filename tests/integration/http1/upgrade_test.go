@@ -44,3 +44,21 @@ func TestUpgradeToHTTP2IsNotForwarded(t *testing.T) {
 		}
 	}
 }
+
+func TestBackendMaySwitchOnlyToAProtocolThatWasOffered(t *testing.T) {
+	gateway, backend := scripted(t, h.Site{})
+	for protocols, status := range map[string]int{"WebSocket": 101, "chat/2": 101, "h2c": 502, "websocket, h2c": 502} {
+		client, server := relay(t, gateway, backend, h.Head("GET / HTTP/1.1", "Connection: upgrade", "Upgrade: chat/2, websocket"))
+		server.Send(h.Head("HTTP/1.1 101 Switching Protocols", "Connection: upgrade", "Upgrade: "+protocols))
+		h.Equal(t, protocols, client.ResponseHead().StatusCode, status)
+		client.Close()
+		server.Close()
+	}
+}
+
+func TestUpgradeRequiredSaysToWhat(t *testing.T) {
+	gateway, backend := scripted(t, h.Site{})
+	client, server := relay(t, gateway, backend, get)
+	server.Send(h.Head("HTTP/1.1 426 Upgrade Required", "Upgrade: websocket", "Content-Length: 0"))
+	h.Contains(t, "the response", client.Head(), "Connection: Upgrade\r\n", "Upgrade: websocket\r\n")
+}
