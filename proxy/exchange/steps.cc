@@ -54,10 +54,6 @@ Applied ApplyActions(const routing::Actions& actions, const routing::Match& matc
   const std::optional<std::string_view> edited =
       EditPath(edit, path, match.path.size(), request.arena);
   if (!edited) return {.refusal = Cause::kBadPath};
-  // Without a host there is no URI to send the client to.
-  if (redirect && redirect->hostname.empty() && request.head.authority.empty()) {
-    return {.refusal = Cause::kMalformedRequest};
-  }
   if (redirect) return {.location = RedirectLocation(*redirect, peer, *edited, request)};
   if (!actions.rewrite.authority.empty()) request.head.authority = actions.rewrite.authority;
   if (edit.kind != routing::PathEdit::Kind::kNone) request.head.path = *edited;

@@ -58,10 +58,10 @@ func TestHTTPSTargetNeedsTLSOrATrustedPeer(t *testing.T) {
 	h.Dial(t, secure.Addr).TLS(ca.ClientConfig("test")).Get("https://test/").Want(200)
 }
 
-func TestRedirectNeedsAHost(t *testing.T) {
+func TestRedirectNamesAHostAlsoIfTheRequestHadNone(t *testing.T) {
 	gateway, _ := echoing(t, h.Site{Rule: `actions {redirect {scheme: "https"}}`})
-	h.Dial(t, gateway.Addr).Send("GET / HTTP/1.0\r\n\r\n").Response().Want(400)
-	h.Equal(t, "Location", h.Dial(t, gateway.Addr).Get("/").Header.Get("Location"), "https://test/")
+	response := h.Dial(t, gateway.Addr).Send("GET / HTTP/1.0\r\n\r\n").Response()
+	h.Equal(t, "Location", response.Header.Get("Location"), "https://127.0.0.1/")
 }
 
 func TestRefusalOfHeadHasNoBody(t *testing.T) {
