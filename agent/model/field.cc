@@ -154,8 +154,10 @@ std::vector<Field> Field::Items(size_t max) const {
   if (node_->children.size() > max) {
     Invalid(absl::StrCat("has ", node_->children.size(), " items, and the limit is ", max, "."));
   }
-  items.reserve(node_->children.size());
+  items.reserve(std::min(node_->children.size(), max));
   for (const Node& item : node_->children) {
+    // The object is refused by now, and callers may compare each item with every other.
+    if (items.size() == max && findings_->origin == Origin::kFile) break;
     items.push_back({item, absl::StrCat(path_, "[", items.size(), "]"), item.line, *findings_});
     if (item.is_null()) items.back().Invalid("is empty.");
   }

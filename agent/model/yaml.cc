@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <istream>
 #include <optional>
-#include <sstream>
+#include <streambuf>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -99,6 +100,48 @@ std::string_view LikelyCause(std::string_view error, std::string_view text, int 
   return "";
 }
 
+// yaml-cpp reports nothing of a list or map in brackets that could be a key until it has scanned
+// all of it, and holds some 300 bytes for each token meanwhile. So no other limit can stop a file
+// of brackets before memory runs out. This input ends when the parser has read too far ahead.
+class BoundedInput final : public std::streambuf {
+ public:
+  // Every token has one of kMarks, or is next to one.
+  static constexpr size_t kMaxMarks = 1'000'000;
+  static constexpr std::string_view kMarks = "[]{},:?&*!#'\"";
+
+  explicit BoundedInput(std::string text) : text_(std::move(text)) {}
+
+  // The parser has reported a node.
+  void CatchUp(int line) {
+    if (cut()) return;
+    marks_ = 0;
+    line_ = line;
+  }
+
+  [[nodiscard]] bool cut() const { return marks_ > kMaxMarks; }
+
+  [[nodiscard]] absl::Status Error() const {
+    return ErrorAt(line_, absl::StrCat("a value on or after this line is over the limit of ",
+                                       kMaxMarks, " brackets, commas and other marks. Split it"));
+  }
+
+ private:
+  int_type underflow() override {
+    const std::string_view next = std::string_view(text_).substr(given_, 4096);
+    marks_ += std::ranges::count_if(next, [](char c) { return absl::StrContains(kMarks, c); });
+    if (next.empty() || cut()) return traits_type::eof();
+    char* const begin = &text_[given_];
+    setg(begin, begin, begin + next.size());
+    given_ += next.size();
+    return traits_type::to_int_type(*begin);
+  }
+
+  std::string text_;
+  size_t given_ = 0;
+  size_t marks_ = 0;
+  int line_ = 1;
+};
+
 // An exception is the only way to stop yaml-cpp from one of its callbacks.
 struct Refusal {
   absl::Status status;
@@ -111,6 +154,8 @@ void Require(absl::Status status) {
 // Builds trees from the parser's events. Unlike YAML::Node, it can count what aliases expand to.
 class TreeBuilder final : public YAML::EventHandler {
  public:
+  explicit TreeBuilder(BoundedInput& input) : input_(input) {}
+
   std::vector<Node> TakeDocuments() { return std::move(documents_); }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
@@ -211,6 +256,7 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   void Add(Node node, YAML::anchor_t anchor) {
+    input_.CatchUp(node.line);
     if (anchor != YAML::NullAnchor) anchors_[anchor] = Copy(node, node.line);
     if (open_.empty()) {
       if (!node.is_null()) documents_.push_back(std::move(node));
@@ -239,6 +285,7 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
+  BoundedInput& input_;
   std::vector<Node> documents_;
   std::vector<Frame> open_;
   absl::flat_hash_map<YAML::anchor_t, Node> anchors_;
@@ -250,8 +297,9 @@ class TreeBuilder final : public YAML::EventHandler {
 
 absl::StatusOr<std::vector<Node>> ParseYamlStream(const std::string& text) {
   // yaml-cpp lets a quote that is never closed swallow the rest of the file, but not an end marker.
-  std::istringstream stream(absl::StrCat(text, text.ends_with('\n') ? "" : "\n", "...\n"));
-  TreeBuilder builder;
+  BoundedInput input(absl::StrCat(text, text.ends_with('\n') ? "" : "\n", "...\n"));
+  std::istream stream(&input);
+  TreeBuilder builder(input);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
@@ -259,6 +307,7 @@ absl::StatusOr<std::vector<Node>> ParseYamlStream(const std::string& text) {
   } catch (const Refusal& refusal) {
     return refusal.status;
   } catch (const YAML::Exception& error) {
+    if (input.cut()) return input.Error();
     const int lines = static_cast<int>(std::ranges::count(text, '\n')) + !text.ends_with('\n');
     const int line = std::clamp(error.mark.line + 1, 1, lines);
     if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR) {
@@ -268,6 +317,7 @@ absl::StatusOr<std::vector<Node>> ParseYamlStream(const std::string& text) {
     const std::string what = error.msg.substr(0, error.msg.find(": "));
     return ErrorAt(line, absl::StrCat("invalid YAML: ", what, LikelyCause(what, text, line)));
   }
+  if (input.cut()) return input.Error();
   return builder.TakeDocuments();
 }
 

@@ -7,6 +7,8 @@
 #include <set>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -31,6 +33,7 @@ struct Substituted {
   std::vector<std::pair<std::string, model::Fault>> unset;
 };
 
+// Stops replacing once the text is over the limit on a file.
 Substituted Substitute(std::string_view text) {
   static constexpr LazyRE2 kVariable = {R"((\$\{([A-Za-z_]\w*)(:-[^}]*)?\}))"};
   Substituted result;
@@ -41,7 +44,8 @@ Substituted Substitute(std::string_view text) {
     std::string_view whole;
     std::string name;
     std::string_view fallback;
-    while (RE2::PartialMatch(line, *kVariable, &whole, &name, &fallback)) {
+    while (result.text.size() <= model::kMaxFileBytes &&
+           RE2::PartialMatch(line, *kVariable, &whole, &name, &fallback)) {
       result.text.append(line.data(), whole.data());
       line.remove_prefix(whole.data() + whole.size() - line.data());
       if (const char* value = std::getenv(name.c_str())) {
@@ -68,11 +72,12 @@ Substituted Substitute(std::string_view text) {
   return result;
 }
 
-void CollectUnset(const Node& node, std::string& out) {
-  for (const std::string* text : {&node.key, &node.text}) {
-    if (absl::StrContains(*text, kUnsetWord)) out += *text;
+void CollectUnset(const Node& node, absl::flat_hash_set<std::string_view>& words) {
+  static const RE2* const kWord = new RE2(absl::StrCat("(", kUnsetWord, R"(\d+_))"));
+  for (std::string_view text : {std::string_view(node.key), std::string_view(node.text)}) {
+    for (std::string_view word; RE2::FindAndConsume(&text, *kWord, &word);) words.insert(word);
   }
-  for (const Node& child : node.children) CollectUnset(child, out);
+  for (const Node& child : node.children) CollectUnset(child, words);
 }
 
 // toml++ quotes the text that it stumbles on, and that may be a secret which lacks its quotes.
@@ -116,17 +121,15 @@ void Shift(Node& node, int offset) {
 }
 
 void MergeByName(Node& base, Node later) {
-  const auto earlier = std::ssize(base.children);
+  absl::flat_hash_map<std::string, size_t> earlier;
+  for (size_t i = 0; i < base.children.size(); ++i)
+    earlier.emplace(base.children[i]["name"].text, i);
   for (Node& item : later.children) {
-    const auto end = base.children.begin() + earlier;
     // A name that `later` repeats is kept twice, for the decoder to report.
-    const auto same = std::find_if(base.children.begin(), end, [&](const Node& old) {
-      return old.line < later.line && old["name"].text == item["name"].text;
-    });
-    if (same == end) {
-      base.children.push_back(std::move(item));
+    if (const auto same = earlier.extract(item["name"].text)) {
+      base.children[same.mapped()] = std::move(item);
     } else {
-      *same = std::move(item);
+      base.children.push_back(std::move(item));
     }
   }
 }
@@ -192,12 +195,13 @@ void MergeMember(Node& base, Node later, const std::string& path) {
 }
 
 void MergeMaps(Node& base, Node later, const std::string& path) {
+  absl::flat_hash_map<std::string, size_t> earlier;
+  for (size_t i = 0; i < base.children.size(); ++i) earlier.emplace(base.children[i].key, i);
   for (Node& member : later.children) {
-    const auto old = std::ranges::find(base.children, member.key, &Node::key);
-    if (old == base.children.end()) {
-      base.children.push_back(std::move(member));
+    if (const auto old = earlier.find(member.key); old != earlier.end()) {
+      MergeMember(base.children[old->second], std::move(member), path + old->first);
     } else {
-      MergeMember(*old, std::move(member), path + old->key);
+      base.children.push_back(std::move(member));
     }
   }
 }
@@ -212,6 +216,11 @@ std::vector<model::Fault> ConfigLayers::Add(const std::string& file, std::string
   const absl::StatusOr<std::string> text = model::DecodeText(content);
   if (!text.ok()) return in_file({ToFault(text.status())});
   Substituted substituted = Substitute(*text);
+  if (substituted.text.size() > model::kMaxFileBytes) {
+    return in_file(
+        {{.message = absl::StrCat("with its variables replaced, the file is over the limit of ",
+                                  model::kMaxFileBytes >> 20, " MiB.")}});
+  }
 
   absl::StatusOr<Node> document = Parse(file, substituted.text);
   if (!document.ok()) {
@@ -227,11 +236,11 @@ std::vector<model::Fault> ConfigLayers::Add(const std::string& file, std::string
     return in_file({fault});
   }
 
-  std::string used;
+  absl::flat_hash_set<std::string_view> used;
   CollectUnset(*document, used);
   std::vector<model::Fault> faults;
   for (const auto& [word, fault] : substituted.unset) {
-    if (absl::StrContains(used, word)) faults.push_back(fault);
+    if (used.contains(word)) faults.push_back(fault);
   }
   if (!faults.empty()) return in_file(std::move(faults));
 

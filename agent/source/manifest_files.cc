@@ -39,7 +39,13 @@ class Lister {
  private:
   // Resolves `path` a step at a time, because a change to any step changes what it means: that is
   // how a ConfigMap's mount is updated.
-  fs::path Follow(fs::path at, const fs::path& path, int links = 0) {
+  fs::path Follow(fs::path at, const fs::path& path) {
+    int links = 0;
+    return Follow(std::move(at), path, links);
+  }
+
+  // `links` counts all on the way, and not the depth: a link can name itself more than once.
+  fs::path Follow(fs::path at, const fs::path& path, int& links) {
     for (const fs::path& step : path) {
       if (step.empty() || step == ".") continue;
       if (step.is_absolute() || step == "..") {
@@ -49,7 +55,7 @@ class Lister {
       if (observer_) observer_(at, step);
       std::error_code not_a_link;
       const fs::path target = fs::read_symlink(at / step, not_a_link);
-      at = not_a_link || links == kMaxLinks ? at / step : Follow(at, target, links + 1);
+      at = not_a_link || ++links > kMaxLinks ? at / step : Follow(at, target, links);
     }
     return at;
   }

@@ -17,6 +17,10 @@ using PathKind = Match::Specificity::Path;
 // The trie recurses once a segment.
 constexpr size_t kMaxPathSize = 4096;
 
+// At worst a match costs a step for each instruction and each byte, and the worker serves nothing
+// else meanwhile. A header's longest value, 4,096 characters, fits as plain text.
+constexpr int kMaxRegexInstructions = 5000;
+
 absl::StatusOr<Pattern> CompilePattern(const std::string& text, bool is_regex) {
   if (!is_regex) return Pattern{text};
   auto regex = CompileRegex(text, /*captures=*/false);
@@ -151,6 +155,11 @@ absl::StatusOr<std::shared_ptr<const RE2>> CompileRegex(const std::string& text,
   if (!regex->ok()) {
     return absl::InvalidArgumentError(
         absl::StrCat("'", text, "' is not a valid RE2 expression: ", regex->error()));
+  }
+  if (regex->ProgramSize() > kMaxRegexInstructions) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "'", text, "' compiles to ", regex->ProgramSize(), " instructions, and the limit is ",
+        kMaxRegexInstructions, ". Use smaller counts in {}"));
   }
   return regex;
 }
