@@ -1,8 +1,10 @@
+#include <cstdlib>
 #include <string>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "proxy/tls/client_hello.h"
+#include "proxy/tls/context.h"
 #include "proxy/tls/validate.h"
 
 // Handshakes are tested against other TLS stacks, in tests/integration/tls.
@@ -69,6 +71,13 @@ TEST(Validate, SaysWhatIsWrongWithoutQuotingIt) {
   EXPECT_THAT(
       ValidateCaBundle("-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n").message(),
       testing::StartsWith("certificate 1 is malformed"));
+}
+
+// The bundle is read once a process, so no other test here may use it.
+TEST(ClientContext, TrustsNoOtherBundleInPlaceOfTheChosenOne) {
+  setenv("SSL_CERT_FILE", "/no/such/bundle.pem", 1);  // NOLINT(concurrency-mt-unsafe)
+  EXPECT_THAT(ClientContext::Create({.server_name = "a.test"}).status().message(),
+              testing::HasSubstr("SSL_CERT_FILE"));
 }
 
 TEST(Library, IsTheOneThatTheBuildAskedFor) {
