@@ -20,6 +20,7 @@ static bool on_config(cuttle_config* config, cuttle_str json, void** self) {
   unsigned milliseconds = 0;
   int used = 0;
   // A real filter would use a JSON library.
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): five digits cannot overflow.
   if (sscanf(json.data, " { \"milliseconds\" : %5u } %n", &milliseconds, &used) != 1 ||
       (size_t)used != json.size || milliseconds > 5000) {
     host->report(config, CUTTLE_STR("the config must be {\"milliseconds\": N}, with N up to 5000"));
