@@ -1,0 +1,4 @@
+apiVersion: v1
+kind: Service
+metadata: {name: payments}
+spec: {ports: [{name: https, port: 443}]}
