@@ -124,6 +124,7 @@ TEST(Document, GivesTheLineOfASyntaxError) {
 TEST(Document, NamesTheSlipsThatCannotBeSeen) {
   EXPECT_THAT(Parse("a:\n\tb: 1\n"), HasSubstr("not tabs"));
   EXPECT_THAT(Parse("a:\u00A01\nb: 2\n"), HasSubstr("no-break space"));
+  EXPECT_THAT(Parse("a:\n\u00A0\u00A0b: 1\n"), StartsWith("2: replace the no-break space"));
   EXPECT_THAT(Parse("```yaml\na: 1\n```\n"), HasSubstr("Markdown fence"));
   EXPECT_THAT(Parse("// note\n{\n\"a\": 1}"), HasSubstr("JSON has none"));
 }

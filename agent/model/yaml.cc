@@ -175,6 +175,10 @@ class TreeBuilder final : public YAML::EventHandler {
                 const std::string& value) override {
     Node node{.type = Node::Type::kString, .line = mark.line + 1, .text = value};
     if (tag == "?" || tag.ends_with(":int") || tag.ends_with(":float") || tag.ends_with(":bool")) {
+      // YAML takes it for text, so a line that it indents would be a key of the map above.
+      if (value.starts_with("\u00A0")) {
+        Require(ErrorAt(node.line, "replace the no-break space with a plain one"));
+      }
       if (!AwaitsKey()) Resolve(node);
     } else if (tag != "!" && !tag.ends_with(":str")) {
       Require(

@@ -212,6 +212,7 @@ TEST(ConfigFile, QuotesNoSecretThatLacksItsQuotes) {
 }
 
 TEST(ConfigFile, RefusesWhatIsNotAConfigFile) {
+  EXPECT_THAT(Lines(Parse("[gateway]\nworkers = 1\n").faults), ElementsAre(HasSubstr("TOML")));
   EXPECT_THAT(Lines(Parse("a: 1\na: 2\n").faults), ElementsAre(StartsWith("c.yaml:2: ")));
   EXPECT_THAT(Lines(Parse("[a]").faults), ElementsAre(HasSubstr("must be a map")));
   EXPECT_THAT(Lines(Parse("{apiVersion: v1, kind: Service}").faults),

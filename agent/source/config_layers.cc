@@ -110,6 +110,9 @@ absl::StatusOr<Node> Parse(std::string_view file, std::string_view text) {
   if (root.Find("apiVersion") != nullptr && root.Find("kind") != nullptr) {
     return refuse(root, "this is a manifest, not a config file. Pass it with --manifests.");
   }
+  if (root.type == Node::Type::kList) {
+    return refuse(root, "must be a map of keys to values. If it is TOML, end its name in .toml.");
+  }
   if (documents->size() > 1) return refuse((*documents)[1], "a config file is one document.");
   if (root.type != Node::Type::kMap) return refuse(root, "must be a map of keys to values.");
   return std::move(root);
