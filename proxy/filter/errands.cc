@@ -155,7 +155,7 @@ class Errands::Callout final : public io::Linked<Callout>,
 
   void Keep(const http::Headers& headers) {
     http::Arena& arena = outgoing_.request->arena;
-    for (const auto& [name, value, field] : headers) {
+    for (const auto& [name, value, field, sensitive] : headers) {
       if (!http::IsPerHop(field))
         headers_.push_back({ToC(arena.Copy(name)), ToC(arena.Copy(value))});
     }

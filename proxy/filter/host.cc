@@ -79,7 +79,7 @@ size_t Headers(cuttle_exchange* x, cuttle_fields fields, cuttle_header* out, siz
   const http::Headers* const headers = ChainOf(x).Fields(Of(x), fields);
   if (headers == nullptr) return 0;
   size_t count = 0;
-  for (const auto& [name, value, field] : *headers) {
+  for (const auto& [name, value, field, sensitive] : *headers) {
     if (http::IsPerHop(field)) continue;
     if (count < capacity) out[count] = {ToC(name), ToC(value)};
     ++count;
