@@ -45,6 +45,29 @@ func TestBackendCertificateIsCheckedAgainstTheCAsAndNames(t *testing.T) {
 	h.Get(t, gateway.URL).Want(502)
 }
 
+func TestBackendNameMayEndInADot(t *testing.T) {
+	t.Parallel()
+	ca := h.NewCA(t)
+	backend := h.NewBackendWith(t, "secure", h.BackendOptions{TLS: ca.Issue("backend.test").ServerConfig()})
+	gateway := startWithOneWorker(t, backend, h.Secret("ca", ca.PEM, ""))
+	gateway.Apply(h.Cluster("site", `tls {server_name: "backend.test." cas: "ca"}`))
+	h.Equal(t, "SNI", h.Get(t, gateway.URL).Echo().ServerName, "backend.test")
+}
+
+func TestHTTP2IsNotSpokenToABackendThatDidNotChooseIt(t *testing.T) {
+	t.Parallel()
+	ca, backend := h.NewCA(t), h.Listen(t)
+	gateway := h.Site{Others: []h.Resource{h.Secret("ca", ca.PEM, "")},
+		Cluster: h.HTTP2.Cluster() + `tls {server_name: "backend.test" cas: "ca"}`}.Start(t, backend.Addr)
+	client := h.Dial(t, gateway.Addr).Send(h.Head("GET / HTTP/1.1"))
+	config := ca.Issue("backend.test").ServerConfig()
+	config.NextProtos = nil
+	if n, _ := tls.Server(backend.Accept(), config).Read(make([]byte, 1)); n > 0 {
+		t.Fatal("the backend was sent a preface")
+	}
+	client.Response().Want(502)
+}
+
 func TestExpiredBackendCertificateIsRefused(t *testing.T) {
 	t.Parallel()
 	ca := h.NewCA(t)

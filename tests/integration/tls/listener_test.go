@@ -110,6 +110,16 @@ func TestVersionsAndALPN(t *testing.T) {
 	h.Must(t, e.try(e.ca.ClientConfig("new.test")))
 }
 
+func TestHTTP2PrefaceWithoutALPNIsRefused(t *testing.T) {
+	e := newEdge(t)
+	e.Apply(e.listener("a.test", "", e.ca.Issue("a.test"))...)
+	for _, offered := range [][]string{{"http/1.1"}, nil} {
+		config := e.ca.ClientConfig("a.test")
+		config.NextProtos = offered
+		e.dial(config).Send("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n").Expect("HTTP/1.1 505")
+	}
+}
+
 func TestSNIChoosesTheListenerAndThenTheCertificate(t *testing.T) {
 	e := newEdge(t)
 	exact, wild, named := e.ca.Issue("a.shop.test"), e.ca.Issue("*.shop.test"), e.ca.Issue("b.shop.test")
@@ -152,8 +162,11 @@ func TestOpenSSLClientVerifiesRequestsAndResumes(t *testing.T) {
 		session := filepath.Join(t.TempDir(), "session")
 		for _, step := range [][2]string{{"-sess_out", "New, "}, {"-sess_in", "Reused, "}} {
 			result := h.Try(t, h.Head("GET / HTTP/1.1", "Host: a.test", "Connection: close"), "openssl", "s_client",
-				"-connect", e.addr, "-servername", "a.test", "-CAfile", caFile, "-verify_return_error", "-ign_eof", flag, step[0], session)
+				"-connect", e.addr, "-servername", "a.test", "-CAfile", caFile, "-verify_return_error", "-ign_eof", "-tlsextdebug", flag, step[0], session)
 			h.Contains(t, "the output", result.Stdout, step[1]+version, "HTTP/1.1 200")
+			if step[0] == "-sess_out" {
+				h.Contains(t, "the extensions", result.Stdout, `TLS server extension "server name"`)
+			}
 			h.Equal(t, "exit code, which needs close_notify, with "+result.Stderr, result.Code, 0)
 		}
 	}

@@ -23,3 +23,18 @@ func TestRequiredClientCertificateIsCheckedOnEveryConnection(t *testing.T) {
 		}
 	}
 }
+
+func TestSessionResumesOnlyUnderItsOwnName(t *testing.T) {
+	e := newEdge(t)
+	e.Apply(e.listener("*.test", "", e.ca.Issue("*.test"))...)
+	for _, version := range versions {
+		cache := anyName{tls.NewLRUClientSessionCache(1)}
+		for i, name := range []string{"a.test", "a.test", "b.test"} {
+			config := upTo(version, unverified(name))
+			config.ClientSessionCache = cache
+			conn := e.dial(config)
+			conn.Get("/", "Host: "+name).Want(200)
+			h.Equal(t, "resumed as "+name, conn.State().DidResume, i == 1)
+		}
+	}
+}
