@@ -80,9 +80,8 @@ type reader struct {
 func newReader(t *testing.T, home string) *reader {
 	r := &reader{t: t, home: home, dir: t.TempDir()}
 	h.Run(t, "cp", "--recursive", "--dereference", h.InCheckout("tests/integration/docs/testdata")+"/.", r.dir)
-	for _, name := range []string{"deploy/crds", "deploy/examples", "deploy/manifests"} {
-		symlink(t, h.InCheckout(name), filepath.Join(r.dir, name))
-	}
+	h.Run(t, "env", "--chdir", h.InCheckout("."), "cp", "--recursive", "--dereference", "--parents",
+		"deploy/crds", "deploy/examples", "deploy/manifests", r.dir)
 	chart, err := filepath.Abs(h.Chart())
 	h.Must(t, err)
 	symlink(t, chart, filepath.Join(r.dir, "deploy/helm/cuttle"))
