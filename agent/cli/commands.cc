@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/log/log.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "agent/inspect/words.h"
 #include "agent/model/crds.h"
 #include "agent/policy/config_check.h"
 #include "agent/reconcile/validate.h"
@@ -15,13 +15,8 @@
 #include "common/process.h"
 
 namespace cuttle::cli {
-namespace {
 
-std::string Count(size_t count, std::string_view noun) {
-  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
-}
-
-}  // namespace
+using inspect::Count;
 
 int Serve(Agent::Options options) {
   const absl::StatusOr<std::unique_ptr<Agent>> agent = Agent::Start(std::move(options));
