@@ -3,6 +3,7 @@ package harness
 import (
 	"io"
 	"net"
+	"sync"
 	"sync/atomic"
 	"testing"
 )
@@ -14,6 +15,8 @@ type Relay struct {
 	target atomic.Value
 	// Connections from an earlier era carry nothing.
 	era atomic.Int64
+	// The open *net.TCPConn of clients, as keys.
+	clients sync.Map
 }
 
 // NewRelay starts a Relay to an address.
@@ -40,7 +43,16 @@ func (r *Relay) Retarget(target string) { r.target.Store(target) }
 // Silence makes the open connections lose all that is sent, a close included.
 func (r *Relay) Silence() { r.era.Add(1) }
 
+// Cut closes the open connections.
+func (r *Relay) Cut() {
+	for client := range r.clients.Range {
+		client.(*net.TCPConn).Close()
+	}
+}
+
 func (r *Relay) forward(client *net.TCPConn) {
+	r.clients.Store(client, nil)
+	defer r.clients.Delete(client)
 	defer client.Close()
 	conn, err := net.Dial("tcp", r.target.Load().(string))
 	if err != nil {

@@ -197,7 +197,8 @@ clusters: [{name: here, cluster: {server: 'https://%s', tls-server-name: api.exa
 users: [{name: plugin, user: {exec: {apiVersion: client.authentication.k8s.io/v1, command: ./plugin,
   args: [%s], provideClusterInfo: true}}}]`, s.front.addr, encode(s.front.ca.PEM), token))
 
-	agent := s.launchWithEnv(s.config("context: here"), "KUBECONFIG="+contexts+":"+dir+"/missing:"+rest)
+	// A server on loopback is reached without the environment's proxy, which here never answers.
+	agent := s.launchWithEnv(s.config("context: here"), "KUBECONFIG="+contexts+":"+dir+"/missing:"+rest, "https_proxy=http://"+h.Listen(s).Addr, "no_proxy=", "NO_PROXY=")
 	agent.AwaitOutput("answered 401")
 	h.WriteFile(s, dir, "token", s.adminToken)
 	s.serveApp()
@@ -232,6 +233,10 @@ func proxyURLAndImpersonationAreHonoured(s *scene) {
 	h.Equal(s, "readiness", agent.Probe("/readyz"), 503)
 	s.Kubectl("create", "rolebinding", "all", "--namespace", s.ns, "--clusterrole", "cluster-admin", "--user", s.ns)
 	s.serveApp()
+	s.awaitServed("app")
+
+	agent.Stop()
+	s.launchWithEnv(s.config(), "KUBECONFIG="+kubeconfig, "no_proxy=*")
 	s.awaitServed("app")
 }
 

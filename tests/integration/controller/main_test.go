@@ -57,6 +57,8 @@ func TestController(t *testing.T) {
 
 			goneBringsAListThatFindsWhatWasDeleted,
 			watchResumesFromItsBookmark,
+			serverThatComesBackBehindUsIsListedAgain,
+			gatewayTimeoutIsRetriedWithoutAList,
 			retryAfterIsHonoured,
 			errorsAreNeverTakenForAbsence,
 			nothingIsPublishedUntilEveryListIsComplete,
@@ -83,6 +85,7 @@ func TestController(t *testing.T) {
 			badRuleFailsAloneAndClosed,
 			endpointsAreTheUnionOfTheSlices,
 			terminatingEndpointsAreALastResort,
+			rolloutFailsNoRequestThoughTheSliceLags,
 			dualStackPodCountsOnce,
 			externalNameIsOptIn,
 		)

@@ -3,6 +3,7 @@ package controller
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	h "cuttle.dev/tests/harness"
 )
@@ -109,8 +110,40 @@ func terminatingEndpointsAreALastResort(s *scene) {
 	dead := s.pod("dead", "10.9.0.3", port, "conditions: {ready: false, serving: false, terminating: true}")
 	s.Apply(s.slice("one", "IPv4", port, leaving, dead))
 	s.awaitShares("leaving")
+	inFlight := h.Dial(s, h.Local(s.port)).Send(h.Head("POST /app HTTP/1.1", "Content-Length: 2", "Expect: 100-continue"))
+	h.Contains(s, "the backend's first answer", inFlight.Head(), " 100 ")
 	s.Apply(s.slice("one", "IPv4", port, leaving, dead, s.pod("ready", "10.9.0.4", port, "")))
 	s.awaitShares("ready")
+	h.Equal(s, "the request in flight", inFlight.Send("ab").Response().Want(200).Backend(), "leaving")
+}
+
+func rolloutFailsNoRequestThoughTheSliceLags(s *scene) {
+	s.serveSlices()
+	port := h.NewPort()
+	var pods []*h.Backend
+	roll := func() {
+		name := fmt.Sprint(2 + len(pods))
+		pods = append(pods, h.NewBackendWith(s, name, h.BackendOptions{Addr: fmt.Sprint("10.9.0.", name, ":", port)}))
+		var endpoints []string
+		for _, pod := range pods[max(0, len(pods)-2):] {
+			endpoints = append(endpoints, "{addresses: ["+h.HostOf(pod.Addr)+"]}")
+		}
+		s.Apply(s.slice("one", "IPv4", port, endpoints...))
+		h.Await(s, h.ServedBy(name), s.url+"/app")
+	}
+	roll()
+	roll()
+	client := h.NewClient(s, h.ClientOptions{})
+	load := h.StartLoad(s, 1, func() error {
+		defer time.Sleep(5 * time.Millisecond) // leaves the processors to the other scenarios
+		return h.HasStatus(200)(client.Try("PUT", s.url+"/app", ""))
+	})
+	for oldest := range 3 {
+		pods[oldest].Kill()
+		load.Await(10)
+		roll()
+	}
+	load.Stop()
 }
 
 func dualStackPodCountsOnce(s *scene) {

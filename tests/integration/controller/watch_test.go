@@ -84,15 +84,41 @@ func goneBringsAListThatFindsWhatWasDeleted(s *scene) {
 	s.front.await(2, routeLists, "continue=")
 }
 
+// bookmark answers a watch with that event alone, and with no line end after it.
+func bookmark(version string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"type":"BOOKMARK","object":{"metadata":{"resourceVersion":%q}}}`, version)
+	}
+}
+
 func watchResumesFromItsBookmark(s *scene) {
 	s.startAgent()
 	s.front.await(1, routeWatches, "allowWatchBookmarks=true")
 	version := s.Kubectl("create", "configmap", "later", "--namespace", s.ns, "--output", "jsonpath={.metadata.resourceVersion}")
-	s.front.set(once(routeWatches, send("BOOKMARK", `{"metadata":{"resourceVersion":"`+version+`"}}`)))
+	s.front.set(once(routeWatches, bookmark(version)))
 	s.front.cut()
 	s.front.await(1, routeWatches, "resourceVersion="+version)
 	s.serveApp()
 	s.awaitServed("app")
+	h.Equal(s, "lists", len(s.front.seen(routeLists)), 1)
+}
+
+func serverThatComesBackBehindUsIsListedAgain(s *scene) {
+	// To the agent, the server is then one whose etcd was restored from an old backup.
+	const ahead = "999999999"
+	s.front.set(once(routeWatches, bookmark(ahead)))
+	s.startAgent()
+	s.front.await(1, routeWatches, "resourceVersion="+ahead)
+	s.serveApp()
+	s.front.set(once(routeWatches, fail(503)))
+	s.front.cut()
+	s.awaitServed("app")
+}
+
+func gatewayTimeoutIsRetriedWithoutAList(s *scene) {
+	s.front.set(once(routeWatches, fail(504)))
+	s.startAgent()
+	s.front.await(2, routeWatches)
 	h.Equal(s, "lists", len(s.front.seen(routeLists)), 1)
 }
 

@@ -64,8 +64,15 @@ func TestAFilterThatCannotLoadFailsOnlyItsOwnRoutes(t *testing.T) {
 func TestAConfigIsMadeOnceAndFreedAfterItsLastRequest(t *testing.T) {
 	t.Parallel()
 	gateway := puppets(t).Start(t, h.NewBackend(t, "app").Addr)
+	other := h.Route("other", `attachments {listener: "site"} rules {matches {path_prefix: "/other"} filters: "other"`+h.To("site")+`}`)
+	gateway.Apply(puppet("other"), other)
+	gateway.AwaitMetric(4, "cuttle_filter_puppet_configs")
 	waiting := h.Dial(t, gateway.Addr).Send(h.Head("GET / HTTP/1.1", "x-a: qh:park sh:mark", "x-b: qh:mark"))
 	gateway.AwaitMetric(1, "cuttle_filter_puppet_parked_total")
+
+	// A request holds its own route, and not the rest of the version that it began in.
+	gateway.Apply(puppet("other").Removed(), other.Removed())
+	gateway.AwaitMetric(3, "cuttle_filter_puppet_configs")
 
 	// The same resource again is no change. Then the filters and the route all change under the request.
 	gateway.Apply(puppet("a"))

@@ -88,6 +88,21 @@ func TestCertificatesStayWithoutCertReload(t *testing.T) {
 	h.Eventually(t, func() error { return h.ServedBy("app")(client.Try("GET", s.url+"/a", "")) })
 }
 
+func TestNamedFilesAreReadHoweverTheyWereSaved(t *testing.T) {
+	s, ca := newSite(t), h.NewCA(t)
+	saved := *ca.Issue("127.0.0.1")
+	saved.PEM, saved.KeyPEM = h.AsPowerShellSaves(saved.PEM), h.AsNotepadSaves(saved.KeyPEM)
+	s.start("gateway: {" + s.tls(&saved, "") + "}\nroutes: [{path: /a, upstream: app}]")
+	h.Must(t, h.ServedBy("app")(h.NewClient(t, h.ClientOptions{TLS: ca.ClientConfig("")}).Try("GET", s.url+"/a", "")))
+}
+
+func TestAQuotedNumberIsTakenInTheConfigFileAndNamedInAManifest(t *testing.T) {
+	s := newSite(t)
+	h.Equal(t, "exit code", s.validate(`gateway: {max_connections: "7"}`).Code, 0)
+	result := s.validate("", h.GatewayYAML("edge", `{name: http, protocol: HTTP, port: "80"}`))
+	h.Contains(t, "the fault", result.Stdout+result.Stderr, "spec.listeners[0].port: must be a whole number, and is text. Remove the quotes.")
+}
+
 func TestAGatewaysListenerIsNoWayAroundTheFilesTLS(t *testing.T) {
 	s, ca := newSite(t), h.NewCA(t)
 	s.start("gateway: {"+s.tls(ca.Issue("a.test"), "min_tls_version: 1.3, require_client_cert: true, client_ca_file: "+s.write("ca.crt", ca.PEM))+

@@ -161,3 +161,14 @@ func TestEndpointSliceConventionsBalanceOnTheChosenPortAtOnce(t *testing.T) {
 	h.Equal(t, "answers", h.NewClient(t, h.ClientOptions{}).Tally(10, s.url, "Host: cart.eu.blue.corp.test"), map[string]int{"app": 5, "other": 5})
 	s.expect("metrics", "/", "Host: pr-7.corp.test")
 }
+
+func TestAReferenceGrantCountsAtEitherVersion(t *testing.T) {
+	s := newSite(t)
+	manifests := s.gateway() + h.ServiceYAML("shop/app", s.app.Addr) + h.HTTPRouteYAML("web", "edge", "/web", "app, namespace: shop")
+	grant := h.ObjectYAML("ReferenceGrant", "shop/web", `to: [{group: "", kind: Service}],
+		from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: default}]`)
+	for version, code := range map[string]int{"v1": 0, "v1beta1": 0, "v2": 1} {
+		h.Equal(t, version, s.validate("", manifests, strings.Replace(grant, "/v1\n", "/"+version+"\n", 1)).Code, code)
+	}
+	h.Equal(t, "with no grant", s.validate("", manifests).Code, 1)
+}

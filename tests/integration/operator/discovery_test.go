@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/json"
 	"fmt"
+	"io"
 	"strings"
 
 	h "cuttle.dev/tests/harness"
@@ -14,6 +16,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protojson"
 )
 
 // trusting is TLS towards the agent, with a bundle of CAs.
@@ -149,6 +152,90 @@ func credentialsReadOnlyTheirOwnGateway(s *scene) {
 	h.Equal(s, "the answer to a proxy that poses as a follower", status.Code(err), codes.PermissionDenied)
 	_, err = s.exchange(asAgent, "", "/cuttle.v1.Relay/Share", "Holdings", "", "ShareResponse")
 	h.Must(s, err)
+}
+
+func whatAProxyMaySendIsCapped(s *scene) {
+	s.Apply(s.dedicated("web", "", h.HTTPListener(80)))
+	s.awaitExists("serviceaccounts/web-cuttle")
+	s.awaitCondition("gateways/web", "Accepted", "True Accepted")
+	secure, token := credentials.NewTLS(trusting(s.bundle())), s.newToken("web-cuttle", "cuttle.dev/discovery")
+	conn, err := grpc.NewClient(s.discovery, grpc.WithTransportCredentials(secure))
+	h.Must(s, err)
+	defer conn.Close()
+	open := func(name string) (stream grpc.ClientStream, update any, err error) {
+		stream, err = conn.NewStream(metadata.AppendToOutgoingContext(h.Context(s), "authorization", "Bearer "+token),
+			&grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, "/cuttle.v1.Discovery/Subscribe")
+		h.Must(s, err)
+		_ = stream.SendMsg(h.NewMessage(s, "ProxyMessage", fmt.Sprintf("hello {name: %q}", name))) // RecvMsg gives the reason
+		message := h.NewMessage(s, "Update", "")
+		if err = stream.RecvMsg(message); err == nil {
+			h.Must(s, json.Unmarshal([]byte(protojson.Format(message)), &update))
+		}
+		return stream, update, err
+	}
+
+	// Of 100 failures of 1,000 bytes each, 64 of 512 are kept.
+	stream, update, err := open(s.ns)
+	h.Must(s, err)
+	var listener string
+	for _, resource := range update.(map[string]any)["resources"].([]any) {
+		if field(resource, "listener") != "" {
+			listener = field(resource, "name")
+		}
+	}
+	failure := fmt.Sprintf("failures {key {kind: RESOURCE_KIND_LISTENER name: %q} message: %q} ", listener, strings.Repeat("x", 1000))
+	h.Must(s, stream.SendMsg(h.NewMessage(s, "ProxyMessage",
+		fmt.Sprintf("ack {epoch: %q version: %s %s}", field(update, "epoch"), field(update, "version"), strings.Repeat(failure, 100)))))
+	var kept string
+	h.Eventually(s, func() error {
+		var list any
+		h.Must(s, json.Unmarshal([]byte(s.agent.CallInspect("ListProxies")), &list))
+		if kept = field(list, "proxies name="+s.ns+" failures * message"); kept == "" {
+			return fmt.Errorf("no failure is listed")
+		}
+		return nil
+	})
+	h.Equal(s, "failures and their bytes", []int{len(strings.Fields(kept)), strings.Count(kept, "x")}, []int{64, 64 * 512})
+
+	// An account has 256 streams, and another has its own.
+	for range 255 {
+		_, _, err := open("more")
+		h.Must(s, err)
+	}
+	if _, _, err = open("too-many"); err != io.EOF && status.Code(err) != codes.ResourceExhausted {
+		s.Errorf("the 257th stream got %v", err)
+	}
+	s.call("POST", s.path("serviceaccounts"), `{"metadata": {"name": "app"}}`)
+	_, err = s.subscribe(secure, s.newToken("app", "cuttle.dev/discovery"), "app")
+	h.Must(s, err)
+
+	// A message over 4 MiB ends its stream.
+	_ = stream.SendMsg(h.NewMessage(s, "ProxyMessage", fmt.Sprintf("ack {epoch: %q}", strings.Repeat("x", 4<<20))))
+	for err == nil {
+		err = stream.RecvMsg(h.NewMessage(s, "Update", ""))
+	}
+	h.Equal(s, "the end of that stream", status.Code(err), codes.ResourceExhausted)
+}
+
+func serviceGetsTheFamiliesThatAreAskedFor(s *scene) {
+	port := h.NewPort()
+	s.Apply(s.dedicated("both", "", h.HTTPListener(80)) + s.dedicated("six", "service: {ipFamilies: [IPv6]}", h.HTTPListener(80)) +
+		s.dedicated("four", "service: {ipFamilies: [IPv4]}", h.HTTPListener(port)) + s.app("blue", "four"))
+	for name, families := range map[string]string{"both": "IPv6 IPv4", "six": "IPv6", "four": "IPv4"} {
+		s.await("services/"+name+"-cuttle", "spec ipFamilies *", families)
+	}
+	s.bringUp("four-cuttle", "")
+	s.awaitProgrammed("gateways/four")
+	h.Await(s, h.ServedBy("blue"), fmt.Sprintf("http://%s:%d/blue", h.PodIP, port))
+	// A probe with no host goes to the pod's first address, whichever family that is.
+	h.Equal(s, "the probe's host", s.get("deployments/four-cuttle", "spec template spec containers 0 readinessProbe httpGet host"), "")
+
+	// A Service keeps its first family for life.
+	s.Apply(s.parameters("both", "isolation: dedicated, service: {ipFamilies: [IPv4]}"))
+	s.awaitFault("both", "Service "+s.in("both-cuttle"), "delete the object")
+	s.call("DELETE", s.path("services/both-cuttle"), "")
+	s.await("services/both-cuttle", "spec ipFamilies *", "IPv4")
+	s.awaitNoFault("both")
 }
 
 func proxyThatDialsAFollowerMakesItsGatewayProgrammed(s *scene) {

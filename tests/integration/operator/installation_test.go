@@ -74,8 +74,8 @@ func caRotatesInStepsWithoutAnOutage(s *scene) {
 	s.install("certificates: {propagationDelay: 1h}")
 	s.Apply(s.dedicated("web", "", h.HTTPListener(port)) + s.app("blue", "web") + s.dedicated("broken", "", h.HTTPListener(80)))
 	discovery := h.Local(h.NewPort())
-	agent := s.startFollower(discovery)
-	pod := s.bringUp("web-cuttle", discovery)
+	agent, network := s.startFollower(discovery), h.NewRelay(s, discovery)
+	pod := s.bringUp("web-cuttle", network.Addr)
 	h.Await(s, h.ServedBy("blue"), url+"/blue")
 	s.awaitExists("deployments/broken-cuttle")
 	s.call("DELETE", s.path("gatewayparameters/broken"), "")
@@ -89,15 +89,33 @@ func caRotatesInStepsWithoutAnOutage(s *scene) {
 	s.await("configmaps/web-cuttle", "data ca.crt", old+fresh)
 	s.await("configmaps/broken-cuttle", "data ca.crt", old+fresh)
 	h.Must(s, handshake(s.discovery, trusting(old)))
-	h.WriteFile(s, pod.dir, "ca.crt", old+fresh)
+
+	// So a proxy that redials before the new bundle has reached it gets its changes.
+	network.Cut()
+	s.Apply(s.app("red", "web"))
+	h.Await(s, h.ServedBy("red"), url+"/red")
 
 	s.install("certificates: {propagationDelay: 1s}")
 	s.awaitAgentVouchedForBy(fresh)
 	s.await("configmaps/web-cuttle", "data ca.crt", fresh)
 	s.awaitCondition("cuttlestatuses/certificates", "Progressing", "False AsExpected")
-	h.Equal(s, "streams so far", strings.Count(pod.Output(), "connected to the agent"), 1)
+	h.Equal(s, "streams so far", strings.Count(pod.Output(), "connected to the agent"), 2)
 
-	// Only when its agent restarts does the proxy dial again, and read its bundle again.
+	// One that redials with the old bundle once the new CA is presented refuses the agent and keeps
+	// serving, until the bundle comes.
+	h.Eventually(s, func() error { return handshake(discovery, trusting(fresh)) })
+	before := len(pod.Output())
+	network.Cut()
+	h.Eventually(s, func() error {
+		if since := pod.Output()[before:]; !strings.Contains(strings.ToLower(since), "handshake") {
+			return fmt.Errorf("the proxy has not refused the agent: %s", since)
+		}
+		return nil
+	})
+	h.WriteFile(s, pod.dir, "ca.crt", old+fresh)
+	s.Apply(s.app("white", "web"))
+	h.Await(s, h.ServedBy("white"), url+"/white")
+
 	agent.Kill()
 	s.startFollower(discovery)
 	s.Apply(s.app("green", "web"))

@@ -54,10 +54,12 @@ func TestOperator(t *testing.T) {
 	run(t, false,
 		eachComponentHasOneStatusAndAnIdleClusterSeesNoWrites,
 		errorsAreNeverTakenForDeletions,
+		statusIsReportedOnlyAfterTheWrites,
 		edgeServiceGetsAndLosesOnlyTheOperatorsPorts,
 		usersSecretsAreCopiedKeptCurrentAndNeverTouched,
 		hardenedVariantComesAndGoes,
 		caRotatesInStepsWithoutAnOutage,
+		controllersMeetOnlyThroughTheAPI,
 		usersCAIsUsedAndNeverTouched,
 		certificatesAreRenewedAsTheyAge,
 	)
@@ -66,6 +68,8 @@ func TestOperator(t *testing.T) {
 			proxyThatDialsAFollowerMakesItsGatewayProgrammed,
 			programmedWaitsForAddressPodAndProxy,
 			credentialsReadOnlyTheirOwnGateway,
+			whatAProxyMaySendIsCapped,
+			serviceGetsTheFamiliesThatAreAskedFor,
 			badParametersLeaveRunningPodsServing,
 			dedicatedOctopusGatewayLeavesTheEdge,
 			addressThatIsNotGrantedIsNotUsable,
@@ -79,6 +83,11 @@ func TestOperator(t *testing.T) {
 			podsMeetTheRestrictedLevelAndHaveNoRights,
 		)
 	})
+	// These end the shared operator.
+	run(t, false,
+		standbyWritesNothingUntilItTakesOver,
+		operatorKeepsToItsNamespacesAndWaitsForEveryList,
+	)
 }
 
 // inCheckout returns the path of a file of the source tree, under Bazel or `go test`.
@@ -96,6 +105,7 @@ type world struct {
 	token   string
 	front   *front
 
+	operator  *h.Server
 	agent     *h.Server
 	discovery string
 }
@@ -108,7 +118,8 @@ spec: {type: LoadBalancer, selector: {app: edge}, ports: [{name: http, port: 80}
 `
 
 func newWorld(t *testing.T) *world {
-	k := h.StartKubernetes(t)
+	// Dual-stack with IPv6 first, so that whatever assumes IPv4 fails.
+	k := h.StartKubernetes(t, "--service-cluster-ip-range=fd00:96::/108,10.96.0.0/16", "--endpoint-reconciler-type=none")
 	k.Kubectl("apply", "--server-side", "--filename", inCheckout("deploy/crds"))
 	k.InstallGatewayAPI("standard", "gatewayclasses", "gateways", "listenersets", "httproutes")
 	k.Kubectl("create", "namespace", home)
@@ -135,8 +146,7 @@ func newWorld(t *testing.T) *world {
 	// The agent is ready before the operator has made its certificate.
 	w.agent = s.startAgent(w.discovery)
 	w.agent.AwaitOutput("became the leader")
-	h.Start(t, h.AgentBinary(), "operator", "--kubeconfig", s.kubeconfig(w.front.URL, "cuttle-operator"),
-		"--edge-service", "edge", "--agent", w.discovery, "--admin", h.Local(h.NewPort()))
+	w.operator = s.launchOperator(w.front)
 	w.agent.AwaitOutput("serving dedicated proxies")
 	if strings.Contains(w.agent.Output(), " error ") {
 		t.Error("a healthy start logs an error")
@@ -176,6 +186,26 @@ func newFront(t *testing.T, server string, transport http.RoundTripper) *front {
 	}))
 	t.Cleanup(f.Close)
 	return f
+}
+
+// failWhile fails some requests from before `then` until the operator has made a few of them.
+func (f *front) failWhile(t testing.TB, fails func(*http.Request) bool, then func()) {
+	t.Helper()
+	f.fails.Store(&fails)
+	defer f.fails.Store(nil)
+	goal := f.failed.Load() + 4
+	then()
+	f.awaitFailed(t, goal)
+}
+
+func (f *front) awaitFailed(t testing.TB, goal int64) {
+	t.Helper()
+	h.Eventually(t, func() error {
+		if f.failed.Load() < goal {
+			return fmt.Errorf("the operator has not asked again")
+		}
+		return nil
+	})
 }
 
 // written returns the writes so far that hold part.
@@ -224,6 +254,12 @@ users: [{name: test, user: {token: %s}}]
 func (s *scene) startAgent(discovery string, args ...string) *h.Server {
 	own := []string{"--kubeconfig", s.kubeconfig(s.server, "cuttle"), "--dedicated-discovery", discovery, "--edge-service", "edge"}
 	return h.StartAgent(s, append(own, args...)...)
+}
+
+func (s *scene) launchOperator(through *front, args ...string) *h.Server {
+	admin := h.Local(h.NewPort())
+	own := []string{"operator", "--kubeconfig", s.kubeconfig(through.URL, "cuttle-operator"), "--edge-service", "edge", "--agent", s.discovery, "--admin", admin}
+	return &h.Server{Process: h.Start(s, h.AgentBinary(), append(own, args...)...), Admin: admin}
 }
 
 // startFollower starts one more agent, with no shared proxy to fight over the ports.

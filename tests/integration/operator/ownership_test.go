@@ -44,31 +44,19 @@ func errorsAreNeverTakenForDeletions(s *scene) {
 	s.awaitExists("deployments/web-cuttle")
 	s.awaitExists("deployments/old-cuttle")
 	uid := s.get("deployments/web-cuttle", "metadata uid")
-	failWhile := func(fails func(*http.Request) bool, then func()) {
-		s.front.fails.Store(&fails)
-		defer s.front.fails.Store(nil)
-		goal := s.front.failed.Load() + 4
-		then()
-		h.Eventually(s, func() error {
-			if s.front.failed.Load() < goal {
-				return fmt.Errorf("the operator has not asked again")
-			}
-			return nil
-		})
-	}
 
 	// It has seen the Gateway go, and cannot have that confirmed.
-	failWhile(func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/gateways/old") },
+	s.front.failWhile(s, func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/gateways/old") },
 		func() { s.call("DELETE", s.path("gateways/old"), "") })
 	s.awaitGone("deployments/old-cuttle")
 
-	failWhile(func(r *http.Request) bool { return strings.Contains(r.URL.Path, "/gateway") }, s.front.CloseClientConnections)
+	s.front.failWhile(s, func(r *http.Request) bool { return strings.Contains(r.URL.Path, "/gateway") }, s.front.CloseClientConnections)
 	s.settle()
 	h.Equal(s, "the Deployment's UID", s.get("deployments/web-cuttle", "metadata uid"), uid)
 	h.Equal(s, "deletions", s.front.written("DELETE "+s.path("deployments/web-cuttle")), []string{})
 
 	// A failed write is not told in the server's words.
-	failWhile(func(r *http.Request) bool {
+	s.front.failWhile(s, func(r *http.Request) bool {
 		return r.Method == "PATCH" && strings.Contains(r.URL.Path, "/deployments/")
 	}, func() {
 		s.Apply(s.parameters("web", "isolation: dedicated, pod: {workers: 2}"))

@@ -50,6 +50,11 @@ func (s *site) get(path string, headers ...string) *h.Response {
 	return h.Get(s.t, s.url+path, headers...)
 }
 
+// secretFromFile returns a Secret with any bytes under the key "k".
+func secretFromFile(name, content string) string {
+	return strings.Replace(data("Secret", name, "k", base64.StdEncoding.EncodeToString([]byte(content))), "stringData", "data", 1)
+}
+
 func TestEveryWayToAuthenticateIsASetting(t *testing.T) {
 	t.Parallel()
 	hash, err := bcrypt.GenerateFromPassword([]byte("lovelace"), bcrypt.MinCost)
@@ -76,8 +81,8 @@ func TestEveryWayToAuthenticateIsASetting(t *testing.T) {
 		"opa":        apiKey + ", authorization: {opa: {url: 'http://" + service.Addr + "/opa', timeout: 50s, tokenRef: " + client + "}}",
 		"any":        jwt + ", " + apiKey + ", authentication: {require: any}",
 		"all":        jwt + ", " + apiKey,
-	}, data("Secret", "jwt", "k", jwtSecret)+data("Secret", "api", "k", "api-secret")+
-		data("Secret", "users", "k", "ada:"+string(hash))+data("Secret", "client", "k", "client-secret"))
+	}, data("Secret", "jwt", "k", jwtSecret)+secretFromFile("api", h.AsPowerShellSaves("api-secret\n"))+
+		secretFromFile("users", h.AsNotepadSaves("ada:"+string(hash)+"\n"))+secretFromFile("client", h.AsNotepadSaves("client-secret\n")))
 
 	token, key := bearer(jwtSecret, `"scope": "read"`), "X-API-Key: api-secret"
 	for path, headers := range map[string][]string{
@@ -108,10 +113,11 @@ func TestEveryWayToAuthenticateIsASetting(t *testing.T) {
 func TestClientCertificatesAreCheckedAgainstAConfigMap(t *testing.T) {
 	t.Parallel()
 	server, ours, theirs, port := h.NewCA(t), h.NewCA(t), h.NewCA(t), h.NewPort()
+	joined := func(a, b *h.Cert) string { return h.AsNotepadSaves(a.PEM) + h.AsNotepadSaves(b.PEM) }
 	h.ServeManifests(t, h.ObjectYAML("Gateway", "edge", fmt.Sprintf(`gatewayClassName: octopus,
 		listeners: [{name: https, protocol: HTTPS, port: %d, tls: {certificateRefs: [{name: edge}]}}],
 		tls: {frontend: {default: {validation: {caCertificateRefs: [{group: '', kind: ConfigMap, name: both}]}}}}`, port))+
-		server.Issue("a.test").SecretYAML("edge")+ours.ConfigMapYAML("ours")+data("ConfigMap", "both", "ca.crt", ours.PEM+theirs.PEM)+
+		server.Issue("a.test").SecretYAML("edge")+data("ConfigMap", "ours", "ca.crt", joined(server, ours))+data("ConfigMap", "both", "ca.crt", joined(ours, theirs))+
 		h.ServiceYAML("web", h.NewBackend(t, "web").Addr)+h.HTTPRouteYAML("web", "edge", "/", "web")+
 		policy("mtls", "Gateway/edge#https", "defaults: {mtls: {caCertificateRef: {name: ours}}}"))
 	get := func(ca *h.Cert) *h.Response {

@@ -133,6 +133,7 @@ func badInputShowsInStatus(s *scene) {
 	policies := []struct{ name, settings, message string }{
 		{"module", "filters: [{name: waf, id: absent}]", "absent"},
 		{"config", "filters: [{name: cap, id: body_limit, config: {maxBytes: 1, colour: red}}]", "colour"},
+		{"deep", "filters: [{name: cap, id: body_limit, config: {a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200) + "}}]", "limit of 100 levels"},
 		{"script", "scripts: [{name: tag, mode: request, script: 'let = 1'}]", "line 1"},
 		{"pattern", "rewrite: {pattern: '(', substitution: /}", "spec.defaults.rewrite"},
 		{"secret", "jwt: {secretRef: {name: late, key: jwt}}", "Secret " + s.in("late") + " does not exist"},

@@ -27,6 +27,28 @@ func logged(t *testing.T, gateway *h.Gateway, marker string) (entry map[string]a
 	return entry
 }
 
+func TestLogsLimitsAndIPRulesSeeOneClientAddress(t *testing.T) {
+	t.Parallel()
+	site := h.Filtered(h.Filter("ip_rules", "ip_rules", `{"allow": ["192.0.2.0/24"]}`),
+		h.Filter("rate_limit", "rate_limit", `{"requests": 1, "window": "8000h", "by": ["clientAddress"]}`))
+	site.Listener = `clients {proxy_protocol_from: "127.0.0.1/32" forwarded_headers_from: "198.51.100.0/24"}`
+	site.Others = append(site.Others, h.Settings(h.QuickStop+"access_log {}"))
+	gateway := site.Start(t, h.NewBackend(t, "app").Addr)
+	for i, c := range []struct {
+		peer, claim, client string
+		status              int
+	}{
+		{"192.0.2.1", "203.0.113.1", "192.0.2.1", 200},
+		{"198.51.100.1", "192.0.2.1", "192.0.2.1", 429},
+		{"198.51.100.1", "192.0.2.2", "192.0.2.2", 200},
+		{"203.0.113.1", "192.0.2.3", "203.0.113.1", 403},
+	} {
+		path := fmt.Sprint("/step-", i)
+		h.Dial(t, gateway.Addr).Send("PROXY TCP4 "+c.peer+" 127.0.0.1 4000 80\r\n").Get(path, "X-Forwarded-For: "+c.claim).Want(c.status)
+		h.Equal(t, path, logged(t, gateway, path)["client"], any(c.client))
+	}
+}
+
 func TestTheAccessLogNamesRouteBackendAndTimings(t *testing.T) {
 	t.Parallel()
 	backend := h.Serve(t, "app", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "12345") })
