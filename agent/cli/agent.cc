@@ -165,7 +165,7 @@ void Agent::Parts::StartCore(const Options& options, const std::string& own_name
     if (kubernetes.status_addresses.empty() && options.edge_service.empty()) {
       core.translation.status_addresses = HostAddresses();
     }
-    core.on_statuses = [this](auto changes) { controller->OnStatuses(std::move(changes)); };
+    core.on_statuses = [this](const auto& changes) { controller->OnStatuses(changes); };
     core.on_references = [this](const auto& changes) { controller->OnReferences(changes); };
   }
   reconciler.emplace(std::move(core));

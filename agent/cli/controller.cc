@@ -79,8 +79,8 @@ absl::Status Controller::Start() {
   return absl::OkStatus();
 }
 
-void Controller::OnStatuses(store::StatusChanges changes) {
-  writer_.Update(std::move(changes.changed), changes.removed);
+void Controller::OnStatuses(const store::StatusChanges& changes) {
+  writer_.Update(changes.changed, changes.removed);
 }
 
 void Controller::OnReferences(const store::ReferenceChanges& changes) {

@@ -39,7 +39,7 @@ class Controller {
   absl::Status Start();
 
   // Any thread may call these.
-  void OnStatuses(store::StatusChanges changes);
+  void OnStatuses(const store::StatusChanges& changes);
   void OnReferences(const store::ReferenceChanges& changes);
   [[nodiscard]] bool leading() const { return !elector_ || elector_->leading(); }
   [[nodiscard]] const source::ClusterSource& source() const { return *source_; }

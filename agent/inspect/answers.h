@@ -10,6 +10,7 @@
 // The answers of inspect.proto, each in a file of its own. Pure.
 namespace cuttle::inspect {
 
+bool SelectsAll(const v1::SnapshotRequest& request);
 // The resources that a request asks for, in no order and not yet redacted.
 std::vector<store::ResourcePtr> Select(const Scene& scene, const v1::SnapshotRequest& request);
 

@@ -108,11 +108,11 @@ std::optional<std::pair<std::string, std::string>> MayBeMeant(const model::Objec
     if (path.ends_with('/')) path.remove_suffix(1);
     return trace.head.path.empty() || trace.head.path.starts_with(path);
   };
-  if (const auto* octopus = std::get_if<model::OctopusRoute>(&object.spec)) {
+  if (const auto* octopus = object.if_is<model::OctopusRoute>()) {
     const std::string& path = octopus->route.path;
     if (leads(path.substr(0, path.find_first_of(":*")))) return {{"", path}};
   }
-  const auto* route = std::get_if<model::Route>(&object.spec);
+  const auto* route = object.if_is<model::Route>();
   if (route == nullptr) return std::nullopt;
   const model::Kind kind = object.key.kind;
   const bool for_requests = kind == model::Kind::kHttpRoute || kind == model::Kind::kGrpcRoute;

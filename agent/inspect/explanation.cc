@@ -350,8 +350,8 @@ class Explainer {
       return spec != nullptr &&
              std::ranges::count(spec->listeners, question_.port, &model::Listener::port) > 0;
     };
-    return has_port(std::get_if<model::Gateway>(&subject.object->spec)) ||
-           has_port(std::get_if<model::ListenerSet>(&subject.object->spec));
+    return has_port(subject.object->if_is<model::Gateway>()) ||
+           has_port(subject.object->if_is<model::ListenerSet>());
   }
 
   void AddProblems() {

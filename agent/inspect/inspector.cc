@@ -1,78 +1,84 @@
 #include "agent/inspect/inspector.h"
 
-#include <malloc.h>
-
 #include <algorithm>
 #include <future>
 #include <ranges>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/time/clock.h"
 #include "agent/inspect/answers.h"
 #include "agent/inspect/redact.h"
 #include "agent/publish/publisher.h"
-#include "api/proto/resource_kind.h"
+#include "common/memory.h"
 
 namespace cuttle::inspect {
 namespace {
-
-using Key = std::pair<v1::ResourceKind, std::string_view>;
 
 // Well under the 4 MiB that gRPC clients take by default.
 constexpr size_t kPartBytes = size_t{512} << 10;
 constexpr size_t kResourcesBeforeTrim = 1000;
 
-Key KeyOf(const v1::Resource* resource) { return {KindOf(*resource), resource->name()}; }
-
 }  // namespace
 
 uint64_t Inspector::version() const { return publisher_.version(); }
 
-absl::Status Inspector::WithScene(absl::FunctionRef<void(const Scene&)> use) {
+absl::StatusOr<Published> Inspector::ReadPublished() {
   if (version() == 0) {
     return absl::UnavailableError(
         "there is no snapshot yet: the agent is still reading its sources. See its log");
   }
-  const std::lock_guard lock(turn_);
   std::promise<Published> promise;
   std::future<Published> published = promise.get_future();
   publisher_.Read([promise = std::move(promise), this](const publish::Snapshot& snapshot,
                                                        v1::ListProxiesResponse proxies) mutable {
-    const auto resources = std::views::values(snapshot.resources);
+    const store::ResourceSet& resources = snapshot.resources;
     promise.set_value(
         {{resources.begin(), resources.end()}, std::move(proxies), check_inputs_ != nullptr});
   });
   Published now = published.get();
   if (now.live) now.input_problems = check_inputs_();
-  use(Scene(std::move(now), monitor_));
+  return now;
+}
+
+void Inspector::WithScene(Published published, absl::FunctionRef<void(const Scene&)> use) {
+  const std::lock_guard lock(turn_);
+  const bool large = published.resources.size() >= kResourcesBeforeTrim;
+  use(Scene(std::move(published), monitor_));
+  if (large) ReleaseFreeMemory();
+}
+
+absl::Status Inspector::WithScene(absl::FunctionRef<void(const Scene&)> use) {
+  absl::StatusOr<Published> published = ReadPublished();
+  if (!published.ok()) return published.status();
+  WithScene(*std::move(published), use);
   return absl::OkStatus();
 }
 
 absl::Status Inspector::Advance(Cursor& cursor,
                                 absl::FunctionRef<bool(const v1::SnapshotPart&)> write) {
+  absl::StatusOr<Published> published = ReadPublished();
+  if (!published.ok()) return published.status();
   v1::SnapshotPart part;
-  std::vector<store::ResourcePtr> old;
-  if (absl::Status status = WithScene([&](const Scene& scene) {
-        part.set_epoch(scene.published().proxies.epoch());
-        part.set_version(scene.version());
-        old = std::exchange(cursor.held, Select(scene, cursor.request));
-      });
-      !status.ok()) {
-    return status;
+  part.set_epoch(published->proxies.epoch());
+  part.set_version(published->proxies.version());
+  const std::vector<store::ResourcePtr> old = std::exchange(cursor.held, {});
+  if (SelectsAll(cursor.request)) {
+    cursor.held = std::move(published->resources);
+  } else {
+    WithScene(*std::move(published),
+              [&](const Scene& scene) { cursor.held = Select(scene, cursor.request); });
   }
   const uint64_t seen = std::exchange(cursor.seen, part.version());
 
   // A resource that has not changed is the same object.
-  absl::flat_hash_map<Key, const v1::Resource*> gone;
-  for (const store::ResourcePtr& resource : old) gone[KeyOf(resource.get())] = resource.get();
-  std::vector<const v1::Resource*> changed;
+  store::ResourceSet gone(old.begin(), old.end());
+  std::vector<const store::PackedResource*> changed;
   for (const store::ResourcePtr& resource : cursor.held) {
-    const auto before = gone.extract(KeyOf(resource.get()));
-    if (!before || before.mapped() != resource.get()) changed.push_back(resource.get());
+    const auto before = gone.extract(resource);
+    if (!before || before.value() != resource) changed.push_back(resource.get());
   }
   if (cursor.sent != 0 && changed.empty() && gone.empty()) return absl::OkStatus();
-  std::ranges::sort(changed, {}, KeyOf);
+  std::ranges::sort(changed, {}, &store::PackedResource::key);
 
   part.set_base_version(std::exchange(cursor.sent, part.version()));
   if (part.base_version() != 0) {
@@ -91,17 +97,17 @@ absl::Status Inspector::Advance(Cursor& cursor,
     bytes = 0;
     return written;
   };
-  for (const v1::Resource* resource : changed) {
+  for (const store::PackedResource* resource : changed) {
     if (!make_room()) return absl::CancelledError();
-    v1::Resource& copy = *part.add_resources() = *resource;
+    v1::Resource& copy = *part.add_resources() = resource->Unpack();
     Redact(copy);
     bytes += copy.ByteSizeLong();
   }
-  for (const auto& [key, resource] : gone) {
+  for (const store::ResourcePtr& resource : gone) {
     if (!make_room()) return absl::CancelledError();
     v1::ResourceKey& removed = *part.add_removed();
-    removed.set_kind(key.first);
-    removed.set_name(key.second);
+    removed.set_kind(resource->kind());
+    removed.set_name(resource->name());
     bytes += removed.ByteSizeLong();
   }
   part.set_more(false);
@@ -110,13 +116,8 @@ absl::Status Inspector::Advance(Cursor& cursor,
 
 absl::StatusOr<v1::Explanation> Inspector::Explain(const v1::ExplainRequest& request) {
   absl::StatusOr<v1::Explanation> answer;
-  bool large = false;
-  const absl::Status status = WithScene([&](const Scene& scene) {
-    answer = inspect::Explain(scene, request);
-    large = scene.routes().size() >= kResourcesBeforeTrim;
-  });
-  // The C library would keep for ever what the tables took.
-  if (large) malloc_trim(0);
+  const absl::Status status =
+      WithScene([&](const Scene& scene) { answer = inspect::Explain(scene, request); });
   return status.ok() ? std::move(answer) : status;
 }
 

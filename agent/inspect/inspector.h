@@ -54,6 +54,8 @@ class Inspector {
   [[nodiscard]] uint64_t version() const;
 
  private:
+  absl::StatusOr<Published> ReadPublished();
+  void WithScene(Published published, absl::FunctionRef<void(const Scene&)> use);
   absl::Status WithScene(absl::FunctionRef<void(const Scene&)> use);
 
   publish::Publisher& publisher_;

@@ -7,7 +7,6 @@
 #include "absl/time/clock.h"
 #include "agent/inspect/conditions.h"
 #include "agent/inspect/words.h"
-#include "api/proto/resource_kind.h"
 
 namespace cuttle::inspect {
 namespace {
@@ -39,7 +38,7 @@ v1::Change Describe(const reconcile::Batch& batch) {
   }
   for (const store::ResourcePtr& resource : resources.changed | std::views::take(kMaxListed)) {
     v1::ResourceKey& key = *change.add_changed();
-    key.set_kind(KindOf(*resource));
+    key.set_kind(resource->kind());
     key.set_name(resource->name());
   }
   for (const v1::ResourceKey& key : resources.removed | std::views::take(kMaxListed)) {
@@ -59,7 +58,8 @@ void Journal::Record(const reconcile::Batch& batch) {
   if (entries_.size() > kMaxEntries) entries_.pop_front();
 
   for (const model::ObjectKey& key : batch.statuses.removed) subjects_.erase(key);
-  for (const model::Status& status : batch.statuses.changed) {
+  for (const model::StatusPtr& changed : batch.statuses.changed) {
+    const model::Status& status = *changed;
     const model::Kind kind = status.key.kind;
     if (kind == model::Kind::kGateway || kind == model::Kind::kListenerSet || HasFaults(status)) {
       subjects_[status.key] = std::make_shared<Subject>(status, batch.find(status.key));

@@ -12,7 +12,6 @@
 #include "agent/inspect/conditions.h"
 #include "agent/inspect/words.h"
 #include "agent/publish/tailor.h"
-#include "api/proto/resource_kind.h"
 
 namespace cuttle::inspect {
 namespace {
@@ -44,11 +43,13 @@ Scene::Scene(Published published, const Monitor& monitor)
       subjects_(monitor.journal().Subjects()),
       sightings_(monitor.Sightings()) {
   index_.reserve(published_.resources.size());
-  for (const store::ResourcePtr& resource : published_.resources) {
-    index_[{KindOf(*resource), resource->name()}] = resource.get();
-    if (resource->has_listener()) listeners_.push_back(resource.get());
-    if (resource->has_route()) routes_.push_back(resource.get());
-    if (resource->has_settings()) settings_ = &resource->settings();
+  resources_.reserve(published_.resources.size());
+  for (const store::ResourcePtr& packed : published_.resources) {
+    const v1::Resource& resource = resources_.emplace_back(packed->Unpack());
+    index_[packed->key()] = &resource;
+    if (resource.has_listener()) listeners_.push_back(&resource);
+    if (resource.has_route()) routes_.push_back(&resource);
+    if (resource.has_settings()) settings_ = &resource.settings();
   }
   std::ranges::sort(listeners_, {}, &v1::Resource::name);
   for (const SubjectPtr& subject : subjects_) {

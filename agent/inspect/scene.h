@@ -26,8 +26,8 @@ struct Published {
   std::vector<v1::Problem> input_problems;
 };
 
-// All that is known at one moment, indexed for one question and then dropped. It shares the
-// resources, which still hold their secrets, and belongs to the thread that asks.
+// All that is known at one moment, indexed for one question and then dropped. Its
+// resources still hold their secrets. It belongs to the thread that asks.
 class Scene {
  public:
   using Resources = std::vector<const v1::Resource*>;
@@ -36,6 +36,8 @@ class Scene {
 
   [[nodiscard]] uint64_t version() const { return published_.proxies.version(); }
   [[nodiscard]] const Published& published() const { return published_; }
+  // Those of published(), unpacked and in the same order.
+  [[nodiscard]] const std::vector<v1::Resource>& resources() const { return resources_; }
   [[nodiscard]] const std::vector<SubjectPtr>& subjects() const { return subjects_; }
   [[nodiscard]] const std::vector<Sighting>& sightings() const { return sightings_; }
   [[nodiscard]] const v1::Settings& settings() const { return *settings_; }
@@ -66,6 +68,7 @@ class Scene {
   };
 
   Published published_;
+  std::vector<v1::Resource> resources_;
   std::vector<SubjectPtr> subjects_;
   std::vector<Sighting> sightings_;
 

@@ -5,7 +5,6 @@
 #include "absl/strings/ascii.h"
 #include "agent/inspect/answers.h"
 #include "agent/inspect/words.h"
-#include "agent/publish/slices.h"
 #include "proxy/explain/trace.h"
 
 namespace cuttle::inspect {
@@ -15,18 +14,21 @@ using Chosen = absl::flat_hash_set<const v1::Resource*>;
 
 void AddWithAllItNames(const Scene& scene, const v1::Resource* resource, Chosen& chosen) {
   if (resource == nullptr || !chosen.insert(resource).second) return;
-  for (const auto& [kind, name] : publish::References(resource)) {
+  for (const auto& [kind, name] : store::ReferencesOf(*resource)) {
     AddWithAllItNames(scene, scene.Find(kind, name), chosen);
   }
 }
 
 }  // namespace
 
+bool SelectsAll(const v1::SnapshotRequest& request) {
+  return request.gateway().empty() && request.host().empty() && request.namespace_().empty();
+}
+
 std::vector<store::ResourcePtr> Select(const Scene& scene, const v1::SnapshotRequest& request) {
-  std::vector<store::ResourcePtr> selected = scene.published().resources;
   const std::string& ns = request.namespace_();
   const std::string host = absl::AsciiStrToLower(request.host());
-  if (request.gateway().empty() && host.empty() && ns.empty()) return selected;
+  if (SelectsAll(request)) return scene.published().resources;
   const auto takes = [&host](const std::string& hostname) {
     return host.empty() || explain::Takes(hostname, host);
   };
@@ -55,8 +57,10 @@ std::vector<store::ResourcePtr> Select(const Scene& scene, const v1::SnapshotReq
       }
     }
   }
-  std::erase_if(selected,
-                [&](const store::ResourcePtr& one) { return !chosen.contains(one.get()); });
+  std::vector<store::ResourcePtr> selected;
+  for (size_t i = 0; i < scene.resources().size(); ++i) {
+    if (chosen.contains(&scene.resources()[i])) selected.push_back(scene.published().resources[i]);
+  }
   return selected;
 }
 

@@ -83,8 +83,8 @@ v1::Source SourceOfSecret(const std::string& name) {
 void AddCertificates(const Scene& scene, absl::Time now, absl::Duration warning,
                      v1::StatusReport& report) {
   std::map<std::pair<int64_t, std::string>, tls::CertificateInfo> expiring;
-  for (const store::ResourcePtr& resource : scene.published().resources) {
-    const v1::Secret& secret = resource->secret();
+  for (const v1::Resource& resource : scene.resources()) {
+    const v1::Secret& secret = resource.secret();
     if (secret.private_key().empty()) continue;
     // Loading a key pair costs far more than reading a date.
     const publish::x509::Certificates chain =
@@ -93,7 +93,7 @@ void AddCertificates(const Scene& scene, absl::Time now, absl::Duration warning,
     if (chain.empty() || !publish::x509::ExpiresBy(chain.front().get(), now + warning)) continue;
     if (const auto info = tls::ValidateKeyPair(secret.certificates(), secret.private_key());
         info.ok()) {
-      expiring[{info->not_after, resource->name()}] = *info;
+      expiring[{info->not_after, resource.name()}] = *info;
     }
   }
   for (const auto& [key, info] : expiring) {

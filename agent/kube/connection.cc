@@ -27,6 +27,11 @@ using Clock = std::chrono::steady_clock;
 constexpr size_t kMaxBuffered = size_t{2} << 30;
 constexpr auto kMaxRetryAfter = 120s;
 
+absl::Status CheckSize(size_t buffered) {
+  return buffered > kMaxBuffered ? absl::InternalError("the answer is too large")
+                                 : absl::OkStatus();
+}
+
 void SetBlob(CURL* easy, CURLoption option, const std::string& pem) {
   if (pem.empty()) return;
   curl_blob blob{.data = const_cast<char*>(pem.data()), .len = pem.size(), .flags = CURL_BLOB_COPY};
@@ -193,17 +198,21 @@ struct Connection::Exchange {
   [[nodiscard]] bool streaming() const { return on_line != nullptr && succeeded(); }
 
   absl::Status Take(std::string_view data) {
+    if (list != nullptr && succeeded()) {
+      const absl::Status status = list->Add(data);
+      return status.ok() ? CheckSize(list->buffered()) : status;
+    }
     for (size_t end = 0; streaming() && (end = data.find('\n')) != std::string_view::npos;) {
       body += data.substr(0, end);
       data.remove_prefix(end + 1);
       if (absl::Status status = (*on_line)(std::exchange(body, {})); !status.ok()) return status;
     }
     body += data;
-    return body.size() > kMaxBuffered ? absl::InternalError("the answer is too large")
-                                      : absl::OkStatus();
+    return CheckSize(body.size());
   }
 
   const LineHandler* on_line = nullptr;
+  ListReader* list = nullptr;
   CURL* easy = nullptr;
   long code = 0;
   // When streaming, the part of a line that has come.
@@ -226,6 +235,14 @@ absl::StatusOr<model::Node> Connection::Call(const Request& request) {
   return document;
 }
 
+absl::StatusOr<model::Node> Connection::List(const Request& request,
+                                             ListReader::ItemHandler on_item) {
+  ListReader reader(on_item);
+  Exchange exchange{.list = &reader};
+  if (absl::Status status = Send(request, exchange); !status.ok()) return status;
+  return reader.Finish();
+}
+
 absl::Status Connection::Stream(const Request& request, const LineHandler& on_line) {
   Exchange exchange{.on_line = &on_line};
   if (absl::Status status = Send(request, exchange); !status.ok()) return status;
@@ -245,7 +262,7 @@ absl::Status Connection::Send(const Request& request, Exchange& exchange) {
   cluster_.credentials.Distrust(*used);
   const auto fresh = cluster_.credentials.Get(absl::Now(), stop_);
   if (!fresh.ok() || **fresh == **used) return status;
-  exchange = {.on_line = exchange.on_line};
+  exchange = {.on_line = exchange.on_line, .list = exchange.list};
   return Attempt(request, **fresh, exchange);
 }
 

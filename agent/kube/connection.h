@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "agent/kube/config.h"
 #include "agent/kube/credentials.h"
+#include "agent/kube/list_reader.h"
 #include "agent/kube/outage_log.h"
 #include "agent/model/document.h"
 
@@ -58,6 +59,9 @@ class Connection {
   ~Connection();
 
   absl::StatusOr<model::Node> Call(const Request& request);
+
+  // The same for a list, whose items go to `on_item` as they arrive and are not in the result.
+  absl::StatusOr<model::Node> List(const Request& request, ListReader::ItemHandler on_item);
 
   // Passes each line of a successful answer to `on_line` as it arrives, an empty one first. An
   // error from it ends the call.

@@ -249,6 +249,17 @@ TEST(Decode, KeepsWhatANewerClusterAddsAsUnsupported) {
   EXPECT_THAT(decode(Kind::kTlsRoute, "spec: {rules: [{}]}")->unsupported, IsEmpty());
 }
 
+TEST(Precedes, GoesByThePathAsOneText) {
+  const std::string namespaces[] = {"", "a", "a-b", "a0", "ab", "b"};
+  for (const std::string& one : namespaces) {
+    for (const std::string& other : namespaces) {
+      const Object a{.key = {.ns = one, .name = "x"}};
+      const Object b{.key = {.ns = other, .name = "y"}};
+      EXPECT_EQ(Precedes(a, b), a.key.Path() < b.key.Path()) << one << " " << other;
+    }
+  }
+}
+
 TEST(Kinds, AreListedInTheOrderOfTheirEnum) {
   for (const KindInfo& info : AllKinds()) {
     EXPECT_EQ(&InfoOf(info.kind), &info);

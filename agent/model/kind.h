@@ -1,11 +1,14 @@
 #pragma once
 
 #include <compare>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include "absl/hash/hash.h"
 
 // The kinds of object that the agent reads, and how one object is named.
 namespace cuttle::model {
@@ -40,6 +43,8 @@ enum class Kind : uint8_t {
   // A route of the config file, which is translated as an OctopusRoute is.
   kStaticRoute,
 };
+
+inline constexpr size_t kKindCount = static_cast<size_t>(Kind::kStaticRoute) + 1;
 
 struct KindInfo {
   Kind kind;
@@ -84,6 +89,17 @@ struct ObjectKey {
   Kind kind = Kind::kGatewayClass;
   std::string ns;
   std::string name;
+};
+
+// Lets a table of pointers find what they point to by its `key`, and keep no copy of that.
+struct ByObjectKey {
+  using is_transparent = void;
+
+  static const ObjectKey& KeyOf(const ObjectKey& key) { return key; }
+  static const ObjectKey& KeyOf(const auto& pointer) { return pointer->key; }
+
+  size_t operator()(const auto& one) const { return absl::HashOf(KeyOf(one)); }
+  bool operator()(const auto& a, const auto& b) const { return KeyOf(a) == KeyOf(b); }
 };
 
 }  // namespace cuttle::model

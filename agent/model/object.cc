@@ -2,11 +2,23 @@
 
 #include <arpa/inet.h>
 
+#include <algorithm>
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
 
 namespace cuttle::model {
+namespace {
+
+// The order of Path() for keys in different namespaces. Sorting asks too often for that to be
+// built.
+bool NamespacePrecedes(const ObjectKey& a, const ObjectKey& b) {
+  if (a.ns.empty() || b.ns.empty()) return a.Path() < b.Path();
+  const auto [in_a, in_b] = std::ranges::mismatch(a.ns, b.ns);
+  return (in_a == a.ns.end() ? '/' : *in_a) < (in_b == b.ns.end() ? '/' : *in_b);
+}
+
+}  // namespace
 
 std::optional<ObjectKey> Ref::Resolve(std::string_view own_ns) const {
   const KindInfo* info = FindKind(group, kind);
@@ -26,13 +38,13 @@ Status Object::EmptyStatus() const {
 
 bool Precedes(const Object& a, const Object& b) {
   if (a.created != b.created) return a.created < b.created;
-  if (a.key.ns != b.key.ns) return a.key.Path() < b.key.Path();
+  if (a.key.ns != b.key.ns) return NamespacePrecedes(a.key, b.key);
   return std::tie(a.key.name, a.key.kind) < std::tie(b.key.name, b.key.kind);
 }
 
 bool Outranks(const Object& a, const Object& b) {
   const auto rank = [](const Object& object) {
-    const auto* octopus = std::get_if<OctopusRoute>(&object.spec);
+    const auto* octopus = object.if_is<OctopusRoute>();
     return std::tuple(octopus != nullptr ? octopus->route.priority : 0,
                       object.key.kind == Kind::kStaticRoute, octopus != nullptr);
   };

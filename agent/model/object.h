@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "agent/model/box.h"
 #include "agent/model/document.h"
 #include "agent/model/kind.h"
 #include "agent/model/octopus.h"
@@ -385,15 +386,23 @@ struct Unsupported {
 };
 
 struct Object {
-  using Spec = std::variant<GatewayClass, Gateway, ListenerSet, Route, OctopusRoute, ReferenceGrant,
-                            BackendTlsPolicy, TrafficPolicy, OctopusPolicy, OctopusGateway,
-                            Upstream, GatewayParameters, Service, EndpointSlice, Namespace, Data>;
+  template <typename... T>
+  using OneOf = std::variant<Box<T>...>;
+  using Spec = OneOf<GatewayClass, Gateway, ListenerSet, Route, OctopusRoute, ReferenceGrant,
+                     BackendTlsPolicy, TrafficPolicy, OctopusPolicy, OctopusGateway, Upstream,
+                     GatewayParameters, Service, EndpointSlice, Namespace, Data>;
 
   bool operator==(const Object&) const;
 
   template <typename T>
   [[nodiscard]] const T& as() const {
-    return std::get<T>(spec);
+    return *std::get<Box<T>>(spec);
+  }
+
+  // Null if it is of another kind.
+  template <typename T>
+  [[nodiscard]] const T* if_is() const {
+    return std::holds_alternative<Box<T>>(spec) ? &as<T>() : nullptr;
   }
 
   // With nothing to say yet.

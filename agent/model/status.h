@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -89,5 +90,8 @@ struct Status {
   // Faults that no condition can carry, such as a missing parent. For the log and `validate`.
   std::vector<std::string> notes;
 };
+
+// The store and the status writer share one.
+using StatusPtr = std::shared_ptr<const Status>;
 
 }  // namespace cuttle::model

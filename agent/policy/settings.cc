@@ -174,14 +174,14 @@ Layer EmptyLayer(const model::Object& source, bool overrides) {
 
 std::vector<Layer> LayersOf(const model::Object& object) {
   std::vector<Layer> layers;
-  if (const auto* traffic = std::get_if<model::TrafficPolicy>(&object.spec)) {
+  if (const auto* traffic = object.if_is<model::TrafficPolicy>()) {
     if (!traffic->overrides.is_null()) layers.push_back(Split(object, traffic->overrides, true));
     layers.push_back(Split(object, traffic->defaults, false));
-  } else if (const auto* policy = std::get_if<model::OctopusPolicy>(&object.spec)) {
+  } else if (const auto* policy = object.if_is<model::OctopusPolicy>()) {
     Layer& layer = layers.emplace_back(EmptyLayer(object, policy->overrides));
     AddGuards(policy->auth_provider, policy->rate_limit, layer);
     AddPlugins(policy->plugins, policy->script_ref, layer);
-  } else if (const auto* gateway = std::get_if<model::OctopusGateway>(&object.spec)) {
+  } else if (const auto* gateway = object.if_is<model::OctopusGateway>()) {
     AddGatewayDefaults(*gateway, layers.emplace_back(EmptyLayer(object)));
   } else {
     const auto& spec = object.as<model::OctopusRoute>();

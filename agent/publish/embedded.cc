@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "absl/log/check.h"
+
 namespace cuttle::publish {
 
 EmbeddedStream::EmbeddedStream(Publisher& publisher, proxy::Proxy& proxy)
@@ -19,8 +21,10 @@ EmbeddedStream::~EmbeddedStream() {
   proxy_.Disconnect();
 }
 
-void EmbeddedStream::Write(v1::Update update) {
-  proxy_.Receive(std::move(update));
+void EmbeddedStream::Write(std::string update) {
+  v1::Update message;
+  CHECK(message.ParseFromString(update));
+  proxy_.Receive(std::move(message));
   publisher_.Written(this);
 }
 

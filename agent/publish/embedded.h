@@ -16,7 +16,7 @@ class EmbeddedStream final : private Stream {
   ~EmbeddedStream() override;
 
  private:
-  void Write(v1::Update update) override;
+  void Write(std::string update) override;
   void Release() override;
 
   Publisher& publisher_;

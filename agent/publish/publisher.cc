@@ -22,7 +22,7 @@ namespace {
 
 // For dedicated proxies.
 constexpr int kMaxFailures = 64;
-constexpr size_t kMaxFailureBytes = 512;
+constexpr size_t kMaxTextBytes = 512;
 constexpr size_t kMaxStreamsPerAccount = 256;
 
 std::string NewEpoch() {
@@ -36,14 +36,21 @@ std::string Describe(const v1::ResourceFailure& failure) {
   return absl::StrFormat("%s %s: %s", kind, failure.key().name(), failure.message());
 }
 
+void Shorten(std::string& text) {
+  size_t end = std::min(text.size(), kMaxTextBytes);
+  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;  // Not within a character.
+  text.resize(end);
+  text.shrink_to_fit();
+}
+
 // Failures end up in status, and a tenant can make a dedicated proxy say anything. So it is heard
 // only about what it was sent, not about other namespaces' filters, and only briefly.
 void KeepOwnFailures(std::string_view name, const Snapshot& slice, v1::Ack& ack) {
   const std::string_view ns = name.substr(0, name.find('/'));
   const auto is_foreign = [&](const v1::ResourceFailure& failure) {
-    const auto found = slice.resources.find(Key(failure.key().kind(), failure.key().name()));
-    return found == slice.resources.end() ||
-           (found->second->has_filter() && found->second->filter().source().namespace_() != ns);
+    const store::ResourcePtr found = slice.Find({failure.key().kind(), failure.key().name()});
+    return found == nullptr || (found->kind() == v1::RESOURCE_KIND_FILTER &&
+                                found->Unpack().filter().source().namespace_() != ns);
   };
   auto& failures = *ack.mutable_failures();
   failures.erase(std::remove_if(failures.begin(), failures.end(), is_foreign), failures.end());
@@ -53,20 +60,28 @@ void KeepOwnFailures(std::string_view name, const Snapshot& slice, v1::Ack& ack)
   });
   if (failures.size() > kMaxFailures)
     failures.erase(failures.begin() + kMaxFailures, failures.end());
-  for (v1::ResourceFailure& failure : failures) {
-    std::string& message = *failure.mutable_message();
-    size_t end = std::min(message.size(), kMaxFailureBytes);
-    while (end > 0 && (message[end] & 0xc0) == 0x80) --end;  // Not within a character.
-    message.resize(end);
-  }
+  for (v1::ResourceFailure& failure : failures) Shorten(*failure.mutable_message());
   ack.DiscardUnknownFields();
+}
+
+// A hello is kept for as long as its stream lasts.
+void KeepBrief(v1::Hello& hello) {
+  v1::Hello brief;
+  Shorten(*brief.mutable_name() = hello.name());
+  Shorten(*brief.mutable_build() = hello.build());
+  for (int value = 1; value <= v1::Capability_MAX; ++value) {
+    if (std::ranges::count(hello.capabilities(), value) > 0) {
+      brief.add_capabilities(static_cast<v1::Capability>(value));
+    }
+  }
+  hello = std::move(brief);
 }
 
 // Nor has it any say about the health of others' backends.
 void KeepOwnClusters(const Snapshot& slice, v1::Report& report) {
   auto& unwell = *report.mutable_unwell();
   const auto is_foreign = [&slice](const v1::Report::Unwell& one) {
-    return !slice.resources.contains(Key(v1::RESOURCE_KIND_CLUSTER, one.cluster()));
+    return slice.Find({v1::RESOURCE_KIND_CLUSTER, one.cluster()}) == nullptr;
   };
   unwell.erase(std::remove_if(unwell.begin(), unwell.end(), is_foreign), unwell.end());
 }
@@ -113,8 +128,10 @@ void Publisher::Receive(Stream* stream, v1::ProxyMessage message) {
   Post([this, stream, message = std::move(message)]() mutable {
     const auto peer = peers_.find(stream);
     if (peer == peers_.end()) return;
-    if (message.has_ack() && !peer->second.slice.empty()) {
-      KeepOwnFailures(peer->second.slice, *peer->second.snapshot, *message.mutable_ack());
+    if (const std::string& slice = peer->second.slice; !slice.empty()) {
+      if (message.has_ack()) KeepOwnFailures(slice, *peer->second.snapshot, *message.mutable_ack());
+      if (message.has_nack()) Shorten(*message.mutable_nack()->mutable_message());
+      if (message.has_hello()) KeepBrief(*message.mutable_hello());
     }
     if (message.has_report()) KeepOwnClusters(*peer->second.snapshot, *message.mutable_report());
     Handle(peer->second, message);
@@ -288,7 +305,7 @@ void Publisher::Advance(Stream* stream) {
   if (peer.writing) return;
   if (!peer.closed) {
     if (!peer.session.behind()) peer.behind_since = std::chrono::steady_clock::now();
-    if (std::optional<v1::Update> update =
+    if (std::optional<std::string> update =
             peer.session.Next(*peer.snapshot, options_.chunk_bytes)) {
       peer.writing = true;
       stream->Write(*std::move(update));

@@ -34,8 +34,9 @@ class Stream {
  public:
   virtual ~Stream() = default;
 
-  // No other call comes until the transport answers with Publisher::Written, failed or not.
-  virtual void Write(v1::Update update) = 0;
+  // Takes a serialized Update. No other call comes until the transport answers with
+  // Publisher::Written, failed or not.
+  virtual void Write(std::string update) = 0;
 
   // The publisher's last use of this stream.
   virtual void Release() = 0;
@@ -55,8 +56,9 @@ class Publisher {
     // Each Report, Nack and valid Ack of one of our own proxies.
     std::function<void(uint64_t proxy, const std::string& dedicated_to, const v1::ProxyMessage&)>
         on_message;
-    // A message ends with the resource that takes it past this size.
-    size_t chunk_bytes = size_t{512} << 10;
+    // A message ends with the resource that takes it past this size. Every stream may have one in
+    // memory.
+    size_t chunk_bytes = size_t{64} << 10;
   };
 
   explicit Publisher(Options options);

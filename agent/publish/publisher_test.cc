@@ -25,16 +25,16 @@ using ::testing::IsEmpty;
 using ::testing::SizeIs;
 
 store::ResourcePtr Parse(const std::string& text) {
-  auto resource = std::make_shared<v1::Resource>();
-  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, resource.get()));
-  return resource;
+  v1::Resource resource;
+  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &resource));
+  return store::Pack(resource);
 }
 
 store::ResourcePtr Route(const std::string& name, int priority = 0) {
-  auto resource = std::make_shared<v1::Resource>();
-  resource->set_name(name);
-  resource->mutable_route()->set_priority(priority);
-  return resource;
+  v1::Resource resource;
+  resource.set_name(name);
+  resource.mutable_route()->set_priority(priority);
+  return store::Pack(resource);
 }
 
 v1::ResourceKey RouteKey(const std::string& name) {
@@ -46,7 +46,9 @@ v1::ResourceKey RouteKey(const std::string& name) {
 
 // The test reads it only after Settle(), when the publisher's thread is idle.
 struct FakeStream final : Stream {
-  void Write(v1::Update update) override { unread.push_back(std::move(update)); }
+  void Write(std::string update) override {
+    EXPECT_TRUE(unread.emplace_back().ParseFromString(update));
+  }
   void Release() override { ++released; }
 
   std::deque<v1::Update> unread;
@@ -364,8 +366,9 @@ TEST_F(PublisherTest, HearsADedicatedProxyOnlyAboutWhatIsItsOwn) {
   FakeStream& proxy = streams_.emplace_back();
   publisher_.Open(&proxy, "test", "shop/web");
   v1::ProxyMessage message;
-  message.mutable_hello();
+  message.mutable_hello()->set_name(std::string(1000, 'x'));
   publisher_.Receive(&proxy, message);
+  EXPECT_THAT(Settle().proxies(0).name(), SizeIs(512));
   const v1::Update update = ReadOne(proxy);
   ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(
       R"(ack {version: 1 failures {key {kind: RESOURCE_KIND_LISTENER name: 'own'}}

@@ -65,10 +65,13 @@ std::vector<std::unique_ptr<grpc::Service>> ListOf(std::unique_ptr<Services>... 
   return list;
 }
 
+// The publisher gives updates as bytes.
+using RawDiscovery = v1::Discovery::WithRawCallbackMethod_Subscribe<v1::Discovery::Service>;
+using RawCall = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
+
 // A call that the publisher writes to. It deletes itself when gRPC is done with it, which is never
 // before the publisher has released it.
-class SubscribeCall final : public grpc::ServerBidiReactor<v1::ProxyMessage, v1::Update>,
-                            public Stream {
+class SubscribeCall final : public RawCall, public Stream {
  public:
   explicit SubscribeCall(Publisher& publisher) : publisher_(publisher) {}
 
@@ -80,9 +83,10 @@ class SubscribeCall final : public grpc::ServerBidiReactor<v1::ProxyMessage, v1:
     StartRead(&message_);
   }
 
-  void Write(v1::Update update) override {
-    update_ = std::make_unique<v1::Update>(std::move(update));
-    StartWrite(update_.get());
+  void Write(std::string update) override {
+    const grpc::Slice bytes(update);
+    update_ = grpc::ByteBuffer(&bytes, 1);
+    StartWrite(&update_);
   }
 
   void Release() override {
@@ -93,14 +97,18 @@ class SubscribeCall final : public grpc::ServerBidiReactor<v1::ProxyMessage, v1:
   }
 
   void OnWriteDone(bool ok) override {
-    update_.reset();
+    update_.Clear();
     if (!ok) publisher_.Close(this);
     publisher_.Written(this);
   }
 
   void OnReadDone(bool ok) override {
-    if (!ok) return publisher_.Close(this);
-    publisher_.Receive(this, std::move(message_));
+    v1::ProxyMessage message;
+    if (!ok ||
+        !grpc::SerializationTraits<v1::ProxyMessage>::Deserialize(&message_, &message).ok()) {
+      return publisher_.Close(this);
+    }
+    publisher_.Receive(this, std::move(message));
     StartRead(&message_);
   }
 
@@ -110,16 +118,15 @@ class SubscribeCall final : public grpc::ServerBidiReactor<v1::ProxyMessage, v1:
  private:
   Publisher& publisher_;
   std::mutex beginning_;
-  std::unique_ptr<v1::Update> update_;
-  v1::ProxyMessage message_;
+  grpc::ByteBuffer update_;
+  grpc::ByteBuffer message_;
 };
 
-class DiscoveryService final : public v1::Discovery::CallbackService {
+class DiscoveryService final : public RawDiscovery {
  public:
   explicit DiscoveryService(Publisher& publisher) : publisher_(publisher) {}
 
-  grpc::ServerBidiReactor<v1::ProxyMessage, v1::Update>* Subscribe(
-      grpc::CallbackServerContext* context) override {
+  RawCall* Subscribe(grpc::CallbackServerContext* context) override {
     auto* call = new SubscribeCall(publisher_);
     absl::StatusOr<std::string> slice = "";
     if (absl::Status status = CheckName(*context, model::kProxyName); !status.ok()) slice = status;
@@ -131,13 +138,12 @@ class DiscoveryService final : public v1::Discovery::CallbackService {
   Publisher& publisher_;
 };
 
-class TokenDiscoveryService final : public v1::Discovery::CallbackService {
+class TokenDiscoveryService final : public RawDiscovery {
  public:
   TokenDiscoveryService(Server::Authenticator authenticate, Publisher& publisher)
       : authenticate_(std::move(authenticate)), publisher_(publisher) {}
 
-  grpc::ServerBidiReactor<v1::ProxyMessage, v1::Update>* Subscribe(
-      grpc::CallbackServerContext* context) override {
+  RawCall* Subscribe(grpc::CallbackServerContext* context) override {
     auto* call = new SubscribeCall(publisher_);
     const auto begin = std::bind_front(&SubscribeCall::Begin, call, PeerAddress(*context));
     const auto header = context->client_metadata().find("authorization");

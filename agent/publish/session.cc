@@ -1,8 +1,10 @@
 #include "agent/publish/session.h"
 
-#include "absl/log/log.h"
+#include <array>
+
+#include "absl/log/check.h"
 #include "agent/publish/tailor.h"
-#include "api/proto/resource_kind.h"
+#include "google/protobuf/io/coded_stream.h"
 
 namespace cuttle::publish {
 namespace {
@@ -10,9 +12,24 @@ namespace {
 // A proxy that refuses this many whole snapshots in a row gets the next only with a new version.
 constexpr int kMaxAttempts = 3;
 
+// A field that is appended to a serialized message is added to it.
+void AppendResource(std::string_view resource, std::string& update) {
+  constexpr uint32_t kLengthDelimited = 2;
+  using Output = google::protobuf::io::CodedOutputStream;
+  std::array<uint8_t, 16> head;
+  uint8_t* end = Output::WriteTagToArray(
+      (v1::Update::kResourcesFieldNumber << 3) | kLengthDelimited, head.data());
+  end = Output::WriteVarint64ToArray(resource.size(), end);
+  update.append(reinterpret_cast<const char*>(head.data()), end - head.data());
+  update.append(resource);
+}
+
 }  // namespace
 
-Key KeyOf(const v1::Resource& resource) { return {KindOf(resource), resource.name()}; }
+store::ResourcePtr Snapshot::Find(const store::ResourceKey& key) const {
+  const auto found = resources.find(key);
+  return found == resources.end() ? nullptr : *found;
+}
 
 void Session::NoteChange(const Key& key, bool existed, bool exists) {
   if (needs_whole_) return;
@@ -53,14 +70,13 @@ void Session::BeginTransfer(const Snapshot& snapshot) {
   Transfer& transfer = transfer_.emplace();
   if (std::exchange(needs_whole_, false)) {
     ++attempts_;
-    transfer.resources.reserve(snapshot.resources.size());
-    for (const auto& [key, resource] : snapshot.resources) transfer.resources.push_back(resource);
+    transfer.resources.assign(snapshot.resources.begin(), snapshot.resources.end());
   } else {
     transfer.base_version = sent_version_;
     // Leaving an empty table behind keeps the next delta's cost free of this one's size.
     for (const auto& [key, held] : std::exchange(changed_, {})) {
-      if (const auto found = snapshot.resources.find(key); found != snapshot.resources.end()) {
-        transfer.resources.push_back(found->second);
+      if (store::ResourcePtr resource = snapshot.Find(key)) {
+        transfer.resources.push_back(std::move(resource));
       } else {
         transfer.removed.push_back(key);
       }
@@ -71,7 +87,7 @@ void Session::BeginTransfer(const Snapshot& snapshot) {
   awaiting_ack_ = true;
 }
 
-std::optional<v1::Update> Session::Next(const Snapshot& snapshot, size_t chunk_bytes) {
+std::optional<std::string> Session::Next(const Snapshot& snapshot, size_t chunk_bytes) {
   if (!transfer_) {
     if (!IsDue(snapshot)) return std::nullopt;
     BeginTransfer(snapshot);
@@ -82,13 +98,19 @@ std::optional<v1::Update> Session::Next(const Snapshot& snapshot, size_t chunk_b
   update.set_version(sent_version_);
   update.set_base_version(transfer_->base_version);
   update.set_wants_reports(transfer_->base_version == 0);
-  size_t bytes = 0;
-  for (auto& left = transfer_->resources; !left.empty() && bytes < chunk_bytes; left.pop_back()) {
-    v1::Resource& resource = *update.add_resources();
-    resource = *left.back();
-    FailRulesThatNeed(lacking_, resource);
-    bytes += resource.ByteSizeLong();
+  std::string message;
+  for (auto& left = transfer_->resources; !left.empty() && message.size() < chunk_bytes;
+       left.pop_back()) {
+    const store::PackedResource& packed = *left.back();
+    if (lacking_.empty() || packed.kind() != v1::RESOURCE_KIND_ROUTE) {
+      AppendResource(packed.bytes(), message);
+      continue;
+    }
+    v1::Resource route = packed.Unpack();
+    FailRulesThatNeed(lacking_, route);
+    AppendResource(route.SerializeAsString(), message);
   }
+  size_t bytes = message.size();
   for (auto& left = transfer_->removed; !left.empty() && bytes < chunk_bytes; left.pop_back()) {
     v1::ResourceKey& key = *update.add_removed();
     key.set_kind(left.back().first);
@@ -97,7 +119,8 @@ std::optional<v1::Update> Session::Next(const Snapshot& snapshot, size_t chunk_b
   }
   update.set_more(!transfer_->resources.empty() || !transfer_->removed.empty());
   if (!update.more()) transfer_.reset();
-  return update;
+  CHECK(update.AppendToString(&message));
+  return message;
 }
 
 }  // namespace cuttle::publish

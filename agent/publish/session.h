@@ -13,17 +13,19 @@
 
 namespace cuttle::publish {
 
+// A store::ResourceKey that owns its name.
 using Key = std::pair<v1::ResourceKind, std::string>;
 
-Key KeyOf(const v1::Resource& resource);
-
 struct Snapshot {
+  // Null if there is none.
+  [[nodiscard]] store::ResourcePtr Find(const store::ResourceKey& key) const;
+
   std::string epoch;
   // Zero: nothing has been published.
   uint64_t version = 0;
   // Of its listeners. Agents that agree on those have the same.
   uint64_t digest = 0;
-  absl::flat_hash_map<Key, store::ResourcePtr> resources;
+  store::ResourceSet resources;
 };
 
 // The protocol's state for one stream: what the other end holds, and so what to send it next.
@@ -39,8 +41,8 @@ class Session {
   [[nodiscard]] bool OnAck(const v1::Ack& ack, const Snapshot& snapshot);
   void OnNack();
 
-  // The message to send now, if any.
-  std::optional<v1::Update> Next(const Snapshot& snapshot, size_t chunk_bytes);
+  // The Update to send now, if any, serialized.
+  std::optional<std::string> Next(const Snapshot& snapshot, size_t chunk_bytes);
 
   [[nodiscard]] const std::optional<v1::Hello>& hello() const { return hello_; }
   // The last Ack that counted.

@@ -1,53 +1,29 @@
 #include "agent/publish/slices.h"
 
 #include <algorithm>
-#include <memory>
+#include <span>
 
 #include "absl/log/check.h"
 #include "absl/strings/numbers.h"
 #include "common/digest.h"
 
 namespace cuttle::publish {
-
-// A field that is missed here fails closed: a dedicated proxy goes without what it names.
-std::vector<Key> References(const v1::Resource* resource) {
-  std::vector<Key> keys;
-  if (resource == nullptr) return keys;
-  const auto add = [&keys](v1::ResourceKind kind, const std::string& name) {
-    if (!name.empty()) keys.emplace_back(kind, name);
-  };
-  const auto add_all = [&add](v1::ResourceKind kind, const auto& names) {
-    for (const std::string& name : names) add(kind, name);
-  };
-  const auto add_mirrors = [&add](const v1::Actions& actions) {
-    for (const auto& mirror : actions.mirrors()) add(v1::RESOURCE_KIND_CLUSTER, mirror.cluster());
-  };
-
-  add_all(v1::RESOURCE_KIND_SECRET, resource->listener().tls().certificates());
-  add_all(v1::RESOURCE_KIND_SECRET, resource->listener().tls().client_cas());
-  for (const v1::Rule& rule : resource->route().rules()) {
-    add_all(v1::RESOURCE_KIND_FILTER, rule.early_filters());
-    add_all(v1::RESOURCE_KIND_FILTER, rule.filters());
-    add_mirrors(rule.actions());
-    for (const v1::Backend& backend : rule.backends()) {
-      add(v1::RESOURCE_KIND_CLUSTER, backend.cluster());
-      add_all(v1::RESOURCE_KIND_FILTER, backend.filters());
-      add_mirrors(backend.actions());
-    }
-  }
-  add(v1::RESOURCE_KIND_CLUSTER, resource->filter().cluster());
-  add(v1::RESOURCE_KIND_ENDPOINTS, resource->cluster().endpoints());
-  add(v1::RESOURCE_KIND_SECRET, resource->cluster().tls().client_certificate());
-  add_all(v1::RESOURCE_KIND_SECRET, resource->cluster().tls().cas());
-  return keys;
-}
-
 namespace {
+
+using Links = std::span<const store::ResourceKey>;
+
+// These take null for a resource that is absent.
+Links ReferencesOf(const store::PackedResource* resource) {
+  return resource != nullptr ? resource->references() : Links();
+}
+Links ListenersOf(const store::PackedResource* resource) {
+  return resource != nullptr ? resource->listeners() : Links();
+}
 
 uint64_t ListenerDigest(const store::ResourcePtr& resource) {
   uint64_t digest = 0;
-  if (resource && resource->has_listener()) {
-    CHECK(absl::SimpleHexAtoi(HexDigest(resource->SerializeAsString()).substr(0, 16), &digest));
+  if (resource && resource->kind() == v1::RESOURCE_KIND_LISTENER) {
+    CHECK(absl::SimpleHexAtoi(HexDigest(resource->bytes()).substr(0, 16), &digest));
   }
   return digest;
 }
@@ -56,8 +32,9 @@ uint64_t ListenerDigest(const store::ResourcePtr& resource) {
 store::ResourcePtr Store(Snapshot& snapshot, const Key& key, const store::ResourcePtr& resource,
                          Slices::OnChange on_change) {
   store::ResourcePtr old;
-  if (auto entry = snapshot.resources.extract(key)) old = std::move(entry.mapped());
-  if (resource) snapshot.resources.emplace(key, resource);
+  if (auto entry = snapshot.resources.extract(store::ResourceKey(key)))
+    old = std::move(entry.value());
+  if (resource) snapshot.resources.insert(resource);
   if (old != resource) {
     snapshot.digest ^= ListenerDigest(old) ^ ListenerDigest(resource);
     on_change(snapshot, key, old != nullptr, resource != nullptr);
@@ -74,8 +51,7 @@ std::vector<const Snapshot*> Slices::Apply(store::ResourceChanges changes, OnCha
     Replace({key.kind(), key.name()}, nullptr, on_change);
   }
   for (const store::ResourcePtr& resource : std::exchange(changes.changed, {})) {
-    const Key key = KeyOf(*resource);
-    Replace(key, resource, on_change);
+    Replace(Key(resource->key()), resource, on_change);
   }
   const auto unsettled = std::exchange(unsettled_, {});
   for (const Key& key : unsettled) {
@@ -85,7 +61,7 @@ std::vector<const Snapshot*> Slices::Apply(store::ResourceChanges changes, OnCha
     for (const std::string& slice : std::exchange(nodes_[key].roots, roots)) Hold(key, slice, -1);
   }
   for (const Key& key : unsettled) {
-    if (nodes_.at(key).referrers == 0 && Find(key) == nullptr) nodes_.erase(key);
+    if (nodes_.at(key).referrers == 0 && whole_.Find(key) == nullptr) nodes_.erase(key);
   }
 
   if (whole_.version == 0) {
@@ -116,29 +92,27 @@ void Slices::Replace(const Key& key, const store::ResourcePtr& resource, OnChang
   Touch(key);
 
   if (key.first == v1::RESOURCE_KIND_ROUTE) {
-    for (const v1::Attachment& attachment :
-         (old ? *old : v1::Resource::default_instance()).route().attachments()) {
-      absl::flat_hash_set<std::string>& routes = routes_by_listener_[attachment.listener()];
+    for (const auto& [kind, listener] : ListenersOf(old.get())) {
+      absl::flat_hash_set<std::string>& routes = routes_by_listener_[listener];
       routes.erase(key.second);
-      if (routes.empty()) routes_by_listener_.erase(attachment.listener());
+      if (routes.empty()) routes_by_listener_.erase(listener);
     }
-    if (!resource) return;
-    for (const v1::Attachment& attachment : resource->route().attachments()) {
-      routes_by_listener_[attachment.listener()].insert(key.second);
+    for (const auto& [kind, listener] : ListenersOf(resource.get())) {
+      routes_by_listener_[listener].insert(key.second);
     }
   } else if (key.first == v1::RESOURCE_KIND_LISTENER) {
     const auto routes = routes_by_listener_.find(key.second);
-    const bool stays =
-        old && resource && old->listener().dedicated_to() == resource->listener().dedicated_to();
+    const bool stays = old && resource && old->dedicated_to() == resource->dedicated_to();
     if (stays || routes == routes_by_listener_.end()) return;
     for (const std::string& route : routes->second) Touch({v1::RESOURCE_KIND_ROUTE, route});
   }
 }
 
 // Counts the references of one version of a resource up or down.
-void Slices::Link(const Key& key, const v1::Resource* resource, int step) {
+void Slices::Link(const Key& key, const store::PackedResource* resource, int step) {
   const Node& node = nodes_[key];
-  for (const Key& target : References(resource)) {
+  for (const store::ResourceKey& reference : ReferencesOf(resource)) {
+    const Key target(reference);
     nodes_[target].referrers += step;
     unsettled_.insert(target);
     for (const auto& [slice, count] : node.holds) Hold(target, slice, step);
@@ -157,7 +131,9 @@ void Slices::Hold(const Key& key, const std::string& slice, int step) {
     return;
   }
   touched_[slice].insert(key);
-  for (const Key& target : References(Find(key))) Hold(target, slice, step);
+  for (const store::ResourceKey& target : ReferencesOf(whole_.Find(key).get())) {
+    Hold(Key(target), slice, step);
+  }
 }
 
 void Slices::Touch(const Key& key) {
@@ -165,52 +141,42 @@ void Slices::Touch(const Key& key) {
   for (const auto& [slice, count] : nodes_[key].holds) touched_[slice].insert(key);
 }
 
-const v1::Resource* Slices::Find(const Key& key) const {
-  const auto found = whole_.resources.find(key);
-  return found == whole_.resources.end() ? nullptr : found->second.get();
-}
-
-const std::string* Slices::SliceOfListener(const std::string& name) const {
-  const v1::Resource* resource = Find({v1::RESOURCE_KIND_LISTENER, name});
-  return resource == nullptr ? nullptr : &resource->listener().dedicated_to();
+std::optional<std::string_view> Slices::SliceOfListener(std::string_view name) const {
+  const store::ResourcePtr listener = whole_.Find({v1::RESOURCE_KIND_LISTENER, name});
+  return listener == nullptr ? std::nullopt : std::optional(listener->dedicated_to());
 }
 
 Slices::Names Slices::RootsOf(const Key& key) const {
-  const v1::Resource* resource = Find(key);
+  const store::ResourcePtr resource = whole_.Find(key);
   if (resource == nullptr) return {};
-  if (resource->has_listener()) return {resource->listener().dedicated_to()};
+  if (key.first == v1::RESOURCE_KIND_LISTENER) return {std::string(resource->dedicated_to())};
   Names roots;
-  for (const v1::Attachment& attachment : resource->route().attachments()) {
-    const std::string* slice = SliceOfListener(attachment.listener());
-    if (slice != nullptr && std::ranges::count(roots, *slice) == 0) roots.push_back(*slice);
+  for (const auto& [kind, listener] : resource->listeners()) {
+    const std::optional<std::string_view> slice = SliceOfListener(listener);
+    if (slice && std::ranges::count(roots, *slice) == 0) roots.emplace_back(*slice);
   }
   // A filter finds a cluster by its alias, which no reference shows.
-  if ((resource->route().attachments().empty() && nodes_.at(key).referrers == 0) ||
-      !resource->cluster().alias().empty()) {
+  if ((resource->listeners().empty() && nodes_.at(key).referrers == 0) || resource->has_alias()) {
     roots.emplace_back();
   }
   return roots;
 }
 
 store::ResourcePtr Slices::Cut(const Key& key, const std::string& slice) const {
-  const auto found = whole_.resources.find(key);
-  if (found == whole_.resources.end()) return nullptr;
-  const store::ResourcePtr& resource = found->second;
-  if (resource->has_settings()) return resource;
+  store::ResourcePtr resource = whole_.Find(key);
+  if (resource == nullptr || key.first == v1::RESOURCE_KIND_SETTINGS) return resource;
   if (std::ranges::count(nodes_.at(key).holds, slice, &std::pair<std::string, int>::first) == 0) {
     return nullptr;
   }
-  const auto is_foreign = [&](const v1::Attachment& attachment) {
-    const std::string* own = SliceOfListener(attachment.listener());
-    return own == nullptr || *own != slice;
+  const auto is_foreign = [&](std::string_view listener) {
+    return SliceOfListener(listener) != slice;
   };
-  if (std::ranges::none_of(resource->route().attachments(), is_foreign)) return resource;
-  auto cut = std::make_shared<v1::Resource>(*resource);
-  cut->mutable_route()->clear_attachments();
-  for (const v1::Attachment& attachment : resource->route().attachments()) {
-    if (!is_foreign(attachment)) *cut->mutable_route()->add_attachments() = attachment;
-  }
-  return cut;
+  if (std::ranges::none_of(resource->listeners(), is_foreign, &store::ResourceKey::second))
+    return resource;
+  v1::Resource cut = resource->Unpack();
+  google::protobuf::erase_if(*cut.mutable_route()->mutable_attachments(),
+                             [&](const v1::Attachment& one) { return is_foreign(one.listener()); });
+  return store::Pack(std::move(cut));
 }
 
 Slices::Slice& Slices::Open(const std::string& name) {
@@ -218,7 +184,7 @@ Slices::Slice& Slices::Open(const std::string& name) {
   Snapshot& snapshot = entry->second.snapshot;
   if (added) {
     snapshot = {.epoch = whole_.epoch, .version = whole_.version};
-    for (const Key& key : settings_) snapshot.resources.emplace(key, whole_.resources.at(key));
+    for (const Key& key : settings_) snapshot.resources.insert(whole_.Find(key));
   }
   return entry->second;
 }

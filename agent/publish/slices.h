@@ -2,7 +2,9 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -15,9 +17,6 @@
 #include "agent/store/changes.h"
 
 namespace cuttle::publish {
-
-// All that a resource names, but for a route's listeners. It may be null.
-std::vector<Key> References(const v1::Resource* resource);
 
 // The snapshot, and the slice of it that each set of proxies may see. A slice is named as in
 // Listener.dedicated_to. It has its listeners, the routes that attach to them, whatever those name
@@ -63,11 +62,10 @@ class Slices {
   };
 
   void Replace(const Key& key, const store::ResourcePtr& resource, OnChange on_change);
-  void Link(const Key& key, const v1::Resource* resource, int step);
+  void Link(const Key& key, const store::PackedResource* resource, int step);
   void Hold(const Key& key, const std::string& slice, int step);
   void Touch(const Key& key);
-  [[nodiscard]] const v1::Resource* Find(const Key& key) const;
-  [[nodiscard]] const std::string* SliceOfListener(const std::string& name) const;
+  [[nodiscard]] std::optional<std::string_view> SliceOfListener(std::string_view name) const;
   [[nodiscard]] Names RootsOf(const Key& key) const;
   // The resource as a slice should have it. Null if it should not.
   [[nodiscard]] store::ResourcePtr Cut(const Key& key, const std::string& slice) const;

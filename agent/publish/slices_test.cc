@@ -18,21 +18,21 @@ using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 
 store::ResourcePtr Parse(const std::string& text) {
-  auto resource = std::make_shared<v1::Resource>();
-  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, resource.get())) << text;
-  return resource;
+  v1::Resource resource;
+  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &resource)) << text;
+  return store::Pack(resource);
 }
 
 std::map<Key, std::string> Content(const Snapshot& snapshot) {
   std::map<Key, std::string> content;
-  for (const auto& [key, resource] : snapshot.resources)
-    content[key] = resource->ShortDebugString();
+  for (const store::ResourcePtr& resource : snapshot.resources)
+    content[Key(resource->key())] = resource->Unpack().ShortDebugString();
   return content;
 }
 
 std::set<std::string> Names(const Snapshot& snapshot) {
   std::set<std::string> names;
-  for (const auto& [key, resource] : snapshot.resources) names.insert(key.second);
+  for (const store::ResourcePtr& resource : snapshot.resources) names.emplace(resource->name());
   return names;
 }
 
@@ -90,7 +90,7 @@ TEST_F(SlicesTest, AChangeTouchesOnlyItselfAndOnlyTheSlicesThatHaveIt) {
        "name: 'both' route {attachments {listener: 'a'} attachments {listener: 'b'}}",
        "name: 'shared' route {attachments {listener: 'b'} rules {backends {cluster: 'c'}}}",
        "name: 'c' cluster {endpoints: 'pods'}", "name: 'pods' endpoints {}"});
-  const v1::Route& both = shop_.resources.at(Key(v1::RESOURCE_KIND_ROUTE, "both"))->route();
+  const v1::Route both = shop_.Find({v1::RESOURCE_KIND_ROUTE, "both"})->Unpack().route();
   ASSERT_EQ(both.attachments_size(), 1);
   EXPECT_EQ(both.attachments(0).listener(), "a");
 
@@ -135,7 +135,7 @@ TEST(Slices, AnySequenceOfChangesGivesWhatItsOutcomeGivesAtOnce) {
       const store::ResourcePtr resource =
           Parse(absl::Substitute(kTemplates[random() % std::size(kTemplates)], random() % 3,
                                  random() % 3, random() % 3, names[random() % 3]));
-      batch[KeyOf(*resource)] = random() % 4 == 0 ? nullptr : resource;
+      batch[Key(resource->key())] = random() % 4 == 0 ? nullptr : resource;
     }
     store::ResourceChanges changes{.version = ++version};
     for (const auto& [key, resource] : batch) {
@@ -145,7 +145,8 @@ TEST(Slices, AnySequenceOfChangesGivesWhatItsOutcomeGivesAtOnce) {
 
     Slices fresh("epoch");
     store::ResourceChanges all{.version = 1};
-    for (const auto& [key, resource] : slices.whole().resources) all.changed.push_back(resource);
+    for (const store::ResourcePtr& resource : slices.whole().resources)
+      all.changed.push_back(resource);
     fresh.Apply(std::move(all), [](const Snapshot&, const Key&, bool, bool) {});
     for (const std::string& name : names) {
       const Snapshot& snapshot = slices.Acquire(name);
@@ -157,7 +158,8 @@ TEST(Slices, AnySequenceOfChangesGivesWhatItsOutcomeGivesAtOnce) {
   }
 
   store::ResourceChanges changes{.version = ++version};
-  for (const auto& [key, resource] : slices.whole().resources) remove(key, changes);
+  for (const store::ResourcePtr& resource : slices.whole().resources)
+    remove(Key(resource->key()), changes);
   slices.Apply(std::move(changes), follow);
   for (const std::string& name : names) slices.Release(name);
   EXPECT_TRUE(slices.empty());

@@ -1,6 +1,5 @@
 #include "agent/reconcile/reconciler.h"
 
-#include <malloc.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -15,6 +14,7 @@
 #include "absl/log/log.h"
 #include "agent/store/state.h"
 #include "agent/translate/problem.h"
+#include "common/memory.h"
 #include "cuttle/v1/discovery.pb.h"
 
 namespace cuttle::reconcile {
@@ -109,15 +109,14 @@ class Reconciler::Loop {
       if (options_.files || options_.cluster) continue;
       Reconcile(arrived, began);
       if (churn_ >= kChurnBeforeTrim) {
-        // The C library would keep for ever what a big list or many deletions have freed.
-        malloc_trim(0);
+        ReleaseFreeMemory();
         churn_ = 0;
       }
     }
   }
 
   void Apply(Inbox inbox) {
-    const bool bulk = inbox.events.size() >= kChurnBeforeTrim;
+    const bool bulk = !published_ || inbox.events.size() >= kChurnBeforeTrim;
     for (auto& [id, event] : inbox.events) {
       if (bulk || !event.object) ++churn_;
       if (id.first == Origin::kFile && event.object) WarnOfOtherClass(*event.object);
@@ -135,11 +134,17 @@ class Reconciler::Loop {
     if (inbox.cluster_synced) options_.cluster = false;
   }
 
-  void Reconcile(Clock::time_point arrived, Clock::time_point began) {
-    store::ReferenceChanges references = state_.Translate();
+  void Ask(store::ReferenceChanges references) const {
     if (options_.on_references && !(references.added.empty() && references.removed.empty())) {
       options_.on_references(std::move(references));
     }
+  }
+
+  void Reconcile(Clock::time_point arrived, Clock::time_point began) {
+    // Otherwise each certificate that came would have all listeners merged again.
+    if (!published_) Ask(state_.PlanListeners());
+    if (!published_ && state_.fetching()) return;
+    Ask(state_.Translate());
     if (!published_ && state_.fetching()) return;
     published_ = true;
 
@@ -161,7 +166,7 @@ class Reconciler::Loop {
   }
 
   void WarnOfOtherClass(const model::Object& object) const {
-    const auto* gateway = std::get_if<model::Gateway>(&object.spec);
+    const auto* gateway = object.if_is<model::Gateway>();
     const std::string& ours = options_.translation.gateway_class;
     if (gateway != nullptr && gateway->class_name != ours) {
       LOG(WARNING) << object.key.ToString() << ": spec.gatewayClassName: only the class " << ours
@@ -172,7 +177,8 @@ class Reconciler::Loop {
   // An object from a file has no status to read, so the log says each new thing once.
   void LogComplaints(const store::StatusChanges& changes) {
     for (const model::ObjectKey& key : changes.removed) logged_.erase(key);
-    for (const model::Status& status : changes.changed) {
+    for (const model::StatusPtr& changed : changes.changed) {
+      const model::Status& status = *changed;
       const auto old = logged_.extract(status.key);
       if (status.origin != Origin::kFile) continue;
       std::vector<std::string> complaints = translate::Complaints(status);

@@ -71,7 +71,7 @@ class ReconcilerTest : public ::testing::Test {
   }
 
   model::Condition NextProgrammed() {
-    return statuses_.Next().changed.at(0).listeners.at(0).conditions.at(2);
+    return statuses_.Next().changed.at(0)->listeners.at(0).conditions.at(2);
   }
 
   Calls<store::ResourceChanges> resources_;
@@ -113,7 +113,7 @@ TEST_F(ReconcilerTest, EventsThatArriveMeanwhileFormOneBatchWithTheNewestOfEach)
   const store::ResourceChanges next = resources_.Next();
   EXPECT_EQ(next.version, 2);
   ASSERT_EQ(next.changed.size(), 2);
-  EXPECT_EQ(next.changed[0]->listener().port(), 83);
+  EXPECT_EQ(next.changed[0]->Unpack().listener().port(), 83);
 }
 
 TEST_F(ReconcilerTest, ProgrammedFollowsTheProxiesAcks) {

@@ -30,7 +30,7 @@ model::Fault FaultAt(const Located& place, std::string field, std::string messag
 // A Gateway of another class is someone else's, unless that looks like a slip for ours.
 void CheckClass(const Located& place, const std::map<model::ObjectKey, Located>& objects,
                 std::string_view ours, ValidationReport& report) {
-  const auto* gateway = std::get_if<model::Gateway>(&place.manifest.object->spec);
+  const auto* gateway = place.manifest.object->if_is<model::Gateway>();
   if (gateway == nullptr || gateway->class_name == ours ||
       objects.contains({model::Kind::kGatewayClass, "", gateway->class_name})) {
     return;
@@ -58,7 +58,8 @@ void CheckTogether(const std::map<model::ObjectKey, Located>& objects,
   }
   state.Translate();
   state.CommitResources();
-  for (const model::Status& status : state.CommitStatuses().changed) {
+  for (const model::StatusPtr& changed : state.CommitStatuses().changed) {
+    const model::Status& status = *changed;
     // The config file's routes have been checked with it, where their lines are known.
     if (status.key.kind == model::Kind::kStaticRoute) continue;
     for (const std::string& complaint : translate::Complaints(status)) {

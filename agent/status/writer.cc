@@ -30,9 +30,11 @@ constexpr int kMaxPromptWrites = 3;
 
 std::shared_ptr<const Writer::Live> Writer::Live::Of(const Node& object) {
   const Node& metadata = object["metadata"];
-  return std::make_shared<const Live>(
-      object["apiVersion"].text, metadata["uid"].text, metadata["resourceVersion"].text,
-      metadata["generation"].integer(), kube::ToJson(object["status"]));
+  std::string status = kube::ToJson(object["status"]);
+  status.shrink_to_fit();
+  return std::make_shared<const Live>(object["apiVersion"].text, metadata["uid"].text,
+                                      metadata["resourceVersion"].text,
+                                      metadata["generation"].integer(), std::move(status));
 }
 
 Writer::Writer(kube::Cluster& cluster, std::function<bool()> may_write)
@@ -55,20 +57,18 @@ void Writer::Observe(const ObjectKey& key, const Node* object) {
   Review(key);
 }
 
-void Writer::Update(std::vector<model::Status> changed, const std::vector<ObjectKey>& removed) {
+void Writer::Update(const std::vector<model::StatusPtr>& changed,
+                    const std::vector<ObjectKey>& removed) {
   const std::lock_guard lock(mutex_);
   for (const ObjectKey& key : removed) {
     entries_[key].desired = nullptr;
     Review(key);
   }
-  for (model::Status& status : changed) {
-    const ObjectKey key = status.key;
-    Entry& entry = entries_[key];
+  for (const model::StatusPtr& status : changed) {
+    Entry& entry = entries_[status->key];
     entry.writes = 0;
-    entry.desired = status.origin == model::Origin::kCluster
-                        ? std::make_shared<const model::Status>(std::move(status))
-                        : nullptr;
-    Review(key);
+    entry.desired = status->origin == model::Origin::kCluster ? status : nullptr;
+    Review(status->key);
   }
 }
 

@@ -33,7 +33,8 @@ class Writer {
   // An object as the cluster has it. Null: it was deleted.
   void Observe(const model::ObjectKey& key, const model::Node* object);
 
-  void Update(std::vector<model::Status> changed, const std::vector<model::ObjectKey>& removed);
+  void Update(const std::vector<model::StatusPtr>& changed,
+              const std::vector<model::ObjectKey>& removed);
 
  private:
   // What a write needs to know of an object.
@@ -50,7 +51,7 @@ class Writer {
 
   struct Entry {
     std::shared_ptr<const Live> live;
-    std::shared_ptr<const model::Status> desired;
+    model::StatusPtr desired;
     // Of `desired`. More than a few means that someone keeps undoing them.
     int writes = 0;
     absl::Status last_failure;

@@ -1,18 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include "agent/model/kind.h"
 #include "agent/model/status.h"
+#include "agent/store/packed_resource.h"
 #include "cuttle/v1/snapshot.pb.h"
 
 // What a batch of events changed.
 namespace cuttle::store {
-
-// Resources never change, so the store, the publisher and its streams share them.
-using ResourcePtr = std::shared_ptr<const v1::Resource>;
 
 // Applied whole to the version before, it gives a consistent snapshot.
 struct ResourceChanges {
@@ -23,7 +20,7 @@ struct ResourceChanges {
 };
 
 struct StatusChanges {
-  std::vector<model::Status> changed;
+  std::vector<model::StatusPtr> changed;
   // Objects that are gone, or no longer ours.
   std::vector<model::ObjectKey> removed;
 };

@@ -17,14 +17,12 @@ std::vector<Input> DependencyIndex::Record(const model::ObjectKey& reader,
   std::vector<Input> unread;
   for (const Input input : old) {
     if (std::ranges::binary_search(inputs, input)) continue;
-    const auto readers = readers_.find(input);
-    readers->second.erase(key);
-    if (!readers->second.empty()) continue;
-    readers_.erase(readers);
-    unread.push_back(input);
+    readers_.erase({input, key});
+    const auto other = readers_.lower_bound({input, nullptr});
+    if (other == readers_.end() || other->first != input) unread.push_back(input);
   }
   for (const Input input : inputs) {
-    if (!std::ranges::binary_search(old, input)) readers_[input].insert(key);
+    if (!std::ranges::binary_search(old, input)) readers_.insert({input, key});
   }
   if (inputs.empty()) {
     inputs_.erase(entry);
@@ -34,10 +32,12 @@ std::vector<Input> DependencyIndex::Record(const model::ObjectKey& reader,
   return unread;
 }
 
-void DependencyIndex::Collect(Input input, absl::flat_hash_set<model::ObjectKey>& readers) const {
-  const auto found = readers_.find(input);
-  if (found == readers_.end()) return;
-  for (const model::ObjectKey* reader : found->second) readers.insert(*reader);
+void DependencyIndex::ForEachReader(Input input,
+                                    absl::FunctionRef<void(const model::ObjectKey&)> visit) const {
+  for (auto one = readers_.lower_bound({input, nullptr});
+       one != readers_.end() && one->first == input; ++one) {
+    visit(*one->second);
+  }
 }
 
 }  // namespace cuttle::store

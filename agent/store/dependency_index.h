@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
+#include "absl/container/btree_set.h"
 #include "absl/container/node_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "agent/model/kind.h"
 
 namespace cuttle::store {
@@ -20,15 +21,15 @@ class DependencyIndex {
   // their last reader.
   std::vector<Input> Record(const model::ObjectKey& reader, std::vector<Input> inputs, bool keep);
 
-  // Adds the readers of `input` to `readers`.
-  void Collect(Input input, absl::flat_hash_set<model::ObjectKey>& readers) const;
+  void ForEachReader(Input input, absl::FunctionRef<void(const model::ObjectKey&)> visit) const;
 
   [[nodiscard]] bool empty() const { return inputs_.empty() && readers_.empty(); }
 
  private:
   // Each is sorted. `readers_` points at the keys.
   absl::node_hash_map<model::ObjectKey, std::vector<Input>> inputs_;
-  absl::flat_hash_map<Input, absl::flat_hash_set<const model::ObjectKey*>> readers_;
+  // Most inputs have one reader, so a set for each would take several times the room.
+  absl::btree_set<std::pair<Input, const model::ObjectKey*>> readers_;
 };
 
 }  // namespace cuttle::store

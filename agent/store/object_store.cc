@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/log/check.h"
 #include "agent/translate/policies.h"
 
 namespace cuttle::store {
@@ -32,6 +33,8 @@ std::vector<ObjectStore::List> ListsOf(const model::ObjectPtr& object) {
     add(ObjectStore::List::Named(kind, name));
   } else if (kind == Kind::kOctopusGateway) {
     add(ObjectStore::List::Named(kind, name));
+    add(ObjectStore::List::VirtualGatewaysIn(ns));
+    if (object->origin == model::Origin::kFile) add(ObjectStore::List::VirtualGatewaysIn(""));
     std::vector<std::string> hostnames = object->as<model::OctopusGateway>().hostnames;
     if (hostnames.empty()) hostnames.emplace_back();
     for (const std::string& hostname : hostnames) {
@@ -57,6 +60,10 @@ ObjectStore::List ObjectStore::List::Named(Kind kind, const std::string& name) {
   return {kind, "", "name/" + name};
 }
 
+ObjectStore::List ObjectStore::List::VirtualGatewaysIn(const std::string& ns) {
+  return {Kind::kOctopusGateway, ns, "all"};
+}
+
 ObjectStore::List ObjectStore::List::VirtualGatewaysFor(const std::string& ns,
                                                         const std::string& hostname) {
   return {Kind::kOctopusGateway, ns, "host/" + hostname};
@@ -66,20 +73,25 @@ std::optional<std::vector<ObjectStore::List>> ObjectStore::Set(model::Origin ori
                                                                const model::ObjectKey& key,
                                                                model::ObjectPtr object,
                                                                std::string refusal) {
-  Entry& entry = entries_[key];
-  const Entry old = entry;
-  model::ObjectPtr& slot = origin == model::Origin::kFile ? entry.file : entry.cluster;
-  if (!Equal(slot, object)) slot = std::move(object);
-  if (origin == model::Origin::kCluster) entry.refusal = std::move(refusal);
-  const model::ObjectPtr winner = entry.winner();
-  const bool changed = winner != old.winner() || entry.refusal != old.refusal;
-  if (winner == nullptr && entry.refusal.empty()) entries_.erase(key);
-  if (!changed) return std::nullopt;
+  CHECK(object == nullptr || object->key == key) << key.ToString();
+  const model::ObjectPtr old = Get(key);
+  Objects& objects = origin == model::Origin::kFile ? from_files_ : from_cluster_;
+  if (const auto held = objects.find(key); held == objects.end() || !Equal(*held, object)) {
+    if (held != objects.end()) objects.erase(held);
+    if (object != nullptr) objects.insert(std::move(object));
+  }
+  const bool other_refusal = origin == model::Origin::kCluster && refusal != Refusal(key);
+  if (other_refusal) {
+    refusals_.erase(key);
+    if (!refusal.empty()) refusals_[key] = std::move(refusal);
+  }
+  const model::ObjectPtr winner = Get(key);
+  if (winner == old && !other_refusal) return std::nullopt;
 
-  std::vector<List> touched = ListsOf(old.winner());
+  std::vector<List> touched = ListsOf(old);
   for (const List& list : touched) {
     std::vector<model::ObjectPtr>& members = lists_.at(list);
-    std::erase(members, old.winner());
+    std::erase(members, old);
     if (members.empty()) lists_.erase(list);
   }
   for (List& list : ListsOf(winner)) {
@@ -92,13 +104,25 @@ std::optional<std::vector<ObjectStore::List>> ObjectStore::Set(model::Origin ori
 }
 
 model::ObjectPtr ObjectStore::Get(const model::ObjectKey& key) const {
-  const auto found = entries_.find(key);
-  return found == entries_.end() ? nullptr : found->second.winner();
+  for (const Objects* objects : {&from_files_, &from_cluster_}) {
+    if (const auto found = objects->find(key); found != objects->end()) return *found;
+  }
+  return nullptr;
 }
 
 std::string_view ObjectStore::Refusal(const model::ObjectKey& key) const {
-  const auto found = entries_.find(key);
-  return found == entries_.end() ? std::string_view() : found->second.refusal;
+  const auto found = refusals_.find(key);
+  return found == refusals_.end() ? std::string_view() : found->second;
+}
+
+std::vector<model::ObjectKey> ObjectStore::KeysOf(Kind kind) const {
+  std::vector<model::ObjectKey> keys;
+  for (const Objects* objects : {&from_files_, &from_cluster_}) {
+    for (const model::ObjectPtr& object : *objects) {
+      if (object->key.kind == kind) keys.push_back(object->key);
+    }
+  }
+  return keys;
 }
 
 std::span<const model::ObjectPtr> ObjectStore::Members(const List& list) const {

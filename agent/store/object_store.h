@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "agent/model/object.h"
 
 namespace cuttle::store {
@@ -18,6 +19,7 @@ class ObjectStore {
   struct List {
     static List PoliciesOn(const model::ObjectKey& target);
     static List Named(model::Kind kind, const std::string& name);
+    static List VirtualGatewaysIn(const std::string& ns);
     static List VirtualGatewaysFor(const std::string& ns, const std::string& hostname);
 
     bool operator==(const List&) const = default;
@@ -33,7 +35,7 @@ class ObjectStore {
   };
 
   // Takes what an origin now holds under `key`. If that changes what Get or Refusal says, returns
-  // the lists that the object was or is in.
+  // the lists that the object was or is in. An object must have that key.
   std::optional<std::vector<List>> Set(model::Origin origin, const model::ObjectKey& key,
                                        model::ObjectPtr object, std::string refusal);
 
@@ -44,18 +46,19 @@ class ObjectStore {
   // In the order of precedence.
   [[nodiscard]] std::span<const model::ObjectPtr> Members(const List& list) const;
 
-  [[nodiscard]] bool empty() const { return entries_.empty() && lists_.empty(); }
+  // It passes over all objects. A key that both origins have comes twice.
+  [[nodiscard]] std::vector<model::ObjectKey> KeysOf(model::Kind kind) const;
+
+  [[nodiscard]] bool empty() const {
+    return from_files_.empty() && from_cluster_.empty() && refusals_.empty() && lists_.empty();
+  }
 
  private:
-  struct Entry {
-    [[nodiscard]] const model::ObjectPtr& winner() const { return file ? file : cluster; }
+  using Objects = absl::flat_hash_set<model::ObjectPtr, model::ByObjectKey, model::ByObjectKey>;
 
-    model::ObjectPtr file;
-    model::ObjectPtr cluster;
-    std::string refusal;
-  };
-
-  absl::flat_hash_map<model::ObjectKey, Entry> entries_;
+  Objects from_files_;
+  Objects from_cluster_;
+  absl::flat_hash_map<model::ObjectKey, std::string> refusals_;
   absl::flat_hash_map<List, std::vector<model::ObjectPtr>> lists_;
 };
 

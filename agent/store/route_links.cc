@@ -58,13 +58,11 @@ void RouteLinks::Count(const Entry& entry, int sign, Effects& effects) {
     if ((reaches_[reach] += sign) == 0) reaches_.erase(reach);
   }
   for (const translate::Claim claim : entry.links.claims) {
-    auto& claimants = claimants_[claim];
     if (sign > 0) {
-      claimants.insert(entry.route.get());
+      claimants_.emplace(claim, entry.route.get());
     } else {
-      claimants.erase(entry.route.get());
+      claimants_.erase({claim, entry.route.get()});
     }
-    if (claimants.empty()) claimants_.erase(claim);
   }
 }
 
@@ -87,8 +85,8 @@ std::vector<translate::PolicyUse> RouteLinks::UsesOf(const model::ObjectKey& pol
 std::vector<translate::Reach> RouteLinks::Reaches() const { return KeysOf(reaches_); }
 
 const model::Object* RouteLinks::FirstClaimant(translate::Claim claim) const {
-  const auto found = claimants_.find(claim);
-  return found == claimants_.end() ? nullptr : *found->second.begin();
+  const auto found = claimants_.lower_bound({claim, nullptr});
+  return found == claimants_.end() || found->first != claim ? nullptr : found->second;
 }
 
 }  // namespace cuttle::store

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/container/node_hash_map.h"
 #include "agent/model/object.h"
 #include "agent/translate/route.h"
 
@@ -47,21 +49,25 @@ class RouteLinks {
     translate::RouteLinks links;
   };
 
-  struct ByPrecedence {
-    bool operator()(const model::Object* a, const model::Object* b) const {
-      return model::Outranks(*a, *b);
+  using Claimant = std::pair<translate::Claim, const model::Object*>;
+
+  // By claim, and then by precedence. Null comes before all of a claim's routes.
+  struct ClaimantOrder {
+    bool operator()(const Claimant& a, const Claimant& b) const {
+      if (a.first != b.first) return a.first < b.first;
+      return b.second != nullptr && (a.second == nullptr || model::Outranks(*a.second, *b.second));
     }
   };
 
   // `sign` is 1 to count the route in, and -1 to count it out.
   void Count(const Entry& entry, int sign, Effects& effects);
 
-  absl::flat_hash_map<model::ObjectKey, Entry> routes_;
+  absl::node_hash_map<model::ObjectKey, Entry> routes_;
   absl::flat_hash_map<std::string, int> attached_;
   absl::flat_hash_map<model::ObjectKey, std::map<translate::PolicyUse, int>> policy_uses_;
   std::map<translate::Reach, int> reaches_;
   // `routes_` keeps these alive.
-  absl::flat_hash_map<translate::Claim, std::set<const model::Object*, ByPrecedence>> claimants_;
+  absl::btree_set<Claimant, ClaimantOrder> claimants_;
 };
 
 }  // namespace cuttle::store

@@ -1,48 +1,62 @@
 #include "agent/store/route_store.h"
 
+#include <algorithm>
+
 #include "absl/log/check.h"
 #include "api/proto/resource_kind.h"
 
 namespace cuttle::store {
 
 void RouteStore::Replace(const Source& source, std::vector<v1::Resource> resources,
-                         std::vector<ResourcePtr> shared) {
-  if (auto old = slices_.extract(source)) {
-    for (Key& key : old.mapped()) {
-      --entries_.at(key).sources;
-      staged_.try_emplace(std::move(key));
+                         const std::vector<Shared>& shared) {
+  if (const auto old = slices_.extract(source)) {
+    for (const Entry* entry : old.mapped()) {
+      if (--entry->sources == 0) staged_.try_emplace(entry, entry->resource);
     }
   }
-  for (v1::Resource& resource : resources) {
-    shared.push_back(std::make_shared<const v1::Resource>(std::move(resource)));
+  if (resources.empty() && shared.empty()) return;
+  auto& slice = slices_[source];
+  slice.reserve(resources.size() + shared.size());
+  for (const Shared& message : shared) {
+    const auto known = entries_.find(ResourceKey(KindOf(*message), message->name()));
+    const Entry& entry =
+        known != entries_.end() && known->original == message ? *known : Stage(*message);
+    entry.original = message;
+    slice.push_back(&entry);
   }
-  if (shared.empty()) return;
-  std::vector<Key>& slice = slices_[source];
-  slice.reserve(shared.size());
-  for (ResourcePtr& resource : shared) {
-    const Key& key = slice.emplace_back(KindOf(*resource), resource->name());
-    ++entries_[key].sources;
-    staged_[key] = std::move(resource);
+  for (v1::Resource& message : resources) slice.push_back(&Stage(std::move(message)));
+  for (const Entry* entry : slice) ++entry->sources;
+}
+
+const RouteStore::Entry& RouteStore::Stage(v1::Resource message) {
+  ResourcePtr resource = Pack(std::move(message));
+  const auto [entry, added] = entries_.insert(Entry{resource});
+  if (added) {
+    staged_.try_emplace(&*entry);
+  } else if (entry->resource->bytes() != resource->bytes()) {
+    staged_.try_emplace(&*entry, std::exchange(entry->resource, std::move(resource)));
+    entry->original = nullptr;
   }
+  return *entry;
 }
 
 std::optional<ResourceChanges> RouteStore::Commit() {
   ResourceChanges changes{.version = version_ + 1};
-  for (auto& [key, resource] : std::exchange(staged_, {})) {
-    Entry& entry = entries_.at(key);
-    if (entry.sources == 0) {
-      if (entry.resource != nullptr) {
-        changes.removed.emplace_back().set_kind(key.first);
-        changes.removed.back().set_name(key.second);
+  std::vector<std::pair<const Entry*, ResourcePtr>> staged(staged_.begin(), staged_.end());
+  staged_ = decltype(staged_)();
+  std::ranges::sort(staged, {}, [](const auto& one) { return one.first->key(); });
+  for (auto& [entry, before] : staged) {
+    if (entry->sources == 0) {
+      if (before != nullptr) {
+        changes.removed.emplace_back().set_kind(before->kind());
+        changes.removed.back().set_name(before->name());
       }
-      entries_.erase(key);
-    } else if (resource != nullptr && resource != entry.resource &&
-               // Resources hold no maps, so equal ones serialize alike.
-               (entry.resource == nullptr ||
-                entry.resource->SerializeAsString() != resource->SerializeAsString())) {
-      entry.resource = resource;
-      entry.version = changes.version;
-      changes.changed.push_back(std::move(resource));
+      entries_.erase(entries_.find(*entry));
+    } else if (before != nullptr && before->bytes() == entry->resource->bytes()) {
+      entry->resource = std::move(before);
+    } else {
+      entry->version = changes.version;
+      changes.changed.push_back(entry->resource);
     }
   }
   if (version_ != 0 && changes.changed.empty() && changes.removed.empty()) return std::nullopt;
@@ -51,9 +65,9 @@ std::optional<ResourceChanges> RouteStore::Commit() {
 }
 
 uint64_t RouteStore::VersionOf(v1::ResourceKind kind, const std::string& name) const {
-  const auto found = entries_.find(Key(kind, name));
+  const auto found = entries_.find(ResourceKey(kind, name));
   CHECK(found != entries_.end()) << name;
-  return found->second.version;
+  return found->version;
 }
 
 }  // namespace cuttle::store

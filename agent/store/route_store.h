@@ -1,13 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
+#include "absl/container/node_hash_set.h"
 #include "agent/model/kind.h"
 #include "agent/store/changes.h"
 
@@ -20,9 +22,12 @@ class RouteStore {
   // An object, or nothing for the config file.
   using Source = std::optional<model::ObjectKey>;
 
-  // Replaces this source's slice and no other.
+  using Shared = std::shared_ptr<const v1::Resource>;
+
+  // Replaces this source's slice and no other. One of `shared` is packed once, however many give
+  // it.
   void Replace(const Source& source, std::vector<v1::Resource> resources,
-               std::vector<ResourcePtr> shared = {});
+               const std::vector<Shared>& shared = {});
 
   // Ends a version. Nothing if the snapshot is the same as in the one before.
   std::optional<ResourceChanges> Commit();
@@ -33,19 +38,23 @@ class RouteStore {
   [[nodiscard]] bool empty() const { return slices_.empty() && entries_.empty(); }
 
  private:
-  using Key = std::pair<v1::ResourceKind, std::string>;
-
+  // Its key stays the same, which is all that a set needs of it.
   struct Entry {
-    // As last committed.
-    ResourcePtr resource;
-    uint64_t version = 0;
-    int sources = 0;
+    [[nodiscard]] ResourceKey key() const { return resource->key(); }
+
+    mutable ResourcePtr resource;
+    // What that was packed from, if it was shared.
+    mutable Shared original;
+    mutable uint64_t version = 0;
+    mutable int sources = 0;
   };
 
-  absl::flat_hash_map<Source, std::vector<Key>> slices_;
-  absl::flat_hash_map<Key, Entry> entries_;
-  // What was touched since the last commit, with its new content if it got any.
-  std::map<Key, ResourcePtr> staged_;
+  const Entry& Stage(v1::Resource message);
+
+  absl::node_hash_set<Entry, ByResourceKey, ByResourceKey> entries_;
+  absl::flat_hash_map<Source, absl::InlinedVector<const Entry*, 2>> slices_;
+  // What was touched since the last commit, with its content then. Null if it had none.
+  absl::flat_hash_map<const Entry*, ResourcePtr> staged_;
   uint64_t version_ = 0;
 };
 

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
+#include "agent/store/inputs.h"
+#include "agent/store/lookups.h"
 #include "agent/store/static_routes.h"
 #include "agent/translate/edge.h"
 #include "agent/translate/gateway_class.h"
@@ -21,25 +22,6 @@ namespace {
 using model::Kind;
 using model::ObjectKey;
 
-enum class Topic : uint8_t {
-  kObject,
-  kTranslation,
-  kList,
-  kClaim,
-  kConfig,
-  kPolicies,
-  kFilters,
-  kTrouble
-};
-
-Input ObjectInput(const ObjectKey& key) { return absl::HashOf(Topic::kObject, key); }
-Input TranslationInput(const ObjectKey& key) { return absl::HashOf(Topic::kTranslation, key); }
-Input ListInput(const ObjectStore::List& list) { return absl::HashOf(Topic::kList, list); }
-Input ClaimInput(translate::Claim claim) { return absl::HashOf(Topic::kClaim, claim); }
-Input ConfigInput() { return absl::HashOf(Topic::kConfig); }
-Input PoliciesInput(const ObjectKey& target) { return absl::HashOf(Topic::kPolicies, target); }
-Input TroubleInput(const std::string& filter) { return absl::HashOf(Topic::kTrouble, filter); }
-
 // An OctopusGateway's own key is that of its listeners. Its defaults are translated with the
 // policies, under a name that none of those can have.
 constexpr std::string_view kDefaultsPrefix = "OctopusGateway/";
@@ -49,136 +31,6 @@ ObjectKey DefaultsKey(const ObjectKey& gateway) {
 }
 
 }  // namespace
-
-// The view of one translation, which notes all that it is asked.
-class State::Lookups final : public translate::View {
- public:
-  Lookups(State& state, const ObjectKey& reader) : state_(state), reader_(reader) {
-    ++state_.translations_;
-  }
-
-  // Files what was read. Returns false if an answer was missing: then the previous translation
-  // stands, with all that it needs, until this one is run again. But a tenant can keep answers
-  // missing for ever, so after a revocation this one counts, and fails closed where it lacks them.
-  bool Finish() {
-    for (const Input unread :
-         state_.dependencies_.Record(reader_, std::move(inputs_), /*keep=*/incomplete_)) {
-      state_.filters_.erase(unread);
-    }
-    state_.references_.Record(reader_, std::move(wanted_), /*keep=*/incomplete_);
-    return !incomplete_ || state_.revoked_.contains(reader_);
-  }
-
-  [[nodiscard]] const translate::Options& options() const override { return state_.options_; }
-
-  const model::StaticConfig& config() override {
-    inputs_.push_back(ConfigInput());
-    return *state_.config_;
-  }
-
-  const model::Object* Get(const ObjectKey& key) override {
-    inputs_.push_back(ObjectInput(key));
-    return state_.objects_.Get(key).get();
-  }
-
-  const model::Object* Fetch(const ObjectKey& key) override {
-    incomplete_ |= IsAwaited(key);
-    return Get(key);
-  }
-
-  bool IsAwaited(const ObjectKey& key) override {
-    const model::Object* object = Get(key);
-    if (!state_.cluster_ || (object != nullptr && object->origin == model::Origin::kFile))
-      return false;
-    if (std::ranges::find(wanted_, key) == wanted_.end()) wanted_.push_back(key);
-    return !state_.references_.answered(key);
-  }
-
-  std::string_view Refusal(const ObjectKey& key) override {
-    inputs_.push_back(ObjectInput(key));
-    return state_.objects_.Refusal(key);
-  }
-
-  Objects GrantsIn(const std::string& ns) override {
-    return Members({Kind::kReferenceGrant, ns, ""});
-  }
-  Objects SlicesOf(const ObjectKey& service) override {
-    return Members({Kind::kEndpointSlice, service.ns, service.name});
-  }
-  Objects PoliciesOf(const ObjectKey& service) override {
-    return Members({Kind::kBackendTlsPolicy, service.ns, service.name});
-  }
-  Objects PolicyObjectsOn(const ObjectKey& target) override {
-    return Members(ObjectStore::List::PoliciesOn(target));
-  }
-  Objects Named(Kind kind, const std::string& name) override {
-    return Members(ObjectStore::List::Named(kind, name));
-  }
-  Objects VirtualGatewaysFor(const std::string& ns, const std::string& hostname) override {
-    return Members(ObjectStore::List::VirtualGatewaysFor(ns, hostname));
-  }
-
-  const translate::Parent* FindParent(const ObjectKey& key) override {
-    inputs_.push_back(TranslationInput(key));
-    if (key == translate::EdgeKey()) return state_.edge_ ? &*state_.edge_ : nullptr;
-    const auto found = state_.groups_.find(key);
-    return found != state_.groups_.end() && found->second.parent ? &*found->second.parent : nullptr;
-  }
-
-  const translate::BackendTls* FindBackendTls(const ObjectKey& policy) override {
-    inputs_.push_back(TranslationInput(policy));
-    const auto found = state_.policies_.find(policy);
-    if (found != state_.policies_.end()) return &found->second.tls;
-    incomplete_ = true;
-    return nullptr;
-  }
-
-  std::vector<const translate::Policy*> PoliciesOn(const ObjectKey& target) override {
-    inputs_.push_back(PoliciesInput(target));
-    std::vector<const translate::Policy*> policies;
-    for (const auto& object : state_.objects_.Members(ObjectStore::List::PoliciesOn(target))) {
-      policies.push_back(&state_.overlay_policies_.at(object->key).policy);
-    }
-    return policies;
-  }
-
-  const translate::Policy* FindOverlayPolicy(const ObjectKey& policy) override {
-    inputs_.push_back(TranslationInput(policy));
-    const auto found = state_.overlay_policies_.find(policy);
-    return found == state_.overlay_policies_.end() ? nullptr : &found->second.policy;
-  }
-
-  const translate::SharedFilters& ShareFilters(
-      uint64_t key, absl::FunctionRef<std::vector<v1::Resource>()> make) override {
-    inputs_.push_back(ConfigInput());
-    const auto [entry, added] =
-        state_.filters_.try_emplace(inputs_.emplace_back(absl::HashOf(Topic::kFilters, key)));
-    if (added) entry->second = state_.CheckFilters(make());
-    return entry->second;
-  }
-
-  const translate::FilterTrouble* TroubleWith(const std::string& filter) override {
-    inputs_.push_back(TroubleInput(filter));
-    return state_.troubles_.Find(filter);
-  }
-
-  const model::Object* FirstClaimant(translate::Claim claim) override {
-    inputs_.push_back(ClaimInput(claim));
-    return state_.links_.FirstClaimant(claim);
-  }
-
- private:
-  Objects Members(const ObjectStore::List& list) {
-    inputs_.push_back(ListInput(list));
-    return state_.objects_.Members(list);
-  }
-
-  State& state_;
-  const ObjectKey& reader_;
-  std::vector<Input> inputs_;
-  std::vector<ObjectKey> wanted_;
-  bool incomplete_ = false;
-};
 
 State::State(translate::Options options, bool cluster)
     : options_(std::move(options)), cluster_(cluster) {}
@@ -197,21 +49,15 @@ void State::Set(model::Origin origin, const ObjectKey& key, model::ObjectPtr obj
                            objects_.Get(key) != nullptr);
   const auto lists = objects_.Set(origin, key, std::move(object), std::move(refusal));
   if (!lists) return;
-  Invalidate(ObjectInput(key));
-  if (may_revoke) Revoke(ObjectInput(key));
-  for (const ObjectStore::List& list : *lists) {
-    Invalidate(ListInput(list));
-    if (may_revoke) Revoke(ListInput(list));
-  }
-  if (model::InfoOf(key.kind).has_status) dirty_.insert(key);
-  if (key.kind == Kind::kOctopusGateway) dirty_.insert(DefaultsKey(key));
-  if (key.kind != Kind::kService) return;
-  if (!reaches_.empty()) dirty_.insert(key);
-  if (objects_.Get(key) != nullptr) {
-    services_.insert(key);
-  } else {
-    services_.erase(key);
-  }
+  const auto touch = [&](Input input) {
+    Invalidate(input);
+    if (may_revoke) Revoke(input);
+  };
+  touch(ObjectInput(key));
+  for (const ObjectStore::List& list : *lists) touch(ListInput(list));
+  if (model::InfoOf(key.kind).has_status) MarkDirty(key);
+  if (key.kind == Kind::kOctopusGateway) MarkDirty(DefaultsKey(key));
+  if (key.kind == Kind::kService && !reaches_.empty()) MarkDirty(key);
 }
 
 void State::SetConfig(const model::ConfigPtr& config) {
@@ -232,22 +78,24 @@ void State::SetConfig(const model::ConfigPtr& config) {
   Revoke(ConfigInput());
 }
 
-void State::SetAck(uint64_t proxy, ProxyAck ack) {
-  if (acks_.Set(proxy, std::move(ack))) {
-    for (const auto& [key, group] : groups_) stale_statuses_.insert(key);
-  }
-  stale_statuses_.merge(std::exchange(awaiting_ack_, {}));
-}
+void State::SetAck(uint64_t proxy, ProxyAck ack) { statuses_.SetAck(proxy, std::move(ack)); }
 
 void State::SetFilterTroubles(uint64_t proxy, FilterTroubles::Report report) {
   for (const std::string& filter : troubles_.Set(proxy, std::move(report)))
     Invalidate(TroubleInput(filter));
 }
 
+ReferenceChanges State::PlanListeners() {
+  TranslateClasses();
+  PlanGroups();
+  return TakeReferenceChanges();
+}
+
 ReferenceChanges State::Translate() {
   TranslateClasses();
-  if (const KeySet replanned = PlanGroups(); !replanned.empty() || config_changed_) {
-    MergeGroups(replanned);
+  PlanGroups();
+  if (!replanned_.empty() || config_changed_) {
+    MergeGroups();
     TranslateEdge();
   }
   TranslatePolicies();
@@ -255,10 +103,14 @@ ReferenceChanges State::Translate() {
   TranslateRoutes();
   TranslateNeeds();
   // A set that was once large would make every later pass over it slow.
-  dirty_ = KeySet();
+  dirty_ = {};
   revoked_ = KeySet();
+  replanned_ = KeySet();
   config_changed_ = false;
+  return TakeReferenceChanges();
+}
 
+ReferenceChanges State::TakeReferenceChanges() {
   ReferenceChanges changes = references_.TakeChanges();
   for (const ObjectKey& key : changes.removed) {
     objects_.Set(model::Origin::kCluster, key, nullptr, "");
@@ -266,13 +118,20 @@ ReferenceChanges State::Translate() {
   return changes;
 }
 
+void State::Invalidate(Input input) {
+  dependencies_.ForEachReader(input, [this](const ObjectKey& reader) { MarkDirty(reader); });
+}
+
+void State::Revoke(Input input) {
+  dependencies_.ForEachReader(input, [this](const ObjectKey& reader) { revoked_.insert(reader); });
+}
+
 std::vector<ObjectKey> State::TakeDirty(Kind first, Kind last) {
   std::vector<ObjectKey> keys;
-  absl::erase_if(dirty_, [&](const ObjectKey& key) {
-    const bool taken = key.kind >= first && key.kind <= last;
-    if (taken) keys.push_back(key);
-    return taken;
-  });
+  for (auto kind = static_cast<size_t>(first); kind <= static_cast<size_t>(last); ++kind) {
+    const KeySet taken = std::exchange(dirty_[kind], {});
+    keys.insert(keys.end(), taken.begin(), taken.end());
+  }
   return keys;
 }
 
@@ -281,13 +140,12 @@ void State::TranslateClasses() {
     const model::ObjectPtr object = objects_.Get(key);
     Lookups lookups(*this, key);
     const auto find = [&lookups](const ObjectKey& other) { return lookups.Get(other); };
-    new_statuses_[key] = object ? translate::TranslateGatewayClass(*object, find) : std::nullopt;
+    statuses_.Set(key, object ? translate::TranslateGatewayClass(*object, find) : std::nullopt);
     lookups.Finish();
   }
 }
 
-State::KeySet State::PlanGroups() {
-  KeySet replanned;
+void State::PlanGroups() {
   std::vector<ObjectKey> keys = TakeDirty(Kind::kGateway, Kind::kListenerSet);
   std::ranges::move(TakeDirty(Kind::kOctopusGateway, Kind::kOctopusGateway),
                     std::back_inserter(keys));
@@ -297,46 +155,45 @@ State::KeySet State::PlanGroups() {
     auto plan = object ? translate::PlanListeners(object, lookups) : std::nullopt;
     translate::ClientPlan client_plan;
     if (plan) client_plan = translate::PlanClients(*plan, lookups);
-    if (!lookups.Finish() || (!plan && !groups_.contains(key))) continue;
-    Group& group = groups_[key];
+    if (!lookups.Finish() || (!plan && !results_.groups.contains(key))) continue;
+    Group& group = results_.groups[key];
     if (group.plan == plan && group.client_plan == client_plan) continue;
     group.client_plan = std::move(client_plan);
     group.plan = std::move(plan);
-    replanned.insert(key);
+    replanned_.insert(key);
   }
-  return replanned;
 }
 
 // Any listener may clash with any other, so this pass is over all of them. It only compares ports
 // and hostnames, and goes on only with the groups whose outcome differs.
-void State::MergeGroups(const KeySet& replanned) {
+void State::MergeGroups() {
   std::vector<const translate::ListenerGroup*> plans;
-  for (const auto& [key, group] : groups_) {
+  for (const auto& [key, group] : results_.groups) {
     if (group.plan) plans.push_back(&*group.plan);
   }
   std::map<ObjectKey, translate::Merged> outcomes =
       translate::Merge(std::move(plans), config_->gateway);
   std::vector<translate::SocketUser> users;
   for (const auto& [key, merged] : outcomes) {
-    const Group& group = groups_.at(key);
+    const Group& group = results_.groups.at(key);
     users.push_back({&*group.plan, &merged, group.client_plan});
   }
   translate::ShareSockets(config_->gateway, users);
 
   auto user = users.begin();
-  for (auto& [key, group] : groups_) {
+  for (auto& [key, group] : results_.groups) {
     std::optional<translate::Merged> merged;
     std::vector<translate::ListenerClients> clients;
     if (auto outcome = outcomes.extract(key)) {
       merged = std::move(outcome.mapped());
       clients = std::move(user++->plan.listeners);
     }
-    if (merged == group.merged && clients == group.clients && !replanned.contains(key) &&
+    if (merged == group.merged && clients == group.clients && !replanned_.contains(key) &&
         !config_changed_)
       continue;
     group.merged = std::move(merged);
     group.clients = std::move(clients);
-    stale_statuses_.insert(key);
+    statuses_.MarkStale(key);
 
     std::optional<translate::Parent> parent;
     translate::GroupResult result;
@@ -354,18 +211,18 @@ void State::MergeGroups(const KeySet& replanned) {
     }
     group.parent = std::move(parent);
   }
-  std::erase_if(groups_, [](const auto& entry) { return !entry.second.plan; });
+  std::erase_if(results_.groups, [](const auto& entry) { return !entry.second.plan; });
 }
 
 void State::TranslateEdge() {
   std::vector<translate::ParentListener> joined;
-  for (const auto& [key, group] : groups_) {
+  for (const auto& [key, group] : results_.groups) {
     joined.insert(joined.end(), group.on_edge.begin(), group.on_edge.end());
   }
   translate::EdgeResult result = translate::TranslateEdge(*config_, std::move(joined));
   resources_.Replace(std::nullopt, std::move(result.resources));
-  if (result.parent == edge_) return;
-  edge_ = std::move(result.parent);
+  if (result.parent == results_.edge) return;
+  results_.edge = std::move(result.parent);
   Invalidate(TranslationInput(translate::EdgeKey()));
   Revoke(TranslationInput(translate::EdgeKey()));
 }
@@ -378,10 +235,10 @@ void State::TranslatePolicies() {
       result = translate::TranslateBackendTlsPolicy(*object, lookups);
     }
     if (!lookups.Finish()) continue;
-    const auto old = policies_.extract(key);
+    const auto old = results_.policies.extract(key);
     if (!old || !result || old.mapped().tls != result->tls) Invalidate(TranslationInput(key));
-    if (result) policies_[key] = *std::move(result);
-    stale_statuses_.insert(key);
+    if (result) results_.policies[key] = *std::move(result);
+    statuses_.MarkStale(key);
   }
   for (const ObjectKey& key : TakeDirty(Kind::kTrafficPolicy, Kind::kOctopusPolicy)) {
     if (key.name.starts_with(kDefaultsPrefix)) {
@@ -399,9 +256,9 @@ void State::TranslateOverlayPolicy(const ObjectKey& key) {
     result = translate::TranslateOverlayPolicy(*object, lookups);
   }
   lookups.Finish();
-  stale_statuses_.insert(key);
+  statuses_.MarkStale(key);
 
-  const auto old = overlay_policies_.extract(key);
+  const auto old = results_.overlay_policies.extract(key);
   if (!old || !result || old.mapped().policy != result->policy) {
     std::vector<Input> inputs = {TranslationInput(key)};
     for (const auto* side : {old ? &old.mapped() : nullptr, result ? &*result : nullptr}) {
@@ -414,28 +271,28 @@ void State::TranslateOverlayPolicy(const ObjectKey& key) {
       Revoke(input);
     }
   }
-  if (result) overlay_policies_[key] = *std::move(result);
+  if (result) results_.overlay_policies[key] = *std::move(result);
 }
 
 void State::TranslateVirtualGateway(const ObjectKey& reader) {
   const ObjectKey key{Kind::kOctopusGateway, reader.ns, reader.name.substr(kDefaultsPrefix.size())};
   Lookups lookups(*this, reader);
   translate::VirtualGatewayResult result;
-  virtual_gateways_.erase(key);
+  results_.virtual_gateways.erase(key);
   if (const model::ObjectPtr object = objects_.Get(key)) {
     result = translate::TranslateVirtualGateway(*object, lookups);
-    virtual_gateways_[key] = std::move(result.status);
+    results_.virtual_gateways[key] = std::move(result.status);
   }
   lookups.Finish();
   SetOutput(reader, std::move(result.output));
-  stale_statuses_.insert(key);
+  statuses_.MarkStale(key);
 }
 
 void State::TranslateUpstreams() {
   for (const ObjectKey& key : TakeDirty(Kind::kOctopusUpstream, Kind::kOctopusUpstream)) {
     const model::ObjectPtr object = objects_.Get(key);
-    new_statuses_[key] =
-        object ? std::optional(translate::TranslateUpstream(*object)) : std::nullopt;
+    statuses_.Set(key,
+                  object ? std::optional(translate::TranslateUpstream(*object)) : std::nullopt);
   }
 }
 
@@ -465,33 +322,32 @@ void State::TranslateRoutes() {
       }
       if (!lookups.Finish()) continue;
       SetOutput(key, std::move(result.output));
-      new_statuses_[key] = std::move(result.status);
-      links_.Replace(key, std::move(object), std::move(result.links), effects);
+      statuses_.Set(key, std::move(result.status));
+      results_.links.Replace(key, std::move(object), std::move(result.links), effects);
     }
     for (const translate::Claim claim : effects.claims) Invalidate(ClaimInput(claim));
     if (!effects.reordered) {
-      for (const auto& [key, object] : routes) dirty_.erase(key);
+      for (const auto& [key, object] : routes) DirtyOf(key.kind).erase(key);
     }
-    stale_statuses_.merge(effects.statuses);
+    for (const ObjectKey& key : effects.statuses) statuses_.MarkStale(key);
   }
 }
 
 void State::TranslateNeeds() {
-  if (std::vector<translate::Reach> reaches = links_.Reaches(); reaches != reaches_) {
+  if (std::vector<translate::Reach> reaches = results_.links.Reaches(); reaches != reaches_) {
     reaches_ = std::move(reaches);
-    dirty_.insert(services_.begin(), services_.end());
+    for (const ObjectKey& service : objects_.KeysOf(Kind::kService)) MarkDirty(service);
   }
   for (const ObjectKey& key : TakeDirty(Kind::kService, Kind::kConfigMap)) {
     Lookups lookups(*this, key);
     std::vector<v1::Resource> resources;
-    if (!reaches_.empty() && services_.contains(key)) {
+    if (!reaches_.empty() && key.kind == Kind::kService && objects_.Get(key) != nullptr) {
       resources = translate::TranslateAliases(key, reaches_, lookups);
     }
-    if (const auto needs = needs_.find(key); needs != needs_.end()) {
-      for (const auto& [need, count] : needs->second) {
-        if (auto resource = translate::TranslateNeed(need, lookups)) {
-          resources.push_back(*std::move(resource));
-        }
+    for (auto need = needs_.lower_bound({key}); need != needs_.end() && need->first.object == key;
+         ++need) {
+      if (auto resource = translate::TranslateNeed(need->first, lookups)) {
+        resources.push_back(*std::move(resource));
       }
     }
     lookups.Finish();
@@ -510,18 +366,16 @@ translate::SharedFilters State::CheckFilters(std::vector<v1::Resource> resources
 }
 
 void State::SetOutput(const ObjectKey& source, translate::Output output) {
-  resources_.Replace(source, std::move(output.resources), std::move(output.shared));
+  resources_.Replace(source, std::move(output.resources), output.shared);
   // Counting up first keeps a need that stays from looking new.
   for (const translate::Need& need : output.needs) {
-    if (++needs_[need.object][need] == 1) dirty_.insert(need.object);
+    if (++needs_[need] == 1) MarkDirty(need.object);
   }
   if (const auto old = needs_by_source_.extract(source)) {
     for (const translate::Need& need : old.mapped()) {
-      std::map<translate::Need, int>& counts = needs_.at(need.object);
-      if (--counts.at(need) > 0) continue;
-      counts.erase(need);
-      if (counts.empty()) needs_.erase(need.object);
-      dirty_.insert(need.object);
+      if (--needs_.at(need) > 0) continue;
+      needs_.erase(need);
+      MarkDirty(need.object);
     }
   }
   if (!output.needs.empty()) needs_by_source_[source] = std::move(output.needs);
@@ -529,57 +383,11 @@ void State::SetOutput(const ObjectKey& source, translate::Output output) {
 
 std::optional<ResourceChanges> State::CommitResources() { return resources_.Commit(); }
 
-std::optional<model::Status> State::SummaryStatus(const ObjectKey& key) {
-  if (const auto policy = policies_.find(key); policy != policies_.end()) {
-    return translate::PolicyStatus(policy->second, links_.GatewaysUsing(key));
-  }
-  if (const auto policy = overlay_policies_.find(key); policy != overlay_policies_.end()) {
-    return translate::OverlayPolicyStatus(policy->second, links_.UsesOf(key));
-  }
-  std::optional<model::Status> defaults;
-  if (const auto gateway = virtual_gateways_.find(key); gateway != virtual_gateways_.end()) {
-    defaults = gateway->second;
-  }
-  awaiting_ack_.erase(key);
-  const auto found = groups_.find(key);
-  if (found == groups_.end() || !found->second.merged) return defaults;
-  const Group& group = found->second;
-  std::vector<translate::ListenerState> states;
-  for (const translate::ParentListener& listener : group.parent->listeners) {
-    translate::ListenerState& state = states.emplace_back();
-    if (listener.published) {
-      state = acks_.StateOf(listener.resource,
-                            resources_.VersionOf(v1::RESOURCE_KIND_LISTENER, listener.resource),
-                            group.merged->settings.exposure.dedicated_to);
-      if (state.proxy == translate::ListenerState::Proxy::kPending) awaiting_ack_.insert(key);
-    }
-    state.attached_routes = links_.AttachedRoutes(listener.resource);
-  }
-  const model::Status status = translate::GroupStatus(*group.plan, *group.merged, states);
-  return defaults ? translate::WithProxies(*std::move(defaults), status) : status;
-}
-
-StatusChanges State::CommitStatuses() {
-  for (const ObjectKey& key : std::exchange(stale_statuses_, {})) {
-    new_statuses_[key] = SummaryStatus(key);
-  }
-  StatusChanges changes;
-  for (auto& [key, status] : std::exchange(new_statuses_, {})) {
-    if (!status) {
-      if (statuses_.erase(key) > 0) changes.removed.push_back(key);
-    } else if (model::Status& known = statuses_[key]; known != *status) {
-      known = *status;
-      changes.changed.push_back(*std::move(status));
-    }
-  }
-  return changes;
-}
+StatusChanges State::CommitStatuses() { return statuses_.Commit(); }
 
 bool State::empty() const {
-  return objects_.empty() && dependencies_.empty() && groups_.empty() && policies_.empty() &&
-         overlay_policies_.empty() && virtual_gateways_.empty() && filters_.empty() &&
-         services_.empty() && links_.empty() && needs_by_source_.empty() && needs_.empty() &&
-         resources_.empty() && awaiting_ack_.empty() && statuses_.empty();
+  return objects_.empty() && dependencies_.empty() && results_.empty() && filters_.empty() &&
+         needs_by_source_.empty() && needs_.empty() && resources_.empty() && statuses_.empty();
 }
 
 }  // namespace cuttle::store

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/node_hash_map.h"
@@ -16,13 +17,10 @@
 #include "agent/store/object_store.h"
 #include "agent/store/proxy_acks.h"
 #include "agent/store/references.h"
-#include "agent/store/route_links.h"
+#include "agent/store/results.h"
 #include "agent/store/route_store.h"
-#include "agent/translate/backend_tls.h"
-#include "agent/translate/clients.h"
-#include "agent/translate/gateway.h"
+#include "agent/store/statuses.h"
 #include "agent/translate/options.h"
-#include "agent/translate/policies.h"
 
 namespace cuttle::store {
 
@@ -57,6 +55,10 @@ class State {
   // Reruns the translations whose inputs have changed.
   ReferenceChanges Translate();
 
+  // Only the first stage of that, which is where certificates are asked for. At start-up, routes
+  // can so wait for their listeners and be translated once.
+  ReferenceChanges PlanListeners();
+
   // Whether a Secret or ConfigMap has been asked for and is still awaited.
   [[nodiscard]] bool fetching() const { return references_.waiting(); }
 
@@ -77,28 +79,18 @@ class State {
   class Lookups;
   using KeySet = absl::flat_hash_set<model::ObjectKey>;
 
-  // A Gateway or a ListenerSet of ours.
-  struct Group {
-    std::optional<translate::ListenerGroup> plan;
-    translate::ClientPlan client_plan;
-    // The rest is unset until the plan has been merged.
-    std::vector<translate::ListenerClients> clients;
-    std::optional<translate::Merged> merged;
-    std::optional<translate::Parent> parent;
-    // Those of its listeners that share the config file's socket.
-    std::vector<translate::ParentListener> on_edge;
-  };
-
-  void Invalidate(Input input) { dependencies_.Collect(input, dirty_); }
+  KeySet& DirtyOf(model::Kind kind) { return dirty_[static_cast<size_t>(kind)]; }
+  void MarkDirty(const model::ObjectKey& key) { DirtyOf(key.kind).insert(key); }
+  void Invalidate(Input input);
   // For an input that may have withdrawn a permission.
-  void Revoke(Input input) { dependencies_.Collect(input, revoked_); }
+  void Revoke(Input input);
+  ReferenceChanges TakeReferenceChanges();
   // Removes the dirty objects of the kinds from `first` to `last`.
   std::vector<model::ObjectKey> TakeDirty(model::Kind first, model::Kind last);
 
   void TranslateClasses();
-  // Returns those whose plans changed.
-  KeySet PlanGroups();
-  void MergeGroups(const KeySet& replanned);
+  void PlanGroups();
+  void MergeGroups();
   void TranslateEdge();
   void TranslatePolicies();
   void TranslateOverlayPolicy(const model::ObjectKey& key);
@@ -109,7 +101,6 @@ class State {
 
   translate::SharedFilters CheckFilters(std::vector<v1::Resource> resources);
   void SetOutput(const model::ObjectKey& source, translate::Output output);
-  std::optional<model::Status> SummaryStatus(const model::ObjectKey& key);
 
   translate::Options options_;
   bool cluster_;
@@ -120,39 +111,29 @@ class State {
   model::ConfigPtr config_ = std::make_shared<const model::StaticConfig>();
   std::vector<model::ObjectKey> static_routes_;
   bool config_changed_ = false;
-  std::optional<translate::Parent> edge_;
 
   ObjectStore objects_;
   DependencyIndex dependencies_;
   References references_;
-  KeySet dirty_;
+  // By kind, so that a stage does not pass over the work of the others.
+  std::array<KeySet, model::kKindCount> dirty_;
   // Those of `dirty_` whose previous translation must not stand while an answer is awaited.
   KeySet revoked_;
+  // Groups whose plans have changed since the last merge.
+  KeySet replanned_;
 
-  std::map<model::ObjectKey, Group> groups_;
-  absl::flat_hash_map<model::ObjectKey, translate::PolicyResult> policies_;
-  absl::flat_hash_map<model::ObjectKey, translate::OverlayPolicyResult> overlay_policies_;
-  absl::flat_hash_map<model::ObjectKey, model::Status> virtual_gateways_;
+  Results results_;
   // Each stays for as long as a translation has it as an input.
   absl::node_hash_map<Input, translate::SharedFilters> filters_;
-  RouteLinks links_;
   // What conventions reach, as the Services have last been translated for it.
   std::vector<translate::Reach> reaches_;
-  KeySet services_;
   absl::flat_hash_map<model::ObjectKey, std::vector<translate::Need>> needs_by_source_;
-  // By the object that is needed, with how often.
-  absl::flat_hash_map<model::ObjectKey, std::map<translate::Need, int>> needs_;
+  // With how often. Those of one object are neighbours.
+  absl::btree_map<translate::Need, int> needs_;
   RouteStore resources_;
 
-  ProxyAcks acks_;
   FilterTroubles troubles_;
-  // Groups with a listener that no proxy has applied yet.
-  KeySet awaiting_ack_;
-  // Groups and policies whose status must be summed up again.
-  KeySet stale_statuses_;
-  // Nothing stands for an object that is gone.
-  std::map<model::ObjectKey, std::optional<model::Status>> new_statuses_;
-  absl::flat_hash_map<model::ObjectKey, model::Status> statuses_;
+  Statuses statuses_{results_, resources_};
 };
 
 }  // namespace cuttle::store

@@ -164,6 +164,11 @@ TEST_F(StateTest, ATenantsOctopusGatewayRerunsNoRouteOfAnotherNamespace) {
   EXPECT_LE(CostOf(Octopus("OctopusGateway", "all, namespace: other", "")).first, 2);
 }
 
+TEST_F(StateTest, OnlyTheFirstOctopusGatewayOfANamespaceRerunsRoutesOfOtherHosts) {
+  EXPECT_EQ(CostOf(Octopus("OctopusGateway", "x", "hostnames: [x.test]")).first, 4);
+  EXPECT_EQ(CostOf(Octopus("OctopusGateway", "y1", "hostnames: [y.test]")).first, 2);
+}
+
 TEST_F(StateTest, AServiceInAConventionsReachIsTranslatedAlone) {
   Settle(Octopus("OctopusRoute", "tenants",
                  "parentRefs: [edge], path: /*, upstream: none, convention: {baseDomain: a.test, "
@@ -314,7 +319,9 @@ TEST_F(StateTest, OneMoreRouteCostsTheSameAmongThousands) {
   for (int i = 0; i < 2000; ++i) {
     auto route = std::make_shared<model::Object>(*pattern);
     route->key.name = absl::StrCat("r", i);
-    std::get<model::Route>(route->spec).rules[0].matches[0].path = absl::StrCat("/", i);
+    model::Route spec = route->as<model::Route>();
+    spec.rules[0].matches[0].path = absl::StrCat("/", i);
+    route->spec = std::move(spec);
     cluster_.Put(route);
   }
   cluster_.Settle();

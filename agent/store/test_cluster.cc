@@ -263,16 +263,15 @@ size_t TestCluster::Step() {
     EXPECT_EQ(changes.version, ++version_);
   }
   for (const ResourcePtr& resource : changes.changed) {
-    // The kinds are numbered in the order of the fields.
-    const auto kind = static_cast<v1::ResourceKind>(resource->body_case() - 1);
-    resources_[{kind, resource->name()}] = resource;
+    resources_[{resource->kind(), std::string(resource->name())}] =
+        std::make_shared<v1::Resource>(resource->Unpack());
   }
   for (const v1::ResourceKey& key : changes.removed) {
     EXPECT_EQ(resources_.erase({key.kind(), key.name()}), 1) << key.name();
   }
 
   StatusChanges statuses = state_.CommitStatuses();
-  for (const model::Status& status : statuses.changed) statuses_[status.key] = status;
+  for (const model::StatusPtr& status : statuses.changed) statuses_[status->key] = *status;
   for (const model::ObjectKey& key : statuses.removed) EXPECT_EQ(statuses_.erase(key), 1);
   return changes.changed.size() + changes.removed.size();
 }

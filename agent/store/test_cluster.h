@@ -59,7 +59,7 @@ class TestCluster {
   std::set<model::ObjectKey> watched_;
   std::set<model::ObjectKey> unanswered_;
   uint64_t version_ = 0;
-  std::map<std::pair<v1::ResourceKind, std::string>, ResourcePtr> resources_;
+  std::map<std::pair<v1::ResourceKind, std::string>, translate::ResourcePtr> resources_;
   std::map<model::ObjectKey, model::Status> statuses_;
 };
 

@@ -35,7 +35,7 @@ class ChainBuilder {
         view_(view),
         config_(view.config()),
         enforced_(config_.auth.global_enforce) {
-    if (const auto* spec = std::get_if<model::OctopusRoute>(&inputs.route.spec)) {
+    if (const auto* spec = inputs.route.if_is<model::OctopusRoute>()) {
       octopus_ = &spec->route;
     }
   }

@@ -42,9 +42,9 @@ bool HasSection(const model::Object& target, const std::string& name) {
   const auto has = [&](const auto& items) {
     return std::ranges::any_of(items, [&](const auto& item) { return item.name == name; });
   };
-  if (const auto* route = std::get_if<model::Route>(&target.spec)) return has(route->rules);
-  if (const auto* set = std::get_if<model::ListenerSet>(&target.spec)) return has(set->listeners);
-  const auto* gateway = std::get_if<model::Gateway>(&target.spec);
+  if (const auto* route = target.if_is<model::Route>()) return has(route->rules);
+  if (const auto* set = target.if_is<model::ListenerSet>()) return has(set->listeners);
+  const auto* gateway = target.if_is<model::Gateway>();
   return gateway != nullptr && has(gateway->listeners);
 }
 

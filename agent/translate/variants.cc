@@ -131,7 +131,7 @@ const model::Object* Variants::Rival(Claim claim) {
 void Variants::FindShadows(const std::string& listener, const std::string& hostname,
                            const v1::Route& route, Problems& shadows) {
   if (shadow_claims_ >= kMaxShadowClaims) return;
-  const auto* octopus = std::get_if<model::OctopusRoute>(&route_.spec);
+  const auto* octopus = route_.if_is<model::OctopusRoute>();
   const auto claim = [&](const std::string& match) {
     if (++shadow_claims_ > kMaxShadowClaims) return;
     const Claim id = result_.links.claims.emplace_back(absl::HashOf(listener, hostname, match));

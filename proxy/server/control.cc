@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/log/log.h"
+#include "common/memory.h"
 #include "proxy/io/duration.h"
 #include "proxy/server/limits.h"
 
@@ -19,6 +20,10 @@ constexpr io::Duration kRebindInterval = 1s;
 // A version waits this long for the first answer about a new DNS name, so that a route and its
 // endpoints arrive together.
 constexpr io::Duration kLongestWarming = 1s;
+
+// After so many resources have come or gone, and then a pause, their leavings are given back.
+constexpr size_t kChurnBeforeRelease = 1000;
+constexpr io::Duration kPauseBeforeRelease = std::chrono::milliseconds(200);
 
 void AddFailure(v1::Ack& ack, const ResourceId& id, v1::ResourceFailure::Reason reason,
                 std::string_view message) {
@@ -46,6 +51,11 @@ Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops,
       reporter_(*loop_, metrics_, clusters_,
                 [this](v1::ProxyMessage report) { Send(std::move(report)); }),
       publish_timer_(*loop_, [this] { Publish(); }),
+      release_timer_(*loop_,
+                     [this] {
+                       churn_ = 0;
+                       ReleaseFreeMemory();
+                     }),
       drain_timer_(*loop_, [this] { accepting_ ? StopAccepting() : FinishDraining(); }) {
   const Worker::Hooks hooks{
       .retire =
@@ -118,6 +128,7 @@ void Proxy::Control::Receive(v1::Update message) {
   version_ = update->version();
   ++updates_;
   if (update->base_version() == 0) reporter_.SetWanted(update->wants_reports());
+  churn_ += update->resources_size() + update->removed_size();
   compiler_.Apply(*std::move(update));
   Publish();
 }
@@ -209,8 +220,9 @@ void Proxy::Control::OnSwapped() {
     *message.mutable_ack() = current_->ack;
     Send(std::move(message));
   }
-  current_->clusters.clear();
+  current_->clusters = std::vector<upstream::Change>();
   current_->filters.clear();
+  if (churn_ >= kChurnBeforeRelease) release_timer_.SetIn(kPauseBeforeRelease);
   if (changed_) return Publish();
   if (!binder_.failures().empty() && !publish_timer_.pending())
     publish_timer_.SetIn(kRebindInterval);

@@ -101,6 +101,8 @@ class Proxy::Control {
   bool changed_ = false;
   io::Timer publish_timer_;
   std::optional<io::Time> warming_until_;
+  size_t churn_ = 0;
+  io::Timer release_timer_;
 
   std::atomic<bool> started_ = false;
   std::atomic<bool> draining_ = false;

@@ -14,7 +14,7 @@ Registry::Registry(io::EventLoop& loop, int workers, std::function<void()> on_dn
     : loop_(loop),
       workers_(workers),
       names_(loop, [this, notify = std::move(on_dns_change)](const std::string& endpoints) {
-        const std::set<std::string>& clusters = endpoint_sets_.at(endpoints).clusters;
+        const auto& clusters = endpoint_sets_.at(endpoints).clusters;
         changed_.insert(clusters.begin(), clusters.end());
         notify();
       }) {}
@@ -41,13 +41,13 @@ absl::Status Registry::SetCluster(const std::string& name, const v1::Cluster& cl
   entry.check = nullptr;
   if (cluster.has_health_check()) {
     const bool speaks = check->kind != Probe::Options::Kind::kTcp;
-    entry.check_key =
+    std::string key =
         absl::StrCat(cluster.health_check().SerializeAsString(), "|", speaks && check->http2, "|",
                      speaks && check->tls ? check->tls->fingerprint() : "");
-    entry.check = std::make_unique<Probe::Options>(*std::move(check));
+    entry.check = std::make_unique<const Check>(*std::move(check), std::move(key));
   }
   entry.cluster = Find(name);
-  entry.settings = *std::move(settings);
+  entry.settings = std::make_shared<const Settings>(*std::move(settings));
   entry.endpoints = cluster.endpoints();
   endpoint_sets_[entry.endpoints].clusters.insert(name);
   changed_.insert(name);
@@ -133,6 +133,7 @@ std::vector<Change> Registry::TakeChanges() {
     Entry& entry = entries_.at(name);
     old_probes.push_back(std::exchange(entry.probes, {}));
     std::shared_ptr<const Config> config = Build(entry);
+    if (config) entry.settings = {config, &config->settings};
     changes.push_back({entry.cluster, config, std::exchange(entry.config, config)});
     if (!entry.settings) entries_.erase(name);
   }
@@ -152,6 +153,7 @@ std::shared_ptr<const Config> Registry::Build(Entry& entry) {
     before = entry.config->hosts;
   }
   std::vector<Host> hosts;
+  hosts.reserve(set.targets.size());
   for (const auto& [address, target] : AddressesOf(set)) {
     Host& host = hosts.emplace_back(address, StableHash(address), target->weight);
     const auto known = std::ranges::lower_bound(before, host.id, {}, &Host::id);
@@ -174,8 +176,8 @@ std::shared_ptr<const Config> Registry::Build(Entry& entry) {
 }
 
 std::shared_ptr<Probe> Registry::ProbeFor(const Entry& entry, const io::Address& address) {
-  return probes_.FindOrMake(absl::StrCat(address.ToString(), "|", entry.check_key), loop_, address,
-                            *entry.check);
+  return probes_.FindOrMake(absl::StrCat(address.ToString(), "|", entry.check->key), loop_, address,
+                            entry.check->options);
 }
 
 }  // namespace cuttle::upstream

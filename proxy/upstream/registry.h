@@ -3,12 +3,12 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "absl/container/btree_set.h"
+#include "absl/container/node_hash_map.h"
 #include "absl/status/statusor.h"
 #include "common/weak_map.h"
 #include "proxy/upstream/balancer.h"
@@ -63,17 +63,21 @@ class Registry {
     bool present = false;
     bool refuse_local = false;
     std::vector<Target> targets;
-    std::set<std::string> dns_names;
-    std::set<std::string> clusters;
+    absl::btree_set<std::string> dns_names;
+    absl::btree_set<std::string> clusters;
+  };
+
+  struct Check {
+    Probe::Options options;
+    std::string key;
   };
 
   struct Entry {
     std::shared_ptr<Cluster> cluster;
-    // Unset once it has been removed.
-    std::optional<Settings> settings;
+    // Null once it has been removed. Those of `config`, unless they are newer.
+    std::shared_ptr<const Settings> settings;
     std::string endpoints;
-    std::unique_ptr<Probe::Options> check;
-    std::string check_key;
+    std::unique_ptr<const Check> check;
     std::vector<std::shared_ptr<Probe>> probes;
     std::shared_ptr<const Config> config;
   };
@@ -86,8 +90,8 @@ class Registry {
   io::EventLoop& loop_;
   const int workers_;
   Names names_;
-  absl::flat_hash_map<std::string, Entry> entries_;
-  absl::flat_hash_map<std::string, EndpointSet> endpoint_sets_;
+  absl::node_hash_map<std::string, Entry> entries_;
+  absl::node_hash_map<std::string, EndpointSet> endpoint_sets_;
   std::set<std::string> changed_;
 
   // Routes own these, and clusters the probes.

@@ -41,7 +41,7 @@ void AssessWorkload(const Objects& objects, const model::ObjectKey& gateway, Uni
 
 // A class's parameters may hold defaults for those of its Gateways that are dedicated.
 void ReportIdleParameters(const SurveyedGateway& gateway, Unit& unit) {
-  const auto* spec = std::get_if<model::Gateway>(&gateway.object->spec);
+  const auto* spec = gateway.object->if_is<model::Gateway>();
   if (spec == nullptr || !spec->parameters) return;
   const Node& own = *gateway.parameters.back();
   for (const Node& field : own["spec"].children) {

@@ -175,7 +175,7 @@ class Renderer {
 
   // A Service can ask for one address. The agent reports those that it is not given.
   void RequestAddress(Node& spec) {
-    const auto* gateway = std::get_if<model::Gateway>(&gateway_.object->spec);
+    const auto* gateway = gateway_.object->if_is<model::Gateway>();
     if (gateway == nullptr) return;
     for (const model::Address& address : gateway->addresses) {
       const std::optional<std::string> ip = model::CanonicalIp(address.value);

@@ -63,7 +63,7 @@ class Surveyor {
     const model::Object* gateway_class = Find({Kind::kGatewayClass, "", class_name});
     const bool ours = gateway_class != nullptr &&
                       gateway_class->as<model::GatewayClass>().controller == model::kControllerName;
-    if (const auto* spec = std::get_if<model::Gateway>(&gateway.object->spec)) {
+    if (const auto* spec = gateway.object->if_is<model::Gateway>()) {
       if (spec->class_name != class_name) return Isolation::kNone;
       if (!ours) return Isolation::kUnknown;
     }

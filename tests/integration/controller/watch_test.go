@@ -82,6 +82,8 @@ func goneBringsAListThatFindsWhatWasDeleted(s *scene) {
 		s.front.set(nil)
 	}
 	s.front.await(2, routeLists, "continue=")
+	// Only the first may come from the server's cache, which can be behind what the agent has seen.
+	h.Equal(s, "lists from the cache", len(s.front.seen(routeLists, "resourceVersion=0")), 1)
 }
 
 // bookmark answers a watch with that event alone, and with no line end after it.

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "absl/hash/hash.h"
+#include "agent/store/dependency_index.h"
+#include "agent/store/object_store.h"
+#include "agent/translate/view.h"
+
+// The names of what translations read. A lookup notes one, and a change invalidates it.
+namespace cuttle::store {
+
+enum class Topic : uint8_t {
+  kObject,
+  kTranslation,
+  kList,
+  kClaim,
+  kConfig,
+  kPolicies,
+  kFilters,
+  kTrouble,
+};
+
+inline Input ObjectInput(const model::ObjectKey& key) { return absl::HashOf(Topic::kObject, key); }
+inline Input TranslationInput(const model::ObjectKey& key) {
+  return absl::HashOf(Topic::kTranslation, key);
+}
+inline Input ListInput(const ObjectStore::List& list) { return absl::HashOf(Topic::kList, list); }
+inline Input ClaimInput(translate::Claim claim) { return absl::HashOf(Topic::kClaim, claim); }
+inline Input ConfigInput() { return absl::HashOf(Topic::kConfig); }
+inline Input PoliciesInput(const model::ObjectKey& target) {
+  return absl::HashOf(Topic::kPolicies, target);
+}
+inline Input TroubleInput(const std::string& filter) {
+  return absl::HashOf(Topic::kTrouble, filter);
+}
+
+}  // namespace cuttle::store

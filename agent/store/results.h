@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "agent/store/route_links.h"
+#include "agent/translate/backend_tls.h"
+#include "agent/translate/clients.h"
+#include "agent/translate/gateway.h"
+#include "agent/translate/policies.h"
+
+namespace cuttle::store {
+
+// A Gateway or a ListenerSet of ours.
+struct Group {
+  std::optional<translate::ListenerGroup> plan;
+  translate::ClientPlan client_plan;
+  // The rest is unset until the plan has been merged.
+  std::vector<translate::ListenerClients> clients;
+  std::optional<translate::Merged> merged;
+  std::optional<translate::Parent> parent;
+  // Those of its listeners that share the config file's socket.
+  std::vector<translate::ParentListener> on_edge;
+};
+
+// What is kept of translations, for later stages to read and for status to be summed up from.
+struct Results {
+  [[nodiscard]] bool empty() const {
+    return groups.empty() && policies.empty() && overlay_policies.empty() &&
+           virtual_gateways.empty() && links.empty();
+  }
+
+  std::map<model::ObjectKey, Group> groups;
+  // The config file's listener.
+  std::optional<translate::Parent> edge;
+  absl::flat_hash_map<model::ObjectKey, translate::PolicyResult> policies;
+  absl::flat_hash_map<model::ObjectKey, translate::OverlayPolicyResult> overlay_policies;
+  absl::flat_hash_map<model::ObjectKey, model::Status> virtual_gateways;
+  RouteLinks links;
+};
+
+}  // namespace cuttle::store

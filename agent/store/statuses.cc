@@ -1,0 +1,68 @@
+#include "agent/store/statuses.h"
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+namespace cuttle::store {
+
+void Statuses::Set(const model::ObjectKey& key, std::optional<model::Status> status) {
+  staged_[key] = status ? std::make_shared<const model::Status>(*std::move(status)) : nullptr;
+}
+
+void Statuses::SetAck(uint64_t proxy, ProxyAck ack) {
+  if (acks_.Set(proxy, std::move(ack))) {
+    for (const auto& [key, group] : results_.groups) stale_.insert(key);
+  }
+  stale_.merge(std::exchange(awaiting_ack_, {}));
+}
+
+std::optional<model::Status> Statuses::SumUp(const model::ObjectKey& key) {
+  if (const auto policy = results_.policies.find(key); policy != results_.policies.end()) {
+    return translate::PolicyStatus(policy->second, results_.links.GatewaysUsing(key));
+  }
+  if (const auto policy = results_.overlay_policies.find(key);
+      policy != results_.overlay_policies.end()) {
+    return translate::OverlayPolicyStatus(policy->second, results_.links.UsesOf(key));
+  }
+  std::optional<model::Status> defaults;
+  if (const auto gateway = results_.virtual_gateways.find(key);
+      gateway != results_.virtual_gateways.end()) {
+    defaults = gateway->second;
+  }
+  awaiting_ack_.erase(key);
+  const auto found = results_.groups.find(key);
+  if (found == results_.groups.end() || !found->second.merged) return defaults;
+  const Group& group = found->second;
+  std::vector<translate::ListenerState> states;
+  for (const translate::ParentListener& listener : group.parent->listeners) {
+    translate::ListenerState& state = states.emplace_back();
+    if (listener.published) {
+      state = acks_.StateOf(listener.resource,
+                            resources_.VersionOf(v1::RESOURCE_KIND_LISTENER, listener.resource),
+                            group.merged->settings.exposure.dedicated_to);
+      if (state.proxy == translate::ListenerState::Proxy::kPending) awaiting_ack_.insert(key);
+    }
+    state.attached_routes = results_.links.AttachedRoutes(listener.resource);
+  }
+  const model::Status status = translate::GroupStatus(*group.plan, *group.merged, states);
+  return defaults ? translate::WithProxies(*std::move(defaults), status) : status;
+}
+
+StatusChanges Statuses::Commit() {
+  for (const model::ObjectKey& key : std::exchange(stale_, {})) Set(key, SumUp(key));
+  StatusChanges changes;
+  for (auto& [key, status] : std::exchange(staged_, {})) {
+    if (const auto known = committed_.find(key); known != committed_.end()) {
+      if (status != nullptr && **known == *status) continue;
+      committed_.erase(known);
+      if (status == nullptr) changes.removed.push_back(key);
+    }
+    if (status == nullptr) continue;
+    committed_.insert(status);
+    changes.changed.push_back(std::move(status));
+  }
+  return changes;
+}
+
+}  // namespace cuttle::store
