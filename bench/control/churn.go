@@ -1,0 +1,70 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"time"
+)
+
+const churnRounds = 10
+
+// churn gives every app a route of a new name, waits until each has its status and has served a
+// request, and takes them away again.
+func (b *bench) churn() {
+	b.holdApps(implementation{})
+	route := b.create(model.route(modelPrefix, cuttle.parentRef()))
+	b.delete(route)
+	running := b.startColocated()
+	defer running.stop()
+	awaitReady(running.agent, agentAdmin)
+
+	var statuses atomic.Int64
+	watch := b.open("GET", b.api+object{kind: routeKind}.collection()+"?watch=true", "")
+	defer watch.Close()
+	go func() {
+		for events := bufio.NewScanner(watch); events.Scan(); {
+			if bytes.HasPrefix(events.Bytes(), []byte(`{"type":"MODIFIED"`)) {
+				statuses.Add(1)
+			}
+		}
+	}()
+
+	c := client{port: cuttle.port}
+	defer c.close()
+	var full, empty []float64
+	failures := 0
+	for round := range churnRounds {
+		prefix := fmt.Sprint("round-", round)
+		var routes []object
+		for i := range apps {
+			routes = append(routes, route.copyFor(nthApp(i), prefix))
+		}
+		b.store(routes...)
+		running.agent.Await(patience, func() error {
+			if missing := int64((round+1)*apps) - statuses.Load(); missing > 0 {
+				return fmt.Errorf("%d routes have no status", missing)
+			}
+			return nil
+		})
+		for i := range apps {
+			if !c.reaches(nthApp(i), prefix) {
+				failures++
+			}
+		}
+		full = append(full, footprintOf(running.agent).resident)
+
+		b.erase(routeKind, namespacePrefix)
+		failures += c.await(nthApp(apps-1).host(prefix), http.StatusNotFound, http.StatusOK, 5*time.Millisecond)
+		empty = append(empty, footprintOf(running.agent).resident)
+		progress("round %d: %s with the routes, and %s without", round+1, megabytes(full[round]), megabytes(empty[round]))
+	}
+	growth := max(slices.Max(full)/full[0], slices.Max(empty)/empty[0])
+	b.table.Add(growth <= 1.1 && failures == 0, "Ten rounds of creating and deleting 5,000 routes",
+		fmt.Sprintf("with them %s, later at most %s; without %s and %s: %.2fx, %d errors", megabytes(full[0]),
+			megabytes(slices.Max(full[1:])), megabytes(empty[0]), megabytes(slices.Max(empty[1:])), growth, failures),
+		"", "memory within 10 % of the first round")
+}
