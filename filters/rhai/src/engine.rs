@@ -8,7 +8,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use rhai::{AST, Array, Dynamic, Engine, EvalAltResult, ImmutableString, Token};
-use rhai::{FLOAT, INT, NativeCallContext, Position};
+use rhai::{FLOAT, INT, NativeCallContext, ParseErrorType, Position};
 use serde_json::Value;
 
 use crate::abi::Level;
@@ -16,6 +16,8 @@ use crate::closures;
 use crate::script::Run;
 
 pub const MAX_STRING_BYTES: usize = 1 << 20;
+// The parser looks each name up in a list of them. Rhai's own limit applies only to a run.
+const MAX_VARIABLES: usize = 256;
 
 type Outcome<T> = Result<T, Box<EvalAltResult>>;
 
@@ -96,11 +98,20 @@ fn restricted(max_string_bytes: usize) -> Engine {
         .on_debug(|text, _, _| log(Level::Debug, text))
         .on_progress(|_| Run::with(|run| run.is_overdue()).then_some(Dynamic::UNIT))
         .on_var(closures::capture_by_value)
+        .on_def_var(|running, _, context| Ok(running || declare(context.scope().len())?))
         .on_parse_token(|token, _, _| note_name(token))
         .register_fn("sleep", |_: INT| -> Outcome<()> { Err("a script cannot sleep".into()) })
         .register_fn("sleep", |_: FLOAT| -> Outcome<()> { Err("a script cannot sleep".into()) })
         .register_fn("pad", pad);
     engine
+}
+
+fn declare(in_scope: usize) -> Outcome<bool> {
+    if in_scope < MAX_VARIABLES {
+        return Ok(true);
+    }
+    let why = ParseErrorType::LiteralTooLarge("The number of variables".into(), MAX_VARIABLES);
+    Err(EvalAltResult::ErrorParsing(why, Position::NONE).into())
 }
 
 /// Rhai's own runs the text as a script, with new counts of operations and of calls. A rule gives

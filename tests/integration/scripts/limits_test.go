@@ -9,16 +9,24 @@ import (
 	h "cuttle.dev/tests/harness"
 )
 
+func variables(n int) (source string) {
+	for i := range n {
+		source += fmt.Sprintf("let v%d = 1;", i)
+	}
+	return source
+}
+
 func TestBadConfigIsRefusedWithItsPlace(t *testing.T) {
 	gateway := serve(t, script("request", ""))
 	for reason, config := range map[string]keys{
-		"script: line 2, column 9: ":                  {"script": "let a = 1;\nlet b = ;"},
-		"exceeds maximum complexity":                  {"script": strings.Repeat("(", 50000)},
-		"script: is longer than":                      {"script": strings.Repeat(";", 200000)},
-		"'eval'":                                      {"script": `eval("1")`},
-		"'import'":                                    {"script": `import "other" as other;`},
-		"script: is required":                         {"script": nil},
-		"mode: must be request":                       {"mode": "both"},
+		"script: line 2, column 9: ":                {"script": "let a = 1;\nlet b = ;"},
+		"exceeds maximum complexity":                {"script": strings.Repeat("(", 50000)},
+		"script: is longer than":                    {"script": strings.Repeat(";", 200000)},
+		"variables exceeds the maximum limit (256)": {"script": variables(257)},
+		"'eval'":                {"script": `eval("1")`},
+		"'import'":              {"script": `import "other" as other;`},
+		"script: is required":   {"script": nil},
+		"mode: must be request": {"mode": "both"},
 		"timeout: must be a duration from 1ms to 1s":  {"timeout": "2s"},
 		"maxBodyBytes: must be":                       {"maxBodyBytes": 1<<20 + 1},
 		"continueOnError: must be true or false":      {"continueOnError": "yes"},
@@ -27,7 +35,7 @@ func TestBadConfigIsRefusedWithItsPlace(t *testing.T) {
 	} {
 		wantRefused(t, gateway, script("request", "1", config), reason)
 	}
-	gateway.Apply(script("request", "1"))
+	gateway.Apply(script("request", variables(256)))
 	h.Get(t, gateway.URL).Want(200)
 }
 
@@ -47,6 +55,7 @@ func TestRunawayScriptFailsAlone(t *testing.T) {
 		{`fn f() { f() } f()`, "Stack overflow"},
 		{bigString + `s += s`, "Length of string too large"},
 		{`let a = []; a.pad(10001, 0)`, "Size of array/BLOB too large"},
+		{`let m = #{}; for i in 0..200 { m[` + "`${i}`" + `] = 0 } let a = []; a.pad(51, m)`, "Size of object map too large"},
 		{`let s = ""; s.pad(1 << 40, "ab")`, "Length of string too large"},
 		{`sleep(1000)`, "Runtime error: a script cannot sleep"},
 		{`Fn("sleep").call(1000.0)`, "Runtime error: a script cannot sleep"},
