@@ -36,6 +36,10 @@ load("//tools/build:boringssl.bzl", "boringssl")
 
 boringssl(name = "boringssl")
 
+load("//tools/build:libfuzzer.bzl", "libfuzzer")
+
+libfuzzer(name = "libfuzzer")
+
 load("//tools/build:prefix.bzl", "prefix")
 
 prefix(

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "proxy/exchange/context.h"
+#include "proxy/server/inbound.h"
+#include "tests/fuzz/proxy/control.h"
+
+namespace cuttle::fuzz {
+
+// A worker with a fixed table, whose loop turns only when it is told to. It serves one connection
+// at a time, and its routes lead to two sockets that the caller accepts from.
+class Gateway {
+ public:
+  // What every client is said to come from.
+  static constexpr std::string_view kClientIp = "192.0.2.7";
+  // No request without a token gets below it.
+  static constexpr std::string_view kPrivatePath = "/private";
+
+  Gateway();
+
+  // Returns the client's end.
+  io::Fd Connect();
+  // One pass of the loop. It does not wait.
+  void Turn();
+  void Drain();
+  // Replaces the routes and clusters with equal ones.
+  void Swap();
+
+  // Whether it has no connection and no request.
+  [[nodiscard]] bool idle();
+  [[nodiscard]] const io::Fd& backends() const { return backends_; }
+  // Where filters call out to.
+  [[nodiscard]] const io::Fd& services() const { return services_; }
+
+ private:
+  class Door;
+
+  const io::Fd backends_;
+  const io::Fd services_;
+  Control control_;
+  telemetry::LogWriter log_;
+  filter::Runtime filters_;
+  exchange::Context exchange_;
+  io::List<proxy::Inbound> connections_;
+  v1::Update snapshot_;
+};
+
+}  // namespace cuttle::fuzz

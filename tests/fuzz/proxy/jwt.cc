@@ -1,0 +1,71 @@
+// Tokens, key sets and the JSON that they are made of. The input is a header and claims, a line
+// each, which are then signed. It is also tried as a token and as a key set.
+
+#include <openssl/hmac.h>
+
+#include <array>
+#include <string>
+
+#include "absl/log/check.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "filters/jwt/token.h"
+#include "tests/fuzz/fuzzer.h"
+
+namespace cuttle::fuzz {
+namespace {
+
+using filters::Json;
+using filters::jwt::Key;
+using filters::jwt::VerifiedClaims;
+
+constexpr std::string_view kSecret = "no input has a token signed with this";
+
+std::string Sign(std::string_view header, std::string_view claims) {
+  const std::string text =
+      absl::StrCat(absl::WebSafeBase64Escape(header), ".", absl::WebSafeBase64Escape(claims));
+  std::array<char, 32> digest = {};
+  CHECK(HMAC(EVP_sha256(), kSecret.data(), kSecret.size(),
+             reinterpret_cast<const uint8_t*>(text.data()), text.size(),
+             reinterpret_cast<uint8_t*>(digest.data()), nullptr) != nullptr);
+  return absl::StrCat(text, ".", absl::WebSafeBase64Escape({digest.data(), digest.size()}));
+}
+
+// A number may change its spelling once, as -0.0 does.
+void CheckIsWrittenBack(const Json& json) {
+  const absl::StatusOr<Json> again = Json::Parse(json.Dump());
+  CHECK(again.ok()) << json.Dump() << ": " << again.status();
+  CHECK_EQ(Json::Parse(again->Dump()).value().Dump(), again->Dump());
+}
+
+void FuzzJwt(std::string_view input) {
+  const std::array<Key, 1> keys = {Key::FromSecret(kSecret)};
+  CHECK(!VerifiedClaims(input, keys, {}).ok());
+  CheckIsWrittenBack(Json(input));
+
+  const std::pair<std::string_view, std::string_view> lines =
+      absl::StrSplit(input, absl::MaxSplits('\n', 1));
+  const Json header = Json::Parse(lines.first).value_or(Json());
+  const Json claims = Json::Parse(lines.second).value_or(Json());
+  CheckIsWrittenBack(claims);
+  const std::string token = Sign(lines.first, lines.second);
+  const absl::StatusOr<Json> verified = VerifiedClaims(token, keys, {});
+  CHECK_EQ(verified.ok(), header["alg"].text() == "HS256" && header["crit"].is_null() &&
+                              claims.object() != nullptr)
+      << verified.status();
+  if (verified.ok()) CHECK_EQ(verified->Dump(), claims.Dump());
+
+  // A token has one spelling.
+  std::string changed = token;
+  changed[token.size() - 1 - (input.size() % 3 == 0 ? 0 : input.size() % token.size())] ^= 1;
+  CHECK(!VerifiedClaims(changed, keys, {}).ok()) << changed;
+
+  // The keys of a set are public, so none may verify what a secret has signed.
+  if (const auto set = Key::FromSet(claims); set.ok()) CHECK(!VerifiedClaims(token, *set, {}).ok());
+}
+
+const bool kRegistered = Register({"jwt", FuzzJwt, /*max_bytes=*/2048});
+
+}  // namespace
+}  // namespace cuttle::fuzz
