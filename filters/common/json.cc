@@ -147,7 +147,12 @@ void Json::AppendTo(std::string& out) const {
     absl::StrAppend(&out, *integer());
   } else if (number().has_value() && std::isfinite(*number())) {
     std::array<char, 32> digits{};
-    out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), *number()).ptr);
+    // In plain digits, Parse would take it for an integer and refuse it as too large.
+    const std::to_chars_result written =
+        std::abs(*number()) >= 0x1p63
+            ? std::to_chars(digits.begin(), digits.end(), *number(), std::chars_format::scientific)
+            : std::to_chars(digits.begin(), digits.end(), *number());
+    out.append(digits.data(), written.ptr);
   } else {
     out += "null";
   }
