@@ -43,7 +43,10 @@ absl::StatusOr<Owned<SSL_CTX>> NewContext() {
   }
   SSL_CTX_set_mode(context.get(), SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
   SSL_CTX_set_options(context.get(), SSL_OP_CIPHER_SERVER_PREFERENCE);
-#ifndef OPENSSL_IS_BORINGSSL  // Where it is the default.
+#ifndef OPENSSL_IS_BORINGSSL  // Where these are the defaults.
+  // OpenSSL would prefer AES-256, whose SHA-384 makes a handshake dearer.
+  SSL_CTX_set_ciphersuites(
+      context.get(), "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256");
   SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION);
 #endif
   SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_OFF);
