@@ -139,11 +139,6 @@ LIBRARIES = {
         ["hiredis"],
         [],
     ),
-    "mimalloc": (
-        [],
-        ["mimalloc"],
-        [],
-    ),
     "nghttp2": (
         ["nghttp2/**"],
         ["nghttp2"],

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "absl/log/check.h"
+#include "proxy/http/h2/memory.h"
 
 namespace cuttle::h2 {
 namespace {
@@ -167,8 +168,8 @@ Session::Session(io::Connection& connection, Role role) : connection_(connection
     nghttp2_option_set_no_http_messaging(options, 1);
   }
   const auto create =
-      role == Role::kServer ? nghttp2_session_server_new2 : nghttp2_session_client_new2;
-  CHECK_EQ(create(&session_, callbacks, this, options), 0);
+      role == Role::kServer ? nghttp2_session_server_new3 : nghttp2_session_client_new3;
+  CHECK_EQ(create(&session_, callbacks, this, options, PooledMemory()), 0);
   nghttp2_option_del(options);
 
   const auto settings = std::to_array<nghttp2_settings_entry>({
