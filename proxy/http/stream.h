@@ -19,6 +19,10 @@ namespace cuttle::http {
 class Receiver {
  public:
   virtual void OnBody(std::string_view data, bool end) = 0;
+  // Up to `most` bytes of the body wait in `from`'s socket. A receiver that need not see them may
+  // pass the offer to a stream's SpliceBody. Returns how many were taken; the others come by
+  // OnBody.
+  virtual size_t OnBulk(io::Connection& /*from*/, uint64_t /*most*/) { return 0; }
   // Ends the message.
   virtual void OnTrailers(const Headers& trailers) = 0;
   // The stream is no longer congested.
@@ -45,6 +49,8 @@ class Stream {
  public:
   // Takes all of `data`, congested or not.
   virtual void SendBody(std::string_view data, bool end) = 0;
+  // As SendBody, of bytes that Receiver::OnBulk offers. Returns how many it took, maybe none.
+  virtual size_t SpliceBody(io::Connection& /*from*/, uint64_t /*most*/) { return 0; }
   // Ends the message.
   virtual void SendTrailers(const Headers& trailers) = 0;
   // Whether to stop sending until OnDrained. True while a backend is being connected to.

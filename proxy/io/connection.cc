@@ -6,14 +6,12 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <utility>
 
 namespace cuttle::io {
 namespace {
 
 using std::chrono_literals::operator""s;
-
-// From this size on, a system call of its own is cheaper than a copy.
-constexpr size_t kBulkSize = size_t{16} << 10;
 
 // What a finishing connection gives its peer to take more of the output, and then to close.
 constexpr Duration kFlushTimeout = 30s;
@@ -41,8 +39,7 @@ void Connection::Connect(const Address& address, std::unique_ptr<Cipher> cipher,
     dial_failure_ = IsOutOfResources(errno) ? Ending::kOutOfResources : Ending::kUnreachable;
     return loop_.Defer(*this);
   }
-  writable_ = std::make_unique<Watch>();
-  writable_->Start<&Connection::OnWritable>(loop_, socket_.get(), Watch::For::kWriting, this);
+  writable_.Start<&Connection::OnWritable>(loop_, socket_.get(), Watch::For::kWriting, this);
 }
 
 void Connection::StartTls(std::unique_ptr<Cipher> cipher) {
@@ -91,15 +88,32 @@ void Connection::WatchInput() {
 
 void Connection::OnReadable() {
   if (paused_ && state_ == State::kOpen) return readable_.Stop();
+  const Input before = std::exchange(input_kind_, Input::kSmall);
+  if (before != Input::kSmall && Splice()) return;
+  // After a spliced body this is likely the head of another. Read little of that, and splice again.
   const std::span<char> scratch = loop_.scratch();
-  const ssize_t size = recv(socket_.get(), scratch.data(), scratch.size(), 0);
-  if (size > 0) return Receive({scratch.data(), static_cast<size_t>(size)});
+  const ssize_t size =
+      ReceiveSome(socket_, before == Input::kSpliced ? scratch.first(kBulkSize) : scratch);
+  if (size > 0) {
+    Receive({scratch.data(), static_cast<size_t>(size)});
+    if (std::cmp_less(size, kBulkSize)) return;
+    input_kind_ = Input::kLarge;
+    if (before == Input::kSpliced) Splice();
+    return;
+  }
   if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
-  if (size < 0 || send_failed_ || state_ != State::kOpen) return Fail();
+  if (size < 0 || broken_ || state_ != State::kOpen) return Fail();
   truncated_ = cipher_ != nullptr;  // A close_notify would have stopped the watch.
   in_ = Side::kEnding;
   readable_.Stop();
   OfferInput();
+}
+
+bool Connection::Splice() {
+  if (cipher_ || state_ != State::kOpen || paused_ || finishing_ || !input_.empty()) return false;
+  const size_t size = handler_->OnBulk();
+  if (size > 0) input_kind_ = size >= kBulkSize ? Input::kSpliced : Input::kSmall;
+  return size > 0;
 }
 
 void Connection::Receive(std::string_view received) {
@@ -174,6 +188,15 @@ void Connection::WriteBulk(std::string_view data, std::string_view suffix) {
   Queued();
 }
 
+size_t Connection::SpliceFrom(Connection& from, uint64_t most) {
+  if (cipher_ || state_ != State::kOpen || broken_ || writable_.active()) return 0;
+  const Pipe::Moved moved = loop_.pipe().Move(from.socket_, socket_, most, output_);
+  from.broken_ |= moved.broken;
+  sent_ += moved.sent;
+  if (!output_.empty()) Queued();
+  return moved.received;
+}
+
 void Connection::Queued() {
   if (output_.size() + plain_.size() >= kCongestionMark) congested_ = true;
   loop_.Defer(*this);
@@ -182,7 +205,7 @@ void Connection::Queued() {
 // Encrypts what has been staged, and then `plain`.
 void Connection::Encrypt(std::string_view plain) {
   if (!cipher_->Encrypt(plain_.view(), output_) || !cipher_->Encrypt(plain, output_)) {
-    send_failed_ = true;
+    broken_ = true;
   }
   plain_.Clear();
 }
@@ -190,17 +213,19 @@ void Connection::Encrypt(std::string_view plain) {
 // Hands the kernel the queued output and then the arguments, and queues what it does not take.
 void Connection::Send(std::string_view data, std::string_view suffix) {
   ssize_t size = 0;
-  if (!send_failed_ && !(writable_ && writable_->active())) {
+  if (!broken_ && !writable_.active()) {
     if (data.empty()) {
-      size = send(socket_.get(), output_.view().data(), output_.size(), MSG_NOSIGNAL);
+      // The end that follows can share a packet with the last bytes.
+      size = SendSome(socket_, output_.view(),
+                      out_ == Side::kEnding && state_ == State::kOpen ? MSG_MORE : 0);
     } else {
       std::array<iovec, 3> parts = {ToIovec(output_.view()), ToIovec(data), ToIovec(suffix)};
       const msghdr message = {.msg_iov = parts.data(), .msg_iovlen = parts.size()};
       size = sendmsg(socket_.get(), &message, MSG_NOSIGNAL);
     }
-    if (size < 0 && errno != EAGAIN && errno != EINTR) send_failed_ = true;
+    if (size < 0 && errno != EAGAIN && errno != EINTR) broken_ = true;
   }
-  if (send_failed_) return output_.Clear();
+  if (broken_) return output_.Clear();
 
   size_t taken = std::max<ssize_t>(size, 0);
   sent_ += taken;
@@ -214,8 +239,7 @@ void Connection::Send(std::string_view data, std::string_view suffix) {
   output_.Append(suffix.substr(take(suffix.size())));
 
   if (output_.empty()) return;
-  if (!writable_) writable_ = std::make_unique<Watch>();
-  writable_->Start<&Connection::OnWritable>(loop_, socket_.get(), Watch::For::kWriting, this);
+  writable_.Start<&Connection::OnWritable>(loop_, socket_.get(), Watch::For::kWriting, this);
 }
 
 void Connection::Flush() {
@@ -225,7 +249,7 @@ void Connection::Flush() {
     if (out_ == Side::kEnding) cipher_->End(output_);
   }
   if (!output_.empty()) Send({}, {});
-  if (send_failed_) {
+  if (broken_) {
     // A peer that stopped reading may have said why, so let the input side find the failure.
     if (paused_ || in_ != Side::kOpen) Fail();
     return;
@@ -234,7 +258,7 @@ void Connection::Flush() {
 
   if (out_ == Side::kEnding) {
     out_ = Side::kEnded;
-    if (in_ == Side::kEnded) return Close();
+    if (in_ == Side::kEnded || !lingers_) return Close();
     shutdown(socket_.get(), SHUT_WR);
     if (finishing_) timer_.SetIn(kLingerTimeout);
   }
@@ -242,7 +266,7 @@ void Connection::Flush() {
 }
 
 void Connection::OnWritable() {
-  writable_->Stop();
+  writable_.Stop();
   if (finishing_) timer_.SetIn(kFlushTimeout);
   if (state_ == State::kConnecting) {
     int error = 0;
@@ -277,13 +301,18 @@ void Connection::Finish() {
   EndOutput();
 }
 
+void Connection::FinishAsAgreed() {
+  lingers_ = finishing_ || paused_ || !input_.empty();
+  Finish();
+}
+
 void Connection::Fail() { Close(state_ == State::kOpen ? Ending::kBroken : Ending::kUnreachable); }
 
 void Connection::Close(Ending ending) {
   if (state_ == State::kClosed) return;
   state_ = State::kClosed;
   readable_.Stop();
-  writable_.reset();
+  writable_.Stop();
   timer_.Cancel();
   socket_ = Fd();
   // The input stays until destruction: a handler further up the stack may be reading it.

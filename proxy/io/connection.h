@@ -36,6 +36,9 @@ class Connection final : private Task {
     // Returns how many bytes it took. The rest is offered again at once if it took some, and
     // otherwise when more has come or a pause ends. `data` is valid only during the call.
     virtual size_t OnData(std::string_view data) = 0;
+    // Input is coming in large pieces, in plain text. The handler may have another connection
+    // SpliceFrom this one, and returns how many bytes that took. With none, they come by OnData.
+    virtual size_t OnBulk() { return 0; }
     // The peer will send no more. It may still be reading.
     virtual void OnEnd() = 0;
     // It has connected and finished its handshake.
@@ -75,12 +78,17 @@ class Connection final : private Task {
   void Commit(size_t size);
   // As Write of both, but a large `data` goes to the kernel at once instead of being copied.
   void WriteBulk(std::string_view data, std::string_view suffix = {});
+  // Only from `from`'s OnBulk. As WriteBulk of up to `most` bytes of its input, which never enter
+  // this process. Returns how many, which is none whenever that cannot be done.
+  size_t SpliceFrom(Connection& from, uint64_t most);
 
   // Half-closes, after what has been written. The connection closes when the peer has ended too.
   void EndOutput();
   // Ends the output and drops the input until the peer closes. Closing with input unread would
   // send a reset, which can make the peer lose our last answer.
   void Finish();
+  // As Finish, for a peer that has said that it will send no more: closes without waiting for it.
+  void FinishAsAgreed();
   // Closes now, dropping what has not been written.
   void Close(Ending ending = Ending::kDone);
   // Closes with a reset, so that the peer cannot take what it has for the whole.
@@ -100,6 +108,8 @@ class Connection final : private Task {
  private:
   enum class State : uint8_t { kConnecting, kHandshaking, kOpen, kClosed };
   enum class Side : uint8_t { kOpen, kEnding, kEnded };
+  // How the last piece came. Small messages never pay for an attempt to splice.
+  enum class Input : uint8_t { kSmall, kLarge, kSpliced };
 
   Buffer& staging() { return cipher_ ? plain_ : output_; }
 
@@ -109,6 +119,7 @@ class Connection final : private Task {
   void OnTimer();
 
   void WatchInput();
+  bool Splice();
   void Receive(std::string_view received);
   void Decrypt(std::string_view received);
   size_t Offer(std::string_view data);
@@ -127,12 +138,15 @@ class Connection final : private Task {
   Side in_ = Side::kOpen;
   // Ending: ours waits for the output to leave.
   Side out_ = Side::kOpen;
+  Input input_kind_ = Input::kSmall;
   Ending dial_failure_ = Ending::kDone;
   bool paused_ = false;
   bool resumed_ = false;
   bool congested_ = false;
   bool finishing_ = false;
-  bool send_failed_ = false;
+  bool lingers_ = true;
+  // A write or a splice has met an error, so a read will see only the end.
+  bool broken_ = false;
   bool truncated_ = false;
   bool input_is_handshake_ = false;
   uint64_t sent_ = 0;
@@ -143,7 +157,7 @@ class Connection final : private Task {
   std::unique_ptr<Cipher> cipher_;
 
   Watch readable_;
-  std::unique_ptr<Watch> writable_;  // Most connections never wait to write.
+  Watch writable_;
   Timer timer_;
 };
 

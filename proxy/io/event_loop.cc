@@ -1,59 +1,50 @@
 #include "proxy/io/event_loop.h"
 
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
 #include "absl/log/check.h"
 #include "proxy/io/memory.h"
 
 namespace cuttle::io {
 
-void Watch::Add(EventLoop& loop, int fd, For what, event_callback_fn callback, void* owner) {
-  const auto events = static_cast<short>(static_cast<short>(what) | EV_PERSIST);
-  event_assign(&event_, loop.base_.get(), fd, events, callback, owner);
+void Watch::Add(EventLoop& loop, int fd, For what, void (*callback)(void*), void* owner) {
   // This fails only when the kernel is out of memory. The owner's deadline then ends the wait.
-  active_ = event_add(&event_, nullptr) == 0;
+  if (!loop.SetWatch(fd, what, {callback, owner})) return;
+  loop_ = &loop;
+  fd_ = fd;
+  what_ = what;
 }
 
 void Watch::Stop() {
-  if (std::exchange(active_, false)) event_del(&event_);
+  if (active()) std::exchange(loop_, nullptr)->SetWatch(fd_, what_, {});
 }
 
 void Timer::Arm() {
-  if (wakes_at_ == kNever) {
-    const auto wake = [](int, short, void* self) { static_cast<Timer*>(self)->Wake(); };
-    event_assign(&event_, loop_.base_.get(), -1, 0, wake, this);
-  }
-  wakes_at_ = deadline_;
-  const Duration delay = std::max(deadline_ - loop_.now(), Duration::zero());
-  const int64_t micros = std::chrono::ceil<std::chrono::microseconds>(delay).count();
-  const timeval timeout = {.tv_sec = micros / 1'000'000, .tv_usec = micros % 1'000'000};
-  event_add(&event_, &timeout);
+  std::exchange(wakes_at_, deadline_) == kNever ? loop_.timers_.Push(*this)
+                                                : loop_.timers_.Update(*this);
 }
 
 void Timer::Wake() {
+  if (deadline_ != kNever && deadline_ > loop_.now()) return Arm();
+  loop_.timers_.Erase(*this);
   wakes_at_ = kNever;
-  if (deadline_ == kNever) return;
-  if (deadline_ > loop_.now()) return Arm();
-  deadline_ = kNever;
-  callback_();
+  if (std::exchange(deadline_, kNever) != kNever) callback_();
 }
 
 absl::StatusOr<std::unique_ptr<EventLoop>> EventLoop::Create() {
-  Fd wakeup(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC));
+  Fd poller(epoll_create1(EPOLL_CLOEXEC));
+  Fd wakeup(poller.valid() ? eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC) : -1);
   if (!wakeup.valid()) return absl::ErrnoToStatus(errno, "cannot create an event loop");
-  event_config* const config = event_config_new();
-  event_config_set_flag(config, EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV);
-  event_base* const base = event_base_new_with_config(config);
-  event_config_free(config);
-  if (base == nullptr) return absl::ErrnoToStatus(errno, "cannot create an event loop");
-  return std::unique_ptr<EventLoop>(new EventLoop(base, std::move(wakeup)));
+  return std::unique_ptr<EventLoop>(new EventLoop(std::move(poller), std::move(wakeup)));
 }
 
-EventLoop::EventLoop(event_base* base, Fd wakeup)
-    : base_(base, event_base_free), scratch_(size_t{64} << 10), wakeup_(std::move(wakeup)) {
+EventLoop::EventLoop(Fd poller, Fd wakeup)
+    : poller_(std::move(poller)), scratch_(size_t{64} << 10), wakeup_(std::move(wakeup)) {
   wakeup_watch_.Start<&EventLoop::RunPosted>(*this, wakeup_.get(), Watch::For::kReading, this);
 }
 
@@ -66,12 +57,66 @@ EventLoop::~EventLoop() {
 void EventLoop::Run() {
   Settle();
   while (!stopping_) {
-    now_.reset();
-    CHECK_EQ(event_base_loop(base_.get(), EVLOOP_ONCE), 0);
+    Poll();
+    WakeTimers();
     Settle();
   }
   stopping_ = false;
   ReleaseBlocks();
+}
+
+bool EventLoop::SetWatch(int fd, Watch::For what, Watches::Callback callback) {
+  if (std::cmp_greater_equal(fd, watches_.size())) watches_.resize(fd + 1);
+  Watches& watches = watches_[fd];
+  const auto wanted = [&watches] {
+    return (watches[Watch::For::kReading].function != nullptr ? EPOLLIN : 0U) |
+           (watches[Watch::For::kWriting].function != nullptr ? EPOLLOUT : 0U);
+  };
+  const bool added = wanted() == 0;
+  watches[what] = callback;
+  if (added) ++watches.generation;
+  epoll_event event = {.events = wanted(),
+                       .data = {.u64 = (uint64_t{watches.generation} << 32) | fd}};
+  const int change = event.events == 0 ? EPOLL_CTL_DEL : EPOLL_CTL_MOD;
+  if (epoll_ctl(poller_.get(), added ? EPOLL_CTL_ADD : change, fd, &event) == 0) return true;
+  watches[what] = {};
+  return false;
+}
+
+void EventLoop::Poll() {
+  // A pass that read all of a great many sockets would keep the first one's answer waiting.
+  constexpr size_t kMaxEvents = 256;
+  using Milliseconds = std::chrono::milliseconds;
+
+  int64_t timeout = -1;
+  if (!timers_.empty()) {
+    now_.reset();
+    const Duration wait = std::max(timers_.top().wakes_at_, now()) - now();
+    timeout = std::min<int64_t>(std::chrono::ceil<Milliseconds>(wait).count(), INT32_MAX);
+  }
+  std::array<epoll_event, kMaxEvents> events;
+  const int count = epoll_wait(poller_.get(), events.data(), kMaxEvents, static_cast<int>(timeout));
+  PCHECK(count >= 0 || errno == EINTR);
+  now_.reset();
+
+  for (const epoll_event& event : std::span(events).first(std::max(count, 0))) {
+    const auto call = [&](Watch::For what, uint32_t flags) {
+      if ((event.events & (flags | EPOLLERR | EPOLLHUP)) == 0) return;
+      // Looked up anew each time, since any callback may start or stop any watch.
+      Watches& watches = watches_[static_cast<uint32_t>(event.data.u64)];
+      const Watches::Callback callback = watches[what];
+      if (watches.generation == event.data.u64 >> 32 && callback.function != nullptr) {
+        callback.function(callback.owner);
+      }
+    };
+    call(Watch::For::kWriting, EPOLLOUT);
+    call(Watch::For::kReading, EPOLLIN);
+  }
+}
+
+void EventLoop::WakeTimers() {
+  // Strictly before, so that a timer which sets itself for now waits for the next pass.
+  while (!timers_.empty() && timers_.top().wakes_at_ < now()) timers_.top().Wake();
 }
 
 void EventLoop::Settle() {

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <event2/event.h>
-#include <event2/event_struct.h>
-
+#include <array>
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -12,7 +11,9 @@
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
+#include "proxy/io/heap.h"
 #include "proxy/io/list.h"
+#include "proxy/io/pipe.h"
 #include "proxy/io/socket.h"
 
 namespace cuttle::io {
@@ -41,13 +42,14 @@ class Disposable {
   virtual ~Disposable() = default;
 };
 
-// Calls a function for as long as a descriptor is readable, or writable.
+// Calls a function for as long as a descriptor is readable, or writable, or has an error. A
+// descriptor may have one watch of each kind.
 //
-// Readiness is level-triggered. libevent does not tell an error from data, so with edges a reset
-// that came together with the last bytes would take one more read on every request to be seen.
+// Readiness is level-triggered, so a callback may leave input for the next pass and give others
+// their turn.
 class Watch {
  public:
-  enum class For : short { kReading = EV_READ, kWriting = EV_WRITE };
+  enum class For : uint8_t { kReading, kWriting };
 
   Watch() = default;
   Watch(const Watch&) = delete;
@@ -57,21 +59,21 @@ class Watch {
   // Calls `(owner->*kMethod)()`. Does nothing if it is watching already.
   template <auto kMethod, typename Owner>
   void Start(EventLoop& loop, int fd, For what, Owner* owner) {
-    if (active_) return;
-    const auto call = [](int, short, void* self) { (static_cast<Owner*>(self)->*kMethod)(); };
-    Add(loop, fd, what, call, owner);
+    if (active()) return;
+    Add(loop, fd, what, [](void* self) { (static_cast<Owner*>(self)->*kMethod)(); }, owner);
   }
 
   // Call it before closing the descriptor.
   void Stop();
 
-  [[nodiscard]] bool active() const { return active_; }
+  [[nodiscard]] bool active() const { return loop_ != nullptr; }
 
  private:
-  void Add(EventLoop& loop, int fd, For what, event_callback_fn callback, void* owner);
+  void Add(EventLoop& loop, int fd, For what, void (*callback)(void*), void* owner);
 
-  event event_;
-  bool active_ = false;
+  EventLoop* loop_ = nullptr;
+  int fd_ = -1;
+  For what_ = For::kReading;
 };
 
 // Calls a function at a deadline. Putting the deadline off, which is what traffic does all the
@@ -82,9 +84,7 @@ class Timer {
       : loop_(loop), callback_(std::move(callback)) {}
   Timer(const Timer&) = delete;
   Timer& operator=(const Timer&) = delete;
-  ~Timer() {
-    if (wakes_at_ != kNever) event_del(&event_);
-  }
+  ~Timer();
 
   void Set(Time deadline) {
     deadline_ = deadline;
@@ -96,17 +96,21 @@ class Timer {
   [[nodiscard]] bool pending() const { return deadline_ != kNever; }
 
  private:
+  friend class EventLoop;
+  friend class Heap<Timer>;
+
   void Arm();
   void Wake();
 
   EventLoop& loop_;
   absl::AnyInvocable<void()> callback_;
   Time deadline_ = kNever;
+  // kNever while it is not in the loop's heap.
   Time wakes_at_ = kNever;
-  event event_;
+  size_t place_ = 0;
 };
 
-// One thread's loop. libevent gives it readiness and timers. A pass handles every event, then runs
+// One thread's loop, on epoll. A pass handles every event and every timer that is due, then runs
 // the deferred tasks, which is when sockets are written, then destroys what has been disposed of.
 //
 // Only Post may be called from another thread.
@@ -137,18 +141,40 @@ class EventLoop {
 
   // Where every socket of this thread is read into. Its content lasts for one callback.
   std::span<char> scratch() { return scratch_; }
+  Pipe& pipe() { return pipe_; }
 
  private:
   friend class Timer;
   friend class Watch;
 
-  EventLoop(event_base* base, Fd wakeup);
+  // What watches one descriptor.
+  struct Watches {
+    struct Callback {
+      void (*function)(void*) = nullptr;
+      void* owner = nullptr;
+    };
 
+    Callback& operator[](Watch::For what) { return callbacks[static_cast<size_t>(what)]; }
+
+    std::array<Callback, 2> callbacks;
+    // Counts registrations, so that an event of a closed socket misses the next one of its number.
+    uint32_t generation = 0;
+  };
+
+  EventLoop(Fd poller, Fd wakeup);
+
+  bool SetWatch(int fd, Watch::For what, Watches::Callback callback);
+  void Poll();
+  void WakeTimers();
   void RunPosted();
   void Settle();
 
-  std::unique_ptr<event_base, decltype(&event_base_free)> base_;
+  Fd poller_;
+  // By descriptor.
+  std::vector<Watches> watches_;
+  Heap<Timer> timers_;
   std::vector<char> scratch_;
+  Pipe pipe_;
   std::optional<Time> now_;
   bool stopping_ = false;
   List<Task> tasks_;
@@ -159,6 +185,10 @@ class EventLoop {
   std::mutex posted_mutex_;
   std::vector<absl::AnyInvocable<void()>> posted_;
 };
+
+inline Timer::~Timer() {
+  if (wakes_at_ != kNever) loop_.timers_.Erase(*this);
+}
 
 inline void Timer::SetIn(Duration delay) { Set(loop_.now() + delay); }
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 
 // Each thread recycles its own blocks of memory, so that a request in the steady state never calls
 // malloc. Under ASan nothing is recycled, or the pool would hide use after free.
@@ -20,6 +21,15 @@ void FreeBlock(void* block, size_t size);
 
 // Gives back what this thread has kept. Call it before the thread ends.
 void ReleaseBlocks();
+
+// Starts to load memory that is not likely to be cached, all of its lines at once.
+inline void Prefetch(const void* begin, size_t size) {
+  constexpr size_t kLine = 64;
+  const auto first = reinterpret_cast<uintptr_t>(begin);
+  for (uintptr_t line = first & ~(kLine - 1); line < first + size; line += kLine) {
+    __builtin_prefetch(reinterpret_cast<const void*>(line));  // NOLINT(performance-no-int-to-ptr)
+  }
+}
 
 // A base for objects that are made and destroyed for every request.
 struct Pooled {

@@ -1,6 +1,7 @@
 #include "proxy/io/socket.h"
 
 #include <netinet/tcp.h>
+#include <sys/ioctl.h>
 
 #include <cerrno>
 #include <system_error>
@@ -78,6 +79,11 @@ Fd Dial(const Address& address, Transport transport) {
     errno = error;
   }
   return fd;
+}
+
+bool HasInput(const Fd& socket) {
+  int size = 0;
+  return ioctl(socket.get(), FIONREAD, &size) != 0 || size > 0;
 }
 
 Address LocalAddress(const Fd& socket) {

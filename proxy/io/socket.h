@@ -1,8 +1,12 @@
 #pragma once
 
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdint>
+#include <span>
+#include <string_view>
 #include <utility>
 
 #include "absl/status/statusor.h"
@@ -30,6 +34,19 @@ class Fd {
  private:
   int fd_ = -1;
 };
+
+// recv and send. Once a process has two threads, the C library's spend two atomic operations on
+// thread cancellation, which nothing here uses.
+inline ssize_t ReceiveSome(const Fd& socket, std::span<char> room) {
+  return syscall(SYS_recvfrom, socket.get(), room.data(), room.size(), 0, nullptr, nullptr);
+}
+inline ssize_t SendSome(const Fd& socket, std::string_view bytes, int flags) {
+  return syscall(SYS_sendto, socket.get(), bytes.data(), bytes.size(), flags | MSG_NOSIGNAL,
+                 nullptr, 0);
+}
+
+// Whether bytes wait to be read.
+bool HasInput(const Fd& socket);
 
 enum class Transport : uint8_t { kTcp, kUdp };
 

@@ -22,6 +22,7 @@ class TcpRelay::Backend final : public io::Disposable, private io::Connection::H
   size_t OnData(std::string_view data) override {
     return relay_.Relay(data, connection, relay_.client_);
   }
+  size_t OnBulk() override { return relay_.Splice(connection, relay_.client_); }
   void OnEnd() override { relay_.client_.EndOutput(); }
   void OnEstablished() override { relay_.OnBackendEstablished(); }
   void OnDrained() override {
@@ -90,6 +91,15 @@ size_t TcpRelay::Relay(std::string_view data, io::Connection& from, io::Connecti
   if (to.congested()) from.Pause(true);
   return data.size();
 }
+
+size_t TcpRelay::Splice(io::Connection& from, io::Connection& to) {
+  const size_t size = to.SpliceFrom(from, UINT64_MAX);
+  if (size > 0) NoteActivity();
+  if (size > 0 && to.congested()) from.Pause(true);
+  return size;
+}
+
+size_t TcpRelay::OnBulk() { return backend_ ? Splice(client_, backend_->connection) : 0; }
 
 size_t TcpRelay::OnData(std::string_view data) {
   return backend_ ? Relay(data, client_, backend_->connection) : data.size();

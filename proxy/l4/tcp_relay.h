@@ -35,6 +35,7 @@ class TcpRelay final : public io::Session {
   class Backend;
 
   size_t OnData(std::string_view data) override;
+  size_t OnBulk() override;
   void OnEnd() override;
   void OnDrained() override;
   void OnDeadline() override { Terminate(); }
@@ -44,6 +45,7 @@ class TcpRelay final : public io::Session {
   void OnBackendEstablished();
   void OnBackendClosed(io::Connection::Ending ending);
   size_t Relay(std::string_view data, io::Connection& from, io::Connection& to);
+  size_t Splice(io::Connection& from, io::Connection& to);
   void NoteActivity();
   void EndIfClosed();
 

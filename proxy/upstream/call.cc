@@ -203,6 +203,15 @@ void Call::SendBody(std::string_view data, bool end) {
   if (end) AwaitHead();
 }
 
+size_t Call::SpliceBody(io::Connection& from, uint64_t most) {
+  // A body that can still be held for another attempt must be seen.
+  const size_t room = kMaxHeldBody - std::min(body_.size(), kMaxHeldBody);
+  if (stream_ == nullptr || (replayable_ && most <= room)) return 0;
+  const size_t size = stream_->SpliceBody(from, most);
+  if (size > 0) Forget();
+  return size;
+}
+
 void Call::SendTrailers(const http::Headers& trailers) {
   ended_ = true;
   if (replayable_) {

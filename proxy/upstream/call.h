@@ -38,6 +38,7 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   void Start(const io::Address& client, uint64_t preferred, bool end);
 
   void SendBody(std::string_view data, bool end) override;
+  size_t SpliceBody(io::Connection& from, uint64_t most) override;
   void SendTrailers(const http::Headers& trailers) override;
   [[nodiscard]] bool congested() const override {
     return stream_ == nullptr || stream_->congested();
@@ -59,6 +60,9 @@ class Call final : public http::Stream, private http::ResponseReceiver {
  private:
   void OnHead(http::ResponseHead& head, bool end) override;
   void OnBody(std::string_view data, bool end) override;
+  size_t OnBulk(io::Connection& from, uint64_t most) override {
+    return holding_ ? 0 : receiver_.OnBulk(from, most);
+  }
   void OnTrailers(const http::Headers& trailers) override;
   void OnDrained() override;
   void OnReset(http::Cause cause) override;

@@ -130,6 +130,15 @@ std::optional<BodyReader::Piece> BodyReader::ReadTrailers(std::string_view input
   return Piece{.size = section.size(), .trailers = fields.size() > 0 ? section : "", .end = true};
 }
 
+size_t BodyReader::OfferBulk(io::Connection& from, http::Receiver& receiver) {
+  if (state_ == State::kUntilClose) return receiver.OnBulk(from, UINT64_MAX);
+  if (state_ != State::kLength) return 0;
+  const size_t size = receiver.OnBulk(from, remaining_);
+  remaining_ -= size;
+  if (remaining_ == 0) state_ = State::kDone;
+  return size;
+}
+
 void BodyReader::Deliver(const Piece& piece, http::Receiver& receiver) const {
   if (!piece.trailers.empty()) {
     http::Headers trailers;

@@ -33,6 +33,10 @@ class BodyReader {
   // Hands a piece to `receiver` as body or as trailers, if it has either or ends the message.
   void Deliver(const Piece& piece, http::Receiver& receiver) const;
 
+  // Offers `receiver` what is left of a body that has no framing in it, and returns how much it
+  // took. If that was all, done() is true and the caller must say so.
+  size_t OfferBulk(io::Connection& from, http::Receiver& receiver);
+
   [[nodiscard]] bool done() const { return state_ == State::kDone; }
   [[nodiscard]] bool until_close() const { return state_ == State::kUntilClose; }
   // Whether it is known that no more than `size` bytes remain.

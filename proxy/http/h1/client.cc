@@ -101,6 +101,16 @@ size_t Client::ReadBody(std::string_view data) {
   return piece->size;
 }
 
+size_t Client::OnBulk() {
+  const size_t size = state_ == State::kBody ? reader_.OfferBulk(connection_, *receiver_) : 0;
+  if (size > 0 && reader_.done()) {
+    // Whatever follows the body must not pass for the answer to the next request.
+    Complete(io::HasInput(connection_.socket()));
+    receiver_->OnBody({}, /*end=*/true);
+  }
+  return size;
+}
+
 void Client::Complete(bool input_is_left) {
   state_ = State::kComplete;
   if (input_is_left) reusable_ = false;

@@ -28,6 +28,7 @@ class Client final : public http::Client, private io::Connection::Handler, priva
   enum class State : uint8_t { kIdle, kHead, kBody, kComplete, kClosing };
 
   size_t OnData(std::string_view data) override;
+  size_t OnBulk() override;
   void OnEnd() override;
   void OnEstablished() override { connection_.ClearDeadline(); }
   void OnDrained() override;
@@ -35,6 +36,9 @@ class Client final : public http::Client, private io::Connection::Handler, priva
   void OnClosed(io::Connection::Ending ending) override;
 
   void SendBody(std::string_view data, bool end) override { writer_.WriteBody(data, end); }
+  size_t SpliceBody(io::Connection& from, uint64_t most) override {
+    return writer_.SpliceBody(from, most);
+  }
   void SendTrailers(const http::Headers& trailers) override { writer_.WriteTrailers(trailers); }
   [[nodiscard]] bool congested() const override { return connection_.congested(); }
   void Pause(bool paused) override { connection_.Pause(paused); }

@@ -85,6 +85,7 @@ size_t Server::ReadHead(std::string_view data) {
   answered_ = false;
   awaits_continue_ = head.headers.Has(http::Field::kExpect);
   awaits_upgrade_ = !head.upgrade.empty();
+  farewell_ = !envelope_.keep_alive && reader_.done() && !awaits_upgrade_ && size == data.size();
   // Until the answer, nobody knows whether the next bytes are a tunnel's or a request's.
   if (awaits_upgrade_) connection_.Pause(true);
   service_.Serve(*this, *this, std::move(request), reader_.done() && !awaits_upgrade_);
@@ -99,6 +100,12 @@ size_t Server::ReadBody(std::string_view data) {
   }
   if (receiver_ != nullptr) reader_.Deliver(*piece, *receiver_);
   return piece->size;
+}
+
+size_t Server::OnBulk() {
+  const size_t size = receiver_ != nullptr ? reader_.OfferBulk(connection_, *receiver_) : 0;
+  if (size > 0 && reader_.done()) receiver_->OnBody({}, /*end=*/true);
+  return size;
 }
 
 void Server::OnEnd() {
@@ -184,7 +191,8 @@ void Server::Reset(Cause cause) {
 
 void Server::Finish() {
   state_ = State::kClosing;
-  connection_.Finish();
+  // While draining, the wait keeps the process alive until the client has its answer.
+  farewell_ && !draining_ ? connection_.FinishAsAgreed() : connection_.Finish();
 }
 
 void Server::OnClosed(io::Connection::Ending /*ending*/) {

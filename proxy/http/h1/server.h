@@ -28,12 +28,16 @@ class Server final : public io::Session, private http::Stream, private http::Res
   };
 
   size_t OnData(std::string_view data) override;
+  size_t OnBulk() override;
   void OnEnd() override;
   void OnDrained() override;
   void OnDeadline() override;
   void OnClosed(io::Connection::Ending ending) override;
 
   void SendBody(std::string_view data, bool end) override;
+  size_t SpliceBody(io::Connection& from, uint64_t most) override {
+    return writer_.SpliceBody(from, most);
+  }
   void SendTrailers(const http::Headers& trailers) override;
   [[nodiscard]] bool congested() const override { return connection_.congested(); }
   void Pause(bool paused) override { connection_.Pause(paused || awaits_upgrade_); }
@@ -64,6 +68,8 @@ class Server final : public io::Session, private http::Stream, private http::Res
   bool awaits_continue_ = false;
   bool awaits_upgrade_ = false;
   bool answered_ = false;
+  // The client has said that this is its last, and nothing has come after its head.
+  bool farewell_ = false;
 };
 
 }  // namespace cuttle::h1

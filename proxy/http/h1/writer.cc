@@ -1,5 +1,6 @@
 #include "proxy/http/h1/writer.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cstring>
 
@@ -128,6 +129,15 @@ void Writer::WriteBody(std::string_view data, bool end) {
       break;
   }
   if (end) framing_ = Framing::kNone;
+}
+
+size_t Writer::SpliceBody(io::Connection& from, uint64_t most) {
+  if (framing_ == Framing::kUntilClose) return connection_.SpliceFrom(from, most);
+  if (framing_ != Framing::kLength) return 0;
+  const size_t size = connection_.SpliceFrom(from, std::min<uint64_t>(most, remaining_));
+  remaining_ -= static_cast<int64_t>(size);
+  if (remaining_ == 0) framing_ = Framing::kNone;
+  return size;
 }
 
 void Writer::WriteTrailers(const http::Headers& trailers) {

@@ -22,6 +22,8 @@ class Writer {
   void StartTunnel() { framing_ = Framing::kUntilClose; }
 
   void WriteBody(std::string_view data, bool end);
+  // As Stream::SpliceBody.
+  size_t SpliceBody(io::Connection& from, uint64_t most);
   // Only a chunked body can carry trailers. Any other just ends.
   void WriteTrailers(const http::Headers& trailers);
 
