@@ -42,12 +42,15 @@ void Exchange::Start(Context& context, Peer& peer, http::Stream& client, http::R
                      std::unique_ptr<http::Request> request, bool end) {
   auto* const exchange = new Exchange(context, peer, client, responder, std::move(request), end);
   responder.SetReceiver(*exchange);
-  if (!exchange->Route()) return;
-  const routing::Backend* const backend = exchange->backend_;
-  if (exchange->match_->rule->filters.empty() && (backend == nullptr || backend->filters.empty())) {
-    exchange->ForwardRequestHead(end);
-  } else if (exchange->BeginFilters()) {
-    exchange->chain_->request_lane().OnRequestHead(end);
+  if (exchange->Route()) exchange->Begin(end);
+  exchange->FindSeries();
+}
+
+void Exchange::Begin(bool end) {
+  if (match_->rule->filters.empty() && (backend_ == nullptr || backend_->filters.empty())) {
+    ForwardRequestHead(end);
+  } else if (BeginFilters()) {
+    chain_->request_lane().OnRequestHead(end);
   }
 }
 
@@ -111,7 +114,7 @@ bool Exchange::Enter(const routing::Listener& listener, const routing::Match& ma
   const routing::Rule& rule = *match.rule;
   pin_.Hold(context_.pins, *rule.route);
   backend_ = ChooseBackend();
-  FindSeries(listener);
+  PrefetchSeries(listener);
   if (rule.failed) return Refuse(Cause::kFailedRule);
 
   for (const routing::Actions* actions :
@@ -240,6 +243,15 @@ void Exchange::OnBody(std::string_view data, bool end) {
   chain_ ? chain_->request_lane().OnBody(data, end) : ForwardRequestBody(data, end, nullptr);
 }
 
+size_t Exchange::OnBulk(io::Connection& from, uint64_t most) {
+  const size_t size = call_ && !chain_ && mirrors_.empty() ? call_->SpliceBody(from, most) : 0;
+  if (size == 0) return 0;
+  request_bytes_ += static_cast<int64_t>(size);
+  NoteActivity();
+  if (call_->congested()) client_->Pause(true);
+  return size;
+}
+
 void Exchange::OnTrailers(const http::Headers& trailers) {
   client_ended_ = true;
   // Some servers merge trailers into the head, where these would pass for ours.
@@ -301,6 +313,17 @@ void Exchange::Response::OnBody(std::string_view data, bool end) {
   if (!self.chain_) return self.ForwardResponseBody(data, end, nullptr);
   self.chain_->response_lane().OnBody(data, end);
   if (end) Release();
+}
+
+size_t Exchange::Response::OnBulk(io::Connection& from, uint64_t most) {
+  Exchange& self = exchange_;
+  const size_t size =
+      self.client_ != nullptr && !self.chain_ ? self.client_->SpliceBody(from, most) : 0;
+  if (size == 0) return 0;
+  self.response_bytes_ += static_cast<int64_t>(size);
+  self.NoteActivity();
+  if (self.client_->congested()) self.call_->Pause(true);
+  return size;
 }
 
 void Exchange::Response::OnTrailers(const http::Headers& trailers) {

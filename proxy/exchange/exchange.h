@@ -40,6 +40,7 @@ class Exchange final : public io::Disposable,
 
     void OnHead(http::ResponseHead& head, bool end) override;
     void OnBody(std::string_view data, bool end) override;
+    size_t OnBulk(io::Connection& from, uint64_t most) override;
     void OnTrailers(const http::Headers& trailers) override;
     void OnDrained() override;
     void OnReset(http::Cause cause) override { exchange_.Fail(cause); }
@@ -56,6 +57,7 @@ class Exchange final : public io::Disposable,
 
   // What comes from the client.
   void OnBody(std::string_view data, bool end) override;
+  size_t OnBulk(io::Connection& from, uint64_t most) override;
   void OnTrailers(const http::Headers& trailers) override;
   void OnDrained() override;
   void OnReset(http::Cause cause) override;
@@ -69,6 +71,7 @@ class Exchange final : public io::Disposable,
   [[nodiscard]] bool Apply(const routing::Actions& actions);
   [[nodiscard]] bool CountHop();
   [[nodiscard]] bool Refuse(http::Cause cause);
+  void Begin(bool end);
   const routing::Backend* ChooseBackend();
   void StartMirrors(const routing::Actions& actions);
 
@@ -86,7 +89,8 @@ class Exchange final : public io::Disposable,
   std::optional<std::string_view> Describe(cuttle_property property) override;
 
   // In exchange_telemetry.cc.
-  void FindSeries(const routing::Listener& listener);
+  void PrefetchSeries(const routing::Listener& listener);
+  void FindSeries();
   void JoinTrace();
   void Account();
 
@@ -136,6 +140,8 @@ class Exchange final : public io::Disposable,
   http::Cause deadline_cause_ = http::Cause::kRequestTimeout;
   io::Timer timer_;
 
+  // Set from PrefetchSeries to FindSeries.
+  const telemetry::Label* gateway_ = nullptr;
   telemetry::Series* series_ = nullptr;
   std::optional<telemetry::TraceContext> trace_;
   std::optional<io::Duration> backend_wait_;

@@ -54,6 +54,7 @@ void Exchange::Reroute(bool forwarded_headers_edited) {
   preflight_ = nullptr;
   preferred_host_ = 0;
   if (Enter(*listener, *match)) std::ignore = BeginFilters();
+  FindSeries();
 }
 
 void Exchange::ReplyForFilter(http::ResponseHead& head, std::string_view body) {

@@ -4,15 +4,23 @@
 
 namespace cuttle::exchange {
 
-// Labels are found now, while the listener and the cluster's version are at hand. The series keeps
-// copies, and lasts as long as the route is pinned.
-void Exchange::FindSeries(const routing::Listener& listener) {
+// In a large table a rule's series is not cached. It loads while the exchange does other work.
+void Exchange::PrefetchSeries(const routing::Listener& listener) {
+  gateway_ = &listener.config->label;
+  io::Prefetch(&match_->rule->series[context_.upstream.worker()], sizeof(telemetry::SeriesList));
+}
+
+// Call it in the same event, while the listener and the cluster's version are at hand. The series
+// keeps copies of their labels, and lasts as long as the route is pinned.
+void Exchange::FindSeries() {
+  if (gateway_ == nullptr) return;
   static const auto& none = *new telemetry::Label;
   const upstream::Balancer* const balancer =
       backend_ && backend_->cluster ? backend_->cluster->BalancerFor(context_.upstream).get()
                                     : nullptr;
-  series_ = &match_->rule->route->meter->Find(context_.upstream.worker(), listener.config->label,
-                                              balancer ? balancer->settings().label : none);
+  series_ = &match_->rule->series[context_.upstream.worker()].Find(
+      *std::exchange(gateway_, nullptr), balancer ? balancer->settings().label : none);
+  io::Prefetch(series_, telemetry::Series::kUsualBytes);
 }
 
 void Exchange::JoinTrace() {
@@ -21,6 +29,7 @@ void Exchange::JoinTrace() {
 }
 
 void Exchange::Account() {
+  FindSeries();
   const io::Duration duration = loop_.now() - started_;
   telemetry::Stats& stats = context_.upstream.stats();
   stats.requests_in_flight.Add(-1);

@@ -4,7 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "proxy/explain/trace.h"
-#include "proxy/routing/path_tree.h"
+#include "proxy/routing/match_index.h"
 #include "proxy/routing/shared_map.h"
 
 namespace cuttle::explain {
@@ -28,10 +28,10 @@ std::optional<std::string> BestHostname(const v1::Attachment& attachment, std::s
 
 bool ReachesMatch(const routing::Match& match, const http::RequestHead& request) {
   if (!request.path.starts_with(match.path)) return false;
-  routing::PathTree tree;
-  tree.Insert(
-      std::make_shared<routing::Match>(routing::Match{.path = match.path, .exact = match.exact}));
-  return tree.Find(request) != nullptr;
+  routing::MatchIndex index;
+  index.Insert("", std::make_shared<routing::Match>(
+                       routing::Match{.path = match.path, .exact = match.exact}));
+  return index.Find("", request) != nullptr;
 }
 
 bool Holds(const routing::Condition& condition, const http::RequestHead& request) {

@@ -18,7 +18,7 @@ using FindCluster = absl::FunctionRef<std::shared_ptr<upstream::Cluster>(const s
 using FindFilter = absl::FunctionRef<std::shared_ptr<filter::Slot>(const std::string& name)>;
 
 // A rule that does not compile keeps the matches that do, and fails. `problem` gets the first.
-// Leaves `meter` to the caller.
+// Leaves `meter` and `series` to the caller.
 std::shared_ptr<Route> CompileRoute(const std::string& name, const v1::Route& route,
                                     FindCluster find_cluster, FindFilter find_filter,
                                     absl::Status& problem);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "proxy/http/message.h"
 #include "proxy/io/duration.h"
 #include "proxy/routing/actions.h"
@@ -18,7 +19,8 @@ class Slot;
 
 namespace cuttle::telemetry {
 class RouteMeter;
-}
+class SeriesList;
+}  // namespace cuttle::telemetry
 
 // A compiled route. It never changes, so workers read it without locks.
 namespace cuttle::routing {
@@ -103,8 +105,11 @@ struct Rule {
   // By weight, given a uniformly random number. Null if no backend has any.
   [[nodiscard]] const Backend* PickBackend(uint64_t random) const;
 
+  // The usual rule, with one match and one backend, is one piece of memory. See MatchIndex.
+  absl::InlinedVector<Match, 1> matches;
   const Route* route = nullptr;
-  std::vector<Match> matches;
+  // Those of the route's meter, by worker.
+  telemetry::SeriesList* series = nullptr;
   // Its own, or else its position.
   std::string name;
   bool failed = false;
@@ -112,7 +117,7 @@ struct Rule {
   // How many of `filters` come before the answer to a preflight.
   uint32_t early_filters = 0;
   Filters filters;
-  std::vector<Backend> backends;
+  absl::InlinedVector<Backend, 1> backends;
   uint64_t total_weight = 0;
   std::chrono::nanoseconds request_timeout = io::kForever;
   std::chrono::nanoseconds idle_timeout = std::chrono::minutes(5);

@@ -105,6 +105,10 @@ class SharedMap {
   std::shared_ptr<Node> root_;
 };
 
+inline bool IsExactHostname(std::string_view hostname) {
+  return !hostname.empty() && hostname[0] != '*';
+}
+
 // A SharedMap whose keys are hostnames: exact, "*.suffix", or empty for any.
 template <typename Value>
 class HostMap {
@@ -129,12 +133,11 @@ class HostMap {
   }
 
  private:
-  static bool IsExact(std::string_view hostname) { return !hostname.empty() && hostname[0] != '*'; }
   static std::string_view KeyOf(std::string_view hostname) {
     return hostname.starts_with('*') ? hostname.substr(1) : hostname;
   }
   SharedMap<Value>& MapOf(std::string_view hostname) {
-    return IsExact(hostname) ? exact_ : suffixes_;
+    return IsExactHostname(hostname) ? exact_ : suffixes_;
   }
 
   SharedMap<Value> exact_;

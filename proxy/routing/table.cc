@@ -3,7 +3,7 @@
 namespace cuttle::routing {
 
 const Match* Listener::Find(std::string_view host, const http::RequestHead& request) const {
-  return routes.FindFirst(host, [&request](const PathTree& paths) { return paths.Find(request); });
+  return routes.Find(host, request);
 }
 
 const Rule* Listener::FindRule(std::string_view server_name) const {

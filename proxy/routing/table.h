@@ -10,7 +10,7 @@
 #include "proxy/http/stream.h"
 #include "proxy/io/address.h"
 #include "proxy/io/socket.h"
-#include "proxy/routing/path_tree.h"
+#include "proxy/routing/match_index.h"
 #include "proxy/routing/shared_map.h"
 #include "proxy/telemetry/route_meter.h"
 
@@ -50,15 +50,15 @@ struct ListenerConfig {
 };
 
 struct Listener {
-  // Falls through from the exact hostname to wildcards to any, until one has a match. `host` is in
-  // lower case and has no port. The result lives as long as this table, or as its route is pinned.
+  // `host` is in lower case and has no port. The result lives as long as this table, or as its
+  // route is pinned.
   [[nodiscard]] const Match* Find(std::string_view host, const http::RequestHead& request) const;
 
   // The rule for a connection or a UDP session, if there is one that has not failed.
   [[nodiscard]] const Rule* FindRule(std::string_view server_name) const;
 
   std::shared_ptr<const ListenerConfig> config;
-  HostMap<PathTree> routes;
+  MatchIndex routes;
 };
 
 // The listeners that share a socket.

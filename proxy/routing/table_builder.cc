@@ -20,7 +20,7 @@ Port::Kind KindOf(Protocol protocol) {
 
 bool IsLessSpecific(const std::string& a, const std::string& b) {
   const auto rank = [](const std::string& hostname) {
-    return std::pair(!hostname.empty() && hostname[0] != '*', hostname.size());
+    return std::pair(IsExactHostname(hostname), hostname.size());
   };
   return rank(a) < rank(b);
 }
@@ -30,20 +30,18 @@ bool IsLessSpecific(const std::string& a, const std::string& b) {
 void TableBuilder::SetRoute(const std::string& name, std::shared_ptr<const Route> route) {
   if (const auto old = routes_.extract(name)) {
     for (const Route::Attachment& attachment : old.mapped()->attachments) {
-      HostMap<PathTree>& hosts = listeners_[attachment.listener].routes;
-      PathTree& paths = hosts.Edit(attachment.hostname);
+      MatchIndex& index = listeners_[attachment.listener].routes;
       for (const Rule& rule : old.mapped()->rules) {
-        for (const Match& match : rule.matches) paths.Erase(match);
+        for (const Match& match : rule.matches) index.Erase(attachment.hostname, match);
       }
-      if (paths.empty()) hosts.Erase(attachment.hostname);
       changed_.insert(attachment.listener);
     }
   }
   if (route == nullptr) return;
   for (const Route::Attachment& attachment : route->attachments) {
-    PathTree& paths = listeners_[attachment.listener].routes.Edit(attachment.hostname);
+    MatchIndex& index = listeners_[attachment.listener].routes;
     for (const Rule& rule : route->rules) {
-      for (const Match& match : rule.matches) paths.Insert({route, &match});
+      for (const Match& match : rule.matches) index.Insert(attachment.hostname, {route, &match});
     }
     changed_.insert(attachment.listener);
   }

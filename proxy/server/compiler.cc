@@ -114,6 +114,7 @@ absl::Status Compiler::CompileRoute(const std::string& name, const v1::Route& ro
   }
   compiled->meter =
       metrics_.MeterFor(name, telemetry::Label::Of(route.source()).text, absl::HashOf(shape));
+  for (routing::Rule& rule : compiled->rules) rule.series = compiled->meter->lists();
   table_.SetRoute(name, compiled);
   return problem;
 }

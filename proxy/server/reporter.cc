@@ -8,7 +8,9 @@
 namespace cuttle::proxy {
 namespace {
 
-constexpr io::Duration kInterval = std::chrono::seconds(2);
+// A report reads every route's meter. Spacing reports by their number keeps that under half a
+// percent of a core.
+io::Duration IntervalFor(size_t routes) { return std::chrono::seconds(2 * (1 + (routes / 4000))); }
 
 // Of each list, so that a report fits into one message.
 constexpr int kMaxEntries = 5000;
@@ -53,7 +55,7 @@ void Reporter::SetWanted(bool wanted) {
   } else if (!timer_.pending()) {
     // What came before is no news.
     Take();
-    timer_.SetIn(kInterval);
+    timer_.SetIn(IntervalFor(metrics_.meter_count()));
   }
 }
 
@@ -69,10 +71,9 @@ v1::Report Reporter::Take() {
       totals.errors += series.requests.back().value();
     });
     const Totals& last = before[meter];
+    if (totals.requests == last.requests || report.traffic_size() == kMaxEntries) continue;
     const std::vector<std::string> parts = absl::StrSplit(meter->route(), absl::MaxSplits('/', 2));
-    if (totals.requests == last.requests || parts.size() != 3 ||
-        report.traffic_size() == kMaxEntries)
-      continue;
+    if (parts.size() != 3) continue;
     v1::Report::Traffic& traffic = *report.add_traffic();
     traffic.mutable_route()->set_kind(parts[0]);
     traffic.mutable_route()->set_namespace_(parts[1]);
@@ -87,7 +88,7 @@ v1::Report Reporter::Take() {
 }
 
 void Reporter::Send() {
-  timer_.SetIn(kInterval);
+  timer_.SetIn(IntervalFor(metrics_.meter_count()));
   v1::ProxyMessage message;
   const v1::Report& report = *message.mutable_report() = Take();
   const bool empty = report.traffic().empty() && report.unwell().empty();

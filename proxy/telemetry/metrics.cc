@@ -62,6 +62,11 @@ std::vector<std::shared_ptr<const RouteMeter>> Metrics::UsedMeters() const {
   return used;
 }
 
+size_t Metrics::meter_count() const {
+  const std::scoped_lock lock(meters_mutex_);
+  return meters_.size();
+}
+
 void Metrics::SetCertificateExpiry(const std::string& secret, std::optional<int64_t> not_after) {
   const std::scoped_lock lock(expiries_mutex_);
   if (not_after) {

@@ -36,6 +36,7 @@ class Metrics final : public prometheus::Collectable {
   void RemoveMeter(const std::string& name);
   // Those of the current routes that have had a request.
   [[nodiscard]] std::vector<std::shared_ptr<const RouteMeter>> UsedMeters() const;
+  [[nodiscard]] size_t meter_count() const;
   void set_route_histograms(bool wanted) { route_histograms_ = wanted; }
 
   [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const override;

@@ -41,47 +41,65 @@ struct Series {
     response_bytes.Add(sent);
   }
 
-  const Label gateway;
-  const Label backend;
-  Series* const next;
+  // What a quick request counts in comes first, within this many bytes.
+  static constexpr size_t kUsualBytes = 128;
   std::array<Counter, kClasses> requests;
   Counter request_bytes;
   Counter response_bytes;
   Durations durations;
+  const Label gateway;
+  const Label backend;
+  Series* const next;
 };
 
-// A route's counts. Each worker adds its own series as it first needs them, so a route without
-// traffic has none. Any thread may read.
-class RouteMeter {
+// One worker's series of one route. It adds them as it first needs them, so a route without traffic
+// has none. Any thread may read.
+class SeriesList {
  public:
-  RouteMeter(std::string route, int workers) : route_(std::move(route)), heads_(workers) {}
-  RouteMeter(const RouteMeter&) = delete;
-  RouteMeter& operator=(const RouteMeter&) = delete;
-  ~RouteMeter() {
-    for (const auto& head : heads_) {
-      for (const Series* series = head.load(); series != nullptr;)
-        delete std::exchange(series, series->next);
+  SeriesList() = default;
+  SeriesList(const SeriesList&) = delete;
+  SeriesList& operator=(const SeriesList&) = delete;
+  ~SeriesList() {
+    for (const Series* series = first(); series != nullptr;) {
+      delete std::exchange(series, series->next);
     }
   }
 
-  [[nodiscard]] const std::string& route() const { return route_; }
+  [[nodiscard]] const Series* first() const { return first_.load(std::memory_order_acquire); }
 
-  Series& Find(int worker, const Label& gateway, const Label& backend) {
-    Series* const first = heads_[worker].load(std::memory_order_relaxed);
+  // The usual route has one series, which this finds without reading it.
+  Series& Find(const Label& gateway, const Label& backend) {
+    Series* const first = first_.load(std::memory_order_relaxed);
+    const size_t labels = (gateway.hash * 31) + backend.hash;
+    if (first != nullptr && labels_of_first_ == labels) return *first;
     for (Series* series = first; series != nullptr; series = series->next) {
       if (series->gateway.hash == gateway.hash && series->backend.hash == backend.hash)
         return *series;
     }
-    auto* const added = new Series{gateway, backend, first};
-    heads_[worker].store(added, std::memory_order_release);
+    auto* const added = new Series{.gateway = gateway, .backend = backend, .next = first};
+    labels_of_first_ = labels;
+    first_.store(added, std::memory_order_release);
     return *added;
   }
 
+ private:
+  std::atomic<Series*> first_ = nullptr;
+  size_t labels_of_first_ = 0;
+};
+
+// A route's counts.
+class RouteMeter {
+ public:
+  RouteMeter(std::string route, int workers) : route_(std::move(route)), lists_(workers) {}
+
+  [[nodiscard]] const std::string& route() const { return route_; }
+  // One for each worker.
+  SeriesList* lists() { return lists_.data(); }
+
   template <typename Visit>
   void ForEach(Visit visit) const {
-    for (const auto& head : heads_) {
-      for (const Series* series = head.load(std::memory_order_acquire); series != nullptr;
-           series = series->next) {
+    for (const SeriesList& list : lists_) {
+      for (const Series* series = list.first(); series != nullptr; series = series->next) {
         visit(*series);
       }
     }
@@ -89,7 +107,7 @@ class RouteMeter {
 
  private:
   const std::string route_;
-  std::vector<std::atomic<Series*>> heads_;
+  std::vector<SeriesList> lists_;
 };
 
 }  // namespace cuttle::telemetry

@@ -36,8 +36,8 @@ struct Durations {
     total_microseconds.Add(microseconds);
   }
 
-  std::array<Counter, kDurationMicroseconds.size() + 1> buckets;
   Counter total_microseconds;
+  std::array<Counter, kDurationMicroseconds.size() + 1> buckets;
 };
 
 // One worker's counts.
