@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -30,6 +32,8 @@ type proxy struct {
 	// That of its first door.
 	port    int
 	command func(door) []string
+	// Gives Cuttle's agent its files, and returns its command.
+	agent func() []string
 	// It passes bytes on, and cannot do a proxy's work.
 	relay bool
 }
@@ -59,25 +63,32 @@ func nginxCommand(config string) []string {
 			"load_module " + filepath.Join(prefix, "lib/nginx/modules/ngx_stream_module.so;")}
 }
 
-// cuttleWith is `cuttle serve`, so the agent's threads and the metrics count too.
+// cuttleWith is the pair of processes that the chart installs.
 func cuttleWith(name string, port int, config string, moreManifests func() []byte) proxy {
-	return proxy{name: name, port: port, command: func(door) []string {
-		own := measure.Must(os.MkdirTemp("", "cuttle"))
-		write := func(file string, content []byte) string {
-			measure.Check(os.WriteFile(filepath.Join(own, file), content, 0o600))
-			return filepath.Join(own, file)
-		}
-		gateway := strings.ReplaceAll(string(measure.Must(configs.ReadFile("config/cuttle.yaml"))),
-			"PORT", strconv.Itoa(port/10))
-		argv := []string{os.Getenv("CUTTLE_AGENT"), "serve", "--workers", "1",
-			"--admin", "127.0.0.1:0", "--inspect", "127.0.0.1:0", "--console", "127.0.0.1:0",
-			"--config", write("config.yaml", []byte("gateway: {max_connections: 12000}\n"+config)),
-			"--manifests", write("gateway.yaml", []byte(gateway)), "--manifests", filepath.Join(folder, "secret.json")}
-		if moreManifests != nil {
-			argv = append(argv, "--manifests", write("routes.json", moreManifests()))
-		}
-		return argv
-	}}
+	own := filepath.Join(folder, strconv.Itoa(port))
+	discovery := fmt.Sprintf("127.0.0.1:%d", port+9)
+	write := func(file string, content []byte) string {
+		measure.Check(errors.Join(os.MkdirAll(own, 0o700), os.WriteFile(filepath.Join(own, file), content, 0o600)))
+		return filepath.Join(own, file)
+	}
+	return proxy{name: name, port: port,
+		command: func(door) []string {
+			return []string{os.Getenv("CUTTLE_PROXY"), "--workers", "1", "--agent", discovery, "--tls-dir", own,
+				"--admin", "127.0.0.1:0"}
+		},
+		agent: func() []string {
+			gateway := bytes.ReplaceAll(measure.Must(configs.ReadFile("config/cuttle.yaml")),
+				[]byte("PORT"), []byte(strconv.Itoa(port/10)))
+			argv := []string{os.Getenv("CUTTLE_AGENT"), "serve", "--proxy", "external", "--discovery", discovery,
+				"--tls-dir", own, "--admin", "127.0.0.1:0", "--inspect", "127.0.0.1:0", "--console", "off",
+				"--config", write("config.yaml", []byte("gateway: {max_connections: 12000}\n"+config)),
+				"--manifests", write("gateway.yaml", gateway), "--manifests", filepath.Join(folder, "secret.json")}
+			if moreManifests != nil {
+				argv = append(argv, "--manifests", write("routes.json", moreManifests()))
+			}
+			return argv
+		},
+	}
 }
 
 func floor(mode string, port int) proxy {
@@ -88,16 +99,20 @@ func floor(mode string, port int) proxy {
 
 // An instance is a proxy that runs.
 type instance struct {
-	name, address string
-	process       *measure.Process
+	name, address  string
+	process, agent *measure.Process
 	// Replaces the process with a new one.
 	restart func()
 }
 
-// start pins the whole process to the proxies' core, and returns once it does the row's work.
+// start pins every thread to the proxies' core, and returns once it does the row's work.
 func (p proxy) start(row row, wrapper ...string) *instance {
 	started := &instance{name: p.name, address: p.address(row.door)}
-	argv := slices.Concat([]string{"taskset", "--cpu-list", strconv.Itoa(proxyCPU)}, wrapper, p.command(row.door))
+	pinned := []string{"taskset", "--cpu-list", strconv.Itoa(proxyCPU)}
+	if p.agent != nil {
+		started.agent = measure.Start(p.name+"'s agent", slices.Concat(pinned, p.agent())...)
+	}
+	argv := slices.Concat(pinned, wrapper, p.command(row.door))
 	check := row.check
 	if p.relay {
 		check = checkRelay
@@ -107,14 +122,27 @@ func (p proxy) start(row row, wrapper ...string) *instance {
 		started.process.Await(3*time.Minute, func() error { return check(started.address) })
 	}
 	started.restart = func() {
-		started.stop()
+		started.process.Stop()
 		launch()
 	}
 	launch()
 	return started
 }
 
-func (i *instance) stop() { i.process.Stop() }
+func (i *instance) stop() {
+	i.process.Stop()
+	if i.agent != nil {
+		i.agent.Stop()
+	}
+}
+
+// cpu includes the agent's.
+func (i *instance) cpu() time.Duration {
+	if i.agent != nil {
+		return i.process.CPU() + i.agent.CPU()
+	}
+	return i.process.CPU()
+}
 
 func versions() string {
 	var all []string

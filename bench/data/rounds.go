@@ -55,10 +55,10 @@ func cpuPerRequest(load *load, running []*instance) gauge {
 	return func() (figures []float64, errors int) {
 		var before []time.Duration
 		for _, proxy := range running {
-			before = append(before, proxy.process.CPU())
+			before = append(before, proxy.cpu())
 		}
 		for i, done := range load.inTurns(running, *seconds) {
-			spent := running[i].process.CPU() - before[i]
+			spent := running[i].cpu() - before[i]
 			figures = append(figures, float64(spent.Microseconds())/float64(done.requests))
 			errors += done.errors
 		}

@@ -11,6 +11,11 @@ const manyRoutes = 40_000
 // A layout names the host and the path prefix of each route. One of the two has a place for its number.
 type layout struct{ host, path string }
 
+var (
+	manyHosts = layout{host: "service-%05d.example.test", path: "/api/inventory/v1"}
+	oneHost   = layout{host: "services.example.test", path: "/api/service-%05d/v1"}
+)
+
 // routesRow holds a Cuttle with many routes against one with a single route. Requests go to so many
 // of the routes, to each equally often and in a random order.
 func routesRow(name, work string, routes layout, used int) row {

@@ -7,7 +7,7 @@ local requests, last = {}, 0
 function init(arguments)
   local host, path, routes, length = arguments[1], arguments[2], tonumber(arguments[3]), tonumber(arguments[4])
   for i = 1, length do
-    local route, place = i % routes, math.random(i)
+    local route, place = i % routes * math.floor(length / routes), math.random(i)
     requests[i] = requests[place]
     requests[place] = string.format("GET %s/items HTTP/1.1\r\nHost: %s\r\n\r\n", path:format(route), host:format(route))
   end
