@@ -130,18 +130,22 @@ void EventLoop::Settle() {
   } while (!tasks_.empty());
 }
 
+// No system call is made under the lock. A thread is often preempted at the end of one, and a worker
+// would then stand still with all its requests until that thread ran again.
 void EventLoop::Post(absl::AnyInvocable<void()> function) {
-  const std::scoped_lock lock(posted_mutex_);
-  if (posted_.empty()) eventfd_write(wakeup_.get(), 1);
+  std::unique_lock lock(posted_mutex_);
+  const bool first = posted_.empty();
   posted_.push_back(std::move(function));
+  lock.unlock();
+  if (first) eventfd_write(wakeup_.get(), 1);
 }
 
 void EventLoop::RunPosted() {
   std::vector<absl::AnyInvocable<void()>> posted;
+  eventfd_t count = 0;
+  eventfd_read(wakeup_.get(), &count);
   {
     const std::scoped_lock lock(posted_mutex_);
-    eventfd_t count = 0;
-    eventfd_read(wakeup_.get(), &count);
     posted.swap(posted_);
   }
   for (auto& function : posted) {
