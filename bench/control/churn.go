@@ -1,12 +1,9 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
 	"fmt"
 	"net/http"
 	"slices"
-	"sync/atomic"
 	"time"
 )
 
@@ -22,17 +19,6 @@ func (b *bench) churn() {
 	defer running.stop()
 	awaitReady(running.agent, agentAdmin)
 
-	var statuses atomic.Int64
-	watch := b.open("GET", b.api+object{kind: routeKind}.collection()+"?watch=true", "")
-	defer watch.Close()
-	go func() {
-		for events := bufio.NewScanner(watch); events.Scan(); {
-			if bytes.HasPrefix(events.Bytes(), []byte(`{"type":"MODIFIED"`)) {
-				statuses.Add(1)
-			}
-		}
-	}()
-
 	c := client{port: cuttle.port}
 	defer c.close()
 	var full, empty []float64
@@ -45,7 +31,8 @@ func (b *bench) churn() {
 		}
 		b.store(routes...)
 		running.agent.Await(patience, func() error {
-			if missing := int64((round+1)*apps) - statuses.Load(); missing > 0 {
+			time.Sleep(500 * time.Millisecond)
+			if missing := b.unchanged(routeKind, namespacePrefix); missing > 0 {
 				return fmt.Errorf("%d routes have no status", missing)
 			}
 			return nil

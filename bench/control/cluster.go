@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -111,34 +110,6 @@ func (c *cluster) get(o object) object {
 }
 
 func (c *cluster) delete(o object) { c.call("DELETE", c.api+o.collection()+"/"+o.name, "") }
-
-// store writes objects straight to etcd, from where the API server lists and announces them like
-// any others. Admitting a route takes it milliseconds, which tens of thousands would make minutes.
-func (c *cluster) store(objects ...object) {
-	const maxOperations = 128 // of a transaction
-	for chunk := range slices.Chunk(objects, maxOperations) {
-		var transaction []byte
-		for _, o := range chunk {
-			key := o.kind.etcdPrefix + o.namespace + "/" + o.name
-			put := append(field(etcdKey, []byte(key)), field(etcdValue, []byte(o.json))...)
-			transaction = append(transaction, field(etcdOnSuccess, field(etcdPut, put))...)
-		}
-		c.callEtcd("Txn", transaction)
-	}
-}
-
-// erase is the opposite of store, for the objects whose "namespace/name" has a prefix.
-func (c *cluster) erase(k kind, prefix string) {
-	from := k.etcdPrefix + prefix
-	c.callEtcd("DeleteRange", append(field(etcdKey, []byte(from)), field(etcdRangeEnd, []byte(from+"\xff"))...))
-}
-
-// The numbers of the fields in etcd's rpc.proto.
-const etcdKey, etcdValue, etcdRangeEnd, etcdOnSuccess, etcdPut = 1, 2, 2, 2, 2
-
-func (c *cluster) callEtcd(method string, request []byte) {
-	measure.Check(c.etcd.Invoke(context.Background(), "/etcdserverpb.KV/"+method, request, new([]byte)))
-}
 
 // settle waits until the API server and etcd have digested what they were given.
 func (c *cluster) settle() { awaitIdle(c.servers...) }

@@ -16,7 +16,8 @@ import (
 
 const (
 	changesPerSecond = 1000
-	loadTime         = 3 * time.Second
+	// Many short turns, since one hiccup of the machine sets the p99 of its turn.
+	loadTime = time.Second
 	// These apps take the load, in turn, and their endpoints change in turn.
 	loadedApps = 100
 )
@@ -42,10 +43,10 @@ func (b *bench) endpointChanges() {
 
 	var still, moving, rates []float64
 	failures, moves := 0, 0
-	for range *rounds {
+	for range 5 * *rounds {
 		for _, moved := range [][]app{unrouted, routed} {
-			rate := make(chan float64)
-			go func() { rate <- b.movePods(moved, &moves) }()
+			changes, rate := b.movePods(moved, &moves), make(chan float64)
+			go func() { rate <- b.storeSteadily(changes) }()
 			p99, failed := runLoad(script, loadTime)
 			rates = append(rates, <-rate)
 			failures += failed
@@ -79,27 +80,30 @@ func (b *bench) endpointChanges() {
 			measure.Median(still)/1000, ratio, failures), "", "no error; p99 within 10 %")
 }
 
-// movePods gives the apps new addresses, one write for each, for loadTime. It returns how many it
-// wrote a second.
-func (b *bench) movePods(moved []app, moves *int) float64 {
-	const count = int(changesPerSecond * loadTime / time.Second)
-	// A divisor of the number of apps, so that one app's writes keep their order.
-	const writers = 10
-	var slices []object
-	for i := range count {
-		if i%len(moved) == 0 {
-			*moves++
+// movePods gives the apps new addresses over and over, and returns one turn's EndpointSlices.
+func (b *bench) movePods(moved []app, moves *int) (changes []object) {
+	for range int(changesPerSecond*loadTime/time.Second) / len(moved) {
+		*moves++
+		for i := range moved {
+			moved[i].address = nthAddress(i + *moves)
+			changes = append(changes, b.slice.copyFor(moved[i], ""))
 		}
-		a := &moved[i%len(moved)]
-		a.address = nthAddress(i%len(moved) + *moves)
-		slices = append(slices, b.slice.copyFor(*a, ""))
 	}
+	return changes
+}
+
+// storeSteadily returns how many changes it wrote a second.
+func (b *bench) storeSteadily(changes []object) float64 {
+	// One at a time would take etcd half of a core.
+	const perWrite = 2
+	// So that the same one writes all of an app's changes, in order.
+	const writers = loadedApps / perWrite / 5
 	started := time.Now()
-	inParallel(writers, count, func(i int) {
-		time.Sleep(time.Until(started.Add(time.Duration(i) * time.Second / changesPerSecond)))
-		b.store(slices[i])
+	inParallel(writers, len(changes)/perWrite, func(i int) {
+		time.Sleep(time.Until(started.Add(time.Duration(i*perWrite) * time.Second / changesPerSecond)))
+		b.store(changes[i*perWrite:][:perWrite]...)
 	})
-	return float64(count) / time.Since(started).Seconds()
+	return float64(len(changes)) / time.Since(started).Seconds()
 }
 
 const loadScript = `local hosts, requests, sent = {%s}, {}, 0

@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"strconv"
 	"sync"
-	"syscall"
 	"time"
 
 	"cuttle.dev/bench/measure"
@@ -86,11 +85,7 @@ func (g gateway) stop() {
 	if g.proxy != nil && g.proxy != g.agent {
 		g.proxy.Stop()
 	}
-	measure.Check(syscall.Kill(g.agent.PID, syscall.SIGTERM))
-	for deadline := time.Now().Add(10 * time.Second); syscall.Kill(g.agent.PID, 0) == nil && time.Now().Before(deadline); {
-		time.Sleep(5 * time.Millisecond)
-	}
-	g.agent.Stop()
+	g.agent.Terminate()
 }
 
 func fetch(url string) (string, error) {

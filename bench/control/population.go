@@ -114,7 +114,7 @@ func (p *population) holdApps(of implementation) {
 	p.store(objects...)
 	p.apps, p.routesOf = apps, of
 	p.settle()
-	progress("the cluster holds %d apps", apps)
+	progress("the cluster holds %d apps, with routes for %q", apps, of.name)
 }
 
 // holdTenants leaves the cluster with no apps, and at least so many tenants.

@@ -95,6 +95,7 @@ func (f *fleet) expect(text string) {
 const (
 	messageHello, messageAck               = 1, 2
 	helloName, helloCapabilities           = 1, 3
+	ackEpoch, ackVersion                   = 1, 2
 	updateEpoch, updateVersion, updateMore = 1, 2, 6
 )
 
@@ -136,18 +137,16 @@ func (f *fleet) follow(stream grpc.ClientStream) {
 	}
 }
 
-// ackOf relies on an Ack's epoch and version having the same numbers as an Update's.
 func ackOf(update []byte) (ack []byte, more bool) {
-	for len(update) > 0 {
-		number, _, size := protowire.ConsumeField(update)
-		if size < 0 {
-			measure.Fatalf("the agent sent a malformed update: %v", protowire.ParseError(size))
+	for number, value := range fields(update) {
+		switch number {
+		case updateEpoch:
+			ack = append(ack, field(ackEpoch, value)...)
+		case updateVersion:
+			ack = append(protowire.AppendTag(ack, ackVersion, protowire.VarintType), value...)
+		case updateMore:
+			more = true
 		}
-		if number == updateEpoch || number == updateVersion {
-			ack = append(ack, update[:size]...)
-		}
-		more = more || number == updateMore
-		update = update[size:]
 	}
 	return ack, more
 }

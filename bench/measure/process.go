@@ -66,6 +66,19 @@ func (p *Process) Stop() {
 	<-p.exited
 }
 
+// Terminate asks it to end, and waits until it has. It must have been running until then.
+func (p *Process) Terminate() {
+	if !p.running() {
+		Fatalf("%s has exited\n%s", p.Name, p.Log())
+	}
+	Check(syscall.Kill(p.PID, syscall.SIGTERM))
+	select {
+	case <-p.exited:
+	case <-time.After(time.Minute):
+		Fatalf("%s does not end\n%s", p.Name, p.Log())
+	}
+}
+
 func (p *Process) running() bool {
 	select {
 	case <-p.exited:
