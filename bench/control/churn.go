@@ -7,14 +7,20 @@ import (
 	"time"
 )
 
-const churnRounds = 10
+const (
+	churnRounds = 10
+	// One route in so many comes without its status. The API server takes 5 ms to write one, so all
+	// of them would make this row last five minutes.
+	bareEvery = 10
+)
 
 // churn gives every app a route of a new name, waits until each has its status and has served a
 // request, and takes them away again.
 func (b *bench) churn() {
 	b.holdApps(implementation{})
-	route := b.create(model.route(modelPrefix, cuttle.parentRef()))
-	b.delete(route)
+	bare := b.create(model.route(modelPrefix, cuttle.parentRef()))
+	b.delete(bare)
+	complete := b.withStatus(cuttle, model.route(modelPrefix, cuttle.parentRef()))[0]
 	running := b.startColocated()
 	defer running.stop()
 	awaitReady(running.agent, agentAdmin)
@@ -27,25 +33,29 @@ func (b *bench) churn() {
 		prefix := fmt.Sprint("round-", round)
 		var routes []object
 		for i := range apps {
+			route := complete
+			if i%bareEvery == 0 {
+				route = bare
+			}
 			routes = append(routes, route.copyFor(nthApp(i), prefix))
 		}
-		b.store(routes...)
+		inParallel(8, apps, func(i int) { b.store(routes[i]) })
 		running.agent.Await(patience, func() error {
 			time.Sleep(500 * time.Millisecond)
-			if missing := b.unchanged(routeKind, namespacePrefix); missing > 0 {
+			if missing := b.unchanged(routeKind, namespacePrefix) - (apps - apps/bareEvery); missing > 0 {
 				return fmt.Errorf("%d routes have no status", missing)
 			}
 			return nil
 		})
 		for i := range apps {
-			if !c.reaches(nthApp(i), prefix) {
-				failures++
-			}
+			failures += c.await(nthApp(i).host(prefix), http.StatusOK, http.StatusNotFound, 5*time.Millisecond)
 		}
 		full = append(full, footprintOf(running.agent).resident)
 
-		b.erase(routeKind, namespacePrefix)
-		failures += c.await(nthApp(apps-1).host(prefix), http.StatusNotFound, http.StatusOK, 5*time.Millisecond)
+		inParallel(8, apps, func(i int) { b.remove(routes[i]) })
+		for i := range apps {
+			failures += c.await(nthApp(i).host(prefix), http.StatusNotFound, http.StatusOK, 5*time.Millisecond)
+		}
 		empty = append(empty, footprintOf(running.agent).resident)
 		progress("round %d: %s with the routes, and %s without", round+1, megabytes(full[round]), megabytes(empty[round]))
 	}

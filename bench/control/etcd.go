@@ -16,20 +16,22 @@ const (
 
 // store writes objects straight to etcd, from where the API server lists and announces them like
 // any others. Admitting a route takes it milliseconds, which tens of thousands would make minutes.
+// The objects of one call may share a revision, and a watch that breaks among them misses the rest.
 func (c *cluster) store(objects ...object) {
 	const maxOperations = 128 // of a transaction
 	for chunk := range slices.Chunk(objects, maxOperations) {
 		var transaction []byte
 		for _, o := range chunk {
-			key := o.kind.etcdPrefix + o.namespace + "/" + o.name
-			put := append(field(etcdKey, []byte(key)), field(etcdValue, []byte(o.json))...)
+			put := append(keyOf(o), field(etcdValue, []byte(o.json))...)
 			transaction = append(transaction, field(etcdOnSuccess, field(etcdPut, put))...)
 		}
 		c.callEtcd("Txn", transaction)
 	}
 }
 
-// erase is the opposite of store, for the objects whose "namespace/name" has a prefix.
+func (c *cluster) remove(o object) { c.callEtcd("DeleteRange", keyOf(o)) }
+
+// erase removes, in one revision, the objects whose "namespace/name" has a prefix.
 func (c *cluster) erase(k kind, prefix string) {
 	c.callEtcd("DeleteRange", keyRange(k, prefix))
 }
@@ -48,6 +50,8 @@ func (c *cluster) unchanged(k kind, prefix string) (count int) {
 	}
 	return count
 }
+
+func keyOf(o object) []byte { return field(etcdKey, []byte(o.kind.etcdPrefix+o.namespace+"/"+o.name)) }
 
 func keyRange(k kind, prefix string) []byte {
 	from := k.etcdPrefix + prefix
