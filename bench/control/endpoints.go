@@ -94,8 +94,8 @@ func (b *bench) movePods(moved []app, moves *int) (changes []object) {
 
 // storeSteadily returns how many changes it wrote a second.
 func (b *bench) storeSteadily(changes []object) float64 {
-	// One at a time would take etcd half of a core.
-	const perWrite = 2
+	// With fewer, etcd and the API server cannot keep up on the one core that they share.
+	const perWrite = 5
 	// So that the same one writes all of an app's changes, in order.
 	const writers = loadedApps / perWrite / 5
 	started := time.Now()
@@ -110,6 +110,8 @@ const loadScript = `local hosts, requests, sent = {%s}, {}, 0
 function init()
   for i, host in ipairs(hosts) do requests[i] = wrk.format(nil, nil, {Host = host}) end
 end
+-- With 64 connections, about 9,000 requests a second.
+function delay() return 4 end
 function request()
   sent = sent + 1
   return requests[sent %% #requests + 1]
