@@ -14,6 +14,8 @@ namespace cuttle::io {
 // How much a sender may have queued before it counts as congested.
 inline constexpr size_t kCongestionMark = size_t{64} << 10;
 
+inline constexpr uint64_t kUnbounded = UINT64_MAX;
+
 // A TCP connection, with or without TLS, on one thread.
 //
 // Input is read into the loop's scratch space and lent to the handler; only what that leaves is
@@ -79,7 +81,8 @@ class Connection final : private Task {
   // As Write of both, but a large `data` goes to the kernel at once instead of being copied.
   void WriteBulk(std::string_view data, std::string_view suffix = {});
   // Only from `from`'s OnBulk. As WriteBulk of up to `most` bytes of its input, which never enter
-  // this process. Returns how many, which is none whenever that cannot be done.
+  // this process. Returns how many, which is none whenever that cannot be done. `most` is
+  // what the peer still owes, or kUnbounded.
   size_t SpliceFrom(Connection& from, uint64_t most);
 
   // Half-closes, after what has been written. The connection closes when the peer has ended too.
@@ -120,6 +123,7 @@ class Connection final : private Task {
 
   void WatchInput();
   bool Splice();
+  void Gather(uint64_t owed);
   void Receive(std::string_view received);
   void Decrypt(std::string_view received);
   size_t Offer(std::string_view data);
@@ -149,6 +153,8 @@ class Connection final : private Task {
   bool broken_ = false;
   bool truncated_ = false;
   bool input_is_handshake_ = false;
+  // How much input the kernel gathers before it tells us.
+  int low_mark_ = 1;
   uint64_t sent_ = 0;
 
   Buffer input_;
@@ -159,6 +165,7 @@ class Connection final : private Task {
   Watch readable_;
   Watch writable_;
   Timer timer_;
+  std::unique_ptr<Timer> gather_timer_;
 };
 
 // What speaks a protocol on a connection that a client opened.

@@ -130,8 +130,8 @@ void EventLoop::Settle() {
   } while (!tasks_.empty());
 }
 
-// No system call is made under the lock. A thread is often preempted at the end of one, and a worker
-// would then stand still with all its requests until that thread ran again.
+// No system call is made under the lock. A thread is often preempted at the end of one, and a
+// worker would then stand still with all its requests until that thread ran again.
 void EventLoop::Post(absl::AnyInvocable<void()> function) {
   std::unique_lock lock(posted_mutex_);
   const bool first = posted_.empty();

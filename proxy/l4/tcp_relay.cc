@@ -93,7 +93,7 @@ size_t TcpRelay::Relay(std::string_view data, io::Connection& from, io::Connecti
 }
 
 size_t TcpRelay::Splice(io::Connection& from, io::Connection& to) {
-  const size_t size = to.SpliceFrom(from, UINT64_MAX);
+  const size_t size = to.SpliceFrom(from, io::kUnbounded);
   if (size > 0) NoteActivity();
   if (size > 0 && to.congested()) from.Pause(true);
   return size;

@@ -131,7 +131,7 @@ std::optional<BodyReader::Piece> BodyReader::ReadTrailers(std::string_view input
 }
 
 size_t BodyReader::OfferBulk(io::Connection& from, http::Receiver& receiver) {
-  if (state_ == State::kUntilClose) return receiver.OnBulk(from, UINT64_MAX);
+  if (state_ == State::kUntilClose) return receiver.OnBulk(from, io::kUnbounded);
   if (state_ != State::kLength) return 0;
   const size_t size = receiver.OnBulk(from, remaining_);
   remaining_ -= size;
