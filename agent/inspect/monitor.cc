@@ -11,8 +11,11 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using prometheus::MetricType;
 
-// Three reports' time, and a little.
-constexpr std::chrono::seconds kReportLife(7);
+// Three reports' time, and a little. A proxy with many routes reports less often.
+std::chrono::milliseconds LifeOf(const v1::Report& report) {
+  const auto interval = std::clamp<uint64_t>(report.milliseconds(), 2'000, 120'000);
+  return std::chrono::milliseconds((3 * interval) + 1000);
+}
 
 prometheus::Histogram::BucketBoundaries Buckets() {
   return {0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30};
@@ -66,7 +69,8 @@ std::vector<Sighting> Monitor::Sightings() const {
   std::vector<Sighting> sightings;
   const std::lock_guard lock(mutex_);
   for (const auto& [id, proxy] : proxies_) {
-    if (proxy.sighting.report != nullptr && Clock::now() - proxy.reported < kReportLife) {
+    if (proxy.sighting.report != nullptr &&
+        Clock::now() - proxy.reported < LifeOf(*proxy.sighting.report)) {
       sightings.push_back(proxy.sighting);
     }
   }

@@ -113,11 +113,8 @@ absl::Status Reflector::ListPages(Connection& connection) {
     Request request{.path = absl::StrCat(Path(), "limit=", options_.changes_only ? 1 : kPageSize,
                                          token.empty() ? "" : "&continue=", Escape(token))};
     if (options_.changes_only) request.accept = kMetadataList;
-    // The first list comes from the server's cache, as every watch does. That is several times
-    // quicker, and in one page. A later one must not take us back to before what we have seen.
-    if (!options_.changes_only && !has_listed_) request.path += "&resourceVersion=0";
+    // With resourceVersion=0 it would be quicker, and of any age: a restart could undo a policy.
     const absl::StatusOr<Node> page = connection.List(request, [this](const Node& object) {
-      has_listed_ = true;
       last_contact_ = Clock::now();
       if (!options_.changes_only) Note(object);
     });
@@ -125,7 +122,6 @@ absl::Status Reflector::ListPages(Connection& connection) {
     if (!(*page)["kind"].text.ends_with("List") || VersionOf(*page).empty()) {
       return absl::InternalError("the answer is not a list");
     }
-    has_listed_ = true;
     last_contact_ = Clock::now();
 
     token = (*page)["metadata"]["continue"].text;

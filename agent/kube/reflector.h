@@ -73,7 +73,6 @@ class Reflector {
   // Where to resume watching. Empty: a list is needed.
   std::string resource_version_;
   absl::flat_hash_map<model::ObjectKey, Known> known_;
-  bool has_listed_ = false;
   bool said_missing_ = false;
   absl::Status last_failure_;
   std::atomic<std::chrono::steady_clock::time_point> last_contact_;

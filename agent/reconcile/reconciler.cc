@@ -108,7 +108,7 @@ class Reconciler::Loop {
       Apply(std::move(inbox));
       if (options_.files || options_.cluster) continue;
       Reconcile(arrived, began);
-      if (churn_ >= kChurnBeforeTrim) {
+      if (published_ && churn_ >= kChurnBeforeTrim) {
         ReleaseFreeMemory();
         churn_ = 0;
       }
@@ -142,8 +142,11 @@ class Reconciler::Loop {
 
   void Reconcile(Clock::time_point arrived, Clock::time_point began) {
     // Otherwise each certificate that came would have all listeners merged again.
-    if (!published_) Ask(state_.PlanListeners());
-    if (!published_ && state_.fetching()) return;
+    if (!translated_) {
+      Ask(state_.PlanListeners());
+      if (state_.fetching()) return;
+      translated_ = true;
+    }
     Ask(state_.Translate());
     if (!published_ && state_.fetching()) return;
     published_ = true;
@@ -194,6 +197,7 @@ class Reconciler::Loop {
   // These belong to the thread. `files` and `cluster` are cleared as each origin syncs.
   Options options_;
   store::State state_;
+  bool translated_ = false;
   bool published_ = false;
   size_t churn_ = 0;
   // Since the last batch that was reported.

@@ -21,7 +21,7 @@ constexpr io::Duration kRebindInterval = 1s;
 // endpoints arrive together.
 constexpr io::Duration kLongestWarming = 1s;
 
-// After so many resources have come or gone, and then a pause, their leavings are given back.
+// After so many resources have come at once, or gone, their leavings are soon given back.
 constexpr size_t kChurnBeforeRelease = 1000;
 constexpr io::Duration kPauseBeforeRelease = std::chrono::milliseconds(200);
 
@@ -128,7 +128,9 @@ void Proxy::Control::Receive(v1::Update message) {
   version_ = update->version();
   ++updates_;
   if (update->base_version() == 0) reporter_.SetWanted(update->wants_reports());
-  churn_ += update->resources_size() + update->removed_size();
+  // A trickle of changes reuses its own leavings, and a release would only hold up the workers.
+  const size_t changes = update->resources_size();
+  churn_ += update->removed_size() + (changes >= kChurnBeforeRelease ? changes : 0);
   compiler_.Apply(*std::move(update));
   Publish();
 }
@@ -222,7 +224,8 @@ void Proxy::Control::OnSwapped() {
   }
   current_->clusters = std::vector<upstream::Change>();
   current_->filters.clear();
-  if (churn_ >= kChurnBeforeRelease) release_timer_.SetIn(kPauseBeforeRelease);
+  if (churn_ >= kChurnBeforeRelease && !release_timer_.pending())
+    release_timer_.SetIn(kPauseBeforeRelease);
   if (changed_) return Publish();
   if (!binder_.failures().empty() && !publish_timer_.pending())
     publish_timer_.SetIn(kRebindInterval);

@@ -82,8 +82,8 @@ func goneBringsAListThatFindsWhatWasDeleted(s *scene) {
 		s.front.set(nil)
 	}
 	s.front.await(2, routeLists, "continue=")
-	// Only the first may come from the server's cache, which can be behind what the agent has seen.
-	h.Equal(s, "lists from the cache", len(s.front.seen(routeLists, "resourceVersion=0")), 1)
+	// The server's cache can be behind what this agent, or the one before it, has served.
+	h.Equal(s, "lists from the cache", len(s.front.seen(routeLists, "resourceVersion=0")), 0)
 }
 
 // bookmark answers a watch with that event alone, and with no line end after it.
