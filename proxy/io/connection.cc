@@ -209,7 +209,11 @@ size_t Connection::SpliceFrom(Connection& from, uint64_t most) {
   from.broken_ |= moved.broken;
   if (moved.received > 0 && most != kUnbounded) from.Gather(most - moved.received);
   sent_ += moved.sent;
-  if (!output_.empty()) Queued();
+  if (moved.received == 0 || output_.empty()) return moved.received;
+  // If a reset is why some is left, the splice has used that error up. This must be known before
+  // the next read, which would take it for a clean end.
+  Send({}, {});
+  Queued();
   return moved.received;
 }
 
@@ -274,8 +278,9 @@ void Connection::Flush() {
 
   if (out_ == Side::kEnding) {
     out_ = Side::kEnded;
-    if (in_ == Side::kEnded || !lingers_) return Close();
+    if (in_ == Side::kEnded) return Close();
     shutdown(socket_.get(), SHUT_WR);
+    if (!lingers_ && !HasInput(socket_)) return Close();
     if (finishing_) timer_.SetIn(kLingerTimeout);
   }
   if (std::exchange(congested_, false) && !finishing_) handler_->OnDrained();
@@ -318,7 +323,10 @@ void Connection::Finish() {
 }
 
 void Connection::FinishAsAgreed() {
-  lingers_ = finishing_ || paused_ || !input_.empty();
+  // Should the peer send more after all, the reset would drop what the kernel still holds. A small
+  // answer leaves at once.
+  const bool small = sent_ + output_.size() + plain_.size() < kBulkSize;
+  lingers_ = !small || finishing_ || paused_ || !input_.empty();
   Finish();
 }
 

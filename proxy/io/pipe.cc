@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <fstream>
 #include <utility>
 
 #include "absl/log/check.h"
@@ -22,7 +23,14 @@ int64_t RoomIn(const Fd& socket) {
   std::array<uint32_t, SK_MEMINFO_VARS> memory = {};
   socklen_t size = sizeof memory;
   getsockopt(socket.get(), SOL_SOCKET, SO_MEMINFO, memory.data(), &size);
-  return (int64_t{memory[SK_MEMINFO_SNDBUF]} - memory[SK_MEMINFO_WMEM_QUEUED]) / 8 * 7;
+  const int64_t free = int64_t{memory[SK_MEMINFO_SNDBUF]} - memory[SK_MEMINFO_WMEM_QUEUED];
+  static const int64_t most_unsent = [] {
+    int64_t setting = 0;
+    return std::ifstream("/proc/sys/net/ipv4/tcp_notsent_lowat") >> setting && setting > 0
+               ? setting
+               : kCapacity;
+  }();
+  return std::min(free / 8 * 7, most_unsent);
 }
 
 ssize_t Splice(const Fd& from, const Fd& to, size_t size) {
