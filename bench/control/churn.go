@@ -50,18 +50,18 @@ func (b *bench) churn() {
 		for i := range apps {
 			failures += c.await(nthApp(i).host(prefix), http.StatusOK, http.StatusNotFound, 5*time.Millisecond)
 		}
-		full = append(full, footprintOf(running.agent).resident)
+		full = append(full, footprintOf(running.agent).private)
 
 		inParallel(8, apps, func(i int) { b.remove(routes[i]) })
 		for i := range apps {
 			failures += c.await(nthApp(i).host(prefix), http.StatusNotFound, http.StatusOK, 5*time.Millisecond)
 		}
-		empty = append(empty, footprintOf(running.agent).resident)
+		empty = append(empty, footprintOf(running.agent).private)
 		progress("round %d: %s with the routes, and %s without", round+1, megabytes(full[round]), megabytes(empty[round]))
 	}
 	growth := max(slices.Max(full)/full[0], slices.Max(empty)/empty[0])
 	b.table.Add(growth <= 1.1 && failures == 0, "Ten rounds of creating and deleting 5,000 routes",
-		fmt.Sprintf("with them %s, later at most %s; without %s and %s: %.2fx, %d errors", megabytes(full[0]),
+		fmt.Sprintf("private memory with them %s, later at most %s; without %s and %s: %.2fx, %d errors", megabytes(full[0]),
 			megabytes(slices.Max(full[1:])), megabytes(empty[0]), megabytes(slices.Max(empty[1:])), growth, failures),
 		"", "memory within 10 % of the first round")
 }

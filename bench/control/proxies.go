@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -65,9 +66,10 @@ func (b *bench) manyProxies() {
 	b.erase(routeKind, nthApp(0).namespace+"/"+newPrefix)
 
 	const limit = 250 * time.Millisecond
-	b.table.Add(measure.Median(healthy) <= limit && measure.Median(withStuck) <= limit && f.failures.Load() == 0,
-		"1,000 simulated proxies Ack a change, at 5,000 routes", fmt.Sprintf("%s; beside two stuck ones %s; %d errors",
-			milliseconds(measure.Median(healthy)), milliseconds(measure.Median(withStuck)), f.failures.Load()),
+	b.table.Add(slices.Max(healthy) <= limit && slices.Max(withStuck) <= limit && f.failures.Load() == 0,
+		"1,000 simulated proxies Ack a change, at 5,000 routes", fmt.Sprintf("median %s, at most %s; beside two stuck ones %s and %s; %d errors",
+			milliseconds(measure.Median(healthy)), milliseconds(slices.Max(healthy)),
+			milliseconds(measure.Median(withStuck)), milliseconds(slices.Max(withStuck)), f.failures.Load()),
 		"", "250 ms, with stuck ones too")
 }
 

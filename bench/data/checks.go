@@ -8,6 +8,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -55,10 +58,17 @@ func checkHTTP1(address string) error {
 	return err
 }
 
-func checkRoute(address string, routes layout) error {
-	host, path := routes.of(0)
-	_, err := checkForwarding(&http.Transport{}, "http", address, host, path)
-	return err
+// checkRoutes sees that the first and the last of so many routes are found, and that no other is.
+func checkRoutes(address string, routes layout, size int) error {
+	try := func(route int) error {
+		host, path := routes.of(route)
+		_, err := checkForwarding(&http.Transport{}, "http", address, host, path)
+		return err
+	}
+	if err := try(size); err == nil || !strings.HasSuffix(err.Error(), "404 Not Found") {
+		return fmt.Errorf("a request without a route got no 404, but: %v", err)
+	}
+	return errors.Join(try(0), try(size-1))
 }
 
 func checkHTTP2(address string) error {
@@ -102,4 +112,22 @@ func checkDownload(address string) error {
 func checkUpload(address string) error {
 	_, _, err := fetch(&http.Transport{}, "POST", "http://"+address+"/upload/check", "bench.test", large)
 	return err
+}
+
+// stalls counts large bodies that do not come whole, of many at once. The load generators do not
+// count a request that is still open when their time is up.
+func stalls(check func(string) error, address string) int {
+	var failed atomic.Int64
+	var clients sync.WaitGroup
+	for range 8 {
+		clients.Go(func() {
+			for range 10 {
+				if check(address) != nil {
+					failed.Add(1)
+				}
+			}
+		})
+	}
+	clients.Wait()
+	return int(failed.Load())
 }

@@ -48,6 +48,11 @@ func run(row row) result {
 			fmt.Printf("%s: %.2f %s, %d errors\n", row.name, figures, row.unit, errors)
 		}
 	}
+	if row.transfer != nil {
+		for _, proxy := range running {
+			result.errors += stalls(row.transfer, proxy.address)
+		}
+	}
 	return result
 }
 

@@ -27,7 +27,12 @@ func routesRow(name, work string, routes layout, used int) row {
 	}
 	return row{
 		name: name, work: work, ratio: 1.05, cuttle: many, rivals: []proxy{one}, door: httpDoor,
-		check: func(address string) error { return checkRoute(address, routes) },
+		check: func(address string) error {
+			if address == one.address(httpDoor) {
+				return checkRoutes(address, routes, 1)
+			}
+			return checkRoutes(address, routes, manyRoutes)
+		},
 		load: &load{summary: summary, command: func(address string, seconds int) []string {
 			if address == one.address(httpDoor) {
 				return spread(1).command(address, seconds)

@@ -15,6 +15,8 @@ type row struct {
 	door door
 	// Proves that a proxy does all of the work. It is tried until the proxy is up.
 	check func(address string) error
+	// Moves one large body, in a row that has them.
+	transfer func(address string) error
 	// The figure is CPU time for each request of this load,
 	load *load
 	// or else what this gives, in this unit.
@@ -48,13 +50,13 @@ var rows = []row{
 	{name: "resumed", work: "Resumed handshakes", ratio: 0.95, cuttle: cuttle, rivals: peers,
 		door: httpsDoor, check: checkTLS, load: handshakes("resumed")},
 	{name: "download", work: "1 MiB responses", ratio: 1, cuttle: cuttle, rivals: peers,
-		door: largeDoor, check: checkDownload, load: download},
+		door: largeDoor, check: checkHTTP1, transfer: checkDownload, load: download},
 	{name: "upload", work: "1 MiB requests", ratio: 1, cuttle: cuttle, rivals: peers,
-		door: largeDoor, check: checkUpload, load: wrk(8, "upload.lua", "http://ADDRESS/upload")},
+		door: largeDoor, check: checkHTTP1, transfer: checkUpload, load: wrk(8, "upload.lua", "http://ADDRESS/upload")},
 	{name: "tcp", work: "TCP relay, small messages", ratio: 1, cuttle: cuttle, rivals: peers, floors: floors,
 		door: tcpDoor, check: checkRelay, load: small},
 	{name: "tcp-large", work: "TCP relay, 1 MiB", ratio: 1, cuttle: cuttle, rivals: peers,
-		door: largeTCPDoor, check: checkDownload, load: download},
+		door: largeTCPDoor, check: checkRelay, transfer: checkDownload, load: download},
 	{name: "idle", work: "10,000 idle connections, each", ceiling: 1024, cuttle: cuttle, rivals: peers,
 		door: httpDoor, check: checkHTTP1, gauge: idleMemory, unit: "B"},
 	routesRow("hosts", "40,000 hosts, traffic on 100", manyHosts, 100),
