@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -161,12 +162,15 @@ func (p *Process) CPU() time.Duration {
 	return time.Duration(user+system) * 10 * time.Millisecond
 }
 
-// Descriptors returns how many it has open.
+// Descriptors returns how many it has open, apart from pipes: a worker opens one at its first splice.
 func (p *Process) Descriptors() int {
 	p.t.Helper()
 	entries, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", p.PID()))
 	Must(p.t, err)
-	return len(entries)
+	return len(slices.DeleteFunc(entries, func(entry os.DirEntry) bool {
+		target, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%s", p.PID(), entry.Name()))
+		return strings.HasPrefix(target, "pipe:")
+	}))
 }
 
 func (p *Process) proc(file string) string {
