@@ -1,6 +1,10 @@
 #include "proxy/io/acceptor.h"
 
+#include <netinet/tcp.h>
+
+#include <algorithm>
 #include <cerrno>
+#include <cstddef>
 
 namespace cuttle::io {
 namespace {
@@ -9,6 +13,14 @@ namespace {
 constexpr int kBatch = 16;
 constexpr int kLongestQueue = 65536;
 constexpr Duration kRest = std::chrono::milliseconds(25);
+
+// An accept that finds nobody still makes a socket and a file, and destroys them again.
+int CountWaiting(const Fd& listener) {
+  tcp_info info = {};
+  socklen_t size = offsetof(tcp_info, tcpi_sacked);
+  if (getsockopt(listener.get(), IPPROTO_TCP, TCP_INFO, &info, &size) != 0) return kBatch;
+  return static_cast<int>(info.tcpi_unacked);
+}
 
 }  // namespace
 
@@ -25,7 +37,8 @@ void Acceptor::Resume() {
 }
 
 void Acceptor::OnReadable() {
-  for (int i = 0; i < kBatch; ++i) {
+  const int waiting = std::clamp(CountWaiting(socket_), 1, kBatch);
+  for (int i = 0; i < waiting; ++i) {
     const int error = handler_.HasRoom() ? AcceptOne() : EMFILE;
     if (error == 0) continue;
     // Only on the first try is it known that someone is waiting.
