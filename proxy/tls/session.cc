@@ -10,6 +10,14 @@ namespace {
 
 constexpr int kRecordSize = 16 << 10;
 
+bool IsIssuingTickets([[maybe_unused]] const SSL* ssl) {
+#ifdef OPENSSL_IS_BORINGSSL  // Which holds them back by itself.
+  return false;
+#else
+  return SSL_version(ssl) == TLS1_3_VERSION && SSL_get_state(ssl) == TLS_ST_SW_SESSION_TICKET;
+#endif
+}
+
 const char* ServerName(const SSL* ssl) {
   const char* const name = SSL_get_servername(ssl, TLSEXT_NAMETYPE_host_name);
   return name == nullptr ? "(unnamed)" : name;
@@ -34,6 +42,13 @@ BIO* Session::NewBio(Session* session) {
     BIO_meth_set_write(memory, [](BIO* bio, const char* data, int size) {
       Session& self = *static_cast<Session*>(BIO_get_data(bio));
       if (self.protested_) return size;
+      // Tickets can wait, and share a packet with the first answer.
+      if (!self.established_ && IsIssuingTickets(self.ssl_)) {
+        self.tickets_.Append({data, static_cast<size_t>(size)});
+        return size;
+      }
+      self.wire_->Append(self.tickets_.view());
+      self.tickets_.Clear();
       self.wire_->Append({data, static_cast<size_t>(size)});
       // In TLS 1.2 all that a read can write is an alert. OpenSSL would turn down one renegotiation
       // after another, for a peer that need not read the refusals.

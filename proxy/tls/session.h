@@ -43,6 +43,8 @@ class Session final : public io::Cipher {
   std::string_view received_;
   io::Buffer* wire_ = nullptr;
   bool reading_ = false;
+  // Sent ahead of the next output.
+  io::Buffer tickets_;
 
   bool needs_http2_ = false;
   bool established_ = false;
