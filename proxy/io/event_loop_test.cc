@@ -22,6 +22,7 @@ TEST(Timer, ThoseThatAreLeftFireOnceAndInOrderHoweverTheyWereMoved) {
   std::vector<std::unique_ptr<Timer>> timers;
   std::vector<Time> deadlines(500, kNever);
   std::vector<Time> fired;
+  timers.reserve(deadlines.size());
   for (const Time& deadline : deadlines) {
     timers.push_back(std::make_unique<Timer>(*loop, [&] { fired.push_back(deadline); }));
   }
