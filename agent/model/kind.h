@@ -95,6 +95,7 @@ struct ObjectKey {
 struct ByObjectKey {
   using is_transparent = void;
 
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is used within the same call.
   static const ObjectKey& KeyOf(const ObjectKey& key) { return key; }
   static const ObjectKey& KeyOf(const auto& pointer) { return pointer->key; }
 
