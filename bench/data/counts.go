@@ -11,7 +11,7 @@ import (
 )
 
 // printCounts gives what a request takes outside the kernel, in figures that do not vary with the
-// machine's speed. A proxy under Valgrind is slow, so each pass of its loop has a full batch.
+// machine's speed.
 func printCounts(rows []row) {
 	fmt.Print("\n| Instructions, and system calls | Cuttle | nginx | HAProxy |\n| --- | --- | --- | --- |\n")
 	for _, row := range rows {
