@@ -14,6 +14,8 @@ namespace cuttle::model {
 
 inline constexpr size_t kMaxFileBytes = size_t{64} << 20;
 inline constexpr size_t kMaxNesting = 100;
+// A node takes about 100 bytes, and may be written in two.
+inline constexpr size_t kMaxFileValues = 4'000'000;
 inline constexpr size_t kMaxAliasNodes = 1'000'000;
 
 struct Node {

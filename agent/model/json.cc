@@ -62,6 +62,10 @@ class JsonReader {
   bool ReadValue(ondemand::value value, size_t depth, Node& node) {
     MoveTo(value.raw_json_token().data());
     if (node.line == 0) node.line = line_;
+    if (!from_server_ && ++values_ > kMaxFileValues) {
+      error_ = TooManyValues(line_);
+      return false;
+    }
     ondemand::json_type type{};
     if (!Check(value.type().get(type))) return false;
     if (type != ondemand::json_type::object && type != ondemand::json_type::array) {
@@ -139,6 +143,7 @@ class JsonReader {
   ondemand::parser parser_;
   const char* counted_;
   int line_ = 1;
+  size_t values_ = 0;
   bool from_server_;
   absl::Status error_;
 };

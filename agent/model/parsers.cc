@@ -15,6 +15,11 @@ absl::Status TooDeep(int line) {
   return ErrorAt(line, absl::StrCat("nesting is over the limit of ", kMaxNesting, " levels"));
 }
 
+absl::Status TooManyValues(int line) {
+  return ErrorAt(line, absl::StrCat("the file is over the limit of ", kMaxFileValues,
+                                    " values. Split it into several"));
+}
+
 absl::Status CheckKeysDiffer(const Node& map) {
   if (map.children.size() < 2) return absl::OkStatus();
   absl::flat_hash_map<std::string_view, int> lines(map.children.size());

@@ -17,6 +17,7 @@ bool IsUtf8(std::string_view text);
 
 absl::Status ErrorAt(int line, std::string_view message);
 absl::Status TooDeep(int line);
+absl::Status TooManyValues(int line);
 absl::Status CheckKeysDiffer(const Node& map);
 
 // A whole number becomes an integer, as it would on its way through kubectl.

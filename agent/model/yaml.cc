@@ -262,6 +262,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void Add(Node node, YAML::anchor_t anchor) {
     input_.CatchUp(node.line);
     if (anchor != YAML::NullAnchor) anchors_[anchor] = Copy(node, node.line);
+    if (!AwaitsKey() && ++values_ > kMaxFileValues) Require(TooManyValues(node.line));
     if (open_.empty()) {
       if (!node.is_null()) documents_.push_back(std::move(node));
       return;
@@ -294,6 +295,7 @@ class TreeBuilder final : public YAML::EventHandler {
   std::vector<Frame> open_;
   absl::flat_hash_map<YAML::anchor_t, Node> anchors_;
   Extent copied_;
+  size_t values_ = 0;
   int document_start_ = -1;
 };
 

@@ -4,6 +4,7 @@
 #include <sstream>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 
@@ -18,6 +19,9 @@ using model::Node;
 
 // The library limits the nesting of values, but recurses once for each part of a dotted key.
 constexpr size_t kMaxDotsInLine = 2000;
+// It cannot be stopped while it parses, and every value or table has one of these beside it.
+constexpr std::string_view kMarks = "[{,=.";
+constexpr size_t kMaxMarks = 1'000'000;
 
 template <typename T>
 std::string Spelling(const T& value) {
@@ -64,11 +68,18 @@ Node Convert(const toml::node& from) {
 
 absl::StatusOr<Node> ParseToml(std::string_view text) {
   int number = 0;
+  size_t marks = 0;
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
     ++number;
     if (static_cast<size_t>(std::ranges::count(line, '.')) > kMaxDotsInLine) {
       return absl::InvalidArgumentError(
           absl::StrCat(number, ": this line has more than ", kMaxDotsInLine, " dots. Split it"));
+    }
+    marks += std::ranges::count_if(line, [](char c) { return absl::StrContains(kMarks, c); });
+    if (marks > kMaxMarks) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(number, ": the file is over the limit of ", kMaxMarks,
+                       " brackets, commas, dots and equals signs. Split it into several"));
     }
   }
   const toml::parse_result result = toml::parse(text);
