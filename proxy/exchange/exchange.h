@@ -62,15 +62,13 @@ class Exchange final : public io::Disposable,
   void OnDrained() override;
   void OnReset(http::Cause cause) override;
 
-  // These return false, or null, once the request has been answered.
+  // In exchange_route.cc. These return false, or null, once the request has been answered.
   [[nodiscard]] bool Route();
   [[nodiscard]] const routing::Listener* FindListener();
   [[nodiscard]] bool Enter(const routing::Listener& listener, const routing::Match& match);
-  [[nodiscard]] bool BeginFilters();
   [[nodiscard]] upstream::Cluster* Prepare();
   [[nodiscard]] bool Apply(const routing::Actions& actions);
   [[nodiscard]] bool CountHop();
-  [[nodiscard]] bool Refuse(http::Cause cause);
   void Begin(bool end);
   const routing::Backend* ChooseBackend();
   void StartMirrors(const routing::Actions& actions);
@@ -82,7 +80,8 @@ class Exchange final : public io::Disposable,
   void ForwardResponseBody(std::string_view data, bool end, const http::Headers* trailers) override;
   void Pace() override;
 
-  // What else filters ask for, in exchange_filters.cc.
+  // In exchange_filters.cc: starting the filters, and what else they ask for.
+  [[nodiscard]] bool BeginFilters();
   void AskForBody() override;
   void Reroute(bool forwarded_headers_edited) override;
   void ReplyForFilter(http::ResponseHead& head, std::string_view body) override;
@@ -97,6 +96,8 @@ class Exchange final : public io::Disposable,
   std::string_view ClientIp();
   void Reply(http::ResponseHead& head, std::string_view body = {});
   void Fail(http::Cause cause) override;
+  // The same, and returns false.
+  [[nodiscard]] bool Refuse(http::Cause cause);
   void EndResponse();
   void Finish();
 

@@ -1,5 +1,7 @@
 #include "proxy/exchange/forwarded.h"
 
+#include "absl/strings/str_split.h"
+
 namespace cuttle::exchange {
 namespace {
 
@@ -21,7 +23,32 @@ io::Address NearestUntrusted(std::string_view hops, io::Address nearest,
   return nearest;
 }
 
+constexpr int kMaxPasses = 8;
+
+// Every Cuttle goes by one name, so that a loop through several replicas counts as well.
+int CountPasses(const http::Headers& headers) {
+  int passes = 0;
+  for (const http::Header& header : headers) {
+    if (header.field != Field::kVia) continue;
+    for (const std::string_view item : absl::StrSplit(header.value, ',')) {
+      passes += http::Trim(item).ends_with(" cuttle");
+    }
+  }
+  return passes;
+}
+
+constexpr std::string_view ViaOf(http::Version version) {
+  if (version == http::Version::kHttp2) return "2 cuttle";
+  return version == http::Version::kHttp11 ? "1.1 cuttle" : "1.0 cuttle";
+}
+
 }  // namespace
+
+bool AddVia(http::RequestHead& head) {
+  if (head.headers.Has(Field::kVia) && CountPasses(head.headers) >= kMaxPasses) return false;
+  head.headers.Add("Via", ViaOf(head.version), Field::kVia);
+  return true;
+}
 
 void RemoveForwardedHeaders(http::Headers& headers) {
   headers.Remove(Field::kXForwardedFor);

@@ -9,6 +9,9 @@
 
 namespace cuttle::exchange {
 
+// Records this hop (RFC 9110, section 7.6.3). False if the request has come round too often.
+[[nodiscard]] bool AddVia(http::RequestHead& head);
+
 // Makes X-Forwarded-For, -Proto and -Host true, and returns the client's address: the one that
 // everything else in the proxy goes by.
 //

@@ -160,6 +160,7 @@ class Tracer {
     if (refusal = exchange::RefusalBy(*listener->config, request_.head.path); refusal) {
       return Refuse(*refusal);
     }
+    if (!exchange::AddVia(request_.head)) return Refuse(Cause::kLoop);
     const io::Address client =
         exchange::SetForwardedHeaders(peer_, listener->config->forwarded_headers_from, request_);
     if (!question_.client_address.empty()) trace_.client_address = client.IpToString();

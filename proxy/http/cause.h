@@ -17,6 +17,7 @@ enum class Cause : uint8_t {
   kUnknownVersion,
   kConnectMethod,
   kMisdirected,
+  kLoop,
   kNoRoute,
   kFailedRule,
   kNoBackend,
@@ -56,6 +57,7 @@ inline constexpr auto kCauses = std::to_array<CauseInfo>({
     {"unknown_version", 505, "This version of HTTP is not supported.\n"},
     {"connect_method", 405, "CONNECT is not supported.\n"},
     {"misdirected", 421, "This connection does not serve that host. Open another.\n"},
+    {"loop_detected", 508, "The request has been through Cuttle 8 times. A route leads back.\n"},
     {"no_route", 404, "Route not found"},
     {"failed_rule", 500, "The route for this request is misconfigured. See its status.\n"},
     {"no_backend", 500, "The route for this request has no valid backend. See its status.\n"},
@@ -77,6 +79,10 @@ inline constexpr auto kCauses = std::to_array<CauseInfo>({
     {"filter_reply", 500, "A filter refused the request.\n"},
 });
 static_assert(kCauses.size() == static_cast<size_t>(Cause::kFilterReply) + 1);
+
+// The log and filters also see these in place of a cause's name. Neither is a failure of ours.
+inline constexpr std::string_view kClientLeft = "client_left";
+inline constexpr std::string_view kRouteReply = "route_reply";
 
 constexpr const CauseInfo& Describe(Cause cause) { return kCauses[static_cast<size_t>(cause)]; }
 

@@ -67,6 +67,8 @@ Field Classify(std::string_view name) {
       return Is(name, "transfer-encoding") ? Field::kTransferEncoding : Field::kOther;
     case 'u':
       return Is(name, "upgrade") ? Field::kUpgrade : Field::kOther;
+    case 'v':
+      return Is(name, "via") ? Field::kVia : Field::kOther;
     case 'x':
       return ClassifyExtension(name);
     default:

@@ -37,6 +37,7 @@ enum class Field : uint8_t {
   kDate,
   kExpect,
   kGrpcTimeout,
+  kVia,
   kXForwardedFor,
   kXForwardedHost,
   kXForwardedProto,

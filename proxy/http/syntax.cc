@@ -104,6 +104,7 @@ std::string_view ReasonPhrase(int status) {
       {503, "Service Unavailable"},
       {504, "Gateway Timeout"},
       {505, "HTTP Version Not Supported"},
+      {508, "Loop Detected"},
   });
   const auto* const found = std::ranges::find(kPhrases, status, &Phrase::status);
   return found == kPhrases.end() ? "" : found->text;

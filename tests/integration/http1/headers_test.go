@@ -77,6 +77,25 @@ func TestForwardedHeadersAreBelievedOnlyFromTrustedPeers(t *testing.T) {
 	}
 }
 
+func TestViaNamesEachHop(t *testing.T) {
+	gateway, _ := echoing(t, h.Site{})
+	echo := h.Get(t, gateway.URL, "Via: 1.0 fred, 1.1 cuttlefish").Echo()
+	h.Equal(t, "Via", echo.Header.Values("Via"), []string{"1.0 fred, 1.1 cuttlefish", "1.1 cuttle"})
+	echo = h.Dial(t, gateway.Addr).Send(h.Head("GET / HTTP/1.0", "Host: a.test")).Response().Echo()
+	h.Equal(t, "Via of HTTP/1.0", echo.Header.Values("Via"), []string{"1.0 cuttle"})
+
+	h.Get(t, gateway.URL, "Via: "+strings.Repeat("2 cuttle, ", 7)+"1.1 other").Want(200)
+	h.Get(t, gateway.URL, "Via: "+strings.Repeat("2 cuttle, ", 7)+"1.1 other", "via: 1.1 cuttle").Want(508)
+}
+
+func TestRouteThatLeadsBackEndsIn508(t *testing.T) {
+	t.Parallel()
+	port := h.NewPort()
+	gateway := h.Site{Port: port}.Start(t, h.Local(port))
+	h.Get(t, gateway.URL).Want(508)
+	h.Equal(t, "refusals", gateway.Metric("cuttle_http_local_replies_total", "loop_detected"), 1)
+}
+
 func TestIPv6ClientReachesIPv6Backend(t *testing.T) {
 	t.Parallel()
 	backend := h.NewBackendWith(t, "six", h.BackendOptions{Addr: "[" + h.PodIPv6 + "]:8080"})
