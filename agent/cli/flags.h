@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/cli/agent.h"
+#include "agent/cli/completion.h"
+#include "agent/cli/explain.h"
+#include "agent/cli/operator.h"
+
+// The command line: every verb and flag, with its help.
+namespace cuttle::cli {
+
+struct Flags {
+  // Empty if none was given.
+  std::string verb;
+  Agent::Options agent;
+  OperatorOptions lifecycle;
+  AskOptions ask;
+  std::string proxy = "embedded";
+  bool schema_only = false;
+  // For `completion`.
+  std::string shell;
+  std::vector<Verb> all_verbs;
+};
+
+// Returns an exit code if there is nothing to run: it has printed help, the version or a mistake.
+std::optional<int> ParseFlags(int argc, char** argv, Flags& flags);
+
+// Our version and the TLS library's, as --version prints them.
+std::string BuildName();
+
+}  // namespace cuttle::cli
