@@ -108,10 +108,6 @@ ObjectPtr DecodeObject(Kind kind, const Node& document, std::string_view api_ver
   return object;
 }
 
-std::string ApiVersion(const KindInfo& info) {
-  return absl::StrCat(info.group, info.group.empty() ? "" : "/", info.versions.front());
-}
-
 // Collects the objects and the faults of one file.
 class FileDecoder {
  public:

@@ -83,6 +83,10 @@ const KindInfo* FindKind(std::string_view group, std::string_view name) {
   return nullptr;
 }
 
+std::string ApiVersion(const KindInfo& kind) {
+  return absl::StrCat(kind.group, kind.group.empty() ? "" : "/", kind.versions.front());
+}
+
 std::string ObjectKey::Path() const { return ns.empty() ? name : absl::StrCat(ns, "/", name); }
 
 std::string ObjectKey::ToString() const { return absl::StrCat(InfoOf(kind).name, " ", Path()); }

@@ -66,6 +66,8 @@ std::span<const KindInfo> AllKinds();
 const KindInfo& InfoOf(Kind kind);
 // Null for a kind that is not ours.
 const KindInfo* FindKind(std::string_view group, std::string_view name);
+// At the best version: "v1", or "discovery.k8s.io/v1".
+std::string ApiVersion(const KindInfo& kind);
 
 // Of Gateway API.
 constexpr bool IsRoute(Kind kind) { return kind >= Kind::kHttpRoute && kind <= Kind::kUdpRoute; }

@@ -36,10 +36,6 @@ const KindInfo* FindKind(std::string_view name) {
   return nullptr;
 }
 
-std::string ApiVersion(const KindInfo& kind) {
-  return absl::StrCat(kind.group, kind.group.empty() ? "" : "/", kind.versions.front());
-}
-
 Node NewObject(const KindInfo& kind, std::string_view ns, std::string_view name) {
   Node object = Map({{"apiVersion", String(ApiVersion(kind))}, {"kind", String(kind.name)}});
   Put(object, {"metadata", "name"}, String(name));

@@ -12,6 +12,7 @@
 // The kinds that the operator reads and writes, and what it knows of the cluster.
 namespace cuttle::lifecycle {
 
+using model::ApiVersion;
 using model::KindInfo;
 
 // Those that the agent does not read. Their `kind` means nothing.
@@ -29,7 +30,6 @@ const KindInfo* FindKind(std::string_view name);
 // With its kind, the best version, and a name.
 Node NewObject(const KindInfo& kind, std::string_view ns, std::string_view name);
 
-std::string ApiVersion(const KindInfo& kind);
 inline const std::string& NameOf(const Node& object) { return object["metadata"]["name"].text; }
 inline const std::string& UidOf(const Node& object) { return object["metadata"]["uid"].text; }
 inline const std::string& NamespaceOf(const Node& object) {
