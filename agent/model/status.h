@@ -17,8 +17,8 @@ struct Condition {
   bool operator==(const Condition&) const = default;
 
   std::string type;
-  // Unknown only while a proxy's ACK is awaited. It says nothing new about a generation that
-  // already has this condition, as after a restart.
+  // Unknown only while a proxy's ACK is awaited. It does not replace what a proxy's earlier ACK
+  // showed of the same generation, as after a restart.
   State state = State::kTrue;
   std::string reason;
   std::string message;

@@ -41,6 +41,14 @@ bool IsOurs(std::string_view condition_type) {
          std::ranges::count(kGatewayApiConditions, condition_type) != 0;
 }
 
+// Of a condition that we wrote and cannot judge just now. The reasons below are found only once a
+// proxy has answered. Any other fault is found before that, so we would still be reporting it.
+bool MayStillHold(const Node& condition) {
+  const std::string& reason = condition["reason"].text;
+  return condition["status"].text != "False" || reason == "PortUnavailable" ||
+         reason == "AddressNotUsable" || reason == "Pending";
+}
+
 const Node& FindBy(const Node& list, std::string_view field, std::string_view value) {
   static const Node kNone;
   const auto found = std::ranges::find_if(
@@ -117,8 +125,8 @@ class Merger {
 
  private:
   [[nodiscard]] Node One(const Condition& condition, const Node& live) const {
-    if (condition.state == Condition::State::kUnknown &&
-        live["observedGeneration"].integer() == desired_.generation && !live.is_null()) {
+    if (condition.state == Condition::State::kUnknown && !live.is_null() &&
+        live["observedGeneration"].integer() == desired_.generation && MayStillHold(live)) {
       return live;
     }
     const std::string_view state = NameOf(condition.state);

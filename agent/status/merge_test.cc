@@ -73,6 +73,23 @@ TEST(Merge, DoesNotUnsayWhatIsKnownOfAGeneration) {
             "Unknown");
 }
 
+TEST(Merge, DropsAMendedFaultWhileAProxyIsAwaited) {
+  const auto after = [](const std::string& reason) {
+    model::Status failed = Gateway(1, State::kFalse, "old");
+    failed.conditions[0].reason = reason;
+    return Merge(Gateway(1, State::kUnknown, "waiting"), Apply(failed, Node()), kLater);
+  };
+  for (const char* mended : {"Invalid", "HostnameConflict", "AddressNotAssigned", "NoResources"}) {
+    const Node patch = after(mended).value_or(Node());
+    ASSERT_EQ(patch["conditions"].children.size(), 1) << mended;
+    EXPECT_EQ(patch["conditions"].children[0]["status"].text, "Unknown");
+    EXPECT_EQ(patch["conditions"].children[0]["message"].text, "waiting");
+  }
+  for (const char* unsettled : {"PortUnavailable", "AddressNotUsable", "Pending"}) {
+    EXPECT_FALSE(after(unsettled).has_value()) << unsettled;
+  }
+}
+
 TEST(Merge, KeepsOthersConditionsAndDropsOurStaleOnes) {
   const Node merged = Apply(
       Gateway(1, State::kTrue),
