@@ -15,16 +15,19 @@ class Client::ClientStream final : public Stream {
                http::ResponseReceiver& receiver)
       : Stream(client), head_method_(head.method == "HEAD") {
     receiver_ = &receiver;
+    // RFC 9113, section 10.6: in a table that clients share, one could test guesses at another's
+    // secrets by the size of the records. Plain text has nothing to hide.
+    all_sensitive_ = client.secure_;
     http::Arena arena;
     Fields fields;
     fields.Add(":method", head.method);
     fields.Add(":scheme", client.secure_ ? "https" : "http");
     fields.Add(":authority", head.authority);
     fields.Add(":path", head.query.empty() ? head.path : arena.Join({head.path, head.query}));
-    fields.Add(head.headers);
-    fields.AddLength(head.content_length);
-    // gRPC servers look for this.
+    // gRPC servers look for this, and its protocol puts it before the metadata.
     if (head.headers.HasToken(http::Field::kTe, "trailers")) fields.Add("te", "trailers");
+    fields.Add(head.headers, all_sensitive_);
+    fields.AddLength(head.content_length);
     id_ = nghttp2_submit_request2(session_.get(), nullptr, fields.data(), fields.size(),
                                   BodyProvider(end), static_cast<Stream*>(this));
     CHECK_GT(id_, 0) << nghttp2_strerror(id_);
@@ -40,7 +43,8 @@ class Client::ClientStream final : public Stream {
                             .headers = std::move(fields.headers)};
     // RFC 9113, section 8.1.1.
     if (head.interim()) {
-      if (end || head.content_length != http::kUnknownLength) return Reject();
+      if (end) return Reject();
+      head.content_length = http::kUnknownLength;
     } else {
       owed_ = head_method_ || head.status == 204 || head.status == 304 ? 0 : head.content_length;
       if (end && owed_ > 0) return Reject();

@@ -13,15 +13,33 @@ using http::Field;
 // How long a client gets to answer the ping that follows the first GOAWAY.
 constexpr io::Duration kDrainGrace = std::chrono::seconds(5);
 
+// RFC 9113, section 8.3.1: the scheme's usual port, an empty one and none are all the same.
+bool SameAuthority(std::string_view a, std::string_view b, int64_t usual_port) {
+  const std::optional<std::string_view> host = http::HostOf(a);
+  const std::optional<std::string_view> other = http::HostOf(b);
+  if (!host || !other || !http::EqualsIgnoringCase(*host, *other)) return false;
+  const auto port = [&](std::string_view authority) {
+    authority.remove_prefix(std::min(host->size() + 1, authority.size()));
+    return http::ParseDecimal(authority).value_or(usual_port);
+  };
+  return port(a) == port(b);
+}
+
 // Brings a request into the form that HTTP/1 gives. Returns why it is refused, if it is.
 std::optional<Cause> Complete(Block& block, bool end) {
   http::RequestHead& head = block.request->head;
   head.version = http::Version::kHttp2;
   if (block.too_large) return Cause::kHeadTooLarge;
   if (head.method == "CONNECT") return Cause::kConnectMethod;
+  head.https_target = http::EqualsIgnoringCase(block.scheme, "https");
+  if (!head.https_target && !http::EqualsIgnoringCase(block.scheme, "http")) {
+    return Cause::kMalformedRequest;
+  }
   if (const std::optional<std::string_view> host = head.headers.Get(Field::kHost)) {
     if (head.authority.empty()) head.authority = *host;
-    if (!http::EqualsIgnoringCase(head.authority, *host)) return Cause::kMalformedRequest;
+    if (!SameAuthority(head.authority, *host, head.https_target ? 443 : 80)) {
+      return Cause::kMalformedRequest;
+    }
   }
   // An HTTP/1 server may answer 411 to these without a length.
   if (end && (head.method == "POST" || head.method == "PUT" || head.method == "PATCH")) {

@@ -56,11 +56,10 @@ bool FitsResponse(const Block& block, std::string_view name, http::Field field,
   switch (field) {
     case http::Field::kContentLength:
       return !before.Has(field) && http::ParseDecimal(value).has_value();
-    case http::Field::kTe:
-      return http::EqualsIgnoringCase(value, "trailers");
     case http::Field::kConnection:
     case http::Field::kKeepAlive:
     case http::Field::kProxyConnection:
+    case http::Field::kTe:
     case http::Field::kTransferEncoding:
     case http::Field::kUpgrade:
       return false;
@@ -234,6 +233,8 @@ void Session::OnHeader(std::string_view name, std::string_view value, bool sensi
     head.method = value;
   } else if (name == ":path") {
     head.SetTarget(value);
+  } else if (name == ":scheme") {
+    block_.scheme = value;
   } else if (name == ":authority") {
     head.authority = value;
   } else if (name == ":status") {
@@ -275,13 +276,15 @@ void Session::Run() {
     });
   }
   if (nghttp2_session_want_read(session_) == 0 && nghttp2_session_want_write(session_) == 0) {
-    // nghttp2 stops like this after a last GOAWAY, and reports no more about open streams.
-    Finish();
+    // nghttp2 stops like this after a last GOAWAY, and reports no more about open streams. If that
+    // was the peer's, it is owed one in return (RFC 9113, section 6.8).
+    sent_goaway_ ? Finish() : GoAway();
   }
   OnFlushed(std::exchange(sent_data_, false));
 }
 
 void Session::OnFrameSent(const nghttp2_frame& frame) {
+  if (frame.hd.type == NGHTTP2_GOAWAY) sent_goaway_ = true;
   Stream* const stream = Find(frame.hd.stream_id);
   if (stream == nullptr) return;
   if (frame.hd.type == NGHTTP2_HEADERS) stream->head_sent_ = true;

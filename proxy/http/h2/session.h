@@ -82,6 +82,7 @@ class Session : private io::Task {
   size_t excess_bytes_ = 0;
   bool greeted_ = false;
   bool sent_data_ = false;
+  bool sent_goaway_ = false;
   bool any_congested_ = false;
   bool closed_ = false;
 };

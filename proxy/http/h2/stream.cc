@@ -14,9 +14,10 @@ void Fields::Add(std::string_view name, std::string_view value, bool sensitive) 
   fields_.push_back({bytes(name), bytes(value), name.size(), value.size(), flags});
 }
 
-void Fields::Add(const http::Headers& headers) {
+void Fields::Add(const http::Headers& headers, bool all_sensitive) {
   for (const http::Header& header : headers) {
-    if (!http::IsPerHop(header.field)) Add(header.name, header.value, header.sensitive);
+    if (http::IsPerHop(header.field)) continue;
+    Add(header.name, header.value, header.sensitive || all_sensitive);
   }
 }
 
@@ -51,7 +52,8 @@ void Stream::SendBody(std::string_view data, bool end) {
 void Stream::SendTrailers(const http::Headers& trailers) {
   for (const http::Header& header : trailers) {
     if (!http::IsPerHop(header.field)) {
-      trailers_.push_back({std::string(header.name), std::string(header.value), header.sensitive});
+      trailers_.push_back({std::string(header.name), std::string(header.value),
+                           header.sensitive || all_sensitive_});
     }
   }
   SendBody({}, /*end=*/true);
@@ -130,6 +132,8 @@ void Stream::Reject(uint32_t code) {
 }
 
 void Stream::Reset(uint32_t code, http::Cause cause) {
+  // If a request's head is still queued, nghttp2 drops that instead, though its manual does not say
+  // so. The documented way, to cancel in before_frame_send, comes after HPACK has seen the fields.
   nghttp2_submit_rst_stream(session_.get(), NGHTTP2_FLAG_NONE, id_, code);
   session_.FlushSoon();
   if (receiver_ != nullptr) std::exchange(receiver_, nullptr)->OnReset(cause);

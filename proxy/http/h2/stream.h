@@ -19,7 +19,7 @@ namespace cuttle::h2 {
 class Fields {
  public:
   void Add(std::string_view name, std::string_view value, bool sensitive = false);
-  void Add(const http::Headers& headers);
+  void Add(const http::Headers& headers, bool all_sensitive = false);
   // Does nothing for an unknown length. At most once.
   void AddLength(int64_t length);
 
@@ -36,6 +36,7 @@ struct Block {
   std::unique_ptr<http::Request> request;  // For any kind of block, its fields and their memory.
   int32_t stream_id = 0;
   int status = 0;
+  std::string_view scheme;
   size_t bytes = 0;
   bool too_large = false;
   bool malformed = false;
@@ -74,6 +75,8 @@ class Stream : public http::Stream,
   // How much of a response's body is still to come. nghttp2 counts a request's.
   int64_t owed_ = http::kUnknownLength;
   bool has_head_ = false;
+  // Keeps all that it sends out of HPACK's table.
+  bool all_sensitive_ = false;
 
  private:
   friend class Session;
