@@ -36,6 +36,7 @@ class Session final : public io::Cipher {
 
   static bio_st* NewBio(Session* session);
   State Failure(int result);
+  bool Write(std::string_view plain);
 
   ssl_st* const ssl_;
   const std::shared_ptr<const void> context_;
@@ -45,6 +46,8 @@ class Session final : public io::Cipher {
   bool reading_ = false;
   // Sent ahead of the next output.
   io::Buffer tickets_;
+  // Plain text that the library cannot take until more has been received.
+  io::Buffer held_;
 
   bool needs_http2_ = false;
   bool established_ = false;
