@@ -35,7 +35,9 @@ Chain ReadCertificates(std::string_view pem) {
   while (X509* const next = PEM_read_bio_X509(input.get(), nullptr, auth::NoPassword, nullptr)) {
     sk_X509_push(chain.get(), next);
   }
-  const bool at_end = ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE;
+  const auto error = ERR_peek_last_error();
+  const bool at_end =
+      ERR_GET_LIB(error) == ERR_LIB_PEM && ERR_GET_REASON(error) == PEM_R_NO_START_LINE;
   return at_end && sk_X509_num(chain.get()) > 0 ? std::move(chain) : nullptr;
 }
 

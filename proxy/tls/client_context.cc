@@ -43,6 +43,8 @@ absl::StatusOr<Owned<X509_STORE>> StoreFor(const std::vector<std::string_view>& 
 
 bool IsFor(X509* certificate, const std::string& name) {
   if (io::Address::ParseIp(name)) return X509_check_ip_asc(certificate, name.c_str(), 0) == 1;
+  // To OpenSSL that would mean any name below it.
+  if (name.starts_with('.')) return false;
   constexpr unsigned kFlags =
       X509_CHECK_FLAG_NEVER_CHECK_SUBJECT | X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS;
   return X509_check_host(certificate, name.data(), name.size(), kFlags, nullptr) == 1;
@@ -52,7 +54,7 @@ bool IsFor(X509* certificate, const std::string& name) {
 
 struct ClientContext::Verifier {
   static int Verify(X509_STORE_CTX* chain, void* data) {
-    if (X509_verify_cert(chain) != 1) return 0;
+    if (!VerifyChain(chain)) return 0;
     const auto& self = *static_cast<const Verifier*>(data);
     X509* const leaf = X509_STORE_CTX_get0_cert(chain);
     const std::vector<std::string> uris = AlternativeNames(leaf, GEN_URI);

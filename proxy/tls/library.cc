@@ -2,6 +2,9 @@
 
 #include <openssl/sha.h>
 
+#include <algorithm>
+#include <array>
+
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
 
@@ -26,6 +29,29 @@ Owned<BIO> ReadFrom(std::string_view pem) {
 // The default would ask on the terminal.
 int NoPassword(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; }
 
+#ifdef OPENSSL_IS_BORINGSSL
+// What a peer may sign with. The default lacks P-521 and Ed25519, and has SHA-1.
+constexpr auto kPeerSignatures = std::to_array<uint16_t>(
+    {SSL_SIGN_ECDSA_SECP256R1_SHA256, SSL_SIGN_ECDSA_SECP384R1_SHA384,
+     SSL_SIGN_ECDSA_SECP521R1_SHA512, SSL_SIGN_ED25519, SSL_SIGN_RSA_PSS_RSAE_SHA256,
+     SSL_SIGN_RSA_PSS_RSAE_SHA384, SSL_SIGN_RSA_PSS_RSAE_SHA512, SSL_SIGN_RSA_PKCS1_SHA256,
+     SSL_SIGN_RSA_PKCS1_SHA384, SSL_SIGN_RSA_PKCS1_SHA512});
+
+// OpenSSL's security level 2, which BoringSSL does not have. Nothing rests on an anchor's
+// signature, and each curve that BoringSSL knows is large enough.
+bool IsWeak(X509* certificate, bool anchor) {
+  const Owned<EVP_PKEY> key(X509_get_pubkey(certificate));
+  if (!key) return true;
+  const int type = EVP_PKEY_id(key.get());
+  if (type != EVP_PKEY_EC && type != EVP_PKEY_ED25519 && EVP_PKEY_bits(key.get()) < 2048) {
+    return true;
+  }
+  int digest = NID_undef;
+  OBJ_find_sigid_algs(X509_get_signature_nid(certificate), &digest, nullptr);
+  return !anchor && (digest == NID_sha1 || digest == NID_md5 || digest == NID_md4);
+}
+#endif
+
 }  // namespace
 
 absl::Status LibraryError(std::string_view what) {
@@ -43,7 +69,12 @@ absl::StatusOr<Owned<SSL_CTX>> NewContext() {
   }
   SSL_CTX_set_mode(context.get(), SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
   SSL_CTX_set_options(context.get(), SSL_OP_CIPHER_SERVER_PREFERENCE);
-#ifndef OPENSSL_IS_BORINGSSL  // Where these are the defaults.
+#ifdef OPENSSL_IS_BORINGSSL
+  if (SSL_CTX_set_verify_algorithm_prefs(context.get(), kPeerSignatures.data(),
+                                         kPeerSignatures.size()) != 1) {
+    return LibraryError("cannot set up TLS");
+  }
+#else  // In BoringSSL these are the defaults.
   // OpenSSL would prefer AES-256, whose SHA-384 makes a handshake dearer.
   SSL_CTX_set_ciphersuites(
       context.get(), "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256");
@@ -59,7 +90,8 @@ absl::StatusOr<std::vector<Owned<X509>>> ReadCertificates(std::string_view pem) 
   while (X509* const certificate = PEM_read_bio_X509(input.get(), nullptr, NoPassword, nullptr)) {
     certificates.emplace_back(certificate);
   }
-  if (ERR_GET_REASON(ERR_peek_last_error()) != PEM_R_NO_START_LINE) {
+  if (const auto error = ERR_peek_last_error();
+      ERR_GET_LIB(error) != ERR_LIB_PEM || ERR_GET_REASON(error) != PEM_R_NO_START_LINE) {
     return LibraryError(absl::StrCat("certificate ", certificates.size() + 1, " is malformed"));
   }
   ERR_clear_error();
@@ -102,6 +134,25 @@ absl::StatusOr<Owned<X509_STORE>> NewStore(const std::vector<std::string_view>& 
     }
   }
   return store;
+}
+
+bool VerifyChain(X509_STORE_CTX* check) {
+#ifdef OPENSSL_IS_BORINGSSL
+  if (X509_verify_cert(check) != 1) return false;
+  auto* const chain = X509_STORE_CTX_get0_chain(check);
+  for (size_t i = 0, size = sk_X509_num(chain); i < size; ++i) {
+    if (IsWeak(sk_X509_value(chain, i), i + 1 == size)) {
+      X509_STORE_CTX_set_error(check, X509_V_ERR_CERT_REJECTED);
+      return false;
+    }
+  }
+  return true;
+#else
+  // Outside a handshake, the default is to accept any key and any digest.
+  X509_VERIFY_PARAM* const rules = X509_STORE_CTX_get0_param(check);
+  X509_VERIFY_PARAM_set_auth_level(rules, std::max(X509_VERIFY_PARAM_get_auth_level(rules), 2));
+  return X509_verify_cert(check) == 1;
+#endif
 }
 
 std::vector<std::string> AlternativeNames(X509* certificate, int type) {

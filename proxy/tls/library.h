@@ -45,6 +45,9 @@ absl::Status UseKeyPair(SSL_CTX* context, std::string_view chain_pem, std::strin
 // Every certificate of every bundle is an anchor, be it a root or not.
 absl::StatusOr<Owned<X509_STORE>> NewStore(const std::vector<std::string_view>& bundles);
 
+// X509_verify_cert, which also refuses SHA-1 signatures and RSA keys below 2048 bits.
+bool VerifyChain(X509_STORE_CTX* check);
+
 // The subject's alternative names of one type: GEN_DNS or GEN_URI.
 std::vector<std::string> AlternativeNames(X509* certificate, int type);
 

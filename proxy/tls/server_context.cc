@@ -28,6 +28,8 @@ int SelectHttpVersion(SSL* /*ssl*/, const uint8_t** selected, uint8_t* selected_
 // RFC 6066, section 3: a server that goes by the name says so in its hello.
 int AcknowledgeName(SSL* /*ssl*/, int* /*alert*/, void* /*data*/) { return SSL_TLSEXT_ERR_OK; }
 
+int VerifyClient(X509_STORE_CTX* chain, void* /*data*/) { return VerifyChain(chain) ? 1 : 0; }
+
 int AcceptAnyCertificate(int /*valid*/, X509_STORE_CTX* /*chain*/) {
   // A bad signature leaves errors behind, and the next wait for input would pass for a failure.
   ERR_clear_error();
@@ -132,6 +134,7 @@ absl::StatusOr<std::shared_ptr<const ServerContext>> ServerContext::Create(const
     SSL_CTX_set_cert_store(context, store->get());
     if (required) {
       SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
+      SSL_CTX_set_cert_verify_callback(context, VerifyClient, nullptr);
     } else if (options.client_auth == ClientAuth::kOptional) {
       SSL_CTX_set_verify(context, SSL_VERIFY_PEER, AcceptAnyCertificate);
     }
@@ -169,8 +172,7 @@ bool ServerContext::Admits(Session& session) const {
       leaf &&
       X509_STORE_CTX_init(check.get(), SSL_CTX_get_cert_store(certificates_[0].context.get()),
                           leaf.get(), SSL_get_peer_cert_chain(session.ssl_)) == 1 &&
-      X509_STORE_CTX_set_default(check.get(), "ssl_client") == 1 &&
-      X509_verify_cert(check.get()) == 1;
+      X509_STORE_CTX_set_default(check.get(), "ssl_client") == 1 && VerifyChain(check.get());
   ERR_clear_error();
   if (valid) session.checked_against_ = required_cas_;
   return valid;
