@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/escaping.h"
@@ -230,6 +231,11 @@ bool Key::Verifies(const Algorithm& algorithm, std::string_view text,
            size == signature.size() && CRYPTO_memcmp(mac.data(), signature.data(), size) == 0;
   }
 
+  // With PSS, OpenSSL would let a leading zero be left out, which gives a token a second spelling.
+  if (type_ == KeyType::kRsa &&
+      std::cmp_not_equal(signature.size(), EVP_PKEY_get_size(public_.get()))) {
+    return false;
+  }
   std::string der;
   if (const Curve* const curve = Row(kCurves, type_, &Curve::type)) {
     signature = der = ToDer(signature, curve->bytes);
