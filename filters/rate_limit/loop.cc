@@ -2,11 +2,13 @@
 
 #include <ares.h>
 #include <event2/event.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -39,6 +41,17 @@ std::vector<Address> Addresses(const ares_addrinfo& info) {
   return addresses;
 }
 
+// event_base_new opens an epoll descriptor and a pipe, and ends the process if it cannot have the
+// pipe. Another thread may still take them first.
+bool HasRoomForBase(int open_fd) {
+  std::array<int, 3> copies = {};
+  for (int& copy : copies) copy = fcntl(open_fd, F_DUPFD_CLOEXEC, 0);
+  for (const int copy : copies) {
+    if (copy >= 0) close(copy);
+  }
+  return std::ranges::min(copies) >= 0;
+}
+
 // On the resolver's thread, or inside a call of it.
 void OnLookup(void* argument, int status, int /*timeouts*/, ares_addrinfo* info) {
   const std::unique_ptr<Lookup> lookup(static_cast<Lookup*>(argument));
@@ -69,7 +82,7 @@ absl::StatusOr<std::shared_ptr<Loop>> Loop::Shared() {
 absl::Status Loop::Start() {
   wake_fd_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   if (wake_fd_ < 0) return absl::ErrnoToStatus(errno, "eventfd");
-  base_ = event_base_new();
+  if (HasRoomForBase(wake_fd_)) base_ = event_base_new();
   if (base_ == nullptr) return absl::ResourceExhaustedError("cannot make an event loop");
 
   ares_options options = {};
