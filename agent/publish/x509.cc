@@ -3,8 +3,11 @@
 #include <utility>
 
 #include "absl/log/check.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "common/text.h"
+#include "openssl/err.h"
 #include "openssl/pem.h"
 #include "openssl/x509v3.h"
 
@@ -27,6 +30,16 @@ Owned<BIO> Reader(const std::string& pem) {
   BIO_write(bio.get(), text.data(), static_cast<int>(text.size()));
   BIO_set_mem_eof_return(bio.get(), 0);
   return bio;
+}
+
+// The library takes a block whose first line is damaged for a comment, so last lines are counted.
+size_t CountCertificates(const std::string& pem) {
+  const std::string text = NormalizeText(pem);
+  size_t count = 0;
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    if (absl::StripAsciiWhitespace(line) == "-----END CERTIFICATE-----") ++count;
+  }
+  return count;
 }
 
 std::string Contents(BIO* bio) {
@@ -53,9 +66,14 @@ void AddExtension(X509* certificate, X509* issuer, int nid, const char* value) {
 Certificates ReadCertificates(const std::string& pem) {
   Certificates certificates;
   const Owned<BIO> bio = Reader(pem);
+  ERR_clear_error();
   while (X509* certificate = PEM_read_bio_X509(bio.get(), nullptr, NoPassphrase, nullptr)) {
     certificates.emplace_back(certificate);
   }
+  const auto error = ERR_peek_last_error();
+  const bool at_end =
+      ERR_GET_LIB(error) == ERR_LIB_PEM && ERR_GET_REASON(error) == PEM_R_NO_START_LINE;
+  if (!at_end || certificates.size() < CountCertificates(pem)) certificates.clear();
   return certificates;
 }
 

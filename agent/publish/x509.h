@@ -34,8 +34,9 @@ struct Profile {
 inline constexpr absl::Duration kLeafLife = absl::Hours(24 * 365);
 inline constexpr Profile kCa = {"Cuttle discovery CA", absl::Hours(24 * 3650)};
 
-// Empty or null if the PEM text holds none. A key must not be encrypted.
+// Empty if the PEM text holds none or any is damaged, so that no part passes for the whole.
 Certificates ReadCertificates(const std::string& pem);
+// Null if the PEM text holds none, or an encrypted one.
 Owned<EVP_PKEY> ReadKey(const std::string& pem);
 
 std::string ToPem(const Certificates& certificates);
