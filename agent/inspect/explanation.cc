@@ -12,6 +12,7 @@
 #include "agent/inspect/answers.h"
 #include "agent/inspect/attempts.h"
 #include "agent/inspect/candidates.h"
+#include "agent/inspect/problems.h"
 #include "agent/inspect/redact.h"
 #include "agent/inspect/values.h"
 #include "agent/inspect/words.h"
@@ -77,7 +78,7 @@ class Explainer {
             NotConnected(absl::StrCat("No proxy can serve the listener: ", *failure, "."));
       }
     }
-    AddProblems();
+    AddProblems(scene_, question_.port, slice_, out_);
     return std::move(out_);
   }
 
@@ -341,53 +342,6 @@ class Explainer {
           absl::StrCat(name, ": ", is_set(name) || IsSensitive(name) ? kRedacted : value));
     }
     return request;
-  }
-
-  // Whether it asks for a listener on the URL's port.
-  [[nodiscard]] bool WantsPort(const Subject& subject) const {
-    if (subject.object == nullptr) return false;
-    const auto has_port = [this](const auto* spec) {
-      return spec != nullptr &&
-             std::ranges::count(spec->listeners, question_.port, &model::Listener::port) > 0;
-    };
-    return has_port(subject.object->if_is<model::Gateway>()) ||
-           has_port(subject.object->if_is<model::ListenerSet>());
-  }
-
-  void AddProblems() {
-    const v1::ListenerSummary& listener = out_.listener();
-    std::set<std::string> involved = {NameOf(listener.source()), NameOf(out_.winner().route())};
-    for (const auto& filter : out_.filters()) involved.insert(NameOf(filter.source()));
-    for (const auto& value : out_.values()) involved.insert(NameOf(value.source()));
-    for (const auto& share : out_.backends()) involved.insert(NameOf(share.backend().source()));
-    // A route that a policy breaks names it, and only the policy's status says what is wrong.
-    std::string blame;
-    if (const Subject* winner = scene_.FindSubject(out_.winner().route())) {
-      for (const v1::Problem& problem : scene_.ProblemsOf(*winner)) blame += problem.message();
-    }
-    for (const SubjectPtr& subject : scene_.subjects()) {
-      const std::string name = NameOf(SourceOf(subject->status.key));
-      const bool policy =
-          !subject->status.parents.empty() && !model::IsRoute(subject->status.key.kind);
-      if (!involved.contains(name) && !(policy && absl::StrContains(blame, name + " ")) &&
-          !(trace_.listener == nullptr && WantsPort(*subject))) {
-        continue;
-      }
-      for (v1::Problem& problem : scene_.ProblemsOf(*subject)) {
-        const bool other_listener = trace_.listener != nullptr &&
-                                    problem.scope().starts_with("listener ") &&
-                                    problem.scope() != "listener " + listener.name();
-        if (!other_listener) *out_.add_problems() = std::move(problem);
-      }
-    }
-    for (const v1::Problem& problem : scene_.published().input_problems)
-      *out_.add_problems() = problem;
-    // A proxy's failures that bear on the request are in the result, or in the route's status.
-    for (v1::Problem& problem : scene_.ProxyProblems(&slice_)) {
-      if (problem.reason() != "ResourceFailed" && problem.reason() != "Degraded") {
-        *out_.add_problems() = std::move(problem);
-      }
-    }
   }
 
   const Scene& scene_;

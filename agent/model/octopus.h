@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <map>
@@ -33,12 +34,16 @@ struct Cors {
   int max_age = 0;
 };
 
+// Those of a route that names none.
+inline constexpr std::array kDefaultMethods = {"GET",    "POST", "PUT",    "PATCH",
+                                               "DELETE", "HEAD", "OPTIONS"};
+
 // One path pattern, and what is done with its requests.
 struct PathRoute {
   bool operator==(const PathRoute&) const = default;
 
   std::string path;
-  // Empty: GET, POST, PUT, PATCH, DELETE, HEAD and OPTIONS.
+  // Empty: kDefaultMethods.
   std::vector<std::string> methods;
   int32_t priority = 0;
 

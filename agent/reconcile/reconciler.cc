@@ -70,6 +70,8 @@ class Reconciler::Loop {
   explicit Loop(Options options)
       : options_(std::move(options)),
         state_(options_.translation, options_.cluster),
+        awaiting_files_(options_.files),
+        awaiting_cluster_(options_.cluster),
         inbox_{.config = std::move(options_.config)},
         thread_([this] { Run(); }) {}
 
@@ -106,7 +108,7 @@ class Reconciler::Loop {
       const Clock::time_point began = Clock::now();
       const Clock::time_point arrived = inbox.arrived.value_or(began);
       Apply(std::move(inbox));
-      if (options_.files || options_.cluster) continue;
+      if (awaiting_files_ || awaiting_cluster_) continue;
       Reconcile(arrived, began);
       if (published_ && churn_ >= kChurnBeforeTrim) {
         ReleaseFreeMemory();
@@ -130,8 +132,8 @@ class Reconciler::Loop {
     if (inbox.config) state_.SetConfig(inbox.config);
     for (auto& [proxy, ack] : inbox.acks) state_.SetAck(proxy, std::move(ack));
     for (auto& [proxy, report] : inbox.troubles) state_.SetFilterTroubles(proxy, std::move(report));
-    if (inbox.files_synced) options_.files = false;
-    if (inbox.cluster_synced) options_.cluster = false;
+    if (inbox.files_synced) awaiting_files_ = false;
+    if (inbox.cluster_synced) awaiting_cluster_ = false;
   }
 
   void Ask(store::ReferenceChanges references) const {
@@ -194,9 +196,11 @@ class Reconciler::Loop {
     }
   }
 
-  // These belong to the thread. `files` and `cluster` are cleared as each origin syncs.
+  // These belong to the thread.
   Options options_;
   store::State state_;
+  bool awaiting_files_;
+  bool awaiting_cluster_;
   bool translated_ = false;
   bool published_ = false;
   size_t churn_ = 0;

@@ -27,7 +27,7 @@ class Reconciler final : public source::EventSink {
  public:
   struct Options {
     translate::Options translation;
-    // The origins to wait for: nothing is reported until each has synced.
+    // The origins that objects come from. Nothing is reported until each has synced.
     bool files = false;
     bool cluster = false;
     // Null: the defaults.

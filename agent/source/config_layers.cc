@@ -13,6 +13,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "agent/model/octopus.h"
 #include "agent/source/toml.h"
 #include "re2/re2.h"
 
@@ -140,7 +141,7 @@ void MergeByName(Node& base, Node later) {
 std::set<std::string> MethodsOf(const Node& route) {
   std::set<std::string> methods;
   for (const Node& method : route["methods"].children) methods.insert(method.text);
-  if (methods.empty()) return {"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"};
+  if (methods.empty()) return {model::kDefaultMethods.begin(), model::kDefaultMethods.end()};
   return methods;
 }
 

@@ -17,11 +17,11 @@ void TranslateTls(const PlannedListener& plan, Output& output, v1::ListenerTls& 
   tls.set_min_version(plan.min_version);
 }
 
-}  // namespace
-
 std::string ListenerName(const model::ObjectKey& owner, std::string_view listener) {
   return absl::StrCat(model::InfoOf(owner.kind).name, "/", owner.Path(), "/", listener);
 }
+
+}  // namespace
 
 GroupResult TranslateGroup(const ListenerGroup& group, const Merged& merged,
                            const Options& options) {

@@ -17,7 +17,7 @@ struct ParentListener {
   // The Gateway or the ListenerSet that has it.
   model::ObjectKey owner;
   std::string name;
-  // See ListenerName.
+  // The name of its resource: "Gateway/infra/edge/https".
   std::string resource;
   // Whether that resource is in the snapshot. Routes attach and are counted either way.
   bool published = false;
@@ -62,9 +62,6 @@ struct ListenerState {
   // The proxy's words for a failure.
   std::string message;
 };
-
-// The name of a listener's resource: "Gateway/infra/edge/https".
-std::string ListenerName(const model::ObjectKey& owner, std::string_view listener);
 
 GroupResult TranslateGroup(const ListenerGroup& group, const Merged& merged,
                            const Options& options);

@@ -20,7 +20,7 @@ namespace {
 constexpr std::string_view kEffect = "its requests get 500";
 
 std::vector<std::string> MethodsOf(const model::PathRoute& route) {
-  if (route.methods.empty()) return {"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"};
+  if (route.methods.empty()) return {model::kDefaultMethods.begin(), model::kDefaultMethods.end()};
   return route.methods;
 }
 
