@@ -138,6 +138,8 @@ class Explainer {
       summary = trace_.listener == nullptr ? unknown_host : "No route of the listener fits.";
     } else if (cause == "misdirected") {
       summary = "The Host is not one that a handshake for the URL's name may be used for.";
+    } else if (cause == "loop_detected") {
+      summary = "Its Via says that it has been through Cuttle too often.";
     } else if (cause == "bad_path") {
       summary = "The path is malformed, or has an escaped slash that the listener rejects.";
     } else if (cause == "failed_rule") {

@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 #include "agent/model/document.h"
 
 namespace cuttle::inspect {
@@ -116,7 +116,7 @@ std::string RedactConfig(const std::string& json) {
   if (json.empty()) return json;
   absl::StatusOr<Node> config = model::ParseJson(json);
   if (!config.ok()) return std::string(kRedacted);
-  return RedactNode(*config, /*secret=*/false) ? kube::ToJson(*config) : json;
+  return RedactNode(*config, /*secret=*/false) ? model::ToJson(*config) : json;
 }
 
 void Redact(v1::Resource& resource) {

@@ -10,7 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/time.h"
 #include "agent/inspect/redact.h"
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 #include "agent/model/document.h"
 #include "filters/common/ip.h"
 
@@ -203,7 +203,7 @@ v1::Explanation::Filter Describe(const v1::Filter& filter) {
         provenance = &one;
       }
     }
-    Add(member.key, member.type == model::Node::Type::kString ? member.text : kube::ToJson(member),
+    Add(member.key, member.type == model::Node::Type::kString ? member.text : model::ToJson(member),
         provenance, filter.source(), *described.mutable_values());
   }
   return described;

@@ -12,7 +12,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "agent/kube/connection.h"
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 #include "agent/model/document.h"
 #include "common/file.h"
 
@@ -120,24 +120,26 @@ absl::Status ReadCluster(const Entry& cluster, Config& config) {
 
 // What a plugin finds in $KUBERNETES_EXEC_INFO.
 std::string ExecInfo(const Node& exec, const Entry& cluster, const Config& config) {
-  Node spec = Map({{"interactive", {.type = Node::Type::kBool, .text = "false"}}});
+  Node spec = model::Map({{"interactive", {.type = Node::Type::kBool, .text = "false"}}});
   if (exec["provideClusterInfo"].is_true()) {
-    Node info = Map({{"server", String(config.server)}});
+    Node info = model::Map({{"server", model::String(config.server)}});
     for (const char* field : {"tls-server-name", "insecure-skip-tls-verify", "proxy-url"}) {
-      if (const Node* value = cluster.body.Find(field)) Set(info, field, *value);
+      if (const Node* value = cluster.body.Find(field)) model::Set(info, field, *value);
     }
     const std::string ca =
         config.ca.file.empty() ? config.ca.data : ReadFile(config.ca.file).value_or("");
-    if (!ca.empty()) Set(info, "certificate-authority-data", String(absl::Base64Escape(ca)));
+    if (!ca.empty())
+      model::Set(info, "certificate-authority-data", model::String(absl::Base64Escape(ca)));
     for (const Node& extension : cluster.body["extensions"].children) {
       if (extension["name"].text == "client.authentication.k8s.io/exec") {
-        Set(info, "config", extension["extension"]);
+        model::Set(info, "config", extension["extension"]);
       }
     }
-    Set(spec, "cluster", std::move(info));
+    model::Set(spec, "cluster", std::move(info));
   }
-  return ToJson(Map(
-      {{"apiVersion", exec["apiVersion"]}, {"kind", String("ExecCredential")}, {"spec", spec}}));
+  return model::ToJson(model::Map({{"apiVersion", exec["apiVersion"]},
+                                   {"kind", model::String("ExecCredential")},
+                                   {"spec", spec}}));
 }
 
 absl::Status ReadExec(const Entry& user, const Entry& cluster, Config& config) {

@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 #include "common/backoff.h"
 
 namespace cuttle::kube {
@@ -38,7 +38,7 @@ std::string NewIdentity() {
 }
 
 Node MicroTime() {
-  return String(absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", absl::Now(), absl::UTCTimeZone()));
+  return model::String(absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", absl::Now(), absl::UTCTimeZone()));
 }
 
 }  // namespace
@@ -90,9 +90,9 @@ absl::Status Elector::Stand(Connection& connection) {
   absl::StatusOr<Node> lease = connection.Call({.path = Path(), .timeout = kRequestTimeout});
   const bool exists = lease.ok();
   if (absl::IsNotFound(lease.status())) {
-    lease = Map({{"apiVersion", String(kApiVersion)},
-                 {"kind", String("Lease")},
-                 {"metadata", Map({{"name", String(name_)}})}});
+    lease = model::Map({{"apiVersion", model::String(kApiVersion)},
+                        {"kind", model::String("Lease")},
+                        {"metadata", model::Map({{"name", model::String(name_)}})}});
   }
   if (!lease.ok()) return lease.status();
 
@@ -108,23 +108,24 @@ absl::Status Elector::Stand(Connection& connection) {
   if (!ours) {
     leading_until_ = Clock::time_point();
     if (!available) return absl::OkStatus();
-    Set(spec, "holderIdentity", String(identity_));
-    Set(spec, "acquireTime", MicroTime());
-    Set(spec, "leaseTransitions", Integer(exists ? spec["leaseTransitions"].integer() + 1 : 0));
+    model::Set(spec, "holderIdentity", model::String(identity_));
+    model::Set(spec, "acquireTime", MicroTime());
+    model::Set(spec, "leaseTransitions",
+               model::Integer(exists ? spec["leaseTransitions"].integer() + 1 : 0));
   }
-  Set(spec, "leaseDurationSeconds", Integer(kLeaseDuration.count()));
-  Set(spec, "renewTime", MicroTime());
+  model::Set(spec, "leaseDurationSeconds", model::Integer(kLeaseDuration.count()));
+  model::Set(spec, "renewTime", MicroTime());
   if (annotations[kAddressAnnotation].text != address_) {
-    Set(annotations, kAddressAnnotation, String(address_));
-    Set(metadata, "annotations", std::move(annotations));
-    Set(*lease, "metadata", std::move(metadata));
+    model::Set(annotations, kAddressAnnotation, model::String(address_));
+    model::Set(metadata, "annotations", std::move(annotations));
+    model::Set(*lease, "metadata", std::move(metadata));
   }
-  Set(*lease, "spec", std::move(spec));
+  model::Set(*lease, "spec", std::move(spec));
 
   // The resource version in the document makes this fail if another wrote first.
   const absl::StatusOr<Node> written = connection.Call({.method = exists ? "PUT" : "POST",
                                                         .path = exists ? Path() : Collection(),
-                                                        .body = ToJson(*lease),
+                                                        .body = model::ToJson(*lease),
                                                         .timeout = kRequestTimeout});
   if (written.ok()) leading_until_ = began + kTerm;
   return written.status();
@@ -133,7 +134,7 @@ absl::Status Elector::Stand(Connection& connection) {
 bool Elector::IsVacant(const Node& lease) {
   const Node& spec = lease["spec"];
   if (spec["holderIdentity"].text.empty()) return true;
-  if (std::string term = ToJson(spec); term != observed_) {
+  if (std::string term = model::ToJson(spec); term != observed_) {
     observed_ = std::move(term);
     observed_at_ = Clock::now();
   }
@@ -145,10 +146,12 @@ void Elector::Resign() {
   absl::StatusOr<Node> lease = connection.Call({.path = Path(), .timeout = kResignTimeout});
   if (lease.ok() && (*lease)["spec"]["holderIdentity"].text == identity_) {
     Node spec = (*lease)["spec"];
-    Set(spec, "holderIdentity", String(""));
-    Set(*lease, "spec", std::move(spec));
-    lease = connection.Call(
-        {.method = "PUT", .path = Path(), .body = ToJson(*lease), .timeout = kResignTimeout});
+    model::Set(spec, "holderIdentity", model::String(""));
+    model::Set(*lease, "spec", std::move(spec));
+    lease = connection.Call({.method = "PUT",
+                             .path = Path(),
+                             .body = model::ToJson(*lease),
+                             .timeout = kResignTimeout});
   }
   LOG_IF(WARNING, !lease.ok()) << "cannot give up the Lease, so the next leader must wait for it: "
                                << lease.status().message();

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
@@ -15,14 +15,14 @@ using ::testing::ElementsAre;
 // The items and then the rest, or "fault".
 std::vector<std::string> Read(std::string_view text, size_t piece_size) {
   std::vector<std::string> parts;
-  const auto add = [&](const model::Node& node) { parts.push_back(ToJson(node)); };
+  const auto add = [&](const model::Node& node) { parts.push_back(model::ToJson(node)); };
   ListReader reader(add);
   bool ok = true;
   for (size_t at = 0; ok && at < text.size(); at += piece_size) {
     ok = reader.Add(text.substr(at, piece_size)).ok();
   }
   const absl::StatusOr<model::Node> rest = reader.Finish();
-  parts.push_back(ok && rest.ok() ? ToJson(*rest) : "fault");
+  parts.push_back(ok && rest.ok() ? model::ToJson(*rest) : "fault");
   return parts;
 }
 

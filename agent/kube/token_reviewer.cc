@@ -6,7 +6,7 @@
 #include "absl/log/log.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 
 namespace cuttle::kube {
 namespace {
@@ -64,13 +64,14 @@ void TokenReviewer::Run(const std::stop_token& stop) {
 absl::StatusOr<std::string> TokenReviewer::Ask(const std::string& token,
                                                Connection& connection) const {
   const Node review =
-      Map({{"apiVersion", String(kApiVersion)},
-           {"kind", String("TokenReview")},
-           {"spec", Map({{"token", String(token)}, {"audiences", List({String(audience_)})}})}});
+      model::Map({{"apiVersion", model::String(kApiVersion)},
+                  {"kind", model::String("TokenReview")},
+                  {"spec", model::Map({{"token", model::String(token)},
+                                       {"audiences", model::List({model::String(audience_)})}})}});
   const absl::StatusOr<Node> answer =
       connection.Call({.method = "POST",
                        .path = CollectionPath(kApiVersion, "", "tokenreviews"),
-                       .body = ToJson(review),
+                       .body = model::ToJson(review),
                        .timeout = kRequestTimeout});
   if (!answer.ok()) {
     LOG_EVERY_N_SEC(WARNING, 30) << "cannot review tokens: " << answer.status().message();

@@ -178,7 +178,7 @@ void SetKeyPrefix(std::string_view name, Node& config) {
   if (store == config.children.end() || store->type != Node::Type::kMap) return;
   // The end of a name is its most specific part.
   const std::string_view tail = name.substr(name.size() - std::min(name.size(), kMaxPrefix - 7));
-  kube::Set(*store, "keyPrefix", kube::String(absl::StrCat("cuttle:", tail)));
+  model::Set(*store, "keyPrefix", model::String(absl::StrCat("cuttle:", tail)));
 }
 
 }  // namespace
@@ -256,12 +256,12 @@ v1::Filter FilterOf(const Merged& setting, Node config, std::string_view name) {
   if (filter.id().empty()) {
     filter.set_id(config["id"].text);
     if (!config["timeout"].is_null()) SetTime(config["timeout"], *filter.mutable_pause_timeout());
-    config = config["config"].is_null() ? kube::Map({}) : Node(config["config"]);
+    config = config["config"].is_null() ? model::Map({}) : Node(config["config"]);
   } else if (const model::Duration timeout = LongestTimeout(config); timeout > 9s) {
     SetDuration(timeout + 1s, *filter.mutable_pause_timeout());
   }
   if (filter.id() == "rate_limit") SetKeyPrefix(name, config);
-  filter.set_config(kube::ToJson(config));
+  filter.set_config(model::ToJson(config));
 
   model::StringMap credentials;
   for (const Merged::Part& part : setting.parts) {

@@ -13,10 +13,10 @@ namespace cuttle::policy {
 namespace {
 
 using namespace std::chrono_literals;
-using kube::Integer;
-using kube::Map;
-using kube::String;
+using model::Integer;
+using model::Map;
 using model::Node;
+using model::String;
 
 Node ErrorFormat(const model::AuthConfig& auth) {
   return String(auth.text_errors ? "text" : "json");
@@ -27,7 +27,7 @@ class Draft {
  public:
   explicit Draft(std::string_view id) { filter_.set_id(id); }
 
-  void Set(std::string_view key, Node value) { kube::Set(config_, key, std::move(value)); }
+  void Set(std::string_view key, Node value) { model::Set(config_, key, std::move(value)); }
   // These two leave out what is empty.
   void Set(std::string_view key, const std::string& text) {
     if (!text.empty()) Set(key, String(text));
@@ -54,7 +54,7 @@ class Draft {
   }
 
   v1::Filter Finish() && {
-    filter_.set_config(kube::ToJson(config_));
+    filter_.set_config(model::ToJson(config_));
     return std::move(filter_);
   }
 
@@ -98,14 +98,14 @@ struct ProviderKeys {
     Draft draft("api_key");
     draft.Set("header", provider.header);
     draft.Set("queryParameter", provider.query_parameter);
-    Node keys = kube::List({});
+    Node keys = model::List({});
     for (const model::ApiKeyProvider::Key& key : provider.keys) {
       Node entry =
           Map({{"name", String(key.name)},
                {"keyCredential", draft.Credential(absl::StrCat(keys.children.size()), key.key)},
                {"scopes", Strings(key.scopes)}});
       if (key.requests_per_minute) {
-        kube::Set(entry, "requestsPerMinute", Integer(*key.requests_per_minute));
+        model::Set(entry, "requestsPerMinute", Integer(*key.requests_per_minute));
       }
       keys.children.push_back(std::move(entry));
     }
@@ -135,7 +135,7 @@ struct ProviderKeys {
     }
     Node roles = Map({});
     for (const auto& [pattern, names] : provider.roles_by_common_name) {
-      kube::Set(roles, pattern, Strings(names));
+      model::Set(roles, pattern, Strings(names));
     }
     draft.Set("roles", std::move(roles));
     return draft;
@@ -152,13 +152,13 @@ struct ProviderKeys {
     draft.Set("token", Token(provider.bearer));
     Node claims = Map(
         {{"subject", String(provider.subject_field)}, {"scopes", String(provider.scope_field)}});
-    if (!provider.roles_field.empty()) kube::Set(claims, "roles", String(provider.roles_field));
+    if (!provider.roles_field.empty()) model::Set(claims, "roles", String(provider.roles_field));
     draft.Set("claims", std::move(claims));
     if (!provider.base_domain.empty()) {
       Node tenant =
           Map({{"baseDomain", String(provider.base_domain)}, {"layout", Strings(provider.layout)}});
       if (!own_namespace.empty()) {
-        kube::Set(tenant, "excludedNamespaces", kube::List({String(own_namespace)}));
+        model::Set(tenant, "excludedNamespaces", model::List({String(own_namespace)}));
       }
       draft.Set("tenant", std::move(tenant));
     }
@@ -209,12 +209,12 @@ v1::Filter ServiceFilter(const model::AuthConfig& auth, const model::PathRoute& 
                    {"cache", Map({{"ttl", Time(service.cache_ttl)}})},
                    {"failOpen", Bool(service.fail_open)}});
   if (!opa) {
-    kube::Set(keys, "subjectType", String(service.subject_type));
-    kube::Set(keys, "resourceType", String(service.resource_type));
+    model::Set(keys, "subjectType", String(service.subject_type));
+    model::Set(keys, "resourceType", String(service.resource_type));
   }
   draft.Set(opa ? "opa" : "authzen", std::move(keys));
   Node metadata = Map({});
-  for (const auto& [key, value] : route.metadata) kube::Set(metadata, key, String(value));
+  for (const auto& [key, value] : route.metadata) model::Set(metadata, key, String(value));
   draft.Set("route", Map({{"upstream", String(route.upstream)}, {"metadata", metadata}}));
   draft.Set("errorFormat", ErrorFormat(auth));
   return std::move(draft).Finish();

@@ -9,11 +9,11 @@ using model::Node;
 
 Node Bool(bool value) { return {.type = Node::Type::kBool, .text = value ? "true" : "false"}; }
 
-Node Time(model::Duration duration) { return kube::String(absl::StrCat(duration.count(), "ms")); }
+Node Time(model::Duration duration) { return model::String(absl::StrCat(duration.count(), "ms")); }
 
 Node Strings(const std::vector<std::string>& strings) {
-  Node list = kube::List({});
-  for (const std::string& text : strings) list.children.push_back(kube::String(text));
+  Node list = model::List({});
+  for (const std::string& text : strings) list.children.push_back(model::String(text));
   return list;
 }
 

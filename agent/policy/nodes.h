@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 #include "agent/model/document.h"
 #include "agent/model/octopus.h"
 

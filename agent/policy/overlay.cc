@@ -6,7 +6,7 @@
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 
 namespace cuttle::policy {
 namespace {
@@ -46,7 +46,7 @@ class Merger {
       const auto [holder, held] = FindField(field.name);
       if (held == nullptr && barrier == nullptr) {
         part.fields.push_back(&field);
-      } else if (held == nullptr || !kube::Equivalent(held->members, field.members)) {
+      } else if (held == nullptr || !model::Equivalent(held->members, field.members)) {
         Lose(layer, held != nullptr ? *holder : *barrier,
              absl::StrCat(setting.name, field.name.empty() ? "" : ".", field.name));
       }
@@ -97,7 +97,7 @@ void Layer::Stamp() {
   for (Setting& setting : settings) {
     setting.stamp = absl::HashOf(from_cluster);
     for (const Field& field : setting.fields) {
-      setting.stamp = absl::HashOf(setting.stamp, kube::ToJson(field.members), field.credentials,
+      setting.stamp = absl::HashOf(setting.stamp, model::ToJson(field.members), field.credentials,
                                    field.ca_certificates);
     }
   }
@@ -116,7 +116,7 @@ const Layer* Merged::FindBroken() const {
 }
 
 model::Node Merged::Value() const {
-  model::Node value = kube::Map({});
+  model::Node value = model::Map({});
   for (const Part& part : parts) {
     for (const Field* field : part.fields) {
       std::ranges::copy(field->members.children, std::back_inserter(value.children));

@@ -11,10 +11,10 @@ namespace cuttle::policy {
 namespace {
 
 using enum Stage;
-using kube::Map;
-using kube::String;
 using model::Kind;
+using model::Map;
 using model::Node;
+using model::String;
 using Merge = Setting::Merge;
 
 constexpr SettingInfo kSettings[] = {
@@ -125,7 +125,7 @@ void AddGuards(const std::string& provider, const std::optional<model::RateLimit
   if (!provider.empty()) AddWhole("authProvider", Map({{"name", String(provider)}}), layer);
   if (limit) {
     AddWhole("rateLimit",
-             Map({{"requests", kube::Integer(limit->requests)},
+             Map({{"requests", model::Integer(limit->requests)},
                   {"window", Time(limit->window)},
                   {"algorithm", String("fixedWindow")}}),
              layer);
@@ -151,7 +151,7 @@ void AddGatewayDefaults(const model::OctopusGateway& gateway, Layer& layer) {
                   {"allowMethods", Strings(cors->allow_methods)},
                   {"allowHeaders", Strings(cors->allow_headers)},
                   {"allowCredentials", Bool(credentials)},
-                  {"maxAge", kube::Integer(cors->max_age)}}),
+                  {"maxAge", model::Integer(cors->max_age)}}),
              layer);
   }
 }
@@ -208,7 +208,7 @@ void AddRelocate(const model::PathRoute& route, Layer& layer) {
                       {"cookiePath", Bool(route.rewrite_cookie_path)}});
   for (const auto& [key, prefix] :
        {std::pair("stripPrefix", route.strip_prefix), std::pair("addPrefix", route.add_prefix)}) {
-    if (!route.passthrough && !prefix.empty()) kube::Set(members, key, String(Rooted(prefix)));
+    if (!route.passthrough && !prefix.empty()) model::Set(members, key, String(Rooted(prefix)));
   }
   AddWhole("relocate", std::move(members), layer);
 }

@@ -5,7 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 #include "agent/model/object.h"
 #include "agent/source/config_sections.h"
 #include "re2/re2.h"
@@ -200,7 +200,7 @@ std::optional<model::Plugin> ReadPlugin(const Key& key) {
     ReadScript(key.Required("config"), plugin);
   } else if (type == "filter") {
     plugin.type = model::Plugin::Type::kFilter;
-    if (!key["config"].Entries().empty()) plugin.config = kube::ToJson(key["config"].node());
+    if (!key["config"].Entries().empty()) plugin.config = model::ToJson(key["config"].node());
     for (const Key& entry : key["credentials"].Entries()) {
       entry.Read(plugin.credentials[entry.node().key]);
     }

@@ -7,19 +7,19 @@
 #include <utility>
 #include <vector>
 
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 
 namespace cuttle::status {
 namespace {
 
-using kube::Integer;
-using kube::List;
-using kube::Map;
-using kube::Set;
-using kube::String;
 using model::Condition;
+using model::Integer;
 using model::Kind;
+using model::List;
+using model::Map;
 using model::Node;
+using model::Set;
+using model::String;
 
 constexpr std::array<std::string_view, 9> kGatewayApiConditions = {"Accepted",
                                                                    "Conflicted",
@@ -225,7 +225,7 @@ class Merger {
 std::optional<Node> Merge(const model::Status& desired, const Node& live, absl::Time now) {
   Node fields = Merger(desired, now).Fields(live);
   std::erase_if(fields.children,
-                [&live](const Node& field) { return kube::Equivalent(field, live[field.key]); });
+                [&live](const Node& field) { return model::Equivalent(field, live[field.key]); });
   if (fields.children.empty()) return std::nullopt;
   return fields;
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
@@ -22,8 +22,8 @@ Node Yaml(const std::string& text) { return model::ParseDocuments(text)->front()
 
 // The status after the patch has been sent and applied.
 Node Apply(const model::Status& desired, Node live, absl::Time now = kLater) {
-  const Node patch = *model::ParseJson(kube::ToJson(Merge(desired, live, now).value()));
-  for (const Node& field : patch.children) kube::Set(live, field.key, field);
+  const Node patch = *model::ParseJson(model::ToJson(Merge(desired, live, now).value()));
+  for (const Node& field : patch.children) model::Set(live, field.key, field);
   return live;
 }
 

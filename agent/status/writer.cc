@@ -6,7 +6,7 @@
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 #include "agent/status/merge.h"
 #include "common/backoff.h"
 
@@ -30,7 +30,7 @@ constexpr int kMaxPromptWrites = 3;
 
 std::shared_ptr<const Writer::Live> Writer::Live::Of(const Node& object) {
   const Node& metadata = object["metadata"];
-  std::string status = kube::ToJson(object["status"]);
+  std::string status = model::ToJson(object["status"]);
   status.shrink_to_fit();
   return std::make_shared<const Live>(object["apiVersion"].text, metadata["uid"].text,
                                       metadata["resourceVersion"].text,
@@ -171,12 +171,12 @@ absl::StatusOr<std::shared_ptr<const Writer::Live>> Writer::Write(
     if (!may_write_()) return absl::CancelledError("no longer the leader");
 
     // The resource version makes the patch fail if the lists that it replaces have changed.
-    const Node patch = kube::Map(
-        {{"metadata", kube::Map({{"resourceVersion", kube::String(live->resource_version)}})},
+    const Node patch = model::Map(
+        {{"metadata", model::Map({{"resourceVersion", model::String(live->resource_version)}})},
          {"status", *fields}});
     absl::StatusOr<Node> object = connection.Call({.method = "PATCH",
                                                    .path = path + "/status",
-                                                   .body = kube::ToJson(patch),
+                                                   .body = model::ToJson(patch),
                                                    .timeout = kRequestTimeout});
     if (object.ok()) return Live::Of(*object);
     if (!absl::IsAborted(object.status()) || conflicts == kMaxConflicts) return object.status();

@@ -5,7 +5,7 @@
 
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 #include "agent/model/static_config.h"
 #include "agent/policy/config_filters.h"
 #include "agent/policy/settings.h"
@@ -14,9 +14,9 @@
 namespace cuttle::translate {
 namespace {
 
-using kube::Map;
-using kube::String;
+using model::Map;
 using model::Node;
+using model::String;
 using policy::Merged;
 using policy::Stage;
 
@@ -87,7 +87,7 @@ class ChainBuilder {
     if (name == "bodyLimit" && (octopus_ != nullptr || gateway.max_body_size.written)) {
       return &ConfigFilters("gateway.max_body_size", view_, [&] {
         return std::vector{MakeFilter(
-            "body_limit", Map({{"maxBytes", kube::Integer(gateway.max_body_size.value)}}))};
+            "body_limit", Map({{"maxBytes", model::Integer(gateway.max_body_size.value)}}))};
       });
     }
     if (name == "compression" && gateway.compression.value.enabled &&
@@ -264,9 +264,9 @@ class ChainBuilder {
     chain_.reply = &ConfigFilters(name, view_, [&] {
       const bool text = config_.auth.text_errors;
       const Node reply =
-          Map({{"status", kube::Integer(500)},
+          Map({{"status", model::Integer(500)},
                {"contentType", String(text ? "text/plain" : "application/json")},
-               {"body", String(text ? error["message"].text : kube::ToJson(error))}});
+               {"body", String(text ? error["message"].text : model::ToJson(error))}});
       return std::vector{MakeFilter("error_pages", Map({{"reply", reply}}))};
     });
   }

@@ -12,10 +12,10 @@
 namespace cuttle::translate {
 namespace {
 
-using kube::Integer;
-using kube::Map;
-using kube::String;
+using model::Integer;
+using model::Map;
 using model::Node;
+using model::String;
 
 std::string_view FindScript(const model::Object& route, const model::Convention& convention,
                             View& view, Problems& unresolved) {
@@ -39,7 +39,7 @@ std::string_view FindScript(const model::Object& route, const model::Convention&
 }
 
 void SetUnlessEmpty(Node& map, std::string_view key, const std::string& text) {
-  if (!text.empty()) kube::Set(map, key, String(text));
+  if (!text.empty()) model::Set(map, key, String(text));
 }
 
 Node ConfigOf(const model::PathRoute& route, const model::Convention& convention, View& view) {
@@ -52,7 +52,7 @@ Node ConfigOf(const model::PathRoute& route, const model::Convention& convention
            {"allowedSystemNamespaces",
             policy::Strings(view.config().trust.convention_system_namespaces)}});
   if (const std::string& own = view.options().own_namespace; !own.empty()) {
-    kube::Set(config, "systemNamespaces", policy::Strings({own}));
+    model::Set(config, "systemNamespaces", policy::Strings({own}));
   }
   SetUnlessEmpty(config, "defaultService", convention.default_service);
   SetUnlessEmpty(config, "stripPrefix", policy::Rooted(route.strip_prefix));
@@ -64,9 +64,9 @@ Node ConfigOf(const model::PathRoute& route, const model::Convention& convention
                                           {"stripPrefix", policy::Bool(rule.strip_prefix)}}));
     SetUnlessEmpty(entry, "addPrefix", policy::Rooted(rule.add_prefix));
     SetUnlessEmpty(entry, "serviceOverride", rule.service);
-    if (rule.port != 0) kube::Set(entry, "portOverride", Integer(rule.port));
+    if (rule.port != 0) model::Set(entry, "portOverride", Integer(rule.port));
   }
-  kube::Set(config, "routeRules", kube::List(std::move(rules)));
+  model::Set(config, "routeRules", model::List(std::move(rules)));
   return config;
 }
 

@@ -5,7 +5,7 @@
 
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 #include "agent/model/static_config.h"
 #include "agent/policy/apply.h"
 #include "agent/policy/config_filters.h"
@@ -14,9 +14,9 @@
 namespace cuttle::translate {
 namespace {
 
-using kube::Map;
-using kube::String;
+using model::Map;
 using model::Node;
+using model::String;
 
 const SharedFilters& Share(const std::string& name, uint64_t stamp, View& view,
                            absl::FunctionRef<std::vector<v1::Filter>()> make) {
@@ -53,7 +53,7 @@ const SharedFilters& FiltersOf(const policy::Merged& setting, const FilterVarian
   return Share(name, setting.Stamp(), view, [&]() -> std::vector<v1::Filter> {
     if (setting.name() == "scriptRef") return OctopusScripts(setting);
     Node config = setting.Value();
-    if (variant.sufficient) kube::Set(config, "mode", String("sufficient"));
+    if (variant.sufficient) model::Set(config, "mode", String("sufficient"));
     return {policy::FilterOf(setting, std::move(config), name)};
   });
 }
@@ -108,7 +108,7 @@ const SharedFilters& OwnFilters(const model::ObjectKey& owner, std::string_view 
 v1::Filter MakeFilter(std::string_view id, const Node& config) {
   v1::Filter filter;
   filter.set_id(id);
-  filter.set_config(kube::ToJson(config));
+  filter.set_config(model::ToJson(config));
   return filter;
 }
 

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 #include "agent/policy/apply.h"
 #include "agent/policy/nodes.h"
 #include "agent/policy/settings.h"
@@ -94,13 +94,13 @@ class FieldResolver {
     Node value;
     if (std::ranges::count(kSecretRefs, ref.key) > 0) {
       key += "Credential";
-      value = kube::String(absl::StrCat(KeyOf(Kind::kSecret, ref).Path(), "/", ref["key"].text));
+      value = model::String(absl::StrCat(KeyOf(Kind::kSecret, ref).Path(), "/", ref["key"].text));
       field_.credentials[value.text] = Read(Kind::kSecret, ref, ref["key"].text, path);
     } else if (std::ranges::count(kConfigMapRefs, ref.key) > 0) {
-      value = kube::String(Read(Kind::kConfigMap, ref, ref["key"].text, path));
+      value = model::String(Read(Kind::kConfigMap, ref, ref["key"].text, path));
     } else if (ca_is_config_) {
       key = "caCertificates";
-      value = kube::String(ReadCas(ref, path));
+      value = model::String(ReadCas(ref, path));
     } else {
       field_.ca_certificates = ReadCas(ref, path);
     }
@@ -148,8 +148,8 @@ class FieldResolver {
            From(path).Fail("InvalidRef", absl::StrCat(key.ToString(), " has no script"),
                            "Put one under request.rhai or response.rhai."));
     }
-    kube::Set(field_.members, "request", kube::String(request));
-    kube::Set(field_.members, "response", kube::String(response));
+    model::Set(field_.members, "request", model::String(request));
+    model::Set(field_.members, "response", model::String(response));
   }
 
   std::string_view ReadCas(const Node& ref, const std::string& path) {

@@ -36,11 +36,11 @@ std::string DefaultSessionName(const model::ObjectKey& route, std::string_view r
 }
 
 v1::Filter ExternalAuthFilter(const model::ExternalAuth& auth) {
-  model::Node config = kube::Map({{"protocol", kube::String(auth.grpc ? "grpc" : "http")},
-                                  {"requestHeaders", policy::Strings(auth.request_headers)},
-                                  {"responseHeaders", policy::Strings(auth.response_headers)},
-                                  {"maxBodyBytes", kube::Integer(auth.max_body_bytes)}});
-  if (!auth.path.empty()) kube::Set(config, "pathPrefix", kube::String(auth.path));
+  model::Node config = model::Map({{"protocol", model::String(auth.grpc ? "grpc" : "http")},
+                                   {"requestHeaders", policy::Strings(auth.request_headers)},
+                                   {"responseHeaders", policy::Strings(auth.response_headers)},
+                                   {"maxBodyBytes", model::Integer(auth.max_body_bytes)}});
+  if (!auth.path.empty()) model::Set(config, "pathPrefix", model::String(auth.path));
   return MakeFilter("forward_auth", config);
 }
 

@@ -72,7 +72,7 @@ absl::Status Applier::Write(Node object, const Node& live, std::string_view mana
   // Strict, or a misspelt field of an override would be dropped in silence.
   const std::string path =
       absl::StrCat(PathOf(object), "?fieldValidation=Strict&fieldManager=", manager);
-  const size_t hash = absl::HashOf(kube::ToJson(object));
+  const size_t hash = absl::HashOf(model::ToJson(object));
   written_.insert(unswept_.extract(path));
   if (const auto last = written_.find(path); last != written_.end() && last->second.hash == hash) {
     Node fields = object;
@@ -86,7 +86,7 @@ absl::Status Applier::Write(Node object, const Node& live, std::string_view mana
   Put(object, {"metadata", "uid"}, live["metadata"]["uid"]);
   if (guarded) Put(object, {"metadata", "resourceVersion"}, VersionOf(live));
   const absl::StatusOr<Node> result =
-      Send({.method = "PATCH", .path = path, .body = kube::ToJson(object), .apply = true});
+      Send({.method = "PATCH", .path = path, .body = model::ToJson(object), .apply = true});
   if (absl::IsAborted(result.status()) &&
       absl::StrContains(result.status().message(), "Apply failed with")) {
     return absl::FailedPreconditionError(result.status().message());
@@ -102,7 +102,7 @@ absl::Status Applier::PatchStatus(const Node& live, Node status) {
       {{"metadata", Map({{"resourceVersion", VersionOf(live)}})}, {"status", std::move(status)}});
   return Send({.method = "PATCH",
                .path = absl::StrCat(PathOf(live), "/status?fieldManager=", kManager),
-               .body = kube::ToJson(patch)})
+               .body = model::ToJson(patch)})
       .status();
 }
 
@@ -112,7 +112,7 @@ absl::Status Applier::Delete(const Node& live) {
            {"preconditions",
             Map({{"uid", live["metadata"]["uid"]}, {"resourceVersion", VersionOf(live)}})}});
   const absl::Status status =
-      Send({.method = "DELETE", .path = PathOf(live), .body = kube::ToJson(options)}).status();
+      Send({.method = "DELETE", .path = PathOf(live), .body = model::ToJson(options)}).status();
   LOG_IF(INFO, status.ok()) << "deleted " << Describe(live);
   return absl::IsNotFound(status) ? absl::OkStatus() : status;
 }

@@ -154,7 +154,7 @@ void Controller::Report(Pass& pass) {
     // Its arrival brings another pass, which fills it in.
     status = pass.applier.Apply(object, live, /*guarded=*/false);
   } else if (Node wanted = RenderStatus(pass.plan, live["status"], inputs.now);
-             !kube::Equivalent(wanted, live["status"])) {
+             !model::Equivalent(wanted, live["status"])) {
     status = pass.applier.PatchStatus(live, std::move(wanted));
   }
   Check(pass, status, object, nullptr);

@@ -37,7 +37,7 @@ std::string Scalar(const Node& node) {
     const auto read = model::ParseDocuments("- " + node.text);
     if (read.ok() && read->front().children.front().type == Node::Type::kString) return node.text;
   }
-  return kube::ToJson(node);
+  return model::ToJson(node);
 }
 
 // The first line's indentation has been written.
@@ -62,7 +62,7 @@ Node Yaml(std::string_view literal) { return model::ParseDocuments(literal).valu
 Node& At(Node& root, Path path) {
   Node* node = &root;
   for (const std::string_view key : path) {
-    if (node->Find(key) == nullptr) kube::Set(*node, key, Node());
+    if (node->Find(key) == nullptr) model::Set(*node, key, Node());
     node = &*std::ranges::find(node->children, key, &Node::key);
   }
   return *node;

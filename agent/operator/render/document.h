@@ -5,17 +5,17 @@
 #include <string>
 #include <string_view>
 
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 #include "agent/model/document.h"
 
 // Edits and prints the Kubernetes objects that the operator renders. Pure.
 namespace cuttle::lifecycle {
 
-using kube::Integer;
-using kube::List;
-using kube::Map;
-using kube::String;
+using model::Integer;
+using model::List;
+using model::Map;
 using model::Node;
+using model::String;
 
 // Keys from a document's root down.
 using Path = std::initializer_list<std::string_view>;

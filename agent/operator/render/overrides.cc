@@ -127,14 +127,14 @@ void FindForbidden(const Node& base, const Node& patch, const std::string& path,
 // The first field that is nobody's to change, and differs. Empty if there is none.
 std::string FindFixedChange(const Node& before, const Node& after) {
   for (const std::string_view path : kFixed) {
-    if (!kube::Equivalent(FieldOf(before, path), FieldOf(after, path))) return std::string(path);
+    if (!model::Equivalent(FieldOf(before, path), FieldOf(after, path))) return std::string(path);
   }
   for (const std::string_view path : kKeyMaps) {
     const Node& old = FieldOf(before, path);
     const Node& now = FieldOf(after, path);
     for (const Node* map : {&old, &now}) {
       for (const Node& member : map->children) {
-        if (IsReservedKey(member.key) && !kube::Equivalent(old[member.key], now[member.key])) {
+        if (IsReservedKey(member.key) && !model::Equivalent(old[member.key], now[member.key])) {
           return absl::StrCat(path, "[", member.key, "]");
         }
       }

@@ -271,7 +271,7 @@ class Renderer {
     std::set<std::string> copied;
     const auto copy = [&](const std::string& kind, const Node& reference, std::string_view field) {
       // An override may have removed the only use of it.
-      if (absl::StrContains(kube::ToJson(pod), kube::ToJson(String(CopyName(reference)))) &&
+      if (absl::StrContains(model::ToJson(pod), model::ToJson(String(CopyName(reference)))) &&
           copied.insert(kind + CopyName(reference)).second) {
         all.push_back(Copy(kind, reference, field));
       }

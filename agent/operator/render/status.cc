@@ -72,7 +72,7 @@ std::optional<Node> RenderOwnerConditions(const Unit& unit, absl::Time now) {
     wanted = Condition(kOwnerCondition, true, "NeedsAttention", Message(unit.faults), old, now);
     Put(wanted, {"observedGeneration"}, (*unit.owner)["metadata"]["generation"]);
   }
-  if (kube::Equivalent(wanted, FindItem(old, "type", kOwnerCondition))) return std::nullopt;
+  if (model::Equivalent(wanted, FindItem(old, "type", kOwnerCondition))) return std::nullopt;
 
   Node conditions = List(old.children);
   std::erase_if(conditions.children,

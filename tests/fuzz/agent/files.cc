@@ -11,7 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 #include "agent/model/decode.h"
 #include "agent/model/document.h"
 #include "agent/source/config_file.h"
@@ -50,8 +50,8 @@ void FuzzDocument(std::string_view input) {
     CHECK(model::ParseDocuments(*resaved) == documents);
   }
   if (const absl::StatusOr<model::Node> answer = model::ParseJson(input); answer.ok()) {
-    const std::string json = kube::ToJson(*answer);
-    CHECK_EQ(kube::ToJson(model::ParseJson(json).value()), json);
+    const std::string json = model::ToJson(*answer);
+    CHECK_EQ(model::ToJson(model::ParseJson(json).value()), json);
   }
   if (!documents.ok()) {
     const std::string_view message = documents.status().message();
@@ -63,10 +63,10 @@ void FuzzDocument(std::string_view input) {
   }
   for (const model::Node& document : *documents) {
     if (document.children.empty()) continue;
-    const std::string json = kube::ToJson(document);
+    const std::string json = model::ToJson(document);
     const absl::StatusOr<std::vector<model::Node>> again = model::ParseDocuments(json);
     CHECK(again.ok()) << json << ": " << again.status();
-    CHECK_EQ(kube::ToJson(again->at(0)), json);
+    CHECK_EQ(model::ToJson(again->at(0)), json);
   }
 }
 
@@ -76,7 +76,7 @@ void FuzzManifests(std::string_view input) {
   // What was accepted is accepted as JSON too, and on its own.
   for (const model::Manifest& manifest : file.manifests) {
     CHECK(manifest.object != nullptr);
-    const std::string json = kube::ToJson(manifest.document);
+    const std::string json = model::ToJson(manifest.document);
     CHECK_EQ(Describe(model::DecodeManifests(json, "m.json").faults), "") << json;
   }
   // An API server with other versions of the CRDs may hand over anything.

@@ -1,14 +1,12 @@
-#include "agent/kube/json.h"
+#include "agent/model/compose.h"
 
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 
-namespace cuttle::kube {
+namespace cuttle::model {
 namespace {
-
-using model::Node;
 
 void AppendString(std::string_view text, std::string& out) {
   out += '"';
@@ -95,4 +93,4 @@ bool Equivalent(const Node& a, const Node& b) {
              b.children, [&a](const Node& m) { return IsNothing(m) || a.Find(m.key) != nullptr; });
 }
 
-}  // namespace cuttle::kube
+}  // namespace cuttle::model
