@@ -1,5 +1,7 @@
 #include "agent/cli/flags.h"
 
+#include <climits>
+
 #include "CLI/CLI.hpp"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -184,6 +186,11 @@ void AddRendering(CLI::App& verb, OperatorOptions& options) {
       ->each([&options](const std::string&) { options.namespace_given = true; });
   AddAddress(verb, "--agent", settings.agent,
              "Where dedicated proxies dial; by default the Service cuttle-agent");
+  verb.add_option("--grace-seconds", settings.grace_seconds,
+                  "How long a dedicated proxy's pod may take to stop")
+      ->type_name("N")
+      ->capture_default_str()
+      ->check(CLI::Range(1, INT_MAX).description(""));
 }
 
 void AddOperator(CLI::App& verb, OperatorOptions& options) {

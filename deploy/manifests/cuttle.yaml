@@ -558,6 +558,7 @@ spec:
           command: [cuttle, operator]
           args:
             - --gateway-class=octopus
+            - --grace-seconds=40
             - --admin=:9901
             - --log-level=info
             - --edge-service=cuttle

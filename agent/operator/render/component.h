@@ -29,6 +29,8 @@ struct Settings {
   std::string edge_service;
   // Where dedicated proxies dial. Empty: the Service cuttle-agent.
   std::string agent;
+  // For a dedicated proxy to drain in. This suits the default pre-stop delay and shutdown timeout.
+  int grace_seconds = 40;
 
   std::string registry;
   std::string image_path;

@@ -21,12 +21,10 @@ constexpr std::string_view kSelectorLabel = "cuttle.dev/proxies";
 constexpr int kAdminPort = 9904;
 constexpr int kDefaultCpuTarget = 70;
 
-// It has no containerPort for a listener, so that changing one restarts no pod. The grace period
-// covers the default pre-stop delay and shutdown timeout.
+// It has no containerPort for a listener, so that changing one restarts no pod.
 constexpr std::string_view kPod = R"(
 automountServiceAccountToken: false
 enableServiceLinks: false
-terminationGracePeriodSeconds: 45
 securityContext:
   runAsNonRoot: true
   seccompProfile: {type: RuntimeDefault}
@@ -227,6 +225,7 @@ class Renderer {
   Node Deployment() {
     Node pod = Yaml(kPod);
     Node container = Container();
+    Put(pod, {"terminationGracePeriodSeconds"}, Integer(inputs_.settings.grace_seconds));
     Put(pod, {"serviceAccountName"}, String(name_));
     for (const char* key :
          {"nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"}) {

@@ -38,6 +38,7 @@ spec:
           command: [cuttle, operator]
           args:
             - --gateway-class={{ .Values.config.kubernetes.gateway_class }}
+            - --grace-seconds={{ include "cuttle.graceSeconds" . }}
             - --admin=:9901
             - --log-level={{ .Values.logLevel }}
             {{- range uniq .Values.config.kubernetes.watch_namespaces }}
