@@ -23,13 +23,13 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// Far above any page or event, since the API server caps an object at 3 MiB.
-constexpr size_t kMaxBuffered = size_t{2} << 30;
+// Lists and watches are read an object at a time, and the API server caps one at 3 MiB.
+constexpr size_t kMaxBuffered = size_t{64} << 20;
 constexpr auto kMaxRetryAfter = 120s;
 
 absl::Status CheckSize(size_t buffered) {
-  return buffered > kMaxBuffered ? absl::InternalError("the answer is too large")
-                                 : absl::OkStatus();
+  if (buffered <= kMaxBuffered) return absl::OkStatus();
+  return absl::InternalError("the answer holds an object over the limit of 64 MiB");
 }
 
 void SetBlob(CURL* easy, CURLoption option, const std::string& pem) {

@@ -15,6 +15,7 @@
 #include "cuttle/v1/discovery.grpc.pb.h"
 #include "cuttle/v1/relay.grpc.pb.h"
 #include "grpc/grpc_security_constants.h"
+#include "grpcpp/resource_quota.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/security/tls_certificate_provider.h"
 #include "grpcpp/server.h"
@@ -33,6 +34,8 @@ constexpr int kMinClientPingIntervalMs = 5'000;
 // An Ack names every resource that fails.
 constexpr int kMaxMessageBytes = 64 << 20;
 constexpr int kMaxTenantMessageBytes = 4 << 20;
+// gRPC measures a message only when it holds all of it, so that limit alone bounds no memory.
+constexpr size_t kMaxTenantBufferBytes = size_t{256} << 20;
 // A token is reviewed when its stream begins, so a stream must not outlast it by much.
 constexpr int kMaxTenantConnectionAgeMs = 50 * 60 * 1000;
 constexpr int kTenantConnectionGraceMs = 1000;
@@ -279,7 +282,11 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
   builder.AddListeningPort(bound, credentials, &port);
   for (const auto& service : services) builder.RegisterService(service.get());
   builder.SetMaxReceiveMessageSize(for_tenants ? kMaxTenantMessageBytes : kMaxMessageBytes);
+  // It would inflate a message before it measured it.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
   if (for_tenants) {
+    builder.SetResourceQuota(grpc::ResourceQuota("tenants").Resize(kMaxTenantBufferBytes));
     builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, kMaxTenantConnectionAgeMs);
     builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS, kTenantConnectionGraceMs);
   }
