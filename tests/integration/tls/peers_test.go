@@ -84,14 +84,14 @@ func TestBackendNameWithALeadingDotIsNoWildcard(t *testing.T) {
 	h.Get(t, gateway.URL).Want(502)
 }
 
-// lastRecordLate keeps back the last record of its first write.
+// lastRecordLate keeps back the last record of its first write of over 16 KiB.
 type lastRecordLate struct {
 	net.Conn
 	late []byte
 }
 
 func (c *lastRecordLate) Write(data []byte) (int, error) {
-	if c.late != nil {
+	if c.late != nil || len(data) <= 16<<10 {
 		return c.Conn.Write(data)
 	}
 	last := 0
@@ -117,8 +117,10 @@ func TestRequestWaitsForTheRestOfABackendsLongTicket(t *testing.T) {
 	wire := &lastRecordLate{Conn: backend.Accept()}
 	secure := tls.Server(wire, config)
 	// The proxy's Finished leaves in the pass of its loop in which it tries to send the request.
-	h.Must(t, secure.Handshake())
-	if len(wire.late) > 100 {
+	if err := secure.Handshake(); err != nil {
+		t.Fatalf("with %d bytes kept back: %v", len(wire.late), err)
+	}
+	if len(wire.late) == 0 || len(wire.late) > 100 {
 		t.Fatalf("kept back %d bytes, which is not the tail of the ticket", len(wire.late))
 	}
 	_, err := wire.Write(wire.late)
