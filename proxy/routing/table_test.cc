@@ -1,5 +1,6 @@
 #include "proxy/routing/table.h"
 
+#include <chrono>
 #include <map>
 #include <random>
 #include <string>
@@ -277,6 +278,19 @@ TEST(Table, AConflictEndsWhenTheOtherListenerGoes) {
   builder.SetListener("a", nullptr);
   EXPECT_EQ(builder.Build().begin()->second.kind, Port::Kind::kTcp);
   EXPECT_TRUE(builder.Conflicts().empty());
+}
+
+// A default here would cut long downloads and streams, later than any test of traffic waits.
+TEST(CompileRoute, LimitsOnlyIdleTimeUnlessTheRuleSaysMore) {
+  v1::Route source;
+  source.add_attachments()->set_listener("l");
+  source.add_rules()->add_matches()->set_path_prefix("/a");
+  const std::shared_ptr<const Route> route = Compile("r", source);
+  const Rule& rule = route->rules.at(0);
+  EXPECT_EQ(rule.request_timeout, io::kForever);
+  EXPECT_EQ(rule.retry.attempt_timeout, io::kForever);
+  EXPECT_EQ(rule.retry.head_timeout, io::kForever);
+  EXPECT_EQ(rule.idle_timeout, std::chrono::minutes(5));
 }
 
 TEST(Validate, RefusesTextThatWouldChangeAMessagesShape) {
