@@ -139,6 +139,18 @@ func TestTokenIsFoundWhereTheConfigSays(t *testing.T) {
 	wantError(t, h.Get(t, gateway.URL, bearer(token), "Cookie: mysession="+token), 401, "Authentication required")
 }
 
+func TestTokenIsFoundInAnyCookieFieldOfHTTP2(t *testing.T) {
+	t.Parallel()
+	gateway := start(t, sharedJWT(object{"token": object{"cookie": "session"}}))
+	status := func(fields ...string) string {
+		return h.Dial(t, gateway.Addr).AsHTTP2Client().Headers(1, true, h.RequestFields("GET", "/", fields...)...).Outcome(1)
+	}
+	session := "cookie: session=" + shared.token(nil)
+	h.Equal(t, "in the first", status(session, "cookie: a=1"), "200")
+	h.Equal(t, "in the last", status("cookie: a=1", "x: y", session), "200")
+	h.Equal(t, "in none", status("cookie: a=1", "cookie: b=2"), "401")
+}
+
 func TestCachedTokenStillExpires(t *testing.T) {
 	t.Parallel()
 	gateway := start(t, sharedJWT(object{"leeway": "0s", "cache": object{"ttl": "1h"}}))

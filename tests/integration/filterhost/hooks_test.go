@@ -50,6 +50,8 @@ func TestAFilterSeesTheRequestAsItWasRouted(t *testing.T) {
 	}
 	h.Equal(t, "properties", strings.Join(properties, "|"), "GET|/b|c=d|Shop.Test:81|shop.test|http|HTTP/1.1||127.0.0.1||//site|main|/moved|inner|")
 	h.Equal(t, "attribute", response.Header.Get("X-Recalled"), "this")
+	encoded := h.Dial(t, gateway.Addr).Get("/a%2Fb/../c%2Fd", "x-a: sh:show")
+	h.Equal(t, "a path with encoded slashes", encoded.Header.Get("X-P1"), "/c%2Fd")
 
 	gateway.Apply(h.Endpoints("site"))
 	h.Equal(t, "cause", h.Get(t, gateway.URL, "x-a: sh:show").Want(503).Header.Get("X-P14"), "no_endpoint")

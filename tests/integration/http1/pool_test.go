@@ -3,6 +3,7 @@ package http1
 import (
 	"io"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -87,6 +88,52 @@ func TestIdempotentRequestOnAClosingConnectionIsSentAgain(t *testing.T) {
 	server.Close()
 	target, body := servedAnew(t, client, backend)
 	h.Equal(t, "the second attempt", target+" "+body, "/again body")
+}
+
+func TestRequestIsSentAgainOnlyOnceAndNotOnAnotherPooledConnection(t *testing.T) {
+	gateway, backend := scripted(t, h.Site{Cluster: "ejection {disabled: true}"})
+	client, first := relay(t, gateway, backend, get)
+	_, second := warm(t, gateway, backend)
+	first.Send(h.OK(""))
+	client.Response().Want(200)
+	// Connections that fell idle together time out together.
+	for _, pooled := range []*h.Conn{first, second} {
+		go func() {
+			_, _ = pooled.Read(make([]byte, 1))
+			pooled.Close()
+		}()
+	}
+
+	client.Send(h.Head("GET /again HTTP/1.1"))
+	fresh := backend.Accept()
+	h.Equal(t, "the second attempt", fresh.Request().RequestURI, "/again")
+	fresh.Close()
+	client.Response().Want(502)
+}
+
+func TestIdempotentRequestIsNotSentAgainOnceItsBodyIsNoLongerHeld(t *testing.T) {
+	gateway, backend := scripted(t, h.Site{})
+	client, server := warm(t, gateway, backend)
+	client.Send(h.Head("PUT / HTTP/1.1", "Content-Length: 81920"))
+	server.Head()
+	piece := strings.Repeat("x", 8192)
+	for range 10 {
+		client.Send(piece)
+		server.Expect(piece)
+	}
+	server.Close()
+	client.Response().Want(502)
+}
+
+func TestIdempotentRequestIsNotSentAgainAfterAnInterimAnswer(t *testing.T) {
+	gateway, backend := scripted(t, h.Site{})
+	client, server := warm(t, gateway, backend)
+	client.Send(get)
+	server.Head()
+	server.Send(h.Head("HTTP/1.1 103 Early Hints"))
+	client.Response().Want(103)
+	server.Close()
+	client.Response().Want(502)
 }
 
 func TestSentPostIsNeverReplayed(t *testing.T) {
