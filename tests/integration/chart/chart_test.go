@@ -75,7 +75,7 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 
 func TestValuesReachTheObjects(t *testing.T) {
 	for values, parts := range map[string][]string{
-		"config: {gateway: {pre_stop_delay: 1m 500ms, shutdown_timeout: 1h2s}}": {"terminationGracePeriodSeconds: 3668\n"},
+		"config: {gateway: {pre_stop_delay: 1m 500ms, shutdown_timeout: 1h2s}}": {"terminationGracePeriodSeconds: 3668\n", "--grace-seconds=3668\n"},
 		"config: {gateway: {listen: '0.0.0.0:8080'}}":                           {"{name: listen, port: 8080}"},
 		"image: {repository: 'example.com:5000/a/b', tag: '1.2'}": {
 			`image: "example.com:5000/a/b:1.2"`, "registry: example.com:5000\n", "imagePath: a/b\n", `imageTag: "1.2"`},
@@ -85,6 +85,14 @@ func TestValuesReachTheObjects(t *testing.T) {
 		"{topology: colocated, proxy: {workers: 3}}":            {"--workers=3"},
 	} {
 		h.Contains(t, "the objects for "+values, h.RenderChart(t, values), parts...)
+	}
+}
+
+func TestEveryContainerRunsTheOneImageAndIsProbedOnBothFamilies(t *testing.T) {
+	objects := h.RenderChart(t, "image: {repository: example.com/a, tag: b}")
+	// An address with no host stands for both families.
+	for _, text := range []string{" image: ", ` image: "example.com/a:b"`, "--admin=", "--admin=:"} {
+		h.Equal(t, "containers with "+text, strings.Count(objects, text), 3)
 	}
 }
 
@@ -138,6 +146,11 @@ func TestWithAnAPIServer(t *testing.T) {
 		"default": {
 			may:    []string{"cuttle get secrets blog", "cuttle create leases cuttle-system", "cuttle create tokenreviews default", "cuttle-operator create deployments blog"},
 			mayNot: []string{"cuttle create deployments blog", "cuttle patch services cuttle-system", "cuttle create leases blog", "cuttle-operator create rolebindings blog"},
+		},
+		"the operator changes nothing that configures it": {
+			may: []string{"cuttle-operator list installations default", "cuttle-operator list gatewayparameters blog"},
+			mayNot: []string{"cuttle-operator patch installations default", "cuttle-operator delete installations default",
+				"cuttle-operator patch gatewayparameters blog", "cuttle-operator delete gatewayparameters blog", "cuttle-operator patch gatewayclasses default"},
 		},
 		"watch_namespaces": {
 			values: "config: {kubernetes: {watch_namespaces: [shop]}}",

@@ -76,10 +76,13 @@ func TestController(t *testing.T) {
 			stalledStatusDoesNotDelayRouting,
 
 			secretsAreNotReadWithoutTerminateTLS,
+			terminateTLSIsOffByDefault,
 			onlyReferencedSecretsAreFetchedAndTheyRotate,
+			onlyReferencedConfigMapsAreFetched,
 			refusedSecretShowsInStatusUntilItIsGranted,
 			badSecretFailsOnlyItsListener,
 			grantIsNeededAndRevokedAtOnce,
+			grantIsWatchedAtV1beta1WhereV1LacksIt,
 
 			prefixRewriteAndRedirectPort,
 			badRuleFailsAloneAndClosed,

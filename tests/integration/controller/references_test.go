@@ -2,6 +2,7 @@ package controller
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 
 	h "cuttle.dev/tests/harness"
@@ -44,6 +45,39 @@ func secretsAreNotReadWithoutTerminateTLS(s *scene) {
 	s.startAgent("terminate_tls: false")
 	s.awaitListenerMessage("terminate_tls")
 	h.Equal(s, "requests for Secrets", len(s.front.seen("/secrets")), 0)
+}
+
+// The flag --kubeconfig changes that default, so this agent is left to find its cluster.
+func terminateTLSIsOffByDefault(s *scene) {
+	s.Apply(h.NewCA(s).Issue("a.example").SecretYAML(s.in("cert")) + h.GatewayYAML(s.in("edge"), httpsListener("a", s.port, "cert")))
+	s.launchWithEnv(s.config(), "KUBECONFIG="+s.front.kubeconfig(s.adminToken))
+	s.awaitListenerMessage("terminate_tls")
+	h.Equal(s, "requests for Secrets", len(s.front.seen("/secrets")), 0)
+}
+
+func onlyReferencedConfigMapsAreFetched(s *scene) {
+	const size = 200_000
+	unrelated := func(name string) string {
+		return fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: %s}, data: {a: %s}}\n",
+			s.ns, name, strings.Repeat("x", size))
+	}
+	s.serveApp()
+	s.Apply(unrelated("before") + h.ObjectYAML("BackendTLSPolicy", s.in("x"), `targetRefs: [{group: "", kind: Service, name: blue}],
+		validation: {hostname: a.example, caCertificateRefs: [{group: "", kind: ConfigMap, name: ca}]}`))
+	s.startAgent()
+	s.awaitCondition("backendtlspolicy/x", ".ancestors[0]", "ResolvedRefs", "False InvalidCACertificateRef")
+	s.front.await(1, "/configmaps?watch")
+	// A watch keeps the order, so it has told of the first by the time that the second shows.
+	s.Apply(unrelated("after") + h.NewCA(s).ConfigMapYAML(s.in("ca")))
+	s.awaitCondition("backendtlspolicy/x", ".ancestors[0]", "ResolvedRefs", "True ResolvedRefs")
+
+	var received int64
+	for _, c := range s.front.seen("/configmaps") {
+		received += c.bytes.Load()
+	}
+	if received == 0 || received >= size {
+		s.Errorf("received %d bytes of ConfigMaps, where an unrelated one has %d", received, size)
+	}
 }
 
 func onlyReferencedSecretsAreFetchedAndTheyRotate(s *scene) {
@@ -164,4 +198,25 @@ func grantIsNeededAndRevokedAtOnce(s *scene) {
 	s.awaitCertificate(ca, "a", secure)
 	s.Delete(grant)
 	awaitRefused()
+}
+
+func grantIsWatchedAtV1beta1WhereV1LacksIt(s *scene) {
+	s.front.set(func(w http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Path != "/apis/gateway.networking.k8s.io/v1" {
+			return false
+		}
+		fmt.Fprint(w, `{"kind": "APIResourceList", "resources": [{"name": "gatewayclasses"}, {"name": "gateways"}, {"name": "httproutes"}]}`)
+		return true
+	})
+	other := s.newNamespace()
+	s.Apply(h.ServiceYAML(other+"/blue", h.NewBackend(s, "blue").Addr) + h.GatewayYAML(s.in("edge"), h.HTTPListener(s.port)) +
+		h.HTTPRouteYAML(s.in("app"), "edge", "/app", "blue, namespace: "+other))
+	s.startAgent(fmt.Sprintf("watch_namespaces: [%s, %s]", s.ns, other))
+	h.Await(s, h.HasStatus(500), s.url+"/app")
+	s.front.await(1, "/v1beta1/namespaces/"+other+"/referencegrants?watch")
+
+	s.Apply(h.ObjectYAML("ReferenceGrant", other+"/grant",
+		`to: [{group: "", kind: Service}], from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: `+s.ns+`}]`))
+	s.awaitServed("app")
+	h.Equal(s, "requests for grants at v1", len(s.front.seen("/v1/", "/referencegrants")), 0)
 }

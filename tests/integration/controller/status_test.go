@@ -201,6 +201,8 @@ func stalledStatusDoesNotDelayRouting(s *scene) {
 	s.front.await(2, "/status")
 	s.Apply(s.route("later"))
 	s.awaitServed("app", "later")
+	s.Apply(h.ServiceYAML(s.in("blue"), h.NewBackend(s, "moved").Addr))
+	h.Await(s, h.ServedBy("moved"), s.url+"/app")
 
 	s.front.set(nil)
 	s.awaitAccepted("app")

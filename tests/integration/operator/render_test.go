@@ -138,6 +138,12 @@ func TestNoAddressFamilyIsAssumed(t *testing.T) {
 	}
 }
 
+func TestPodsGetTheGracePeriodThatTheOperatorIsGiven(t *testing.T) {
+	manifests := h.WriteFile(t, t.TempDir(), "all.yaml", offline("shop", "web", ""))
+	h.Contains(t, "the Deployment", h.Run(t, h.AgentBinary(), "render", "--grace-seconds", "130", "--manifests", manifests),
+		"terminationGracePeriodSeconds: 130\n")
+}
+
 func coreSources(t *testing.T) (all string) {
 	for _, folder := range []string{"controller", "render"} {
 		files, _ := filepath.Glob(inCheckout("agent/operator/" + folder + "/*"))
@@ -169,6 +175,8 @@ func TestTheImageIsStampedAndAReleaseMustNameIt(t *testing.T) {
 	}
 	h.Contains(t, "a release", status("CUTTLE_VERSION=1.0.0", "CUTTLE_DEPLOY_VERSION=v2").Stdout,
 		"STABLE_CUTTLE_VERSION 1.0.0\n", "STABLE_CUTTLE_DEPLOY_VERSION v2\n")
+	h.Contains(t, "another registry", status("CUTTLE_REGISTRY=registry.test:5000", "CUTTLE_IMAGE_PATH=team/gateway").Stdout,
+		"STABLE_CUTTLE_REGISTRY registry.test:5000\n", "STABLE_CUTTLE_IMAGE_PATH team/gateway\n")
 	h.Equal(t, "a release that deploys nothing", status("CUTTLE_VERSION=1.0.0").Code, 1)
 
 	repository := t.TempDir()

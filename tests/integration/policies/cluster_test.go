@@ -25,6 +25,7 @@ func TestCluster(t *testing.T) {
 		everySourceAndPolicyIsEditedAndDeleted,
 		scriptFollowsItsConfigMapAndItsGrant,
 		badInputShowsInStatus,
+		secretsAreReadByNameAndARefusalShowsInStatus,
 		proxyFailuresShowInStatus,
 		guardedRouteIsNeverOpenFromTheStart,
 		schemasRefuseWhatTheyCanAndKindsHaveColumns,

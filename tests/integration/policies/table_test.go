@@ -173,6 +173,39 @@ func badInputShowsInStatus(s *scene) {
 	s.awaitCondition("httproute/secret", "cuttle.dev/Degraded", " ")
 }
 
+// The agent may get one Secret of two and list none, and terminate_tls is off.
+func secretsAreReadByNameAndARefusalShowsInStatus(s *scene) {
+	yaml := s.gateway() + fmt.Sprintf(`---
+{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: %s, name: agent}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: %[1]s}, rules: [
+  {apiGroups: [gateway.networking.k8s.io, gateway.octopus.io, cuttle.dev, discovery.k8s.io], resources: ["*"], verbs: [get, list, watch, patch]},
+  {apiGroups: [""], resources: [namespaces, services], verbs: [list, watch]},
+  {apiGroups: [""], resources: [secrets], resourceNames: [granted], verbs: [get]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: %[1]s},
+ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: %[1]s},
+ subjects: [{kind: ServiceAccount, namespace: %[1]s, name: agent}]}
+`, s.ns)
+	for _, name := range []string{"granted", "withheld"} {
+		yaml += s.route(name) + data("Secret", s.in(name), "jwt", jwtSecret) +
+			policy(s.in(name), "HTTPRoute/"+name, "defaults: {jwt: {secretRef: {name: "+name+", key: jwt}}}")
+	}
+	s.Apply(yaml)
+	kubeconfig := h.WriteFile(s, s.TempDir(), "kubeconfig", fmt.Sprintf(`
+current-context: test
+contexts: [{name: test, context: {cluster: test, user: test}}]
+clusters: [{name: test, cluster: {server: %q, certificate-authority: %q}}]
+users: [{name: test, user: {token: %s}}]
+`, s.Kubectl("config", "view", "--output", "jsonpath={.clusters[0].cluster.server}"), filepath.Join(s.Dir, "pki/ca.crt"),
+		strings.TrimSpace(s.Kubectl("create", "token", "agent", "--namespace", s.ns))))
+	h.StartAgent(s, "-c", s.configure("kubernetes: {terminate_tls: false}"), "--kubeconfig", kubeconfig)
+
+	s.await(h.ServedBy("web"), "/granted", bearer(jwtSecret))
+	s.await(h.HasStatus(500), "/withheld", bearer(jwtSecret))
+	s.awaitCondition("ctp/withheld", "Accepted", "False Invalid", "Secret "+s.in("withheld"), "forbidden")
+}
+
 // The agent has a module, and its proxy does not.
 func proxyFailuresShowInStatus(s *scene) {
 	keys := h.Serve(s, "keys", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) })
