@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "agent/model/contract.h"
@@ -99,7 +100,12 @@ std::optional<Authority> UsersAuthority(const Inputs& inputs, const std::string&
     return fail("must hold a CA's certificate in tls.crt, and its unencrypted key in tls.key.");
   }
   AddMissing(ca.pair.chain, ca.anchors);
-  AddMissing(x509::ReadCertificates(SecretValue(secret, "ca.crt")), ca.anchors);
+  const std::string bundle = SecretValue(secret, "ca.crt");
+  const x509::Certificates others = x509::ReadCertificates(bundle);
+  if (others.empty() && !absl::StripAsciiWhitespace(bundle).empty()) {
+    return fail("has a ca.crt that is not PEM certificates. Mend it, or remove that key.");
+  }
+  AddMissing(others, ca.anchors);
   if (std::ranges::none_of(ca.anchors, [](const x509::Owned<X509>& certificate) {
         return X509_self_signed(certificate.get(), 1) == 1;
       })) {

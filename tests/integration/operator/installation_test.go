@@ -137,6 +137,9 @@ func usersCAIsUsedAndNeverTouched(s *scene) {
 		h.Must(s, handshake(s.discovery, trusting(before)))
 	}
 
+	s.Apply(intermediate.SecretYAML(system.in("mine")) + fmt.Sprintf("stringData: {ca.crt: %q}\n", root.PEM+root.PEM[:100]))
+	s.awaitCondition("cuttlestatuses/certificates", "Degraded", "True NeedsAttention", "has a ca.crt that is not PEM")
+
 	s.Apply(intermediate.SecretYAML(system.in("mine")) + fmt.Sprintf("stringData: {ca.crt: %q}\n", root.PEM))
 	system.await("configmaps/cuttle-trust", "data ca.crt", intermediate.PEM+root.PEM)
 	system.awaitGone("secrets/cuttle-ca")
