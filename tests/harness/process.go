@@ -32,7 +32,7 @@ type Process struct {
 
 var sanitizerReport = regexp.MustCompile(`(Address|Leak|Thread|UndefinedBehavior)Sanitizer|runtime error:`)
 
-// Start runs a program in the background.
+// Start runs a program in the background. A proxy or an agent gets a generous CapMemory.
 func Start(t testing.TB, program string, args ...string) *Process {
 	t.Helper()
 	return StartCommand(t, exec.Command(program, args...))
@@ -49,6 +49,7 @@ func StartCommand(t testing.TB, command *exec.Cmd) *Process {
 		close(p.exited)
 	}()
 	t.Cleanup(p.finish)
+	p.capByDefault()
 	return p
 }
 
