@@ -7,11 +7,13 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
 	h "cuttle.dev/tests/harness"
 	"golang.org/x/crypto/bcrypt"
+	"golang.org/x/net/http2"
 )
 
 var encode = base64.RawURLEncoding.EncodeToString
@@ -84,4 +86,46 @@ func TestBasicCredentialsAreLimitedTo1KiB(t *testing.T) {
 	for user, status := range map[string]int{fits: 200, long: 401} {
 		h.Get(t, gateway.URL, "Authorization: Basic "+base64.StdEncoding.EncodeToString([]byte(user+":pw"))).Want(status)
 	}
+}
+
+func TestAtMost16384RequestsWaitForAKeySet(t *testing.T) {
+	key, release := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)), make(chan struct{})
+	provider := h.Serve(t, "provider", func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-release:
+			fmt.Fprintf(w, `{"keys": [{"kty": "OKP", "crv": "Ed25519", "x": %q}]}`, encode(key.Public().(ed25519.PublicKey)))
+		case <-r.Context().Done():
+		}
+	})
+	config := fmt.Sprintf(`{"jwksUrl": "http://%s", "refresh": {"timeout": "60s"}}`, provider.Addr)
+	// With no endpoint, a request that is let in gets 503 and costs no connection.
+	gateway := startCapped(t, h.Filtered(h.Filter("f", "jwt", config, "pause_timeout {seconds: 90}")))
+	allow(gateway.Process, 8*headroom) // each request takes up to 18 KiB
+	signed := encode([]byte(`{"alg":"EdDSA"}`)) + "." + encode([]byte(`{"sub":"ada","exp":4000000000}`))
+	token := "authorization: Bearer " + signed + "." + encode(ed25519.Sign(key, []byte(signed)))
+
+	const streams = 128
+	var waiting []*h.Frames
+	for range 16_384 / streams {
+		client := h.Dial(t, gateway.Addr).AsHTTP2Client()
+		for i := range uint32(streams) {
+			client.Headers(2*i+1, true, h.RequestFields("GET", "/", token)...)
+		}
+		settle(t, client, func(frame http2.Frame) {
+			if frame.Header().StreamID != 0 {
+				t.Fatalf("connection %d got %v while it should wait", len(waiting), frame)
+			}
+		})
+		waiting = append(waiting, client)
+	}
+	h.Contains(t, "the refusal", h.Get(t, gateway.URL, token).Want(401).Body, "Authentication service unavailable")
+
+	close(release)
+	statuses := map[string]int{}
+	for _, client := range waiting {
+		for range streams {
+			statuses[client.Await(http2.FrameHeaders).Fields[":status"]]++
+		}
+	}
+	h.Equal(t, "the answers to those that waited", statuses, map[string]int{"503": 16_384})
 }

@@ -4,25 +4,24 @@ package limits
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
 	h "cuttle.dev/tests/harness"
-	"golang.org/x/sys/unix"
 )
 
-func TestMain(m *testing.M) { h.Main(m) }
+func TestMain(m *testing.M) {
+	// So that a lookup which gets no answer outlasts its test.
+	os.Setenv("RES_OPTIONS", "attempts:30")
+	h.Main(m)
+}
 
 // How much a process may allocate once it has started. Each flood is larger.
 const headroom = 64 << 20
 
-// capMemory makes a process fail if it outgrows the headroom. Sanitizers need far more.
-func capMemory(t testing.TB, p *h.Process) {
-	if !h.Sanitized() {
-		most := uint64(p.Memory("VmData") + headroom)
-		h.Must(t, unix.Prlimit(p.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: most, Max: most}, nil))
-	}
-}
+// allow makes a process fail if it grows by more than this from now on.
+func allow(p *h.Process, growth int) { p.CapMemory(p.Memory("VmData") + growth) }
 
 func startCapped(t *testing.T, site h.Site, backends ...string) *h.Gateway {
 	t.Parallel()
@@ -30,7 +29,7 @@ func startCapped(t *testing.T, site h.Site, backends ...string) *h.Gateway {
 	// A close must come from the limit, and not from a timeout.
 	site.Listener = "clients {head_timeout {seconds: 3600} idle_timeout {seconds: 3600} " + site.Listener + "}"
 	gateway := site.Start(t, backends...)
-	capMemory(t, gateway.Process)
+	allow(gateway.Process, headroom)
 	return gateway
 }
 
@@ -61,3 +60,10 @@ func each(n int, format string) string {
 func padded(size int, before, after string) string {
 	return before + strings.Repeat("a", size-len(before)-len(after)) + after
 }
+
+// letters is a text without end.
+type letters struct{}
+
+var someLetters = padded(32<<10, "", "")
+
+func (letters) Read(into []byte) (int, error) { return copy(into, someLetters), nil }

@@ -3,16 +3,29 @@ package limits
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	h "cuttle.dev/tests/harness"
 )
 
+func compile(t *testing.T, source, module string, flags ...string) {
+	h.Run(t, "cc", append(flags, "-shared", "-fPIC", "-I", h.InCheckout("filters/abi"),
+		h.InCheckout("tests/integration/limits/testdata/"+source), "-o", module)...)
+}
+
+// startErrands runs errand.c, which sends requests to this port.
+func startErrands(t *testing.T, port int, others ...h.Resource) *h.Gateway {
+	site := h.Filtered(h.Filter("f", "errand", fmt.Sprint(port)))
+	site.Others, site.FilterDir = append(site.Others, others...), t.TempDir()
+	compile(t, "errand.c", filepath.Join(site.FilterDir, "errand.so"))
+	return startCapped(t, site)
+}
+
 func TestModuleIsToldWhenItHasHadAllThatItMay(t *testing.T) {
 	dir := t.TempDir()
 	for id, state := range map[string]int{"greedy": 4096, "fat": 4097} {
-		h.Run(t, "cc", "-shared", "-fPIC", fmt.Sprint("-DSTATE_SIZE=", state), "-I", h.InCheckout("filters/abi"),
-			h.InCheckout("tests/integration/limits/testdata/greedy.c"), "-o", filepath.Join(dir, id+".so"))
+		compile(t, "greedy.c", filepath.Join(dir, id+".so"), fmt.Sprint("-DSTATE_SIZE=", state))
 	}
 	backend := h.NewBackend(t, "app")
 	site := h.Filtered(h.Filter("f", "greedy", "{}"))
@@ -35,4 +48,23 @@ func TestModuleIsToldWhenItHasHadAllThatItMay(t *testing.T) {
 	h.Get(t, gateway.URL+"/0").Want(500)
 
 	h.Contains(t, "the failures", fmt.Sprint(gateway.Offer(h.Filter("f", "fat", "{}")).Failures), "`state_size` is over 4096")
+}
+
+func TestCallOutsAnswerIsLimitedTo1MiB(t *testing.T) {
+	service := h.Listen(t)
+	gateway := startErrands(t, 0)
+	call := func(answer func(server *h.Conn)) string {
+		client := h.Dial(t, gateway.Addr).Send(get, "X-URL: http://"+service.Addr, "\r\n\r\n")
+		server := service.Accept()
+		server.Head()
+		answer(server)
+		return client.Response().Want(200).Body
+	}
+	sized := func(size int) func(*h.Conn) {
+		return func(server *h.Conn) { server.Send(h.OK(strings.Repeat("a", size), "Connection: close")) }
+	}
+	const refusal = "the answer is too long"
+	h.Equal(t, "at the limit", call(sized(1<<20)), "1048576 bytes")
+	h.Equal(t, "past it", call(sized(1<<20+1)), refusal)
+	h.Equal(t, "without end", call(func(server *h.Conn) { flood(server, h.Head("HTTP/1.1 200 OK"), "a") }), refusal)
 }

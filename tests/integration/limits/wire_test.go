@@ -3,6 +3,7 @@ package limits
 import (
 	"bytes"
 	"crypto/tls"
+	"fmt"
 	"net"
 	"strings"
 	"testing"
@@ -180,6 +181,14 @@ func TestProxyLineIsLimitedTo107Bytes(t *testing.T) {
 	flood(h.Dial(t, gateway.Addr), "PROXY UNKNOWN ", "a").ExpectClosed()
 }
 
+func TestUnfinishedProxyHeaderMeetsTheTimeoutOfAHead(t *testing.T) {
+	t.Parallel()
+	gateway := h.Site{Listener: `clients {proxy_protocol_from: "127.0.0.1/32" head_timeout {nanos: 200000000} idle_timeout {seconds: 3600}}`}.Start(t)
+	for _, start := range []string{"", "PROXY TCP4 ", "\r\n\r\n\x00\r\nQUIT\n\x21\x11\x01\x00"} {
+		h.Dial(t, gateway.Addr).Send(start).ExpectClosed()
+	}
+}
+
 func TestAdminPortDropsItsOldestConnectionPast64(t *testing.T) {
 	gateway := startCapped(t, h.Site{})
 	var conns []*h.Conn
@@ -189,4 +198,19 @@ func TestAdminPortDropsItsOldestConnectionPast64(t *testing.T) {
 	}
 	conns[0].ExpectClosed()
 	conns[1].Get("/livez").Want(200)
+}
+
+func TestUnreadBodyOver64KiBEndsItsConnection(t *testing.T) {
+	gateway := startCapped(t, h.Site{})
+	post := func(size int) string { return h.Head("POST / HTTP/1.1", fmt.Sprint("Content-Length: ", size)) }
+	// With no endpoint, each request is answered at its head.
+	client := h.Dial(t, gateway.Addr)
+	h.Equal(t, "closing at the limit", client.Send(post(64<<10)).Response().Want(503).Close, false)
+	client.Send(padded(64<<10, "", ""))
+	h.Equal(t, "closing past it", client.Send(post(64<<10+1)).Response().Want(503).Close, true)
+	client.ExpectClosed()
+
+	client = h.Dial(t, gateway.Addr)
+	client.Send(post(1 << 40)).Response().Want(503)
+	flood(client, "", "a").ExpectClosed()
 }
