@@ -4,6 +4,7 @@ package limits
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -45,6 +46,24 @@ func flood(conn *h.Conn, start, filler string) *h.Conn {
 		}
 	}()
 	return conn
+}
+
+// getMany sends n requests that must get 200. It pipelines them on a few connections, since a
+// round trip for each is slow on a busy machine.
+func getMany(t *testing.T, addr string, n int, header func(i int) string) {
+	t.Helper()
+	clients := make([]*h.Conn, 16)
+	for first := range clients {
+		clients[first] = h.Dial(t, addr)
+		go func() {
+			for i := first; i < n; i += len(clients) {
+				io.WriteString(clients[first], get+header(i)+"\r\n\r\n") // the reader says why
+			}
+		}()
+	}
+	for i := range n {
+		clients[i%len(clients)].Response().Want(200)
+	}
 }
 
 // each joins what a format gives for the numbers below n.

@@ -22,9 +22,7 @@ func startMirrored(t *testing.T) (*h.Gateway, *h.ScriptedBackend) {
 func TestMirrorThatNeverAnswersGets256Copies(t *testing.T) {
 	gateway, mirror := startMirrored(t)
 	client := h.Dial(t, gateway.Addr)
-	for range 256 {
-		client.Get("/").Want(200)
-	}
+	getMany(t, gateway.Addr, 256, func(int) string { return "X: small" })
 	h.Equal(t, "dropped at the limit", gateway.Metric(droppedCopies), 0)
 	client.Get("/").Want(200)
 	h.Equal(t, "dropped past it", gateway.Metric(droppedCopies), 1)
@@ -37,9 +35,7 @@ func TestMirrorThatNeverAnswersGets256Copies(t *testing.T) {
 	h.Equal(t, "dropped after an answer", gateway.Metric(droppedCopies), 1)
 
 	large := "X: " + padded(60<<10, "", "")
-	for range 2 * headroom / len(large) {
-		client.Get("/", large).Want(200)
-	}
+	getMany(t, gateway.Addr, 2*headroom/len(large), func(int) string { return large })
 }
 
 func TestMirrorThatFallsBehindLosesItsCopy(t *testing.T) {

@@ -3,6 +3,7 @@ package limits
 import (
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
 	"strings"
 	"sync"
@@ -95,21 +96,17 @@ func TestWorkerRemembers4096NamesAndForgetsTheLeastRecentlyUsed(t *testing.T) {
 	const before, after = "10.9.0.11", "10.9.0.12"
 	server, port := startNameServer(t, before), h.NewPort()
 	for _, ip := range []string{before, after} {
-		h.NewBackendWith(t, ip, h.BackendOptions{Addr: net.JoinHostPort(ip, fmt.Sprint(port))})
+		h.NewBackendWith(t, ip, h.BackendOptions{Addr: net.JoinHostPort(ip, fmt.Sprint(port)), Handler: func(http.ResponseWriter, *http.Request) {}})
 	}
-	client := h.Dial(t, startErrands(t, port, server.settings()).Addr)
-	// On a busy machine a lookup may time out, which leaves the order of use as it is.
-	addressOf := func(i int) (ip string) {
-		h.Eventually(t, func() error {
-			response := client.Get("/", fmt.Sprintf("X-Host: n%d.test", i))
-			ip = response.Backend()
-			return h.HasStatus(200)(response, nil)
-		})
-		return ip
-	}
-	for i := range 4096 {
+	gateway := startErrands(t, port, server.settings())
+	host := func(i int) string { return fmt.Sprintf("X-Host: n%d.test", i) }
+	addressOf := func(i int) string { return h.Get(t, gateway.URL, host(i)).Want(200).Backend() }
+	// Only the order of the oldest matters.
+	const oldest = 3
+	for i := range oldest {
 		addressOf(i)
 	}
+	getMany(t, gateway.Addr, 4096-oldest, func(i int) string { return host(oldest + i) })
 	server.moveTo(after)
 	h.Equal(t, "the oldest name, at the limit", addressOf(0), before)
 	h.Equal(t, "a name past the limit", addressOf(4096), after)
