@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "agent/source/networks.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -185,6 +186,13 @@ TEST(ConfigFile, ReportsEveryBadValueInTheLayerThatHoldsIt) {
                           StartsWith("b.toml:3: gateway.tls.key_file: is required"),
                           StartsWith("b.toml:5: routes[0].path: must be a path"),
                           StartsWith("b.toml:6: routes[0].upstream: upstreams has no c")));
+}
+
+TEST(ConfigFile, TakesNoLetterForWhiteSpaceInToml) {
+  for (const char* letter : {"é", "я", "あ"}) {
+    const ParsedConfig parsed = ParseAll({{"a.toml", absl::StrCat("a = 1", letter, "\n")}});
+    EXPECT_THAT(Lines(parsed.faults), ElementsAre(StartsWith("a.toml:1: invalid TOML"))) << letter;
+  }
 }
 
 TEST(ConfigFile, RefusesWhatAProxyWould) {
