@@ -7,7 +7,7 @@
 
 namespace cuttle::io {
 
-// TLS as a Connection sees it: bytes in, bytes out, no socket and nothing to wait for.
+// TLS as a Connection sees it: bytes in, bytes out, and no socket.
 // proxy/tls implements it.
 class Cipher {
  public:
@@ -19,6 +19,8 @@ class Cipher {
   // `wire`. A client's first call, with nothing received, produces its hello.
   virtual State Decrypt(std::string_view received, Buffer& plain, Buffer& wire) = 0;
 
+  // Encrypt must wait until more has been received.
+  [[nodiscard]] virtual bool stalled() const = 0;
   [[nodiscard]] virtual bool Encrypt(std::string_view plain, Buffer& wire) = 0;
 
   // Says that nothing more will be sent.

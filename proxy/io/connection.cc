@@ -145,7 +145,7 @@ void Connection::Decrypt(std::string_view received) {
     Send({}, {});  // The alert tells the peer why.
     return Fail();
   }
-  if (!output_.empty()) Queued();
+  if (!output_.empty() || !plain_.empty()) Queued();
   if (result == Cipher::State::kHandshaking) return;
   if (state_ == State::kHandshaking) {
     state_ = State::kOpen;
@@ -191,7 +191,7 @@ void Connection::Commit(size_t size) {
 }
 
 void Connection::WriteBulk(std::string_view data, std::string_view suffix) {
-  if (data.size() < kBulkSize || state_ != State::kOpen) {
+  if (data.size() < kBulkSize || state_ != State::kOpen || (cipher_ && cipher_->stalled())) {
     staging().Append(data);
     staging().Append(suffix);
   } else if (cipher_) {
@@ -264,7 +264,7 @@ void Connection::Send(std::string_view data, std::string_view suffix) {
 
 void Connection::Flush() {
   if (state_ == State::kClosed) return;
-  if (cipher_ && state_ == State::kOpen) {
+  if (cipher_ && state_ == State::kOpen && (plain_.empty() || !cipher_->stalled())) {
     Encrypt({});
     if (out_ == Side::kEnding) cipher_->End(output_);
   }
@@ -274,7 +274,7 @@ void Connection::Flush() {
     if (paused_ || in_ != Side::kOpen) Fail();
     return;
   }
-  if (!output_.empty() || state_ != State::kOpen) return;
+  if (!output_.empty() || !plain_.empty() || state_ != State::kOpen) return;
 
   if (out_ == Side::kEnding) {
     out_ = Side::kEnded;

@@ -9,12 +9,6 @@ namespace cuttle::tls {
 namespace {
 
 constexpr int kRecordSize = 16 << 10;
-// The connection does not count what is held as congestion, so nothing else bounds it.
-constexpr size_t kMaxHeldBytes = 256 << 10;
-
-// Once OpenSSL has some records of a late handshake message, such as a long ticket, it writes
-// nothing until it has the rest.
-bool IsInMidMessage(const SSL* ssl) { return SSL_in_init(ssl) != 0 && SSL_want_read(ssl); }
 
 bool IsIssuingTickets([[maybe_unused]] const SSL* ssl) {
 #ifdef OPENSSL_IS_BORINGSSL  // Which holds them back by itself.
@@ -98,22 +92,15 @@ io::Cipher::State Session::Decrypt(std::string_view received, io::Buffer& plain,
     }
     established_ = true;
   }
-  State state = State::kEstablished;
   // Each read takes a whole record, so nothing is left inside the library.
   while (!received_.empty()) {
     reading_ = true;
     const int size = SSL_read(ssl_, plain.Reserve(kRecordSize), kRecordSize);
     reading_ = false;
     plain.Commit(std::max(size, 0));
-    if (size <= 0) {
-      state = Failure(size);
-      break;
-    }
+    if (size <= 0) return Failure(size);
   }
-  if (state == State::kFailed || held_.empty() || IsInMidMessage(ssl_)) return state;
-  const bool written = Write(held_.view());
-  held_.Clear();
-  return written ? state : State::kFailed;
+  return State::kEstablished;
 }
 
 io::Cipher::State Session::Failure(int result) {
@@ -131,21 +118,14 @@ io::Cipher::State Session::Failure(int result) {
   return State::kFailed;
 }
 
+// Once OpenSSL has some records of a late handshake message, such as a long ticket, it writes
+// nothing until it has the rest.
+bool Session::stalled() const { return SSL_in_init(ssl_) != 0 && SSL_want_read(ssl_); }
+
 bool Session::Encrypt(std::string_view plain, io::Buffer& wire) {
   wire_ = &wire;
-  if (plain.empty()) return true;
-  if (held_.empty() && !IsInMidMessage(ssl_)) return Write(plain);
-  if (held_.size() + plain.size() > kMaxHeldBytes) {
-    held_.Clear();
-    ended_ = true;
-    return false;
-  }
-  held_.Append(plain);
-  return true;
-}
-
-bool Session::Write(std::string_view plain) {
-  if (SSL_write(ssl_, plain.data(), static_cast<int>(plain.size())) > 0) return true;
+  if (plain.empty() || SSL_write(ssl_, plain.data(), static_cast<int>(plain.size())) > 0)
+    return true;
   ERR_clear_error();
   ended_ = true;  // SSL_shutdown must not follow a fatal error.
   return false;
@@ -153,8 +133,6 @@ bool Session::Write(std::string_view plain) {
 
 void Session::End(io::Buffer& wire) {
   if (std::exchange(ended_, true)) return;
-  // The socket is about to be shut. Without close_notify, the peer can tell that bytes are missing.
-  if (!held_.empty()) return held_.Clear();
   wire_ = &wire;
   SSL_shutdown(ssl_);
   ERR_clear_error();

@@ -21,6 +21,7 @@ class Session final : public io::Cipher {
   ~Session() override;
 
   State Decrypt(std::string_view received, io::Buffer& plain, io::Buffer& wire) override;
+  [[nodiscard]] bool stalled() const override;
   bool Encrypt(std::string_view plain, io::Buffer& wire) override;
   void End(io::Buffer& wire) override;
 
@@ -36,7 +37,6 @@ class Session final : public io::Cipher {
 
   static bio_st* NewBio(Session* session);
   State Failure(int result);
-  bool Write(std::string_view plain);
 
   ssl_st* const ssl_;
   const std::shared_ptr<const void> context_;
@@ -46,8 +46,6 @@ class Session final : public io::Cipher {
   bool reading_ = false;
   // Sent ahead of the next output.
   io::Buffer tickets_;
-  // Plain text that the library cannot take until more has been received.
-  io::Buffer held_;
 
   bool needs_http2_ = false;
   bool established_ = false;

@@ -22,8 +22,9 @@ class Client::ClientStream final : public Stream {
     Fields fields;
     fields.Add(":method", head.method);
     fields.Add(":scheme", client.secure_ ? "https" : "http");
-    fields.Add(":authority", head.authority);
-    fields.Add(":path", head.query.empty() ? head.path : arena.Join({head.path, head.query}));
+    fields.Add(":authority", head.authority, all_sensitive_);
+    fields.Add(":path", head.query.empty() ? head.path : arena.Join({head.path, head.query}),
+               all_sensitive_);
     // gRPC servers look for this, and its protocol puts it before the metadata.
     if (head.headers.HasToken(http::Field::kTe, "trailers")) fields.Add("te", "trailers");
     fields.Add(head.headers, all_sensitive_);

@@ -14,14 +14,14 @@ func target(scheme, authority string, others ...string) []string {
 	return append([]string{":method: GET", ":scheme: " + scheme, ":authority: " + authority, ":path: /"}, others...)
 }
 
-// nextFields returns the regular fields of the next header block, in their order.
+// nextFields returns the fields of the next header block, in their order.
 func nextFields(t *testing.T, peer *h.Frames) []hpack.HeaderField {
 	t.Helper()
 	for {
 		frame, err := peer.ReadFrame()
 		h.Must(t, err)
 		if block, ok := frame.(*http2.MetaHeadersFrame); ok {
-			return block.RegularFields()
+			return block.Fields
 		}
 	}
 }
@@ -76,7 +76,7 @@ func TestClientsShareNoCompressionTableOverTLS(t *testing.T) {
 	for _, field := range append(nextFields(t, server), nextFields(t, server)...) {
 		hidden[field.Name] = field.Sensitive
 	}
-	for _, name := range []string{"cookie", "x-key", "x-signature"} {
+	for _, name := range []string{":authority", "cookie", "x-key", "x-signature"} {
 		h.Equal(t, name+" is never indexed", hidden[name], true)
 	}
 }
@@ -84,7 +84,7 @@ func TestClientsShareNoCompressionTableOverTLS(t *testing.T) {
 func TestTEComesBeforeTheMetadataOfACall(t *testing.T) {
 	gateway, backend := scripted(t, h.HTTP2)
 	dial(t, gateway).Headers(1, true, h.RequestFields("POST", "/s/m", "te: trailers", "content-type: application/grpc", "x: y")...)
-	h.Equal(t, "the first field", nextFields(t, backend.Accept().AsHTTP2Server())[0].Name, "te")
+	h.Equal(t, "the field after the four pseudo-fields", nextFields(t, backend.Accept().AsHTTP2Server())[4].Name, "te")
 }
 
 // RFC 9113, section 6.8.

@@ -11,7 +11,10 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/binary"
+	"fmt"
+	"io"
 	"net"
+	"strings"
 	"testing"
 	"time"
 
@@ -108,7 +111,10 @@ func TestRequestWaitsForTheRestOfABackendsLongTicket(t *testing.T) {
 	ca, backend := h.NewCA(t), h.Listen(t)
 	gateway := h.Site{Others: []h.Resource{h.Secret("ca", ca.PEM, "")},
 		Cluster: `tls {server_name: "backend.test" cas: "ca"}`}.Start(t, backend.Addr)
-	client := h.Dial(t, gateway.Addr).Send(h.Head("GET / HTTP/1.1"))
+	// The body is far more than a connection stages, so its sender must be paused and woken.
+	body := strings.Repeat("a", 2<<20)
+	client := h.Dial(t, gateway.Addr).Send(h.Head("POST / HTTP/1.1", fmt.Sprint("Content-Length: ", len(body))))
+	go client.Write([]byte(body))
 
 	// Go sends the ticket with its handshake. This one needs two records, and is within the
 	// 16 KiB that BoringSSL allows a message.
@@ -127,7 +133,9 @@ func TestRequestWaitsForTheRestOfABackendsLongTicket(t *testing.T) {
 	h.Must(t, err)
 
 	server := h.NewConn(t, secure)
-	server.Request()
+	received, err := io.ReadAll(server.Request().Body)
+	h.Must(t, err)
+	h.Equal(t, "the request's size", len(received), len(body))
 	server.Send(h.OK("late"))
 	h.Equal(t, "the body", client.Response().Want(200).Body, "late")
 }
