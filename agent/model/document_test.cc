@@ -48,6 +48,7 @@ TEST(Document, TypesScalarsAsKubectlDoes) {
             "[80 '80' 16 8 1000 -3 8 1.5 1000 '7']");
   EXPECT_EQ(Parse("- yes\n- Off\n- 'no'\n- ~\n- null\n- 10s\n- 1.2.3.4\n- -\n- .\n- 0x"),
             "[true false 'no' null null '10s' '1.2.3.4' [null] '.' '0x']");
+  EXPECT_EQ(Parse("- 1e999\n- -1e999"), "['1e999' '-1e999']");
   EXPECT_EQ(Parse("on: 1\n80: 2"), "{on:1 80:2}");
 }
 

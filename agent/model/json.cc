@@ -62,10 +62,6 @@ class JsonReader {
   bool ReadValue(ondemand::value value, size_t depth, Node& node) {
     MoveTo(value.raw_json_token().data());
     if (node.line == 0) node.line = line_;
-    if (!from_server_ && ++values_ > kMaxFileValues) {
-      error_ = TooManyValues(line_);
-      return false;
-    }
     ondemand::json_type type{};
     if (!Check(value.type().get(type))) return false;
     if (type != ondemand::json_type::object && type != ondemand::json_type::array) {
@@ -143,14 +139,14 @@ class JsonReader {
   ondemand::parser parser_;
   const char* counted_;
   int line_ = 1;
-  size_t values_ = 0;
   bool from_server_;
   absl::Status error_;
 };
 
 // The size of the map or list that opens `text`. simdjson has no position for what its first pass
-// refuses, so strings and brackets that stay open are found here.
-absl::StatusOr<size_t> MeasureValue(std::string_view text, int& line) {
+// refuses, so strings and brackets that stay open are found here. It also sets aside six times the
+// text's size, so `values` are counted before that. An empty map or list counts twice.
+absl::StatusOr<size_t> MeasureValue(std::string_view text, int& line, size_t& values) {
   const int first_line = line;
   int depth = 0;
   bool in_string = false;
@@ -166,6 +162,7 @@ absl::StatusOr<size_t> MeasureValue(std::string_view text, int& line) {
     in_string = c == '"';
     if (c == '\n') ++line;
     if (c == '{' || c == '[') ++depth;
+    if ((c == '{' || c == '[' || c == ',') && ++values > kMaxFileValues) return TooManyValues(line);
     if (depth == 0) return ErrorAt(line, "invalid JSON: text follows the value");
     if ((c == '}' || c == ']') && --depth == 0) return at + 1;
   }
@@ -182,12 +179,13 @@ absl::StatusOr<std::vector<Node>> ParseJsonStream(std::string_view text) {
   JsonReader reader(text, /*from_server=*/false);
   std::vector<Node> documents;
   int line = 1;
+  size_t values = 0;
   for (size_t at = 0; at < text.size();) {
     if (absl::ascii_isspace(text[at])) {
       if (text[at++] == '\n') ++line;
       continue;
     }
-    const absl::StatusOr<size_t> size = MeasureValue(text.substr(at), line);
+    const absl::StatusOr<size_t> size = MeasureValue(text.substr(at), line, values);
     if (!size.ok()) return size.status();
     absl::StatusOr<Node> document = reader.Read(at, *size);
     if (!document.ok()) return document.status();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <istream>
 #include <optional>
 #include <streambuf>
@@ -62,7 +63,7 @@ void Resolve(Node& node) {
     node.type = Node::Type::kInteger;
     node.text = absl::StrCat(*whole);
   } else if (double number = 0; digits.find_first_not_of("+-.0123456789eE") == std::string::npos &&
-                                absl::SimpleAtod(digits, &number)) {
+                                absl::SimpleAtod(digits, &number) && std::isfinite(number)) {
     SetNumber(number, node);
   }
 }

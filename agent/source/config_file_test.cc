@@ -188,6 +188,14 @@ TEST(ConfigFile, ReportsEveryBadValueInTheLayerThatHoldsIt) {
                           StartsWith("b.toml:6: routes[0].upstream: upstreams has no c")));
 }
 
+TEST(ConfigFile, WarnsOfOneLinesKeysInAFixedOrder) {
+  const ParsedConfig parsed =
+      ParseAll({{"a.yaml", "{z: 1, gateway: {y: 1, probes: {x: 1}}, a: 1}"}});
+  EXPECT_THAT(Lines(parsed.warnings),
+              ElementsAre(StartsWith("a.yaml:1: a: "), StartsWith("a.yaml:1: gateway.probes.x: "),
+                          StartsWith("a.yaml:1: gateway.y: "), StartsWith("a.yaml:1: z: ")));
+}
+
 TEST(ConfigFile, TakesNoLetterForWhiteSpaceInToml) {
   for (const char* letter : {"é", "я", "あ"}) {
     const ParsedConfig parsed = ParseAll({{"a.toml", absl::StrCat("a = 1", letter, "\n")}});

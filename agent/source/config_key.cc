@@ -114,6 +114,8 @@ void ConfigReading::WarnOfUnknownKeys() {
                                                   model::Suggest(member.key, visit.asked))});
     }
   }
+  // The visits are in the order of their addresses, and several maps may share a line.
+  std::ranges::stable_sort(warnings, {}, &model::Fault::field);
 }
 
 Key::Key(const Node& node, std::string path, int line, ConfigReading& reading)

@@ -1,6 +1,7 @@
 #include "agent/source/toml.h"
 
 #include <algorithm>
+#include <cmath>
 #include <sstream>
 #include <string>
 
@@ -59,7 +60,8 @@ Node Convert(const toml::node& from) {
     node.type = Node::Type::kInteger;
     node.text = absl::StrCat(integer->get());
   } else if (const auto* number = from.as_floating_point()) {
-    node.type = Node::Type::kFloat;
+    // JSON has no inf or nan, so those stay text.
+    if (std::isfinite(number->get())) node.type = Node::Type::kFloat;
     node.text = absl::StrCat(absl::HighPrecision(number->get()));
   } else if (const auto* date = from.as_date()) {
     node.text = Spelling(date->get());

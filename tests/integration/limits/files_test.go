@@ -43,8 +43,10 @@ func TestManifestPastALimitIsRefusedByItsName(t *testing.T) {
 	for name, c := range map[string]struct{ text, message string }{
 		"brackets":             {"a: " + strings.Repeat("[", size), "limit of 100 levels"},
 		"dashes":               {strings.Repeat("- ", size/2), "limit of 100 levels"},
-		"brackets of JSON":     {`{"a":` + strings.Repeat("[", size/2) + strings.Repeat("]", size/2) + "}", "limit of 100 levels"},
+		"brackets of JSON":     {`{"a":` + strings.Repeat("[", size/4) + strings.Repeat("]", size/4) + "}", "limit of 100 levels"},
 		"one list in brackets": {"a: 1\nb:\n- [" + strings.Repeat("a,", size/2) + "]", ":2: a value on or after this line is over the limit of 1000000"},
+		"values":               {strings.Repeat("-\n", 30<<20), "limit of 4000000 values"},
+		"values of JSON":       {`{"a":[` + strings.Repeat("1,", 30<<20) + "1]}", "limit of 4000000 values"},
 		"aliases of aliases":   {laughs, "limit of 1000000 nodes"},
 		"aliases of long text": {"a: &a " + strings.Repeat("a", 1<<20) + "\nb:\n" + strings.Repeat("- *a\n", 10_000), "or 64 MiB"},
 		"parents":              {routeWith("parentRefs: [" + each(20_000, "{name: p%d},") + "]"), "has 20000 items, and the limit is 32"},
@@ -86,7 +88,8 @@ func TestConfigPastALimitIsRefusedByItsName(t *testing.T) {
 	t.Setenv("LONG", strings.Repeat("a", 100<<10))
 	for name, c := range map[string]struct{ text, message string }{
 		"nested.yaml":    {"a: " + strings.Repeat("{a: ", 101), "limit of 100 levels"},
-		"nested.toml":    {"a = " + strings.Repeat("[", 1<<20), "nested value depth"},
+		"nested.toml":    {"a = " + strings.Repeat("[", 900_000), "nested value depth"},
+		"values.toml":    {"a = [" + strings.Repeat("1,", 30<<20) + "]", "limit of 1000000 brackets"},
 		"dotted.toml":    {strings.Repeat("a.", 1<<20) + "a = 1", "more than 2000 dots"},
 		"variables.yaml": {"a: " + strings.Repeat("${LONG}", 20_000), "with its variables replaced, the file is over the limit of 64 MiB"},
 	} {
