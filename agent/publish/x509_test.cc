@@ -3,6 +3,7 @@
 #include <string>
 
 #include "absl/time/clock.h"
+#include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
 
 namespace cuttle::publish::x509 {
@@ -23,7 +24,7 @@ TEST(ReadCertificates, GivesAllOrNone) {
            std::string("-----BEGIN CERTIFICATE-----\n-----END CERTIFICATE-----\n"),
        }) {
     EXPECT_TRUE(ReadCertificates(good + damaged).empty()) << damaged;
-    EXPECT_TRUE(ReadCertificates(good + damaged + good).empty()) << damaged;
+    EXPECT_TRUE(ReadCertificates(absl::StrCat(good, damaged, good)).empty()) << damaged;
   }
 }
 

@@ -42,7 +42,8 @@ bool IsOurs(std::string_view condition_type) {
 }
 
 // Of a condition that we wrote and cannot judge just now. The reasons below are found only once a
-// proxy has answered. Any other fault is found before that, so we would still be reporting it.
+// proxy has answered. The others nearly always name a fault that we would still be reporting, so
+// they are taken to be mended. At worst a proxy's answer brings one back.
 bool MayStillHold(const Node& condition) {
   const std::string& reason = condition["reason"].text;
   return condition["status"].text != "False" || reason == "PortUnavailable" ||

@@ -163,5 +163,7 @@ func TestMessageWithoutEndFromADedicatedProxyIsCutOff(t *testing.T) {
 	if sent := size - rest.N; sent < 4<<20 || sent > agentHeadroom {
 		t.Errorf("the stream ended after %d bytes", sent)
 	}
-	h.Equal(t, "a message just past the limit", greet(t, subscribe(t, dialAgent(t, addr, config)), 4<<20+1), codes.ResourceExhausted)
+	// gRPC turns connections away until it has freed what it held.
+	next := subscribe(t, dialAgent(t, addr, config), grpc.WaitForReady(true))
+	h.Equal(t, "a message just past the limit", greet(t, next, 4<<20+1), codes.ResourceExhausted)
 }
