@@ -95,7 +95,7 @@ var fileRows = []row{
 	{name: "Manifest: a script", unit: "KiB", usual: 1, edge: 124, files: func(n int) map[string]string {
 		return manifest(policy("scripts: [{name: s, mode: request, script: 'if false {" + each(250, "let v%d=1;") + each(n<<10/16, "uri += %08d;") + "}'}]"))
 	}},
-	{name: "Manifest: a map in a script", unit: "keys", usual: 10, edge: 9_999, files: func(n int) map[string]string {
+	{name: "Manifest: a map in a script", unit: "keys", usual: 10, edge: 2_000, files: func(n int) map[string]string {
 		return manifest(policy("scripts: [{name: s, mode: request, script: 'if false { #{" + each(n, "k%d:1,") + "} }'}]"))
 	}},
 	{name: "Config: routes", unit: "routes", usual: 100, edge: 40_000, files: func(n int) map[string]string {

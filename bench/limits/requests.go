@@ -85,7 +85,7 @@ var requestRows = []row{
 	{"Request: a script's loop", "turns", 10, 2_400, withScript, http1(func(n int) string {
 		return head(fmt.Sprint("/last?n=", n), "")
 	})},
-	{"HTTP/2: streams at once", "streams", 6, 128, plain, http2Client(func(n int, s *session) {
+	{"HTTP/2: streams at once", "streams", 2, 128, plain, http2Client(func(n int, s *session) {
 		for range n {
 			s.open(true)
 		}

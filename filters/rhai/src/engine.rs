@@ -1,19 +1,19 @@
 //! The language that scripts get: its limits, what is taken out of it and what is added.
 
-use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::LazyLock;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use rhai::{AST, Array, Dynamic, Engine, EvalAltResult, ImmutableString, Token};
+use rhai::{AST, Array, Dynamic, Engine, EvalAltResult, ImmutableString};
 use rhai::{FLOAT, INT, NativeCallContext, ParseErrorType, Position};
 use serde_json::Value;
 
 use crate::abi::Level;
 use crate::closures;
 use crate::script::Run;
+use crate::survey::{self, Survey};
 
 pub const MAX_STRING_BYTES: usize = 1 << 20;
 // The parser looks each name up in a list of them. Rhai's own limit applies only to a run.
@@ -99,7 +99,7 @@ fn restricted(max_string_bytes: usize) -> Engine {
         .on_progress(|_| Run::with(|run| run.is_overdue()).then_some(Dynamic::UNIT))
         .on_var(closures::capture_by_value)
         .on_def_var(|running, _, context| Ok(running || declare(context.scope().len())?))
-        .on_parse_token(|token, _, _| note_name(token))
+        .on_parse_token(|token, position, _| survey::note(token, position))
         .register_fn("sleep", |_: INT| -> Outcome<()> { Err("a script cannot sleep".into()) })
         .register_fn("sleep", |_: FLOAT| -> Outcome<()> { Err("a script cannot sleep".into()) })
         .register_fn("pad", pad);
@@ -152,26 +152,13 @@ fn pad(
     Ok(())
 }
 
-thread_local! {
-    static NAMES: RefCell<BTreeSet<String>> = RefCell::default();
-    static AFTER_DOT: Cell<bool> = const { Cell::new(false) };
-}
-
-fn note_name(token: Token) -> Token {
-    let is_member = AFTER_DOT.replace(matches!(token, Token::Period | Token::Elvis));
-    if let Token::Identifier(name) = &token
-        && !is_member
-    {
-        NAMES.with_borrow_mut(|names| names.insert(name.to_string()));
-    }
-    token
-}
-
 /// Also gives the names that the source uses, but for those of members.
 pub fn compile(engine: &Engine, source: &str) -> Result<(AST, BTreeSet<String>), String> {
-    AFTER_DOT.set(false);
     let ast = engine.compile(source);
-    let names = NAMES.take();
+    let Survey { names, excess, .. } = survey::take();
+    if let Some((position, why)) = excess {
+        return Err(locate(position, why));
+    }
     let ast = ast.map_err(|error| locate(error.position(), error.err_type()))?;
     if let Some((position, name)) = closures::find_lost_assignment(&ast) {
         let why = format!("a closure cannot change `{name}`, which it captures. Use a for loop");

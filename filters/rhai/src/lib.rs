@@ -12,6 +12,7 @@ mod host;
 mod log;
 mod sandbox;
 mod script;
+mod survey;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

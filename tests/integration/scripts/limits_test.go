@@ -19,14 +19,16 @@ func variables(n int) (source string) {
 func TestBadConfigIsRefusedWithItsPlace(t *testing.T) {
 	gateway := serve(t, script("request", ""))
 	for reason, config := range map[string]keys{
-		"script: line 2, column 9: ":                {"script": "let a = 1;\nlet b = ;"},
-		"exceeds maximum complexity":                {"script": strings.Repeat("(", 50000)},
-		"script: is longer than":                    {"script": strings.Repeat(";", 200000)},
-		"variables exceeds the maximum limit (256)": {"script": variables(257)},
-		"'eval'":                {"script": `eval("1")`},
-		"'import'":              {"script": `import "other" as other;`},
-		"script: is required":   {"script": nil},
-		"mode: must be request": {"mode": "both"},
+		"script: line 2, column 9: ":                  {"script": "let a = 1;\nlet b = ;"},
+		"exceeds maximum complexity":                  {"script": strings.Repeat("(", 50000)},
+		"script: is longer than":                      {"script": strings.Repeat(";", 200000)},
+		"variables exceeds the maximum limit (256)":   {"script": variables(257)},
+		"over the limit of 2000 keys":                 {"script": "#{" + list(2001, `"k%d": 1`) + "}"},
+		"over the limit of 256 names":                 {"script": "fn f(" + list(257, "p%d") + ") {}"},
+		"'eval'":                                      {"script": `eval("1")`},
+		"'import'":                                    {"script": `import "other" as other;`},
+		"script: is required":                         {"script": nil},
+		"mode: must be request":                       {"mode": "both"},
 		"timeout: must be a duration from 1ms to 1s":  {"timeout": "2s"},
 		"maxBodyBytes: must be":                       {"maxBodyBytes": 1<<20 + 1},
 		"continueOnError: must be true or false":      {"continueOnError": "yes"},
@@ -35,8 +37,16 @@ func TestBadConfigIsRefusedWithItsPlace(t *testing.T) {
 	} {
 		wantRefused(t, gateway, script("request", "1", config), reason)
 	}
-	gateway.Apply(script("request", variables(256)))
+	gateway.Apply(script("request", "fn f("+list(256, "p%d")+") {} if false { #{"+list(2000, "k%d: 1")+"} } "+variables(256)))
 	h.Get(t, gateway.URL).Want(200)
+}
+
+func list(n int, format string) string {
+	items := make([]string, n)
+	for i := range items {
+		items[i] = fmt.Sprintf(format, i)
+	}
+	return strings.Join(items, ", ")
 }
 
 const bigString = `let s = "a"; for i in 0..20 { s += s } `
