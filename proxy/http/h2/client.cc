@@ -78,6 +78,8 @@ uint32_t Client::advertised_streams() const {
 
 void Client::OnSettings() {
   owner_->expected_streams = std::max<uint32_t>(advertised_streams(), 1);
+  // nghttp2 would keep these waiting until others end, which a stream may never do.
+  RefuseUnsent(owner_->expected_streams);
 }
 
 bool Client::available() const {

@@ -302,6 +302,15 @@ void Session::Adopt(Stream* stream) {
   if (!connection_.established()) stream->congested_ = any_congested_ = true;
 }
 
+void Session::RefuseUnsent(size_t kept) {
+  size_t seen = 0;
+  streams_.ForEach([&](Stream& stream) {
+    if (++seen > kept && !stream.head_sent_ && stream.receiver_ != nullptr) {
+      stream.Reset(NGHTTP2_CANCEL, Cause::kRefused);
+    }
+  });
+}
+
 void Session::Remove(Stream& stream, Cause cause) {
   nghttp2_session_set_stream_user_data(session_, stream.id_, nullptr);
   if (block_.stream_id == stream.id_) block_ = {};

@@ -39,6 +39,8 @@ class Session : private io::Task {
   size_t Receive(std::string_view data);
   // Takes a stream that nghttp2 knows.
   void Adopt(Stream* stream);
+  // Of all but the oldest `kept` streams, refuses those whose heads have not been sent.
+  void RefuseUnsent(size_t kept);
   // Sends a last GOAWAY if the peer is reading, and closes.
   void GoAway();
   // The connection has closed: resets every stream.

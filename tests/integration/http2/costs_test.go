@@ -2,6 +2,7 @@ package http2
 
 import (
 	"bytes"
+	"crypto/tls"
 	"fmt"
 	"net"
 	"net/http"
@@ -58,6 +59,50 @@ func TestStreamThatTheLastGoAwayDisownsNeverReachesABackend(t *testing.T) {
 	server.Send(h.OK("finished"))
 	h.Equal(t, "the stream before it", client.Outcome(1), "200")
 	conn.Close()
+}
+
+// corked sends what it was given only when it is about to read.
+type corked struct {
+	net.Conn
+	held bytes.Buffer
+}
+
+func (c *corked) Write(data []byte) (int, error) { return c.held.Write(data) }
+
+func (c *corked) Read(data []byte) (int, error) {
+	if _, err := c.held.WriteTo(c.Conn); err != nil {
+		return 0, err
+	}
+	return c.Conn.Read(data)
+}
+
+func TestRequestPastALimitThatComesBeforeItLeavesTakesAnotherConnection(t *testing.T) {
+	t.Parallel()
+	ca, backend := h.NewCA(t), h.Listen(t)
+	gateway := h.Site{ProxyOptions: oneWorker, Others: []h.Resource{h.Secret("ca", ca.PEM, "")},
+		Cluster: h.HTTP2.Cluster() + `tls {server_name: "backend.test" cas: "ca"}`}.Start(t, backend.Addr)
+	client := dial(t, gateway)
+	client.Headers(1, true, get...)
+	client.Headers(3, true, get...)
+	h.Eventually(t, func() error {
+		if n := gateway.Metric("octopus_active_connections"); n != 2 {
+			return fmt.Errorf("%v requests are in flight", n)
+		}
+		return nil
+	})
+
+	// In TLS 1.2 the server ends the handshake, so its settings can arrive with that.
+	config := ca.Issue("backend.test").ServerConfig()
+	config.NextProtos, config.MaxVersion = []string{"h2"}, tls.VersionTLS12
+	first := tls.Server(&corked{Conn: backend.Accept()}, config)
+	h.Must(t, http2.NewFramer(first, nil).WriteSettings(http2.Setting{ID: http2.SettingMaxConcurrentStreams, Val: 1}))
+	_, err := first.Read(make([]byte, 1))
+	h.Must(t, err)
+
+	second := h.NewConn(t, tls.Server(backend.Accept(), config)).AsHTTP2Server()
+	second.Headers(second.Await(http2.FrameHeaders).Stream, true, ":status: 204")
+	answer := client.Await(http2.FrameHeaders)
+	h.Equal(t, "the answer", fmt.Sprint(answer.Stream, " ", answer.Fields[":status"]), "3 204")
 }
 
 func TestBurstFitsABackendWithALowStreamLimit(t *testing.T) {
