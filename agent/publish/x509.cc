@@ -3,9 +3,8 @@
 #include <utility>
 
 #include "absl/log/check.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
+#include "common/pem.h"
 #include "common/text.h"
 #include "openssl/err.h"
 #include "openssl/pem.h"
@@ -30,16 +29,6 @@ Owned<BIO> Reader(const std::string& pem) {
   BIO_write(bio.get(), text.data(), static_cast<int>(text.size()));
   BIO_set_mem_eof_return(bio.get(), 0);
   return bio;
-}
-
-// The library takes a block whose first line is damaged for a comment, so last lines are counted.
-size_t CountCertificates(const std::string& pem) {
-  const std::string text = NormalizeText(pem);
-  size_t count = 0;
-  for (const std::string_view line : absl::StrSplit(text, '\n')) {
-    if (absl::StripAsciiWhitespace(line) == "-----END CERTIFICATE-----") ++count;
-  }
-  return count;
 }
 
 std::string Contents(BIO* bio) {

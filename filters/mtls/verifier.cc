@@ -7,6 +7,7 @@
 #include <array>
 
 #include "absl/strings/escaping.h"
+#include "common/pem.h"
 
 namespace cuttle::filters::mtls {
 namespace {
@@ -38,7 +39,8 @@ Chain ReadCertificates(std::string_view pem) {
   const auto error = ERR_peek_last_error();
   const bool at_end =
       ERR_GET_LIB(error) == ERR_LIB_PEM && ERR_GET_REASON(error) == PEM_R_NO_START_LINE;
-  return at_end && sk_X509_num(chain.get()) > 0 ? std::move(chain) : nullptr;
+  const size_t count = sk_X509_num(chain.get());
+  return at_end && count > 0 && count >= CountCertificates(pem) ? std::move(chain) : nullptr;
 }
 
 // With any NUL that it has, so that "admin\0.evil" is not taken for "admin".

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "absl/strings/str_cat.h"
+#include "common/pem.h"
 #include "common/text.h"
 
 namespace cuttle::tls {
@@ -95,6 +96,9 @@ absl::StatusOr<std::vector<Owned<X509>>> ReadCertificates(std::string_view pem) 
     return LibraryError(absl::StrCat("certificate ", certificates.size() + 1, " is malformed"));
   }
   ERR_clear_error();
+  if (certificates.size() < CountCertificates(pem)) {
+    return absl::InvalidArgumentError("a certificate's BEGIN line is missing or damaged");
+  }
   if (certificates.empty()) return absl::InvalidArgumentError("there is no PEM certificate");
   return certificates;
 }

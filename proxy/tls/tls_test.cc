@@ -71,6 +71,9 @@ TEST(Validate, SaysWhatIsWrongWithoutQuotingIt) {
   EXPECT_THAT(
       ValidateCaBundle("-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n").message(),
       testing::StartsWith("certificate 1 is malformed"));
+  EXPECT_EQ(
+      ValidateCaBundle("----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n").message(),
+      "a certificate's BEGIN line is missing or damaged");
 }
 
 // The bundle is read once a process, so no other test here may use it.

@@ -236,6 +236,7 @@ func TestBadConfigIsRefusedWithItsKeyAndFailsClosed(t *testing.T) {
 		{"introspection", `{` + url + `, "tenant": {"baseDomain": "a.test", "layout": ["tenant"]}}`, "url: must be a URL with {namespace}"},
 		{"introspection", `{` + url + `, "tenant": {"baseDomain": "a.test", "layout": ["service"]}}`, "tenant.layout: "},
 		{"mtls", `{"caCertificates": "x"}`, "caCertificates: must be"},
+		{"mtls", toJSON(object{"caCertificates": h.NewCA(t).PEM + h.NewCA(t).PEM[1:]}), "caCertificates: must be"},
 		{"authorization", `{"rules": [{"roles": []}]}`, "rules[0].roles: must not be empty"},
 		{"authorization", `{"rules": [{"action": "deny", "paths": ["/café"]}]}`, "rules[0].paths[0]: must be a path as"},
 		{"authorization", `{"rules": [null]}`, "rules[0]: must be an object"},
