@@ -155,11 +155,13 @@ const Match* MatchIndex::FindOn(std::string_view hostname, const http::RequestHe
   for (const Prefix& prefix : std::views::reverse(prefixes)) {
     const std::string_view path = request.path.substr(0, request.path.size() - prefix.rest.size());
     const auto hash = static_cast<uint32_t>(prefix.hash);
-    for (const Entry& entry : EntriesFrom(hash)) {
+    const std::span<const Entry> entries = EntriesFrom(hash);
+    if (entries.empty() || entries.front().hash != hash) continue;
+    // The first usually wins. A rule begins with its first match, and all of it is then read.
+    io::Prefetch(entries.front().match.get(), sizeof(Rule));
+    for (const Entry& entry : entries) {
       if (entry.hash != hash) break;
       const Match& match = *entry.match;
-      // A rule begins with its first match, and all of it is about to be read.
-      io::Prefetch(&match, sizeof(Rule));
       if (!entry.key().starts_with(hostname) || entry.key().substr(hostname.size()) != path) {
         continue;
       }
