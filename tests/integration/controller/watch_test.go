@@ -93,9 +93,15 @@ func bookmark(version string) http.HandlerFunc {
 	}
 }
 
+// catchUpTheCache writes a route. A list has etcd's version, and with an etcd that reports no progress
+// the server's cache of routes reaches it only then. Until it does, an agent whose watch breaks finds
+// the server behind it, and rightly lists again.
+func (s *scene) catchUpTheCache() { s.Apply(s.route("early")) }
+
 func watchResumesFromItsBookmark(s *scene) {
 	s.startAgent()
 	s.front.await(1, routeWatches, "allowWatchBookmarks=true")
+	s.catchUpTheCache()
 	version := s.Kubectl("create", "configmap", "later", "--namespace", s.ns, "--output", "jsonpath={.metadata.resourceVersion}")
 	s.front.set(once(routeWatches, bookmark(version)))
 	s.front.cut()
@@ -118,8 +124,18 @@ func serverThatComesBackBehindUsIsListedAgain(s *scene) {
 }
 
 func gatewayTimeoutIsRetriedWithoutAList(s *scene) {
-	s.front.set(once(routeWatches, fail(504)))
+	caughtUp := make(chan struct{})
+	s.front.set(once(routeWatches, func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-caughtUp:
+			fail(504)(w, r)
+		case <-r.Context().Done():
+		}
+	}))
 	s.startAgent()
+	s.front.await(1, routeWatches)
+	s.catchUpTheCache()
+	close(caughtUp)
 	s.front.await(2, routeWatches)
 	h.Equal(s, "lists", len(s.front.seen(routeLists)), 1)
 }
