@@ -26,7 +26,10 @@ func StartLoad(t testing.TB, goroutines int, request func() error) *Load {
 	for range goroutines {
 		l.senders.Go(func() {
 			for !l.stop.Load() {
+				began := time.Now()
 				if err := request(); err != nil {
+					// The times lead to the place in the programs' logs.
+					err = fmt.Errorf("sent at %s, failed after %v: %w", began.UTC().Format("15:04:05.000Z"), time.Since(began), err)
 					l.failed.Add(1)
 					l.firstErr.CompareAndSwap(nil, &err)
 				}
