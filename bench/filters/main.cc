@@ -111,7 +111,7 @@ class Bench final : private filter::Chain::Owner {
   void ForwardResponseBody(std::string_view, bool end, const http::Headers*) override {
     answered_ = end;
   }
-  void Pace() override {}
+  void UpdateFlowControl() override {}
   void AskForBody() override {}
   void Reroute(bool /*forwarded_headers_edited*/) override {}
   // A refusal would be quick, and measure the wrong thing.

@@ -106,7 +106,7 @@ http::Headers Exchange::WithoutEditedFields(const http::Headers& trailers) const
 
 void Exchange::OnDrained() {
   NoteActivity();
-  Pace();
+  UpdateFlowControl();
 }
 
 void Exchange::OnReset(Cause cause) {
@@ -169,7 +169,7 @@ void Exchange::Response::OnTrailers(const http::Headers& trailers) {
 
 void Exchange::Response::OnDrained() {
   exchange_.NoteActivity();
-  exchange_.Pace();
+  exchange_.UpdateFlowControl();
 }
 
 // A filter may still hold the response, but what becomes of its connection no longer matters.
@@ -205,7 +205,7 @@ void Exchange::ForwardResponseBody(std::string_view data, bool end, const http::
 }
 
 // Each side is held back while the other is congested, or while a filter has paused its message.
-void Exchange::Pace() {
+void Exchange::UpdateFlowControl() {
   if (client_ == nullptr) return;
   if (!client_ended_) {
     client_->Pause((chain_ && chain_->request_lane().paused()) || (call_ && call_->congested()));

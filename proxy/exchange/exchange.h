@@ -80,7 +80,7 @@ class Exchange final : public io::Disposable,
   void ForwardResponseHead(http::ResponseHead& head, bool end) override;
   void ForwardRequestBody(std::string_view data, bool end, const http::Headers* trailers) override;
   void ForwardResponseBody(std::string_view data, bool end, const http::Headers* trailers) override;
-  void Pace() override;
+  void UpdateFlowControl() override;
   [[nodiscard]] http::Headers WithoutEditedFields(const http::Headers& trailers) const;
 
   // In exchange_filters.cc: starting the filters, and what else they ask for.

@@ -50,7 +50,7 @@ void Exchange::Reroute(bool forwarded_headers_edited) {
     match_ = match;
     return chain_->Recheck();
   }
-  if (!chain_->Dismiss()) return Fail(Cause::kFilterFailed);
+  if (!chain_->ResetForReroute()) return Fail(Cause::kFilterFailed);
 
   RemoveIdentityHeaders(context_.identity_headers, head.headers);
   if (forwarded_headers_edited) {

@@ -56,7 +56,7 @@ bool Exchange::Route() {
 }
 
 const routing::Listener* Exchange::FindListener() {
-  const routing::Port* const port = peer_.entrance->port();
+  const routing::Port* const port = peer_.listen_socket->port();
   const routing::Listener* const listener = port == nullptr ? nullptr : port->Find(host_);
   if (listener == nullptr) {
     Fail(Cause::kNoRoute);
@@ -210,7 +210,7 @@ void Exchange::ForwardRequestHead(bool end) {
   if (request_->head.authority.data() != authority.data()) call.KeepHost();
   call.UsePrivatePools(peer_.private_pools);
   call.Start(client_address_, preferred_host_, end);
-  if (!client_ended_) Pace();
+  if (!client_ended_) UpdateFlowControl();
 }
 
 void Exchange::StartMirrors(const routing::Actions& actions) {

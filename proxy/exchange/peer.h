@@ -18,14 +18,17 @@ class Session;
 
 namespace cuttle::exchange {
 
-// The socket that a connection came in by.
-class Entrance {
+// The listening socket that accepted a connection.
+class ListenSocket {
  public:
-  // Its part of the current table. Null once it has left that.
+  // Its entry in the current table. Null once it has been removed from the table.
   [[nodiscard]] virtual const routing::Port* port() const = 0;
+  [[nodiscard]] virtual uint16_t port_number() const = 0;
+  // One of its connections has closed, and has disposed of itself.
+  virtual void OnConnectionClosed() = 0;
 
  protected:
-  ~Entrance() = default;
+  ~ListenSocket() = default;
 };
 
 // What is known of the other end of a client connection.
@@ -35,7 +38,7 @@ struct Peer {
     return proxied_destination ? *proxied_destination : io::LocalAddress(*socket);
   }
 
-  const Entrance* entrance = nullptr;
+  const ListenSocket* listen_socket = nullptr;
   // From the PROXY header if there was one, and otherwise from the socket.
   io::Address address;
   // The same, as text.

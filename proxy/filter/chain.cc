@@ -48,18 +48,18 @@ bool Chain::Begin(Slots rule, Slots backend, size_t request_count) {
   first_rechecked_ = UINT32_MAX;
   may_recheck_ = false;
   for (uint32_t i = 0; i < count; ++i) {
-    Hold* const hold = runtime_.Acquire(i < rule.size() ? *rule[i] : *backend[i - rule.size()]);
-    if (hold == nullptr) {
-      for (const Stage& stage : std::span(stages, i)) runtime_.Release(stage.hold);
+    ConfigRef* const ref = runtime_.Acquire(i < rule.size() ? *rule[i] : *backend[i - rule.size()]);
+    if (ref == nullptr) {
+      for (const Stage& stage : std::span(stages, i)) runtime_.Release(stage.ref);
       return false;
     }
-    const Config& config = *hold->config;
+    const Config& config = *ref->config;
     const cuttle_filter& hooks = config.hooks();
     const size_t size = hooks.state_size;
     void* const state =
         size == 0 ? nullptr : std::memset(AllocateAligned(request_.arena, size), 0, size);
     const bool skips = i >= request_count;
-    stages[i] = {{}, this, hold, &hooks, config.self(), state, i, skips, skips};
+    stages[i] = {{}, this, ref, &hooks, config.self(), state, i, skips, skips};
     may_recheck_ |= config.is_module() && first_rechecked_ < i;
     if (!config.runs_once()) first_rechecked_ = std::min(first_rechecked_, i);
     sees_request_body_ |= hooks.on_request_body != nullptr || hooks.on_request_trailers != nullptr;
@@ -79,12 +79,12 @@ void Chain::EndStages() {
   ending_ = true;
   for (Stage& stage : stages_) {
     if (stage.hooks->on_end != nullptr) stage.hooks->on_end(stage.self, &stage);
-    runtime_.Release(stage.hold);
+    runtime_.Release(stage.ref);
   }
   ending_ = false;
   stages_ = {};
   if (!extras_) return;
-  extras_->errands.Cancel();
+  extras_->callouts.Cancel();
   extras_->Unlink();
 }
 
@@ -277,19 +277,19 @@ bool Chain::SetBackend(const Stage& stage, std::string_view host, uint16_t port,
   } else {
     extras_->target = {.host = std::string(host),
                        .port = port,
-                       .refuse_local = stage.config().reach().refuse_local};
+                       .refuse_local = stage.config().callout_policy().refuse_local};
   }
   return true;
 }
 
 bool Chain::Call(Stage& stage, const cuttle_call& call, uint64_t tag) {
-  if (ending_ || extras().errands.calls() == Errands::kMaxCalls) return false;
-  std::optional<Outgoing> outgoing = Outgoing::From(call, stage.config().reach());
-  if (!outgoing) return false;
-  http::CopyPasses(request_.head.headers, outgoing->request->head.headers,
-                   outgoing->request->arena);
-  extras_->errands.Call(
-      {&stage, tag}, *std::move(outgoing),
+  if (ending_ || extras().callouts.calls() == Callouts::kMaxCalls) return false;
+  std::optional<CalloutRequest> callout =
+      CalloutRequest::From(call, stage.config().callout_policy());
+  if (!callout) return false;
+  http::CopyPasses(request_.head.headers, callout->request->head.headers, callout->request->arena);
+  extras_->callouts.Call(
+      {&stage, tag}, *std::move(callout),
       [this, &stage, &lane = *focus_, turn = focus_->TurnOf(stage),
        tag](const cuttle_call_result& result) {
         if (stage.hooks->on_call_done == nullptr) return;
@@ -301,7 +301,7 @@ bool Chain::Call(Stage& stage, const cuttle_call& call, uint64_t tag) {
 
 void Chain::SetTimer(Stage& stage, io::Duration delay, uint64_t tag) {
   if (ending_ || stage.hooks->on_timer == nullptr) return;
-  extras().errands.SetTimer(
+  extras().callouts.SetTimer(
       {&stage, tag}, delay, [this, &stage, &lane = *focus_, turn = focus_->TurnOf(stage), tag] {
         Focus(lane);
         lane.OnVerdict(stage, turn, stage.hooks->on_timer(stage.self, &stage, tag));
@@ -309,7 +309,7 @@ void Chain::SetTimer(Stage& stage, io::Duration delay, uint64_t tag) {
 }
 
 void Chain::Cancel(const Stage& stage, uint64_t tag) {
-  if (extras_) extras_->errands.Cancel({&stage, tag});
+  if (extras_) extras_->callouts.Cancel({&stage, tag});
 }
 
 std::optional<std::string_view> Chain::Attribute(std::string_view name) const {

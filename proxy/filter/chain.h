@@ -20,10 +20,10 @@ namespace cuttle::filter {
 
 // One filter's part in one request.
 struct Stage : cuttle_exchange {
-  [[nodiscard]] const Config& config() const { return *hold->config; }
+  [[nodiscard]] const Config& config() const { return *ref->config; }
 
   Chain* chain;
-  Hold* hold;
+  ConfigRef* ref;
   const cuttle_filter* hooks;
   void* self;
   void* state;
@@ -56,7 +56,7 @@ class Chain {
                                      const http::Headers* trailers) = 0;
 
     // A lane may have paused, or gone on.
-    virtual void Pace() = 0;
+    virtual void UpdateFlowControl() = 0;
     // A filter is waiting for the request's body.
     virtual void AskForBody() = 0;
     // A filter has changed the method, the path or the query.
@@ -92,7 +92,7 @@ class Chain {
   [[nodiscard]] bool Begin(Slots rule, Slots backend, size_t request_count);
   // For a request that a filter has sent to another rule: ends the filters, and forgets what they
   // have set. Begin follows. False if that has happened too often.
-  [[nodiscard]] bool Dismiss();
+  [[nodiscard]] bool ResetForReroute();
   // For a request whose new target stays in its rule: the filters that judged the old one start
   // again, as if the client had sent the new. The others keep their state and their edits.
   void Recheck();
@@ -129,7 +129,7 @@ class Chain {
     return side == Lane::Side::kRequest ? sees_request_body_ : sees_response_body_;
   }
   // Whether the hook that has just returned gave a reply or a new target.
-  [[nodiscard]] bool has_wish() const { return replying_ || retargeted_; }
+  [[nodiscard]] bool has_pending_action() const { return replying_ || retargeted_; }
   // Carries out a reply or a failure, if the hook that has just returned gave one.
   bool Interrupts(const Stage& stage, cuttle_verdict verdict) {
     if (!replying_ && (verdict == CUTTLE_CONTINUE || verdict == CUTTLE_PAUSE)) return false;

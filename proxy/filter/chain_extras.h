@@ -31,7 +31,7 @@ struct Chain::Extras final : io::Pooled, upstream::Directory::Waiter {
   };
 
   explicit Extras(Chain& chain)
-      : chain(chain), errands(chain.runtime_.upstream(), chain.runtime_.directory()) {}
+      : chain(chain), callouts(chain.runtime_.upstream(), chain.runtime_.directory()) {}
 
   void OnFound(std::shared_ptr<upstream::Cluster> cluster) override {
     choices.cluster = std::move(cluster);
@@ -39,7 +39,7 @@ struct Chain::Extras final : io::Pooled, upstream::Directory::Waiter {
   }
 
   Chain& chain;
-  Errands errands;
+  Callouts callouts;
   absl::InlinedVector<Attribute, 4> attributes;
   Choices choices;
   Withheld withheld;

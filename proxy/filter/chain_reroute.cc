@@ -20,7 +20,7 @@ void Chain::SkipRerouters() {
   }
 }
 
-bool Chain::Dismiss() {
+bool Chain::ResetForReroute() {
   if (extras().rerouters.size() == kMaxReroutes) return false;
   extras_->rerouters.push_back(request_.arena.Copy(rerouter_->config().name()));
   EndStages();
@@ -58,7 +58,7 @@ void Chain::Restart(Stage& stage) {
   ending_ = true;
   if (stage.hooks->on_end != nullptr) stage.hooks->on_end(stage.self, &stage);
   ending_ = false;
-  extras_->errands.CancelAllOf(&stage);
+  extras_->callouts.CancelAllOf(&stage);
   if (stage.state != nullptr) std::memset(stage.state, 0, stage.hooks->state_size);
   stage.restarted = true;
 }

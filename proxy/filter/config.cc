@@ -23,8 +23,8 @@ thread_local Configuring* configuring = nullptr;
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<Config>> Config::Create(const v1::Filter& filter, Setting setting) {
-  const absl::StatusOr<const cuttle_filter*> hooks = LoadModule(filter.id(), setting.folders);
+absl::StatusOr<std::shared_ptr<Config>> Config::Create(const v1::Filter& filter, Options options) {
+  const absl::StatusOr<const cuttle_filter*> hooks = LoadModule(filter.id(), options.folders);
   if (!hooks.ok()) return hooks.status();
   const auto refuse = [&](std::string_view why) {
     return absl::InvalidArgumentError(absl::StrCat("filter '", filter.id(), "': ", why));
@@ -34,7 +34,7 @@ absl::StatusOr<std::shared_ptr<Config>> Config::Create(const v1::Filter& filter,
     if (!status.ok()) return refuse(absl::StrCat("the CAs for its call-outs: ", status.message()));
   }
 
-  std::shared_ptr<Config> config(new Config(filter, **hooks, std::move(setting)));
+  std::shared_ptr<Config> config(new Config(filter, **hooks, std::move(options)));
   const std::string json = filter.config().empty() ? "{}" : filter.config();
   if (config->hooks_.on_config == nullptr) {
     if (json != "{}") return refuse("it takes no config");
@@ -53,8 +53,8 @@ absl::StatusOr<std::shared_ptr<Config>> Config::Create(const v1::Filter& filter,
   return config;
 }
 
-Config::Config(const v1::Filter& filter, const cuttle_filter& hooks, Setting setting)
-    : name_(std::move(setting.name)),
+Config::Config(const v1::Filter& filter, const cuttle_filter& hooks, Options options)
+    : name_(std::move(options.name)),
       id_(filter.id()),
       label_(filter.has_source()
                  ? absl::StrCat(id_, " of ", telemetry::Label::Of(filter.source()).text)
@@ -63,24 +63,24 @@ Config::Config(const v1::Filter& filter, const cuttle_filter& hooks, Setting set
       runs_once_(filter.role() == v1::Filter::ROLE_GUARD_ONCE ||
                  filter.role() == v1::Filter::ROLE_EDITOR),
       hooks_(hooks),
-      home_(setting.home),
-      reach_{.refuse_local = filter.refuse_local(), .backend = std::move(setting.backend)},
+      control_(options.control),
+      callout_policy_{.refuse_local = filter.refuse_local(), .backend = std::move(options.backend)},
       pause_timeout_(io::DurationOr(filter.pause_timeout(), std::chrono::seconds(10))) {
   if (!filter.ca_certificates().empty()) {
-    reach_.cas = std::make_shared<const std::string>(filter.ca_certificates());
+    callout_policy_.cas = std::make_shared<const std::string>(filter.ca_certificates());
   }
   for (const v1::Filter::Credential& credential : filter.credentials()) {
     credentials_[credential.name()] = credential.value();
   }
-  if (setting.previous && &setting.previous->hooks_ == &hooks) previous_ = setting.previous->self_;
-  if (home_ != nullptr) errands_.emplace(home_->upstream, home_->directory);
+  if (options.previous && &options.previous->hooks_ == &hooks) previous_ = options.previous->self_;
+  if (control_ != nullptr) callouts_.emplace(control_->upstream, control_->directory);
 }
 
 Config::~Config() {
   if (configured_ && hooks_.on_destroy != nullptr) hooks_.on_destroy(self_);
 }
 
-void Config::Retire() { errands_.reset(); }
+void Config::Retire() { callouts_.reset(); }
 
 std::optional<std::string_view> Config::Credential(std::string_view name) const {
   const auto found = credentials_.find(name);
@@ -89,9 +89,9 @@ std::optional<std::string_view> Config::Credential(std::string_view name) const 
 }
 
 void Config::Post(absl::AnyInvocable<void()> work) {
-  if (home_ == nullptr) return;
-  home_->upstream.loop().Post([weak = weak_from_this(), work = std::move(work)]() mutable {
-    if (const std::shared_ptr<Config> config = weak.lock(); config && config->errands_) work();
+  if (control_ == nullptr) return;
+  control_->upstream.loop().Post([weak = weak_from_this(), work = std::move(work)]() mutable {
+    if (const std::shared_ptr<Config> config = weak.lock(); config && config->callouts_) work();
   });
 }
 
@@ -102,13 +102,13 @@ void Config::Report(std::string_view message) {
     return;
   }
   Post([this, line = std::move(line)] {
-    if (std::exchange(trouble_, line) != line) home_->on_report(*this);
+    if (std::exchange(trouble_, line) != line) control_->on_report(*this);
   });
 }
 
-void Config::Call(Outgoing outgoing, uint64_t tag) {
-  Post([this, outgoing = std::move(outgoing), tag]() mutable {
-    errands_->Call({this, tag}, std::move(outgoing), [this, tag](const cuttle_call_result& result) {
+void Config::Call(CalloutRequest callout, uint64_t tag) {
+  Post([this, callout = std::move(callout), tag]() mutable {
+    callouts_->Call({this, tag}, std::move(callout), [this, tag](const cuttle_call_result& result) {
       if (hooks_.on_config_call_done != nullptr) hooks_.on_config_call_done(self_, tag, &result);
     });
   });
@@ -116,7 +116,7 @@ void Config::Call(Outgoing outgoing, uint64_t tag) {
 
 void Config::SetTimer(io::Duration delay, uint64_t tag) {
   Post([this, delay, tag] {
-    errands_->SetTimer({this, tag}, delay, [this, tag] {
+    callouts_->SetTimer({this, tag}, delay, [this, tag] {
       if (hooks_.on_config_timer != nullptr) hooks_.on_config_timer(self_, tag);
     });
   });

@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "cuttle_filter.h"
-#include "proxy/filter/errands.h"
+#include "proxy/filter/callouts.h"
 
 namespace cuttle::v1 {
 class Filter;
@@ -25,23 +25,23 @@ namespace cuttle::filter {
 class Config final : public cuttle_config, public std::enable_shared_from_this<Config> {
  public:
   // What the control thread offers.
-  struct Home {
+  struct ControlThread {
     upstream::Context& upstream;
     upstream::Directory& directory;
     // A config's trouble() has changed.
     std::function<void(const Config&)> on_report;
   };
 
-  struct Setting {
+  struct Options {
     const std::vector<std::string>& folders;
     std::string name;
     // Null to validate only.
-    Home* home = nullptr;
+    ControlThread* control = nullptr;
     const Config* previous = nullptr;
     std::shared_ptr<upstream::Cluster> backend;
   };
 
-  static absl::StatusOr<std::shared_ptr<Config>> Create(const v1::Filter& filter, Setting setting);
+  static absl::StatusOr<std::shared_ptr<Config>> Create(const v1::Filter& filter, Options options);
   ~Config();
 
   // It has been replaced or removed. Requests may go on using it, but it gets no more callbacks.
@@ -60,17 +60,17 @@ class Config final : public cuttle_config, public std::enable_shared_from_this<C
   [[nodiscard]] const cuttle_filter& hooks() const { return hooks_; }
   [[nodiscard]] void* self() const { return self_; }
   [[nodiscard]] void* previous() const { return previous_; }
-  [[nodiscard]] bool validating() const { return home_ == nullptr; }
-  [[nodiscard]] const Reach& reach() const { return reach_; }
+  [[nodiscard]] bool validating() const { return control_ == nullptr; }
+  [[nodiscard]] const CalloutPolicy& callout_policy() const { return callout_policy_; }
   [[nodiscard]] io::Duration pause_timeout() const { return pause_timeout_; }
   [[nodiscard]] std::optional<std::string_view> Credential(std::string_view name) const;
 
   void Report(std::string_view message);
-  void Call(Outgoing outgoing, uint64_t tag);
+  void Call(CalloutRequest callout, uint64_t tag);
   void SetTimer(io::Duration delay, uint64_t tag);
 
  private:
-  Config(const v1::Filter& filter, const cuttle_filter& hooks, Setting setting);
+  Config(const v1::Filter& filter, const cuttle_filter& hooks, Options options);
 
   // Runs `work` on the control thread, unless this has retired by then.
   void Post(absl::AnyInvocable<void()> work);
@@ -81,16 +81,16 @@ class Config final : public cuttle_config, public std::enable_shared_from_this<C
   const bool is_module_;
   const bool runs_once_;
   const cuttle_filter& hooks_;
-  Home* const home_;
-  Reach reach_;
+  ControlThread* const control_;
+  CalloutPolicy callout_policy_;
   const io::Duration pause_timeout_;
   std::map<std::string, std::string, std::less<>> credentials_;
   void* previous_ = nullptr;
   void* self_ = nullptr;
 
-  // These are the control thread's. The errands go when it retires.
+  // These are the control thread's. The callouts go when it retires.
   bool configured_ = false;
-  std::optional<Errands> errands_;
+  std::optional<Callouts> callouts_;
   std::string trouble_;
 };
 

@@ -44,13 +44,13 @@ cuttle_metric* Metric(cuttle_config* config, int32_t kind, cuttle_str name, cutt
 
 bool MayConnect(cuttle_config* config, cuttle_str ip) {
   const std::optional<io::Address> address = io::Address::ParseIp(View(ip));
-  return address && !(Of(config).reach().refuse_local && address->is_local());
+  return address && !(Of(config).callout_policy().refuse_local && address->is_local());
 }
 
 bool ConfigCall(cuttle_config* config, const cuttle_call* call, uint64_t tag) {
-  std::optional<Outgoing> outgoing = Outgoing::From(*call, Of(config).reach());
-  if (!outgoing) return false;
-  Of(config).Call(*std::move(outgoing), tag);
+  std::optional<CalloutRequest> callout = CalloutRequest::From(*call, Of(config).callout_policy());
+  if (!callout) return false;
+  Of(config).Call(*std::move(callout), tag);
   return true;
 }
 

@@ -147,7 +147,7 @@ void Lane::Pump() {
   // A lane that has ever waited has a backlog.
   if (phase_ == Phase::kClosed || !backlog_) return;
   if (paused_ || collecting_) KeepBorrowed();
-  chain_.owner().Pace();
+  chain_.owner().UpdateFlowControl();
 }
 
 bool Lane::Step() {
@@ -174,8 +174,8 @@ void Lane::MoveHead() {
     if (hook == nullptr) continue;
     const cuttle_verdict verdict = hook(stage.self, &stage, bodiless_);
     // Whatever else a hook can ask for leaves one of these marks.
-    if (verdict != CUTTLE_CONTINUE || backlog_ || ticket_ != 0 || chain_.has_wish())
-      return Obey(verdict);
+    if (verdict != CUTTLE_CONTINUE || backlog_ || ticket_ != 0 || chain_.has_pending_action())
+      return ApplyVerdict(verdict);
   }
 
   if (request && !chain_.FindBackend()) return Pause(kLongestLookup, /*by_filter=*/false);
@@ -203,7 +203,7 @@ void Lane::MovePiece() {
     const auto hook = request ? hooks.on_request_body : hooks.on_response_body;
     if (hook != nullptr) verdict = hook(stage.self, &stage, ToC(piece_.data), piece_.end);
   }
-  Obey(verdict);
+  ApplyVerdict(verdict);
 }
 
 bool Lane::TakePiece() {
@@ -213,7 +213,7 @@ bool Lane::TakePiece() {
       (bodiless_ || tunnel_ ||
        (gathered && (waiting.held.end || waiting.held.data.size() > waiting.wanted)))) {
     collecting_ = false;
-    Obey(CallResume());
+    ApplyVerdict(CallResume());
     return true;
   }
   const bool from_held = waiting.held.waiting() && !gathered;
@@ -263,7 +263,7 @@ inline void Lane::Forward(std::string_view data, bool end, const http::Headers* 
 // --- Verdicts ----------------------------------------------------------------------------------
 
 // For the filter whose turn it is.
-void Lane::Obey(cuttle_verdict verdict) {
+void Lane::ApplyVerdict(cuttle_verdict verdict) {
   if (chain_.Interrupts(current(), verdict)) return;
   if (backlog_ && backlog_->replacement)
     Replace(*std::exchange(backlog_->replacement, std::nullopt));
@@ -333,7 +333,7 @@ cuttle_verdict Lane::CallResume() {
 
 void Lane::OnResume() {
   ticket_ = 0;
-  Obey(CallResume());
+  ApplyVerdict(CallResume());
   Pump();
 }
 
@@ -342,7 +342,7 @@ void Lane::OnVerdict(const Stage& stage, Turn turn, cuttle_verdict verdict) {
     chain_.Interrupts(stage, verdict);
     return;
   }
-  Obey(verdict);
+  ApplyVerdict(verdict);
   Pump();
 }
 

@@ -114,7 +114,7 @@ class Lane {
   void DeliverPiece();
   void Forward(std::string_view data, bool end, const http::Headers* trailers);
   cuttle_verdict CallResume();
-  void Obey(cuttle_verdict verdict);
+  void ApplyVerdict(cuttle_verdict verdict);
   void Replace(std::string data);
   void Pause(std::chrono::nanoseconds timeout, bool by_filter);
   void Unpause();

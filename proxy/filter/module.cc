@@ -27,7 +27,7 @@ constexpr http::CharSet kIdChars = http::CharSet::AlphanumericAnd("_-");
 // The table of the first release ends here.
 constexpr size_t kLeastTableSize = offsetof(cuttle_filter, on_end) + sizeof(void*);
 
-absl::StatusOr<cuttle_filter> Enter(filters::Entry entry) {
+absl::StatusOr<cuttle_filter> CallEntryPoint(filters::Entry entry) {
   const cuttle_filter* const table = entry(&kHost);
   if (table == nullptr) {
     return absl::FailedPreconditionError("it declined to run here. It may need a later Cuttle");
@@ -59,7 +59,7 @@ absl::StatusOr<cuttle_filter> Open(const fs::path& path) {
   const auto entry = reinterpret_cast<filters::Entry>(dlsym(library, "cuttle_filter_entry"));
   absl::StatusOr<cuttle_filter> hooks =
       entry == nullptr ? absl::FailedPreconditionError("it does not export cuttle_filter_entry")
-                       : Enter(entry);
+                       : CallEntryPoint(entry);
   // Or a mended file would never be read.
   if (!hooks.ok()) dlclose(library);
   return hooks;
@@ -101,7 +101,8 @@ absl::StatusOr<const cuttle_filter*> LoadModule(const std::string& id,
                                             ".so"));
   }
   if (const auto found = loaded.find(*path); found != loaded.end()) return &found->second;
-  const absl::StatusOr<cuttle_filter> hooks = linked ? Enter(builtin->second) : Open(*path);
+  const absl::StatusOr<cuttle_filter> hooks =
+      linked ? CallEntryPoint(builtin->second) : Open(*path);
   if (!hooks.ok()) {
     return absl::FailedPreconditionError(
         absl::StrCat("cannot load filter '", id, "': ", hooks.status().message()));

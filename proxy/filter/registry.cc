@@ -8,11 +8,11 @@ namespace cuttle::filter {
 
 Registry::Registry(upstream::Context& upstream, upstream::Directory& directory, int workers,
                    std::vector<std::string> folders, std::function<void()> on_report)
-    : home_{upstream, directory,
-            [this, notify = std::move(on_report)](const Config& config) {
-              NoteTrouble(config);
-              notify();
-            }},
+    : control_{upstream, directory,
+               [this, notify = std::move(on_report)](const Config& config) {
+                 NoteTrouble(config);
+                 notify();
+               }},
       workers_(workers),
       folders_(std::move(folders)) {}
 
@@ -28,7 +28,7 @@ absl::Status Registry::Set(const std::string& name, const v1::Filter& filter,
   if (last != nullptr && last->source == source) return absl::OkStatus();
 
   const absl::StatusOr<std::shared_ptr<Config>> config = Config::Create(
-      filter, {folders_, name, &home_, last ? last->config.get() : nullptr, std::move(backend)});
+      filter, {folders_, name, &control_, last ? last->config.get() : nullptr, std::move(backend)});
   Remove(name);
   if (!config.ok()) return config.status();
   const Entry& entry = entries_[name] = {Find(name), *config, std::move(source)};

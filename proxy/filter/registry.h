@@ -43,7 +43,7 @@ class Registry {
 
   void NoteTrouble(const Config& config);
 
-  Config::Home home_;
+  Config::ControlThread control_;
   const int workers_;
   const std::vector<std::string> folders_;
   absl::flat_hash_map<std::string, Entry> entries_;

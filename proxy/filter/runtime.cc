@@ -32,15 +32,15 @@ Runtime::~Runtime() {
 
 void Runtime::Apply(const std::vector<Change>& changes) {
   for (const Change& change : changes) {
-    Hold* const next = change.config ? new Hold{change.config} : nullptr;
-    if (Hold* const last = std::exchange(change.slot->hold(upstream_.worker()), next))
+    ConfigRef* const next = change.config ? new ConfigRef{change.config} : nullptr;
+    if (ConfigRef* const last = std::exchange(change.slot->ref(upstream_.worker()), next))
       Release(last);
   }
 }
 
-void Runtime::Drop(Hold* hold) {
-  retire_(std::move(hold->config));
-  delete hold;
+void Runtime::Drop(ConfigRef* ref) {
+  retire_(std::move(ref->config));
+  delete ref;
 }
 
 cuttle_ticket Runtime::Issue(Lane* lane) {

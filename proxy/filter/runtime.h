@@ -27,13 +27,13 @@ class Runtime {
   void Apply(const std::vector<Change>& changes);
 
   // Null if the slot is empty. Release it afterwards.
-  Hold* Acquire(Slot& slot) const {
-    Hold* const hold = slot.hold(upstream_.worker());
-    if (hold != nullptr) ++hold->users;
-    return hold;
+  ConfigRef* Acquire(Slot& slot) const {
+    ConfigRef* const ref = slot.ref(upstream_.worker());
+    if (ref != nullptr) ++ref->users;
+    return ref;
   }
-  void Release(Hold* hold) {
-    if (--hold->users == 0) Drop(hold);
+  void Release(ConfigRef* ref) {
+    if (--ref->users == 0) Drop(ref);
   }
 
   // A ticket is its runtime's number and a count, so none is ever issued twice, and one that comes
@@ -44,7 +44,7 @@ class Runtime {
   static void Resume(cuttle_ticket ticket);
 
  private:
-  void Drop(Hold* hold);
+  void Drop(ConfigRef* ref);
 
   upstream::Context& upstream_;
   upstream::Directory& directory_;

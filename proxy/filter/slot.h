@@ -8,9 +8,9 @@
 
 namespace cuttle::filter {
 
-// One worker's hold on a config. Its requests count themselves here, where no other thread looks,
-// so using a filter writes no shared memory.
-struct alignas(64) Hold {
+// One worker's counted reference to a config. Its requests count themselves here, where no other
+// thread looks, so using a filter writes no shared memory.
+struct alignas(64) ConfigRef {
   std::shared_ptr<const Config> config;
   // The requests, and the slot for as long as this is its version.
   uint32_t users = 1;
@@ -20,13 +20,13 @@ struct alignas(64) Hold {
 // change of config touches no route.
 class Slot {
  public:
-  explicit Slot(int workers) : holds_(workers) {}
+  explicit Slot(int workers) : refs_(workers) {}
 
   // Each worker touches only its own. Null while the filter is absent or refused.
-  Hold*& hold(int worker) { return holds_[worker]; }
+  ConfigRef*& ref(int worker) { return refs_[worker]; }
 
  private:
-  std::vector<Hold*> holds_;
+  std::vector<ConfigRef*> refs_;
 };
 
 // A new config for the workers to install. Null removes.

@@ -12,7 +12,7 @@ namespace {
 // Enough to drain a burst quickly, and few enough that open connections get their turn.
 constexpr int kBatch = 16;
 constexpr int kLongestQueue = 65536;
-constexpr Duration kRest = std::chrono::milliseconds(25);
+constexpr Duration kBackoff = std::chrono::milliseconds(25);
 
 // An accept that finds nobody still makes a socket and a file, and destroys them again.
 int CountWaiting(const Fd& listener) {
@@ -28,7 +28,7 @@ Acceptor::Acceptor(EventLoop& loop, Fd socket, Handler& handler)
     : loop_(loop),
       handler_(handler),
       socket_(std::move(socket)),
-      rest_(loop, [this] { Resume(); }) {
+      backoff_(loop, [this] { Resume(); }) {
   Resume();
 }
 
@@ -44,7 +44,7 @@ void Acceptor::OnReadable() {
     // Only on the first try is it known that someone is waiting.
     if (i == 0 && IsOutOfResources(error) && !handler_.MakeRoom()) {
       readable_.Stop();
-      rest_.SetIn(kRest);
+      backoff_.SetIn(kBackoff);
     }
     return;
   }

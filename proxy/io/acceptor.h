@@ -7,7 +7,7 @@
 namespace cuttle::io {
 
 // Accepts connections on one listening socket. When there is no room for another it leaves them in
-// the kernel's queue and rests, instead of spinning on a socket that stays readable.
+// the kernel's queue and backs off, instead of spinning on a socket that stays readable.
 class Acceptor {
  public:
   class Handler {
@@ -30,7 +30,7 @@ class Acceptor {
   // Stops for good.
   Fd TakeSocket() {
     readable_.Stop();
-    rest_.Cancel();
+    backoff_.Cancel();
     return std::move(socket_);
   }
 
@@ -44,7 +44,7 @@ class Acceptor {
   Handler& handler_;
   Fd socket_;
   Watch readable_;
-  Timer rest_;
+  Timer backoff_;
 };
 
 }  // namespace cuttle::io

@@ -17,7 +17,7 @@ using std::chrono_literals::operator""s;
 constexpr Duration kFlushTimeout = 30s;
 constexpr Duration kLingerTimeout = 2s;
 
-constexpr uint64_t kGatheredSize = 128 << 10;
+constexpr uint64_t kMaxLowWatermark = 128 << 10;
 
 iovec ToIovec(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
 
@@ -92,7 +92,7 @@ void Connection::OnReadable() {
   if (paused_ && state_ == State::kOpen) return readable_.Stop();
   const Input before = std::exchange(input_kind_, Input::kSmall);
   if (before != Input::kSmall && Splice()) return;
-  if (low_mark_ > 1) Gather(0);
+  if (low_watermark_ > 1) SetLowWatermark(0);
   // After a spliced body this is likely the head of another. Read little of that, and splice again.
   const std::span<char> scratch = loop_.scratch();
   const ssize_t size =
@@ -121,14 +121,15 @@ bool Connection::Splice() {
 
 // Being woken costs more than a splice does, so the rest of a long body comes in large pieces. What
 // falls short of one waits for a millisecond.
-void Connection::Gather(uint64_t owed) {
-  const int mark = owed < kBulkSize ? 1 : static_cast<int>(std::min(owed, kGatheredSize));
-  if (std::exchange(low_mark_, mark) != mark && socket_.valid()) {
+void Connection::SetLowWatermark(uint64_t owed) {
+  const int mark = owed < kBulkSize ? 1 : static_cast<int>(std::min(owed, kMaxLowWatermark));
+  if (std::exchange(low_watermark_, mark) != mark && socket_.valid()) {
     setsockopt(socket_.get(), SOL_SOCKET, SO_RCVLOWAT, &mark, sizeof mark);
   }
   if (mark == 1) return;
-  if (!gather_timer_) gather_timer_ = std::make_unique<Timer>(loop_, [this] { Gather(0); });
-  gather_timer_->SetIn(std::chrono::milliseconds(1));
+  if (!low_watermark_timer_)
+    low_watermark_timer_ = std::make_unique<Timer>(loop_, [this] { SetLowWatermark(0); });
+  low_watermark_timer_->SetIn(std::chrono::milliseconds(1));
 }
 
 void Connection::Receive(std::string_view received) {
@@ -207,7 +208,7 @@ size_t Connection::SpliceFrom(Connection& from, uint64_t most) {
   if (cipher_ || state_ != State::kOpen || broken_ || writable_.active()) return 0;
   const Pipe::Moved moved = loop_.pipe().Move(from.socket_, socket_, most, output_);
   from.broken_ |= moved.broken;
-  if (moved.received > 0 && most != kUnbounded) from.Gather(most - moved.received);
+  if (moved.received > 0 && most != kUnbounded) from.SetLowWatermark(most - moved.received);
   sent_ += moved.sent;
   if (moved.received == 0 || output_.empty()) return moved.received;
   // If a reset is why some is left, the splice has used that error up. This must be known before

@@ -124,7 +124,7 @@ class Connection final : private Task {
 
   void WatchInput();
   bool Splice();
-  void Gather(uint64_t owed);
+  void SetLowWatermark(uint64_t owed);
   void Receive(std::string_view received);
   void Decrypt(std::string_view received);
   size_t Offer(std::string_view data);
@@ -155,7 +155,7 @@ class Connection final : private Task {
   bool truncated_ = false;
   bool input_is_handshake_ = false;
   // How much input the kernel gathers before it tells us.
-  int low_mark_ = 1;
+  int low_watermark_ = 1;
   uint64_t sent_ = 0;
 
   Buffer input_;
@@ -166,7 +166,7 @@ class Connection final : private Task {
   Watch readable_;
   Watch writable_;
   Timer timer_;
-  std::unique_ptr<Timer> gather_timer_;
+  std::unique_ptr<Timer> low_watermark_timer_;
 };
 
 // What speaks a protocol on a connection that a client opened.

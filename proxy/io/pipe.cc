@@ -42,10 +42,10 @@ ssize_t Splice(const Fd& from, const Fd& to, size_t size) {
 bool Pipe::Open() {
   std::array<int, 2> ends = {};
   if (pipe2(ends.data(), O_NONBLOCK | O_CLOEXEC) != 0) return false;
-  exit_ = Fd(ends[0]);
-  entry_ = Fd(ends[1]);
+  read_end_ = Fd(ends[0]);
+  write_end_ = Fd(ends[1]);
   // A smaller one works too, with more calls.
-  fcntl(entry_.get(), F_SETPIPE_SZ, kCapacity);
+  fcntl(write_end_.get(), F_SETPIPE_SZ, kCapacity);
   return true;
 }
 
@@ -53,9 +53,9 @@ Pipe::Moved Pipe::Move(const Fd& from, const Fd& to, uint64_t most, Buffer& queu
   if (most < kBulkSize) return {};
   // A socket that is nearly full must get a plain write, which finds it so and waits for room.
   const int64_t room = RoomIn(to) - static_cast<int64_t>(queued.size());
-  if (std::cmp_less(room, kBulkSize) || (!entry_.valid() && !Open())) return {};
+  if (std::cmp_less(room, kBulkSize) || (!write_end_.valid() && !Open())) return {};
 
-  const ssize_t received = Splice(from, entry_, std::min<uint64_t>(most, room));
+  const ssize_t received = Splice(from, write_end_, std::min<uint64_t>(most, room));
   if (received <= 0) {
     // A sandbox may refuse the call itself.
     const bool refused = errno == ENOSYS || errno == EPERM || errno == EINVAL;
@@ -66,9 +66,9 @@ Pipe::Moved Pipe::Move(const Fd& from, const Fd& to, uint64_t most, Buffer& queu
     sent = std::max<ssize_t>(SendSome(to, queued.view(), MSG_MORE), 0);
     queued.Consume(sent);
   }
-  const ssize_t passed = queued.empty() ? std::max<ssize_t>(Splice(exit_, to, received), 0) : 0;
+  const ssize_t passed = queued.empty() ? std::max<ssize_t>(Splice(read_end_, to, received), 0) : 0;
   if (const ssize_t rest = received - passed; rest > 0) {
-    PCHECK(read(exit_.get(), queued.Reserve(rest), rest) == rest);
+    PCHECK(read(read_end_.get(), queued.Reserve(rest), rest) == rest);
     queued.Commit(rest);
   }
   return {.received = static_cast<size_t>(received), .sent = sent + passed};

@@ -30,8 +30,8 @@ class Pipe {
  private:
   bool Open();
 
-  Fd entry_;
-  Fd exit_;
+  Fd write_end_;
+  Fd read_end_;
 };
 
 }  // namespace cuttle::io

@@ -21,7 +21,7 @@ constexpr io::Duration kRebindInterval = 1s;
 // endpoints arrive together.
 constexpr io::Duration kLongestWarming = 1s;
 
-// After so many resources have come at once, or gone, their leavings are soon given back.
+// After this many resources have been added at once, or removed, free memory returns to the system.
 constexpr size_t kChurnBeforeRelease = 1000;
 constexpr io::Duration kPauseBeforeRelease = std::chrono::milliseconds(200);
 
@@ -60,7 +60,7 @@ Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops,
   const Worker::Hooks hooks{
       .retire =
           [this](std::shared_ptr<const void> object) { Post([object = std::move(object)] {}); },
-      .crowded =
+      .at_connection_limit =
           [this] {
             Post([this] {
               if (!stopping_) OnEveryWorker([](int, Worker& worker) { worker.Shed(); }, [] {});
@@ -69,7 +69,8 @@ Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops,
       .vitals = {[this] { return draining(); }, [this] { return metrics_.OctopusText(); }}};
   for (int index = 0; index + 1 < std::ssize(loops); ++index) {
     workers_.push_back(std::make_unique<Worker>(index, std::move(loops[index + 1]),
-                                                metrics_.worker(index), log_, admission_, hooks));
+                                                metrics_.worker(index), log_, connection_count_,
+                                                hooks));
   }
   thread_ = std::thread([this] {
     pthread_setname_np(pthread_self(), "cuttle-control");
@@ -109,7 +110,7 @@ std::vector<std::string> Proxy::Control::metrics_clients() const {
 
 void Proxy::Control::SetSender(Sender send) {
   send_ = std::move(send);
-  inbox_.Reset();
+  assembler_.Reset();
   reporter_.SetWanted(false);
   acked_updates_ = updates_;
   acked_on_this_stream_ = false;
@@ -120,7 +121,7 @@ void Proxy::Control::Send(v1::ProxyMessage message) {
 }
 
 void Proxy::Control::Receive(v1::Update message) {
-  absl::StatusOr<std::optional<v1::Update>> added = inbox_.Add(std::move(message));
+  absl::StatusOr<std::optional<v1::Update>> added = assembler_.Add(std::move(message));
   if (!added.ok()) {
     LOG(WARNING) << "refused an update: " << added.status().message();
     v1::ProxyMessage nack;
@@ -133,7 +134,7 @@ void Proxy::Control::Receive(v1::Update message) {
   version_ = update->version();
   ++updates_;
   if (update->base_version() == 0) reporter_.SetWanted(update->wants_reports());
-  // A trickle of changes reuses its own leavings, and a release would only hold up the workers.
+  // Small updates reuse the memory that they free, and a release would only stall the workers.
   const size_t changes = update->resources_size();
   churn_ += update->removed_size() + (changes >= kChurnBeforeRelease ? changes : 0);
   compiler_.Apply(*std::move(update));
@@ -180,7 +181,7 @@ void Proxy::Control::Publish() {
   changed_ = false;
 
   const uint32_t limit = compiler_.settings().max_connections();
-  admission_.limit = limit != 0 ? limit : DefaultConnectionLimit();
+  connection_count_.limit = limit != 0 ? limit : DefaultConnectionLimit();
   {
     const auto& clients = compiler_.settings().metrics_clients();
     const std::lock_guard lock(metrics_clients_mutex_);
@@ -247,7 +248,7 @@ void Proxy::Control::Drain(std::function<void()> done) {
   if (draining_ && drain_waiters_.empty()) return done();
   drain_waiters_.push_back(std::move(done));
   if (draining_.exchange(true)) return;
-  // Zero is a choice here, and not a wish for the default. A proxy that was never ready has no
+  // An explicit zero means no delay, not the default. A proxy that was never ready has no
   // balancer to wait for.
   const v1::Settings& settings = compiler_.settings();
   drain_timer_.SetIn(io::DurationOr(settings.pre_stop_delay(),
@@ -273,7 +274,7 @@ void Proxy::Control::StopAccepting() {
 void Proxy::Control::FinishDraining() {
   drain_timer_.Cancel();
   const std::vector<std::function<void()>> waiters = std::exchange(drain_waiters_, {});
-  if (const int64_t open = admission_.open; open > 0 && !waiters.empty()) {
+  if (const int64_t open = connection_count_.open; open > 0 && !waiters.empty()) {
     LOG(WARNING) << "the shutdown timeout has passed with " << open << " connections open";
   }
   for (const std::function<void()>& done : waiters) done();

@@ -11,9 +11,9 @@
 #include "cuttle/v1/discovery.pb.h"
 #include "proxy/server/binder.h"
 #include "proxy/server/compiler.h"
-#include "proxy/server/inbox.h"
 #include "proxy/server/proxy.h"
 #include "proxy/server/reporter.h"
+#include "proxy/server/update_assembler.h"
 #include "proxy/server/worker.h"
 #include "proxy/telemetry/metrics.h"
 
@@ -75,14 +75,14 @@ class Proxy::Control {
   const std::unique_ptr<io::EventLoop> loop_;
   telemetry::Metrics metrics_;
   telemetry::LogWriter log_;
-  Admission admission_;
+  ConnectionCount connection_count_;
 
   // For the call-outs of filters' configs. To clusters, this thread is one more worker.
   upstream::Context upstream_;
   upstream::Directory directory_;
 
   Sender send_;
-  Inbox inbox_;
+  UpdateAssembler assembler_;
   routing::TableBuilder table_;
   upstream::Registry clusters_;
   filter::Registry filters_;

@@ -21,26 +21,26 @@ constexpr io::Duration kDrainGrace = std::chrono::seconds(2);
 
 }  // namespace
 
-Inbound::Inbound(exchange::Context& context, std::shared_ptr<Door> door)
+Inbound::Inbound(exchange::Context& context, std::shared_ptr<exchange::ListenSocket> listen_socket)
     : context_(context),
-      door_(std::move(door)),
+      listen_socket_(std::move(listen_socket)),
       accepted_(context.upstream.loop().now()),
       connection_(context.upstream.loop(), *this) {}
 
 void Inbound::Start(io::Fd socket, const io::Address& peer) {
-  const routing::ListenerConfig& config = *door_->port()->least_specific;
-  peer_.entrance = door_.get();
+  const routing::ListenerConfig& config = *listen_socket_->port()->least_specific;
+  peer_.listen_socket = listen_socket_.get();
   peer_.address = peer;
   peer_.socket = &connection_.socket();
-  peer_.port = door_->port_number();
+  peer_.port = listen_socket_->port_number();
   peer_.timeouts = config.timeouts;
   connection_.Adopt(std::move(socket));
   connection_.SetDeadline(peer_.timeouts.head);
-  if (!config.proxy_protocol_from.Contains(peer)) Enter();
+  if (!config.proxy_protocol_from.Contains(peer)) OnClientAddressKnown();
 }
 
 size_t Inbound::OnData(std::string_view data) {
-  if (door_->port() == nullptr) {
+  if (listen_socket_->port() == nullptr) {
     connection_.Close();
   } else if (stage_ == Stage::kProxyHeader) {
     return ReadProxyHeader(data);
@@ -65,19 +65,19 @@ size_t Inbound::ReadProxyHeader(std::string_view data) {
   proxy_sender_ = peer_.address;
   peer_.address = header.source.value_or(peer_.address);
   peer_.proxied_destination = header.destination;
-  Enter();
+  OnClientAddressKnown();
   return header.size;
 }
 
-// The client's address is now known.
-void Inbound::Enter() {
-  const routing::Port::Kind kind = door_->port()->kind;
+void Inbound::OnClientAddressKnown() {
+  const routing::Port::Kind kind = listen_socket_->port()->kind;
   stage_ = kind == routing::Port::Kind::kTls ? Stage::kClientHello : Stage::kFirstBytes;
   if (kind == routing::Port::Kind::kTcp) StartRelay();
 }
 
 const routing::Listener* Inbound::FindListener() const {
-  return door_->port() == nullptr ? nullptr : door_->port()->Find(peer_.server_name);
+  return listen_socket_->port() == nullptr ? nullptr
+                                           : listen_socket_->port()->Find(peer_.server_name);
 }
 
 // The hello stays in the input, for the handshake or for the backend.
@@ -93,8 +93,8 @@ void Inbound::ReadClientHello(std::string_view data) {
     return StartRelay();
   }
   // Gateway API has a port of TLSRoutes drop the connection, as for a name that has no route.
-  if (listener == nullptr && door_->port() != nullptr &&
-      door_->port()->least_specific->protocol != routing::Protocol::kHttps) {
+  if (listener == nullptr && listen_socket_->port() != nullptr &&
+      listen_socket_->port()->least_specific->protocol != routing::Protocol::kHttps) {
     return connection_.Close();
   }
   if (listener == nullptr || listener->config->failed) {
@@ -171,8 +171,8 @@ void Inbound::Terminate() { session_ ? session_->Terminate() : connection_.Close
 
 void Inbound::CheckProxySender() {
   if (!proxy_sender_ && stage_ != Stage::kProxyHeader) return;
-  const io::Networks& believed = door_->port()->least_specific->proxy_protocol_from;
-  if (!believed.Contains(proxy_sender_.value_or(peer_.address))) Terminate();
+  const io::Networks& trusted = listen_socket_->port()->least_specific->proxy_protocol_from;
+  if (!trusted.Contains(proxy_sender_.value_or(peer_.address))) Terminate();
 }
 
 void Inbound::OnClosed(io::Connection::Ending /*ending*/) {
@@ -184,7 +184,7 @@ void Inbound::OnSessionEnded() {
   peer_.private_pools.Close();
   Unlink();
   context_.upstream.loop().Dispose(this);
-  door_->OnLeft();
+  listen_socket_->OnConnectionClosed();
 }
 
 }  // namespace cuttle::proxy

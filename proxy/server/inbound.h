@@ -23,33 +23,22 @@ class Inbound final : public io::Linked<Inbound>,
                       private io::Connection::Handler,
                       private http::Service {
  public:
-  // Where it came in.
-  class Door : public exchange::Entrance {
-   public:
-    [[nodiscard]] virtual uint16_t port_number() const = 0;
-    // The connection has closed, and has disposed of itself.
-    virtual void OnLeft() = 0;
+  Inbound(exchange::Context& context, std::shared_ptr<exchange::ListenSocket> listen_socket);
 
-   protected:
-    ~Door() = default;
-  };
-
-  Inbound(exchange::Context& context, std::shared_ptr<Door> door);
-
-  // `door` must have a port.
+  // `listen_socket` must have a port.
   void Start(io::Fd socket, const io::Address& peer);
 
   // As io::Session's.
   void Drain();
   void Terminate();
-  // Ends a connection whose PROXY header the port would no longer believe. Its next request could
+  // Ends a connection whose PROXY header the port no longer trusts. Its next request could
   // go to a listener that never trusted the sender.
   void CheckProxySender();
   [[nodiscard]] io::Time idle_since() const {
     return session_ ? session_->idle_since() : accepted_;
   }
 
-  [[nodiscard]] const Door& door() const { return *door_; }
+  [[nodiscard]] const exchange::ListenSocket& listen_socket() const { return *listen_socket_; }
 
  private:
   enum class Stage : uint8_t { kProxyHeader, kClientHello, kHandshake, kFirstBytes };
@@ -67,14 +56,14 @@ class Inbound final : public io::Linked<Inbound>,
   void OnSessionEnded() override;
 
   size_t ReadProxyHeader(std::string_view data);
-  void Enter();
+  void OnClientAddressKnown();
   void ReadClientHello(std::string_view data);
   void StartHttp(bool http2);
   void StartRelay();
   [[nodiscard]] const routing::Listener* FindListener() const;
 
   exchange::Context& context_;
-  const std::shared_ptr<Door> door_;
+  const std::shared_ptr<exchange::ListenSocket> listen_socket_;
   exchange::Peer peer_;
   // Who sent a PROXY header, unless the connection is a relay, whose route is settled.
   std::optional<io::Address> proxy_sender_;

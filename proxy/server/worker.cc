@@ -21,11 +21,11 @@ constexpr int kShedSearch = 4096;
 }  // namespace
 
 // One of this worker's listening sockets. Its connections keep it alive after the socket has gone.
-class Worker::Site final : public Inbound::Door,
-                           public std::enable_shared_from_this<Site>,
-                           private io::Acceptor::Handler {
+class Worker::ActiveSocket final : public exchange::ListenSocket,
+                                   public std::enable_shared_from_this<ActiveSocket>,
+                                   private io::Acceptor::Handler {
  public:
-  Site(Worker& worker, const routing::SocketKey& key, io::Fd socket)
+  ActiveSocket(Worker& worker, const routing::SocketKey& key, io::Fd socket)
       : worker_(worker), port_number_(key.address.port()) {
     if (key.transport == io::Transport::kUdp) {
       udp_.emplace(worker.upstream_, std::move(socket));
@@ -37,7 +37,7 @@ class Worker::Site final : public Inbound::Door,
 
   [[nodiscard]] const routing::Port* port() const override { return port_; }
   [[nodiscard]] uint16_t port_number() const override { return port_number_; }
-  void OnLeft() override { worker_.OnLeft(); }
+  void OnConnectionClosed() override { worker_.OnConnectionClosed(); }
 
   void SetPort(const routing::Port& port) {
     port_ = &port;
@@ -60,20 +60,19 @@ class Worker::Site final : public Inbound::Door,
 
  private:
   [[nodiscard]] bool HasRoom() const override {
-    const Admission& admission = worker_.admission_;
-    return admission.open.load(std::memory_order_relaxed) <
-           admission.limit.load(std::memory_order_relaxed);
+    const ConnectionCount& count = worker_.connection_count_;
+    return count.open.load(std::memory_order_relaxed) < count.limit.load(std::memory_order_relaxed);
   }
 
   bool MakeRoom() override {
     // With room under the limit, it is descriptors that have run out.
     if (HasRoom() ? worker_.upstream_.FreeDescriptor() : worker_.Shed()) return true;
-    worker_.crowded_();
+    worker_.at_connection_limit_();
     return false;
   }
 
   void OnAccepted(io::Fd socket, const io::Address& peer) override {
-    worker_.admission_.open.fetch_add(1, std::memory_order_relaxed);
+    worker_.connection_count_.open.fetch_add(1, std::memory_order_relaxed);
     worker_.upstream_.stats().connections.Add();
     worker_.upstream_.stats().connections_accepted.Add();
     auto* const connection = new Inbound(worker_.exchange_, shared_from_this());
@@ -89,10 +88,10 @@ class Worker::Site final : public Inbound::Door,
 };
 
 Worker::Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats& stats,
-               telemetry::LogWriter& log, Admission& admission, Hooks hooks)
+               telemetry::LogWriter& log, ConnectionCount& count, Hooks hooks)
     : loop_(std::move(loop)),
-      admission_(admission),
-      crowded_(std::move(hooks.crowded)),
+      connection_count_(count),
+      at_connection_limit_(std::move(hooks.at_connection_limit)),
       upstream_(*loop_, stats, index, [this] { return Shed(); }),
       directory_(upstream_),
       filters_(upstream_, directory_, hooks.retire),
@@ -121,33 +120,35 @@ void Worker::Swap(const Version& version, Sockets opened) {
   filters_.Apply(version.filters);
 
   bool trust_changed = false;
-  const size_t retired = std::erase_if(sites_, [&](const auto& entry) {
-    const auto& [key, site] = entry;
+  const size_t retired = std::erase_if(sockets_, [&](const auto& entry) {
+    const auto& [key, active] = entry;
     const auto next = table.find(key);
-    if (next != table.end() && next->second.kind == site->port()->kind) {
+    if (next != table.end() && next->second.kind == active->port()->kind) {
       trust_changed |= next->second.least_specific->proxy_protocol_from !=
-                       site->port()->least_specific->proxy_protocol_from;
-      site->SetPort(next->second);
+                       active->port()->least_specific->proxy_protocol_from;
+      active->SetPort(next->second);
       return false;
     }
     // A socket that changes protocol stays open, but its old connections must not reach the new
     // listeners: plain text would get in where TLS is now required.
-    io::Fd socket = site->Retire();
+    io::Fd socket = active->Retire();
     if (next != table.end() && socket.valid()) opened[key] = std::move(socket);
     return true;
   });
   if (retired > 0 || trust_changed) {
     connections_.ForEach([](Inbound& connection) {
-      connection.door().port() == nullptr ? connection.Drain() : connection.CheckProxySender();
+      connection.listen_socket().port() == nullptr ? connection.Drain()
+                                                   : connection.CheckProxySender();
     });
   }
   for (auto& [key, socket] : opened) {
-    (sites_[key] = std::make_shared<Site>(*this, key, std::move(socket)))->SetPort(table.at(key));
+    (sockets_[key] = std::make_shared<ActiveSocket>(*this, key, std::move(socket)))
+        ->SetPort(table.at(key));
   }
 }
 
-// Keeping connections in order of idleness would cost every request. This costs only a full house:
-// it goes round the list, and takes the longest idle of a sample.
+// Keeping connections in order of idleness would cost every request. This costs only at the
+// limit: it rotates the list, and closes the longest idle connection of a sample.
 bool Worker::Shed() {
   Inbound* idlest = nullptr;
   io::Time since = loop_->now() - kLeastIdleToShed;
@@ -167,7 +168,7 @@ bool Worker::Shed() {
 }
 
 void Worker::StopAccepting() {
-  for (const auto& [key, site] : sites_) site->StopAccepting();
+  for (const auto& [key, active] : sockets_) active->StopAccepting();
 }
 
 void Worker::Drain(absl::AnyInvocable<void()> done) {
@@ -176,14 +177,14 @@ void Worker::Drain(absl::AnyInvocable<void()> done) {
   connections_.ForEach([](Inbound& connection) { connection.Drain(); });
 }
 
-void Worker::OnLeft() {
-  admission_.open.fetch_sub(1, std::memory_order_relaxed);
+void Worker::OnConnectionClosed() {
+  connection_count_.open.fetch_sub(1, std::memory_order_relaxed);
   upstream_.stats().connections.Add(-1);
   if (drained_ && connections_.empty()) std::exchange(drained_, nullptr)();
 }
 
 void Worker::Close() {
-  for (const auto& [key, site] : std::exchange(sites_, {})) site->Retire();
+  for (const auto& [key, active] : std::exchange(sockets_, {})) active->Retire();
   while (!connections_.empty()) connections_.front().Terminate();
   exchange_.access_log.Flush();
   directory_.Clear();

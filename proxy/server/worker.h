@@ -17,7 +17,7 @@ namespace cuttle::proxy {
 
 // The process's count of client connections. It is written when one opens or closes, and never for
 // a request.
-struct Admission {
+struct ConnectionCount {
   std::atomic<int64_t> open = 0;
   std::atomic<int64_t> limit = INT64_MAX;
 };
@@ -35,7 +35,7 @@ class Worker {
     // Takes a reference away, so that a route or a filter's config is not freed here.
     std::function<void(std::shared_ptr<const void>)> retire;
     // There is no room for a connection, and this worker has none to shed.
-    std::function<void()> crowded;
+    std::function<void()> at_connection_limit;
     exchange::Vitals vitals;
   };
 
@@ -52,7 +52,7 @@ class Worker {
 
   // Starts the thread.
   Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats& stats,
-         telemetry::LogWriter& log, Admission& admission, Hooks hooks);
+         telemetry::LogWriter& log, ConnectionCount& count, Hooks hooks);
   // Close must have run, and every cluster and filter must have been swapped out.
   ~Worker();
 
@@ -73,18 +73,18 @@ class Worker {
   void Close();
 
  private:
-  class Site;
+  class ActiveSocket;
 
-  void OnLeft();
+  void OnConnectionClosed();
 
   const std::unique_ptr<io::EventLoop> loop_;
-  Admission& admission_;
-  const std::function<void()> crowded_;
+  ConnectionCount& connection_count_;
+  const std::function<void()> at_connection_limit_;
   upstream::Context upstream_;
   upstream::Directory directory_;
   filter::Runtime filters_;
   exchange::Context exchange_;
-  std::map<routing::SocketKey, std::shared_ptr<Site>> sites_;
+  std::map<routing::SocketKey, std::shared_ptr<ActiveSocket>> sockets_;
   io::List<Inbound> connections_;
   absl::AnyInvocable<void()> drained_;
   std::thread thread_;

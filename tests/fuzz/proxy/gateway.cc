@@ -96,13 +96,13 @@ filter::Runtime::Retire DropLater(io::EventLoop& loop) {
 
 }  // namespace
 
-class Gateway::Door final : public proxy::Inbound::Door {
+class Gateway::Socket final : public exchange::ListenSocket {
  public:
-  explicit Door(const routing::Table& table) : table_(table) {}
+  explicit Socket(const routing::Table& table) : table_(table) {}
 
   [[nodiscard]] const routing::Port* port() const override { return &table_.begin()->second; }
   [[nodiscard]] uint16_t port_number() const override { return 80; }
-  void OnLeft() override {}
+  void OnConnectionClosed() override {}
 
  private:
   const routing::Table& table_;
@@ -131,7 +131,7 @@ io::Fd Gateway::Connect() {
   // So that a client which does not read is soon felt.
   const int buffer_size = 4096;
   setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &buffer_size, sizeof buffer_size);
-  auto* const connection = new proxy::Inbound(exchange_, std::make_shared<Door>(control_.table));
+  auto* const connection = new proxy::Inbound(exchange_, std::make_shared<Socket>(control_.table));
   connections_.PushBack(*connection);
   connection->Start(io::Fd(ends[0]), *io::Address::ParseIp(kClientIp));
   return io::Fd(ends[1]);

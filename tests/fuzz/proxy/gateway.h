@@ -35,7 +35,7 @@ class Gateway {
   [[nodiscard]] const io::Fd& services() const { return services_; }
 
  private:
-  class Door;
+  class Socket;
 
   const io::Fd backends_;
   const io::Fd services_;

@@ -13,7 +13,7 @@
 #include "absl/strings/str_replace.h"
 #include "api/proto/resource_kind.h"
 #include "proxy/http/target.h"
-#include "proxy/server/inbox.h"
+#include "proxy/server/update_assembler.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tests/fuzz/proxy/control.h"
 #include "tests/fuzz/proxy/history.h"
@@ -141,7 +141,7 @@ void Confine(v1::Resource& resource) {
 
 void FuzzSnapshots(std::string_view input) {
   const History history = ParseHistory(input);
-  proxy::Inbox inbox;
+  proxy::UpdateAssembler assembler;
   Proxy updated;
   std::map<proxy::ResourceId, v1::Resource> held;
   uint64_t version = 0;
@@ -153,7 +153,7 @@ void FuzzSnapshots(std::string_view input) {
       message.set_version(version + 1);
     }
     for (v1::Resource& resource : *message.mutable_resources()) Confine(resource);
-    std::optional<v1::Update> update = inbox.Add(std::move(message)).value_or(std::nullopt);
+    std::optional<v1::Update> update = assembler.Add(std::move(message)).value_or(std::nullopt);
     if (!update) continue;
 
     CHECK(update->base_version() == 0 || update->base_version() == version);

@@ -10,7 +10,7 @@
 namespace cuttle::proxy {
 
 // Puts an update's messages back together, and checks that it follows from what is held.
-class Inbox {
+class UpdateAssembler {
  public:
   // A whole update, to be applied; or nothing yet; or an error to be sent as a Nack, once for each
   // bad update however many messages it has.

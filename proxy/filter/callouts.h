@@ -15,7 +15,7 @@
 namespace cuttle::filter {
 
 // Where one config's call-outs may go.
-struct Reach {
+struct CalloutPolicy {
   bool refuse_local = false;
   // Null for the system's.
   std::shared_ptr<const std::string> cas;
@@ -24,9 +24,9 @@ struct Reach {
 };
 
 // A call-out that has been checked and copied. Any thread may make one.
-struct Outgoing {
+struct CalloutRequest {
   // Nothing if it is malformed.
-  static std::optional<Outgoing> From(const cuttle_call& call, const Reach& reach);
+  static std::optional<CalloutRequest> From(const cuttle_call& call, const CalloutPolicy& policy);
 
   std::unique_ptr<http::Request> request;
   std::string body;
@@ -39,7 +39,7 @@ struct Outgoing {
 
 // The call-outs and timers that an exchange or a config has running, on one thread. A callback
 // never runs inside the call that set it up, and may cancel them all.
-class Errands {
+class Callouts {
  public:
   static constexpr int kMaxCalls = 16;
 
@@ -47,15 +47,15 @@ class Errands {
   // Who asked for it, and its tag.
   using Key = std::pair<const void*, uint64_t>;
 
-  Errands(upstream::Context& upstream, upstream::Directory& directory)
+  Callouts(upstream::Context& upstream, upstream::Directory& directory)
       : upstream_(upstream), directory_(directory) {}
-  Errands(const Errands&) = delete;
-  Errands& operator=(const Errands&) = delete;
-  ~Errands() { Cancel(); }
+  Callouts(const Callouts&) = delete;
+  Callouts& operator=(const Callouts&) = delete;
+  ~Callouts() { Cancel(); }
 
   [[nodiscard]] int calls() const { return call_count_; }
 
-  void Call(Key key, Outgoing outgoing, Done done);
+  void Call(Key key, CalloutRequest callout, Done done);
   void SetTimer(Key key, io::Duration delay, absl::AnyInvocable<void()> done);
   void Cancel(Key key);
   void CancelAllOf(const void* owner);
@@ -63,12 +63,12 @@ class Errands {
 
  private:
   class Callout;
-  struct Alarm;
+  struct TaggedTimer;
 
   upstream::Context& upstream_;
   upstream::Directory& directory_;
   io::List<Callout> calls_;
-  io::List<Alarm> alarms_;
+  io::List<TaggedTimer> timers_;
   int call_count_ = 0;
 };
 

@@ -1,4 +1,4 @@
-#include "proxy/filter/errands.h"
+#include "proxy/filter/callouts.h"
 
 #include <cstddef>
 #include <span>
@@ -19,8 +19,8 @@ namespace {
 constexpr size_t kFirstCallSize = offsetof(cuttle_call, max_body_bytes) + sizeof(uint32_t);
 static_assert(kFirstCallSize == sizeof(cuttle_call), "read a later field only if `size` covers it");
 
-bool ReadUrl(std::string_view url, Outgoing& outgoing) {
-  upstream::Directory::Target& target = outgoing.target;
+bool ReadUrl(std::string_view url, CalloutRequest& callout) {
+  upstream::Directory::Target& target = callout.target;
   target.tls = absl::ConsumePrefix(&url, "https://");
   if (!target.tls && !absl::ConsumePrefix(&url, "http://")) return false;
   url = url.substr(0, url.find('#'));
@@ -36,7 +36,7 @@ bool ReadUrl(std::string_view url, Outgoing& outgoing) {
   target.port = port;
   target.host = host[0] == '[' ? host.substr(1, host.size() - 2) : host;
 
-  http::Request& request = *outgoing.request;
+  http::Request& request = *callout.request;
   request.head.authority = request.arena.Copy(authority);
   request.head.SetTarget(request.arena.Join({rest.starts_with('/') ? "" : "/", rest}));
   return true;
@@ -44,21 +44,22 @@ bool ReadUrl(std::string_view url, Outgoing& outgoing) {
 
 }  // namespace
 
-std::optional<Outgoing> Outgoing::From(const cuttle_call& call, const Reach& reach) {
+std::optional<CalloutRequest> CalloutRequest::From(const cuttle_call& call,
+                                                   const CalloutPolicy& policy) {
   if (call.size < kFirstCallSize || HasUnknownFields(call) ||
       (call.flags & ~(CUTTLE_CALL_HTTP2 | CUTTLE_CALL_TO_BACKEND)) != 0) {
     return std::nullopt;
   }
-  Outgoing outgoing{.request = std::make_unique<http::Request>(),
-                    .body = std::string(View(call.body))};
-  http::Arena& arena = outgoing.request->arena;
-  http::RequestHead& head = outgoing.request->head;
+  CalloutRequest callout{.request = std::make_unique<http::Request>(),
+                         .body = std::string(View(call.body))};
+  http::Arena& arena = callout.request->arena;
+  http::RequestHead& head = callout.request->head;
   head.method = arena.Copy(View(call.method));
   if (!http::IsToken(head.method) || head.method == "CONNECT" ||
-      !ReadUrl(View(call.url), outgoing)) {
+      !ReadUrl(View(call.url), callout)) {
     return std::nullopt;
   }
-  bool states_length = !outgoing.body.empty() || (head.method != "GET" && head.method != "HEAD");
+  bool states_length = !callout.body.empty() || (head.method != "GET" && head.method != "HEAD");
   for (const cuttle_header& header : std::span(call.headers, call.header_count)) {
     const std::string_view name = View(header.name);
     if (!http::IsToken(name) || !http::IsFieldValue(View(header.value))) return std::nullopt;
@@ -66,67 +67,66 @@ std::optional<Outgoing> Outgoing::From(const cuttle_call& call, const Reach& rea
     head.headers.Add(arena.Copy(name), arena.Copy(http::Trim(View(header.value))));
     states_length |= absl::EqualsIgnoreCase(name, "content-length");
   }
-  if (states_length) head.content_length = std::ssize(outgoing.body);
+  if (states_length) head.content_length = std::ssize(callout.body);
   // Firewalls in front of identity providers refuse a request without one.
   if (!head.headers.Get("user-agent")) {
     head.headers.Add("User-Agent", arena.Join({"cuttle/", kVersion}));
   }
 
   if ((call.flags & CUTTLE_CALL_TO_BACKEND) != 0) {
-    if (reach.backend == nullptr) return std::nullopt;
-    outgoing.cluster = reach.backend;
+    if (policy.backend == nullptr) return std::nullopt;
+    callout.cluster = policy.backend;
   }
-  outgoing.target.http2 = (call.flags & CUTTLE_CALL_HTTP2) != 0;
-  outgoing.target.refuse_local = reach.refuse_local;
-  if (outgoing.target.tls) outgoing.target.cas = reach.cas;
-  if (call.timeout_ms != 0) outgoing.timeout = std::chrono::milliseconds(call.timeout_ms);
-  if (call.max_body_bytes != 0) outgoing.max_body_bytes = call.max_body_bytes;
-  return outgoing;
+  callout.target.http2 = (call.flags & CUTTLE_CALL_HTTP2) != 0;
+  callout.target.refuse_local = policy.refuse_local;
+  if (callout.target.tls) callout.target.cas = policy.cas;
+  if (call.timeout_ms != 0) callout.timeout = std::chrono::milliseconds(call.timeout_ms);
+  if (call.max_body_bytes != 0) callout.max_body_bytes = call.max_body_bytes;
+  return callout;
 }
 
-class Errands::Callout final : public io::Linked<Callout>,
-                               public io::Disposable,
-                               private io::Task,
-                               private upstream::Directory::Waiter,
-                               private http::ResponseReceiver {
+class Callouts::Callout final : public io::Linked<Callout>,
+                                public io::Disposable,
+                                private io::Task,
+                                private upstream::Directory::Waiter,
+                                private http::ResponseReceiver {
  public:
-  Callout(Errands& errands, Key key, Outgoing outgoing, Done done)
+  Callout(Callouts& callouts, Key key, CalloutRequest callout, Done done)
       : key(key),
-        errands_(errands),
-        outgoing_(std::move(outgoing)),
+        callouts_(callouts),
+        callout_(std::move(callout)),
         done_(std::move(done)),
-        timer_(errands.upstream_.loop(), [this] { Finish("it timed out"); }) {
-    timer_.SetIn(outgoing_.timeout);
-    errands.upstream_.loop().Defer(*this);
+        timer_(callouts.upstream_.loop(), [this] { Finish("it timed out"); }) {
+    timer_.SetIn(callout_.timeout);
+    callouts.upstream_.loop().Defer(*this);
   }
 
   void Stop() {
     stopped_ = true;
-    --errands_.call_count_;
+    --callouts_.call_count_;
     Linked<Callout>::Unlink();
     Task::Unlink();
     Waiter::Unlink();
     timer_.Cancel();
     if (call_) call_->Close();
-    errands_.upstream_.loop().Dispose(this);
+    callouts_.upstream_.loop().Dispose(this);
   }
 
   const Key key;
 
  private:
   void Run() override {
-    std::shared_ptr<upstream::Cluster> cluster = outgoing_.cluster;
-    if (cluster == nullptr) cluster = errands_.directory_.Find(outgoing_.target, *this);
+    std::shared_ptr<upstream::Cluster> cluster = callout_.cluster;
+    if (cluster == nullptr) cluster = callouts_.directory_.Find(callout_.target, *this);
     if (cluster != nullptr) OnFound(std::move(cluster));
   }
 
   void OnFound(std::shared_ptr<upstream::Cluster> cluster) override {
-    outgoing_.cluster = std::move(cluster);
+    callout_.cluster = std::move(cluster);
     http::ResponseReceiver& receiver = *this;
-    call_.emplace(errands_.upstream_, *outgoing_.cluster, no_retries_, *outgoing_.request,
-                  receiver);
-    call_->Start({}, /*preferred=*/0, outgoing_.body.empty());
-    if (!stopped_ && !outgoing_.body.empty()) call_->SendBody(outgoing_.body, /*end=*/true);
+    call_.emplace(callouts_.upstream_, *callout_.cluster, no_retries_, *callout_.request, receiver);
+    call_->Start({}, /*preferred=*/0, callout_.body.empty());
+    if (!stopped_ && !callout_.body.empty()) call_->SendBody(callout_.body, /*end=*/true);
   }
 
   void OnHead(http::ResponseHead& head, bool end) override {
@@ -138,7 +138,7 @@ class Errands::Callout final : public io::Linked<Callout>,
 
   void OnBody(std::string_view data, bool end) override {
     if (stopped_) return;
-    if (body_.size() + data.size() > outgoing_.max_body_bytes)
+    if (body_.size() + data.size() > callout_.max_body_bytes)
       return Finish("the answer is too long");
     body_ += data;
     if (end) Finish({});
@@ -159,7 +159,7 @@ class Errands::Callout final : public io::Linked<Callout>,
   }
 
   void Keep(const http::Headers& headers) {
-    http::Arena& arena = outgoing_.request->arena;
+    http::Arena& arena = callout_.request->arena;
     for (const auto& [name, value, field, sensitive] : headers) {
       if (!http::IsPerHop(field))
         headers_.push_back({ToC(arena.Copy(name)), ToC(arena.Copy(value))});
@@ -177,8 +177,8 @@ class Errands::Callout final : public io::Linked<Callout>,
     done_(result);
   }
 
-  Errands& errands_;
-  Outgoing outgoing_;
+  Callouts& callouts_;
+  CalloutRequest callout_;
   Done done_;
   const upstream::RetryPolicy no_retries_;
   std::optional<upstream::Call> call_;
@@ -189,8 +189,8 @@ class Errands::Callout final : public io::Linked<Callout>,
   std::string body_;
 };
 
-struct Errands::Alarm final : io::Linked<Alarm>, io::Disposable {
-  Alarm(io::EventLoop& loop, Key key, absl::AnyInvocable<void()> done)
+struct Callouts::TaggedTimer final : io::Linked<TaggedTimer>, io::Disposable {
+  TaggedTimer(io::EventLoop& loop, Key key, absl::AnyInvocable<void()> done)
       : loop(loop), key(key), timer(loop, [this, done = std::move(done)]() mutable {
           Stop();
           done();
@@ -207,39 +207,39 @@ struct Errands::Alarm final : io::Linked<Alarm>, io::Disposable {
   io::Timer timer;
 };
 
-void Errands::Call(Key key, Outgoing outgoing, Done done) {
+void Callouts::Call(Key key, CalloutRequest callout, Done done) {
   ++call_count_;
-  calls_.PushBack(*new Callout(*this, key, std::move(outgoing), std::move(done)));
+  calls_.PushBack(*new Callout(*this, key, std::move(callout), std::move(done)));
 }
 
-void Errands::SetTimer(Key key, io::Duration delay, absl::AnyInvocable<void()> done) {
-  alarms_.ForEach([&](Alarm& alarm) {
-    if (alarm.key == key) alarm.Stop();
+void Callouts::SetTimer(Key key, io::Duration delay, absl::AnyInvocable<void()> done) {
+  timers_.ForEach([&](TaggedTimer& tagged) {
+    if (tagged.key == key) tagged.Stop();
   });
-  auto* const alarm = new Alarm(upstream_.loop(), key, std::move(done));
-  alarms_.PushBack(*alarm);
-  alarm->timer.SetIn(delay);
+  auto* const tagged = new TaggedTimer(upstream_.loop(), key, std::move(done));
+  timers_.PushBack(*tagged);
+  tagged->timer.SetIn(delay);
 }
 
-void Errands::Cancel(Key key) {
-  const auto stop = [&](auto& errand) {
-    if (errand.key == key) errand.Stop();
+void Callouts::Cancel(Key key) {
+  const auto stop = [&](auto& pending) {
+    if (pending.key == key) pending.Stop();
   };
   calls_.ForEach(stop);
-  alarms_.ForEach(stop);
+  timers_.ForEach(stop);
 }
 
-void Errands::CancelAllOf(const void* owner) {
-  const auto stop = [&](auto& errand) {
-    if (errand.key.first == owner) errand.Stop();
+void Callouts::CancelAllOf(const void* owner) {
+  const auto stop = [&](auto& pending) {
+    if (pending.key.first == owner) pending.Stop();
   };
   calls_.ForEach(stop);
-  alarms_.ForEach(stop);
+  timers_.ForEach(stop);
 }
 
-void Errands::Cancel() {
+void Callouts::Cancel() {
   while (!calls_.empty()) calls_.front().Stop();
-  while (!alarms_.empty()) alarms_.front().Stop();
+  while (!timers_.empty()) timers_.front().Stop();
 }
 
 }  // namespace cuttle::filter

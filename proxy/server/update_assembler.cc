@@ -1,4 +1,4 @@
-#include "proxy/server/inbox.h"
+#include "proxy/server/update_assembler.h"
 
 #include <utility>
 
@@ -6,7 +6,7 @@
 
 namespace cuttle::proxy {
 
-absl::Status Inbox::CheckFollows(const v1::Update& update) const {
+absl::Status UpdateAssembler::CheckFollows(const v1::Update& update) const {
   if (update.epoch().empty() || update.version() <= update.base_version()) {
     return absl::InvalidArgumentError("an update needs an epoch, and a version above its base");
   }
@@ -19,7 +19,7 @@ absl::Status Inbox::CheckFollows(const v1::Update& update) const {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::optional<v1::Update>> Inbox::Add(v1::Update message) {
+absl::StatusOr<std::optional<v1::Update>> UpdateAssembler::Add(v1::Update message) {
   const bool more = message.more();
   const bool continues = partial_ && message.epoch() == partial_->epoch() &&
                          message.version() == partial_->version() &&
