@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "agent/model/static_config.h"
 #include "agent/source/event.h"
-#include "agent/translate/options.h"
+#include "agent/translate/core/options.h"
 
 namespace cuttle::cli {
 

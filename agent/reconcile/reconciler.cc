@@ -15,7 +15,7 @@
 #include "agent/reconcile/file_hold.h"
 #include "agent/reconcile/guard_barrier.h"
 #include "agent/store/state.h"
-#include "agent/translate/problem.h"
+#include "agent/translate/core/problem.h"
 #include "common/memory.h"
 #include "cuttle/v1/discovery.pb.h"
 

@@ -10,7 +10,7 @@
 #include "agent/reconcile/batch.h"
 #include "agent/source/event.h"
 #include "agent/store/changes.h"
-#include "agent/translate/options.h"
+#include "agent/translate/core/options.h"
 
 namespace cuttle::v1 {
 class Ack;

@@ -12,7 +12,7 @@
 #include "agent/source/manifest_files.h"
 #include "agent/source/other_gateways.h"
 #include "agent/store/state.h"
-#include "agent/translate/problem.h"
+#include "agent/translate/core/problem.h"
 
 namespace cuttle::reconcile {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "agent/model/decode.h"
 #include "agent/model/static_config.h"
-#include "agent/translate/options.h"
+#include "agent/translate/core/options.h"
 
 namespace cuttle::reconcile {
 

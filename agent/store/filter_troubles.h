@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/translate/view.h"
+#include "agent/translate/core/view.h"
 
 namespace cuttle::store {
 

@@ -6,7 +6,7 @@
 #include "absl/hash/hash.h"
 #include "agent/store/dependency_index.h"
 #include "agent/store/object_store.h"
-#include "agent/translate/view.h"
+#include "agent/translate/core/view.h"
 
 // The names of what translations read. A lookup notes one, and a change invalidates it.
 namespace cuttle::store {

@@ -8,8 +8,8 @@
 
 #include "agent/store/inputs.h"
 #include "agent/store/state.h"
-#include "agent/translate/edge.h"
-#include "agent/translate/view.h"
+#include "agent/translate/core/listeners/edge.h"
+#include "agent/translate/core/view.h"
 
 namespace cuttle::store {
 

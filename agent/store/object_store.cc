@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/log/check.h"
-#include "agent/translate/policies.h"
+#include "agent/translate/core/policies/policy.h"
 
 namespace cuttle::store {
 namespace {

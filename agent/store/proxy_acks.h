@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "agent/translate/gateway.h"
+#include "agent/translate/core/listeners/lower.h"
 
 namespace cuttle::store {
 

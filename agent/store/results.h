@@ -6,10 +6,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "agent/store/route_links.h"
-#include "agent/translate/backend_tls.h"
-#include "agent/translate/clients.h"
-#include "agent/translate/gateway.h"
-#include "agent/translate/policies.h"
+#include "agent/translate/core/listeners/clients.h"
+#include "agent/translate/core/listeners/lower.h"
+#include "agent/translate/core/policies/policy.h"
+#include "agent/translate/gateway_api/backend_tls_policy.h"
 
 namespace cuttle::store {
 

@@ -10,7 +10,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/node_hash_map.h"
 #include "agent/model/object.h"
-#include "agent/translate/route.h"
+#include "agent/translate/core/routes/result.h"
 
 namespace cuttle::store {
 

@@ -20,7 +20,7 @@
 #include "agent/store/results.h"
 #include "agent/store/route_store.h"
 #include "agent/store/statuses.h"
-#include "agent/translate/options.h"
+#include "agent/translate/core/options.h"
 
 namespace cuttle::store {
 

@@ -17,7 +17,7 @@
 #include "absl/strings/strip.h"
 #include "agent/model/document.h"
 #include "agent/store/test_cluster.h"
-#include "agent/translate/gateway_class.h"
+#include "agent/translate/gateway_api/gateway_class.h"
 #include "common/file.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"

@@ -1,0 +1,200 @@
+#include "agent/translate/core/listeners/clients.h"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "absl/log/check.h"
+#include "agent/policy/apply.h"
+#include "agent/policy/settings.h"
+#include "agent/translate/core/listeners/edge.h"
+#include "agent/translate/core/policies/layers.h"
+#include "agent/translate/core/policies/policy.h"
+#include "agent/translate/core/trust.h"
+
+namespace cuttle::translate {
+namespace {
+
+using policy::Layer;
+
+// Those with `clients`, of the policies at one place, oldest first.
+std::vector<Layer> LayersAt(const Policy::Target& target, View& view) {
+  std::vector<Layer> layers;
+  for (const model::ObjectPtr& object : view.PolicyObjectsOn(target.key)) {
+    if (!object->unsupported.empty() || std::ranges::count(TargetsOf(*object), target) == 0)
+      continue;
+    for (Layer& layer : policy::LayersOf(*object)) {
+      std::erase_if(layer.settings, [](const policy::Setting& s) { return s.name != "clients"; });
+      Problems reported_by_the_policy;
+      CheckClients(layer, reported_by_the_policy);
+      if (!layer.settings.empty()) layers.push_back(std::move(layer));
+    }
+  }
+  return layers;
+}
+
+v1::ClientSettings Parse(const std::string& serialized) {
+  v1::ClientSettings settings;
+  CHECK(settings.ParseFromString(serialized));
+  return settings;
+}
+
+// Leaves the settings that are one listener's in `settings`, and returns those of the socket.
+v1::ClientSettings TakeSocketPart(v1::ClientSettings& settings) {
+  v1::ClientSettings own;
+  own.mutable_forwarded_headers_from()->Swap(settings.mutable_forwarded_headers_from());
+  own.set_reject_encoded_slashes(settings.reject_encoded_slashes());
+  settings.clear_reject_encoded_slashes();
+  return std::exchange(settings, std::move(own));
+}
+
+std::string SocketPartOf(const std::string& serialized) {
+  v1::ClientSettings settings = Parse(serialized);
+  return TakeSocketPart(settings).SerializeAsString();
+}
+
+// Replaces what a listener asks of its socket.
+void Impose(const std::string& socket_part, ListenerClients& clients) {
+  v1::ClientSettings settings = Parse(clients.settings);
+  const std::string asked = TakeSocketPart(settings).SerializeAsString();
+  clients.guest = !asked.empty() && asked != socket_part;
+  settings.MergeFrom(Parse(socket_part));
+  clients.settings = settings.SerializeAsString();
+}
+
+std::string SettingsOf(const std::vector<const Layer*>& layers) {
+  v1::ClientSettings settings;
+  policy::ApplyToListener(policy::Overlay(layers), settings);
+  return settings.SerializeAsString();
+}
+
+// One listener on a socket.
+struct Member {
+  [[nodiscard]] const ListenerGroup& group() const { return *user->group; }
+  [[nodiscard]] const std::string& ns() const { return group().object->key.ns; }
+  [[nodiscard]] ListenerClients& clients() const { return user->plan.listeners[index]; }
+  [[nodiscard]] const std::string& authorized() const { return user->plan.authorized[index]; }
+
+  [[nodiscard]] bool runs_proxies() const {
+    const bool dedicated = !user->merged->settings.exposure.dedicated_to.empty();
+    return group().trusted || (dedicated && ns() == group().gateway.ns);
+  }
+
+  SocketUser* user;
+  size_t index;
+};
+
+// The listener for every host, if all others are its namespace's or were let in by its namespace's
+// Gateway. Otherwise null.
+const Member* FindSoleOwner(const std::vector<Member>& members) {
+  const auto owner = std::ranges::find_if(members, [](const Member& member) {
+    return member.group().specs()[member.index].hostname.empty();
+  });
+  if (owner == members.end()) return nullptr;
+  const model::ObjectKey& gateway = owner->group().gateway;
+  const bool sole = std::ranges::all_of(members, [&](const Member& member) {
+    return member.ns() == owner->ns() ||
+           (owner->ns() == gateway.ns && member.group().gateway == gateway);
+  });
+  return sole ? &*owner : nullptr;
+}
+
+// `members` are in the order of precedence.
+void ShareSocket(const std::vector<Member>& members) {
+  if (const Member* owner = FindSoleOwner(members)) {
+    const std::string owners = SocketPartOf(owner->clients().settings);
+    for (const Member& member : members) {
+      if (member.ns() != owner->ns()) Impose(owners, member.clients());
+    }
+    return;
+  }
+  std::string first;
+  for (const Member& member : members) {
+    if (first.empty()) first = SocketPartOf(member.authorized());
+  }
+  for (const Member& member : members) {
+    Impose(member.runs_proxies() ? SocketPartOf(member.authorized()) : first, member.clients());
+  }
+}
+
+}  // namespace
+
+ClientPlan PlanClients(const ListenerGroup& group, View& view) {
+  const model::ObjectKey& owner = group.object->key;
+  const bool dedicated = !group.settings.exposure.dedicated_to.empty();
+  const auto is_authorized = [&](const Layer* layer) {
+    return !layer->from_cluster || IsTrusted(layer->source.ns, view) ||
+           (dedicated && layer->source.ns == group.gateway.ns);
+  };
+  ClientPlan plan;
+  for (size_t i = 0; i < group.listeners.size(); ++i) {
+    const std::vector<Layer> levels[] = {
+        LayersAt({group.gateway, ""}, view),
+        owner != group.gateway ? LayersAt({owner, ""}, view) : std::vector<Layer>(),
+        LayersAt({owner, group.specs()[i].name}, view)};
+    std::vector<const Layer*> layers;
+    for (const std::vector<Layer>& level : levels) {
+      for (const Layer& layer : level) {
+        if (layer.overrides) layers.push_back(&layer);
+      }
+    }
+    for (auto level = std::rbegin(levels); level != std::rend(levels); ++level) {
+      for (const Layer& layer : *level) {
+        if (!layer.overrides) layers.push_back(&layer);
+      }
+    }
+    plan.listeners.push_back({SettingsOf(layers)});
+    std::erase_if(layers, std::not_fn(is_authorized));
+    plan.authorized.push_back(SettingsOf(layers));
+  }
+  return plan;
+}
+
+void ShareSockets(const model::GatewayConfig& edge, std::vector<SocketUser>& users) {
+  std::vector<SocketUser*> order;
+  order.reserve(users.size());
+  for (SocketUser& user : users) order.push_back(&user);
+  std::ranges::sort(order, [](const SocketUser* a, const SocketUser* b) {
+    const auto rank = [](const SocketUser* u) {
+      return std::pair(!u->group->trusted, !u->group->is_gateway());
+    };
+    return rank(a) != rank(b) ? rank(a) < rank(b)
+                              : model::Precedes(*a->group->object, *b->group->object);
+  });
+
+  std::map<std::tuple<std::string, int, bool, std::vector<std::string>>, std::vector<Member>>
+      sockets;
+  for (SocketUser* user : order) {
+    const ListenerGroup& group = *user->group;
+    const GatewaySettings& place = user->merged->settings;
+    const std::string& fleet = place.exposure.dedicated_to;
+    for (size_t i = 0; i < group.listeners.size(); ++i) {
+      const Member member{user, i};
+      const int port = group.specs()[i].port;
+      const bool udp = group.listeners[i].protocol == v1::Listener::PROTOCOL_UDP;
+      if (!user->merged->included || !user->merged->listeners[i].claims) {
+        member.clients() = {};
+      } else if (fleet.empty() && !udp && IsEdgeSocket(edge, port, place.bind_addresses)) {
+        member.clients() = {member.authorized(), member.clients().settings != member.authorized()};
+      } else {
+        sockets[{fleet, port, udp, place.bind_addresses}].push_back(member);
+      }
+    }
+  }
+  for (const auto& [socket, members] : sockets) ShareSocket(members);
+}
+
+void SetClients(const std::vector<ListenerClients>& clients, GroupResult& result) {
+  for (size_t i = 0; i < clients.size(); ++i) {
+    ParentListener& listener = result.parent.listeners[i];
+    listener.guest = clients[i].guest;
+    for (v1::Resource& resource : result.output.resources) {
+      if (resource.name() != listener.resource || clients[i].settings.empty()) continue;
+      *resource.mutable_listener()->mutable_clients() = Parse(clients[i].settings);
+    }
+  }
+}
+
+}  // namespace cuttle::translate

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "agent/model/static_config.h"
+#include "agent/translate/core/listeners/form.h"
+#include "agent/translate/core/listeners/lower.h"
+#include "agent/translate/core/view.h"
+#include "cuttle/v1/listener.pb.h"
+
+// Whom listeners believe, and how patient they are: the `clients` of TrafficPolicies.
+namespace cuttle::translate {
+
+struct ListenerClients {
+  bool operator==(const ListenerClients&) const = default;
+
+  // A v1::ClientSettings, serialized so that it compares.
+  std::string settings;
+  // It asked for what only the owner of its socket may decide.
+  bool guest = false;
+};
+
+// What its policies ask for a Gateway's or a ListenerSet's listeners.
+struct ClientPlan {
+  bool operator==(const ClientPlan&) const = default;
+
+  // One for each listener.
+  std::vector<ListenerClients> listeners;
+  // The settings of each again, from only the policies of those who run its proxies: the
+  // administrator, and the namespace of a dedicated Gateway.
+  std::vector<std::string> authorized;
+};
+
+ClientPlan PlanClients(const ListenerGroup& group, View& view);
+
+struct SocketUser {
+  const ListenerGroup* group;
+  const Merged* merged;
+  ClientPlan plan;
+};
+
+// A connection is read before anyone knows which listener it is for, so the PROXY protocol and the
+// timeouts hold for a whole socket, and a tenant must not make another's port believe a forged
+// address. Only those who run the proxies set them. The exception is a socket that no other tenant
+// can join unasked, because a listener has all of its hosts. On the edge's socket, where the config
+// file's routes are, a tenant's policy sets nothing at all.
+void ShareSockets(const model::GatewayConfig& edge, std::vector<SocketUser>& users);
+
+// `clients` has one for each of the result's parent's listeners.
+void SetClients(const std::vector<ListenerClients>& clients, GroupResult& result);
+
+}  // namespace cuttle::translate

@@ -1,0 +1,215 @@
+#include "agent/translate/core/listeners/exposure.h"
+
+#include <algorithm>
+#include <memory>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "agent/translate/gateway_parameters.h"
+
+namespace cuttle::translate {
+namespace {
+
+using model::Kind;
+
+constexpr std::string_view kAddressNotAssigned = "AddressNotAssigned";
+constexpr std::string_view kHowToMix =
+    "If the load balancer can mix TCP and UDP on one address, the administrator can set "
+    "mixedProtocolServices in the Installation.";
+
+FrontService& AddFront(const model::Object& object, bool needs_address, Exposure& exposure) {
+  const auto& service = object.as<model::Service>();
+  const bool for_udp = !exposure.fronts.empty();
+  if (!for_udp) exposure.only_tls13 = service.min_tls_version == "1.3";
+  return exposure.fronts.emplace_back(
+      FrontService{.name = object.key.ToString(),
+                   .addresses = service.addresses,
+                   .ports = service.ports,
+                   .errors = service.errors,
+                   .awaits_address = needs_address && service.addresses.empty(),
+                   .for_udp = for_udp});
+}
+
+// What the Service's load balancer says of one port, or with zero of all of them.
+Problems BalancerProblems(const FrontService& front, int port, bool udp) {
+  Problems problems;
+  for (const model::ServiceError& error : front.errors) {
+    if (error.port != 0 && (error.port != port || (error.protocol == "UDP") != udp)) continue;
+    problems.push_back({"LoadBalancerError",
+                        absl::StrCat("The load balancer of ", front.name, " reports ", error.text,
+                                     ", so traffic may not arrive. Correct the Service or its "
+                                     "listeners.")});
+  }
+  if (front.awaits_address) {
+    problems.push_back(
+        {std::string(kAddressNotAssigned),
+         absl::StrCat("Waiting for a load balancer to give ", front.name, " an address. ",
+                      front.for_udp ? kHowToMix
+                                    : "If the cluster has none, choose another type of Service.")});
+  }
+  return problems;
+}
+
+const FrontService* FrontOf(const Exposure& exposure, int port, bool udp) {
+  const auto found = std::ranges::find_if(
+      exposure.fronts, [&](const FrontService& front) { return front.Carries(port, udp); });
+  return found == exposure.fronts.end() ? nullptr : &*found;
+}
+
+// Tools such as external-dns take every address in a Gateway's status to serve every listener. So
+// the second Service's are reported only for a Gateway that has no use for the first.
+void ChooseAddresses(const model::Object& gateway, Exposure& exposure) {
+  const FrontService& first = exposure.fronts.front();
+  const auto* spec = gateway.if_is<model::Gateway>();
+  const bool only_udp = spec != nullptr && spec->addresses.empty() &&
+                        std::ranges::all_of(spec->listeners, [&](const model::Listener& listener) {
+                          return listener.protocol == "UDP" && !first.Carries(listener.port, true);
+                        });
+  const FrontService& chosen = only_udp ? exposure.fronts.back() : first;
+  exposure.addresses = chosen.addresses;
+  if (chosen.awaits_address) exposure.unreachable = BalancerProblems(chosen, 0, /*udp=*/false);
+}
+
+const model::Object* FindUdpService(const model::ObjectKey& first, View& view) {
+  return view.Get({Kind::kService, first.ns, UdpServiceName(first.name)});
+}
+
+void ExposeShared(const model::Object& gateway, View& view, Exposure& exposure) {
+  const Options& options = view.options();
+  if (options.edge_service.empty()) return;
+  const model::ObjectKey key{Kind::kService, options.own_namespace, options.edge_service};
+  exposure.service = key.ToString();
+  const model::Object* service = view.Get(key);
+  if (service == nullptr) {
+    exposure.unreachable.push_back(
+        {std::string(kAddressNotAssigned),
+         exposure.service + ", which leads to the shared proxies, does not exist."});
+    return;
+  }
+  for (const model::Object* front : {service, FindUdpService(key, view)}) {
+    if (front != nullptr) AddFront(*front, options.status_addresses.empty(), exposure);
+  }
+  ChooseAddresses(gateway, exposure);
+  // Those stand for the first Service's.
+  if (!options.status_addresses.empty()) exposure.addresses = exposure.fronts.front().addresses;
+}
+
+// Keeps only the ports that have a ready pod behind them. Returns whether there is such a pod.
+bool AddDedicatedFront(const model::Object& service, View& view, Exposure& exposure) {
+  std::set<std::string_view> backed;
+  for (const model::ObjectPtr& object : view.SlicesOf(service.key)) {
+    const auto& slice = object->as<model::EndpointSlice>();
+    if (std::ranges::none_of(slice.endpoints, &model::Endpoint::ready)) continue;
+    for (const model::Port& port : slice.ports) backed.insert(port.name);
+  }
+  std::erase_if(AddFront(service, /*needs_address=*/true, exposure).ports,
+                [&](const model::Port& port) { return !backed.contains(port.name); });
+  return !backed.empty();
+}
+
+void ExposeDedicated(const model::Object& gateway, const model::ObjectKey& key,
+                     const model::Object* service, View& view, Exposure& exposure) {
+  exposure.service = key.ToString();
+  if (service == nullptr) {
+    exposure.unreachable.push_back(
+        {std::string(kAddressNotAssigned),
+         absl::StrCat("Waiting for the operator to create ", exposure.service,
+                      ". If it cannot, the condition operator.cuttle.dev/Degraded says why.")});
+    return;
+  }
+  const bool has_pod = AddDedicatedFront(*service, view, exposure);
+  if (const model::Object* udp = FindUdpService(key, view);
+      udp != nullptr && udp->as<model::Service>().owner_uid == gateway.uid) {
+    AddDedicatedFront(*udp, view, exposure);
+  }
+  ChooseAddresses(gateway, exposure);
+  if (!has_pod) {
+    exposure.unreachable.push_back({"NoResources", absl::StrCat("Waiting for a pod of Deployment ",
+                                                                key.Path(), " to be ready.")});
+  }
+}
+
+}  // namespace
+
+bool FrontService::Carries(int port, bool udp) const {
+  return std::ranges::any_of(ports, [&](const model::Port& open) {
+    return open.number == port && open.protocol == (udp ? "UDP" : "TCP");
+  });
+}
+
+Problems Exposure::Obstacles(int port, bool udp, std::string_view field) const {
+  if (service.empty()) return {};
+  const FrontService* front = FrontOf(*this, port, udp);
+  if (front == nullptr) {
+    return {{std::string(kPending),
+             absl::StrCat(field, ": ", udp && !fronts.empty() ? fronts.back().name : service,
+                          " does not lead to a proxy on this port yet. The operator adds it; "
+                          "without one, add it yourself.")}};
+  }
+  // The gateway as a whole reports that the first Service has no address.
+  if (front == &fronts.front() && front->awaits_address) return {};
+  return BalancerProblems(*front, port, udp);
+}
+
+std::string Exposure::OtherAddress(int port, bool udp) const {
+  const FrontService* front = FrontOf(*this, port, udp);
+  if (front == nullptr || front->addresses.empty() || front->addresses == addresses) return "";
+  return absl::StrCat("It is reached at ", front->addresses.front().value, ", the address of ",
+                      front->name, ". ", kHowToMix);
+}
+
+Exposure Expose(const model::Object& gateway, View& view) {
+  const model::Object* gateway_class =
+      view.Get({Kind::kGatewayClass, "", view.options().gateway_class});
+  if (gateway_class != nullptr &&
+      gateway_class->as<model::GatewayClass>().controller != model::kControllerName) {
+    gateway_class = nullptr;
+  }
+  Parameters parameters = ResolveParameters(
+      gateway, gateway_class, [&view](const model::ObjectKey& key) { return view.Get(key); });
+  if (parameters.faults.empty() && parameters.dedicated && !view.options().dedicated_gateways) {
+    parameters.faults.emplace_back(
+        "The parameters ask for isolation: dedicated, which needs the operator, so the Gateway is "
+        "not served. Install the operator, or use shared.");
+  }
+
+  Exposure exposure;
+  for (std::string& fault : parameters.faults) {
+    exposure.invalid_parameters.push_back({"InvalidParameters", std::move(fault)});
+  }
+  const bool valid = exposure.invalid_parameters.empty();
+  if (valid && !parameters.dedicated) {
+    ExposeShared(gateway, view, exposure);
+    return exposure;
+  }
+
+  const model::ObjectKey key{Kind::kService, gateway.key.ns, DedicatedName(gateway.key)};
+  const model::Object* service = view.Get(key);
+  if (service != nullptr &&
+      (gateway.uid.empty() || service->as<model::Service>().owner_uid != gateway.uid)) {
+    service = nullptr;
+  }
+  // A typo in the parameters must not take a running gateway down. An OctopusGateway says by itself
+  // that it is dedicated.
+  if (!valid && service == nullptr && gateway.key.kind == Kind::kGateway) return exposure;
+  exposure.dedicated_to = key.Path();
+  if (gateway.origin == model::Origin::kCluster)
+    ExposeDedicated(gateway, key, service, view, exposure);
+  return exposure;
+}
+
+model::ObjectPtr AsDedicatedGateway(const model::Object& octopus_gateway, View& view) {
+  const auto& spec = octopus_gateway.as<model::OctopusGateway>();
+  if (!spec.dedicated || !view.options().dedicated_gateways) return nullptr;
+  auto gateway = std::make_shared<model::Object>(octopus_gateway);
+  // Those are reported with the rest of what an OctopusGateway means.
+  gateway->unsupported.clear();
+  gateway->spec =
+      model::Gateway{.listeners = {{.name = "http",
+                                    .port = DedicatedPort(spec),
+                                    .protocol = "HTTP",
+                                    .namespaces = {.from = model::AllowedNamespaces::From::kAll}}}};
+  return gateway;
+}
+
+}  // namespace cuttle::translate

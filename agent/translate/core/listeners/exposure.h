@@ -1,0 +1,61 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "agent/model/object.h"
+#include "agent/translate/core/problem.h"
+#include "agent/translate/core/view.h"
+
+namespace cuttle::translate {
+
+// A Service that leads to a gateway's proxies.
+struct FrontService {
+  bool operator==(const FrontService&) const = default;
+
+  [[nodiscard]] bool Carries(int port, bool udp) const;
+
+  // "Service NS/NAME".
+  std::string name;
+  std::vector<model::Address> addresses;
+  std::vector<model::Port> ports;
+  std::vector<model::ServiceError> errors;
+  bool awaits_address = false;
+  // It is the second one.
+  bool for_udp = false;
+};
+
+// Which proxies serve a gateway, and how far the way to them is open.
+struct Exposure {
+  bool operator==(const Exposure&) const = default;
+
+  // What keeps traffic to this port from the proxies, as far as we can know. `field` names the
+  // port.
+  [[nodiscard]] Problems Obstacles(int port, bool udp, std::string_view field) const;
+  // A sentence that says where this port is reached, if that is not at `addresses`.
+  [[nodiscard]] std::string OtherAddress(int port, bool udp) const;
+
+  // As in v1::Listener.
+  std::string dedicated_to;
+  // If it is dedicated all the same, its pods were running before, and they go on serving.
+  Problems invalid_parameters;
+
+  // "Service NS/NAME", if one stands before the proxies.
+  std::string service;
+  // That Service, and then the one for UDP, as far as they exist.
+  std::vector<FrontService> fronts;
+  // For the gateway's status.
+  std::vector<model::Address> addresses;
+  bool only_tls13 = false;
+  // Why no traffic arrives yet.
+  Problems unreachable;
+};
+
+// For a Gateway of ours, or an OctopusGateway.
+Exposure Expose(const model::Object& gateway, View& view);
+
+// A dedicated OctopusGateway as a Gateway with one HTTP listener, under its own key. Null if it is
+// served as shared.
+model::ObjectPtr AsDedicatedGateway(const model::Object& octopus_gateway, View& view);
+
+}  // namespace cuttle::translate

@@ -1,0 +1,29 @@
+#include "agent/translate/core/output.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace cuttle::translate {
+
+std::string Need::ResourceName() const {
+  if (form == Form::kTcpEndpoints || form == Form::kUdpEndpoints) {
+    return absl::StrCat(object.Path(), ":", port, form == Form::kUdpEndpoints ? "/udp" : "");
+  }
+  return absl::StrCat(model::InfoOf(object.kind).name, "/", object.Path(),
+                      form == Form::kCaBundle ? "/ca" : "");
+}
+
+std::string Output::Require(Need need) {
+  return needs.emplace_back(std::move(need)).ResourceName();
+}
+
+void Output::AddOnce(v1::Resource resource) {
+  const auto same = [&](const v1::Resource& known) {
+    return known.body_case() == resource.body_case() && known.name() == resource.name();
+  };
+  if (std::ranges::none_of(resources, same)) resources.push_back(std::move(resource));
+}
+
+}  // namespace cuttle::translate

@@ -1,0 +1,152 @@
+#include "agent/translate/core/policies/callouts.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "agent/policy/settings.h"
+#include "agent/translate/core/backends/destinations.h"
+#include "agent/translate/core/trust.h"
+#include "re2/re2.h"
+
+namespace cuttle::translate {
+namespace {
+
+using model::Node;
+
+constexpr std::string_view kEffect = "its routes answer 500";
+constexpr std::string_view kPlaceholder = "{namespace}";
+
+// Where the config of a built-in filter names a server.
+constexpr std::pair<std::string_view, std::string_view> kCalloutKeys[] = {
+    {"jwt", "jwksUrl"},
+    {"api_key", "validator.url"},
+    {"forward_auth", "url"},
+    {"introspection", "url"},
+    {"authorization", "opa.url"},
+    {"authorization", "authzen.url"},
+    {"rate_limit", "store.address"},
+};
+
+struct Callout {
+  // Within the filter's config.
+  std::string key;
+  // A URL, or "host:port".
+  std::string_view target;
+};
+
+std::string HostOf(std::string_view target) {
+  static const LazyRE2 kHost = {R"(^(?:\w+://)?(?:[^/?#]*@)?(?:\[([^\]]*)\]|([^:/?#]*)))"};
+  std::string v6;
+  std::string name;
+  RE2::PartialMatch(target, *kHost, &v6, &name);
+  return v6 + name;
+}
+
+bool IsBuiltIn(std::string_view id) {
+  return std::ranges::count(policy::AllSettings(), id, &policy::SettingInfo::filter) > 0;
+}
+
+// We do not know which keys of a module's config it calls, so every URL counts.
+void FindUrls(const Node& node, const std::string& key, std::vector<Callout>& callouts) {
+  if (absl::StartsWithIgnoreCase(node.text, "http://") ||
+      absl::StartsWithIgnoreCase(node.text, "https://")) {
+    callouts.push_back({key, node.text});
+  }
+  for (const Node& child : node.children) {
+    const std::string_view dot = key.empty() || child.key.empty() ? "" : ".";
+    FindUrls(child, absl::StrCat(key, dot, child.key), callouts);
+  }
+}
+
+std::vector<Callout> CalloutsOf(std::string_view id, const Node& config, bool discovery) {
+  std::vector<Callout> callouts;
+  if (!IsBuiltIn(id)) FindUrls(config, "", callouts);
+  for (const auto& [filter, key] : kCalloutKeys) {
+    if (filter != id) continue;
+    const Node* node = &config;
+    for (const std::string_view name : absl::StrSplit(key, '.')) node = &(*node)[name];
+    if (!node->text.empty()) callouts.push_back({std::string(key), node->text});
+  }
+  if (id == "jwt" && discovery && !config["issuer"].text.empty()) {
+    callouts.push_back({"issuer", config["issuer"].text});
+  }
+  return callouts;
+}
+
+std::optional<Problem> Check(const Referrer& from, const Callout& callout, const Node& config,
+                             View& view) {
+  const std::string host = HostOf(callout.target);
+  if (!absl::StrContains(host, kPlaceholder)) return CheckDestination(from, host, view);
+
+  // Introspection fills this in from the request's host, which the client chooses.
+  const std::vector<Node>& namespaces = config["tenant"]["namespaces"].children;
+  if (namespaces.empty() && !IsTrusted(from.object, view)) {
+    return from.Fail("RefNotPermitted", "its host can be in any namespace",
+                     "List those that are meant in tenant.namespaces.");
+  }
+  for (const Node& ns : namespaces) {
+    const std::string filled = absl::StrReplaceAll(host, {{kPlaceholder, ns.text}});
+    if (std::optional<Problem> problem = CheckDestination(from, filled, view)) return problem;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void CheckCallouts(const model::Object& source, View& view, policy::Layer& layer,
+                   Problems& unresolved) {
+  for (policy::Setting& setting : layer.settings) {
+    const bool loaded = setting.name.starts_with("filters/");
+    const auto config_of = [&](const policy::Field& field) -> const Node& {
+      return loaded ? field.members["config"] : field.members;
+    };
+    const bool discovery = std::ranges::any_of(setting.fields, [&](const policy::Field& field) {
+      return config_of(field)["discovery"].is_true();
+    });
+    for (policy::Field& field : setting.fields) {
+      const std::string_view id =
+          loaded ? field.members["id"].text : policy::FindSetting(setting.name)->filter;
+      if (id.empty()) continue;
+      for (const Callout& callout : CalloutsOf(id, config_of(field), discovery)) {
+        const Referrer from{source,
+                            absl::StrCat(policy::PathOf(layer, setting.name),
+                                         loaded ? ".config." : ".", callout.key),
+                            kEffect};
+        if (std::optional<Problem> problem = Check(from, callout, config_of(field), view)) {
+          field.broken = true;
+          unresolved.push_back(*std::move(problem));
+        }
+      }
+    }
+  }
+}
+
+std::optional<RefusedIssuer> CheckMergedIssuer(const policy::Effective& effective, View& view) {
+  const policy::Merged* jwt = effective.Find("jwt");
+  if (jwt == nullptr || jwt->parts.size() == 1) return std::nullopt;
+  bool discovery = false;
+  const policy::Layer* layer = nullptr;
+  std::string_view issuer;
+  for (const policy::Merged::Part& part : jwt->parts) {
+    for (const policy::Field* field : part.fields) {
+      discovery |= field->members["discovery"].is_true();
+      if (const Node& value = field->members["issuer"]; !value.is_null()) {
+        layer = part.layer;
+        issuer = value.text;
+      }
+    }
+  }
+  if (!discovery || layer == nullptr) return std::nullopt;
+  const Referrer from{*view.Get(layer->source), policy::PathOf(*layer, "jwt.issuer"), kEffect};
+  std::optional<Problem> problem = CheckDestination(from, HostOf(issuer), view);
+  if (!problem) return std::nullopt;
+  return RefusedIssuer{layer, *std::move(problem)};
+}
+
+}  // namespace cuttle::translate

@@ -1,0 +1,149 @@
+#include "agent/translate/core/policies/filters.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "absl/hash/hash.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "agent/model/compose.h"
+#include "agent/model/static_config.h"
+#include "agent/policy/apply.h"
+#include "agent/policy/config_filters.h"
+#include "agent/policy/settings.h"
+#include "agent/translate/core/listeners/edge.h"
+#include "agent/translate/core/policies/guards.h"
+#include "agent/translate/core/trust.h"
+
+namespace cuttle::translate {
+namespace {
+
+using model::Map;
+using model::Node;
+using model::String;
+
+const SharedFilters& Share(const std::string& name, uint64_t stamp, View& view,
+                           absl::FunctionRef<std::vector<v1::Filter>()> make) {
+  return view.ShareFilters(absl::HashOf(name, stamp), [&] {
+    std::vector<v1::Resource> resources;
+    for (v1::Filter& filter : make()) {
+      v1::Resource& resource = resources.emplace_back();
+      resource.set_name(resources.size() == 1 ? name : absl::StrCat(name, "/", resources.size()));
+      filter.set_role(RoleOf(filter));
+      *resource.mutable_filter() = std::move(filter);
+    }
+    return resources;
+  });
+}
+
+std::vector<v1::Filter> OctopusScripts(const policy::Merged& setting) {
+  const Node value = setting.Value();
+  std::vector<v1::Filter> filters;
+  for (const std::string_view mode : {"request", "response"}) {
+    if (value[mode].text.empty()) continue;
+    v1::Filter& filter = filters.emplace_back(MakeFilter(
+        "rhai", Map({{"mode", String(mode)}, {"name", value["name"]}, {"script", value[mode]}})));
+    policy::SetSource(setting.strongest().source, *filter.mutable_source());
+  }
+  return filters;
+}
+
+// Whoever has a say in an authentication filter can have it find any principal. So the filter names
+// those tenants, and rate limits and policy services keep its principals apart from others'.
+void SetAuthenticatedBy(const policy::Merged& setting, View& view, Node& value) {
+  const bool is_entry = setting.name().starts_with("filters/");
+  if (!policy::IsAuthenticationFilter(is_entry ? std::string_view(value["id"].text)
+                                               : policy::FindSetting(setting.name())->filter)) {
+    return;
+  }
+  std::set<std::string_view> tenants;
+  for (const policy::Merged::Part& part : setting.parts) {
+    if (!IsTrusted(part.layer->source.ns, view)) tenants.insert(part.layer->source.ns);
+  }
+  if (tenants.empty()) return;
+  Node config = is_entry ? value["config"] : value;
+  model::Set(config, "authenticatedBy", String(absl::StrJoin(tenants, ",")));
+  if (is_entry) {
+    model::Set(value, "config", std::move(config));
+  } else {
+    value = std::move(config);
+  }
+}
+
+}  // namespace
+
+const SharedFilters& FiltersOf(const policy::Merged& setting, const FilterVariant& variant,
+                               View& view) {
+  const std::string name =
+      absl::StrCat(setting.Id(), "/", setting.name(), variant.sufficient ? "/sufficient" : "",
+                   variant.gateway.empty() ? "" : "@", variant.gateway);
+  return Share(name, setting.Stamp(), view, [&]() -> std::vector<v1::Filter> {
+    if (setting.name() == "scriptRef") return OctopusScripts(setting);
+    Node config = setting.Value();
+    if (variant.sufficient) model::Set(config, "mode", String("sufficient"));
+    SetAuthenticatedBy(setting, view, config);
+    return {policy::FilterOf(setting, std::move(config), name)};
+  });
+}
+
+const SharedFilters* ProviderFilters(const std::string& name, bool optional, View& view) {
+  const model::StaticConfig& config = view.config();
+  if (!config.auth_providers.contains(name)) return nullptr;
+  return &ConfigFilters(
+      absl::StrCat("auth_providers[", name, "]", optional ? "/optional" : ""), view, [&] {
+        return policy::AuthenticationFilters(config, name, view.options().own_namespace, optional);
+      });
+}
+
+const SharedFilters* PluginFilters(const std::string& name, bool from_cluster, View& view) {
+  const std::vector<model::Plugin>& plugins = view.config().plugins;
+  if (const auto plugin = std::ranges::find(plugins, name, &model::Plugin::name);
+      plugin != plugins.end()) {
+    return &ConfigFilters(absl::StrCat("plugins[", name, "]"), view,
+                          [&] { return policy::PluginFilters(*plugin); });
+  }
+  // Octopus's manuals name these three as built in.
+  if (name == "jwt-auth" || name == "rate-limiter") return nullptr;
+  return &Share(absl::StrCat("Plugin[", name, "]", from_cluster ? "" : "/file"), 0, view, [&] {
+    v1::Filter filter = MakeFilter(name == "request-id" ? "request_id" : name, Map({}));
+    filter.set_refuse_local(from_cluster);
+    return std::vector{std::move(filter)};
+  });
+}
+
+const SharedFilters& ConfigFilters(std::string_view name, View& view,
+                                   absl::FunctionRef<std::vector<v1::Filter>()> make) {
+  return Share(absl::StrCat("ConfigFile/", name), 0, view, [&] {
+    std::vector<v1::Filter> filters = make();
+    for (v1::Filter& filter : filters) SetConfigSource(name, *filter.mutable_source());
+    return filters;
+  });
+}
+
+const SharedFilters& OwnFilters(const model::ObjectKey& owner, std::string_view part,
+                                uint64_t stamp, View& view,
+                                absl::FunctionRef<std::vector<v1::Filter>()> make) {
+  return Share(absl::StrCat(model::InfoOf(owner.kind).name, "/", owner.Path(), "/", part), stamp,
+               view, [&] {
+                 std::vector<v1::Filter> filters = make();
+                 for (v1::Filter& filter : filters) {
+                   policy::SetSource(owner, *filter.mutable_source());
+                 }
+                 return filters;
+               });
+}
+
+const SharedFilters& CredentialsFilter(const Node& config, View& view) {
+  return Share(absl::StrCat("Credentials", model::ToJson(config)), 0, view,
+               [&] { return std::vector{MakeFilter("credentials", config)}; });
+}
+
+v1::Filter MakeFilter(std::string_view id, const Node& config) {
+  v1::Filter filter;
+  filter.set_id(id);
+  filter.set_config(model::ToJson(config));
+  return filter;
+}
+
+}  // namespace cuttle::translate

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "agent/model/octopus.h"
+#include "agent/policy/overlay.h"
+#include "agent/translate/core/view.h"
+#include "cuttle/v1/filter.pb.h"
+
+// Filter resources. Each is made and checked once, however many routes run it. Its name says where
+// its config comes from and nothing of what that holds, so its counters and keys outlast an edit.
+namespace cuttle::translate {
+
+// Filters that differ from others of the same setting only in this have names of their own.
+struct FilterVariant {
+  // Its credentials are one of several that will do.
+  bool sufficient = false;
+  // The OctopusGateway that has rate buckets of its own.
+  std::string gateway;
+};
+
+// For a setting that is a filter, an entry of "scripts" or "filters", or "scriptRef".
+const SharedFilters& FiltersOf(const policy::Merged& setting, const FilterVariant& variant,
+                               View& view);
+
+// Those of one of the config file's `auth_providers`. Null if it has none by that name.
+const SharedFilters* ProviderFilters(const std::string& name, bool optional, View& view);
+
+// Those of a name in Octopus's `plugins`. Null for one that only says what another field does.
+const SharedFilters* PluginFilters(const std::string& name, bool from_cluster, View& view);
+
+// For what is wholly the config file's: `make` must depend on nothing else but `name`.
+const SharedFilters& ConfigFilters(std::string_view name, View& view,
+                                   absl::FunctionRef<std::vector<v1::Filter>()> make);
+
+// For what is one object's own. `stamp` must change with all that `make` reads but the config file.
+const SharedFilters& OwnFilters(const model::ObjectKey& owner, std::string_view part,
+                                uint64_t stamp, View& view,
+                                absl::FunctionRef<std::vector<v1::Filter>()> make);
+
+// A `credentials` filter, which all routes with this config share.
+const SharedFilters& CredentialsFilter(const model::Node& config, View& view);
+
+v1::Filter MakeFilter(std::string_view id, const model::Node& config);
+
+}  // namespace cuttle::translate

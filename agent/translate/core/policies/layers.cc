@@ -1,0 +1,287 @@
+#include "agent/translate/core/policies/layers.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "agent/model/compose.h"
+#include "agent/policy/apply.h"
+#include "agent/policy/nodes.h"
+#include "agent/policy/settings.h"
+#include "agent/translate/core/references.h"
+#include "agent/translate/core/trust.h"
+#include "proxy/routing/validate.h"
+#include "proxy/tls/validate.h"
+
+namespace cuttle::translate {
+namespace {
+
+using model::Kind;
+using model::Node;
+using model::ObjectKey;
+
+constexpr std::string_view kEffect = "its routes answer 500";
+constexpr model::Duration kTenantScriptTimeout{100};
+
+// Each becomes the filter's key that ends in "Credential" in place of "Ref".
+constexpr std::string_view kSecretRefs[] = {"secretRef",       "keyRef",   "htpasswdRef",
+                                            "clientSecretRef", "tokenRef", "passwordRef",
+                                            "jwksTokenRef"};
+// Each becomes the key without "Ref". Anyone who may inspect a snapshot sees a config, so these
+// cannot name a Secret.
+constexpr std::string_view kConfigMapRefs[] = {"publicKeyRef", "jwksRef", "scriptRef", "bodyRef"};
+
+bool IsCidr(const std::string& text) {
+  const std::pair<std::string, std::string> parts = absl::StrSplit(text, absl::MaxSplits('/', 1));
+  const unsigned most = parts.first.find(':') == std::string::npos ? 32 : 128;
+  unsigned bits = 0;
+  return model::CanonicalIp(parts.first) &&
+         (parts.first == text || (absl::SimpleAtoi(parts.second, &bits) && bits <= most));
+}
+
+class FieldResolver {
+ public:
+  FieldResolver(const model::Object& source, View& view, policy::Field& field,
+                LayerProblems& problems)
+      : source_(source), view_(view), field_(field), problems_(problems) {}
+
+  void Resolve(const policy::Setting& setting, const std::string& path) {
+    ca_is_config_ = setting.name == "mtls";
+    if (setting.name == "scriptRef") {
+      ResolveOctopusScripts(path);
+    } else if (setting.name.starts_with("filters/")) {
+      ResolveLoadedFilter(path);
+    } else if (source_.key.kind == Kind::kTrafficPolicy) {
+      ResolveIn(field_.members, path);
+    }
+    if (setting.name.starts_with("scripts/")) CheckScriptTimeout(field_.members, path);
+  }
+
+ private:
+  // A script runs on a worker, whose other requests wait for it.
+  void CheckScriptTimeout(const Node& config, const std::string& path) {
+    // The module reads more spellings than we do, and zero is one that we could not.
+    const model::Duration timeout = policy::DurationOf(config["timeout"]);
+    const bool brief = timeout > model::Duration() && timeout <= kTenantScriptTimeout;
+    if (config["timeout"].is_null() || brief || IsTrusted(source_, view_)) return;
+    Fail(problems_.invalid,
+         From(path + ".timeout")
+             .Fail(kInvalid, "only a trusted namespace's script may run for more than 100ms",
+                   "Shorten it."));
+  }
+
+  void ResolveIn(Node& node, const std::string& path) {
+    const bool list = node.type == Node::Type::kList;
+    for (size_t i = 0; i < node.children.size(); ++i) {
+      Node& member = node.children[i];
+      if (member.type != Node::Type::kMap && member.type != Node::Type::kList) continue;
+      const std::string place =
+          list ? absl::StrCat(path, "[", i, "]") : absl::StrCat(path, ".", member.key);
+      if (member.type == Node::Type::kList || !member.key.ends_with("Ref")) {
+        ResolveIn(member, place);
+      } else {
+        Replace(node, member, place);
+      }
+    }
+    std::erase_if(node.children, [](const Node& member) { return member.is_null(); });
+  }
+
+  // Turns a reference into the member that the filter takes, or into null if it takes none.
+  void Replace(const Node& parent, Node& ref, const std::string& path) {
+    std::string key(absl::StripSuffix(ref.key, "Ref"));
+    Node value;
+    if (std::ranges::count(kSecretRefs, ref.key) > 0) {
+      key += "Credential";
+      value = model::String(absl::StrCat(KeyOf(Kind::kSecret, ref).Path(), "/", ref["key"].text));
+      field_.credentials[value.text] = Read(Kind::kSecret, ref, ref["key"].text, path);
+    } else if (std::ranges::count(kConfigMapRefs, ref.key) > 0) {
+      value = model::String(Read(Kind::kConfigMap, ref, ref["key"].text, path));
+    } else if (ca_is_config_) {
+      key = "caCertificates";
+      value = model::String(ReadCas(ref, path));
+    } else {
+      field_.ca_certificates = ReadCas(ref, path);
+    }
+    if (!parent[key].is_null()) {
+      Fail(problems_.invalid,
+           From(path).Fail(kInvalid, absl::StrCat(key, " is set too"), "Remove one of the two."));
+    }
+    ref = std::move(value);
+    ref.key = std::move(key);
+  }
+
+  // Its config is the module's own affair, and may have keys that look like ours.
+  void ResolveLoadedFilter(const std::string& path) {
+    const Node& entry = field_.members;
+    for (const Node& credential : entry["credentials"].children) {
+      const std::string& name = credential["name"].text;
+      const Node& ref = credential["secretRef"];
+      field_.credentials[name] = Read(Kind::kSecret, ref, ref["key"].text,
+                                      absl::StrCat(path, ".credentials[", name, "].secretRef"));
+    }
+    if (const Node& ref = entry["caCertificateRef"]; !ref.is_null()) {
+      field_.ca_certificates = ReadCas(ref, path + ".caCertificateRef");
+    }
+    if (entry["id"].text == "rhai") CheckScriptTimeout(entry["config"], path + ".config");
+    // Its config says which namespaces are out of its reach.
+    if (entry["id"].text == "convention") {
+      Fail(problems_.invalid, From(path + ".id")
+                                  .Fail(kInvalid, "this filter cannot be named here",
+                                        "Use an OctopusRoute's convention."));
+    }
+    // It would give a route's filters the credentials that are withheld from them.
+    if (entry["id"].text == "credentials") {
+      Fail(problems_.invalid,
+           From(path + ".id")
+               .Fail(kInvalid, "this filter cannot be named here",
+                     "Set forwardCredentials where the credentials are checked."));
+    }
+  }
+
+  // Gives the members "request" and "response".
+  void ResolveOctopusScripts(const std::string& path) {
+    const ObjectKey key = KeyOf(Kind::kConfigMap, field_.members);
+    const model::Object* object = Fetch(key, path);
+    if (object == nullptr) return;
+    const model::StringMap& entries = object->as<model::Data>().entries;
+    const std::string_view response = EntryOf(*object, "response.rhai");
+    std::string_view request = EntryOf(*object, "request.rhai");
+    if (request.empty()) request = EntryOf(*object, "script.rhai");
+    if (response.empty() && entries.size() == 1) request = entries.begin()->second;
+    if (request.empty() && response.empty()) {
+      Fail(problems_.unresolved,
+           From(path).Fail("InvalidRef", absl::StrCat(key.ToString(), " has no script"),
+                           "Put one under request.rhai or response.rhai."));
+    }
+    model::Set(field_.members, "request", model::String(request));
+    model::Set(field_.members, "response", model::String(response));
+  }
+
+  std::string_view ReadCas(const Node& ref, const std::string& path) {
+    const Kind kind = ref["kind"].text == "Secret" ? Kind::kSecret : Kind::kConfigMap;
+    const std::string_view pem = Read(kind, ref, kCaEntry, path);
+    if (field_.broken) return "";
+    // People paste keys into such files, and this one may end up in a config.
+    if (!tls::ValidateCaBundle(pem).ok() || pem.find("PRIVATE KEY") != std::string_view::npos) {
+      Fail(problems_.unresolved,
+           From(path).Fail("InvalidCACertificateRef",
+                           absl::StrCat(KeyOf(kind, ref).ToString(), " cannot be loaded"),
+                           "Put PEM certificates, and nothing else, in ca.crt."));
+      return "";
+    }
+    return pem;
+  }
+
+  std::string_view Read(Kind kind, const Node& ref, std::string_view entry,
+                        const std::string& path) {
+    const ObjectKey key = KeyOf(kind, ref);
+    const model::Object* object = Fetch(key, path);
+    if (object == nullptr) return "";
+    if (!object->as<model::Data>().entries.contains(entry)) {
+      Fail(problems_.unresolved,
+           From(path).Fail("InvalidRef", absl::StrCat(key.ToString(), " has no key ", entry),
+                           "Add it, or correct the name."));
+    }
+    return EntryOf(*object, entry);
+  }
+
+  const model::Object* Fetch(const ObjectKey& key, const std::string& path) {
+    const Referrer from = From(path);
+    if (std::optional<Problem> problem = CheckGrant(from, key, view_)) {
+      Fail(problems_.unresolved, *std::move(problem));
+    } else if (view_.IsAwaited(key)) {
+      Fail(problems_.unresolved, from.Fail(kPending, absl::StrCat(key.ToString(), " is being read"),
+                                           "That ends by itself."));
+    } else if (const model::Object* object = view_.Fetch(key)) {
+      return object;
+    } else {
+      Fail(problems_.unresolved, Missing(from, key, "InvalidRef", view_));
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] ObjectKey KeyOf(Kind kind, const Node& ref) const {
+    const std::string& ns = ref["namespace"].text;
+    return {kind, ns.empty() ? source_.key.ns : ns, ref["name"].text};
+  }
+
+  [[nodiscard]] Referrer From(const std::string& path) const { return {source_, path, kEffect}; }
+
+  void Fail(Problems& list, Problem problem) {
+    field_.broken = true;
+    list.push_back(std::move(problem));
+  }
+
+  const model::Object& source_;
+  View& view_;
+  policy::Field& field_;
+  LayerProblems& problems_;
+  // The CAs vouch for clients, and not for the servers that the filter calls.
+  bool ca_is_config_ = false;
+};
+
+// Each field is compiled alone, so no merge of sound fields needs compiling for each route.
+void CheckRuleField(const policy::Layer& layer, const policy::Setting& setting,
+                    policy::Field& field, Problems& problems) {
+  v1::Rule rule;
+  policy::ApplyToRule({.settings = {{.parts = {{&layer, &setting, {&field}}}}}}, rule);
+  if (const absl::Status status = routing::ValidateActions(rule.actions()); !status.ok()) {
+    field.broken = true;
+    problems.push_back(Refused(policy::PathOf(layer, setting.name), status, kEffect));
+  }
+}
+
+// Only within a layer: a route may well choose another algorithm than the one it inherits a key
+// for.
+void CheckBalancing(const policy::Layer& layer, policy::Setting& setting, Problems& problems) {
+  const auto key = std::ranges::find(setting.fields, "hashKey", &policy::Field::name);
+  const auto algorithm = std::ranges::find(setting.fields, "algorithm", &policy::Field::name);
+  if (key == setting.fields.end() || algorithm == setting.fields.end() ||
+      algorithm->members["algorithm"].text == "consistentHash") {
+    return;
+  }
+  key->broken = true;
+  problems.push_back(Refused(policy::PathOf(layer, "balancing.hashKey"),
+                             absl::InvalidArgumentError("it needs the algorithm consistentHash"),
+                             kEffect));
+}
+
+}  // namespace
+
+void ResolveLayer(const model::Object& source, View& view, policy::Layer& layer,
+                  LayerProblems& problems) {
+  for (policy::Setting& setting : layer.settings) {
+    const policy::SettingInfo* info = policy::FindSetting(setting.name);
+    if (setting.name == "balancing") CheckBalancing(layer, setting, problems.invalid);
+    for (policy::Field& field : setting.fields) {
+      if (info->stage == policy::Stage::kRule) {
+        CheckRuleField(layer, setting, field, problems.invalid);
+      } else if (info->stage < policy::Stage::kRule) {
+        FieldResolver(source, view, field, problems)
+            .Resolve(setting, policy::PathOf(layer, setting.name));
+      }
+    }
+  }
+  CheckClients(layer, problems.invalid);
+  layer.Stamp();
+}
+
+void CheckClients(policy::Layer& layer, Problems& problems) {
+  const auto clients = std::ranges::find(layer.settings, "clients", &policy::Setting::name);
+  if (clients == layer.settings.end()) return;
+  for (policy::Field& field : clients->fields) {
+    for (const Node& item : field.members[field.name].children) {
+      if (IsCidr(item.text)) continue;
+      field.broken = true;
+      problems.push_back(
+          {"Invalid", absl::StrCat(policy::PathOf(layer, "clients"), ".", field.name, ": \"",
+                                   item.text, "\" is not an address or a CIDR block, so nobody is ",
+                                   "believed. Write it as 10.0.0.0/8.")});
+    }
+  }
+}
+
+}  // namespace cuttle::translate

@@ -1,0 +1,200 @@
+#include "agent/translate/core/references.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "absl/strings/substitute.h"
+#include "proxy/tls/validate.h"
+
+namespace cuttle::translate {
+namespace {
+
+using model::Kind;
+using model::ObjectKey;
+
+bool IsOfKind(const model::Ref& ref, Kind kind) {
+  const model::KindInfo& info = model::InfoOf(kind);
+  return ref.group == info.group && ref.kind == info.name;
+}
+
+std::string Plural(Kind kind) {
+  std::string_view name = model::InfoOf(kind).name;
+  const bool policy = absl::ConsumeSuffix(&name, "Policy");
+  return absl::StrCat(name, policy ? "Policies" : "s");
+}
+
+bool IsFor(const model::Object& grant, const ObjectKey& from) {
+  // A field that we do not know may narrow the grant.
+  return grant.unsupported.empty() &&
+         std::ranges::any_of(grant.as<model::ReferenceGrant>().from, [&](const model::Ref& ref) {
+           return IsOfKind(ref, from.kind) && ref.ns == from.ns;
+         });
+}
+
+bool Satisfies(const model::StringMap& labels, const model::LabelRequirement& requirement) {
+  using Operator = model::LabelRequirement::Operator;
+  const auto label = labels.find(requirement.key);
+  if (requirement.op == Operator::kExists) return label != labels.end();
+  if (requirement.op == Operator::kDoesNotExist) return label == labels.end();
+  const bool listed =
+      label != labels.end() &&
+      std::ranges::find(requirement.values, label->second) != requirement.values.end();
+  return listed == (requirement.op == Operator::kIn);
+}
+
+Problem Malformed(const Referrer& from, const ObjectKey& key, std::string_view reason,
+                  const absl::Status& status, std::string_view fix) {
+  return from.Fail(reason,
+                   absl::StrCat(key.ToString(), " cannot be loaded (",
+                                absl::StripSuffix(status.message(), "."), ")"),
+                   fix);
+}
+
+}  // namespace
+
+Problem Referrer::Fail(std::string_view reason, std::string_view cause,
+                       std::string_view fix) const {
+  return {std::string(reason), absl::StrCat(field, ": ", cause, ", so ", effect, ". ", fix)};
+}
+
+bool IsGranted(const ObjectKey& from, const ObjectKey& to, View& view) {
+  const auto is_target = [&](const model::Ref& ref) {
+    return IsOfKind(ref, to.kind) && (ref.name.empty() || ref.name == to.name);
+  };
+  const auto permits = [&](const model::ObjectPtr& grant) {
+    return IsFor(*grant, from) &&
+           std::ranges::any_of(grant->as<model::ReferenceGrant>().to, is_target);
+  };
+  return from.ns == to.ns || std::ranges::any_of(view.GrantsIn(to.ns), permits);
+}
+
+std::string HowToGrant(const ObjectKey& from, std::string_view ns) {
+  return absl::Substitute("Add a ReferenceGrant in $0 that allows $1 from $2.", ns,
+                          Plural(from.kind), from.ns);
+}
+
+std::vector<std::string> GrantedServices(const ObjectKey& from, View& view) {
+  std::vector<std::string> services;
+  for (const model::ObjectPtr& grant : view.GrantsFrom(from.ns)) {
+    if (!IsFor(*grant, from)) continue;
+    for (const model::Ref& to : grant->as<model::ReferenceGrant>().to) {
+      if (!IsOfKind(to, Kind::kService)) continue;
+      services.push_back(absl::StrCat(grant->key.ns, "/", to.name.empty() ? "*" : to.name));
+    }
+  }
+  return services;
+}
+
+std::optional<Problem> CheckGrant(const Referrer& from, const ObjectKey& to, View& view) {
+  if (IsGranted(from.object.key, to, view)) return std::nullopt;
+  return from.Fail("RefNotPermitted", absl::StrCat(to.ToString(), " is in another namespace"),
+                   HowToGrant(from.object.key, to.ns));
+}
+
+Problem Missing(const Referrer& from, const ObjectKey& key, std::string_view reason, View& view) {
+  if (const std::string_view refusal = view.Refusal(key); !refusal.empty()) {
+    return from.Fail(reason, absl::StrCat(key.ToString(), " cannot be read (", refusal, ")"),
+                     "Let Cuttle read it.");
+  }
+  return from.Fail(reason, absl::StrCat(key.ToString(), " does not exist"),
+                   "Create it, or correct the name.");
+}
+
+bool Allows(const model::AllowedNamespaces& allowed, std::string_view own_ns, const std::string& ns,
+            View& view) {
+  using From = model::AllowedNamespaces::From;
+  if (allowed.from != From::kSelector) {
+    return allowed.from == From::kAll || (allowed.from == From::kSame && ns == own_ns);
+  }
+  const model::Object* object = view.Get({Kind::kNamespace, "", ns});
+  return std::ranges::all_of(allowed.selector, [&](const model::LabelRequirement& requirement) {
+    if (object != nullptr) return Satisfies(object->as<model::Namespace>().labels, requirement);
+    // Only the name is known, so not even the absence of another label can be relied on.
+    return requirement.key == model::kNamespaceNameLabel &&
+           Satisfies({{requirement.key, ns}}, requirement);
+  });
+}
+
+bool MayBeForeign(const ObjectKey& parent, View& view) {
+  const model::Object* object = view.Get(parent);
+  if (object == nullptr) {
+    const std::vector<std::string>& watched = view.options().watch_namespaces;
+    return !watched.empty() && std::ranges::find(watched, parent.ns) == watched.end();
+  }
+  if (parent.kind == Kind::kListenerSet) {
+    const auto gateway = object->as<model::ListenerSet>().parent.Resolve(parent.ns);
+    return gateway && gateway->kind == Kind::kGateway && MayBeForeign(*gateway, view);
+  }
+  const std::string& name = object->as<model::Gateway>().class_name;
+  if (name == view.options().gateway_class) return false;
+  const model::Object* gateway_class = view.Get({Kind::kGatewayClass, "", name});
+  return gateway_class == nullptr ||
+         gateway_class->as<model::GatewayClass>().controller == model::kControllerName;
+}
+
+std::optional<KeyPair> ResolveKeyPair(const Referrer& from, const model::Ref& ref,
+                                      std::string_view reason, View& view, Problems& problems) {
+  const auto fail = [&](Problem problem) {
+    problems.push_back(std::move(problem));
+    return std::nullopt;
+  };
+  const std::optional<ObjectKey> key = ref.Resolve(from.object.key.ns);
+  if (!key || key->kind != Kind::kSecret) {
+    return fail(from.Fail(reason,
+                          absl::StrCat("the kind ", ref.QualifiedKind(), " is not supported"),
+                          "Name a Secret."));
+  }
+  if (std::optional<Problem> problem = CheckGrant(from, *key, view)) return fail(*problem);
+
+  if (!view.options().terminate_tls && from.object.origin == model::Origin::kCluster) {
+    return fail(from.Fail(reason, "Cuttle is not set up to read Secrets",
+                          "Ask the administrator to turn on kubernetes.terminate_tls."));
+  }
+  const model::Object* secret = view.Fetch(*key);
+  // Our own certificate lets nobody in, so it is served even if it can no longer be read.
+  if (secret == nullptr) secret = view.Get(*key);
+  if (secret == nullptr) return fail(Missing(from, *key, reason, view));
+  absl::StatusOr<tls::CertificateInfo> info =
+      tls::ValidateKeyPair(EntryOf(*secret, kCertificateEntry), EntryOf(*secret, kKeyEntry));
+  if (!info.ok()) {
+    return fail(Malformed(from, *key, reason, info.status(),
+                          "Put a PEM certificate in tls.crt and its key in tls.key."));
+  }
+  return KeyPair{*key, std::move(info->dns_names)};
+}
+
+std::optional<ObjectKey> ResolveCaBundle(const Referrer& from, const model::Ref& ref,
+                                         std::string_view wrong_kind_reason, View& view,
+                                         Problems& problems) {
+  constexpr std::string_view kReason = "InvalidCACertificateRef";
+  std::optional<ObjectKey> key = ref.Resolve(from.object.key.ns);
+  if (!key || !model::InfoOf(key->kind).on_demand) {
+    problems.push_back(from.Fail(
+        wrong_kind_reason, absl::StrCat("the kind ", ref.QualifiedKind(), " is not supported"),
+        "Name a ConfigMap or a Secret."));
+  } else if (std::optional<Problem> problem = CheckGrant(from, *key, view)) {
+    problems.push_back(*std::move(problem));
+  } else if (const model::Object* object = view.Fetch(*key); object == nullptr) {
+    problems.push_back(Missing(from, *key, kReason, view));
+  } else if (absl::Status status = tls::ValidateCaBundle(EntryOf(*object, kCaEntry));
+             !status.ok()) {
+    problems.push_back(Malformed(from, *key, kReason, status, "Put PEM certificates in ca.crt."));
+  } else {
+    return key;
+  }
+  return std::nullopt;
+}
+
+std::string_view EntryOf(const model::Object& object, std::string_view name) {
+  const model::StringMap& entries = object.as<model::Data>().entries;
+  const auto found = entries.find(name);
+  return found == entries.end() ? std::string_view() : found->second;
+}
+
+bool Covers(std::string_view pattern, std::string_view name) {
+  return pattern.empty() || pattern == name ||
+         (pattern.starts_with("*.") && name.ends_with(pattern.substr(1)));
+}
+
+}  // namespace cuttle::translate

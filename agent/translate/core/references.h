@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "agent/model/object.h"
+#include "agent/translate/core/problem.h"
+#include "agent/translate/core/view.h"
+
+// Who may refer to what, and the certificates that references lead to.
+namespace cuttle::translate {
+
+inline constexpr std::string_view kCertificateEntry = "tls.crt";
+inline constexpr std::string_view kKeyEntry = "tls.key";
+inline constexpr std::string_view kCaEntry = "ca.crt";
+
+// Where a reference stands, for the message if it is broken.
+struct Referrer {
+  [[nodiscard]] Problem Fail(std::string_view reason, std::string_view cause,
+                             std::string_view fix) const;
+
+  const model::Object& object;
+  std::string field;
+  // What follows from it being broken, as a clause: "it is not served".
+  std::string_view effect;
+};
+
+// Whether `to` is in the same namespace, or in one that has a ReferenceGrant for it.
+bool IsGranted(const model::ObjectKey& from, const model::ObjectKey& to, View& view);
+// A sentence that says which ReferenceGrant would let `from` refer to something in `ns`.
+std::string HowToGrant(const model::ObjectKey& from, std::string_view ns);
+
+// The Services that ReferenceGrants let `from` name, each as "namespace/name" or "namespace/*".
+std::vector<std::string> GrantedServices(const model::ObjectKey& from, View& view);
+
+// A problem unless IsGranted.
+std::optional<Problem> CheckGrant(const Referrer& from, const model::ObjectKey& to, View& view);
+
+// For a Secret or ConfigMap that View::Fetch has not found.
+Problem Missing(const Referrer& from, const model::ObjectKey& key, std::string_view reason,
+                View& view);
+
+// Whether an object in `ns` may attach to one in `own_ns`.
+bool Allows(const model::AllowedNamespaces& allowed, std::string_view own_ns, const std::string& ns,
+            View& view);
+
+// Whether another installation with our controllerName may serve this Gateway or ListenerSet, which
+// we do not.
+bool MayBeForeign(const model::ObjectKey& parent, View& view);
+
+struct KeyPair {
+  model::ObjectKey secret;
+  std::vector<std::string> dns_names;
+};
+
+// These load what `ref` names as a proxy would, or else add a problem.
+std::optional<KeyPair> ResolveKeyPair(const Referrer& from, const model::Ref& ref,
+                                      std::string_view reason, View& view, Problems& problems);
+std::optional<model::ObjectKey> ResolveCaBundle(const Referrer& from, const model::Ref& ref,
+                                                std::string_view wrong_kind_reason, View& view,
+                                                Problems& problems);
+
+// An entry of a Secret or ConfigMap. Empty if it has none by that name.
+std::string_view EntryOf(const model::Object& object, std::string_view name);
+
+// Whether every host that `name` fits also fits `pattern`. Either may be a wildcard, or empty for
+// any host.
+bool Covers(std::string_view pattern, std::string_view name);
+
+}  // namespace cuttle::translate

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "agent/model/object.h"
+#include "agent/policy/overlay.h"
+#include "agent/translate/core/view.h"
+#include "cuttle/v1/route.pb.h"
+
+namespace cuttle::translate {
+
+// The filters of one rule, in order.
+struct Chain {
+  // A run of filters, and whose they are.
+  struct Link {
+    const SharedFilters* filters;
+    // Null for the config file's, and for those that the route asks for outside any setting.
+    const policy::Merged* setting = nullptr;
+    // The config file says what they do, though they are made for one route.
+    bool from_config = false;
+  };
+
+  struct Fault {
+    // Null if it is nobody's but the route's.
+    const policy::Layer* layer;
+    std::string field;
+    absl::Status status;
+  };
+
+  std::vector<Link> early;
+  std::vector<Link> late;
+  // With any, the rule must not be served.
+  std::vector<Fault> faults;
+  // Octopus's answer to such a fault, if it has one.
+  const SharedFilters* reply = nullptr;
+};
+
+struct ChainInputs {
+  const model::Object& route;
+  const policy::Effective& effective;
+  // The rule's ExternalAuth filters.
+  std::vector<const SharedFilters*> external_auth;
+  // Null if the route is attached to none.
+  const model::Object* virtual_gateway = nullptr;
+  // It is for one backend of a rule, whose own chain has what the config file adds.
+  bool backend = false;
+};
+
+// No setting of `effective` may be broken.
+Chain BuildChain(const ChainInputs& inputs, View& view);
+
+absl::Status UnknownProvider(std::string_view name);
+absl::Status BadPlugin(std::string_view name, const absl::Status& status);
+
+}  // namespace cuttle::translate

@@ -1,0 +1,357 @@
+#include "agent/translate/core/listeners/form.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "absl/strings/substitute.h"
+#include "agent/model/contract.h"
+#include "agent/translate/core/references.h"
+#include "agent/translate/core/trust.h"
+#include "agent/translate/gateway_api/gateway_class.h"
+
+namespace cuttle::translate {
+namespace {
+
+using model::Kind;
+
+constexpr std::string_view kListenerPrefix = "spec.listeners[";
+constexpr std::string_view kMinVersionOption = "cuttle.dev/min-tls-version";
+
+bool Contains(const std::vector<std::string>& list, std::string_view value) {
+  return std::ranges::find(list, value) != list.end();
+}
+
+std::vector<Kind> KindsFor(v1::Listener::Protocol protocol) {
+  switch (protocol) {
+    case v1::Listener::PROTOCOL_HTTP:
+    case v1::Listener::PROTOCOL_HTTPS:
+      return {Kind::kHttpRoute, Kind::kGrpcRoute, Kind::kOctopusRoute};
+    case v1::Listener::PROTOCOL_TLS:
+      return {Kind::kTlsRoute};
+    case v1::Listener::PROTOCOL_TCP:
+      return {Kind::kTcpRoute};
+    case v1::Listener::PROTOCOL_UDP:
+      return {Kind::kUdpRoute};
+    default:
+      return {};
+  }
+}
+
+void PlanKinds(const model::Listener& spec, const std::string& field, PlannedListener& plan) {
+  const std::vector<Kind> possible = KindsFor(plan.protocol);
+  if (spec.kinds.empty()) plan.kinds = possible;
+  for (size_t i = 0; i < spec.kinds.size(); ++i) {
+    const model::KindInfo* info = model::FindKind(spec.kinds[i].group, spec.kinds[i].kind);
+    if (info == nullptr || std::ranges::find(possible, info->kind) == possible.end()) {
+      plan.unresolved.push_back(
+          {"InvalidRouteKinds",
+           absl::Substitute("$0.allowedRoutes.kinds[$1]: the protocol $2 does not carry $3, so "
+                            "none can attach. Remove it, or change the protocol.",
+                            field, i, spec.protocol, spec.kinds[i].kind)});
+    } else if (std::ranges::find(plan.kinds, info->kind) == plan.kinds.end()) {
+      plan.kinds.push_back(info->kind);
+    }
+  }
+}
+
+void PlanTermination(const model::Object& owner, const model::Listener& spec,
+                     const std::string& field, View& view, PlannedListener& plan) {
+  if (spec.certificates.empty()) {
+    plan.unresolved.push_back(
+        {"InvalidCertificateRef",
+         absl::StrCat(field,
+                      ".tls.certificateRefs: there is no certificate, so handshakes fail. "
+                      "Name a Secret here.")});
+  }
+  for (size_t i = 0; i < spec.certificates.size(); ++i) {
+    const Referrer from{owner, absl::StrCat(field, ".tls.certificateRefs[", i, "]"),
+                        "this certificate is not served"};
+    if (std::optional<KeyPair> pair = ResolveKeyPair(
+            from, spec.certificates[i], "InvalidCertificateRef", view, plan.unresolved)) {
+      plan.certificates.push_back(std::move(pair->secret));
+      std::ranges::move(pair->dns_names, std::back_inserter(plan.certificate_names));
+    }
+  }
+}
+
+void PlanTlsOptions(const model::Listener& spec, const std::string& field, const Exposure& exposure,
+                    PlannedListener& plan) {
+  for (const auto& [name, value] : spec.tls_options) {
+    if (plan.terminates_tls && name == kMinVersionOption && (value == "1.2" || value == "1.3")) {
+      plan.min_version =
+          value == "1.2" ? v1::ListenerTls::VERSION_1_2 : v1::ListenerTls::VERSION_1_3;
+      continue;
+    }
+    plan.refused.push_back(
+        {"UnsupportedValue",
+         absl::Substitute("$0.tls.options: this setting of $1 is not supported, so the listener is "
+                          "not served. The only option is $2, \"1.2\" or \"1.3\", with Terminate.",
+                          field, name, kMinVersionOption)});
+  }
+  if (!exposure.only_tls13) return;
+  if (plan.min_version == v1::ListenerTls::VERSION_1_2) {
+    plan.refused.push_back(
+        {"UnsupportedValue", absl::Substitute("$0.tls.options: $1 is 1.2 here and 1.3 on $2, so "
+                                              "the listener is not served. Remove the option.",
+                                              field, kMinVersionOption, exposure.service)});
+  }
+  plan.min_version = v1::ListenerTls::VERSION_1_3;
+}
+
+void PlanClientValidation(const model::Object& gateway, int port, const std::string& listener_field,
+                          View& view, PlannedListener& plan) {
+  const auto& spec = gateway.as<model::Gateway>();
+  const auto& overrides = spec.port_validations;
+  const auto own = std::ranges::find(overrides, port, &model::ClientValidation::port);
+  const model::ClientValidation& validation =
+      own == overrides.end() ? spec.default_validation : *own;
+  if (validation.cas.empty()) return;
+
+  const std::string field = absl::StrCat(
+      "spec.tls.frontend.",
+      own == overrides.end() ? "default"
+                             : absl::StrCat("perPort[", own - overrides.begin(), "].tls"),
+      ".validation.caCertificateRefs");
+  for (size_t i = 0; i < validation.cas.size(); ++i) {
+    const Referrer from{gateway, absl::StrCat(field, "[", i, "]"), "it vouches for no client"};
+    if (auto ca = ResolveCaBundle(from, validation.cas[i], "InvalidCACertificateKind", view,
+                                  plan.unresolved)) {
+      plan.client_cas.push_back(*std::move(ca));
+    }
+  }
+  plan.client_auth = validation.insecure_fallback ? v1::ListenerTls::CLIENT_AUTH_OPTIONAL
+                                                  : v1::ListenerTls::CLIENT_AUTH_REQUIRED;
+  if (plan.client_cas.empty()) {
+    plan.refused.push_back({"NoValidCACertificate",
+                            absl::StrCat(listener_field,
+                                         ": no CA for its clients can be used, so handshakes fail. "
+                                         "Repair the Gateway's spec.tls.frontend.")});
+  }
+}
+
+// Claims are compared as text, with those that other agents and earlier versions have written. One
+// names all that decides whom the listener competes with, so that none can be earned in one place
+// and used in another.
+std::string ClaimOf(const model::Object& owner, const model::Object& gateway,
+                    const model::Listener& spec, const Exposure& exposure) {
+  const bool dedicated = !exposure.dedicated_to.empty();
+  if (dedicated && &owner == &gateway) return "";
+  const auto& parent = gateway.as<model::Gateway>();
+  std::string claim = absl::Substitute("Has $0 port $1 for $2 on $3 proxies of the class $4",
+                                       absl::AsciiStrToUpper(spec.protocol), spec.port,
+                                       spec.hostname.empty() ? "every host" : spec.hostname,
+                                       dedicated ? "dedicated" : "the shared", parent.class_name);
+  for (const model::Address& address : parent.addresses) {
+    absl::StrAppend(&claim, ", at ", address.value.empty() ? "any address" : address.value);
+  }
+  if (&owner != &gateway) absl::StrAppend(&claim, ", through ", gateway.key.ToString());
+  return claim + ".";
+}
+
+PlannedListener PlanListener(const model::Object& owner, const model::Object& gateway,
+                             const model::Listener& spec, size_t index, const Exposure& exposure,
+                             View& view) {
+  const std::string field = absl::StrCat(kListenerPrefix, index, "]");
+  PlannedListener plan;
+  // One that is refused only for its case keeps its place, as with any other mistake.
+  const std::string protocol = absl::AsciiStrToUpper(spec.protocol);
+  const bool known = v1::Listener::Protocol_Parse("PROTOCOL_" + protocol, &plan.protocol) &&
+                     plan.protocol != v1::Listener::PROTOCOL_UNSPECIFIED;
+  if (known) {
+    plan.refused =
+        UnsupportedIn(owner, field, "UnsupportedValue",
+                      plan.protocol == v1::Listener::PROTOCOL_HTTP ? "The listener answers 500."
+                                                                   : "The listener is not served.");
+  }
+  if (!known || protocol != spec.protocol) {
+    plan.refused.push_back({"UnsupportedProtocol",
+                            absl::Substitute("$0.protocol: $1 is not supported, so the listener is "
+                                             "not served. Use HTTP, HTTPS, TLS, TCP or UDP.",
+                                             field, spec.protocol)});
+  }
+  if (!known) return plan;
+  // The proxy would take the port as soon as the agent restarted, and keep it from starting.
+  if (exposure.dedicated_to.empty() && !exposure.service.empty() &&
+      plan.protocol != v1::Listener::PROTOCOL_UDP && model::IsOwnPort(spec.port)) {
+    plan.refused.push_back(
+        {"PortUnavailable",
+         absl::StrCat(
+             field, ".port: ", spec.port,
+             " is one of the edge pod's own, so the listener is not served. Choose another.")});
+    plan.protocol = v1::Listener::PROTOCOL_UNSPECIFIED;
+    return plan;
+  }
+  plan.claim = ClaimOf(owner, gateway, spec, exposure);
+  const bool https = plan.protocol == v1::Listener::PROTOCOL_HTTPS;
+  plan.terminates_tls = https || (plan.protocol == v1::Listener::PROTOCOL_TLS && !spec.passthrough);
+  if (plan.terminates_tls) PlanTermination(owner, spec, field, view, plan);
+  if (https) PlanClientValidation(gateway, spec.port, field, view, plan);
+  PlanTlsOptions(spec, field, exposure, plan);
+  PlanKinds(spec, field, plan);
+  return plan;
+}
+
+model::Address ToAddress(const std::string& value) {
+  std::optional<std::string> ip = model::CanonicalIp(value);
+  // An IPv4-mapped address is the same socket as its IPv4 address, and must compare equal to it.
+  if (ip && absl::StrContains(*ip, '.')) ip = std::string(absl::StripPrefix(*ip, "::ffff:"));
+  return {ip ? "IPAddress" : "Hostname", ip.value_or(value)};
+}
+
+// An address that leads to the proxies from outside is reported and not bound.
+void PlanAddresses(const model::Object& gateway, const Options& options, ListenerGroup& group) {
+  Exposure& exposure = group.settings.exposure;
+  const bool dedicated = !exposure.dedicated_to.empty();
+  std::vector<model::Address> known = exposure.addresses;
+  if (!dedicated && (exposure.service.empty() || !options.status_addresses.empty())) {
+    known.clear();
+    for (const std::string& value :
+         options.status_addresses.empty() ? options.bind_addresses : options.status_addresses) {
+      known.push_back(ToAddress(value));
+    }
+  }
+  const std::vector<model::Address>& wanted = gateway.as<model::Gateway>().addresses;
+  std::vector<std::string>& bind = group.settings.bind_addresses;
+  bool bind_default = wanted.empty();
+  if (wanted.empty()) group.addresses = known;
+
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    const Referrer from{gateway, absl::StrCat("spec.addresses[", i, "]"),
+                        "the Gateway is not served"};
+    const std::string& type = wanted[i].type;
+    const model::Address address{type, ToAddress(wanted[i].value).value};
+    if (type != "IPAddress" && type != "Hostname") {
+      group.refused.push_back(from.Fail("UnsupportedAddress",
+                                        absl::StrCat("the type ", type, " is not supported"),
+                                        "Use IPAddress or Hostname."));
+    } else if (address.value.empty()) {
+      bind_default = true;
+      const auto assigned = std::ranges::find(known, type, &model::Address::type);
+      if (assigned != known.end()) {
+        group.addresses.push_back(*assigned);
+      } else if (type == "Hostname" || !exposure.service.empty()) {
+        group.unusable_addresses.push_back(from.Fail(
+            "AddressNotAssigned",
+            type == "Hostname" ? "the proxies have no host name" : "the proxies have no IP address",
+            "Wait for their Service to get one, or remove this address."));
+      }
+    } else if (!Contains(options.bind_addresses, address.value) &&
+               std::ranges::find(known, address) != known.end()) {
+      bind_default = true;
+      group.addresses.push_back(address);
+    } else if (!exposure.service.empty() && gateway.origin == model::Origin::kCluster) {
+      group.unusable_addresses.push_back(from.Fail(
+          "AddressNotUsable", absl::StrCat(exposure.service, " has not been given ", address.value),
+          "Name an address that its load balancer grants, or remove this one."));
+    } else if (type == "IPAddress" &&
+               (gateway.origin == model::Origin::kFile || options.bind_addresses.empty() ||
+                Contains(options.bind_addresses, address.value))) {
+      bind.push_back(address.value);
+      group.addresses.push_back(address);
+    } else {
+      group.unusable_addresses.push_back(from.Fail(
+          "AddressNotUsable", absl::StrCat(address.value, " does not lead to the proxies"),
+          "Remove it, or ask the administrator for the addresses that do."));
+    }
+  }
+  if (dedicated) {
+    // Its pods disturb nobody, so they get their listeners while the address is awaited.
+    exposure.unreachable.insert(exposure.unreachable.begin(), group.unusable_addresses.begin(),
+                                group.unusable_addresses.end());
+    group.unusable_addresses.clear();
+    bind.clear();
+    return;
+  }
+  bind_default |= bind.empty();
+  if (bind_default && options.bind_addresses.empty()) bind.clear();
+  if (bind_default) std::ranges::copy(options.bind_addresses, std::back_inserter(bind));
+  std::ranges::sort(bind);
+  bind.erase(std::unique(bind.begin(), bind.end()), bind.end());
+}
+
+void PlanGateway(const model::Object& gateway, View& view, ListenerGroup& group) {
+  const auto& spec = gateway.as<model::Gateway>();
+  const size_t unsupported_fields = group.refused.size();
+  const model::Object* gateway_class = view.Get({Kind::kGatewayClass, "", spec.class_name});
+  if (gateway_class != nullptr && !CheckGatewayClass(*gateway_class).empty()) {
+    group.refused.push_back({"InvalidParameters",
+                             "spec.gatewayClassName: the class is not accepted, so the Gateway is "
+                             "not served. The class's status says why."});
+  }
+  if (const Exposure& exposure = group.settings.exposure; exposure.dedicated_to.empty()) {
+    std::ranges::copy(exposure.invalid_parameters, std::back_inserter(group.refused));
+  }
+  PlanAddresses(gateway, view.options(), group);
+  group.placed = group.refused.size() == unsupported_fields && group.unusable_addresses.empty();
+  if (spec.client_certificate) {
+    const Referrer from{gateway, "spec.tls.backend.clientCertificateRef",
+                        "backends that use TLS are not reached"};
+    std::optional<KeyPair> pair = ResolveKeyPair(
+        from, *spec.client_certificate, "InvalidClientCertificateRef", view, group.unresolved);
+    if (pair) group.settings.client_certificate = std::move(pair->secret);
+    group.settings.client_certificate_broken = !pair;
+  }
+}
+
+bool IsOurs(const model::Object& gateway, View& view) {
+  const model::ObjectKey key{Kind::kGatewayClass, "", gateway.as<model::Gateway>().class_name};
+  if (key.name != view.options().gateway_class) return false;
+  if (const model::Object* gateway_class = view.Get(key)) {
+    return gateway_class->as<model::GatewayClass>().controller == model::kControllerName;
+  }
+  return gateway.origin == model::Origin::kFile || !view.Refusal(key).empty();
+}
+
+}  // namespace
+
+const std::vector<model::Listener>& ListenerGroup::specs() const {
+  return is_gateway() ? object->as<model::Gateway>().listeners
+                      : object->as<model::ListenerSet>().listeners;
+}
+
+std::span<const model::RecordedClaim> ListenerGroup::recorded_claims() const {
+  if (object->origin == model::Origin::kFile) return {};
+  return is_gateway() ? object->as<model::Gateway>().recorded_claims
+                      : object->as<model::ListenerSet>().recorded_claims;
+}
+
+std::optional<ListenerGroup> PlanListeners(const model::ObjectPtr& object, View& view) {
+  const bool octopus = object->key.kind == Kind::kOctopusGateway;
+  ListenerGroup group{.object = octopus ? AsDedicatedGateway(*object, view) : object};
+  if (!group.object) return std::nullopt;
+  const model::Object* gateway = group.object.get();
+  if (!group.is_gateway()) {
+    const auto parent = object->as<model::ListenerSet>().parent.Resolve(object->key.ns);
+    gateway = parent && parent->kind == Kind::kGateway ? view.Get(*parent) : nullptr;
+  }
+  if (gateway == nullptr || !(octopus || IsOurs(*gateway, view))) return std::nullopt;
+  group.gateway = gateway->key;
+  group.trusted = IsTrusted(*object, view) && IsTrusted(*gateway, view);
+  group.refused =
+      UnsupportedOutside(*group.object, kListenerPrefix, "Invalid", "No listener is served.");
+  group.settings.exposure = Expose(octopus ? *object : *gateway, view);
+
+  if (group.is_gateway()) {
+    PlanGateway(*gateway, view, group);
+  } else if (!Allows(gateway->as<model::Gateway>().listener_sets, gateway->key.ns, object->key.ns,
+                     view)) {
+    group.refused = {{"NotAllowed",
+                      absl::Substitute("spec.parentRef: $0 allows no ListenerSets from $1, so none "
+                                       "of these listeners is served. Change its allowedListeners.",
+                                       gateway->key.ToString(), object->key.ns)}};
+    // Its Secrets are not even read.
+    return group;
+  }
+  const std::vector<model::Listener>& specs = group.specs();
+  for (size_t i = 0; i < specs.size(); ++i) {
+    group.listeners.push_back(
+        PlanListener(*group.object, *gateway, specs[i], i, group.settings.exposure, view));
+  }
+  return group;
+}
+
+}  // namespace cuttle::translate

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "agent/model/object.h"
+#include "agent/translate/core/problem.h"
+#include "agent/translate/gateway_parameters.h"
+
+namespace cuttle::translate {
+
+// Why a class with our controllerName is not accepted, its parameters aside.
+Problems CheckGatewayClass(const model::Object& gateway_class);
+
+// Nothing for another controller's class.
+std::optional<model::Status> TranslateGatewayClass(const model::Object& gateway_class, Lookup find);
+
+}  // namespace cuttle::translate

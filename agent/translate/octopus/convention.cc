@@ -1,0 +1,174 @@
+#include "agent/translate/octopus/convention.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "agent/model/static_config.h"
+#include "agent/policy/nodes.h"
+#include "agent/policy/settings.h"
+#include "agent/translate/core/backends/destinations.h"
+#include "agent/translate/core/references.h"
+#include "agent/translate/core/trust.h"
+
+namespace cuttle::translate {
+namespace {
+
+using model::Integer;
+using model::Map;
+using model::Node;
+using model::String;
+
+std::string_view FindScript(const model::Object& route, const model::Convention& convention,
+                            View& view, Problems& unresolved) {
+  if (!convention.script.empty() || !convention.script_ref) return convention.script;
+  const model::ScriptRef& ref = *convention.script_ref;
+  const model::ObjectKey key{model::Kind::kConfigMap, ref.ns.empty() ? route.key.ns : ref.ns,
+                             ref.name};
+  const Referrer from{route, "spec.convention.scriptRef", "only the layout is used"};
+  if (std::optional<Problem> problem = CheckGrant(from, key, view)) {
+    unresolved.push_back(*std::move(problem));
+  } else if (const model::Object* object = view.Fetch(key); object == nullptr) {
+    unresolved.push_back(Missing(from, key, "InvalidRef", view));
+  } else if (const std::string_view script = EntryOf(*object, ref.key); script.empty()) {
+    unresolved.push_back(from.Fail("InvalidRef",
+                                   absl::StrCat(key.ToString(), " has nothing under ", ref.key),
+                                   "Put the script there, or correct the key."));
+  } else {
+    return script;
+  }
+  return "";
+}
+
+void SetUnlessEmpty(Node& map, std::string_view key, const std::string& text) {
+  if (!text.empty()) model::Set(map, key, String(text));
+}
+
+Node ConfigOf(const model::PathRoute& route, const model::Convention& convention, View& view) {
+  Node config =
+      Map({{"baseDomain", String(convention.base_domain)},
+           {"layout", policy::Strings(convention.layout)},
+           {"port", Integer(convention.port)},
+           {"backendStrategy", String(convention.endpoint_slices ? "EndpointSlice" : "ServiceDNS")},
+           {"pathMode", String(route.passthrough ? "passthrough" : "strip")},
+           {"allowedSystemNamespaces",
+            policy::Strings(view.config().trust.convention_system_namespaces)}});
+  if (const std::string& own = view.options().own_namespace; !own.empty()) {
+    model::Set(config, "systemNamespaces", policy::Strings({own}));
+  }
+  SetUnlessEmpty(config, "defaultService", convention.default_service);
+  SetUnlessEmpty(config, "stripPrefix", policy::Rooted(route.strip_prefix));
+  SetUnlessEmpty(config, "addPrefix", policy::Rooted(route.add_prefix));
+
+  std::vector<Node> rules;
+  for (const model::ConventionRule& rule : convention.rules) {
+    Node& entry = rules.emplace_back(Map({{"pathPrefix", String(rule.path_prefix)},
+                                          {"stripPrefix", policy::Bool(rule.strip_prefix)}}));
+    SetUnlessEmpty(entry, "addPrefix", policy::Rooted(rule.add_prefix));
+    SetUnlessEmpty(entry, "serviceOverride", rule.service);
+    if (rule.port != 0) model::Set(entry, "portOverride", Integer(rule.port));
+  }
+  model::Set(config, "routeRules", model::List(std::move(rules)));
+  return config;
+}
+
+// A tenant's convention reaches its own namespace, and the Services that are granted to it.
+std::vector<std::string> AllowedServices(const model::Object& route,
+                                         const model::Convention& convention, View& view,
+                                         Problems& degraded) {
+  std::vector<std::string> allowed = GrantedServices(route.key, view);
+  if (allowed.empty() && std::ranges::count(convention.layout, "namespace") > 0) {
+    degraded.push_back(
+        Referrer{route, "spec.convention", "the hosts of other namespaces get 404"}.Fail(
+            "RefNotPermitted", "no ReferenceGrant lets it reach a Service",
+            HowToGrant(route.key, "each namespace that it serves") +
+                " Or ask the administrator to list this one in kubernetes.trusted_namespaces."));
+  }
+  allowed.push_back(route.key.ns + "/*");
+  return allowed;
+}
+
+// DNS would follow these Services to where their own namespaces may not go. `allowed` is empty if
+// the convention may name any.
+std::vector<std::string> DeniedServices(const model::Object& route,
+                                        const std::vector<std::string>& allowed, View& view,
+                                        Problems& degraded) {
+  const std::set<std::string_view> in_reach(allowed.begin(), allowed.end());
+  std::set<model::ObjectKey> services;
+  for (const model::ObjectPtr& object : view.IndirectBackends()) {
+    const auto* slice = object->if_is<model::EndpointSlice>();
+    const model::ObjectKey key{model::Kind::kService, object->key.ns,
+                               slice != nullptr ? slice->service : object->key.name};
+    if (IsInReach(key.ns, view) && !IsTrusted(key.ns, view) &&
+        (allowed.empty() || in_reach.contains(key.Path()) || in_reach.contains(key.ns + "/*"))) {
+      services.insert(key);
+    }
+  }
+  std::vector<std::string> denied;
+  for (const model::ObjectKey& service : services) {
+    std::optional<Problem> problem =
+        CheckService({route, "spec.convention", "its hosts get 404"}, service, view);
+    if (!problem) continue;
+    denied.push_back(service.Path());
+    degraded.push_back(*std::move(problem));
+  }
+  return denied;
+}
+
+void LimitReach(const model::Object& route, const model::Convention& convention, View& view,
+                Node& config, Problems& degraded) {
+  std::vector<std::string> allowed;
+  if (!IsTrusted(route, view)) {
+    allowed = AllowedServices(route, convention, view, degraded);
+    model::Set(config, "allowedServices", policy::Strings(allowed));
+  }
+  // The endpoints that proxies are given have been checked already.
+  if (convention.endpoint_slices) return;
+  const std::vector<std::string> denied = DeniedServices(route, allowed, view, degraded);
+  if (!denied.empty()) model::Set(config, "deniedServices", policy::Strings(denied));
+}
+
+std::vector<Reach> ReachesOf(const model::Convention& convention, bool scripted) {
+  if (!convention.endpoint_slices) return {};
+  if (scripted) return {Reach()};
+  const bool from_host = std::ranges::count(convention.layout, "service") > 0;
+  const std::string usual = from_host ? "" : convention.default_service;
+  std::vector<Reach> reaches;
+  const auto add = [&](const std::string& service, int port) {
+    if (from_host || !service.empty()) reaches.push_back({service, port});
+  };
+  add(usual, convention.port);
+  for (const model::ConventionRule& rule : convention.rules) {
+    add(rule.service.empty() ? usual : rule.service, rule.port == 0 ? convention.port : rule.port);
+  }
+  return reaches;
+}
+
+}  // namespace
+
+void AddConvention(const model::Object& route, const Scope& scope, View& view, policy::Layer& layer,
+                   RulesResult& result) {
+  const auto& spec = route.as<model::OctopusRoute>();
+  model::Convention convention = *spec.convention;
+  // Its tenant would be sent the pods of every namespace.
+  if (scope.parent.dedicated && std::exchange(convention.endpoint_slices, false)) {
+    result.degraded.push_back({"Unsupported",
+                               "spec.convention.backendStrategy: a dedicated gateway knows no pods "
+                               "that no route names, so ServiceDNS is used. Choose that."});
+  }
+  const std::string_view script = FindScript(route, convention, view, result.unresolved);
+  if (!script.empty()) {
+    policy::AddWhole("convention.script",
+                     Map({{"mode", String("host")},
+                          {"name", String(route.key.Path())},
+                          {"script", String(script)}}),
+                     layer);
+  }
+  Node config = ConfigOf(spec.route, convention, view);
+  LimitReach(route, convention, view, config, result.degraded);
+  policy::AddWhole("convention", std::move(config), layer);
+  result.reaches = ReachesOf(convention, !script.empty());
+}
+
+}  // namespace cuttle::translate

@@ -1,0 +1,272 @@
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/substitute.h"
+#include "agent/translate/core/listeners/edge.h"
+#include "agent/translate/core/references.h"
+#include "agent/translate/core/routes/lower.h"
+#include "agent/translate/core/routes/result.h"
+#include "agent/translate/core/trust.h"
+#include "agent/translate/octopus/gateway.h"
+
+namespace cuttle::translate {
+namespace {
+
+using model::Kind;
+
+constexpr std::string_view kNoMatchingParent = "NoMatchingParent";
+constexpr std::string_view kNotAllowed = "NotAllowedByListeners";
+constexpr std::string_view kNoMatchingHostname = "NoMatchingListenerHostname";
+
+class OctopusRouteTranslator {
+ public:
+  OctopusRouteTranslator(const model::Object& route, View& view)
+      : route_(route),
+        spec_(route.as<model::OctopusRoute>()),
+        view_(view),
+        variants_(route, view, result_) {
+    if (spec_.convention) hostnames_.push_back("*." + spec_.convention->base_domain);
+  }
+
+  RouteResult Translate() && {
+    // Without its domain it has no hosts to keep.
+    if (!spec_.convention || !spec_.convention->base_domain.empty()) AddParents();
+    if (!served_) variants_.Check({.gateway = EdgeKey()}, findings_);
+    variants_.Publish();
+    // One status cannot speak for two installations.
+    if (served_ || !refused_.empty() || !foreign_) result_.status = Status();
+    return std::move(result_);
+  }
+
+ private:
+  void AddParents() {
+    for (size_t i = 0; i < spec_.parents.size(); ++i) {
+      AddParent({route_, absl::StrCat("spec.parentRefs[", i, "]"), "the route is not served there"},
+                spec_.parents[i]);
+    }
+    if (spec_.parents.empty()) {
+      AddVirtual({route_, "spec.parentRefs", "the route is not served"},
+                 FindVirtualGateway(route_, hostnames_.empty() ? "" : hostnames_[0], view_),
+                 hostnames_);
+    }
+  }
+
+  void AddParent(const Referrer& from, const std::string& name) {
+    const model::Object* parent = FindParent(name);
+    if (parent == nullptr && MayBeForeign(name)) {
+      foreign_ = true;
+    } else if (parent == nullptr) {
+      refused_.push_back(from.Fail(
+          kNoMatchingParent, absl::StrCat("no OctopusGateway or Gateway is named ", name),
+          absl::StrCat("Create it or correct the name. ",
+                       absl::StrContains(name, '/')
+                           ? "An OctopusGateway of another namespace counts only if that is one of "
+                             "kubernetes.trusted_namespaces."
+                           : absl::StrCat("A bare name means this namespace or one of "
+                                          "kubernetes.trusted_namespaces. For a Gateway of any "
+                                          "other, write NAMESPACE/",
+                                          name, "."))));
+    } else if (parent->key.kind == Kind::kOctopusGateway) {
+      AddNamedVirtual(from, *parent);
+    } else if (const Parent* ours = view_.FindParent(parent->key)) {
+      AddListeners(from, *ours, parent->key.ToString(), hostnames_, nullptr,
+                   /*chosen=*/name.find('/') != std::string::npos);
+    } else {
+      foreign_ = true;
+    }
+  }
+
+  // Another installation may trust that Gateway's namespace, and then writes the route's status.
+  bool MayBeForeign(const std::string& name) {
+    return std::ranges::any_of(view_.Named(Kind::kGateway, name), [&](const model::ObjectPtr& g) {
+      return view_.FindParent(g->key) == nullptr;
+    });
+  }
+
+  // "namespace/name" leaves no choice. A bare name means the route's own namespace and then the
+  // administrator's, and never another tenant's, who could choose that name to get the route.
+  const model::Object* FindParent(const std::string& written) {
+    const size_t slash = written.find('/');
+    const std::string name = written.substr(slash + 1);
+    const model::Object* best = nullptr;
+    int best_rank = 0;
+    for (const Kind kind : {Kind::kOctopusGateway, Kind::kGateway}) {
+      for (const model::ObjectPtr& candidate : view_.Named(kind, name)) {
+        const bool meant = slash != std::string::npos
+                               ? candidate->key.ns == written.substr(0, slash)
+                               : candidate->key.ns == route_.key.ns || IsTrusted(*candidate, view_);
+        if (!meant) continue;
+        if (const int rank = Rank(*candidate); rank > best_rank) {
+          best = candidate.get();
+          best_rank = rank;
+        }
+      }
+    }
+    return best;
+  }
+
+  // Zero if it cannot be the route's parent.
+  int Rank(const model::Object& candidate) {
+    if (candidate.key.ns == route_.key.ns) return 3;
+    if (candidate.key.kind == Kind::kOctopusGateway) return IsTrusted(candidate, view_) ? 2 : 0;
+    const Parent* parent = view_.FindParent(candidate.key);
+    const auto admits = [&](const ParentListener& l) { return Admits(l, route_, view_); };
+    return parent != nullptr && std::ranges::any_of(parent->listeners, admits) ? 2 : 1;
+  }
+
+  void AddNamedVirtual(const Referrer& from, const model::Object& gateway) {
+    const std::vector<std::string>& theirs = gateway.as<model::OctopusGateway>().hostnames;
+    if (theirs.empty() || hostnames_.empty()) {
+      return AddVirtual(from, &gateway, theirs.empty() ? hostnames_ : theirs);
+    }
+    std::vector<std::string> common;
+    for (const std::string& hostname : theirs) {
+      if (Covers(hostname, hostnames_[0])) return AddVirtual(from, &gateway, hostnames_);
+      if (Covers(hostnames_[0], hostname)) common.push_back(hostname);
+    }
+    if (!common.empty()) return AddVirtual(from, &gateway, common);
+    refused_.push_back(
+        from.Fail(kNoMatchingHostname,
+                  absl::StrCat(gateway.key.ToString(), " has no host under ", hostnames_[0]),
+                  "Change its hostnames, or the convention's baseDomain."));
+  }
+
+  // Serves the route on the proxies of a dedicated `gateway`, and otherwise on the edge.
+  void AddVirtual(const Referrer& from, const model::Object* gateway,
+                  const std::vector<std::string>& hostnames) {
+    if (gateway != nullptr && gateway->as<model::OctopusGateway>().dedicated) {
+      AddDedicated(from, *gateway, hostnames);
+    } else if (const Parent* edge = view_.FindParent(EdgeKey()); edge == nullptr) {
+      refused_.push_back(from.Fail(kNoMatchingParent,
+                                   "it names no Gateway, and the config file has no gateway.listen",
+                                   "Add either."));
+    } else if (!MayUseEdge(route_, view_)) {
+      RefuseNamespace(from);
+    } else {
+      AddListeners(from, *edge, "the port of gateway.listen", hostnames, gateway, /*chosen=*/false);
+    }
+  }
+
+  void AddDedicated(const Referrer& from, const model::Object& gateway,
+                    const std::vector<std::string>& hostnames) {
+    const Parent* parent = view_.FindParent(gateway.key);
+    if (parent == nullptr) {
+      refused_.push_back(from.Fail(
+          kNoMatchingParent,
+          absl::StrCat(gateway.key.ToString(), " is dedicated, and no operator gives it proxies"),
+          "Install the operator, or give it isolation: shared."));
+      return;
+    }
+    // It has no allowedRoutes, and its one table is shared just as the edge's is.
+    if (gateway.key.ns != route_.key.ns && !IsTrusted(route_, view_) &&
+        !MayUseEdge(route_, view_)) {
+      return RefuseNamespace(from);
+    }
+    for (const ParentListener& listener : parent->listeners) {
+      variants_.Attach(*parent, listener, hostnames, &gateway, findings_);
+      served_ = true;
+    }
+  }
+
+  void RefuseNamespace(const Referrer& from) {
+    refused_.push_back(from.Fail(
+        kNotAllowed, absl::StrCat(route_.key.ns, " is not one of kubernetes.edge_namespaces"),
+        "Name a Gateway that allows this namespace, or ask the administrator to add it to that "
+        "list."));
+  }
+
+  // `chosen`: the route has named this very parent, and so accepts its policies.
+  void AddListeners(const Referrer& from, const Parent& parent, std::string_view place,
+                    const std::vector<std::string>& hostnames, const model::Object* gateway,
+                    bool chosen) {
+    const size_t refusals = refused_.size();
+    bool allowed = false;
+    bool attached = false;
+    for (const ParentListener& listener : parent.listeners) {
+      if (route_.key.kind != Kind::kStaticRoute && !Admits(listener, route_, view_)) continue;
+      allowed = true;
+      const std::vector<std::string> common = Intersect(hostnames, listener);
+      if (common.empty() && !hostnames.empty()) continue;
+      // On the edge a listener may be a Gateway's, whose policies then hold.
+      const Parent& owner =
+          listener.owner == EdgeKey() ? parent : *view_.FindParent(listener.owner);
+      if (!chosen && HasStrangersPolicy(owner, listener)) {
+        AddDistinct(
+            from.Fail(kNotAllowed,
+                      absl::StrCat(owner.gateway.ToString(),
+                                   " has policies of another tenant's on listener ", listener.name),
+                      absl::StrCat("To accept them, name it as ", owner.gateway.Path(), ".")),
+            refused_);
+        continue;
+      }
+      attached = served_ = true;
+      variants_.Attach(owner, listener, common, gateway, findings_);
+      if (parent.gateway != EdgeKey()) {
+        result_.links.listeners.emplace_back(listener.owner, listener.resource);
+      }
+    }
+    if (attached || refused_.size() > refusals) return;
+    refused_.push_back(
+        allowed ? from.Fail(kNoMatchingHostname,
+                            absl::StrCat("no listener of ", place, " fits the route's hosts"),
+                            "Change the listener's hostname.")
+                : from.Fail(kNotAllowed,
+                            absl::Substitute("no listener of $0 allows OctopusRoutes from $1",
+                                             place, route_.key.ns),
+                            "Check the listener's protocol and allowedRoutes."));
+  }
+
+  // Such a policy could switch off the route's authentication, and serving the route without it
+  // would open a way around it. The config file's routes are served, and do without.
+  bool HasStrangersPolicy(const Parent& parent, const ParentListener& listener) {
+    if (route_.key.kind == Kind::kStaticRoute) return false;
+    for (const model::ObjectKey& place : {parent.gateway, listener.owner}) {
+      if (place.ns == route_.key.ns || IsTrusted(place.ns, view_)) continue;
+      const auto covers = [&](const Policy::Target& target) {
+        return target.key == place && (target.section.empty() || target.section == listener.name);
+      };
+      for (const Policy* policy : view_.PoliciesOn(place)) {
+        if (policy->layers.front().from_cluster && std::ranges::any_of(policy->targets, covers))
+          return true;
+      }
+    }
+    return false;
+  }
+
+  // All is well if there is only Accepted, as in Octopus.
+  model::Status Status() {
+    std::ranges::copy(refused_,
+                      std::back_inserter(served_ ? findings_.unresolved : findings_.invalid));
+    model::Status status = route_.EmptyStatus();
+    status.conditions = {Verdict(kAccepted, findings_.invalid)};
+    if (!findings_.unresolved.empty()) {
+      status.conditions.push_back(Verdict(kResolvedRefs, findings_.unresolved));
+    }
+    AddIfAny(kDegraded, findings_.degraded, status.conditions);
+    AddIfAny(kShadowed, findings_.shadows, status.conditions);
+    return status;
+  }
+
+  const model::Object& route_;
+  const model::OctopusRoute& spec_;
+  View& view_;
+  RouteResult result_;
+  Variants variants_;
+  // None for every host, or its convention's one.
+  std::vector<std::string> hostnames_;
+  Findings findings_;
+  Problems refused_;
+  bool served_ = false;
+  bool foreign_ = false;
+};
+
+}  // namespace
+
+RouteResult TranslateOctopusRoute(const model::Object& route, View& view) {
+  return OctopusRouteTranslator(route, view).Translate();
+}
+
+}  // namespace cuttle::translate
