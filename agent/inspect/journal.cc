@@ -12,7 +12,7 @@ namespace cuttle::inspect {
 namespace {
 
 constexpr size_t kMaxEntries = 100;
-constexpr int kMaxListed = 20;
+constexpr int kMaxPerChange = 20;
 
 v1::Change Describe(const reconcile::Batch& batch) {
   using Cause = v1::Change::Cause;
@@ -29,19 +29,19 @@ v1::Change Describe(const reconcile::Batch& batch) {
     cause.set_action(resources.version == 1 ? Cause::ACTION_CREATED : Cause::ACTION_UPDATED);
   }
   for (const reconcile::Batch::Edit& edit : batch.edits) {
-    if (change.causes_size() == kMaxListed) break;
+    if (change.causes_size() == kMaxPerChange) break;
     Cause& cause = *change.add_causes();
     *cause.mutable_object() = SourceOf(edit.key);
     cause.set_action(!edit.exists   ? Cause::ACTION_DELETED
                      : edit.existed ? Cause::ACTION_UPDATED
                                     : Cause::ACTION_CREATED);
   }
-  for (const store::ResourcePtr& resource : resources.changed | std::views::take(kMaxListed)) {
+  for (const store::ResourcePtr& resource : resources.changed | std::views::take(kMaxPerChange)) {
     v1::ResourceKey& key = *change.add_changed();
     key.set_kind(resource->kind());
     key.set_name(resource->name());
   }
-  for (const v1::ResourceKey& key : resources.removed | std::views::take(kMaxListed)) {
+  for (const v1::ResourceKey& key : resources.removed | std::views::take(kMaxPerChange)) {
     *change.add_removed() = key;
   }
   return change;

@@ -82,7 +82,7 @@ Filter DecodeMirror(const Field& field) {
   return mirror;
 }
 
-Filter DecodeCors(const Field& field) {
+Filter DecodeCorsFilter(const Field& field) {
   field.Members({"allowOrigins", "allowMethods", "allowHeaders", "exposeHeaders",
                  "allowCredentials", "maxAge"});
   Cors cors{.allow_origins = DecodeSet(field["allowOrigins"], 64, Format::kOrigin),
@@ -150,7 +150,7 @@ constexpr FilterType kFilterTypes[] = {
     {"ExtensionRef", "extensionRef", DecodeExtension, true},
     {"RequestRedirect", "requestRedirect", DecodeRedirect},
     {"URLRewrite", "urlRewrite", DecodeRewrite},
-    {"CORS", "cors", DecodeCors},
+    {"CORS", "cors", DecodeCorsFilter},
     {"ExternalAuth", "externalAuth", DecodeExternalAuth, true},
 };
 

@@ -17,7 +17,7 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 
-store::ResourcePtr Parse(const std::string& text) {
+store::ResourcePtr ParseResource(const std::string& text) {
   v1::Resource resource;
   EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &resource)) << text;
   return store::Pack(resource);
@@ -41,7 +41,7 @@ class SlicesTest : public testing::Test {
   // Returns the names that changed in a slice, and not merely in the whole.
   std::multiset<std::string> Set(const std::vector<std::string>& texts) {
     store::ResourceChanges changes{.version = ++version_};
-    for (const std::string& text : texts) changes.changed.push_back(Parse(text));
+    for (const std::string& text : texts) changes.changed.push_back(ParseResource(text));
     std::multiset<std::string> changed;
     slices_.Apply(std::move(changes), [&](const Snapshot& snapshot, const Key& key, bool, bool) {
       if (&snapshot != &slices_.whole()) changed.insert(key.second);
@@ -150,8 +150,8 @@ TEST(Slices, AnySequenceOfChangesGivesWhatItsOutcomeGivesAtOnce) {
     std::map<Key, store::ResourcePtr> batch;
     for (size_t count = 1 + random() % 4; count > 0; --count) {
       const store::ResourcePtr resource =
-          Parse(absl::Substitute(kTemplates[random() % std::size(kTemplates)], random() % 3,
-                                 random() % 3, random() % 3, names[random() % 3]));
+          ParseResource(absl::Substitute(kTemplates[random() % std::size(kTemplates)], random() % 3,
+                                         random() % 3, random() % 3, names[random() % 3]));
       batch[Key(resource->key())] = random() % 4 == 0 ? nullptr : resource;
     }
     store::ResourceChanges changes{.version = ++version};

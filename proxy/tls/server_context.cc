@@ -1,6 +1,3 @@
-// The replacement for EVP_PKEY_get0_EC_KEY exists in OpenSSL alone.
-#define OPENSSL_SUPPRESS_DEPRECATED
-
 #include <openssl/ec.h>
 
 #include <algorithm>

@@ -1,6 +1,3 @@
-// The replacement for the HMAC_CTX form of the ticket callback exists in OpenSSL alone.
-#define OPENSSL_SUPPRESS_DEPRECATED
-
 #include "proxy/tls/tickets.h"
 
 #include <openssl/hmac.h>

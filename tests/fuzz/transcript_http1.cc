@@ -19,9 +19,9 @@ Fields EndToEnd(const http::Headers& headers) {
 }
 
 // Stands where a connection would, between the bytes and the parser.
-class Reader {
+class Http1Reader {
  public:
-  Reader(std::string_view bytes, size_t step) : rest_(bytes), step_(step) { Receive(); }
+  Http1Reader(std::string_view bytes, size_t step) : rest_(bytes), step_(step) { Receive(); }
 
   // A copy with nothing after it, so that ASan sees a read past the end. Empty if there is none.
   std::vector<char> ReadHead() {
@@ -89,7 +89,7 @@ class Reader {
 }  // namespace
 
 Transcript ReadHttp1Requests(std::string_view bytes, size_t step) {
-  Reader reader(bytes, step);
+  Http1Reader reader(bytes, step);
   std::vector<Message> messages;
   for (std::vector<char> text; !(text = reader.ReadHead()).empty();) {
     if (text.size() == 2) continue;
@@ -111,7 +111,7 @@ Transcript ReadHttp1Requests(std::string_view bytes, size_t step) {
 
 Transcript ReadHttp1Responses(std::string_view bytes, std::span<const Message> requests,
                               size_t step) {
-  Reader reader(bytes, step);
+  Http1Reader reader(bytes, step);
   std::vector<Message> messages;
   for (std::vector<char> text; !(text = reader.ReadHead()).empty();) {
     const bool after_head_method = !requests.empty() && requests.front().method == "HEAD";

@@ -36,9 +36,9 @@ std::string_view Unpadded(std::string_view payload, uint8_t flags) {
   return payload.substr(0, payload.size() - std::min(padding, payload.size()));
 }
 
-class Reader {
+class Http2Reader {
  public:
-  Reader() {
+  Http2Reader() {
     nghttp2_hd_inflater* inflater = nullptr;
     CHECK_EQ(nghttp2_hd_inflate_new(&inflater), 0);
     inflater_.reset(inflater);
@@ -157,7 +157,7 @@ class Reader {
 
 Transcript ReadHttp2(std::string_view bytes) {
   absl::ConsumePrefix(&bytes, NGHTTP2_CLIENT_MAGIC);
-  Reader reader;
+  Http2Reader reader;
   while (bytes.size() >= kFrameHeaderSize) {
     const size_t size = Number(bytes.substr(0, 3));
     const std::string_view payload = bytes.substr(kFrameHeaderSize, size);

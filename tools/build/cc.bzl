@@ -1,4 +1,4 @@
-"""The C++ rules that the project uses: the native ones, with a precompiled header."""
+"""The C++ rules that the project uses: the native ones, with a precompiled header and unity builds."""
 
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
 
@@ -47,27 +47,46 @@ precompiled_header = rule(
     toolchains = use_cpp_toolchain(),
 )
 
-def _with_header(rule, name, deps = [], copts = [], testonly = False, **kwargs):
+def _target(rule, name, srcs = [], deps = [], copts = [], testonly = False, unity = True, **kwargs):
+    """Compiles the target's sources as one translation unit, after the precompiled header.
+
+    Most of a file's time goes into the headers and templates that its neighbours also use, so this
+    is several times quicker. Names in anonymous namespaces must differ within a target. clang-tidy
+    still reads each file alone, and so finds an include that is missing.
+    """
     header = "for_tests" if testonly else "for_product"
-    rule(
-        name = name,
-        deps = deps + ["//tools/build:" + header],
-        copts = (TEST_COPTS if testonly else []) + copts + [
-            "-include",
-            "$(BINDIR)/tools/build/%s.h" % header,
-            "-Winvalid-pch",
-        ],
-        testonly = testonly,
-        **kwargs
-    )
+    copts = (TEST_COPTS if testonly else []) + copts + ["-include", "$(BINDIR)/tools/build/%s.h" % header, "-Winvalid-pch"]
+    deps = deps + ["//tools/build:" + header]
+
+    # The compiler is given the last source, and includes the others first.
+    included = [src for src in srcs if src.endswith(".cc")][:-1] if unity else []
+    if included:
+        native.cc_library(
+            name = name + "_included",
+            textual_hdrs = included,
+            testonly = testonly,
+            visibility = ["//visibility:private"],
+        )
+
+        # Through `deps`, a library's sources would be inputs of all that depends on it.
+        if rule == native.cc_library:
+            kwargs["implementation_deps"] = kwargs.get("implementation_deps", []) + [name + "_included"]
+        else:
+            deps = deps + [name + "_included"]
+        srcs = [src for src in srcs if src not in included]
+        copts = copts + ["-Wno-subobject-linkage"]
+        for src in included:
+            copts = copts + ["-include", native.package_name() + "/" + src]
+
+    rule(name = name, srcs = srcs, deps = deps, copts = copts, testonly = testonly, **kwargs)
 
 def cc_library(name, **kwargs):
-    _with_header(native.cc_library, name, **kwargs)
+    _target(native.cc_library, name, **kwargs)
 
 def cc_binary(name, deps = [], **kwargs):
-    _with_header(native.cc_binary, name, deps = deps + ["//tools/sanitizers"], **kwargs)
+    _target(native.cc_binary, name, deps = deps + ["//tools/sanitizers"], **kwargs)
 
 def cc_test(name, deps = [], size = "medium", **kwargs):
     """A GoogleTest program. It needs no main()."""
     deps = deps + ["//tools/sanitizers", "@libs//:gtest_main"]
-    _with_header(native.cc_test, name, deps = deps, size = size, testonly = True, **kwargs)
+    _target(native.cc_test, name, deps = deps, size = size, testonly = True, **kwargs)

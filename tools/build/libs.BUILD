@@ -193,6 +193,14 @@ LIBRARIES = {
         ["simdjson"],
         [],
     ),
+    "simdutf": (
+        [
+            "simdutf.h",
+            "simdutf/**",
+        ],
+        ["simdutf"],
+        [],
+    ),
     "toml": (
         ["toml++/**"],
         [],

@@ -10,9 +10,10 @@ def install_packages(ctx, list):
     Returns:
       The folder that holds the packages.
     """
-    ctx.watch(list)
     ctx.getenv("CUTTLE_CACHE")
     name = ctx.path(list).basename.removesuffix(".txt")
+    ctx.watch(list)
+    ctx.watch(list.same_package_label("packages/%s.lock" % name))
     ctx.report_progress("Installing the %s packages" % name)
     result = ctx.execute([ctx.path(Label("//tools:env")), name], timeout = 3600, quiet = False)
     if result.return_code != 0:

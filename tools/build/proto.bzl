@@ -15,6 +15,8 @@ def _generate(name, srcs, extension, flags, tools):
         "hdrs": [out for out in outs if out.endswith(".h")],
         "includes": ["."],
         "srcs": [out for out in outs if out.endswith(".cc")],
+        # protoc uses the same static names in every file.
+        "unity": False,
     }
 
 def cc_messages(name, srcs, deps = [], **kwargs):

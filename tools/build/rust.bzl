@@ -10,7 +10,7 @@ def _cargo_output(ctx):
         outputs = [ctx.outputs.out],
         env = {"CUTTLE_CACHE": CACHE},
         use_default_shell_env = True,
-        # Cargo keeps its output outside the checkout. Cargo.lock and rust.txt pin what it reads there.
+        # Cargo keeps its output outside the checkout. Cargo.lock and rust.lock pin what it reads there.
         execution_requirements = {"no-sandbox": ""},
         mnemonic = "Cargo",
         progress_message = "Making %{output} with Cargo, which takes minutes the first time",
@@ -25,6 +25,9 @@ cargo_output = rule(
         "srcs": attr.label_list(allow_files = True),
         "verb": attr.string(mandatory = True),
         "_cargo": attr.label(default = "//tools:cargo", allow_single_file = True),
-        "_toolchain": attr.label_list(default = ["//tools:env", "//tools:packages/rust.txt"], allow_files = True),
+        "_toolchain": attr.label_list(
+            default = ["//tools:env", "//tools:packages/rust.lock", "//tools:packages/rust.txt"],
+            allow_files = True,
+        ),
     },
 )

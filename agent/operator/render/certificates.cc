@@ -168,7 +168,7 @@ absl::Time RenderAgentPair(const Inputs& inputs, const Authority& ca, Unit& unit
   return stepped_at + delay;
 }
 
-Plan Render(const Inputs& inputs) {
+Plan PlanCertificates(const Inputs& inputs) {
   const absl::Cleanup clearer = ERR_clear_error;
   Plan plan{.units = {{.owner = &inputs.installation, .guarded = true}},
             .next = inputs.now + kRenewalCheck};
@@ -190,7 +190,7 @@ Plan Render(const Inputs& inputs) {
 }  // namespace
 
 Component Certificates() {
-  return {.name = "certificates", .writes = {"Secret", "ConfigMap"}, .render = Render};
+  return {.name = "certificates", .writes = {"Secret", "ConfigMap"}, .render = PlanCertificates};
 }
 
 }  // namespace cuttle::lifecycle

@@ -70,7 +70,7 @@ Unit RenderUnit(const SurveyedGateway& gateway, const Inputs& inputs) {
   return unit;
 }
 
-Plan Render(const Inputs& inputs) {
+Plan PlanDedicatedGateways(const Inputs& inputs) {
   Plan plan;
   for (const SurveyedGateway& gateway : Survey(inputs)) {
     plan.units.push_back(RenderUnit(gateway, inputs));
@@ -89,7 +89,7 @@ Component DedicatedGateways() {
           .reads = SurveyedKinds(),
           .writes = {"ServiceAccount", "ConfigMap", "Secret", "Service", "Deployment",
                      "HorizontalPodAutoscaler", "PodDisruptionBudget", "NetworkPolicy"},
-          .render = Render};
+          .render = PlanDedicatedGateways};
 }
 
 }  // namespace cuttle::lifecycle

@@ -57,7 +57,7 @@ void RenderUdp(const Inputs& inputs, const Node& edge, std::vector<Node> ports, 
   }
 }
 
-Plan Render(const Inputs& inputs) {
+Plan PlanEdgeService(const Inputs& inputs) {
   const Settings& settings = inputs.settings;
   if (settings.edge_service.empty())
     return {.units = {{.owner = &inputs.installation}}, .enabled = false};
@@ -92,8 +92,10 @@ Plan Render(const Inputs& inputs) {
 }  // namespace
 
 Component EdgeService() {
-  return {
-      .name = "edge-service", .reads = SurveyedKinds(), .writes = {"Service"}, .render = Render};
+  return {.name = "edge-service",
+          .reads = SurveyedKinds(),
+          .writes = {"Service"},
+          .render = PlanEdgeService};
 }
 
 }  // namespace cuttle::lifecycle

@@ -143,8 +143,8 @@ void FuzzHttp2Connection(std::string_view script) {
       absl::StrCat("@@&@@wPRI * HTTP/2.0\r\n\r\nSM\r\n\r\n@@f\4\0\0@@&@@f\4\1\0"sv, script));
 }
 
-const bool kRegistered = Register({"http1_connection", FuzzConnection}) &&
-                         Register({"http2_connection", FuzzHttp2Connection});
+const bool kConnectionRegistered = Register({"http1_connection", FuzzConnection}) &&
+                                   Register({"http2_connection", FuzzHttp2Connection});
 
 }  // namespace
 }  // namespace cuttle::fuzz

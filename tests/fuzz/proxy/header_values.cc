@@ -117,7 +117,8 @@ void FuzzHeaderValues(std::string_view input) {
   CheckAuthority(input);
 }
 
-const bool kRegistered = Register({"header_values", FuzzHeaderValues, /*max_bytes=*/256});
+const bool kHeaderValuesRegistered =
+    Register({"header_values", FuzzHeaderValues, /*max_bytes=*/256});
 
 }  // namespace
 }  // namespace cuttle::fuzz

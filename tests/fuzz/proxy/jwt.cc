@@ -65,7 +65,7 @@ void FuzzJwt(std::string_view input) {
   if (const auto set = Key::FromSet(claims); set.ok()) CHECK(!VerifiedClaims(token, *set, {}).ok());
 }
 
-const bool kRegistered = Register({"jwt", FuzzJwt, /*max_bytes=*/2048});
+const bool kJwtRegistered = Register({"jwt", FuzzJwt, /*max_bytes=*/2048});
 
 }  // namespace
 }  // namespace cuttle::fuzz

@@ -185,7 +185,8 @@ void FuzzSnapshots(std::string_view input) {
       << absl::StrJoin(only_fresh, "\n");
 }
 
-const bool kRegistered = Register({"snapshot", FuzzSnapshots, /*max_bytes=*/8192, MutateHistory});
+const bool kSnapshotRegistered =
+    Register({"snapshot", FuzzSnapshots, /*max_bytes=*/8192, MutateHistory});
 
 }  // namespace
 }  // namespace cuttle::fuzz

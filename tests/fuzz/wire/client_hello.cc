@@ -13,7 +13,7 @@
 namespace cuttle::fuzz {
 namespace {
 
-using Result = tls::ClientHello::Result;
+using HelloResult = tls::ClientHello::Result;
 
 constexpr size_t kRecordHeaderSize = 5;
 
@@ -47,9 +47,9 @@ void Check(std::string_view records) {
   const tls::ClientHello hello = tls::ParseClientHello(records);
   for (size_t size = records.size() % 7; size < records.size(); size += 1 + (size / 4)) {
     const tls::ClientHello early = tls::ParseClientHello(records.substr(0, size));
-    CHECK(early.result == Result::kIncomplete || IsSame(early, hello)) << size;
+    CHECK(early.result == HelloResult::kIncomplete || IsSame(early, hello)) << size;
   }
-  if (hello.result != Result::kComplete) return;
+  if (hello.result != HelloResult::kComplete) return;
 
   const std::string message = OutOfRecords(records);
   CHECK(std::ranges::all_of(hello.server_name, absl::ascii_isgraph));
@@ -68,7 +68,7 @@ void FuzzClientHello(std::string_view input) {
   Check(InRecords(message.append(input), 1000));
 }
 
-const bool kRegistered = Register({"client_hello", FuzzClientHello, /*max_bytes=*/2048});
+const bool kClientHelloRegistered = Register({"client_hello", FuzzClientHello, /*max_bytes=*/2048});
 
 }  // namespace
 }  // namespace cuttle::fuzz

@@ -165,9 +165,9 @@ void FuzzChunks(std::string_view input) {
   CheckRequestIsWrittenBack(request);
 }
 
-const bool kRegistered = Register({"http1_request", FuzzRequests}) &&
-                         Register({"http1_response", FuzzResponses}) &&
-                         Register({"chunked", FuzzChunks});
+const bool kHttp1Registered = Register({"http1_request", FuzzRequests}) &&
+                              Register({"http1_response", FuzzResponses}) &&
+                              Register({"chunked", FuzzChunks});
 
 }  // namespace
 }  // namespace cuttle::fuzz

@@ -80,7 +80,7 @@ void FuzzPath(std::string_view input) {
            }));
 }
 
-const bool kRegistered = Register({"path", FuzzPath, /*max_bytes=*/1024});
+const bool kPathRegistered = Register({"path", FuzzPath, /*max_bytes=*/1024});
 
 }  // namespace
 }  // namespace cuttle::fuzz

@@ -44,7 +44,7 @@ void FuzzProxyHeader(std::string_view input) {
   }
 }
 
-const bool kRegistered = Register({"proxy_header", FuzzProxyHeader, /*max_bytes=*/256});
+const bool kProxyHeaderRegistered = Register({"proxy_header", FuzzProxyHeader, /*max_bytes=*/256});
 
 }  // namespace
 }  // namespace cuttle::fuzz
