@@ -11,7 +11,6 @@
 #include "absl/strings/substitute.h"
 #include "agent/inspect/conditions.h"
 #include "agent/inspect/words.h"
-#include "agent/publish/tailor.h"
 
 namespace cuttle::inspect {
 namespace {
@@ -181,14 +180,6 @@ std::vector<v1::Problem> Scene::ProxyProblems(const std::string* dedicated_to) c
           absl::Substitute("It serves version $0 and not $1, and has left an update unacknowledged "
                            "for $2 s. See its log, or restart it.",
                            proxy.applied_version(), version(), proxy.lag().seconds())));
-    }
-    v1::Hello hello;
-    *hello.mutable_capabilities() = proxy.capabilities();
-    for (const v1::Capability lacking : publish::LackingCapabilities(hello)) {
-      problems.push_back(
-          ProxyProblem(proxy.name(), "Outdated",
-                       absl::StrCat("It lacks ", v1::Capability_Name(lacking),
-                                    ", so rules that need that answer 500 there. Upgrade it.")));
     }
     for (const v1::ResourceFailure& failure : proxy.failures()) {
       const bool degraded = failure.reason() == v1::ResourceFailure::REASON_DEGRADED;

@@ -28,7 +28,7 @@ void EmbeddedStream::Write(std::string update) {
   publisher_.Written(this);
 }
 
-void EmbeddedStream::Release() {
+void EmbeddedStream::Release(const absl::Status& /*refusal*/) {
   const std::lock_guard lock(mutex_);
   released_ = true;
   released_changed_.notify_one();

@@ -9,7 +9,7 @@
 namespace cuttle::publish {
 
 // The in-memory transport: for as long as it lives, a proxy in this process gets the same messages
-// as one across gRPC, unserialized. The publisher and the proxy must outlive it.
+// as one across gRPC. The publisher and the proxy must outlive it.
 class EmbeddedStream final : private Stream {
  public:
   EmbeddedStream(Publisher& publisher, proxy::Proxy& proxy);
@@ -17,7 +17,7 @@ class EmbeddedStream final : private Stream {
 
  private:
   void Write(std::string update) override;
-  void Release() override;
+  void Release(const absl::Status& refusal) override;
 
   Publisher& publisher_;
   proxy::Proxy& proxy_;

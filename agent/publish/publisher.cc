@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <random>
-#include <string_view>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -11,10 +10,8 @@
 #include "absl/log/log.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
-#include "agent/publish/screen.h"
-#include "agent/publish/tailor.h"
+#include "agent/publish/sanitize.h"
 #include "cuttle/v1/inspect.pb.h"
 #include "google/protobuf/util/time_util.h"
 
@@ -67,7 +64,9 @@ void Publisher::Open(Stream* stream, std::string address, std::string dedicated_
     Peer peer{
         .id = ++last_id_, .address = address, .slice = slice, .snapshot = &slices_.Acquire(slice)};
     readers_[peer.snapshot].insert(stream);
-    peer.closed = !slice.empty() && readers_[peer.snapshot].size() > kMaxStreamsPerAccount;
+    if (!slice.empty() && readers_[peer.snapshot].size() > kMaxStreamsPerAccount) {
+      peer.closed = absl::ResourceExhaustedError("this ServiceAccount has too many streams open");
+    }
     CHECK(peers_.emplace(stream, std::move(peer)).second);
     Advance(stream);
   });
@@ -77,7 +76,7 @@ void Publisher::Receive(Stream* stream, v1::ProxyMessage message) {
   Post([this, stream, message = std::move(message)]() mutable {
     const auto peer = peers_.find(stream);
     if (peer == peers_.end()) return;
-    Screen(peer->second.slice, *peer->second.snapshot, message);
+    SanitizeMessage(peer->second.slice, *peer->second.snapshot, message);
     Handle(peer->second, message);
     Advance(stream);
   });
@@ -93,8 +92,8 @@ void Publisher::Written(Stream* stream) {
 void Publisher::Close(Stream* stream) {
   Post([this, stream] {
     const auto peer = peers_.find(stream);
-    if (peer == peers_.end()) return;
-    peer->second.closed = true;
+    if (peer == peers_.end() || peer->second.closed) return;
+    peer->second.closed = absl::OkStatus();
     Advance(stream);
   });
 }
@@ -148,7 +147,6 @@ void Publisher::Read(absl::AnyInvocable<void(const Snapshot&, v1::ListProxiesRes
       state.set_name(hello->name());
       state.set_address(peer.address);
       state.set_build(hello->build());
-      *state.mutable_capabilities() = hello->capabilities();
       // A dedicated proxy is not sent the versions that change nothing for it.
       const uint64_t applied = peer.session.ack().version();
       state.set_applied_version(applied == peer.snapshot->version ? response.version() : applied);
@@ -198,20 +196,13 @@ void Publisher::Handle(Peer& peer, const v1::ProxyMessage& message) {
   Session& session = peer.session;
   if (!session.hello()) {
     if (!message.has_hello()) {
-      LOG(WARNING) << "closing the stream from " << peer.address << ": it began without a hello";
-      peer.closed = true;
+      peer.closed = absl::FailedPreconditionError(
+          "the proxy is too old for this agent, and gets no updates until it is upgraded");
       return;
     }
     session.OnHello(message.hello());
     ++proxies_;
     LOG(INFO) << "proxy " << message.hello().name() << " connected from " << peer.address;
-    std::vector<std::string_view> lacking;
-    for (const v1::Capability capability : LackingCapabilities(message.hello())) {
-      lacking.push_back(v1::Capability_Name(capability));
-    }
-    LOG_IF(WARNING, !lacking.empty())
-        << "proxy " << message.hello().name() << " lacks " << absl::StrJoin(lacking, ", ")
-        << ". Rules that need one of these answer 500 there until the proxy is upgraded.";
   } else if (message.has_ack()) {
     const v1::Ack previous = session.ack();
     if (!session.OnAck(message.ack(), *peer.snapshot)) return;
@@ -266,8 +257,8 @@ void Publisher::Advance(Stream* stream) {
   readers_[peer.snapshot].erase(stream);
   if (readers_[peer.snapshot].empty()) readers_.erase(peer.snapshot);
   slices_.Release(peer.slice);
+  stream->Release(*peer.closed);
   peers_.erase(stream);
-  stream->Release();
 }
 
 }  // namespace cuttle::publish

@@ -17,6 +17,7 @@
 #include <utility>
 
 #include "absl/functional/any_invocable.h"
+#include "absl/status/status.h"
 #include "agent/publish/holdings.h"
 #include "agent/publish/session.h"
 #include "agent/publish/slices.h"
@@ -38,8 +39,8 @@ class Stream {
   // Publisher::Written, failed or not.
   virtual void Write(std::string update) = 0;
 
-  // The publisher's last use of this stream.
-  virtual void Release() = 0;
+  // The publisher's last use of this stream. A `refusal` other than OK is for the proxy to log.
+  virtual void Release(const absl::Status& refusal) = 0;
 };
 
 // Holds the snapshot and brings every stream up to date with its slice, from a thread of its own.
@@ -94,7 +95,8 @@ class Publisher {
     // When it was sent what it has yet to apply.
     std::chrono::steady_clock::time_point behind_since;
     bool writing = false;
-    bool closed = false;
+    // Set once the stream is to end. Not OK if it is the agent that ends it.
+    std::optional<absl::Status> closed;
   };
 
   // A follower's.

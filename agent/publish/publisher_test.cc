@@ -49,10 +49,14 @@ struct FakeStream final : Stream {
   void Write(std::string update) override {
     EXPECT_TRUE(unread.emplace_back().ParseFromString(update));
   }
-  void Release() override { ++released; }
+  void Release(const absl::Status& status) override {
+    ++released;
+    refusal = status;
+  }
 
   std::deque<v1::Update> unread;
   int released = 0;
+  absl::Status refusal;
 };
 
 class PublisherTest : public testing::Test {
@@ -76,13 +80,10 @@ class PublisherTest : public testing::Test {
     return stream;
   }
 
-  FakeStream& Connect(v1::Capability lacking = v1::CAPABILITY_UNSPECIFIED) {
+  FakeStream& Connect() {
     FakeStream& stream = Open();
     v1::ProxyMessage message;
     message.mutable_hello()->set_name("edge");
-    for (int value = 1; value <= v1::Capability_MAX; ++value) {
-      if (value != lacking) message.mutable_hello()->add_capabilities(v1::Capability(value));
-    }
     publisher_.Receive(&stream, message);
     return stream;
   }
@@ -145,6 +146,7 @@ TEST_F(PublisherTest, ClosesAStreamThatSkipsTheHello) {
   Nack(stream);
   EXPECT_THAT(Drain(stream), IsEmpty());
   EXPECT_EQ(stream.released, 1);
+  EXPECT_THAT(stream.refusal.message(), HasSubstr("too old"));
 }
 
 TEST_F(PublisherTest, ChunksTheSnapshotAndThenSendsOnlyTheChange) {
@@ -218,18 +220,6 @@ TEST_F(PublisherTest, AnswersANackWithTheWholeSnapshotButNotForEver) {
   EXPECT_THAT(Drain(proxy), IsEmpty());
   Publish({Route("c")});
   EXPECT_EQ(ReadOne(proxy).resources_size(), 3);
-}
-
-TEST_F(PublisherTest, FailsOnlyTheRulesThatNeedWhatAProxyLacks) {
-  Publish({Parse(R"(name: "r" route {
-      rules { matches { path_prefix: "/a" } backends { cluster: "c" actions { cors {} } } }
-      rules { matches { path_prefix: "/b" } backends { cluster: "c" } retry {} } })")});
-  const v1::Route old = ReadOne(Connect(v1::CAPABILITY_CORS)).resources(0).route();
-  EXPECT_THAT(old.rules(0).failure(), HasSubstr("CAPABILITY_CORS"));
-  EXPECT_EQ(old.rules(0).matches(0).path_prefix(), "/a");
-  EXPECT_THAT(old.rules(0).backends(), IsEmpty());
-  EXPECT_EQ(old.rules(1).failure(), "");
-  EXPECT_EQ(ReadOne(Connect()).resources(0).route().rules(0).failure(), "");
 }
 
 TEST_F(PublisherTest, ReportsEveryAckAndLogsAFailureOnce) {

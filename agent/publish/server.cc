@@ -76,13 +76,14 @@ using RawCall = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
 // before the publisher has released it.
 class SubscribeCall final : public RawCall, public Stream {
  public:
-  explicit SubscribeCall(Publisher& publisher) : publisher_(publisher) {}
+  SubscribeCall(Publisher& publisher, std::string address)
+      : publisher_(publisher), address_(std::move(address)) {}
 
-  void Begin(const std::string& address, const absl::StatusOr<std::string>& slice) {
-    if (!slice.ok()) return Finish(Refusal(address, slice.status()));
+  void Begin(const absl::StatusOr<std::string>& slice) {
+    if (!slice.ok()) return Finish(Refusal(address_, slice.status()));
     // A cancellation must not end the call between these two steps.
     const std::lock_guard lock(beginning_);
-    publisher_.Open(this, absl::StrCat(address, slice->empty() ? "" : " as ", *slice), *slice);
+    publisher_.Open(this, absl::StrCat(address_, slice->empty() ? "" : " as ", *slice), *slice);
     StartRead(&message_);
   }
 
@@ -92,11 +93,11 @@ class SubscribeCall final : public RawCall, public Stream {
     StartWrite(&update_);
   }
 
-  void Release() override {
+  void Release(const absl::Status& refusal) override {
     {
       const std::lock_guard lock(beginning_);
     }
-    Finish(grpc::Status::OK);
+    Finish(refusal.ok() ? grpc::Status::OK : Refusal(address_, refusal));
   }
 
   void OnWriteDone(bool ok) override {
@@ -120,6 +121,7 @@ class SubscribeCall final : public RawCall, public Stream {
 
  private:
   Publisher& publisher_;
+  const std::string address_;
   std::mutex beginning_;
   grpc::ByteBuffer update_;
   grpc::ByteBuffer message_;
@@ -130,10 +132,10 @@ class DiscoveryService final : public RawDiscovery {
   explicit DiscoveryService(Publisher& publisher) : publisher_(publisher) {}
 
   RawCall* Subscribe(grpc::CallbackServerContext* context) override {
-    auto* call = new SubscribeCall(publisher_);
+    auto* call = new SubscribeCall(publisher_, PeerAddress(*context));
     absl::StatusOr<std::string> slice = "";
     if (absl::Status status = CheckName(*context, model::kProxyName); !status.ok()) slice = status;
-    call->Begin(PeerAddress(*context), slice);
+    call->Begin(slice);
     return call;
   }
 
@@ -147,8 +149,8 @@ class TokenDiscoveryService final : public RawDiscovery {
       : authenticate_(std::move(authenticate)), publisher_(publisher) {}
 
   RawCall* Subscribe(grpc::CallbackServerContext* context) override {
-    auto* call = new SubscribeCall(publisher_);
-    const auto begin = std::bind_front(&SubscribeCall::Begin, call, PeerAddress(*context));
+    auto* call = new SubscribeCall(publisher_, PeerAddress(*context));
+    const auto begin = std::bind_front(&SubscribeCall::Begin, call);
     const auto header = context->client_metadata().find("authorization");
     std::string_view token;
     if (header != context->client_metadata().end()) {

@@ -3,7 +3,6 @@
 #include <array>
 
 #include "absl/log/check.h"
-#include "agent/publish/tailor.h"
 #include "google/protobuf/io/coded_stream.h"
 
 namespace cuttle::publish {
@@ -36,11 +35,6 @@ void Session::NoteChange(const Key& key, bool existed, bool exists) {
   const auto entry = changed_.try_emplace(key, existed).first;
   // It came and went unseen.
   if (!exists && !entry->second) changed_.erase(entry);
-}
-
-void Session::OnHello(const v1::Hello& hello) {
-  hello_ = hello;
-  lacking_ = LackingCapabilities(hello);
 }
 
 bool Session::OnAck(const v1::Ack& ack, const Snapshot& snapshot) {
@@ -101,14 +95,7 @@ std::optional<std::string> Session::Next(const Snapshot& snapshot, size_t chunk_
   std::string message;
   for (auto& left = transfer_->resources; !left.empty() && message.size() < chunk_bytes;
        left.pop_back()) {
-    const store::PackedResource& packed = *left.back();
-    if (lacking_.empty() || packed.kind() != v1::RESOURCE_KIND_ROUTE) {
-      AppendResource(packed.bytes(), message);
-      continue;
-    }
-    v1::Resource route = packed.Unpack();
-    FailRulesThatNeed(lacking_, route);
-    AppendResource(route.SerializeAsString(), message);
+    AppendResource(left.back()->bytes(), message);
   }
   size_t bytes = message.size();
   for (auto& left = transfer_->removed; !left.empty() && bytes < chunk_bytes; left.pop_back()) {

@@ -36,7 +36,7 @@ class Session {
   // `existed` and `exists` say whether the snapshot had the key before the change, and has it now.
   void NoteChange(const Key& key, bool existed, bool exists);
 
-  void OnHello(const v1::Hello& hello);
+  void OnHello(const v1::Hello& hello) { hello_ = hello; }
   // Returns false for an Ack of something that this stream did not send.
   [[nodiscard]] bool OnAck(const v1::Ack& ack, const Snapshot& snapshot);
   void OnNack();
@@ -64,7 +64,6 @@ class Session {
   void BeginTransfer(const Snapshot& snapshot);
 
   std::optional<v1::Hello> hello_;
-  std::vector<v1::Capability> lacking_;
   v1::Ack ack_;
   uint64_t acked_digest_ = 0;
 

@@ -110,6 +110,11 @@ std::string Show(const v1::Resource& resource) {
                             : resource.route().source().namespace_().empty()
                                 ? v1::Route::ORIGIN_CONFIG_FILE
                                 : v1::Route::ORIGIN_GATEWAY_API);
+  if (!route.rules().empty() && route.rules(0).builtin() == v1::Rule::BUILTIN_UNSPECIFIED) {
+    EXPECT_EQ(route.error_style() == v1::Route::ERROR_STYLE_GENERIC,
+              route.origin() != v1::Route::ORIGIN_GATEWAY_API)
+        << name;
+  }
   std::string text = absl::StrCat("route ", name);
   if (route.priority() != 0) absl::StrAppend(&text, " priority ", route.priority());
   if (route.created() != 0) absl::StrAppend(&text, " created ", route.created());

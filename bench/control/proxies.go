@@ -95,8 +95,8 @@ func (f *fleet) expect(text string) {
 
 // The numbers of the fields in discovery.proto.
 const (
-	messageHello, messageAck               = 1, 2
-	helloName, helloCapabilities           = 1, 3
+	messageHello, messageAck               = 5, 2
+	helloName                              = 1
 	ackEpoch, ackVersion                   = 1, 2
 	updateEpoch, updateVersion, updateMore = 1, 2, 6
 )
@@ -106,12 +106,7 @@ func (f *fleet) subscribe() grpc.ClientStream {
 	context.AfterFunc(f.ctx, func() { conn.Close() })
 	stream := measure.Must(conn.NewStream(f.ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true},
 		"/cuttle.v1.Discovery/Subscribe"))
-	var capabilities []byte
-	for capability := range byte(100) { // more than there are
-		capabilities = append(capabilities, capability+1)
-	}
-	hello := append(field(helloName, []byte("simulated")), field(helloCapabilities, capabilities)...)
-	measure.Check(stream.SendMsg(field(messageHello, hello)))
+	measure.Check(stream.SendMsg(field(messageHello, field(helloName, []byte("simulated")))))
 	return stream
 }
 

@@ -154,7 +154,10 @@ absl::Status Client::Subscribe(const std::stop_token& stop) {
   // If it was one message that could not be read, the call is still open, and this ends it.
   stream->WritesDone();
   std::string reason = stream->Finish().error_message();
-  if (reason.empty()) reason = "the agent ended the stream";
+  if (reason.empty()) {
+    reason = connected ? "the agent ended the stream"
+                       : "the agent ended the stream at once. It may be too old for this proxy";
+  }
   // In TLS 1.3 this is all that a client sees of its certificate being refused.
   if (!connected && options_.token_file.empty() && reason.ends_with("Socket closed")) {
     reason += ". The agent may not trust proxy.crt: see its log";

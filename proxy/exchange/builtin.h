@@ -6,7 +6,7 @@
 #include "proxy/http/message.h"
 #include "proxy/routing/route.h"
 
-// Probes and metrics on a traffic port, where Octopus serves them.
+// Probes and metrics on a traffic port.
 namespace cuttle::exchange {
 
 // What a worker may ask about the whole proxy.

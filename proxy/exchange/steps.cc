@@ -79,7 +79,8 @@ Applied ApplyActions(const routing::Actions& actions, const routing::Match& matc
 
 http::CauseInfo DescribeFailure(Cause cause, const routing::Route* route) {
   const http::CauseInfo& info = http::Describe(cause);
-  if ((info.status == 502 || cause == Cause::kBreakerOpen) && route != nullptr && route->octopus) {
+  if ((info.status == 502 || cause == Cause::kBreakerOpen) && route != nullptr &&
+      route->generic_errors) {
     return {info.name, 502, "Upstream error"};
   }
   return info;

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "proxy/routing/unknown_fields.h"
 
 namespace cuttle::routing {
 namespace {
@@ -24,12 +25,11 @@ absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, FindF
   rule.early_filters = rule.filters.size();
   add_filters(source.filters(), rule.filters);
   rule.builtin = static_cast<Rule::Builtin>(source.builtin());
-  if (!v1::Rule::Builtin_IsValid(source.builtin())) {
-    problem = absl::InvalidArgumentError("this proxy does not know its built-in answer");
-  }
 
   for (const v1::Match& match : source.matches()) {
-    absl::StatusOr<Match> compiled = CompileMatch(match);
+    // A rule with anything unknown has been marked as failed.
+    const bool known = source.failure().empty() || CheckKnown(match).ok();
+    absl::StatusOr<Match> compiled = known ? CompileMatch(match) : CompileUnknownMatch(match);
     problem.Update(compiled.status());
     if (compiled.ok()) rule.matches.push_back(*std::move(compiled));
   }
@@ -65,7 +65,7 @@ absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, FindF
   return problem;
 }
 
-std::optional<Protocol> ProtocolOf(const v1::Listener& listener) {
+Protocol ProtocolOf(const v1::Listener& listener) {
   switch (listener.protocol()) {
     case v1::Listener::PROTOCOL_HTTP:
       return Protocol::kHttp;
@@ -78,7 +78,7 @@ std::optional<Protocol> ProtocolOf(const v1::Listener& listener) {
     case v1::Listener::PROTOCOL_UDP:
       return Protocol::kUdp;
     default:
-      return std::nullopt;
+      return Protocol::kUnknown;
   }
 }
 
@@ -102,8 +102,7 @@ std::shared_ptr<Route> CompileRoute(const std::string& name, const v1::Route& ro
   compiled->source = absl::StrCat(route.source().namespace_(), "/", route.source().name());
   compiled->priority = route.priority();
   compiled->origin = route.origin();
-  compiled->octopus = route.origin() == v1::Route::ORIGIN_CONFIG_FILE ||
-                      route.origin() == v1::Route::ORIGIN_OCTOPUS_ROUTE;
+  compiled->generic_errors = route.error_style() == v1::Route::ERROR_STYLE_GENERIC;
   compiled->created = route.created();
   for (const v1::Attachment& attachment : route.attachments()) {
     if (attachment.hostnames().empty())
@@ -130,16 +129,17 @@ std::shared_ptr<Route> CompileRoute(const std::string& name, const v1::Route& ro
 
 std::shared_ptr<ListenerConfig> CompileListener(const v1::Listener& listener,
                                                 absl::Status& problem) {
-  const std::optional<Protocol> protocol = ProtocolOf(listener);
-  if (!protocol || listener.port() == 0 || listener.port() > UINT16_MAX) {
-    problem = absl::InvalidArgumentError("it needs a known protocol and a port from 1 to 65535");
+  const Protocol protocol = ProtocolOf(listener);
+  if (listener.protocol() == v1::Listener::PROTOCOL_UNSPECIFIED || listener.port() == 0 ||
+      listener.port() > UINT16_MAX) {
+    problem = absl::InvalidArgumentError("it needs a protocol and a port from 1 to 65535");
     return nullptr;
   }
   auto config = std::make_shared<ListenerConfig>();
-  config->protocol = *protocol;
+  config->protocol = protocol;
   config->label = telemetry::Label::Of(listener.source());
-  const bool udp = *protocol == Protocol::kUdp;
-  if (!udp && *protocol != Protocol::kTcp)
+  const bool udp = protocol == Protocol::kUdp;
+  if (!udp && protocol != Protocol::kTcp)
     config->hostname = absl::AsciiStrToLower(listener.hostname());
 
   const io::Transport transport = udp ? io::Transport::kUdp : io::Transport::kTcp;
@@ -157,7 +157,7 @@ std::shared_ptr<ListenerConfig> CompileListener(const v1::Listener& listener,
   const v1::ClientSettings& clients = listener.clients();
   problem.Update(AddNetworks(clients.proxy_protocol_from(), config->proxy_protocol_from));
   problem.Update(AddNetworks(clients.forwarded_headers_from(), config->forwarded_headers_from));
-  config->failed = !problem.ok();
+  config->failed = !problem.ok() || protocol == Protocol::kUnknown;
   config->timeouts.head = io::DurationOr(clients.head_timeout(), config->timeouts.head);
   config->timeouts.idle = io::DurationOr(clients.idle_timeout(),
                                          udp ? std::chrono::seconds(60) : config->timeouts.idle);

@@ -152,8 +152,8 @@ struct Route : std::enable_shared_from_this<Route> {
   std::shared_ptr<telemetry::RouteMeter> meter;
   int32_t priority = 0;
   int origin = 0;
-  // Its errors are worded as Octopus words them.
-  bool octopus = false;
+  // See v1::Route::ErrorStyle.
+  bool generic_errors = false;
   int64_t created = 0;
   std::vector<Attachment> attachments;
   std::vector<Rule> rules;

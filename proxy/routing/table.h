@@ -29,7 +29,16 @@ struct SocketKey {
   friend auto operator<=>(const SocketKey&, const SocketKey&) = default;
 };
 
-enum class Protocol : uint8_t { kHttp, kHttps, kTlsTerminate, kTlsPassthrough, kTcp, kUdp };
+enum class Protocol : uint8_t {
+  kHttp,
+  kHttps,
+  kTlsTerminate,
+  kTlsPassthrough,
+  kTcp,
+  kUdp,
+  // From a newer agent. The listener has failed, and keeps its hostname on any kind of TCP port.
+  kUnknown,
+};
 
 struct ListenerConfig {
   std::vector<SocketKey> sockets;

@@ -1,6 +1,8 @@
 #include "proxy/routing/table_builder.h"
 
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 namespace cuttle::routing {
 namespace {
@@ -74,11 +76,17 @@ void TableBuilder::SetListener(const std::string& name,
 void TableBuilder::Regroup(Socket& socket) {
   Port& port = socket.port = {};
   socket.conflicts.clear();
-  for (const std::string& name : socket.listeners) {
+  // One of an unknown protocol comes last, so that it displaces none that works.
+  const auto is_known = [this](const std::string& name) {
+    return listeners_.at(name).config->protocol != Protocol::kUnknown;
+  };
+  std::vector<std::string> names(socket.listeners.begin(), socket.listeners.end());
+  std::ranges::stable_partition(names, is_known);
+  for (const std::string& name : names) {
     const Listener& listener = listeners_.at(name);
     const ListenerConfig& config = *listener.config;
     if (port.listeners.empty()) port.kind = KindOf(config.protocol);
-    if (port.kind != KindOf(config.protocol)) {
+    if (port.kind != KindOf(config.protocol) && is_known(name)) {
       socket.conflicts[name] = "its port is taken by a listener of another protocol";
       continue;
     }

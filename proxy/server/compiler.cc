@@ -2,6 +2,7 @@
 
 #include "api/proto/resource_kind.h"
 #include "proxy/routing/compile.h"
+#include "proxy/routing/unknown_fields.h"
 
 namespace cuttle::proxy {
 
@@ -21,32 +22,39 @@ void Compiler::Apply(v1::Update update) {
   for (const ResourceId& id : gone) Remove(id);
 
   for (const ResourceId& id : std::exchange(waiting_, {})) {
-    const auto found = secret_users_.find(id);
-    if (found == secret_users_.end()) continue;
+    const auto found = dependents_.find(id);
+    if (found == dependents_.end()) continue;
     const v1::Resource& user = found->second;
     secrets_.Forget(id);
-    Report(id, user.has_listener() ? CompileListener(id, user.listener())
-                                   : CompileCluster(id, user.cluster()));
+    Report(id,
+           user.has_listener() ? CompileListener(id, user) : CompileCluster(id, user.cluster()));
   }
 }
 
 void Compiler::Put(const ResourceId& id, v1::Resource& resource) {
   const std::string& name = id.second;
+  // Routes and listeners keep their places when they fail, or a wider one would take their traffic.
+  // Other kinds are only referred to, and a reference to what is absent fails closed.
+  absl::Status problem = routing::CheckKnown(resource);
+  if (!problem.ok() && resource.has_route()) {
+    routing::FailUnknownRules(resource);
+  } else if (!problem.ok() && !resource.has_listener() && !resource.has_settings()) {
+    Remove(id);
+    held_.insert(id);
+    return Report(id, problem);
+  }
+
   held_.insert(id);
-  if (resource.listener().has_tls() || resource.cluster().has_tls()) {
-    secret_users_[id] = std::move(resource);
+  if (resource.has_listener() || resource.cluster().has_tls()) {
+    dependents_[id] = std::move(resource);
     waiting_.insert(id);
     return;
   }
-  if (secret_users_.erase(id) > 0) secrets_.Forget(id);
+  if (dependents_.erase(id) > 0) secrets_.Forget(id);
 
-  absl::Status problem;
   switch (id.first) {
-    case v1::RESOURCE_KIND_LISTENER:
-      problem = CompileListener(id, resource.listener());
-      break;
     case v1::RESOURCE_KIND_ROUTE:
-      problem = CompileRoute(name, resource.route());
+      problem.Update(CompileRoute(name, resource.route()));
       break;
     case v1::RESOURCE_KIND_CLUSTER:
       problem = CompileCluster(id, resource.cluster());
@@ -59,7 +67,7 @@ void Compiler::Put(const ResourceId& id, v1::Resource& resource) {
       break;
     case v1::RESOURCE_KIND_SETTINGS:
       settings_name_ = name;
-      problem = UseSettings(resource.settings());
+      problem = UseSettings(resource);
       break;
     case v1::RESOURCE_KIND_FILTER: {
       const std::string& backend = resource.filter().cluster();
@@ -68,7 +76,7 @@ void Compiler::Put(const ResourceId& id, v1::Resource& resource) {
       break;
     }
     default:
-      problem = absl::UnimplementedError("this proxy does not know its kind. Upgrade the proxy");
+      problem = absl::InvalidArgumentError("it is empty");
   }
   Report(id, problem);
 }
@@ -77,7 +85,7 @@ void Compiler::Remove(const ResourceId& id) {
   const std::string& name = id.second;
   if (held_.erase(id) == 0) return;
   failures_.erase(id);
-  secret_users_.erase(id);
+  dependents_.erase(id);
   secrets_.Forget(id);
   switch (id.first) {
     case v1::RESOURCE_KIND_LISTENER:
@@ -119,7 +127,8 @@ absl::Status Compiler::CompileRoute(const std::string& name, const v1::Route& ro
   return problem;
 }
 
-absl::Status Compiler::CompileListener(const ResourceId& id, const v1::Listener& listener) {
+absl::Status Compiler::CompileListener(const ResourceId& id, const v1::Resource& resource) {
+  const v1::Listener& listener = resource.listener();
   absl::Status problem;
   const std::shared_ptr<routing::ListenerConfig> config =
       routing::CompileListener(listener, problem);
@@ -136,8 +145,11 @@ absl::Status Compiler::CompileListener(const ResourceId& id, const v1::Listener&
     config->failed = true;
     problem = absl::InvalidArgumentError("its protocol has no TLS, but it has TLS settings");
   }
+  absl::Status unknown = routing::CheckKnown(resource);
+  unknown.Update(unknown_setting_);
+  if (config != nullptr && !unknown.ok()) config->failed = true;
   table_.SetListener(id.second, config);
-  return problem;
+  return unknown.ok() ? problem : unknown;
 }
 
 absl::Status Compiler::CompileCluster(const ResourceId& id, const v1::Cluster& cluster) {
@@ -148,8 +160,14 @@ absl::Status Compiler::CompileCluster(const ResourceId& id, const v1::Cluster& c
   return context.status();
 }
 
-absl::Status Compiler::UseSettings(const v1::Settings& settings) {
-  settings_ = settings;
+absl::Status Compiler::UseSettings(const v1::Resource& resource) {
+  const v1::Settings& settings = settings_ = resource.settings();
+  if (const absl::Status unknown = routing::CheckKnown(resource); unknown != unknown_setting_) {
+    unknown_setting_ = unknown;
+    for (const auto& [id, dependent] : dependents_) {
+      if (dependent.has_listener()) waiting_.insert(id);
+    }
+  }
   metrics_.set_route_histograms(!settings.omit_route_histograms());
   absl::Status problem =
       clusters_.names().SetServers({settings.dns_servers().begin(), settings.dns_servers().end()});
@@ -158,7 +176,7 @@ absl::Status Compiler::UseSettings(const v1::Settings& settings) {
   } else {
     tracer_ = nullptr;
   }
-  return problem;
+  return knows_settings() ? problem : unknown_setting_;
 }
 
 absl::Status Compiler::UseTracing(const v1::Tracing& tracing) {

@@ -66,7 +66,7 @@ Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops,
               if (!stopping_) OnEveryWorker([](int, Worker& worker) { worker.Shed(); }, [] {});
             });
           },
-      .vitals = {[this] { return draining(); }, [this] { return metrics_.OctopusText(); }}};
+      .vitals = {[this] { return draining(); }, [this] { return metrics_.PublicText(); }}};
   for (int index = 0; index + 1 < std::ssize(loops); ++index) {
     workers_.push_back(std::make_unique<Worker>(index, std::move(loops[index + 1]),
                                                 metrics_.worker(index), log_, connection_count_,
@@ -222,6 +222,7 @@ std::unique_ptr<Proxy::Control::Version> Proxy::Control::TakeVersion(routing::Ta
 
 void Proxy::Control::OnSwapped() {
   const std::unique_ptr<Version> previous = std::exchange(current_, std::move(next_));
+  serving_ = compiler_.knows_settings();
   started_ = true;
   metrics_.snapshot_version().Set(static_cast<int64_t>(current_->ack.version()));
   if (current_->updates > acked_updates_ ||

@@ -38,6 +38,7 @@ class Proxy::Control {
   // These five are for any thread.
   void Post(absl::AnyInvocable<void()> function) { loop_->Post(std::move(function)); }
   [[nodiscard]] bool started() const { return started_; }
+  [[nodiscard]] bool serving() const { return serving_; }
   [[nodiscard]] bool draining() const { return draining_; }
   [[nodiscard]] const telemetry::Metrics& metrics() const { return metrics_; }
   [[nodiscard]] std::vector<std::string> metrics_clients() const;
@@ -110,6 +111,7 @@ class Proxy::Control {
   std::vector<std::string> metrics_clients_;
 
   std::atomic<bool> started_ = false;
+  std::atomic<bool> serving_ = false;
   std::atomic<bool> draining_ = false;
   bool accepting_ = true;
   bool stopping_ = false;

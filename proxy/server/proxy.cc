@@ -21,13 +21,6 @@ v1::ProxyMessage MakeHello() {
   gethostname(name.data(), name.size() - 1);
   hello.set_name(name.data());
   hello.set_build(kVersion);
-  // Listed by hand: a value that is added to the enum is not thereby implemented.
-  for (const v1::Capability capability :
-       {v1::CAPABILITY_HEADER_EDITS, v1::CAPABILITY_REDIRECT, v1::CAPABILITY_REWRITE,
-        v1::CAPABILITY_MIRROR, v1::CAPABILITY_CORS, v1::CAPABILITY_TIMEOUTS, v1::CAPABILITY_RETRY,
-        v1::CAPABILITY_AFFINITY, v1::CAPABILITY_FILTERS}) {
-    hello.add_capabilities(capability);
-  }
   return message;
 }
 
@@ -77,7 +70,7 @@ void Proxy::Drain() {
 }
 
 bool Proxy::started() const { return control_->started(); }
-bool Proxy::ready() const { return control_->started() && !control_->draining(); }
+bool Proxy::ready() const { return control_->serving() && !control_->draining(); }
 const prometheus::Collectable& Proxy::metrics() const { return control_->metrics(); }
 std::vector<std::string> Proxy::metrics_clients() const { return control_->metrics_clients(); }
 

@@ -56,7 +56,7 @@ class Proxy {
   // Whether a whole snapshot has been applied.
   [[nodiscard]] bool started() const;
 
-  // Whether it has started and is not draining.
+  // Whether it has started, knows all of its settings, and is not draining.
   [[nodiscard]] bool ready() const;
 
   // Sums the workers' counters when it is collected. Lives as long as this proxy.

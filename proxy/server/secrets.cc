@@ -54,7 +54,6 @@ absl::StatusOr<std::shared_ptr<const tls::ServerContext>> Secrets::ServerContext
     const ResourceId& user, const v1::Listener& listener, absl::Status& skipped) {
   using ClientAuth = tls::ServerContext::ClientAuth;
   const v1::ListenerTls& tls = listener.tls();
-  // A value from a later release is taken for the strictest that this one knows.
   tls::ServerContext::Options options{
       .name = user.second,
       .client_auth = ClientAuth::kRequired,

@@ -136,7 +136,7 @@ void Metrics::AddRoutes(std::vector<MetricFamily>& families) const {
     families.push_back(std::move(*family));
 }
 
-std::vector<MetricFamily> Metrics::OctopusFamilies() const {
+std::vector<MetricFamily> Metrics::PublicFamilies() const {
   std::vector<MetricFamily> families = {
       {"octopus_requests_total", "Finished requests.", MetricType::Counter},
       {"octopus_active_connections", "Requests in flight.", MetricType::Gauge},
@@ -153,12 +153,12 @@ std::vector<MetricFamily> Metrics::OctopusFamilies() const {
   return families;
 }
 
-std::string Metrics::OctopusText() const {
-  return prometheus::TextSerializer().Serialize(OctopusFamilies());
+std::string Metrics::PublicText() const {
+  return prometheus::TextSerializer().Serialize(PublicFamilies());
 }
 
 std::vector<MetricFamily> Metrics::Collect() const {
-  std::vector<MetricFamily> families = OctopusFamilies();
+  std::vector<MetricFamily> families = PublicFamilies();
   const auto add = [&](MetricType type, const char* name, const char* help) -> MetricFamily& {
     return families.emplace_back(name, help, type);
   };

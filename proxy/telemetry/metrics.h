@@ -41,8 +41,9 @@ class Metrics final : public prometheus::Collectable {
 
   [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const override;
 
-  // The three unlabelled metrics that Octopus has, as Prometheus text.
-  [[nodiscard]] std::string OctopusText() const;
+  // The three metrics without labels, which are safe to serve on a traffic port, as Prometheus
+  // text.
+  [[nodiscard]] std::string PublicText() const;
 
  private:
   struct Meter {
@@ -54,7 +55,7 @@ class Metrics final : public prometheus::Collectable {
   [[nodiscard]] int64_t Sum(CounterOf counter_of) const;
   [[nodiscard]] prometheus::ClientMetric::Histogram AllDurations() const;
   void AddRoutes(std::vector<prometheus::MetricFamily>& families) const;
-  [[nodiscard]] std::vector<prometheus::MetricFamily> OctopusFamilies() const;
+  [[nodiscard]] std::vector<prometheus::MetricFamily> PublicFamilies() const;
 
   std::deque<Stats> workers_;
   Counter snapshot_version_;

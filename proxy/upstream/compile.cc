@@ -51,10 +51,9 @@ absl::StatusOr<Settings> CompileSettings(const v1::Cluster& cluster,
                     .endpoint_as_host = cluster.endpoint_as_host(),
                     .alias = cluster.alias(),
                     .label = telemetry::Label::Of(cluster.source())};
-  if (!v1::Cluster::Protocol_IsValid(cluster.protocol()) || cluster.proxy_protocol_version() > 2 ||
-      !SetBalancing(cluster.balancing(), settings)) {
+  if (cluster.proxy_protocol_version() > 2 || !SetBalancing(cluster.balancing(), settings)) {
     return absl::InvalidArgumentError(
-        "this proxy does not know its protocol, balancing policy or PROXY version");
+        "this proxy does not know its balancing policy or PROXY version");
   }
   settings.connect_timeout = io::DurationOr(cluster.connect_timeout(), settings.connect_timeout);
 
@@ -90,10 +89,10 @@ absl::StatusOr<Probe::Options> CompileCheck(const v1::HealthCheck& check,
   if (check.protocol() == v1::HealthCheck::PROTOCOL_GRPC)
     options.kind = Probe::Options::Kind::kGrpc;
   if (!check.path().empty()) options.target = check.path();
-  if (!v1::HealthCheck::Protocol_IsValid(check.protocol()) || !options.target.starts_with('/') ||
-      !http::IsValidQuery(options.target) || !http::HostOf(check.host())) {
+  if (!options.target.starts_with('/') || !http::IsValidQuery(options.target) ||
+      !http::HostOf(check.host())) {
     return absl::InvalidArgumentError(
-        "its health check needs a known protocol, a valid host, and a path that starts with '/'");
+        "its health check needs a valid host, and a path that starts with '/'");
   }
   options.interval = io::DurationOr(check.interval(), options.interval);
   options.timeout = io::DurationOr(check.timeout(), options.timeout);

@@ -57,10 +57,7 @@ func NewMessage(t testing.TB, name, text string) *dynamicpb.Message {
 
 // ProxyMessage is cuttle.v1.ProxyMessage.
 type ProxyMessage struct {
-	Hello *struct {
-		Name, Build  string
-		Capabilities []string
-	}
+	Hello  *struct{ Name, Build string }
 	Ack    *Ack
 	Nack   *struct{ Message string }
 	Report *json.RawMessage
@@ -181,6 +178,8 @@ func (a *FakeAgent) Waiting() int { return len(a.streams) }
 // Stream is one call of Subscribe.
 type Stream struct {
 	First ProxyMessage
+	// If set, it may change each Update before that is sent.
+	Edit func(update protoreflect.Message)
 
 	t        testing.TB
 	stream   grpc.ServerStream
@@ -194,7 +193,11 @@ func (s *Stream) Send(fields string, resources ...Resource) {
 	for _, resource := range resources {
 		fields += "\n" + resource.text()
 	}
-	Must(s.t, s.stream.SendMsg(NewMessage(s.t, "Update", fields)))
+	update := NewMessage(s.t, "Update", fields)
+	if s.Edit != nil {
+		s.Edit(update)
+	}
+	Must(s.t, s.stream.SendMsg(update))
 }
 
 // Next waits for the proxy's next message.

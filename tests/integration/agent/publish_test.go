@@ -39,6 +39,25 @@ func TestTheUsersCAAdmitsProxiesAndNoOtherService(t *testing.T) {
 	h.Must(t, err)
 }
 
+func TestAProxyThatIgnoresUnknownFieldsIsTurnedAway(t *testing.T) {
+	ca := h.NewCA(t)
+	agent, discovery := startWithOwnCA(newSite(t), ca)
+	conn, err := grpc.NewClient(discovery, grpc.WithTransportCredentials(issuedFor(ca, h.ProxyName)))
+	h.Must(t, err)
+	defer conn.Close()
+	stream, err := conn.NewStream(h.Context(t), &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, "/cuttle.v1.Discovery/Subscribe")
+	h.Must(t, err)
+
+	// As 0.1.0 sends it: field 1, with a name and a list of capabilities.
+	hello := h.NewMessage(t, "ProxyMessage", "")
+	hello.SetUnknown([]byte("\x0a\x09\x0a\x03old\x1a\x02\x01\x02"))
+	h.Must(t, stream.SendMsg(hello))
+	refusal := status.Convert(stream.RecvMsg(h.NewMessage(t, "Update", "")))
+	h.Equal(t, "the answer", refusal.Code(), codes.FailedPrecondition)
+	h.Contains(t, "its message", refusal.Message(), "too old", "upgraded")
+	h.Equal(t, "proxies", agent.Metric("cuttle_agent_proxies"), 0)
+}
+
 func TestAThousandProxiesNeedNoThreadEach(t *testing.T) {
 	const proxies = 1000
 	s, ca := newSite(t), h.NewCA(t)
@@ -56,7 +75,7 @@ func TestAThousandProxiesNeedNoThreadEach(t *testing.T) {
 	for range proxies {
 		stream, err := conn.NewStream(h.Context(t), &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, "/cuttle.v1.Discovery/Subscribe")
 		h.Must(t, err)
-		h.Must(t, stream.SendMsg(h.NewMessage(t, "ProxyMessage", `hello {name: "test" capabilities: [1, 2, 3, 4, 5, 6, 7, 8]}`)))
+		h.Must(t, stream.SendMsg(h.NewMessage(t, "ProxyMessage", `hello {name: "test"}`)))
 		streams = append(streams, stream)
 	}
 	for _, stream := range streams {

@@ -91,7 +91,7 @@ func TestAStaleProxy(t *testing.T) {
 	defer channel.Close()
 	stream, err := channel.NewStream(t.Context(), &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, "/cuttle.v1.Discovery/Subscribe")
 	h.Must(t, err)
-	h.Must(t, stream.SendMsg(h.NewMessage(t, "ProxyMessage", `hello {name: "laggard" capabilities: [1, 2, 3, 4, 5, 6, 7, 8, 9]}`)))
+	h.Must(t, stream.SendMsg(h.NewMessage(t, "ProxyMessage", `hello {name: "laggard"}`)))
 	apply := func(version int) {
 		update := h.NewMessage(t, "Update", "")
 		h.Must(t, stream.RecvMsg(update))

@@ -22,7 +22,7 @@ func urlOf(port int) string { return "http://" + h.Local(port) }
 func TestProxyIsReadyOnlyOnceAWholeSnapshotIsApplied(t *testing.T) {
 	t.Parallel()
 	proxy, port := h.NewProxy(t, h.ProxyOptions{}), h.NewPort()
-	if hello := proxy.Stream.First.Hello; hello.Name == "" || hello.Build == "" || len(hello.Capabilities) == 0 {
+	if hello := proxy.Stream.First.Hello; hello.Name == "" || hello.Build == "" {
 		t.Errorf("the hello is %+v", hello)
 	}
 	probes := func() []int { return []int{proxy.Probe("/livez"), proxy.Probe("/startupz"), proxy.Probe("/readyz")} }

@@ -58,6 +58,7 @@ void SetOrigin(const model::Object& object, v1::Route& route) {
   route.set_created(object.created);
   if (model::IsRoute(object.key.kind)) return route.set_origin(v1::Route::ORIGIN_GATEWAY_API);
   route.set_priority(object.as<model::OctopusRoute>().route.priority);
+  route.set_error_style(v1::Route::ERROR_STYLE_GENERIC);
   route.set_origin(object.key.kind == Kind::kStaticRoute ? v1::Route::ORIGIN_CONFIG_FILE
                                                          : v1::Route::ORIGIN_OCTOPUS_ROUTE);
 }

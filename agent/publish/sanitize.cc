@@ -1,8 +1,7 @@
-#include "agent/publish/screen.h"
+#include "agent/publish/sanitize.h"
 
 #include <algorithm>
 #include <string>
-#include <utility>
 
 namespace cuttle::publish {
 namespace {
@@ -10,15 +9,15 @@ namespace {
 constexpr int kMaxFailures = 64;
 constexpr size_t kMaxTextBytes = 512;
 
-void Shorten(std::string& text) {
+void Truncate(std::string& text) {
   size_t end = std::min(text.size(), kMaxTextBytes);
   while (end > 0 && (text[end] & 0xc0) == 0x80) --end;  // Not within a character.
   text.resize(end);
   text.shrink_to_fit();
 }
 
-// Failures end up in status, and a tenant can make a dedicated proxy say anything. So it is heard
-// only about what it was sent, not about other namespaces' filters, and only briefly.
+// Failures end up in status, and a tenant can make a dedicated proxy say anything. So this keeps a
+// bounded number of them, for resources that it was sent, and none for other namespaces' filters.
 void KeepOwnFailures(std::string_view name, const Snapshot& slice, v1::Ack& ack) {
   const std::string_view ns = name.substr(0, name.find('/'));
   const auto is_foreign = [&](const v1::ResourceFailure& failure) {
@@ -34,24 +33,18 @@ void KeepOwnFailures(std::string_view name, const Snapshot& slice, v1::Ack& ack)
   });
   if (failures.size() > kMaxFailures)
     failures.erase(failures.begin() + kMaxFailures, failures.end());
-  for (v1::ResourceFailure& failure : failures) Shorten(*failure.mutable_message());
+  for (v1::ResourceFailure& failure : failures) Truncate(*failure.mutable_message());
   ack.DiscardUnknownFields();
 }
 
 // A hello is kept for as long as its stream lasts.
-void KeepBrief(v1::Hello& hello) {
-  v1::Hello brief;
-  Shorten(*brief.mutable_name() = hello.name());
-  Shorten(*brief.mutable_build() = hello.build());
-  for (int value = 1; value <= v1::Capability_MAX; ++value) {
-    if (std::ranges::count(hello.capabilities(), value) > 0) {
-      brief.add_capabilities(static_cast<v1::Capability>(value));
-    }
-  }
-  hello = std::move(brief);
+void Truncate(v1::Hello& hello) {
+  Truncate(*hello.mutable_name());
+  Truncate(*hello.mutable_build());
+  hello.DiscardUnknownFields();
 }
 
-// Nor has it any say about the health of others' backends.
+// A proxy may report on the health of only those clusters that it was sent.
 void KeepOwnClusters(const Snapshot& slice, v1::Report& report) {
   auto& unwell = *report.mutable_unwell();
   const auto is_foreign = [&slice](const v1::Report::Unwell& one) {
@@ -62,11 +55,12 @@ void KeepOwnClusters(const Snapshot& slice, v1::Report& report) {
 
 }  // namespace
 
-void Screen(std::string_view dedicated_to, const Snapshot& slice, v1::ProxyMessage& message) {
+void SanitizeMessage(std::string_view dedicated_to, const Snapshot& slice,
+                     v1::ProxyMessage& message) {
   if (!dedicated_to.empty()) {
     if (message.has_ack()) KeepOwnFailures(dedicated_to, slice, *message.mutable_ack());
-    if (message.has_nack()) Shorten(*message.mutable_nack()->mutable_message());
-    if (message.has_hello()) KeepBrief(*message.mutable_hello());
+    if (message.has_nack()) Truncate(*message.mutable_nack()->mutable_message());
+    if (message.has_hello()) Truncate(*message.mutable_hello());
   }
   if (message.has_report()) KeepOwnClusters(slice, *message.mutable_report());
 }
