@@ -108,8 +108,10 @@ absl::Status Reflector::List(Connection& connection) {
 
   // What a complete list lacks was deleted while we were not looking.
   absl::erase_if(known_, [this](const auto& entry) {
-    if (!entry.second.listed) options_.on_change(entry.first, nullptr);
-    return !entry.second.listed;
+    if (entry.second.listed) return false;
+    --growth_[entry.first.ns];
+    options_.on_change(entry.first, nullptr);
+    return true;
   });
   ReportProgress();
   return absl::OkStatus();
@@ -180,7 +182,7 @@ absl::Status Reflector::OnEvent(std::string_view line) {
     Note(object);
   } else if (type == "DELETED") {
     const model::ObjectKey key = KeyOf(kind_.kind, object);
-    known_.erase(key);
+    if (known_.erase(key) > 0) --growth_[key.ns];
     options_.on_change(key, nullptr);
   }
   // A bookmark is only this.
@@ -192,16 +194,18 @@ absl::Status Reflector::OnEvent(std::string_view line) {
 void Reflector::Note(const Node& object) {
   const model::ObjectKey key = KeyOf(kind_.kind, object);
   if (!options_.changes_only) {
-    Known& known = known_[key];
+    const auto [entry, added] = known_.try_emplace(key);
+    if (added) ++growth_[key.ns];
+    Known& known = entry->second;
     known.listed = true;
     if (std::exchange(known.resource_version, VersionOf(object)) == VersionOf(object)) return;
   }
   options_.on_change(key, &object);
 }
 
-void Reflector::ReportProgress() const {
-  if (!options_.on_progress) return;
-  options_.on_progress({api_version_, ToRevision(resource_version_), known_.size()});
+void Reflector::ReportProgress() {
+  const Progress progress{api_version_, ToRevision(resource_version_), std::exchange(growth_, {})};
+  if (options_.on_progress) options_.on_progress(progress);
 }
 
 void Reflector::Report(const absl::Status& status) {

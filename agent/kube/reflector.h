@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -38,7 +39,8 @@ class Reflector {
     std::string api_version;
     // Every change up to this resource version has been reported.
     uint64_t revision = 0;
-    size_t objects = 0;
+    // By namespace, how much the number of objects has changed since the last report.
+    std::map<std::string, int> growth;
   };
 
   struct Options {
@@ -73,7 +75,7 @@ class Reflector {
   absl::Status Watch(Connection& connection);
   absl::Status OnEvent(std::string_view line);
   void Note(const model::Node& object);
-  void ReportProgress() const;
+  void ReportProgress();
   void Report(const absl::Status& status);
   [[nodiscard]] std::string Subject() const;
   // With the beginning of a query.
@@ -94,6 +96,7 @@ class Reflector {
   // Where to resume watching. Empty: a list is needed.
   std::string resource_version_;
   absl::flat_hash_map<model::ObjectKey, Known> known_;
+  std::map<std::string, int> growth_;
   bool said_missing_ = false;
   absl::Status last_failure_;
   std::atomic<std::chrono::steady_clock::time_point> last_contact_;

@@ -10,11 +10,14 @@ namespace {
 
 using model::Kind;
 
-// As when only its status has changed.
-bool IsHeldAlready(const HeldEvents& held, const EventId& id, const source::Event& event) {
-  const auto found = held.events().find(id);
-  return found != held.events().end() && found->second.object && event.object &&
-         *found->second.object == *event.object;
+// No namespace has this name.
+const char* const kFilesQueue = "<files>";
+// A namespace whose guards are edited without a pause is never released. After this many checks,
+// other queues stop waiting for it, so that it delays only itself.
+constexpr int kMaxPostponedEdits = 8;
+
+std::string QueueOf(const EventId& id) {
+  return id.first == model::Origin::kFile ? kFilesQueue : id.second.ns;
 }
 
 // A reference is a tenant's text, and the name becomes part of a URL.
@@ -52,80 +55,241 @@ void AddNamespacesOf(const model::Object& object, const FindObject& find,
   }
 }
 
+// Adds the namespaces in which a change meets routes and their guards. Returns false if it can
+// meet them in any namespace.
+bool AddReach(const source::Event& event, const FindObject& find,
+              std::set<std::string>& namespaces) {
+  const auto is_route = [](Kind kind) {
+    return model::IsRoute(kind) || kind == Kind::kOctopusRoute;
+  };
+  namespaces.insert(event.key.ns);
+  if (is_route(event.key.kind)) {
+    if (event.object) AddNamespacesOf(*event.object, find, namespaces);
+    return true;
+  }
+  if (event.key.kind != Kind::kTrafficPolicy && event.key.kind != Kind::kOctopusPolicy) {
+    return false;
+  }
+  for (const model::PolicyTarget& target : TargetsOf(find(event.key))) {
+    // A policy may leave out its target's group.
+    const auto kinds = model::AllKinds();
+    const auto kind = std::ranges::find(kinds, target.ref.kind, &model::KindInfo::name);
+    if (kind == kinds.end() || !is_route(kind->kind)) return false;
+    if (const model::Object* route = find({kind->kind, event.key.ns, target.ref.name})) {
+      AddNamespacesOf(*route, find, namespaces);
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
-std::vector<GuardBarrier::Check> GuardBarrier::Filter(Events& events,
-                                                      const std::vector<std::string>& checked) {
-  // In two passes, as a batch has no order and a route may come with the one that it replaces.
-  for (const auto hold : {&GuardBarrier::HoldIfWidening, &GuardBarrier::HoldIfReplaced}) {
-    absl::erase_if(events, [&](const auto& entry) {
-      return entry.first.first == model::Origin::kCluster &&
-             (this->*hold)(entry.first, entry.second);
-    });
-  }
-  for (const std::string& ns : checked) {
-    Queue& queue = queues_.at(ns);
-    queue.checking = false;
-    queue.current.ReleaseInto(events);
-    touched_.insert(ns);
-  }
+GuardBarrier::Check GuardBarrier::Start() {
+  started_ = true;
+  Queue& queue = queues_[kFilesQueue] = {.checking = true, .scope = {.routes_too = true}};
+  return {kFilesQueue, queue.scope};
+}
 
-  std::vector<Check> checks;
-  for (const std::string& ns : std::exchange(touched_, {})) {
-    Queue& queue = queues_.at(ns);
-    if (queue.checking) continue;
-    if (queue.next.events().empty()) {
-      queues_.erase(ns);
-      continue;
-    }
-    queue.checking = true;
-    queue.current = std::exchange(queue.next, {});
-    checks.push_back({ns, GuardNamespaces(queue.current.events())});
+bool GuardBarrier::holds_files() const { return queues_.contains(kFilesQueue); }
+
+std::vector<GuardBarrier::Check> GuardBarrier::Filter(Events& events, model::ConfigPtr& config,
+                                                      const std::vector<std::string>& checked) {
+  if (started_) {
+    Hold(events);
+    HoldConfig(config);
   }
-  return checks;
+  for (const std::string& name : checked) EndCheck(name);
+  for (const std::string& name : checked) FindAwaited(queues_.at(name));
+  if (!checked.empty()) Release(events, config);
+  if (config) config_in_force_ = config;
+  return BeginChecks();
+}
+
+void GuardBarrier::Hold(Events& events) {
+  // In two passes, as a batch has no order and a route may come with the one that it replaces.
+  bool files_widen = false;
+  absl::erase_if(events, [&](const auto& entry) {
+    const bool held = HoldIfWidening(entry.first, entry.second);
+    files_widen |= held && entry.first.first == model::Origin::kFile;
+    return held;
+  });
+  absl::erase_if(events, [&](const auto& entry) {
+    const auto& [id, event] = entry;
+    if (HoldIfReplaced(id, event)) return true;
+    // The previous version of a route that waits may need what the same reload removes.
+    const bool needed = files_widen && id.first == model::Origin::kFile && !event.object;
+    if (needed) queues_.at(kFilesQueue).next.held.Put(id, event);
+    return needed;
+  });
+}
+
+void GuardBarrier::HoldConfig(model::ConfigPtr& config) {
+  if (!config) return;
+  if (config_in_force_ && Widens(*config_in_force_, *config)) {
+    queues_[kFilesQueue].next.config = std::exchange(config, nullptr);
+    touched_.insert(kFilesQueue);
+  } else if (holds_files()) {
+    Queue& queue = queues_.at(kFilesQueue);
+    queue.checked.config = queue.current.config = queue.next.config = nullptr;
+  }
 }
 
 bool GuardBarrier::HoldIfWidening(const EventId& id, const source::Event& event) {
   const model::Object* before = find_(event.key);
   const model::Object* after = event.object.get();
-  if (!(Widens(before, after) || AddsBackend(before, after)) || AddsGuard(before, after)) {
-    return false;
-  }
-  Queue& queue = queues_[event.key.ns];
-  touched_.insert(event.key.ns);
-  queue.next.Erase(id);
-  if (!IsHeldAlready(queue.current, id, event)) queue.next.Put(id, event);
+  if (!Widens(before, after) && !AddsBackend(before, after)) return false;
+  const std::string name = QueueOf(id);
+  // Where HoldIfReplaced may have put it.
+  Supersede(name == kFilesQueue ? event.key.ns : kFilesQueue, id);
+  touched_.insert(name);
+  Queue& queue = queues_[name];
+  queue.next.held.Erase(id);
+  // A write of its status brings the same object again.
+  const source::Event* held = queue.current.held.Find(id);
+  const bool same = held != nullptr && held->object && after != nullptr && *held->object == *after;
+  if (!same) queue.next.held.Put(id, event);
   return true;
 }
 
 bool GuardBarrier::HoldIfReplaced(const EventId& id, const source::Event& event) {
-  const auto found = queues_.find(event.key.ns);
-  if (found == queues_.end()) return false;
-  Queue& queue = found->second;
-  // Held or not, this version supersedes those.
-  queue.current.Erase(id);
-  queue.next.Erase(id);
+  if (queues_.empty()) return false;
+  // A route may move from the files to the cluster, or back.
+  const std::string names[] = {event.key.ns, kFilesQueue};
+  for (const std::string& name : names) Supersede(name, id);
   const model::Object* before = find_(event.key);
-  const model::Object* after = event.object.get();
-  if (!queue.current.Replaces(before, after) && !queue.next.Replaces(before, after)) return false;
-  queue.next.Put(id, event);
-  return true;
+  for (const std::string& name : names) {
+    const auto found = queues_.find(name);
+    if (found == queues_.end()) continue;
+    Queue& queue = found->second;
+    for (const Changes* changes : {&queue.checked, &queue.current, &queue.next}) {
+      if (!changes->held.Replaces(before, event.object.get())) continue;
+      queue.next.held.Put(id, event);
+      touched_.insert(name);
+      return true;
+    }
+  }
+  return false;
 }
 
-std::set<std::string> GuardBarrier::GuardNamespaces(const Events& events) const {
-  std::set<std::string> namespaces;
-  for (const auto& [id, event] : events) {
-    const Kind kind = event.key.kind;
-    // The other kinds can attach the routes of any namespace.
-    const bool local = model::IsRoute(kind) || kind == Kind::kOctopusRoute ||
-                       kind == Kind::kTrafficPolicy || kind == Kind::kOctopusPolicy ||
-                       kind == Kind::kBackendTlsPolicy;
-    if (!local) return {};
-    namespaces.insert(event.key.ns);
-    if (event.object) AddNamespacesOf(*event.object, find_, namespaces);
+void GuardBarrier::Supersede(const std::string& name, const EventId& id) {
+  const auto found = queues_.find(name);
+  if (found == queues_.end()) return;
+  Queue& queue = found->second;
+  for (Changes* changes : {&queue.checked, &queue.current, &queue.next}) changes->held.Erase(id);
+}
+
+void GuardBarrier::EndCheck(const std::string& name) {
+  Queue& queue = queues_.at(name);
+  queue.checking = false;
+  if (queue.scope.routes_too || MayTighten(queue, queue.current, false)) ++queue.postponed_edits;
+  const Changes ended = std::exchange(queue.current, {});
+  for (const auto& [id, event] : ended.held.events()) queue.checked.held.Put(id, event);
+  if (ended.config) queue.checked.config = ended.config;
+  touched_.insert(name);
+  unreleased_.insert(name);
+
+  for (const std::string& waiter : unreleased_) {
+    std::map<std::string, int>& awaited = queues_.at(waiter).awaited;
+    if (const auto checks = awaited.find(name); checks != awaited.end()) {
+      checks->second = queue.next.empty() ? 0 : std::max(checks->second - 1, 0);
+    }
   }
-  std::erase_if(namespaces, [](const std::string& ns) { return !CanBeNamespace(ns); });
-  return namespaces;
+}
+
+// Whatever was written before the changes that were just checked has now arrived, but it may be
+// held itself. They may rely on an edited guard, and the removal of a guard on an edited route.
+void GuardBarrier::FindAwaited(Queue& queue) {
+  const auto look_at = [&](const std::string& name, const Queue& other) {
+    const auto await = [&](const Changes& changes, int checks) {
+      if (!MayTighten(other, changes, queue.scope.routes_too)) return;
+      queue.awaited[name] = std::max(queue.awaited[name], checks);
+    };
+    await(other.checked, 0);
+    await(other.current, 1);
+    await(other.next, other.checking ? 2 : 1);
+  };
+  for (const auto& [name, other] : queues_) {
+    // The queue of what is in no namespace is "".
+    if (queue.scope.namespaces.empty() || queue.scope.namespaces.contains(name) ||
+        name == kFilesQueue || name.empty()) {
+      look_at(name, other);
+    }
+  }
+}
+
+void GuardBarrier::Release(Events& events, model::ConfigPtr& config) {
+  // Queues that await one another are released together.
+  std::set<std::string> ready = unreleased_;
+  const auto must_wait = [&](const std::string& name) {
+    return std::ranges::any_of(queues_.at(name).awaited, [&](const auto& entry) {
+      const auto& [other, checks] = entry;
+      if (other != name && queues_.at(other).postponed_edits > kMaxPostponedEdits) return false;
+      return checks > 0 || !ready.contains(other);
+    });
+  };
+  while (std::erase_if(ready, must_wait) > 0) {
+  }
+
+  for (const std::string& name : ready) {
+    Queue& queue = queues_.at(name);
+    queue.checked.held.ReleaseInto(events);
+    if (queue.checked.config) config = std::exchange(queue.checked.config, nullptr);
+    queue.awaited.clear();
+    queue.postponed_edits = 0;
+    unreleased_.erase(name);
+    touched_.insert(name);
+  }
+  for (const std::string& waiter : unreleased_) {
+    std::erase_if(queues_.at(waiter).awaited, [&](const auto& entry) {
+      return entry.second == 0 && ready.contains(entry.first);
+    });
+  }
+}
+
+std::vector<GuardBarrier::Check> GuardBarrier::BeginChecks() {
+  std::vector<Check> checks;
+  for (const std::string& name : std::exchange(touched_, {})) {
+    Queue& queue = queues_.at(name);
+    if (queue.checking) continue;
+    if (!queue.next.empty()) {
+      queue.checking = true;
+      queue.current = std::exchange(queue.next, {});
+      queue.scope = ScopeOf(queue.current);
+      checks.push_back({name, queue.scope});
+    } else if (!unreleased_.contains(name)) {
+      queues_.erase(name);
+    }
+  }
+  return checks;
+}
+
+// An edit that widens an object in one way may narrow it in another.
+bool GuardBarrier::MayTighten(const Queue& queue, const Changes& changes, bool routes_too) const {
+  const auto all = {&queue.checked, &queue.current, &queue.next};
+  return changes.config || std::ranges::any_of(changes.held.events(), [&](const auto& entry) {
+           const auto& [id, event] = entry;
+           if (source::IsGuardKind(event.key.kind) ? !event.object : !routes_too) return false;
+           const auto holds = [&](const Changes* some) { return some->held.Find(id) != nullptr; };
+           return find_(event.key) != nullptr || std::ranges::count_if(all, holds) > 1;
+         });
+}
+
+source::CheckScope GuardBarrier::ScopeOf(const Changes& changes) const {
+  source::CheckScope scope;
+  bool anywhere = changes.config != nullptr;
+  for (const auto& [id, event] : changes.held.events()) {
+    anywhere |= !AddReach(event, find_, scope.namespaces);
+    scope.routes_too |= LiftsGuard(find_(event.key), event.object.get());
+    if (id.first == model::Origin::kCluster) scope.changed.insert(event.key.kind);
+  }
+  std::erase_if(scope.namespaces, [](const std::string& ns) { return !CanBeNamespace(ns); });
+  scope.namespaces.insert(own_namespace_);
+  if (config_in_force_) {
+    const std::vector<std::string>& trusted = config_in_force_->trust.trusted_namespaces;
+    scope.namespaces.insert(trusted.begin(), trusted.end());
+  }
+  if (anywhere) scope.namespaces.clear();
+  return scope;
 }
 
 }  // namespace cuttle::reconcile

@@ -21,6 +21,11 @@ void HeldEvents::Erase(const EventId& id) {
   }
 }
 
+const source::Event* HeldEvents::Find(const EventId& id) const {
+  const auto found = events_.find(id);
+  return found == events_.end() ? nullptr : &found->second;
+}
+
 void HeldEvents::ReleaseInto(Events& events) {
   events.merge(events_);
   *this = HeldEvents();

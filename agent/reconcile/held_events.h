@@ -22,6 +22,8 @@ class HeldEvents {
   // Replaces the one that is held under `id`.
   void Put(const EventId& id, source::Event event);
   void Erase(const EventId& id);
+  // Null if none is held.
+  [[nodiscard]] const source::Event* Find(const EventId& id) const;
 
   // Moves all into `events`, but for those of which that has a newer one.
   void ReleaseInto(Events& events);

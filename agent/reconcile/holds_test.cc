@@ -15,6 +15,7 @@ namespace cuttle::reconcile {
 namespace {
 
 using model::ObjectPtr;
+using model::Origin;
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 using ::testing::UnorderedElementsAre;
@@ -32,9 +33,15 @@ ObjectPtr Route(std::string_view name, std::string_view path, std::string_view p
                        parent, path));
 }
 
-ObjectPtr Policy(std::string_view target) {
-  return Make("TrafficPolicy", "p",
+ObjectPtr Policy(std::string_view target, std::string_view name = "p") {
+  return Make("TrafficPolicy", name,
               absl::StrCat("targetRefs: [{kind: HTTPRoute, name: ", target, "}]"));
+}
+
+model::ConfigPtr ConfigWithRoute(std::string path) {
+  auto config = std::make_shared<model::StaticConfig>();
+  config->routes.emplace_back().route.path = std::move(path);
+  return config;
 }
 
 TEST(Widens, OneWayAndNotTheOther) {
@@ -85,16 +92,24 @@ TEST(Widens, ByANewLabelOnANamespace) {
 // Plays the store behind a barrier or a hold.
 class HoldsTest : public ::testing::Test {
  protected:
-  void Put(const ObjectPtr& object) {
-    events_[{model::Origin::kCluster, object->key}] = {object->key, object};
+  HoldsTest() {
+    files_ = barrier_.Start().queue;
+    Barrier({files_});
   }
-  void Delete(const ObjectPtr& object) {
-    events_[{model::Origin::kCluster, object->key}] = {object->key};
+
+  void Put(const ObjectPtr& object, Origin origin = Origin::kCluster) {
+    events_[{origin, object->key}] = {object->key, object};
+  }
+  void Delete(const ObjectPtr& object, Origin origin = Origin::kCluster) {
+    events_[{origin, object->key}] = {object->key};
+  }
+  void Given(std::initializer_list<ObjectPtr> objects) {
+    for (const ObjectPtr& object : objects) objects_[object->key] = object;
   }
 
   // Each returns what has taken effect, as "+name" or "-name".
   std::vector<std::string> Barrier(const std::vector<std::string>& checked = {}) {
-    checks_ = barrier_.Filter(events_, checked);
+    checks_ = barrier_.Filter(events_, config_, checked);
     return Apply();
   }
   std::vector<std::string> Hold(bool holding) {
@@ -113,7 +128,9 @@ class HoldsTest : public ::testing::Test {
 
   std::map<model::ObjectKey, ObjectPtr> objects_;
   const FindObject find_ = [this](const model::ObjectKey& key) { return objects_[key].get(); };
-  GuardBarrier barrier_{find_};
+  GuardBarrier barrier_{find_, "own"};
+  // The name of the files' queue.
+  std::string files_;
   FileHold hold_{find_};
   Events events_;
   model::ConfigPtr config_;
@@ -147,11 +164,12 @@ TEST_F(HoldsTest, OneNamespaceDoesNotWaitForAnother) {
 TEST_F(HoldsTest, ACheckCoversTheNamespacesOfTheParents) {
   Put(Make("ListenerSet", "set, namespace: sets", "parentRef: {name: edge, namespace: infra}"));
   Barrier();
-  EXPECT_THAT(checks_.at(0).guards_in, IsEmpty());
+  EXPECT_THAT(checks_.at(0).scope.namespaces, IsEmpty());
   Barrier({"sets"});
   Put(Route("a", "/a", "set, kind: ListenerSet, namespace: sets}, {name: x, namespace: '..'"));
   Barrier();
-  EXPECT_THAT(checks_.at(0).guards_in, ElementsAre("default", "infra", "sets"));
+  EXPECT_THAT(checks_.at(0).scope.namespaces, ElementsAre("default", "infra", "own", "sets"));
+  EXPECT_FALSE(checks_.at(0).scope.routes_too);
 }
 
 TEST_F(HoldsTest, ARouteThatIsDeletedWhileItWaitsIsNeverServed) {
@@ -163,10 +181,7 @@ TEST_F(HoldsTest, ARouteThatIsDeletedWhileItWaitsIsNeverServed) {
 }
 
 TEST_F(HoldsTest, ARouteAndItsPolicyStayUntilItsReplacementIsServed) {
-  for (const ObjectPtr& object : {Route("old", "/a"), Route("other", "/b"), Policy("old")}) {
-    Put(object);
-  }
-  Apply();
+  Given({Route("old", "/a"), Route("other", "/b"), Policy("old")});
   const auto objects = objects_;
   const auto rename = [this] {
     Put(Route("new", "/a"));
@@ -184,18 +199,104 @@ TEST_F(HoldsTest, ARouteAndItsPolicyStayUntilItsReplacementIsServed) {
   EXPECT_THAT(Hold(false), UnorderedElementsAre("+new", "-old", "-p"));
 }
 
-TEST_F(HoldsTest, AConfigWithANewRouteWaitsForTheFiles) {
-  const auto with_path = [](std::string path) {
-    auto config = std::make_shared<model::StaticConfig>();
-    config->routes.emplace_back().route.path = std::move(path);
-    return config;
+TEST_F(HoldsTest, TheRemovalOfAPolicyWaitsForRoutesAndForTheGuardsOfTheirParents) {
+  Given({Route("a", "/a", "edge, namespace: infra"), Policy("a")});
+  Delete(Policy("a"));
+  EXPECT_THAT(Barrier(), IsEmpty());
+  EXPECT_TRUE(checks_.at(0).scope.routes_too);
+  EXPECT_THAT(checks_.at(0).scope.namespaces, ElementsAre("default", "infra", "own"));
+
+  // The route's edit was written first, and now needs a check of its own.
+  Put(Route("a", "/b", "edge, namespace: infra"));
+  EXPECT_THAT(Barrier({"default"}), IsEmpty());
+  Put(Route("later", "/c"));
+  EXPECT_THAT(Barrier({"default"}), UnorderedElementsAre("+a", "-p"));
+}
+
+TEST_F(HoldsTest, ARouteDoesNotOvertakeAPolicyThatIsMovedToIt) {
+  Given({Policy("old", "p, namespace: infra")});
+  Put(Route("a", "/a", "edge, namespace: infra"));
+  Put(Route("unrelated, namespace: other", "/b"));
+  Barrier();
+  Put(Policy("new", "p, namespace: infra"));
+  EXPECT_THAT(Barrier(), IsEmpty());
+  EXPECT_THAT(Barrier({"default", "other"}), ElementsAre("+unrelated"));
+  EXPECT_THAT(Barrier({"infra"}), UnorderedElementsAre("+a", "+p"));
+}
+
+TEST_F(HoldsTest, NamespacesThatAwaitEachOtherAreReleasedTogether) {
+  const auto policy = [](std::string_view name, std::string_view gateway) {
+    return Make("TrafficPolicy", name,
+                absl::StrCat("targetRefs: [{kind: Gateway, name: ", gateway, "}]"));
   };
-  config_ = with_path("/a");
+  Given({policy("p, namespace: a", "old"), policy("q, namespace: b", "old")});
+  Put(policy("p, namespace: a", "new"));
+  Put(policy("q, namespace: b", "new"));
+  Barrier();
+  EXPECT_THAT(Barrier({"a"}), IsEmpty());
+  EXPECT_THAT(Barrier({"b"}), UnorderedElementsAre("+p", "+q"));
+}
+
+TEST_F(HoldsTest, ANamespaceThatKeepsMovingItsPolicyDelaysOnlyItself) {
+  Given({Policy("first")});
+  Put(Policy("second"));
+  Put(Make("Gateway", "edge, namespace: infra", ""));
+  Barrier();
+  std::vector<std::string> applied = Barrier({"infra"});
+  for (int i = 0; i < 20 && applied.empty(); ++i) {
+    Put(Policy(absl::StrCat("next-", i)));
+    applied = Barrier({"default"});
+  }
+  EXPECT_THAT(applied, ElementsAre("+edge"));
+  EXPECT_THAT(Barrier({"default"}), ElementsAre("+p"));
+}
+
+TEST_F(HoldsTest, AReloadsNewRoutesAndRemovalsWaitTogetherAndTheRestDoesNot) {
+  Given({Make("Service", "old", ""), Route("gone", "/gone")});
+  Put(Route("a", "/a"), Origin::kFile);
+  Put(Policy("a"), Origin::kFile);
+  Delete(Make("Service", "old", ""), Origin::kFile);
+  EXPECT_THAT(Barrier(), ElementsAre("+p"));
+  Delete(Route("gone", "/gone"), Origin::kFile);
+  EXPECT_THAT(Barrier(), ElementsAre("-gone"));
+  EXPECT_THAT(Barrier({files_}), UnorderedElementsAre("+a", "-old"));
+  EXPECT_FALSE(barrier_.holds_files());
+}
+
+TEST_F(HoldsTest, ARouteThatMovesToAFileIsServedThroughout) {
+  Given({Route("old", "/a")});
+  Put(Route("new", "/a"), Origin::kFile);
+  Delete(Route("old", "/a"));
+  EXPECT_THAT(Barrier(), IsEmpty());
+  EXPECT_THAT(Barrier({files_}), UnorderedElementsAre("+new", "-old"));
+}
+
+TEST_F(HoldsTest, AConfigWithANewRouteWaitsForACheckUnlessItIsTakenBack) {
+  config_ = ConfigWithRoute("/a");
+  Barrier();
+  config_ = ConfigWithRoute("/b");
+  Barrier();
+  EXPECT_EQ(config_, nullptr);
+  Barrier({files_});
+  ASSERT_NE(config_, nullptr);
+  EXPECT_EQ(config_->routes.at(0).route.path, "/b");
+
+  config_ = ConfigWithRoute("/c");
+  Barrier();
+  config_ = ConfigWithRoute("/b");
+  Barrier();
+  EXPECT_NE(std::exchange(config_, nullptr), nullptr);
+  Barrier({files_});
+  EXPECT_EQ(config_, nullptr);
+}
+
+TEST_F(HoldsTest, AConfigWithANewRouteWaitsForTheFiles) {
+  config_ = ConfigWithRoute("/a");
   Hold(false);
-  config_ = with_path("/a");
+  config_ = ConfigWithRoute("/a");
   Hold(true);
   EXPECT_NE(config_, nullptr);
-  config_ = with_path("/b");
+  config_ = ConfigWithRoute("/b");
   Hold(true);
   EXPECT_EQ(config_, nullptr);
   Hold(false);

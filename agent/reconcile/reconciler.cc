@@ -37,8 +37,7 @@ struct Inbox {
   std::optional<Clock::time_point> arrived;
   std::optional<bool> files_complete;
   bool cluster_synced = false;
-  // The guard checks that have ended: the one at start-up, and those of the barrier's namespaces.
-  bool cluster_checked = false;
+  // The barrier's queues whose checks have ended.
   std::vector<std::string> checked;
 };
 
@@ -75,7 +74,7 @@ class Reconciler::Loop {
   explicit Loop(Options options)
       : options_(std::move(options)),
         state_(options_.translation, options_.cluster),
-        barrier_(std::bind_front(&Loop::Find, this)),
+        barrier_(std::bind_front(&Loop::Find, this), options_.translation.own_namespace),
         file_hold_(std::bind_front(&Loop::Find, this)),
         files_complete_(!options_.files),
         awaiting_cluster_(options_.cluster),
@@ -116,7 +115,8 @@ class Reconciler::Loop {
       const Clock::time_point arrived = inbox.arrived.value_or(began);
       HoldBack(inbox);
       Apply(std::move(inbox));
-      if (awaiting_cluster_ || (!published_ && !files_complete_)) continue;
+      if (!published_ && (awaiting_cluster_ || !files_complete_ || barrier_.holds_files()))
+        continue;
       Reconcile(arrived, began);
       if (published_ && churn_ >= kChurnBeforeTrim) {
         ReleaseFreeMemory();
@@ -131,34 +131,25 @@ class Reconciler::Loop {
 
   // Takes out of the inbox what must wait for a guard, and puts in what has waited long enough.
   void HoldBack(Inbox& inbox) {
-    if (inbox.config) trusted_namespaces_ = inbox.config->trust.trusted_namespaces;
-    if (checking_) {
-      for (GuardBarrier::Check& check : barrier_.Filter(inbox.events, inbox.checked)) {
-        Begin(std::move(check));
-      }
-    } else if (inbox.cluster_synced && options_.on_check) {
-      // The first lists were taken at different times, so those of guards may be the older ones.
-      checking_ = true;
-      options_.on_check(
-          {.done = [this] { Deliver([](Inbox& next) { next.cluster_checked = true; }); }});
-    }
-    if (checking_ ? inbox.cluster_checked : inbox.cluster_synced) awaiting_cluster_ = false;
-
     // Until the first snapshot, incomplete files hold back all of it.
     files_complete_ = inbox.files_complete.value_or(files_complete_);
     file_hold_.Filter(published_ && !files_complete_, inbox.events, inbox.config);
+
+    // Second, so that what a repaired file releases also waits for that file's own changes.
+    for (GuardBarrier::Check& check : barrier_.Filter(inbox.events, inbox.config, inbox.checked)) {
+      Begin(std::move(check));
+    }
+    if (inbox.cluster_synced && std::exchange(awaiting_cluster_, false) && options_.on_check) {
+      Begin(barrier_.Start());
+    }
   }
 
   void Begin(GuardBarrier::Check check) {
-    if (!check.guards_in.empty()) {
-      check.guards_in.insert(trusted_namespaces_.begin(), trusted_namespaces_.end());
-      check.guards_in.insert(options_.translation.own_namespace);
-    }
     // The wait counts towards the time that a change takes.
     const Clock::time_point arrived = Clock::now();
-    options_.on_check({std::move(check.guards_in), [this, ns = std::move(check.ns), arrived] {
+    options_.on_check({std::move(check.scope), [this, queue = std::move(check.queue), arrived] {
                          Deliver([&](Inbox& inbox) {
-                           inbox.checked.push_back(ns);
+                           inbox.checked.push_back(queue);
                            inbox.arrived = std::min(arrived, inbox.arrived.value_or(arrived));
                          });
                        }});
@@ -246,11 +237,8 @@ class Reconciler::Loop {
   store::State state_;
   GuardBarrier barrier_;
   FileHold file_hold_;
-  std::vector<std::string> trusted_namespaces_;
   bool files_complete_;
   bool awaiting_cluster_;
-  // The cluster's changes pass through the barrier.
-  bool checking_ = false;
   bool translated_ = false;
   bool published_ = false;
   size_t churn_ = 0;

@@ -39,7 +39,7 @@ class Reconciler final : public source::EventSink {
     std::function<void(store::ResourceChanges)> on_resources;
     std::function<void(store::StatusChanges)> on_statuses;
     std::function<void(store::ReferenceChanges)> on_references;
-    // Unset: the cluster's changes wait for no check.
+    // Unset: no change waits for a check.
     std::function<void(source::GuardCheck)> on_check;
   };
 

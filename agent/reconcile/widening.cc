@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "absl/hash/hash.h"
+#include "agent/source/event.h"
 
 namespace cuttle::reconcile {
 namespace {
@@ -22,15 +23,6 @@ bool Includes(const List& all, const List& some) {
 // For a list in which none means any.
 bool Covers(const std::vector<std::string>& before, const std::vector<std::string>& after) {
   return before.empty() || (!after.empty() && Includes(before, after));
-}
-
-// Empty for what is no policy.
-std::vector<model::PolicyTarget> TargetsOf(const Object* object) {
-  if (object == nullptr) return {};
-  if (const auto* policy = object->if_is<model::TrafficPolicy>()) return policy->targets;
-  if (const auto* policy = object->if_is<model::BackendTlsPolicy>()) return policy->targets;
-  if (const auto* policy = object->if_is<model::OctopusPolicy>()) return {policy->target};
-  return {};
 }
 
 // Whether a policy loses a setting, which may have moved to another policy.
@@ -207,17 +199,21 @@ bool AddsBackend(const Object* before, const Object* after) {
   return !Includes(backends(*before), backends(*after));
 }
 
-bool AddsGuard(const Object* before, const Object* after) {
-  if (after == nullptr) return false;
-  if (const auto* gateway = after->if_is<model::OctopusGateway>()) {
-    return !gateway->auth_provider.empty();
+bool LiftsGuard(const Object* before, const Object* after) {
+  if (before == nullptr || !source::IsGuardKind(before->key.kind)) return false;
+  if (const auto* gateway = before->if_is<model::Gateway>()) {
+    return after != nullptr &&
+           !Includes(ValidationsOf(after->as<model::Gateway>()), ValidationsOf(*gateway));
   }
-  if (const auto* gateway = after->if_is<model::Gateway>()) {
-    // A new Gateway has no routes until it is there, with its guard.
-    return before != nullptr &&
-           !Includes(ValidationsOf(before->as<model::Gateway>()), ValidationsOf(*gateway));
-  }
-  return !Includes(TargetsOf(before), TargetsOf(after));
+  return Widens(before, after);
+}
+
+std::vector<model::PolicyTarget> TargetsOf(const Object* object) {
+  if (object == nullptr) return {};
+  if (const auto* policy = object->if_is<model::TrafficPolicy>()) return policy->targets;
+  if (const auto* policy = object->if_is<model::BackendTlsPolicy>()) return policy->targets;
+  if (const auto* policy = object->if_is<model::OctopusPolicy>()) return {policy->target};
+  return {};
 }
 
 std::vector<uint64_t> PlacesOf(const Object* object) {

@@ -19,8 +19,11 @@ bool Widens(const model::StaticConfig& before, const model::StaticConfig& after)
 // Whether a route gains a backend, which may have a policy of its own.
 bool AddsBackend(const model::Object* before, const model::Object* after);
 
-// Whether the change puts a guard on routes that do not name it.
-bool AddsGuard(const model::Object* before, const model::Object* after);
+// Whether the change may take a guard off routes that do not name it.
+bool LiftsGuard(const model::Object* before, const model::Object* after);
+
+// Empty for what is no policy.
+std::vector<model::PolicyTarget> TargetsOf(const model::Object* object);
 
 // A hash of each hostname and path of a route, with its namespace. Routes that share one are
 // likely to be each other's replacement.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <set>
 #include <string>
@@ -17,6 +18,8 @@ inline constexpr model::Kind kGuardKinds[] = {
     model::Kind::kBackendTlsPolicy, model::Kind::kGateway,
 };
 
+inline bool IsGuardKind(model::Kind kind) { return std::ranges::count(kGuardKinds, kind) > 0; }
+
 // What one origin now holds under one key.
 struct Event {
   model::ObjectKey key;
@@ -29,10 +32,20 @@ struct Event {
   std::string refusal;
 };
 
-// Asks to be told when every guard that the API server holds now has been posted.
-struct GuardCheck {
-  // Where those guards may be. Empty: anywhere.
+// Which watches must have caught up with the API server. Those of the kinds that guard always must.
+struct CheckScope {
+  // Empty: all.
   std::set<std::string> namespaces;
+  // Also those of the routes and of what attaches them, as a guard is about to be lifted.
+  bool routes_too = false;
+  // The kinds of the changes that wait for the check.
+  std::set<model::Kind> changed;
+};
+
+// Asks to be told when all that the API server now holds within the scope has been posted, and so
+// has each deletion.
+struct GuardCheck {
+  CheckScope scope;
   // Called once, on any thread. It must not block.
   std::function<void()> done;
 };

@@ -6,7 +6,6 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <limits>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -22,13 +21,14 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
+using model::Kind;
 using Progress = kube::Reflector::Progress;
 
 constexpr int kPageSize = 500;
 constexpr auto kListTimeout = 15s;
 constexpr auto kReportedDelay = 3s;
 // The API server lists about this many objects in the time that one more request would take.
-constexpr size_t kObjectsPerRequest = 10;
+constexpr int64_t kObjectsPerRequest = 10;
 
 // One check, which has a part for each kind and namespace.
 struct Pending {
@@ -40,31 +40,77 @@ struct Pending {
   std::atomic<size_t> parts;
 };
 
+// What a list showed of one namespace.
+struct Listed {
+  // A deletion leaves no revision in a list. But a watch that has passed `newest` has every listed
+  // object, so it has also seen every deletion once it has no more than those.
+  [[nodiscard]] bool IsReachedBy(uint64_t watch_revision, int64_t watch_objects) const {
+    return watch_revision >= revision || (watch_revision >= newest && watch_objects == objects);
+  }
+
+  // Of the list itself, which a quiet watch reaches only with its next bookmark.
+  uint64_t revision = 0;
+  // Of its objects.
+  uint64_t newest = 0;
+  int64_t objects = 0;
+};
+
 struct Part {
   std::shared_ptr<Pending> check;
-  // What the watch must reach. No revision does until a list has said which.
-  uint64_t revision = std::numeric_limits<uint64_t>::max();
+  // The watch must reach either. It may never reach the first after a restore of etcd, nor the last
+  // while it lags behind constant writes.
+  std::optional<Listed> first;
+  std::optional<Listed> last;
+};
+
+struct Watch {
+  // Empty while the kind is not watched.
+  std::string api_version;
+  uint64_t revision = 0;
+  // Of the last list that was made for a check.
+  uint64_t listed_revision = 0;
 };
 
 // By namespace, where "" is the whole cluster.
 using Parts = std::map<std::string, std::vector<Part>>;
-using Revisions = std::map<std::string, uint64_t>;
 
-// The newest revision among the objects of `kind` in `ns`, for each namespace that has any.
-absl::StatusOr<Revisions> ListNewest(const model::KindInfo& kind, const std::string& ns,
-                                     const Progress& watch, kube::Connection& connection) {
+struct Listing {
+  [[nodiscard]] Listed Of(const std::string& ns) const {
+    const auto found = namespaces.find(ns);
+    Listed listed = found == namespaces.end() ? Listed() : found->second;
+    listed.revision = revision;
+    return listed;
+  }
+
+  uint64_t revision = 0;
+  std::map<std::string, Listed> namespaces;
+};
+
+// Whether deleting or editing an object of this kind can take a route out of service.
+bool AttachesRoutes(Kind kind) {
+  return model::IsRoute(kind) || kind == Kind::kOctopusRoute || kind == Kind::kListenerSet ||
+         kind == Kind::kGatewayClass || kind == Kind::kReferenceGrant || kind == Kind::kNamespace;
+}
+
+absl::StatusOr<Listing> ListMetadata(const model::KindInfo& kind, const std::string& ns,
+                                     const Watch& watch, kube::Connection& connection) {
   // One `kubectl apply` may hold a CRD, a policy of that kind and a route.
   if (watch.api_version.empty()) {
+    // Of any other kind, nothing is being served that could have been deleted.
+    if (!IsGuardKind(kind.kind)) return Listing();
     const absl::StatusOr<bool> served = kube::Catalog::IsServedNow(kind, connection);
     if (!served.ok()) return served.status();
     if (*served) return absl::UnavailableError("their CRD is new, and they are not watched yet");
-    return Revisions();
+    return Listing();
   }
 
-  Revisions newest;
-  const auto note = [&newest](const model::Node& object) {
-    for (const std::string& scope : {object["metadata"]["namespace"].text, std::string()}) {
-      newest[scope] = std::max(newest[scope], kube::RevisionOf(object));
+  Listing listing;
+  const auto note = [&listing](const model::Node& object) {
+    for (const std::string& scope :
+         std::set<std::string>{object["metadata"]["namespace"].text, ""}) {
+      Listed& listed = listing.namespaces[scope];
+      listed.newest = std::max(listed.newest, kube::RevisionOf(object));
+      ++listed.objects;
     }
   };
   std::string token;
@@ -77,12 +123,13 @@ absl::StatusOr<Revisions> ListNewest(const model::KindInfo& kind, const std::str
         note);
     if (!page.ok()) return page.status();
     // As after a restore of etcd. The watch's revision then says nothing until it has listed again.
-    if (kube::RevisionOf(*page) < std::max<uint64_t>(watch.revision, 1)) {
+    listing.revision = kube::RevisionOf(*page);
+    if (listing.revision < std::max<uint64_t>(watch.revision, 1)) {
       return absl::UnavailableError("the API server's list is older than our watch");
     }
     token = (*page)["metadata"]["continue"].text;
   } while (!token.empty());
-  return newest;
+  return listing;
 }
 
 }  // namespace
@@ -96,14 +143,29 @@ class GuardChecker::KindChecker {
 
   void Add(const std::vector<std::string>& namespaces, const std::shared_ptr<Pending>& check) {
     const std::lock_guard lock(mutex_);
+    check->parts += namespaces.size();
     for (const std::string& ns : namespaces) due_[ns].push_back({check});
     added_.notify_one();
   }
 
   void OnProgress(const std::string& ns, const Progress& progress) {
     const std::lock_guard lock(mutex_);
-    watches_[ns] = progress;
+    watches_[ns].api_version = progress.api_version;
+    watches_[ns].revision = progress.revision;
+    for (const auto& [where, growth] : progress.growth) {
+      if (!where.empty() && (objects_[where] += growth) == 0) objects_.erase(where);
+      objects_[""] += growth;
+    }
     FinishCaughtUp();
+  }
+
+  // Whether a watch may still bring an object that came and went before the last list, so that its
+  // guard may have been lifted since.
+  bool MayBringDeleted() const {
+    const std::lock_guard lock(mutex_);
+    return std::ranges::any_of(watches_, [](const auto& entry) {
+      return entry.second.revision < entry.second.listed_revision;
+    });
   }
 
   std::optional<std::string> Delay() const {
@@ -145,39 +207,44 @@ class GuardChecker::KindChecker {
       Append(std::move(parts), waiting_);
       FinishCaughtUp();
       if (const std::optional<std::string> delay = DelayLocked(); delay && !waiting_.empty()) {
-        LOG_EVERY_N_SEC(WARNING, 30)
-            << "new routes wait until all " << kind_.plural << " are known: " << *delay;
+        LOG_EVERY_N_SEC(WARNING, 30) << "new routes and removals of policies wait until all "
+                                     << kind_.plural << " are known: " << *delay;
       }
     }
   }
 
-  // Gives each part the revision to wait for, unless its list fails.
+  // Gives each part what to wait for, unless its list fails.
   void ListFor(Parts& parts, kube::Connection& connection, std::unique_lock<std::mutex>& lock) {
     const bool at_once =
         cluster_wide_ && parts.size() > 1 &&
-        (parts.contains("") || WatchOf("").objects <= (parts.size() - 1) * kObjectsPerRequest);
-    std::optional<absl::StatusOr<Revisions>> newest;
+        (parts.contains("") || ObjectsIn("") <= (std::ssize(parts) - 1) * kObjectsPerRequest);
+    std::optional<absl::StatusOr<Listing>> listing;
     for (auto& [ns, waiting] : parts) {
-      if (!newest || !at_once) {
-        const Progress watch = WatchOf(ns);
+      if (!listing || !at_once) {
+        const Watch watch = WatchOf(ns);
         lock.unlock();
-        newest = ListNewest(kind_, at_once ? "" : ns, watch, connection);
+        listing = ListMetadata(kind_, at_once ? "" : ns, watch, connection);
         lock.lock();
       }
-      if (!newest->ok()) {
-        failure_ = newest->status();
+      if (!listing->ok()) {
+        failure_ = listing->status();
         continue;
       }
-      for (Part& part : waiting) part.revision = std::min(part.revision, (**newest)[ns]);
+      WatchOf(ns).listed_revision = (*listing)->revision;
+      for (Part& part : waiting) (part.first ? part.last : part.first) = (*listing)->Of(ns);
     }
   }
 
   void FinishCaughtUp() {
     for (auto entry = waiting_.begin(); entry != waiting_.end();) {
-      const uint64_t reached = WatchOf(entry->first).revision;
-      std::erase_if(entry->second, [reached](const Part& part) {
-        if (part.revision <= reached) part.check->FinishPart();
-        return part.revision <= reached;
+      const auto reached = [&](const std::optional<Listed>& listed) {
+        return listed &&
+               listed->IsReachedBy(WatchOf(entry->first).revision, ObjectsIn(entry->first));
+      };
+      std::erase_if(entry->second, [&](const Part& part) {
+        const bool finished = reached(part.first) || reached(part.last);
+        if (finished) part.check->FinishPart();
+        return finished;
       });
       entry = entry->second.empty() ? waiting_.erase(entry) : std::next(entry);
     }
@@ -187,14 +254,21 @@ class GuardChecker::KindChecker {
     for (auto& [ns, parts] : from) std::ranges::move(parts, std::back_inserter(to[ns]));
   }
 
-  const Progress& WatchOf(const std::string& ns) { return watches_[cluster_wide_ ? "" : ns]; }
+  Watch& WatchOf(const std::string& ns) { return watches_[cluster_wide_ ? "" : ns]; }
+
+  int64_t ObjectsIn(const std::string& ns) const {
+    const auto found = objects_.find(ns);
+    return found == objects_.end() ? 0 : found->second;
+  }
 
   const model::KindInfo& kind_;
   const bool cluster_wide_;
 
   mutable std::mutex mutex_;
   std::condition_variable_any added_;
-  std::map<std::string, Progress> watches_;
+  std::map<std::string, Watch> watches_;
+  // How many the watches have, by namespace and in all.
+  std::map<std::string, int64_t> objects_;
   // Not yet listed for.
   Parts due_;
   // For the watch, or for another try.
@@ -207,26 +281,35 @@ class GuardChecker::KindChecker {
 
 GuardChecker::GuardChecker(kube::Cluster& cluster, std::vector<std::string> namespaces)
     : namespaces_(std::move(namespaces)) {
-  for (const model::Kind kind : kGuardKinds) {
-    kinds_[kind] = std::make_unique<KindChecker>(cluster, kind, namespaces_.empty());
+  for (const model::KindInfo& info : model::AllKinds()) {
+    if (!IsGuardKind(info.kind) && !AttachesRoutes(info.kind)) continue;
+    kinds_[info.kind] =
+        std::make_unique<KindChecker>(cluster, info.kind, namespaces_.empty() || !info.namespaced);
   }
 }
 
 GuardChecker::~GuardChecker() = default;
 
 void GuardChecker::Check(GuardCheck check) {
-  std::vector<std::string> namespaces(check.namespaces.begin(), check.namespaces.end());
+  const CheckScope& scope = check.scope;
+  const std::vector<std::string> everywhere = {""};
+  std::vector<std::string> namespaces(scope.namespaces.begin(), scope.namespaces.end());
   if (namespaces.empty()) {
-    namespaces = namespaces_.empty() ? std::vector<std::string>{""} : namespaces_;
+    namespaces = namespaces_.empty() ? everywhere : namespaces_;
   } else if (!namespaces_.empty()) {
     std::erase_if(namespaces, [this](const std::string& ns) {
       return std::ranges::count(namespaces_, ns) == 0;
     });
   }
-  if (namespaces.empty()) return check.done();
-  const auto pending =
-      std::make_shared<Pending>(std::move(check.done), namespaces.size() * kinds_.size());
-  for (const auto& [kind, checker] : kinds_) checker->Add(namespaces, pending);
+  // The first part is this loop, so that the check cannot end before all others are added.
+  const auto pending = std::make_shared<Pending>(std::move(check.done), 1);
+  for (const auto& [kind, checker] : kinds_) {
+    if (IsGuardKind(kind) || scope.routes_too ||
+        (scope.changed.contains(kind) && checker->MayBringDeleted())) {
+      checker->Add(model::InfoOf(kind).namespaced ? namespaces : everywhere, pending);
+    }
+  }
+  pending->FinishPart();
 }
 
 void GuardChecker::OnProgress(model::Kind kind, const std::string& ns, const Progress& progress) {

@@ -12,12 +12,13 @@
 
 namespace cuttle::source {
 
-// Finds out when the watches of kGuardKinds have caught up with the API server.
+// Finds out when the watches of guards, and if asked those of routes, have caught up with the API
+// server.
 //
 // Each kind has its own watch, and a quiet one looks the same as one that is behind. So this lists
-// the kind's metadata with a consistent read, and waits until the watch has passed the newest
-// resource version in that list. Each kind has a thread and one request under way at a time, which
-// serves all checks that were waiting for it. Any thread may call any method.
+// the kind's metadata with a consistent read, and waits until the watch agrees with that list. Each
+// kind has a thread and one request under way at a time, which serves all checks that were waiting
+// for it. Any thread may call any method.
 class GuardChecker {
  public:
   // Empty `namespaces` is all. The cluster must outlive it.

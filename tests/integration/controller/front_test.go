@@ -43,6 +43,8 @@ type call struct {
 	method string
 	url    url.URL
 	at     time.Time
+	// It asks for metadata alone, as a check for guards does.
+	metadata bool
 	// Of the answer, so far.
 	status, bytes atomic.Int64
 }
@@ -99,7 +101,7 @@ func (f *front) kubeconfig(token string) string {
 }
 
 func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c := &call{method: r.Method, url: *r.URL, at: time.Now()}
+	c := &call{method: r.Method, url: *r.URL, at: time.Now(), metadata: strings.Contains(r.Header.Get("Accept"), "PartialObjectMetadata")}
 	f.mutex.Lock()
 	f.calls = append(f.calls, c)
 	intercept := f.intercept
@@ -137,6 +139,16 @@ func (f *front) seen(parts ...string) (calls []*call) {
 		}
 	}
 	return calls
+}
+
+// wholeLists counts the lists of routes that bring whole objects.
+func (f *front) wholeLists() (count int) {
+	for _, c := range f.seen(routeLists) {
+		if !c.metadata {
+			count++
+		}
+	}
+	return count
 }
 
 // await waits until seen returns n calls or more.
@@ -227,3 +239,5 @@ func (r recorder) Write(data []byte) (int, error) {
 }
 
 func (r recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
+
+func (r recorder) Flush() { http.NewResponseController(r.ResponseWriter).Flush() }

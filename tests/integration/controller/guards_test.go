@@ -2,6 +2,7 @@ package controller
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"sync"
@@ -30,6 +31,15 @@ func TestGuards(t *testing.T) {
 			widerRouteWaitsForAnEarlierPolicy,
 			newListenerWaitsForAnEarlierPolicy,
 			firstSnapshotWaitsForAPolicyThatItsListMissed,
+			firstSnapshotWaitsForADeletionThatItsListMissed,
+			policyOutlastsARouteThatWasDeletedFirst,
+			policyOutlastsARouteThatWasMovedFirst,
+			policyOutlastsAGatewayThatWasDeletedFirst,
+			routeThatCameAndWentIsNotServedAfterItsPolicy,
+			movedPolicyWaitsForTheOneThatReplacesIt,
+			newRouteListsNoRoutes,
+			routeOfAManifestFileWaitsForAnEarlierPolicy,
+			routeOfTheConfigFileWaitsForAnEarlierPolicy,
 		)
 	})
 }
@@ -204,6 +214,173 @@ func firstSnapshotWaitsForAPolicyThatItsListMissed(s *scene) {
 	resume()
 	agent.AwaitProbe("/readyz", 200)
 	h.Get(s, s.url+"/new").Want(403)
+}
+
+func firstSnapshotWaitsForADeletionThatItsListMissed(s *scene) {
+	guard := denyAll(s.in("guard"), "HTTPRoute", "app")
+	s.Apply(guard)
+	s.serveApp()
+	stall, resume := s.stallWatches("httproutes")
+	s.front.set(func(w http.ResponseWriter, r *http.Request) bool {
+		return stall(w, r) || on("/trafficpolicies?limit", fail(503))(w, r)
+	})
+	agent := h.LaunchAgent(s, s.args()...)
+	s.front.await(1, routeWatches)
+	s.Delete(s.route("app") + guard)
+
+	s.front.set(stall)
+	s.awaitHeld(agent, "httproutes")
+	h.Equal(s, "readiness", agent.Probe("/readyz"), 503)
+	resume()
+	agent.AwaitProbe("/readyz", 200)
+	h.Get(s, s.url+"/app").Want(404)
+}
+
+// awaitHeld waits until the agent says that it waits for a kind, and fails if /app or /new
+// reaches the backend meanwhile.
+func (s *scene) awaitHeld(agent *h.Server, plural string) {
+	s.Helper()
+	client := h.NewClient(s, h.ClientOptions{})
+	h.Eventually(s, func() error {
+		held := strings.Contains(agent.Output(), "wait until all "+plural+" are known")
+		for _, path := range []string{"/app", "/new"} {
+			if response, err := client.Try("GET", s.url+path, ""); err == nil && response.Status == 200 {
+				s.Fatalf("%s is served without its policy", path)
+			}
+		}
+		return check(held, "nothing waits for %s", plural)
+	})
+}
+
+// guardApp serves /app behind a policy, which it returns, while the watch of a kind is stalled.
+func (s *scene) guardApp(plural string) (guard string, agent *h.Server, resume func()) {
+	guard = denyAll(s.in("guard"), "HTTPRoute", "app")
+	s.Apply(guard)
+	s.serveApp()
+	// A write of status would put the stalled watch behind, and a deletion must be noticed without that.
+	stall, resume := s.stallWatches(plural)
+	s.front.set(func(w http.ResponseWriter, r *http.Request) bool { return stall(w, r) || on("PATCH ", fail(503))(w, r) })
+	agent = s.startWithKeys()
+	h.Get(s, s.url+"/app").Want(403)
+	return guard, agent, resume
+}
+
+func policyOutlastsARouteThatWasDeletedFirst(s *scene) {
+	guard, agent, resume := s.guardApp("httproutes")
+	s.Delete(s.route("app") + guard)
+	s.awaitHeld(agent, "httproutes")
+	s.awaitProblem(agent, "RoutesHeld", "httproutes")
+	resume()
+	h.Await(s, h.HasStatus(404), s.url+"/app")
+
+	// The policy does go in the end.
+	s.Apply(s.route("app"))
+	s.awaitServed("app")
+}
+
+func policyOutlastsARouteThatWasMovedFirst(s *scene) {
+	guard, agent, resume := s.guardApp("httproutes")
+	s.Apply(h.HTTPRouteYAML(s.in("app"), "edge", "/moved", "blue"))
+	s.Delete(guard)
+	s.awaitHeld(agent, "httproutes")
+	load := h.StartLoad(s, 1, func() error {
+		return check(h.Get(s, s.url+"/app").Status != 200, "/app is served without its policy")
+	})
+	resume()
+	s.awaitServed("moved")
+	load.Stop()
+}
+
+func policyOutlastsAGatewayThatWasDeletedFirst(s *scene) {
+	guard, agent, resume := s.guardApp("gateways")
+	s.Delete(h.GatewayYAML(s.in("edge")) + guard)
+	s.awaitHeld(agent, "gateways")
+	resume()
+	h.Eventually(s, func() error { return h.Refuses(h.Local(s.port)) })
+}
+
+func routeThatCameAndWentIsNotServedAfterItsPolicy(s *scene) {
+	// The watch of routes brings one event when it is told to, and no more.
+	event := make(chan string, 1)
+	guard := denyAll(s.in("guard"), "HTTPRoute", "new}, {kind: HTTPRoute, name: marker")
+	s.Apply(guard + h.GatewayYAML(s.in("edge"), h.HTTPListener(s.port)) + s.service("blue") + s.route("marker"))
+	s.front.set(func(w http.ResponseWriter, r *http.Request) bool {
+		return on("PATCH ", fail(503))(w, r) || on(routeWatches, func(w http.ResponseWriter, r *http.Request) {
+			select {
+			case line := <-event:
+				io.WriteString(w, line)
+				h.Flush(w)
+				<-r.Context().Done()
+			case <-r.Context().Done():
+			}
+		})(w, r)
+	})
+	agent := s.startAgent()
+	s.Apply(s.route("new"))
+	added := strings.TrimSpace(s.Kubectl("get", "--raw", "/apis/gateway.networking.k8s.io/v1/namespaces/"+s.ns+"/httproutes/new"))
+	s.Delete(s.route("new") + guard)
+	s.awaitServed("marker")
+
+	event <- `{"type":"ADDED","object":` + added + "}\n"
+	s.awaitHeld(agent, "httproutes")
+}
+
+func movedPolicyWaitsForTheOneThatReplacesIt(s *scene) {
+	s.Apply(s.route("other"))
+	_, agent, resume := s.guardApp("octopuspolicies")
+	s.Apply(custom("gateway.octopus.io", "OctopusPolicy", s.in("keys"),
+		"targetRef: {group: gateway.networking.k8s.io, kind: HTTPRoute, name: app}, authProvider: keys") +
+		denyAll(s.in("guard"), "HTTPRoute", "other"))
+	s.awaitHeld(agent, "octopuspolicies")
+	resume()
+	h.Await(s, h.HasStatus(403), s.url+"/other")
+	h.Get(s, s.url+"/app").Want(401)
+}
+
+func newRouteListsNoRoutes(s *scene) {
+	s.startAgent()
+	s.serveApp()
+	s.awaitServed("app")
+	lists := len(s.front.seen("routes?limit"))
+	s.Apply(s.route("new"))
+	s.awaitServed("new")
+	h.Equal(s, "lists of routes", len(s.front.seen("routes?limit")), lists)
+}
+
+func routeOfAManifestFileWaitsForAnEarlierPolicy(s *scene) {
+	s.Apply(h.GatewayYAML(s.in("edge"), h.HTTPListener(s.port)) + s.service("blue"))
+	dir := s.TempDir()
+	h.WriteFile(s, dir, "old.yaml", s.route("old"))
+	stall, resume := s.stallWatches("trafficpolicies")
+	s.front.set(stall)
+	agent := h.StartAgent(s, append(s.args(), "--manifests", dir)...)
+	s.awaitServed("old")
+
+	s.Apply(denyAll(s.in("guard"), "HTTPRoute", "new"))
+	h.WriteFile(s, dir, "new.yaml", s.route("new"))
+	s.awaitHeld(agent, "trafficpolicies")
+	// What opens nothing is still reloaded.
+	h.WriteFile(s, dir, "old.yaml", "# no more")
+	h.Await(s, h.HasStatus(404), s.url+"/old")
+	resume()
+	s.wantGuarded(s.url+"/new", 403)
+}
+
+func routeOfTheConfigFileWaitsForAnEarlierPolicy(s *scene) {
+	s.Apply(h.GatewayYAML(s.in("edge"), h.HTTPListener(s.port)))
+	dir := s.TempDir()
+	config := fmt.Sprintf("gateway: {listen: '%s'}\nupstreams: [{name: blue, instances: [{host: %s, port: %d}]}]\n",
+		h.Local(s.port), h.PodIP, h.PortOf(h.NewBackend(s, "blue").Addr))
+	h.WriteFile(s, dir, "routes.yaml", config)
+	stall, resume := s.stallWatches("trafficpolicies")
+	s.front.set(stall)
+	agent := h.StartAgent(s, append(s.args("trusted_namespaces: ["+s.ns+"]"), "-c", dir)...)
+
+	s.Apply(denyAll(s.in("guard"), "Gateway", "edge"))
+	h.WriteFile(s, dir, "routes.yaml", config+"routes: [{path: /new, upstream: blue}]")
+	s.awaitHeld(agent, "trafficpolicies")
+	resume()
+	s.wantGuarded(s.url+"/new", 403)
 }
 
 func routeWaitsForAPolicyWhoseCRDIsNew(s *scene) {

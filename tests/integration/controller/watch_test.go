@@ -108,7 +108,7 @@ func watchResumesFromItsBookmark(s *scene) {
 	s.front.await(1, routeWatches, "resourceVersion="+version)
 	s.serveApp()
 	s.awaitServed("app")
-	h.Equal(s, "lists", len(s.front.seen(routeLists)), 1)
+	h.Equal(s, "lists", s.front.wholeLists(), 1)
 }
 
 func serverThatComesBackBehindUsIsListedAgain(s *scene) {
@@ -137,7 +137,7 @@ func gatewayTimeoutIsRetriedWithoutAList(s *scene) {
 	s.catchUpTheCache()
 	close(caughtUp)
 	s.front.await(2, routeWatches)
-	h.Equal(s, "lists", len(s.front.seen(routeLists)), 1)
+	h.Equal(s, "lists", s.front.wholeLists(), 1)
 }
 
 func retryAfterIsHonoured(s *scene) {
