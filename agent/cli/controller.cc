@@ -54,7 +54,8 @@ Controller::Controller(kube::Config cluster, model::KubernetesConfig config, Opt
       elector_(StandForElection(cluster_, config_, dedicated_.ok() ? dedicated_->get() : nullptr)),
       writer_(cluster_, [this] { return leading(); }),
       references_(cluster_, catalog_, sink, config_.watch_namespaces),
-      checker_(cluster_, config_.watch_namespaces) {}
+      checker_(cluster_, config_.watch_namespaces),
+      foreign_policies_(cluster_, config_.watch_namespaces) {}
 
 absl::Status Controller::Start() {
   if (!dedicated_.ok()) {
@@ -80,13 +81,18 @@ absl::Status Controller::Start() {
           .gateway_class = config_.gateway_class,
           .own_namespace =
               port != nullptr || !options_.edge_service.empty() ? options_.own_namespace : "",
-          .on_status = std::bind_front(&status::Writer::Observe, &writer_),
+          .on_status =
+              [this](const model::ObjectKey& key, const model::Node* object) {
+                writer_.Observe(key, object);
+                foreign_policies_.Observe(key, object);
+              },
       });
   return absl::OkStatus();
 }
 
 void Controller::OnStatuses(const store::StatusChanges& changes) {
   writer_.Update(changes.changed, changes.removed);
+  foreign_policies_.OnStatuses(changes.changed, changes.removed);
 }
 
 void Controller::OnReferences(const store::ReferenceChanges& changes) {
@@ -102,6 +108,13 @@ std::vector<v1::Problem> Controller::Problems() const {
     problem.set_message(message);
     return problem.mutable_object();
   };
+  const auto add_about = [&add](const model::ObjectKey& key, std::string_view reason,
+                                std::string_view message) {
+    v1::Source* const object = add(reason, message);
+    object->set_kind(model::InfoOf(key.kind).name);
+    object->set_namespace_(key.ns);
+    object->set_name(key.name);
+  };
 
   std::chrono::duration<double> longest{};
   for (const auto& [kind, silence] : source_->Silences()) longest = std::max(longest, silence);
@@ -116,20 +129,19 @@ std::vector<v1::Problem> Controller::Problems() const {
                                      "). Let Cuttle list and watch them."));
   }
   for (const auto& [kind, delay] : checker_.Delays()) {
-    add("RoutesHeld", absl::StrCat("New routes wait until all ", model::InfoOf(kind).plural,
-                                   " are known: ", delay, "."));
+    add("RoutesHeld", absl::StrCat("New routes and removals of policies wait until all ",
+                                   model::InfoOf(kind).plural, " are known: ", delay, "."));
   }
   for (const auto& [key, refusal, expired] : references_.Losses()) {
     const std::string when =
         expired ? "are closed"
                 : absl::StrCat("close after ", source::RefusalTimer::kGrace.count(), " s of this");
-    auto* const object =
-        add("Unreadable",
-            absl::StrCat("It can no longer be read (", refusal, "), so the guards that use it ",
-                         when, ". A certificate in it is still served. Let Cuttle read it."));
-    object->set_kind(model::InfoOf(key.kind).name);
-    object->set_namespace_(key.ns);
-    object->set_name(key.name);
+    add_about(key, "Unreadable",
+              absl::StrCat("It can no longer be read (", refusal, "), so the guards that use it ",
+                           when, ". A certificate in it is still served. Let Cuttle read it."));
+  }
+  for (const auto& [target, message] : foreign_policies_.Findings()) {
+    add_about(target, "PolicyIgnored", message);
   }
   return problems;
 }

@@ -15,6 +15,7 @@
 #include "agent/publish/relay.h"
 #include "agent/source/cluster_source.h"
 #include "agent/source/event.h"
+#include "agent/source/foreign_policies.h"
 #include "agent/source/guard_checker.h"
 #include "agent/source/reference_source.h"
 #include "agent/status/writer.h"
@@ -44,7 +45,7 @@ class Controller {
   void OnStatuses(const store::StatusChanges& changes);
   void OnReferences(const store::ReferenceChanges& changes);
   void OnCheck(source::GuardCheck check) { checker_.Check(std::move(check)); }
-  // What keeps changes in the cluster from reaching us, or from being served.
+  // What keeps changes in the cluster from reaching us or being served, and what we ignore there.
   [[nodiscard]] std::vector<v1::Problem> Problems() const;
   [[nodiscard]] bool leading() const { return !elector_ || elector_->leading(); }
   [[nodiscard]] const source::ClusterSource& source() const { return *source_; }
@@ -63,6 +64,7 @@ class Controller {
   status::Writer writer_;
   source::ReferenceSource references_;
   source::GuardChecker checker_;
+  source::ForeignPolicies foreign_policies_;
   std::optional<source::ClusterSource> source_;
   std::optional<publish::Relay> relay_;
 };

@@ -13,20 +13,55 @@ using model::Kind;
 using model::Node;
 using model::ObjectKey;
 
-constexpr std::string_view kKongPlugins = "konghq.com/plugins";
 constexpr std::string_view kFix = "Write its settings as a TrafficPolicy, and remove it.";
 
 bool IsGroup(Kind kind) { return kind == Kind::kGateway || kind == Kind::kListenerSet; }
 
-bool Selects(const Node& selector, const model::StringMap& labels) {
+std::string OrElse(const Node& node, std::string_view fallback) {
+  return node.text.empty() ? std::string(fallback) : node.text;
+}
+
+std::string NamespaceOf(const Node& policy) {
+  return OrElse(policy["metadata"]["namespace"], "default");
+}
+
+}  // namespace
+
+bool CanBeTarget(Kind kind) {
+  return IsGroup(kind) || model::IsRoute(kind) || kind == Kind::kOctopusRoute;
+}
+
+std::vector<PolicyReference> ReferencesOf(const Node& policy) {
+  std::vector<PolicyReference> references;
+  const auto add = [&](std::string field, const Node& ref) {
+    const model::KindInfo* kind =
+        model::FindKind(OrElse(ref["group"], model::kGatewayGroup), ref["kind"].text);
+    if (kind == nullptr || !CanBeTarget(kind->kind)) return;
+    references.push_back(
+        {std::move(field),
+         &ref,
+         {kind->kind, OrElse(ref["namespace"], NamespaceOf(policy)), ref["name"].text}});
+  };
+  add("spec.targetRef", policy["spec"]["targetRef"]);
+  for (const std::string_view list : {"targetRefs", "targetSelectors"}) {
+    int index = 0;
+    for (const Node& item : policy["spec"][list].children) {
+      add(absl::StrCat("spec.", list, "[", index++, "]"), item);
+    }
+  }
+  return references;
+}
+
+bool Selects(const Node& selector, const Node& labels) {
   const auto has = [&](const std::string& key, const Node& value) {
-    const auto label = labels.find(key);
-    return label != labels.end() && label->second == value.text;
+    return labels.Find(key) != nullptr && labels[key].text == value.text;
   };
   const auto holds = [&](const Node& requirement) {
     const std::string& key = requirement["key"].text;
     const std::string& op = requirement["operator"].text;
-    if (op == "Exists" || op == "DoesNotExist") return labels.contains(key) == (op == "Exists");
+    if (op == "Exists" || op == "DoesNotExist") {
+      return (labels.Find(key) != nullptr) == (op == "Exists");
+    }
     return std::ranges::any_of(requirement["values"].children,
                                [&](const Node& value) { return has(key, value); }) == (op == "In");
   };
@@ -35,25 +70,21 @@ bool Selects(const Node& selector, const model::StringMap& labels) {
          std::ranges::all_of(selector["matchExpressions"].children, holds);
 }
 
-// A policy's references and selectors, each with its field.
-std::vector<std::pair<std::string, const Node*>> ReferencesOf(const Node& policy) {
-  std::vector<std::pair<std::string, const Node*>> references;
-  const Node& spec = policy["spec"];
-  if (const Node* ref = spec.Find("targetRef")) references.emplace_back("spec.targetRef", ref);
-  for (const std::string_view list : {"targetRefs", "targetSelectors"}) {
-    int index = 0;
-    for (const Node& item : spec[list].children) {
-      references.emplace_back(absl::StrCat("spec.", list, "[", index++, "]"), &item);
-    }
-  }
-  return references;
+std::string NameOfPolicy(const Node& policy) {
+  return absl::StrCat(policy["kind"].text, " ", NamespaceOf(policy), "/",
+                      policy["metadata"]["name"].text);
 }
 
-std::string OrElse(const Node& node, std::string_view fallback) {
-  return node.text.empty() ? std::string(fallback) : node.text;
+std::string PolicyIsIgnored(const Node& policy, const ObjectKey& target) {
+  return absl::StrCat("Cuttle does not apply policies of ", policy["apiVersion"].text, ", so ",
+                      target.ToString(), " is served without this one. ", kFix);
 }
 
-}  // namespace
+std::string KongPluginsAreIgnored() {
+  return absl::StrCat(
+      "Cuttle does not run Kong's plugins, so this is served without what the annotation names. ",
+      kFix);
+}
 
 // The targets of all files, by key.
 class OtherGateways::Index {
@@ -81,17 +112,14 @@ class OtherGateways::Index {
     });
   }
 
-  // The first of our objects that a reference or a selector of a policy in `ns` reaches.
-  [[nodiscard]] const ObjectKey* FindOurs(const Node& ref, const std::string& ns) const {
-    const model::KindInfo* kind =
-        model::FindKind(OrElse(ref["group"], model::kGatewayGroup), ref["kind"].text);
-    if (kind == nullptr) return nullptr;
-    const ObjectKey first{kind->kind, OrElse(ref["namespace"], ns), ref["name"].text};
+  // The first of our objects that a reference or a selector reaches.
+  [[nodiscard]] const ObjectKey* FindOurs(const PolicyReference& reference) const {
+    const ObjectKey& first = reference.key;
     for (auto entry = targets_.lower_bound(first); entry != targets_.end(); ++entry) {
       const auto& [key, target] = *entry;
       if (key.kind != first.kind || key.ns != first.ns) break;
       if (!first.name.empty() && key.name != first.name) break;
-      if (Selects(ref, target->labels) && !IsOthers(*target->object)) return &key;
+      if (Selects(*reference.node, target->labels) && !IsOthers(*target->object)) return &key;
     }
     return nullptr;
   }
@@ -109,15 +137,14 @@ class OtherGateways::Index {
 void OtherGateways::Set(const std::string& path, const model::ManifestFile& content) {
   File& file = files_[path] = {.policies = content.foreign_policies};
   for (const auto& [object, document] : content.manifests) {
-    const Kind kind = object->key.kind;
-    if (!IsGroup(kind) && !model::IsRoute(kind) && kind != Kind::kOctopusRoute) continue;
+    if (!CanBeTarget(object->key.kind)) continue;
     const Node& metadata = document["metadata"];
-    Target& target = file.targets.emplace_back(Target{
+    file.targets.push_back({
         .object = object,
         .line = document.line,
+        .labels = metadata["labels"],
         .kong_plugins_line = metadata["annotations"][kKongPlugins].line,
     });
-    for (const Node& label : metadata["labels"].children) target.labels[label.key] = label.text;
   }
 }
 
@@ -128,25 +155,18 @@ std::vector<model::Fault> OtherGateways::IgnoredPolicies() const {
   const auto index = [&]() -> const Index& { return built ? *built : built.emplace(*this); };
   for (const auto& [path, file] : files_) {
     for (const Node& policy : file.policies) {
-      const std::string ns = OrElse(policy["metadata"]["namespace"], "default");
-      for (const auto& [field, ref] : ReferencesOf(policy)) {
-        const ObjectKey* ours = index().FindOurs(*ref, ns);
+      for (const PolicyReference& reference : ReferencesOf(policy)) {
+        const ObjectKey* ours = index().FindOurs(reference);
         if (ours == nullptr) continue;
-        faults.push_back(
-            {path, ref->line,
-             absl::StrCat(policy["kind"].text, " ", ns, "/", policy["metadata"]["name"].text),
-             field,
-             absl::StrCat("Cuttle does not apply policies of ", policy["apiVersion"].text, ", so ",
-                          ours->ToString(), " is served without this one. ", kFix)});
+        faults.push_back({path, reference.node->line, NameOfPolicy(policy), reference.field,
+                          PolicyIsIgnored(policy, *ours)});
       }
     }
     for (const Target& target : file.targets) {
       if (target.kong_plugins_line == 0 || index().IsOthers(*target.object)) continue;
       faults.push_back({path, target.kong_plugins_line, target.object->key.ToString(),
                         absl::StrCat("metadata.annotations[", kKongPlugins, "]"),
-                        absl::StrCat("Cuttle does not run Kong's plugins, so this is served "
-                                     "without what the annotation names. ",
-                                     kFix)});
+                        KongPluginsAreIgnored()});
     }
   }
   return faults;

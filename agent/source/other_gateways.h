@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -9,6 +10,31 @@
 #include "agent/model/object.h"
 
 namespace cuttle::source {
+
+// The annotation by which Kong attaches its plugins.
+inline constexpr std::string_view kKongPlugins = "konghq.com/plugins";
+
+// Whether another gateway's policy on an object of this kind is one that we would have to apply.
+bool CanBeTarget(model::Kind kind);
+
+// An entry of such a policy's `targetRef`, `targetRefs` or `targetSelectors`.
+struct PolicyReference {
+  std::string field;
+  // Within the policy.
+  const model::Node* node;
+  // A selector has no name.
+  model::ObjectKey key;
+};
+
+// Those whose kind can be a target.
+std::vector<PolicyReference> ReferencesOf(const model::Node& policy);
+// Whether a Kubernetes label selector matches a map of labels.
+bool Selects(const model::Node& selector, const model::Node& labels);
+
+// "SecurityPolicy shop/login", and what to tell the user.
+std::string NameOfPolicy(const model::Node& policy);
+std::string PolicyIsIgnored(const model::Node& policy, const model::ObjectKey& target);
+std::string KongPluginsAreIgnored();
 
 // Finds what manifest files hold for other implementations of Gateway API. We skip it, and whoever
 // moves from one of those must know that. Not thread-safe.
@@ -31,8 +57,8 @@ class OtherGateways {
   struct Target {
     model::ObjectPtr object;
     int line = 0;
-    model::StringMap labels;
-    // The line of the annotation by which Kong attaches its plugins, if it has that.
+    model::Node labels;
+    // Zero without that annotation.
     int kong_plugins_line = 0;
   };
 

@@ -154,6 +154,25 @@ rules:
   - apiGroups: [""]
     resources: [configmaps, secrets]
     verbs: [get, list, watch]
+  # Other gateways' policies, to warn of those that target Cuttle's routes.
+  - apiGroups: [agentgateway.dev]
+    resources: [agentgatewaypolicies]
+    verbs: [list]
+  - apiGroups: [gateway.envoyproxy.io]
+    resources: [backendtrafficpolicies, clienttrafficpolicies, envoyextensionpolicies, securitypolicies]
+    verbs: [list]
+  - apiGroups: [gateway.kgateway.dev]
+    resources: [trafficpolicies]
+    verbs: [list]
+  - apiGroups: [gateway.nginx.org]
+    resources: [clientsettingspolicies, ratelimitpolicies]
+    verbs: [list]
+  - apiGroups: [kuadrant.io]
+    resources: [authpolicies, ratelimitpolicies]
+    verbs: [list]
+  - apiGroups: [security.istio.io]
+    resources: [authorizationpolicies, requestauthentications]
+    verbs: [list]
 ---
 # Source: cuttle/templates/operator-rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1

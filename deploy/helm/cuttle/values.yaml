@@ -129,6 +129,8 @@ rbac:
   clusterScoped: true
   # Lets the agent read the Secrets that policies name, even if terminate_tls is off.
   policySecrets: false
+  # Lets the agent list other gateways' policies, to warn of those that target its routes.
+  otherGatewaysPolicies: true
 
 # For the Prometheus operator, whose CRDs must be installed.
 serviceMonitor:

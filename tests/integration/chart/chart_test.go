@@ -98,6 +98,11 @@ func TestValuesReachTheObjects(t *testing.T) {
 	}
 }
 
+func TestTheRightToListOtherGatewaysPoliciesCanBeLeftOut(t *testing.T) {
+	h.Contains(t, "the default roles", h.ChartRBAC(t, ""), "securitypolicies]\n    verbs: [list]\n")
+	h.Equal(t, "the right", strings.Contains(h.ChartRBAC(t, "rbac: {otherGatewaysPolicies: false}"), "envoyproxy"), false)
+}
+
 func TestOnlyTheInstallationsOwnPullSecretsAreForTenants(t *testing.T) {
 	installation := func(values string) string {
 		_, rest, _ := strings.Cut(h.RenderChart(t, values, "--show-only", "templates/operator.yaml"), "kind: Installation")

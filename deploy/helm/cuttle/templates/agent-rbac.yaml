@@ -46,6 +46,20 @@
 - apiGroups: [""]
   resources: [configmaps{{ if or .Values.config.kubernetes.terminate_tls .Values.rbac.policySecrets }}, secrets{{ end }}]
   verbs: [get, list, watch]
+{{- if .Values.rbac.otherGatewaysPolicies }}
+# Other gateways' policies, to warn of those that target Cuttle's routes.
+{{- range $group, $kinds := dict
+  "agentgateway.dev" "agentgatewaypolicies"
+  "gateway.envoyproxy.io" "backendtrafficpolicies, clienttrafficpolicies, envoyextensionpolicies, securitypolicies"
+  "gateway.kgateway.dev" "trafficpolicies"
+  "gateway.nginx.org" "clientsettingspolicies, ratelimitpolicies"
+  "kuadrant.io" "authpolicies, ratelimitpolicies"
+  "security.istio.io" "authorizationpolicies, requestauthentications" }}
+- apiGroups: [{{ $group }}]
+  resources: [{{ $kinds }}]
+  verbs: [list]
+{{- end }}
+{{- end }}
 {{- end }}
 
 {{- define "cuttle.agent.ownNamespaceRules" }}
