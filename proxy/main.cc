@@ -28,6 +28,7 @@ struct Flags {
   int workers = 0;
   std::vector<std::string> filter_dirs;
   std::string admin = "127.0.0.1:9904";
+  std::string metrics_token_file;
   std::string log_level = "info";
   std::string log_format = "text";
 };
@@ -47,6 +48,7 @@ absl::Status Serve(const Flags& flags) {
       .ready = [&proxy] { return proxy.ready(); },
       .metrics = {&proxy.metrics()},
       .metrics_clients = [&proxy] { return proxy.metrics_clients(); },
+      .metrics_token_file = flags.metrics_token_file,
   });
   if (!admin.ok()) {
     return absl::UnavailableError(absl::StrCat("--admin: ", admin.status().message()));
@@ -96,6 +98,9 @@ int Main(int argc, char** argv) {
   app.add_option("--admin", flags.admin, "Where to serve probes and /metrics")
       ->type_name("ADDR")
       ->check(address);
+  app.add_option("--metrics-token-file", flags.metrics_token_file,
+                 "Holds the bearer token that /metrics asks for")
+      ->type_name("FILE");
   app.add_option("-l,--log-level", flags.log_level, "The least severe level to log")
       ->type_name("LEVEL")
       ->transform(CLI::IsMember({"trace", "debug", "info", "warn", "error"}, CLI::ignore_case));

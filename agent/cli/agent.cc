@@ -242,6 +242,7 @@ absl::Status Agent::Parts::StartAdmin(const Options& options) {
       .ready = [this] { return ready(); },
       .metrics = {&*metrics, &monitor},
       .metrics_clients = [this] { return current_config.load()->admin.allowed_networks; },
+      .metrics_token_file = options.metrics_token_file,
   };
   if (proxy) served.metrics.push_back(&proxy->metrics());
   absl::Status status = Keep("--admin", proxy::AdminServer::Start(std::move(served)), admin);

@@ -32,6 +32,8 @@ class Agent {
     // Empty: no discovery service.
     std::string tls_dir;
     std::string admin = "127.0.0.1:9901";
+    // Empty: /metrics asks for no token.
+    std::string metrics_token_file;
     std::string inspect = "127.0.0.1:9902";
     // "off" for none. Empty: kDefaultConsole, if that is free.
     std::string console;

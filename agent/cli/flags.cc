@@ -68,6 +68,9 @@ void AddServe(CLI::App& verb, Flags& flags) {
                       "Serve cuttle-proxy, with the certificates that are kept in this folder"),
       "DIR");
   AddAddress(verb, "--admin", options.admin, "Where to serve probes and /metrics");
+  verb.add_option("--metrics-token-file", options.metrics_token_file,
+                  "Holds the bearer token that /metrics asks for")
+      ->type_name("FILE");
   AddAddress(verb, "--inspect", options.inspect, "Where to serve the read-only Inspect API");
   verb.add_option("--console", options.console, "Where on loopback to serve the console, or off")
       ->type_name("ADDR")

@@ -460,6 +460,7 @@ spec:
           args:
             - --config=/etc/cuttle/cuttle.yaml
             - --admin=:9901
+            - --metrics-token-file=/etc/cuttle-metrics/token
             - --log-level=info
             - --proxy=external
             - --tls-dir=/var/run/cuttle
@@ -488,6 +489,7 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - {name: config, mountPath: /etc/cuttle, readOnly: true}
+            - {name: metrics-token, mountPath: /etc/cuttle-metrics, readOnly: true}
             - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
             - {name: tls, mountPath: /var/run/cuttle}
         - name: proxy
@@ -497,6 +499,7 @@ spec:
           args:
             - --tls-dir=/var/run/cuttle
             - --admin=:9904
+            - --metrics-token-file=/etc/cuttle-metrics/token
             - --log-level=info
           ports:
             - {name: proxy-admin, containerPort: 9904}
@@ -531,9 +534,12 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - {name: tls, mountPath: /var/run/cuttle, readOnly: true}
+            - {name: metrics-token, mountPath: /etc/cuttle-metrics, readOnly: true}
       volumes:
         - name: config
           configMap: {name: cuttle}
+        - name: metrics-token
+          secret: {secretName: cuttle-metrics, optional: true}
         - name: token
           projected:
             sources:

@@ -7,7 +7,10 @@
 #include <utility>
 
 #include "absl/log/log.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "common/file.h"
 #include "common/logging.h"
 #include "prometheus/collectable.h"
 #include "prometheus/metric_family.h"
@@ -15,6 +18,7 @@
 #include "proxy/http/h1/server.h"
 #include "proxy/http/target.h"
 #include "proxy/io/acceptor.h"
+#include "proxy/tls/compare.h"
 
 namespace cuttle::proxy {
 namespace {
@@ -45,13 +49,42 @@ std::string ChangeLogLevel(const io::Address& peer, http::Request& request,
   return "ok\n";
 }
 
-bool MayReadMetrics(const AdminServer::Options& options, const io::Address& peer) {
-  if (!options.metrics_clients) return true;
-  const std::vector<std::string> cidrs = options.metrics_clients();
-  return cidrs.empty() || std::ranges::any_of(cidrs, [&](const std::string& cidr) {
-           io::Networks network;
-           return network.Add(cidr) && network.Contains(peer);
-         });
+bool HasMetricsToken(const std::string& token_file, const http::RequestHead& request) {
+  constexpr std::string_view kScheme = "Bearer ";
+  const std::string_view given = request.headers.Get(http::Field::kAuthorization).value_or("");
+  if (!absl::StartsWithIgnoreCase(given, kScheme)) return false;
+  // Read each time, so that a mounted Secret can come late or be rotated.
+  const std::string content = ReadFile(token_file).value_or("");
+  const std::string_view token = absl::StripAsciiWhitespace(content);
+  return !token.empty() && tls::SecretsEqual(given.substr(kScheme.size()), token);
+}
+
+// GET /metrics, which names every namespace's routes and Services.
+std::string ServeMetrics(const AdminServer::Options& options, const io::Address& peer,
+                         const http::RequestHead& request, http::ResponseHead& head) {
+  const std::vector<std::string> cidrs =
+      options.metrics_clients ? options.metrics_clients() : std::vector<std::string>();
+  const bool listed = std::ranges::any_of(cidrs, [&](const std::string& cidr) {
+    io::Networks network;
+    return network.Add(cidr) && network.Contains(peer);
+  });
+  if (!listed && !cidrs.empty()) {
+    head.status = 403;
+    return "Your address is not in admin.allowed_ips.\n";
+  }
+  const std::string& token_file = options.metrics_token_file;
+  if (!listed && !token_file.empty() && !HasMetricsToken(token_file, request)) {
+    head.status = 401;
+    head.headers.Add("WWW-Authenticate", "Bearer");
+    return "Send the bearer token of --metrics-token-file, which in Kubernetes is in the Secret "
+           "cuttle-metrics. Or list your address in admin.allowed_ips.\n";
+  }
+  head.headers.Add("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+  std::string text;
+  for (const prometheus::Collectable* metrics : options.metrics) {
+    text += prometheus::TextSerializer().Serialize(metrics->Collect());
+  }
+  return text;
 }
 
 void Answer(const AdminServer::Options& options, const io::Address& peer, http::Request& whole,
@@ -75,15 +108,8 @@ void Answer(const AdminServer::Options& options, const io::Address& peer, http::
     probe(options.started(), "waiting for the first snapshot\n");
   } else if (request.path == "/readyz") {
     probe(options.ready(), options.started() ? "draining\n" : "waiting for the first snapshot\n");
-  } else if (request.path == "/metrics" && !MayReadMetrics(options, peer)) {
-    head.status = 403;
-    text = "Your address is not in admin.allowed_ips.\n";
   } else if (request.path == "/metrics") {
-    head.headers.Add("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
-    text.clear();
-    for (const prometheus::Collectable* metrics : options.metrics) {
-      text += prometheus::TextSerializer().Serialize(metrics->Collect());
-    }
+    text = ServeMetrics(options, peer, request, head);
   } else if (request.path != "/livez") {
     head.status = 404;
     text = "This port serves /livez, /readyz, /startupz, /metrics and /loglevel.\n";

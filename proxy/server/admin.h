@@ -25,9 +25,12 @@ class AdminServer {
     std::function<bool()> started;
     std::function<bool()> ready;
     std::vector<const prometheus::Collectable*> metrics;
-    // The CIDR blocks that get /metrics. With none, or without this, all do. Probes stay open, as
-    // the kubelet's address is seldom known.
+    // The only CIDR blocks that get /metrics, if there are any. Probes stay open, as the kubelet's
+    // address is seldom known.
     std::function<std::vector<std::string>()> metrics_clients;
+    // If this is set and there are no such blocks, /metrics needs the bearer token in this file.
+    // While that is missing or empty, nobody has it.
+    std::string metrics_token_file;
   };
 
   static absl::StatusOr<std::unique_ptr<AdminServer>> Start(Options options);

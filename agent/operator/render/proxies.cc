@@ -39,6 +39,7 @@ command: [cuttle-proxy]
 args:
   - --tls-dir=/run/cuttle
   - --token-file=/run/cuttle/token
+  - --metrics-token-file=/run/cuttle/metrics-token
   - --filter-dir=/usr/lib/cuttle/filters
 readinessProbe: {httpGet: {path: /readyz, port: admin}, periodSeconds: 1, timeoutSeconds: 3}
 livenessProbe: {httpGet: {path: /livez, port: admin}, timeoutSeconds: 5, failureThreshold: 6}
@@ -47,6 +48,11 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
 volumeMounts: [{name: credentials, mountPath: /run/cuttle, readOnly: true}]
+)";
+
+// The Gateway's owner may create it. Until then, only admin.allowed_ips opens the metrics.
+constexpr std::string_view kMetricsToken = R"(
+secret: {name: cuttle-metrics, optional: true, items: [{key: token, path: metrics-token}]}
 )";
 
 std::string TextOr(const Node& node, std::string_view fallback) {
@@ -240,7 +246,8 @@ class Renderer {
     Put(credentials, {"projected", "sources"},
         List({Map({{"configMap", Map({{"name", String(name_)}})}}),
               Map({{"serviceAccountToken", Map({{"audience", String(model::kTokenAudience)},
-                                                {"path", String("token")}})}})}));
+                                                {"path", String("token")}})}}),
+              Yaml(kMetricsToken)}));
     Append(pod, {"volumes"}, std::move(credentials));
     for (const Node& mount : installation_["mounts"].children) {
       const Node name = String(absl::StrCat("mount-", pod["volumes"].children.size()));

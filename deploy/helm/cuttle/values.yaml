@@ -137,3 +137,7 @@ serviceMonitor:
   enabled: false
   labels: {}
   interval: 30s
+  # /metrics asks for the key `token` of the Secret cuttle-metrics, unless config.admin.allowed_ips
+  # lists who may read it. Set this to false if you create that Secret, as you should if the chart is
+  # rendered without a cluster: each rendering would have a new token.
+  createToken: true

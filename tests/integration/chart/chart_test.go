@@ -103,6 +103,26 @@ func TestTheRightToListOtherGatewaysPoliciesCanBeLeftOut(t *testing.T) {
 	h.Equal(t, "the right", strings.Contains(h.ChartRBAC(t, "rbac: {otherGatewaysPolicies: false}"), "envoyproxy"), false)
 }
 
+func TestMetricsNeedATokenThatTheServiceMonitorHas(t *testing.T) {
+	for values, want := range map[string]int{"": 2, "topology: colocated": 1, "topology: agent": 1} {
+		objects := h.RenderChart(t, values)
+		for _, text := range []string{"--metrics-token-file=/etc/cuttle-metrics/token\n", "name: metrics-token, mountPath: /etc/cuttle-metrics,"} {
+			h.Equal(t, "containers with "+text+" for "+values, strings.Count(objects, text), want)
+		}
+		h.Contains(t, "the pod", objects, "{secretName: cuttle-metrics, optional: true}")
+	}
+
+	token := regexp.MustCompile(`(?s)kind: Secret\n.*?name: "cuttle-metrics".*?token: (\S{44})\n`)
+	const monitored = "serviceMonitor: {enabled: true}"
+	objects := h.RenderChart(t, monitored)
+	h.Equal(t, "endpoints that send it", strings.Count(objects, "{credentials: {name: cuttle-metrics, key: token}}"), 2)
+	first, second := token.FindStringSubmatch(objects), token.FindStringSubmatch(h.RenderChart(t, monitored))
+	if first == nil || second == nil || first[1] == second[1] {
+		t.Errorf("two installations must each get a token of their own:\n%s", objects)
+	}
+	h.Equal(t, "a Secret", token.MatchString(h.RenderChart(t, "serviceMonitor: {enabled: true, createToken: false}")), false)
+}
+
 func TestOnlyTheInstallationsOwnPullSecretsAreForTenants(t *testing.T) {
 	installation := func(values string) string {
 		_, rest, _ := strings.Cut(h.RenderChart(t, values, "--show-only", "templates/operator.yaml"), "kind: Installation")
@@ -169,7 +189,7 @@ func TestWithAnAPIServer(t *testing.T) {
 	t.Run("only the agent has the token, and no root is writable", func(t *testing.T) {
 		const edge = `.items[?(@.spec.template.spec.serviceAccountName=="cuttle")].spec.template.spec`
 		h.Equal(t, "automount", dryRun(t, cluster, "", "{"+edge+".automountServiceAccountToken}"), "false")
-		h.Equal(t, "the proxy's mounts", dryRun(t, cluster, "", "{"+edge+`.containers[?(@.name=="proxy")].volumeMounts[*].name}`), "tls")
+		h.Equal(t, "the proxy's mounts", dryRun(t, cluster, "", "{"+edge+`.containers[?(@.name=="proxy")].volumeMounts[*].name}`), "tls metrics-token")
 		h.Equal(t, "read-only roots", dryRun(t, cluster, "", "{..readOnlyRootFilesystem}"), "true true true")
 	})
 

@@ -152,6 +152,38 @@ func TestAllowedIPsGuardTheAdminPortsMetrics(t *testing.T) {
 	s.AwaitProbe("/metrics", 200)
 }
 
+func TestMetricsNeedTheTokenUnlessTheirClientsAreListed(t *testing.T) {
+	s, secret, tlsDir := newSite(t), t.TempDir(), t.TempDir()
+	flag, discovery := "--metrics-token-file="+secret+"/token", h.Local(h.NewPort())
+	agent := h.StartAgent(t, append(s.inputs("admin: {}"), flag, "--proxy", "external", "--tls-dir", tlsDir, "--discovery", discovery)...)
+	proxy := h.LaunchProxy(t, discovery, tlsDir, flag)
+	proxy.AwaitProbe("/readyz", 200)
+	want := func(status int, authorizations ...string) {
+		t.Helper()
+		for _, server := range []*h.Server{agent, proxy} {
+			for _, value := range authorizations {
+				body := h.Get(t, "http://"+server.Admin+"/metrics", "Authorization: "+value).Want(status).Body
+				h.Equal(t, "metrics for "+value, strings.Contains(body, "cuttle_"), status == 200)
+			}
+			h.Equal(t, "a probe", server.Probe("/livez"), 200)
+		}
+	}
+	want(401, "Bearer", "Bearer first")
+	h.WriteFile(t, secret, "token", "\n")
+	want(401, "Bearer", "Bearer first")
+	h.WriteFile(t, secret, "token", "first\n")
+	want(200, "Bearer first", "bearer first")
+	want(401, "Bearer firs", "Bearer first1", "Bearer worst", "Digest first")
+	h.Equal(t, "the status without a header", proxy.Probe("/metrics"), 401)
+	h.WriteFile(t, secret, "token", "second")
+	want(401, "Bearer first")
+	want(200, "Bearer second")
+
+	s.write("config.yaml", "admin: {allowed_ips: [127.0.0.1]}")
+	agent.AwaitProbe("/metrics", 200)
+	proxy.AwaitProbe("/metrics", 200)
+}
+
 func TestAllowedIPsGuardASeparateProxysMetrics(t *testing.T) {
 	s := newSite(t)
 	proxy := h.StartPair(t, s.inputs("admin: {allowed_ips: [127.0.0.5]}")...).Proxy

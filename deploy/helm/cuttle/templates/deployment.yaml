@@ -52,6 +52,7 @@ spec:
           args:
             - --config=/etc/cuttle/cuttle.yaml
             - --admin=:9901
+            - --metrics-token-file=/etc/cuttle-metrics/token
             - --log-level={{ .Values.logLevel }}
             {{- if ne $topology "colocated" }}
             - --proxy=external
@@ -90,6 +91,7 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - {name: config, mountPath: /etc/cuttle, readOnly: true}
+            - {name: metrics-token, mountPath: /etc/cuttle-metrics, readOnly: true}
             - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
             {{- if ne $topology "colocated" }}
             - {name: tls, mountPath: /var/run/cuttle}
@@ -104,6 +106,7 @@ spec:
           args:
             - --tls-dir=/var/run/cuttle
             - --admin=:9904
+            - --metrics-token-file=/etc/cuttle-metrics/token
             - --log-level={{ .Values.logLevel }}
             {{- with .Values.proxy.workers | default .Values.config.gateway.workers }}
             - --workers={{ . }}
@@ -121,6 +124,7 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - {name: tls, mountPath: /var/run/cuttle, readOnly: true}
+            - {name: metrics-token, mountPath: /etc/cuttle-metrics, readOnly: true}
             {{- with .Values.proxy.volumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -128,6 +132,8 @@ spec:
       volumes:
         - name: config
           configMap: {name: cuttle}
+        - name: metrics-token
+          secret: {secretName: cuttle-metrics, optional: true}
         - name: token
           projected:
             sources:

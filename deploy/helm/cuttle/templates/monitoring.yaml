@@ -2,6 +2,15 @@
 {{- $ports := dict "agent-admin" 9901 }}
 {{- if eq .Values.topology "edge" }}{{ $_ := set $ports "proxy-admin" 9904 }}{{ end }}
 {{- $metadata := include "cuttle.metadata" (list . "metrics" "cuttle-metrics") }}
+{{- if .Values.serviceMonitor.createToken }}
+---
+apiVersion: v1
+kind: Secret
+metadata: {{- $metadata | nindent 2 }}
+data:
+  {{- $secret := lookup "v1" "Secret" .Release.Namespace "cuttle-metrics" }}
+  token: {{ dig "data" "token" (randAlphaNum 32 | b64enc) $secret }}
+{{- end }}
 ---
 apiVersion: v1
 kind: Service
@@ -23,6 +32,7 @@ spec:
     matchLabels: {{- include "cuttle.selector" (list . "metrics") | nindent 6 }}
   endpoints:
     {{- range $name, $_ := $ports }}
-    - {port: {{ $name }}, path: /metrics, interval: {{ $.Values.serviceMonitor.interval }}}
+    - {port: {{ $name }}, path: /metrics, interval: {{ $.Values.serviceMonitor.interval }},
+       authorization: {credentials: {name: cuttle-metrics, key: token}}}
     {{- end }}
 {{- end }}
