@@ -337,7 +337,8 @@ struct ObservabilityConfig {
 
   std::string log_level = "info";
   bool json_logs = false;
-  bool metrics_enabled = true;
+  // On gateway.listen, where any client can read them.
+  bool metrics_enabled = false;
   std::string metrics_path = "/metrics";
   bool route_histograms = true;
   bool access_log = false;

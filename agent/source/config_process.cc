@@ -214,12 +214,13 @@ void ReadObservability(const Key& key, model::ObservabilityConfig& config) {
                                                           {"error", "error"}});
   logging["format"].Choose(config.json_logs, {{"text", false}, {"json", true}});
 
-  key["metrics"]["enabled"].Read(config.metrics_enabled);
   if (const Key endpoint = key["metrics"]["endpoint"]; endpoint.node().text.starts_with('/')) {
     ReadOwnPath(endpoint, config.metrics_path);
+    config.metrics_enabled = true;
   } else {
     endpoint.Ignore("it is not a path. For metrics on a port of their own, pass --admin.");
   }
+  key["metrics"]["enabled"].Read(config.metrics_enabled);
   key["metrics"]["route_histograms"].Read(config.route_histograms);
   key["access_log"]["enabled"].Read(config.access_log);
   key["access_log"]["format"].Choose(config.json_access_log, {{"text", false}, {"json", true}});

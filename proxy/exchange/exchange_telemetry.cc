@@ -46,6 +46,7 @@ void Exchange::Account() {
       .method = head.method,
       .host = host_.empty() ? head.authority : host_,
       .path = path_.normal.empty() ? head.path : path_.normal,
+      .raw_path = path_.raw == path_.normal ? "" : path_.raw,
       .user_agent = head.headers.Get("user-agent").value_or(""),
       .request_id = head.headers.Get("x-request-id").value_or(""),
       .status = status_,

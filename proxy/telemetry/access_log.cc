@@ -17,7 +17,7 @@ constexpr io::Duration kLongestDelay = std::chrono::milliseconds(100);
 // A longer value is cut.
 constexpr size_t kMaxValue = 1024;
 // For every value at its longest, with each byte escaped.
-constexpr size_t kMaxLine = 16 * ((6 * kMaxValue) + 64);
+constexpr size_t kMaxLine = 17 * ((6 * kMaxValue) + 64);
 
 // Nothing that a client sends can end a string or a line, or be other than ASCII.
 constexpr auto kPlain = [] {
@@ -101,6 +101,7 @@ void AccessLog::Add(const Record& record) {
   line.Text("method", record.method);
   line.Text("host", record.host);
   line.Text("path", record.path);
+  line.Text("raw_path", record.raw_path);
   line.Text("protocol", record.protocol);
   line.Number("status", record.status);
   line.Text("cause", record.cause);

@@ -20,6 +20,8 @@ struct Record {
   std::string_view method;
   std::string_view host;
   std::string_view path;
+  // As it is sent on before any rewrite, if that differs from the normalized `path`.
+  std::string_view raw_path;
   std::string_view user_agent;
   std::string_view request_id;
 

@@ -16,6 +16,10 @@ func TestProbesAndMetricsAreOnTheTrafficPort(t *testing.T) {
 		wantJSON(t, r, 200, fmt.Sprintf(`{"status": "ok", "probe": %q}`, probe))
 		wantHeaders(t, r.Header, "Cache-Control: no-store")
 	}
+	s.expect(404, "/metrics")
+	s.expect(404, "/__metrics")
+	s.write("config.yaml", "observability: {metrics: {enabled: true}}")
+	s.await(200, "/metrics")
 	for _, path := range []string{"/metrics", "/__metrics"} {
 		text := s.get(path).Want(200).Body
 		h.Contains(t, path, text, "\noctopus_requests_total ", "\noctopus_active_connections ",
@@ -25,7 +29,7 @@ func TestProbesAndMetricsAreOnTheTrafficPort(t *testing.T) {
 	s.expect(404, "/admin")
 	s.expect(404, "/__admin")
 
-	s.write("config.yaml", "gateway: {probes: {enabled: false}}\nobservability: {metrics: {enabled: false}}")
+	s.write("config.yaml", "gateway: {probes: {enabled: false}}\nobservability: {metrics: {enabled: false, endpoint: /metrics}}")
 	s.await(404, "/livez")
 	for _, path := range []string{"/health", "/metrics", "/__metrics"} {
 		s.expect(404, path)

@@ -70,6 +70,9 @@ func TestTheAccessLogNamesRouteBackendAndTimings(t *testing.T) {
 		"backend": "Service/shop/app", "endpoint": backend.Addr, "attempts": 1.0, "request_bytes": 3.0, "response_bytes": 5.0,
 		"request_id": "7", "user_agent": "\",\"status\":1}\\\t\u00ff"})
 
+	h.Dial(t, gateway.Addr).Get("/web//%62?key=secret").Want(200)
+	h.Equal(t, "the path that the backend got", logged(t, gateway, "/web/b")["raw_path"], any("/web//%62"))
+
 	gateway.Apply(h.Settings(h.QuickStop + "access_log {format: FORMAT_TEXT}"))
 	h.Get(t, gateway.URL+"/web/text")
 	gateway.AwaitOutput(`path="/web/text" protocol="HTTP/1.1" status=200 gateway="Gateway/shop/edge"`)
