@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "agent/model/compose.h"
 #include "agent/model/document.h"
+#include "agent/policy/schema.h"
 
 namespace cuttle::inspect {
 namespace {
@@ -18,13 +17,6 @@ using model::Node;
 constexpr std::string_view kSensitiveWords[] = {"auth",      "cookie", "credential", "jwt",
                                                 "key",       "pass",   "secret",     "session",
                                                 "signature", "token"};
-
-// Besides those that end in "Credential", which hold only a name.
-constexpr std::string_view kHarmlessKeys[] = {"header", "maxkeys", "name", "requestsperminute"};
-
-constexpr std::string_view kSecretEndings[] = {"authorization", "jwks",    "key",      "keys",
-                                               "passphrase",    "passwd",  "password", "script",
-                                               "secret",        "secrets", "token",    "tokens"};
 
 // People paste keys into certificate files, so only what is marked as a certificate is kept.
 std::string CertificatesOf(std::string_view pem) {
@@ -39,44 +31,44 @@ std::string CertificatesOf(std::string_view pem) {
   return kept;
 }
 
-bool RedactQuery(std::string& text) {
+void RedactQuery(std::string& text) {
   const size_t query = text.find('?');
   if (query != std::string::npos) text.replace(query + 1, std::string::npos, kRedacted);
-  return query != std::string::npos;
 }
 
-// Returns whether it changed `text`.
-bool RedactUrl(std::string& text) {
+void RedactUrl(std::string& text) {
   const size_t scheme = text.find("://");
-  if (scheme == std::string::npos || text.find(' ') < scheme) return false;
+  if (scheme == std::string::npos || text.find(' ') < scheme) return;
   const size_t host = scheme + 3;
   const size_t at = text.rfind('@', text.find_first_of("/?", host));
-  const bool has_user = at != std::string::npos && at >= host;
-  if (has_user) text.replace(host, at - host, kRedacted);
-  return RedactQuery(text) || has_user;
+  if (at != std::string::npos && at >= host) text.replace(host, at - host, kRedacted);
+  RedactQuery(text);
 }
 
-// Returns whether it changed anything. All that lies under a secret is one too.
-bool RedactNode(Node& node, bool secret) {
-  if (node.type == Node::Type::kString && !secret) return RedactUrl(node.text);
+void Hide(Node& node) {
+  node = {.type = Node::Type::kString, .key = std::move(node.key), .text = std::string(kRedacted)};
+}
+
+// Only what the schema knows, and does not call secret, is shown.
+void RedactNode(const policy::FieldInfo& schema, Node& node) {
+  // The name of a credential, which the agent has put in place of a reference.
+  const auto is_credential = [&](const Node& member) {
+    return std::ranges::any_of(schema.fields, [&](const policy::FieldInfo& field) {
+      return field.reference == policy::Reference::kSecret && field.becomes == member.key;
+    });
+  };
   if (node.type != Node::Type::kList && node.type != Node::Type::kMap) {
-    if (!secret) return false;
-    node.type = Node::Type::kString;
-    node.text = kRedacted;
-    return true;
+    schema.secret ? Hide(node) : RedactUrl(node.text);
   }
-  bool changed = false;
   for (Node& child : node.children) {
-    const std::string key =
-        absl::StrReplaceAll(absl::AsciiStrToLower(child.key), {{"_", ""}, {"-", ""}});
-    const bool harmless = key.ends_with("credential") || std::ranges::count(kHarmlessKeys, key) > 0;
-    const bool named =
-        (key == "headers") || std::ranges::any_of(kSecretEndings, [&key](std::string_view ending) {
-          return key.ends_with(ending);
-        });
-    changed |= RedactNode(child, !harmless && (secret || named));
+    if (node.type == Node::Type::kList || schema.fields.empty()) {
+      RedactNode(schema, child);
+    } else if (const policy::FieldInfo* field = schema.Find(child.key)) {
+      RedactNode(*field, child);
+    } else if (!is_credential(child)) {
+      Hide(child);
+    }
   }
-  return changed;
 }
 
 void RedactActions(v1::Actions& actions) {
@@ -112,11 +104,17 @@ bool IsSensitive(std::string_view name) {
   });
 }
 
-std::string RedactConfig(const std::string& json) {
-  if (json.empty()) return json;
-  absl::StatusOr<Node> config = model::ParseJson(json);
-  if (!config.ok()) return std::string(kRedacted);
-  return RedactNode(*config, /*secret=*/false) ? model::ToJson(*config) : json;
+std::string RedactConfig(const v1::Filter& filter) {
+  if (filter.config().empty()) return "";
+  absl::StatusOr<Node> config = model::ParseJson(filter.config());
+  if (!config.ok() || config->type != Node::Type::kMap) return std::string(kRedacted);
+  if (const policy::SettingInfo* schema = policy::FindFilter(filter.id())) {
+    RedactNode(*schema, *config);
+  } else {
+    // Deeper keys go too, since a map may have secrets for its keys.
+    std::ranges::for_each(config->children, Hide);
+  }
+  return model::ToJson(*config);
 }
 
 void Redact(v1::Resource& resource) {
@@ -126,7 +124,7 @@ void Redact(v1::Resource& resource) {
     v1::Filter& filter = *resource.mutable_filter();
     for (auto& credential : *filter.mutable_credentials()) credential.clear_value();
     filter.set_ca_certificates(CertificatesOf(filter.ca_certificates()));
-    filter.set_config(RedactConfig(filter.config()));
+    filter.set_config(RedactConfig(filter));
   } else if (resource.cluster().has_health_check()) {
     RedactQuery(*resource.mutable_cluster()->mutable_health_check()->mutable_path());
   } else if (resource.has_secret()) {

@@ -9,27 +9,43 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-TEST(RedactConfig, HidesWhatLiesUnderASecretsKey) {
-  for (const char* json : {
-           R"({"client_secret": "4711"})",
-           R"({"password": 4711})",
-           R"({"apiKeys": {"alice": "4711"}})",
-           R"({"tokens": [{"value": "4711"}]})",
-           R"({"headers": [{"name": "Authorization", "value": "4711"}]})",
-           R"({"jwks": {"keys": [{"k": "4711"}]}})",
-           R"({"script": "headers.x = 4711;"})",
-           R"({"store": {"url": "redis://ada:4711@store.test"}})",
-           R"({"url": "https://auth.test/?code=4711"})",
+std::string Shown(std::string_view id, std::string_view json) {
+  v1::Resource resource;
+  resource.mutable_filter()->set_id(id);
+  resource.mutable_filter()->set_config(json);
+  Redact(resource);
+  return resource.filter().config();
+}
+
+TEST(RedactConfig, ShowsOnlyTheKeysOfALoadedFiltersConfig) {
+  EXPECT_EQ(Shown("waf", R"({"licence": "4711", "pin": 4711, "users": {"4711": "ada"}, "x": []})"),
+            R"({"licence":"[redacted]","pin":"[redacted]","users":"[redacted]","x":"[redacted]"})");
+  EXPECT_EQ(Shown("waf", R"(["4711"])"), kRedacted);
+  EXPECT_EQ(Shown("waf", "4711 is no JSON"), kRedacted);
+}
+
+TEST(RedactConfig, HidesWhatTheSchemaCallsSecretOrDoesNotKnow) {
+  for (const auto& [id, json] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"introspection", R"({"client_secret": "4711"})"},
+           {"rate_limit", R"({"store": {"password": 4711}})"},
+           {"api_key", R"({"keys": [{"name": "ci", "value": "4711"}]})"},
+           {"error_pages", R"({"pages": [{"headers": {"X-Debug": "4711"}}]})"},
+           {"authorization", R"({"route": {"metadata": {"licence": "4711"}}})"},
+           {"jwt", R"({"jwks": {"keys": [{"k": "4711"}]}})"},
+           {"jwt", R"({"publicKey": "4711"})"},
+           {"rhai", R"({"script": "headers.x = 4711;"})"},
+           {"rate_limit", R"({"store": {"address": "redis://ada:4711@store.test"}})"},
+           {"forward_auth", R"({"url": "https://auth.test/?code=4711"})"},
        }) {
-    EXPECT_THAT(RedactConfig(json), Not(HasSubstr("4711")));
-    EXPECT_THAT(RedactConfig(json), HasSubstr(kRedacted));
+    EXPECT_THAT(Shown(id, json), Not(HasSubstr("4711")));
+    EXPECT_THAT(Shown(id, json), HasSubstr(kRedacted));
   }
 }
 
-TEST(RedactConfig, LeavesTheRestAsItWasWritten) {
-  const char* json = R"({"maxKeys": 16, "url": "https://auth.test/a@b",
-                         "keys": [{"name": "ci", "keyCredential": "shop/keys/ci"}]})";
-  EXPECT_EQ(RedactConfig(json), json);
+TEST(RedactConfig, LeavesTheRestOfABuiltInFiltersConfig) {
+  const char* json = R"({"validator":{"url":"https://auth.test/a@b"},"cache":{"maxEntries":16},)"
+                     R"("keys":[{"name":"ci","keyCredential":"shop/keys/ci"}]})";
+  EXPECT_EQ(Shown("api_key", json), json);
 }
 
 }  // namespace

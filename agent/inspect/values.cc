@@ -12,6 +12,7 @@
 #include "agent/inspect/redact.h"
 #include "agent/model/compose.h"
 #include "agent/model/document.h"
+#include "agent/policy/schema.h"
 #include "filters/common/ip.h"
 
 namespace cuttle::inspect {
@@ -23,39 +24,22 @@ using Provenances = google::protobuf::RepeatedPtrField<v1::Provenance>;
 
 constexpr size_t kMaxValueBytes = 300;
 
-// Where the snapshot and a policy name a field differently.
+// What a policy calls a field of the snapshot.
 struct Alias {
-  std::string_view ours;
-  std::string_view theirs;
+  std::string_view name;
   // Its values mean the same under both names.
   bool same = true;
 };
 
-constexpr Alias kAliases[] = {
-    {"timeouts.attempt", "timeouts.backendRequest"},
-    {"retry.statuses", "retry.codes"},
-    {"cors.maxAgeSeconds", "cors.maxAge"},
-    {"balancing.policy", "balancing.algorithm"},
-    {"balancing.header", "balancing.hashKey", false},
-    {"balancing.cookie", "balancing.hashKey", false},
-    {"balancing.query", "balancing.hashKey", false},
-    {"circuitBreaker.failureRatio", "circuitBreaker.failurePercent", false},
-    {"ejection.disabled", "ejection.enabled", false},
-    {"clients.forwardedHeadersFrom", "clients.trustedProxies"},
-};
-
-constexpr std::pair<std::string_view, std::string_view> kRefusals[] = {
-    {"api_key", "401 without a valid API key"},
-    {"authorization", "403 unless its rules allow the caller, and 401 without a caller"},
-    {"basic_auth", "401 without a valid user and password"},
-    {"body_limit", "413 to a body over its limit"},
-    {"forward_auth", "whatever its service refuses"},
-    {"introspection", "401 without a token that its service calls active"},
-    {"ip_rules", "403 unless the client's address is allowed"},
-    {"jwt", "401 without a valid token"},
-    {"mtls", "401 without a trusted client certificate"},
-    {"rate_limit", "429 past its rate"},
-};
+Alias AliasOf(std::string_view setting, std::string_view ours) {
+  if (const policy::SettingInfo* info = policy::FindSetting(setting)) {
+    for (const policy::FieldInfo& field : info->fields) {
+      if (std::ranges::count(field.derives, ours) > 0) return {field.name, false};
+      if (field.to == ours) return {field.name};
+    }
+  }
+  return {ours};
+}
 
 // "POLICY_IP_HASH" gives "ipHash".
 std::string WordOf(const google::protobuf::EnumValueDescriptor& value) {
@@ -128,14 +112,14 @@ void Flatten(std::string_view setting, const Message& message, const Provenances
   for (int i = 0; i < message.GetDescriptor()->field_count(); ++i) {
     const FieldDescriptor* field = message.GetDescriptor()->field(i);
     const std::string ours = absl::StrCat(setting, ".", field->json_name());
-    const Alias* found = std::ranges::find(kAliases, ours, &Alias::ours);
-    const Alias alias = found != std::end(kAliases) ? *found : Alias{ours, ours};
-    const v1::Provenance* provenance = Find(provenances, alias.theirs);
+    const Alias alias = AliasOf(setting, field->json_name());
+    const std::string theirs = absl::StrCat(setting, ".", alias.name);
+    const v1::Provenance* provenance = Find(provenances, theirs);
     const bool set = field->is_repeated() ? message.GetReflection()->FieldSize(message, field) > 0
                                           : message.GetReflection()->HasField(message, field);
     // A policy may have given the zero value.
     if (!set && (provenance == nullptr || field->containing_oneof() != nullptr)) continue;
-    Add(alias.same ? alias.theirs : ours, TextOf(message, field),
+    Add(alias.same ? theirs : ours, TextOf(message, field),
         provenance != nullptr ? provenance : Find(provenances, setting), otherwise, values);
   }
 }
@@ -188,11 +172,8 @@ v1::Explanation::Filter Describe(const v1::Filter& filter) {
   v1::Explanation::Filter described;
   described.set_id(filter.id());
   *described.mutable_source() = filter.source();
-  for (const auto& [id, refuses] : kRefusals) {
-    if (id == filter.id()) described.set_refuses(refuses);
-  }
-  const model::Node config =
-      model::ParseJson(RedactConfig(filter.config())).value_or(model::Node());
+  if (const auto* info = policy::FindFilter(filter.id())) described.set_refuses(info->refuses);
+  const model::Node config = model::ParseJson(RedactConfig(filter)).value_or(model::Node());
   for (const model::Node& member : config.children) {
     // A provenance is named "setting.key". That of the whole setting stands for the other keys.
     const v1::Provenance* provenance = nullptr;

@@ -5,7 +5,11 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "absl/log/check.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "agent/policy/nodes.h"
 #include "agent/policy/settings.h"
 
@@ -13,16 +17,13 @@ namespace cuttle::policy {
 namespace {
 
 using namespace std::chrono_literals;
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
 using google::protobuf::RepeatedPtrField;
 using model::Node;
 
 void SetTime(const Node& value, google::protobuf::Duration& duration) {
   SetDuration(DurationOf(value), duration);
-}
-
-void SetStrings(const Node& list, RepeatedPtrField<std::string>& out) {
-  out.Clear();
-  for (const Node& item : list.children) out.Add(std::string(item.text));
 }
 
 uint32_t Count(const Node& value) { return static_cast<uint32_t>(value.integer()); }
@@ -44,80 +45,91 @@ void ForEachMember(const Merged& setting,
   }
 }
 
-// Returns false if the rule has its own, and that stands.
-bool SetTimeout(const Node& value, bool overrides, v1::Timeouts& timeouts) {
-  const std::string& key = value.key;
-  if (key == "request") {
-    if (timeouts.has_request() && !overrides) return false;
-    SetTime(value, *timeouts.mutable_request());
-  } else if (key == "backendRequest") {
-    if (timeouts.has_attempt() && !overrides) return false;
-    SetTime(value, *timeouts.mutable_attempt());
-  } else if (key == "responseHead") {
-    if (timeouts.has_response_head() && !overrides) return false;
-    SetTime(value, *timeouts.mutable_response_head());
-  } else if (key == "idle") {
-    SetTime(value, *timeouts.mutable_idle());
+const FieldDescriptor* FieldNamed(std::string_view name, const Message& message) {
+  const FieldDescriptor* field = message.GetDescriptor()->FindFieldByCamelcaseName(name);
+  CHECK(field != nullptr) << message.GetTypeName() << " lacks the schema's field " << name;
+  return field;
+}
+
+// The message within `root` that a setting's fields are copied to.
+Message& TargetOf(const SettingInfo& setting, Message& root) {
+  Message* message = &root;
+  for (const std::string_view name : absl::StrSplit(setting.to, '.', absl::SkipEmpty())) {
+    message = message->GetReflection()->MutableMessage(message, FieldNamed(name, *message));
   }
-  return true;
+  return *message;
 }
 
-void SetRetry(const Node& value, v1::Retry& retry) {
-  if (value.key == "attempts") retry.set_attempts(Count(value));
-  if (value.key == "backoff") SetTime(value, *retry.mutable_backoff());
-  if (value.key == "codes") {
-    retry.clear_statuses();
-    for (const Node& code : value.children) retry.add_statuses(Count(code));
+// "ipHash" gives POLICY_IP_HASH. The zero value stands for the one word that has no other.
+int NumberOf(std::string_view word, const google::protobuf::EnumDescriptor& type) {
+  for (int i = 0; i < type.value_count(); ++i) {
+    const std::string_view name = type.value(i)->name();
+    const std::string bare = absl::StrReplaceAll(name.substr(name.find('_')), {{"_", ""}});
+    if (absl::EqualsIgnoreCase(bare, word)) return type.value(i)->number();
+  }
+  return 0;
+}
+
+// Passes over a member that the schema does not know, which has made its policy invalid.
+void CopyMember(const SettingInfo& setting, const Node& value, Message& out) {
+  const FieldInfo* info = setting.Find(value.key);
+  if (info == nullptr || !info->derives.empty()) return;
+  const FieldDescriptor* field = FieldNamed(info->to, out);
+  const google::protobuf::Reflection& fields = *out.GetReflection();
+  if (field->is_repeated()) {
+    fields.ClearField(&out, field);
+    for (const Node& item : value.children) {
+      if (field->cpp_type() == FieldDescriptor::CPPTYPE_STRING) {
+        fields.AddString(&out, field, item.text);
+      } else {
+        fields.AddUInt32(&out, field, Count(item));
+      }
+    }
+    return;
+  }
+  switch (field->cpp_type()) {
+    case FieldDescriptor::CPPTYPE_STRING:
+      return fields.SetString(&out, field, value.text);
+    case FieldDescriptor::CPPTYPE_BOOL:
+      return fields.SetBool(&out, field, value.is_true());
+    case FieldDescriptor::CPPTYPE_UINT32:
+      return fields.SetUInt32(&out, field, Count(value));
+    case FieldDescriptor::CPPTYPE_ENUM:
+      return fields.SetEnumValue(&out, field, NumberOf(value.text, *field->enum_type()));
+    default:
+      return SetTime(value, google::protobuf::DynamicCastMessage<google::protobuf::Duration>(
+                                *fields.MutableMessage(&out, field)));
   }
 }
 
-void SetCorsMember(const Node& value, v1::Cors& cors) {
-  if (value.key == "allowOrigins") SetStrings(value, *cors.mutable_allow_origins());
-  if (value.key == "allowMethods") SetStrings(value, *cors.mutable_allow_methods());
-  if (value.key == "allowHeaders") SetStrings(value, *cors.mutable_allow_headers());
-  if (value.key == "exposeHeaders") SetStrings(value, *cors.mutable_expose_headers());
-  if (value.key == "allowCredentials") cors.set_allow_credentials(value.is_true());
-  if (value.key == "maxAge") cors.set_max_age_seconds(Count(value));
+bool HasTimeout(const FieldInfo* info, const v1::Timeouts& timeouts) {
+  return info != nullptr &&
+         timeouts.GetReflection()->HasField(timeouts, FieldNamed(info->to, timeouts));
 }
 
-// A rule that redirects has its Location edited in the same way.
-v1::PathEdit& PathEditOf(v1::Actions& actions) {
-  return actions.has_redirect() ? *actions.mutable_redirect()->mutable_path()
-                                : *actions.mutable_rewrite()->mutable_path();
-}
-
-void SetRewrite(const Node& value, v1::PathEdit::Regex& regex) {
-  if (value.key == "pattern") regex.set_pattern(value.text);
-  if (value.key == "substitution") regex.set_substitution(value.text);
-}
-
-void ApplyRuleSetting(const Merged& setting, v1::Rule& rule) {
-  const std::string& name = setting.name();
+void ApplyRuleSetting(const SettingInfo& info, const Merged& setting, v1::Rule& rule) {
+  const std::string& name = info.name;
   const v1::Actions& actions = rule.actions();
+  // A route's own retry, CORS filter or rewrite is complete. Its timeouts are merged one by one.
   const bool own =
       (name == "retry" && rule.has_retry()) || (name == "cors" && actions.has_cors()) ||
       (name == "rewrite" && (actions.rewrite().has_path() || actions.redirect().has_path()));
-  if (name == "retry" && !own) rule.mutable_retry()->set_attempts(kDefaultRetries);
+  if (name == "retry" && !own) rule.mutable_retry()->set_attempts(DefaultRetries());
+  // A rule that redirects has its Location rewritten instead.
+  const bool location = name == "rewrite" && actions.has_redirect();
   ForEachMember(setting, [&](const Layer& layer, const Node& value) {
-    if (own && !layer.overrides) return;
-    if (name == "timeouts" && !SetTimeout(value, layer.overrides, *rule.mutable_timeouts())) return;
-    if (name == "retry") SetRetry(value, *rule.mutable_retry());
-    if (name == "cors") SetCorsMember(value, *rule.mutable_actions()->mutable_cors());
-    if (name == "rewrite") SetRewrite(value, *PathEditOf(*rule.mutable_actions()).mutable_regex());
+    const bool own_timeout =
+        name == "timeouts" && HasTimeout(info.Find(value.key), rule.timeouts());
+    if ((own || own_timeout) && !layer.overrides) return;
+    CopyMember(info, value,
+               location
+                   ? *rule.mutable_actions()->mutable_redirect()->mutable_path()->mutable_regex()
+                   : TargetOf(info, rule));
     Record(layer, absl::StrCat(name, ".", value.key), *rule.mutable_provenance());
   });
 }
 
-void SetBalancing(const Node& value, v1::Balancing& balancing) {
-  constexpr std::pair<std::string_view, v1::Balancing::Policy> kPolicies[] = {
-      {"leastConnections", v1::Balancing::POLICY_LEAST_CONNECTIONS},
-      {"random", v1::Balancing::POLICY_RANDOM},
-      {"ipHash", v1::Balancing::POLICY_IP_HASH},
-      {"consistentHash", v1::Balancing::POLICY_CONSISTENT_HASH}};
-  balancing.Clear();
-  for (const auto& [word, policy] : kPolicies) {
-    if (value["algorithm"].text == word) balancing.set_policy(policy);
-  }
+void SetHashKey(const Node& value, v1::Balancing& balancing) {
   const Node& key = value["hashKey"];
   if (key["from"].text == "header") balancing.set_header(key["name"].text);
   if (key["from"].text == "cookie") balancing.set_cookie(key["name"].text);
@@ -127,47 +139,27 @@ void SetBalancing(const Node& value, v1::Balancing& balancing) {
   }
 }
 
-void SetHealthCheck(const Node& value, v1::HealthCheck& check) {
-  for (const Node& member : value.children) {
-    if (member.key == "path") check.set_path(member.text);
-    if (member.key == "host") check.set_host(member.text);
-    if (member.key == "service") check.set_service(member.text);
-    if (member.key == "interval") SetTime(member, *check.mutable_interval());
-    if (member.key == "timeout") SetTime(member, *check.mutable_timeout());
-    if (member.key == "healthyThreshold") check.set_healthy_threshold(Count(member));
-    if (member.key == "unhealthyThreshold") check.set_unhealthy_threshold(Count(member));
-  }
-  const std::string& protocol = value["protocol"].text;
-  if (protocol == "tcp") check.clear_protocol();
-  if (protocol == "http" || (protocol.empty() && !value["path"].is_null())) {
-    check.set_protocol(v1::HealthCheck::PROTOCOL_HTTP);
-  } else if (protocol == "grpc" || (protocol.empty() && !value["service"].is_null())) {
-    check.set_protocol(v1::HealthCheck::PROTOCOL_GRPC);
+// Sets what is not a plain copy of one field.
+void Derive(std::string_view name, const Node& value, v1::Cluster& cluster) {
+  if (name == "balancing") {
+    SetHashKey(value, *cluster.mutable_balancing());
+  } else if (name == "healthCheck" && value["protocol"].is_null()) {
+    v1::HealthCheck& check = *cluster.mutable_health_check();
+    if (!value["service"].is_null()) check.set_protocol(v1::HealthCheck::PROTOCOL_GRPC);
+    if (!value["path"].is_null()) check.set_protocol(v1::HealthCheck::PROTOCOL_HTTP);
+  } else if (name == "ejection") {
+    cluster.mutable_ejection()->set_disabled(value["enabled"].text == "false");
+  } else if (name == "circuitBreaker" && !value["failurePercent"].is_null()) {
+    cluster.mutable_circuit_breaker()->set_failure_ratio(Count(value["failurePercent"]) / 100.0);
   }
 }
 
-void SetEjection(const Node& value, v1::Ejection& ejection) {
-  ejection.set_disabled(value["enabled"].text == "false");
-  ejection.set_consecutive_failures(Count(value["consecutiveFailures"]));
-  if (!value["duration"].is_null()) SetTime(value["duration"], *ejection.mutable_duration());
-}
-
-void SetBreaker(const Node& value, v1::CircuitBreaker& breaker) {
-  for (const Node& member : value.children) {
-    if (member.key == "maxRequests") breaker.set_max_requests(Count(member));
-    if (member.key == "failurePercent") breaker.set_failure_ratio(Count(member) / 100.0);
-    if (member.key == "minRequests") breaker.set_min_requests(Count(member));
-    if (member.key == "openDuration") SetTime(member, *breaker.mutable_open_duration());
-    if (member.key == "perEndpoint") breaker.set_per_endpoint(member.is_true());
-  }
-}
-
-// The longest that the config lets a call-out take.
-model::Duration LongestTimeout(const Node& config) {
-  model::Duration longest = DurationOf(config["timeout"]);
-  for (const Node& member : config.children) {
-    longest = std::max(longest, DurationOf(member["timeout"]));
-  }
+// The longest that the config lets the filter keep a request waiting.
+model::Duration LongestPause(const SettingInfo& setting, const Node& config) {
+  model::Duration longest{};
+  ForEachField(setting, config, [&](const FieldInfo& field, const Node& value, const auto&) {
+    if (field.pauses) longest = std::max(longest, DurationOf(value));
+  });
   return longest;
 }
 
@@ -182,6 +174,10 @@ void SetKeyPrefix(std::string_view name, Node& config) {
 }
 
 }  // namespace
+
+int DefaultRetries() {
+  return static_cast<int>(FindSetting("retry")->Find("attempts")->default_value.integer());
+}
 
 void SetDuration(model::Duration value, google::protobuf::Duration& duration) {
   duration.set_seconds(value.count() / 1000);
@@ -205,9 +201,9 @@ void SetSource(const model::ObjectKey& key, v1::Source& source) {
 
 void ApplyToRule(const Effective& effective, v1::Rule& rule) {
   for (const Merged& setting : effective.settings) {
-    const Stage stage = FindSetting(setting.name())->stage;
-    if (stage == Stage::kRule) ApplyRuleSetting(setting, rule);
-    if (stage != Stage::kCluster || rule.backends().empty()) continue;
+    const SettingInfo& info = *FindSetting(setting.name());
+    if (info.stage == Stage::kRule) ApplyRuleSetting(info, setting, rule);
+    if (info.stage != Stage::kCluster || rule.backends().empty()) continue;
     ForEachMember(setting, [&](const Layer& layer, const Node& value) {
       Record(layer, absl::StrCat(setting.name(), ".", value.key), *rule.mutable_provenance());
     });
@@ -221,13 +217,12 @@ std::string ApplyToCluster(const Effective& effective, bool stream, v1::Cluster&
     if (setting == nullptr) continue;
     absl::StrAppend(&suffix, ";", info.name, "=", setting->Id());
     const Node value = setting->Value();
-    if (info.name == "balancing") SetBalancing(value, *cluster.mutable_balancing());
-    if (info.name == "healthCheck") SetHealthCheck(value, *cluster.mutable_health_check());
-    if (info.name == "ejection") SetEjection(value, *cluster.mutable_ejection());
-    if (info.name == "circuitBreaker") SetBreaker(value, *cluster.mutable_circuit_breaker());
-    if (info.name != "backendConnection") continue;
-    if (!value["timeout"].is_null()) SetTime(value["timeout"], *cluster.mutable_connect_timeout());
-    if (stream && !value["proxyProtocol"].is_null()) {
+    // An upstream's own strategy gives way whole.
+    if (info.name == "balancing") cluster.clear_balancing();
+    Message& target = TargetOf(info, cluster);
+    for (const Node& member : value.children) CopyMember(info, member, target);
+    Derive(info.name, value, cluster);
+    if (stream && info.name == "backendConnection" && !value["proxyProtocol"].is_null()) {
       cluster.set_proxy_protocol_version(value["proxyProtocol"].text == "v1" ? 1 : 2);
       suffix += "/proxy";
     }
@@ -239,25 +234,20 @@ void ApplyToListener(const Effective& effective, v1::ClientSettings& clients) {
   const Merged* setting = effective.Find("clients");
   if (setting == nullptr) return;
   ForEachMember(*setting, [&](const Layer& /*layer*/, const Node& value) {
-    const std::string& key = value.key;
-    if (key == "trustedProxies") SetStrings(value, *clients.mutable_forwarded_headers_from());
-    if (key == "proxyProtocolFrom") SetStrings(value, *clients.mutable_proxy_protocol_from());
-    if (key == "headTimeout") SetTime(value, *clients.mutable_head_timeout());
-    if (key == "idleTimeout") SetTime(value, *clients.mutable_idle_timeout());
-    if (key == "rejectEncodedSlashes") clients.set_reject_encoded_slashes(value.is_true());
-    if (key == "maxUdpSessions") clients.set_max_udp_sessions(Count(value));
+    CopyMember(*FindSetting("clients"), value, clients);
   });
 }
 
 v1::Filter FilterOf(const Merged& setting, Node config, std::string_view name) {
   v1::Filter filter;
   SetSource(setting.narrowest().source, *filter.mutable_source());
-  filter.set_id(FindSetting(setting.name())->filter);
+  const SettingInfo& info = *FindSetting(setting.name());
+  filter.set_id(info.filter);
   if (filter.id().empty()) {
     filter.set_id(config["id"].text);
     if (!config["timeout"].is_null()) SetTime(config["timeout"], *filter.mutable_pause_timeout());
     config = config["config"].is_null() ? model::Map({}) : Node(config["config"]);
-  } else if (const model::Duration timeout = LongestTimeout(config); timeout > 9s) {
+  } else if (const model::Duration timeout = LongestPause(info, config); timeout > 9s) {
     SetDuration(timeout + 1s, *filter.mutable_pause_timeout());
   }
   if (filter.id() == "rate_limit") SetKeyPrefix(name, config);

@@ -6,11 +6,12 @@
 #include "agent/policy/overlay.h"
 #include "cuttle/v1/snapshot.pb.h"
 
-// Writes effective settings into the snapshot's messages, with where each came from. Pure.
+// Writes effective settings into the snapshot's messages, with where each came from. A field is
+// copied by reflection to where the schema says, so most need no code here. Pure.
 namespace cuttle::policy {
 
 // For a `retry` that does not say how often.
-inline constexpr int kDefaultRetries = 2;
+int DefaultRetries();
 
 void SetDuration(model::Duration value, google::protobuf::Duration& duration);
 void SetCors(const model::Cors& cors, v1::Cors& out);

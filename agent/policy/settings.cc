@@ -17,72 +17,20 @@ using model::Node;
 using model::String;
 using Merge = Setting::Merge;
 
-constexpr SettingInfo kSettings[] = {
-    {"requestId", kEarly, "request_id"},
-    {"securityHeaders", kEarly, "security_headers"},
-    {"ipRules", kEarly, "ip_rules", true},
-    {"bodyLimit", kBodyLimit, "body_limit"},
-    {"plugins", kPlugins},
-    {"scriptRef", kPlugins},
-    {"authentication", kAuthentication, "", true},
-    {"mtls", kAuthentication, "mtls", true},
-    {"jwt", kAuthentication, "jwt", true},
-    {"apiKey", kAuthentication, "api_key", true},
-    {"basicAuth", kAuthentication, "basic_auth", true},
-    {"introspection", kAuthentication, "introspection", true},
-    {"forwardAuth", kAuthentication, "forward_auth", true},
-    {"authProvider", kAuthentication, "", true},
-    {"authorization", kAuthorization, "authorization", true},
-    {"rateLimit", kRateLimit, "rate_limit", true},
-    {"scripts", kUser, "rhai"},
-    {"filters", kUser},
-    {"convention.script", kLate, "rhai"},
-    {"convention", kLate, "convention"},
-    {"relocate", kLate, "relocate"},
-    {"errorPages", kLate, "error_pages"},
-    {"compression", kLate, "compression"},
-    {"timeouts", kRule},
-    {"retry", kRule},
-    {"cors", kRule},
-    {"rewrite", kRule},
-    {"balancing", kCluster},
-    {"healthCheck", kCluster},
-    {"ejection", kCluster},
-    {"circuitBreaker", kCluster},
-    {"backendConnection", kCluster},
-    {"clients", kListener},
-};
-
-// The field that a key of a setting belongs to.
-std::string_view FieldOf(std::string_view setting, std::string_view key) {
-  const auto any_of = [&](std::initializer_list<std::string_view> keys) {
-    return std::ranges::find(keys, key) != keys.end();
-  };
-  if (setting == "jwt" && any_of({"secretRef", "publicKey", "publicKeyRef", "jwks", "jwksRef",
-                                  "jwksUrl", "jwksTokenRef", "discovery"})) {
-    return "keys";
-  }
-  // Or a route could have its Gateway's client secret sent to a URL of its own.
-  if (setting == "introspection" &&
-      any_of({"clientId", "clientSecretRef", "tenant", "caCertificateRef"})) {
-    return "url";
-  }
-  if (setting == "mtls" && key == "caCertificateRef") return "caCertificates";
-  return setting == "rewrite" ? "" : key;
-}
-
 Setting& Add(std::string_view name, Merge merge, Layer& layer) {
   const SettingInfo* info = FindSetting(name);
   return layer.settings.emplace_back(std::string(name), merge, info != nullptr && info->guard);
 }
 
 void AddByField(std::string_view name, const Node& members, Layer& layer) {
+  const SettingInfo& setting = *FindSetting(name);
   std::vector<Field>& fields = Add(name, Merge::kByField, layer).fields;
   for (const Node& member : members.children) {
     if (member.is_null()) continue;
-    const std::string_view field_name = FieldOf(name, member.key);
+    const FieldInfo* info = setting.Find(member.key);
+    const std::string& field_name = info != nullptr ? info->group : member.key;
     auto field = std::ranges::find(fields, field_name, &Field::name);
-    if (field == fields.end()) field = fields.insert(field, {std::string(field_name), Map({})});
+    if (field == fields.end()) field = fields.insert(field, {field_name, Map({})});
     field->members.children.push_back(member);
   }
 }
@@ -98,7 +46,7 @@ void DisableOne(std::string_view name, Layer& layer) {
 
 void Disable(std::string_view name, Layer& layer) {
   if (name != "authentication") return DisableOne(name, layer);
-  for (const SettingInfo& info : kSettings) {
+  for (const SettingInfo& info : AllSettings()) {
     if (info.stage == kAuthentication) DisableOne(info.name, layer);
   }
 }
@@ -157,20 +105,6 @@ void AddGatewayDefaults(const model::OctopusGateway& gateway, Layer& layer) {
 }
 
 }  // namespace
-
-std::span<const SettingInfo> AllSettings() { return kSettings; }
-
-const SettingInfo* FindSetting(std::string_view name) {
-  const SettingInfo* found =
-      std::ranges::find(kSettings, name.substr(0, name.find('/')), &SettingInfo::name);
-  return found == std::end(kSettings) ? nullptr : found;
-}
-
-bool IsAuthenticationFilter(std::string_view id) {
-  return !id.empty() && std::ranges::any_of(kSettings, [&](const SettingInfo& info) {
-    return info.stage == kAuthentication && info.filter == id;
-  });
-}
 
 Layer EmptyLayer(const model::Object& source, bool overrides) {
   return {.source = source.key,

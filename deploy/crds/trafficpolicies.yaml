@@ -1,3 +1,4 @@
+# deploy/manifests/generate makes the CRD from crd.in.yaml and schema.yaml in agent/policy. Edit those.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -59,15 +60,7 @@ spec:
                         type: string
                       kind:
                         type: string
-                        enum:
-                          - Gateway
-                          - ListenerSet
-                          - HTTPRoute
-                          - GRPCRoute
-                          - TLSRoute
-                          - TCPRoute
-                          - UDPRoute
-                          - OctopusRoute
+                        enum: [Gateway, ListenerSet, HTTPRoute, GRPCRoute, TLSRoute, TCPRoute, UDPRoute, OctopusRoute]
                       name: {type: string, minLength: 1, maxLength: 253}
                       sectionName:
                         description: The name of a listener or a rule.
@@ -88,521 +81,768 @@ spec:
                       items:
                         type: string
                         pattern: ^(requestId|securityHeaders|ipRules|bodyLimit|authentication|mtls|jwt|apiKey|basicAuth|introspection|forwardAuth|authorization|rateLimit|relocate|errorPages|compression|timeouts|retry|cors|rewrite|balancing|healthCheck|ejection|circuitBreaker|backendConnection|clients|(scripts|filters)/[-a-z0-9]+)$
-
                     requestId:
-                      description: Gives each request an id.
+                      description: "Gives each request an id."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        header: &string {type: string}
-                        trustClient: &boolean {type: boolean}
-                        response: *boolean
+                        header: {"type":"string"}
+                        trustClient: {"type":"boolean"}
+                        response: {"type":"boolean"}
                     securityHeaders:
-                      description: Adds headers to responses. "" leaves one out.
+                      description: "Adds headers to responses. \"\" leaves one out."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        hsts: *string
-                        csp: *string
-                        frameOptions: *string
-                        contentTypeOptions: *string
-                        xssProtection: *string
-                        referrerPolicy: *string
-                        permissionsPolicy: *string
-                        overwrite: *boolean
+                        hsts: {"type":"string"}
+                        csp: {"type":"string"}
+                        frameOptions: {"type":"string"}
+                        contentTypeOptions: {"type":"string"}
+                        xssProtection: {"type":"string"}
+                        referrerPolicy: {"type":"string"}
+                        permissionsPolicy: {"type":"string"}
+                        overwrite: {"type":"boolean"}
                     ipRules:
-                      description: Answers 403 by client address. Deny beats allow.
+                      description: "Answers 403 by client address. Deny beats allow."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        allow: &strings {type: array, items: {type: string}}
-                        deny: *strings
-                        errorFormat: &errorFormat {type: string, enum: [json, text]}
+                        allow: {"type":"array","items":{"type":"string"}}
+                        deny: {"type":"array","items":{"type":"string"}}
+                        errorFormat: {"type":"string","enum":["json","text"]}
                     bodyLimit:
-                      description: Answers 413 to a longer request body.
+                      description: "Answers 413 to a longer request body."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        maxBytes: &size {type: integer, format: int64, minimum: 0}
-                        errorFormat: *errorFormat
-
+                        maxBytes: {"type":"integer","format":"int64","minimum":0}
+                        errorFormat: {"type":"string","enum":["json","text"]}
                     authentication:
-                      description: Whether a request needs all the credentials below, or any one.
+                      description: "Whether a request needs all the credentials below, or any one."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        require: {type: string, enum: [all, any]}
+                        require: {"type":"string","enum":["all","any"]}
+                    mtls:
+                      description: "Takes the principal from the client's certificate."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        caCertificates: {"type":"string"}
+                        caCertificateRef:
+                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt."
+                          type: object
+                          required: [name]
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            kind: {"type":"string","enum":["ConfigMap","Secret"]}
+                            name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                            namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                        identity: {"type":"string","enum":["commonName","uriName","dnsName","none"]}
+                        roles: {"type":"object","additionalProperties":{"type":"array","items":{"type":"string"}}}
+                        provider: {"type":"string"}
+                        mode: {"type":"string","enum":["required","optional"]}
+                        skipPaths: {"type":"array","items":{"type":"string"}}
+                        identityHeaders:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            principal: {"type":"string"}
+                            roles: {"type":"string"}
+                            scopes: {"type":"string"}
+                        claimHeaders: {"type":"object","additionalProperties":{"type":"string"}}
+                        errorFormat: {"type":"string","enum":["json","text"]}
+                        cache:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            ttl: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                            maxEntries: {"type":"integer","minimum":1,"maximum":2147483647}
                     jwt:
-                      description: Checks a JSON Web Token.
+                      description: "Checks a JSON Web Token."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        <<: &authentication
-                          provider: *string
-                          mode: {type: string, enum: [required, optional]}
-                          skipPaths: *strings
-                          identityHeaders:
-                            type: object
-                            x-kubernetes-preserve-unknown-fields: true
-                            properties: {principal: *string, roles: *string, scopes: *string}
-                          claimHeaders: &stringMap {type: object, additionalProperties: {type: string}}
-                          errorFormat: *errorFormat
-                          cache: &cache
-                            type: object
-                            x-kubernetes-preserve-unknown-fields: true
-                            properties:
-                              ttl: &duration
-                                type: string
-                                pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
-                              maxEntries: &count {type: integer, minimum: 1, maximum: 2147483647}
-                          caCertificateRef: &caRef
-                            description: A ConfigMap or a Secret with PEM certificates in ca.crt.
-                            type: object
-                            required: [name]
-                            x-kubernetes-preserve-unknown-fields: true
-                            properties:
-                              kind: {type: string, enum: [ConfigMap, Secret]}
-                              name: &name
-                                type: string
-                                maxLength: 253
-                                pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
-                              namespace: &label
-                                type: string
-                                maxLength: 63
-                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                        secretRef: &secretRef
-                          description: An entry of a Secret. Elsewhere it needs a ReferenceGrant.
+                        secretRef:
+                          description: "An entry of a Secret. Elsewhere it needs a ReferenceGrant."
                           type: object
                           required: [name, key]
                           x-kubernetes-preserve-unknown-fields: true
-                          properties: {name: *name, namespace: *label, key: *string}
-                        publicKey: *string
-                        publicKeyRef: &configMapRef
-                          description: An entry of a ConfigMap. Elsewhere it needs a ReferenceGrant.
+                          properties:
+                            name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                            namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                            key: {"type":"string"}
+                        publicKey: {"type":"string"}
+                        publicKeyRef:
+                          description: "An entry of a ConfigMap. Elsewhere it needs a ReferenceGrant."
                           type: object
                           required: [name, key]
                           x-kubernetes-preserve-unknown-fields: true
-                          properties: {name: *name, namespace: *label, key: *string}
-                        jwks: *string
-                        jwksRef: *configMapRef
-                        jwksUrl: *string
-                        jwksTokenRef: *secretRef
-                        discovery: *boolean
-                        issuer: *string
-                        algorithms: *strings
-                        types: *strings
-                        leeway: *duration
+                          properties:
+                            name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                            namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                            key: {"type":"string"}
+                        jwks: {"type":"string"}
+                        jwksRef:
+                          description: "An entry of a ConfigMap. Elsewhere it needs a ReferenceGrant."
+                          type: object
+                          required: [name, key]
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                            namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                            key: {"type":"string"}
+                        jwksUrl: {"type":"string"}
+                        jwksTokenRef:
+                          description: "An entry of a Secret. Elsewhere it needs a ReferenceGrant."
+                          type: object
+                          required: [name, key]
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                            namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                            key: {"type":"string"}
+                        discovery: {"type":"boolean"}
+                        issuer: {"type":"string"}
+                        algorithms: {"type":"array","items":{"type":"string"}}
+                        types: {"type":"array","items":{"type":"string"}}
+                        leeway: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                         refresh:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                           properties:
-                            interval: *duration
-                            minInterval: *duration
-                            maxStale: *duration
-                            timeout: *duration
-                        token: &token
+                            interval: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                            minInterval: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                            maxStale: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                            timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        token:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                           properties:
-                            header: *string
-                            prefix: *string
-                            cookie: *string
-                            queryParameter: *string
-                        claims: &claims
+                            header: {"type":"string"}
+                            prefix: {"type":"string"}
+                            cookie: {"type":"string"}
+                            queryParameter: {"type":"string"}
+                        claims:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
-                          properties: {subject: *string, name: *string, roles: *string, scopes: *string}
-                        audiences: *strings
-                        requiredScopes: *strings
-                        forwardCredentials: &forwardCredentials
-                          description: >-
-                            Whether the backend gets the client's credentials. By default only that of
-                            a route in this policy's namespace does.
-                          type: boolean
+                          properties:
+                            subject: {"type":"string"}
+                            name: {"type":"string"}
+                            roles: {"type":"string"}
+                            scopes: {"type":"string"}
+                        audiences: {"type":"array","items":{"type":"string"}}
+                        requiredScopes: {"type":"array","items":{"type":"string"}}
+                        forwardCredentials: {"type":"boolean","description":"Whether the backend gets the client's credentials. By default only that of a route in this policy's namespace does."}
+                        provider: {"type":"string"}
+                        mode: {"type":"string","enum":["required","optional"]}
+                        skipPaths: {"type":"array","items":{"type":"string"}}
+                        identityHeaders:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            principal: {"type":"string"}
+                            roles: {"type":"string"}
+                            scopes: {"type":"string"}
+                        claimHeaders: {"type":"object","additionalProperties":{"type":"string"}}
+                        errorFormat: {"type":"string","enum":["json","text"]}
+                        cache:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            ttl: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                            maxEntries: {"type":"integer","minimum":1,"maximum":2147483647}
+                        caCertificateRef:
+                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt."
+                          type: object
+                          required: [name]
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            kind: {"type":"string","enum":["ConfigMap","Secret"]}
+                            name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                            namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
                     apiKey:
-                      description: Checks a key in a header or the query.
+                      description: "Checks a key in a header or the query."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        <<: *authentication
-                        header: *string
-                        queryParameter: *string
+                        header: {"type":"string"}
+                        queryParameter: {"type":"string"}
                         keys:
-                          type: array
+                          type: "array"
                           maxItems: 256
                           items:
                             type: object
                             required: [name, keyRef]
                             x-kubernetes-preserve-unknown-fields: true
                             properties:
-                              name: *string
-                              keyRef: *secretRef
-                              roles: *strings
-                              scopes: *strings
-                              requestsPerMinute: *size
+                              name: {"type":"string"}
+                              keyRef:
+                                description: "An entry of a Secret. Elsewhere it needs a ReferenceGrant."
+                                type: object
+                                required: [name, key]
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                                  namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                                  key: {"type":"string"}
+                              roles: {"type":"array","items":{"type":"string"}}
+                              scopes: {"type":"array","items":{"type":"string"}}
+                              requestsPerMinute: {"type":"integer","format":"int64","minimum":0}
                         validator:
                           type: object
                           required: [url]
                           x-kubernetes-preserve-unknown-fields: true
-                          properties: {url: *string, timeout: *duration}
-                        forwardCredentials: *forwardCredentials
-                    basicAuth:
-                      description: Checks a user name and password against an htpasswd file.
-                      type: object
-                      x-kubernetes-preserve-unknown-fields: true
-                      properties:
-                        <<: *authentication
-                        htpasswdRef: *secretRef
-                        realm: *string
-                        roles: &listMap {type: object, additionalProperties: *strings}
-                        forwardCredentials: *forwardCredentials
-                    forwardAuth:
-                      description: Asks a service such as oauth2-proxy.
-                      type: object
-                      x-kubernetes-preserve-unknown-fields: true
-                      properties:
-                        <<: *authentication
-                        url: *string
-                        requestHeaders: *strings
-                        responseHeaders: *strings
-                        principalFrom:
+                          properties:
+                            url: {"type":"string"}
+                            timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        forwardCredentials: {"type":"boolean","description":"Whether the backend gets the client's credentials. By default only that of a route in this policy's namespace does."}
+                        provider: {"type":"string"}
+                        mode: {"type":"string","enum":["required","optional"]}
+                        skipPaths: {"type":"array","items":{"type":"string"}}
+                        identityHeaders:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                           properties:
-                            subject: *string
-                            roles: *string
-                            scopes: *string
-                            separator: {type: string, minLength: 1, maxLength: 1}
-                        relayDenials: *boolean
-                        signInUrl: *string
-                        timeout: *duration
-                        forwardCredentials: *forwardCredentials
-                        sessionCookies:
-                          description: >-
-                            The cookies that are credentials, each a name or a prefix that ends in *. By
-                            default all are.
-                          type: array
-                          maxItems: 64
-                          items: *string
-                    introspection:
-                      description: Asks an RFC 7662 endpoint about an opaque token.
+                            principal: {"type":"string"}
+                            roles: {"type":"string"}
+                            scopes: {"type":"string"}
+                        claimHeaders: {"type":"object","additionalProperties":{"type":"string"}}
+                        errorFormat: {"type":"string","enum":["json","text"]}
+                        cache:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            ttl: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                            maxEntries: {"type":"integer","minimum":1,"maximum":2147483647}
+                        caCertificateRef:
+                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt."
+                          type: object
+                          required: [name]
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            kind: {"type":"string","enum":["ConfigMap","Secret"]}
+                            name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                            namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                    basicAuth:
+                      description: "Checks a user name and password against an htpasswd file."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        <<: *authentication
-                        url: *string
-                        clientId: *string
-                        clientSecretRef: *secretRef
-                        timeout: *duration
+                        htpasswdRef:
+                          description: "An entry of a Secret. Elsewhere it needs a ReferenceGrant."
+                          type: object
+                          required: [name, key]
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                            namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                            key: {"type":"string"}
+                        realm: {"type":"string"}
+                        roles: {"type":"object","additionalProperties":{"type":"array","items":{"type":"string"}}}
+                        forwardCredentials: {"type":"boolean","description":"Whether the backend gets the client's credentials. By default only that of a route in this policy's namespace does."}
+                        provider: {"type":"string"}
+                        mode: {"type":"string","enum":["required","optional"]}
+                        skipPaths: {"type":"array","items":{"type":"string"}}
+                        identityHeaders:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            principal: {"type":"string"}
+                            roles: {"type":"string"}
+                            scopes: {"type":"string"}
+                        claimHeaders: {"type":"object","additionalProperties":{"type":"string"}}
+                        errorFormat: {"type":"string","enum":["json","text"]}
+                        cache:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            ttl: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                            maxEntries: {"type":"integer","minimum":1,"maximum":2147483647}
+                        caCertificateRef:
+                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt."
+                          type: object
+                          required: [name]
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            kind: {"type":"string","enum":["ConfigMap","Secret"]}
+                            name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                            namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                    introspection:
+                      description: "Asks an RFC 7662 endpoint about an opaque token."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        url: {"type":"string"}
+                        clientId: {"type":"string"}
+                        clientSecretRef:
+                          description: "An entry of a Secret. Elsewhere it needs a ReferenceGrant."
+                          type: object
+                          required: [name, key]
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                            namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                            key: {"type":"string"}
+                        caCertificateRef:
+                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt."
+                          type: object
+                          required: [name]
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            kind: {"type":"string","enum":["ConfigMap","Secret"]}
+                            name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                            namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                        timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                         tenant:
                           type: object
                           required: [baseDomain, layout]
                           x-kubernetes-preserve-unknown-fields: true
                           properties:
-                            baseDomain: *string
-                            layout: *strings
-                            namespaces: *strings
-                            excludedNamespaces: *strings
-                        token: *token
-                        claims: *claims
-                        audiences: *strings
-                        requiredScopes: *strings
-                        forwardCredentials: *forwardCredentials
-                    mtls:
-                      description: Takes the principal from the client's certificate.
+                            baseDomain: {"type":"string"}
+                            layout: {"type":"array","items":{"type":"string"}}
+                            namespaces: {"type":"array","items":{"type":"string"}}
+                            excludedNamespaces: {"type":"array","items":{"type":"string"}}
+                        token:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            header: {"type":"string"}
+                            prefix: {"type":"string"}
+                            cookie: {"type":"string"}
+                            queryParameter: {"type":"string"}
+                        claims:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            subject: {"type":"string"}
+                            name: {"type":"string"}
+                            roles: {"type":"string"}
+                            scopes: {"type":"string"}
+                        audiences: {"type":"array","items":{"type":"string"}}
+                        requiredScopes: {"type":"array","items":{"type":"string"}}
+                        forwardCredentials: {"type":"boolean","description":"Whether the backend gets the client's credentials. By default only that of a route in this policy's namespace does."}
+                        provider: {"type":"string"}
+                        mode: {"type":"string","enum":["required","optional"]}
+                        skipPaths: {"type":"array","items":{"type":"string"}}
+                        identityHeaders:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            principal: {"type":"string"}
+                            roles: {"type":"string"}
+                            scopes: {"type":"string"}
+                        claimHeaders: {"type":"object","additionalProperties":{"type":"string"}}
+                        errorFormat: {"type":"string","enum":["json","text"]}
+                        cache:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            ttl: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                            maxEntries: {"type":"integer","minimum":1,"maximum":2147483647}
+                    forwardAuth:
+                      description: "Asks a service such as oauth2-proxy."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        <<: *authentication
-                        caCertificates: *string
-                        identity: {type: string, enum: [commonName, uriName, dnsName, none]}
-                        roles: *listMap
+                        url: {"type":"string"}
+                        requestHeaders: {"type":"array","items":{"type":"string"}}
+                        responseHeaders: {"type":"array","items":{"type":"string"}}
+                        principalFrom:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            subject: {"type":"string"}
+                            roles: {"type":"string"}
+                            scopes: {"type":"string"}
+                            separator: {"type":"string","minLength":1,"maxLength":1}
+                        relayDenials: {"type":"boolean"}
+                        signInUrl: {"type":"string"}
+                        timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        sessionCookies: {"type":"array","items":{"type":"string"},"maxItems":64,"description":"The cookies that are credentials, each a name or a prefix that ends in *. By default all are."}
+                        forwardCredentials: {"type":"boolean","description":"Whether the backend gets the client's credentials. By default only that of a route in this policy's namespace does."}
+                        provider: {"type":"string"}
+                        mode: {"type":"string","enum":["required","optional"]}
+                        skipPaths: {"type":"array","items":{"type":"string"}}
+                        identityHeaders:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            principal: {"type":"string"}
+                            roles: {"type":"string"}
+                            scopes: {"type":"string"}
+                        claimHeaders: {"type":"object","additionalProperties":{"type":"string"}}
+                        errorFormat: {"type":"string","enum":["json","text"]}
+                        cache:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            ttl: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                            maxEntries: {"type":"integer","minimum":1,"maximum":2147483647}
+                        caCertificateRef:
+                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt."
+                          type: object
+                          required: [name]
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            kind: {"type":"string","enum":["ConfigMap","Secret"]}
+                            name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                            namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
                     authorization:
-                      description: Decides what the principal may do.
+                      description: "Decides what the principal may do."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        roles: *strings
-                        scopes: *strings
+                        roles: {"type":"array","items":{"type":"string"}}
+                        scopes: {"type":"array","items":{"type":"string"}}
                         rules:
-                          type: array
+                          type: "array"
                           items:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                             properties:
-                              action: &action {type: string, enum: [allow, deny]}
-                              name: *string
-                              methods: *strings
-                              paths: *strings
-                              principals: *strings
-                              roles: *strings
-                              scopes: *strings
-                              claims: *listMap
-                        defaultAction: *action
-                        allowAnonymous: *boolean
+                              action: {"type":"string","enum":["allow","deny"]}
+                              name: {"type":"string"}
+                              methods: {"type":"array","items":{"type":"string"}}
+                              paths: {"type":"array","items":{"type":"string"}}
+                              principals: {"type":"array","items":{"type":"string"}}
+                              roles: {"type":"array","items":{"type":"string"}}
+                              scopes: {"type":"array","items":{"type":"string"}}
+                              claims: {"type":"object","additionalProperties":{"type":"array","items":{"type":"string"}}}
+                        defaultAction: {"type":"string","enum":["allow","deny"]}
+                        allowAnonymous: {"type":"boolean"}
                         opa:
                           type: object
                           required: [url]
                           x-kubernetes-preserve-unknown-fields: true
-                          properties: &decisionService
-                            url: *string
-                            tokenRef: *secretRef
-                            requestHeaders: *strings
-                            timeout: *duration
-                            cache: *cache
-                            failOpen: *boolean
+                          properties:
+                            url: {"type":"string"}
+                            tokenRef:
+                              description: "An entry of a Secret. Elsewhere it needs a ReferenceGrant."
+                              type: object
+                              required: [name, key]
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                                namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                                key: {"type":"string"}
+                            requestHeaders: {"type":"array","items":{"type":"string"}}
+                            timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                            cache:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                ttl: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                                maxEntries: {"type":"integer","minimum":1,"maximum":2147483647}
+                            failOpen: {"type":"boolean"}
                         authzen:
                           type: object
                           required: [url]
                           x-kubernetes-preserve-unknown-fields: true
                           properties:
-                            <<: *decisionService
-                            subjectType: *string
-                            resourceType: *string
+                            subjectType: {"type":"string"}
+                            resourceType: {"type":"string"}
+                            url: {"type":"string"}
+                            tokenRef:
+                              description: "An entry of a Secret. Elsewhere it needs a ReferenceGrant."
+                              type: object
+                              required: [name, key]
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                                namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                                key: {"type":"string"}
+                            requestHeaders: {"type":"array","items":{"type":"string"}}
+                            timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                            cache:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                ttl: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                                maxEntries: {"type":"integer","minimum":1,"maximum":2147483647}
+                            failOpen: {"type":"boolean"}
                         route:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
-                          properties: {upstream: *string, metadata: *stringMap}
-                        caCertificateRef: *caRef
-                        errorFormat: *errorFormat
+                          properties:
+                            upstream: {"type":"string"}
+                            metadata: {"type":"object","additionalProperties":{"type":"string"}}
+                        caCertificateRef:
+                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt."
+                          type: object
+                          required: [name]
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            kind: {"type":"string","enum":["ConfigMap","Secret"]}
+                            name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                            namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                        errorFormat: {"type":"string","enum":["json","text"]}
                     rateLimit:
-                      description: Answers 429 past a rate.
+                      description: "Answers 429 past a rate."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        requests: *size
-                        window: *duration
-                        algorithm: {type: string, enum: [tokenBucket, fixedWindow]}
-                        burst: *size
-                        by:
-                          type: array
-                          items: {type: string, enum: [route, rule, clientAddress, header, principal]}
-                        header: *string
-                        ipv4Prefix: {type: integer, minimum: 0, maximum: 32}
-                        ipv6Prefix: {type: integer, minimum: 0, maximum: 128}
-                        principals: *strings
-                        maxKeys: *count
-                        scope: {type: string, enum: [local, global]}
+                        requests: {"type":"integer","format":"int64","minimum":0}
+                        window: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        algorithm: {"type":"string","enum":["tokenBucket","fixedWindow"]}
+                        burst: {"type":"integer","format":"int64","minimum":0}
+                        by: {"type":"array","items":{"type":"string","enum":["route","rule","clientAddress","header","principal"]}}
+                        header: {"type":"string"}
+                        ipv4Prefix: {"type":"integer","minimum":0,"maximum":32}
+                        ipv6Prefix: {"type":"integer","minimum":0,"maximum":128}
+                        principals: {"type":"array","items":{"type":"string"}}
+                        maxKeys: {"type":"integer","minimum":1,"maximum":2147483647}
+                        scope: {"type":"string","enum":["local","global"]}
                         store:
-                          description: Valkey or Redis, for the global scope.
+                          description: "Valkey or Redis, for the global scope."
                           type: object
                           required: [address]
                           x-kubernetes-preserve-unknown-fields: true
                           properties:
-                            address: *string
-                            username: *string
-                            passwordRef: *secretRef
-                            database: *size
-                            timeout: *duration
-                            failOpen: *boolean
-                        errorFormat: *errorFormat
-
+                            address: {"type":"string"}
+                            username: {"type":"string"}
+                            passwordRef:
+                              description: "An entry of a Secret. Elsewhere it needs a ReferenceGrant."
+                              type: object
+                              required: [name, key]
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                                namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                                key: {"type":"string"}
+                            database: {"type":"integer","format":"int64","minimum":0}
+                            timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                            failOpen: {"type":"boolean"}
+                        errorFormat: {"type":"string","enum":["json","text"]}
                     scripts:
-                      description: Rhai scripts. One replaces a weaker policy's of the same name.
-                      type: array
+                      description: "Rhai scripts. One replaces a weaker policy's of the same name."
+                      type: "array"
                       maxItems: 16
-                      x-kubernetes-list-type: map
-                      x-kubernetes-list-map-keys: [name]
+                      x-kubernetes-list-type: "map"
+                      x-kubernetes-list-map-keys: ["name"]
                       items:
                         type: object
                         required: [name, mode]
                         x-kubernetes-preserve-unknown-fields: true
                         properties:
-                          name: *label
-                          mode: {type: string, enum: [request, response, authorize]}
-                          script: *string
-                          scriptRef: *configMapRef
-                          timeout: *duration
-                          continueOnError: *boolean
-                          maxBodyBytes: *size
-                          message: *string
-                          errorFormat: *errorFormat
+                          name: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                          mode: {"type":"string","enum":["request","response","authorize"]}
+                          script: {"type":"string"}
+                          scriptRef:
+                            description: "An entry of a ConfigMap. Elsewhere it needs a ReferenceGrant."
+                            type: object
+                            required: [name, key]
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                              namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                              key: {"type":"string"}
+                          timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                          continueOnError: {"type":"boolean"}
+                          maxBodyBytes: {"type":"integer","format":"int64","minimum":0}
+                          message: {"type":"string"}
+                          errorFormat: {"type":"string","enum":["json","text"]}
                     filters:
-                      description: Filters by id. One replaces a weaker policy's of the same name.
-                      type: array
+                      description: "Filters by id. One replaces a weaker policy's of the same name."
+                      type: "array"
                       maxItems: 16
-                      x-kubernetes-list-type: map
-                      x-kubernetes-list-map-keys: [name]
+                      x-kubernetes-list-type: "map"
+                      x-kubernetes-list-map-keys: ["name"]
                       items:
                         type: object
                         required: [name, id]
                         x-kubernetes-preserve-unknown-fields: true
                         properties:
-                          name: *label
-                          id:
-                            description: A module of --filter-dir, less ".so", or a built-in filter.
-                            type: string
-                          config: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                          name: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                          id: {"type":"string","description":"A module of --filter-dir, less \".so\", or a built-in filter."}
+                          config: {"type":"object","x-kubernetes-preserve-unknown-fields":true}
                           credentials:
-                            type: array
+                            type: "array"
                             maxItems: 64
-                            x-kubernetes-list-type: map
-                            x-kubernetes-list-map-keys: [name]
+                            x-kubernetes-list-type: "map"
+                            x-kubernetes-list-map-keys: ["name"]
                             items:
                               type: object
                               required: [name, secretRef]
                               x-kubernetes-preserve-unknown-fields: true
-                              properties: {name: *string, secretRef: *secretRef}
-                          caCertificateRef: *caRef
-                          timeout: *duration
-
+                              properties:
+                                name: {"type":"string"}
+                                secretRef:
+                                  description: "An entry of a Secret. Elsewhere it needs a ReferenceGrant."
+                                  type: object
+                                  required: [name, key]
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                                    namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                                    key: {"type":"string"}
+                          caCertificateRef:
+                            description: "A ConfigMap or a Secret with PEM certificates in ca.crt."
+                            type: object
+                            required: [name]
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              kind: {"type":"string","enum":["ConfigMap","Secret"]}
+                              name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                              namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                          timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                     relocate:
-                      description: Puts a stripped path prefix back into redirects and cookies.
+                      description: "Puts a stripped path prefix back into redirects and cookies."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        stripPrefix: *string
-                        addPrefix: *string
-                        redirects: *boolean
-                        cookiePath: *boolean
+                        stripPrefix: {"type":"string"}
+                        addPrefix: {"type":"string"}
+                        redirects: {"type":"boolean"}
+                        cookiePath: {"type":"boolean"}
                     errorPages:
-                      description: Gives a fixed reply, or replaces the bodies of errors.
+                      description: "Gives a fixed reply, or replaces the bodies of errors."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         reply:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
-                          properties: &page
-                            status: {type: integer, minimum: 200, maximum: 599}
-                            body: *string
-                            bodyRef: *configMapRef
-                            contentType: *string
-                            headers: *stringMap
+                          properties:
+                            status: {"type":"integer","minimum":200,"maximum":599}
+                            body: {"type":"string"}
+                            bodyRef:
+                              description: "An entry of a ConfigMap. Elsewhere it needs a ReferenceGrant."
+                              type: object
+                              required: [name, key]
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                                namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                                key: {"type":"string"}
+                            contentType: {"type":"string"}
+                            headers: {"type":"object","additionalProperties":{"type":"string"}}
                         pages:
-                          type: array
+                          type: "array"
                           items:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                             properties:
-                              <<: *page
-                              statuses: {type: array, items: {x-kubernetes-int-or-string: true}}
-                              causes: *strings
+                              statuses: {"type":"array","items":{"x-kubernetes-int-or-string":true}}
+                              causes: {"type":"array","items":{"type":"string"}}
+                              status: {"type":"integer","minimum":200,"maximum":599}
+                              body: {"type":"string"}
+                              bodyRef:
+                                description: "An entry of a ConfigMap. Elsewhere it needs a ReferenceGrant."
+                                type: object
+                                required: [name, key]
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                                  namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                                  key: {"type":"string"}
+                              contentType: {"type":"string"}
+                              headers: {"type":"object","additionalProperties":{"type":"string"}}
                     compression:
-                      description: Compresses responses.
+                      description: "Compresses responses."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        algorithms: {type: array, items: {type: string, enum: [br, zstd, gzip]}}
-                        level: {type: integer, minimum: 1, maximum: 9}
-                        minBytes: *size
-                        types: *strings
-
+                        algorithms: {"type":"array","items":{"type":"string","enum":["br","zstd","gzip"]}}
+                        level: {"type":"integer","minimum":1,"maximum":9}
+                        minBytes: {"type":"integer","format":"int64","minimum":0}
+                        types: {"type":"array","items":{"type":"string"}}
                     timeouts:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        request: *duration
-                        backendRequest: *duration
-                        responseHead: *duration
-                        idle: *duration
+                        request: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        backendRequest: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        responseHead: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        idle: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                     retry:
-                      description: Repeats idempotent requests that fail or get one of these codes.
+                      description: "Repeats idempotent requests that fail or get one of these codes."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        attempts: {type: integer, minimum: 0, maximum: 100}
-                        codes: {type: array, items: {type: integer, minimum: 400, maximum: 599}}
-                        backoff: *duration
+                        attempts: {"type":"integer","minimum":0,"maximum":100}
+                        codes: {"type":"array","items":{"type":"integer","minimum":400,"maximum":599}}
+                        backoff: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                     cors:
-                      description: As Gateway API's CORS filter.
+                      description: "As Gateway API's CORS filter."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        allowOrigins: *strings
-                        allowMethods: *strings
-                        allowHeaders: *strings
-                        exposeHeaders: *strings
-                        allowCredentials: *boolean
-                        maxAge: *count
+                        allowOrigins: {"type":"array","items":{"type":"string"}}
+                        allowMethods: {"type":"array","items":{"type":"string"}}
+                        allowHeaders: {"type":"array","items":{"type":"string"}}
+                        exposeHeaders: {"type":"array","items":{"type":"string"}}
+                        allowCredentials: {"type":"boolean"}
+                        maxAge: {"type":"integer","minimum":1,"maximum":2147483647}
                     rewrite:
-                      description: Replaces the first match of an RE2 expression in the path.
+                      description: "Replaces the first match of an RE2 expression in the path."
                       type: object
                       required: [pattern, substitution]
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        pattern: {type: string, minLength: 1, maxLength: 1024}
-                        substitution:
-                          description: \1 to \9 stand for the pattern's groups.
-                          type: string
-                          maxLength: 1024
-
+                        pattern: {"type":"string","minLength":1,"maxLength":1024}
+                        substitution: {"type":"string","maxLength":1024,"description":"\\1 to \\9 stand for the pattern's groups."}
                     balancing:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        algorithm:
-                          type: string
-                          enum: [roundRobin, leastConnections, random, ipHash, consistentHash]
+                        algorithm: {"type":"string","enum":["roundRobin","leastConnections","random","ipHash","consistentHash"]}
                         hashKey:
-                          description: For consistentHash. Without it, the path.
+                          description: "For consistentHash. Without it, the path."
                           type: object
                           required: [from, name]
                           x-kubernetes-preserve-unknown-fields: true
                           properties:
-                            from: {type: string, enum: [header, cookie, query]}
-                            name: {type: string, minLength: 1, maxLength: 256}
+                            from: {"type":"string","enum":["header","cookie","query"]}
+                            name: {"type":"string","minLength":1,"maxLength":256}
                     healthCheck:
-                      description: Asks each endpoint whether it is well.
+                      description: "Asks each endpoint whether it is well."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        protocol: {type: string, enum: [tcp, http, grpc]}
-                        path: {type: string, pattern: '^/[!"$-~]*$'}
-                        host: {type: string, pattern: '^[-.A-Za-z0-9]+(:[0-9]{1,5})?$'}
-                        service: *string
-                        interval:
-                          description: At least 100ms.
-                          type: string
-                          pattern: ^([1-9][0-9]{2,4}ms|[1-9][0-9]{0,4}(h|m|s)([0-9]{1,5}(m|s|ms)){0,3})$
-                        timeout: *duration
-                        healthyThreshold: *count
-                        unhealthyThreshold: *count
+                        protocol: {"type":"string","enum":["tcp","http","grpc"]}
+                        path: {"type":"string","pattern":"^/[!\"$-~]*$"}
+                        host: {"type":"string","pattern":"^[-.A-Za-z0-9]+(:[0-9]{1,5})?$"}
+                        service: {"type":"string"}
+                        interval: {"type":"string","pattern":"^([1-9][0-9]{2,4}ms|[1-9][0-9]{0,4}(h|m|s)([0-9]{1,5}(m|s|ms)){0,3})$","description":"At least 100ms."}
+                        timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        healthyThreshold: {"type":"integer","minimum":1,"maximum":2147483647}
+                        unhealthyThreshold: {"type":"integer","minimum":1,"maximum":2147483647}
                     ejection:
-                      description: Sets an endpoint aside after failures in a row.
+                      description: "Sets an endpoint aside after failures in a row."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        enabled: *boolean
-                        consecutiveFailures: *count
-                        duration: *duration
+                        enabled: {"type":"boolean"}
+                        consecutiveFailures: {"type":"integer","minimum":1,"maximum":2147483647}
+                        duration: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                     circuitBreaker:
-                      description: Answers 503 at once in place of adding to a backend's trouble.
+                      description: "Answers 503 at once in place of adding to a backend's trouble."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        maxRequests: *count
-                        failurePercent: {type: integer, minimum: 1, maximum: 100}
-                        minRequests: *count
-                        openDuration: *duration
-                        perEndpoint: *boolean
+                        maxRequests: {"type":"integer","minimum":1,"maximum":2147483647}
+                        failurePercent: {"type":"integer","minimum":1,"maximum":100}
+                        minRequests: {"type":"integer","minimum":1,"maximum":2147483647}
+                        openDuration: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        perEndpoint: {"type":"boolean"}
                     backendConnection:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        timeout: *duration
-                        proxyProtocol:
-                          description: For TLSRoutes and TCPRoutes.
-                          type: string
-                          enum: [v1, v2]
-
+                        timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        proxyProtocol: {"type":"string","enum":["v1","v2"],"description":"For TLSRoutes and TCPRoutes."}
                     clients:
-                      description: Whom a listener believes, and how patient it is.
+                      description: "Whom a listener believes, and how patient it is."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        trustedProxies:
-                          description: CIDRs whose X-Forwarded-* and Forwarded headers are believed.
-                          type: array
-                          items: *string
-                        proxyProtocolFrom:
-                          description: CIDRs whose connections must open with a PROXY header.
-                          type: array
-                          items: *string
-                        headTimeout: *duration
-                        idleTimeout: *duration
-                        rejectEncodedSlashes: *boolean
-                        maxUdpSessions: {type: integer, minimum: 1, maximum: 65536}
+                        trustedProxies: {"type":"array","items":{"type":"string"},"description":"CIDRs whose X-Forwarded-* and Forwarded headers are believed."}
+                        proxyProtocolFrom: {"type":"array","items":{"type":"string"},"description":"CIDRs whose connections must open with a PROXY header."}
+                        headTimeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        idleTimeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        rejectEncodedSlashes: {"type":"boolean"}
+                        maxUdpSessions: {"type":"integer","minimum":1,"maximum":65536}
                 overrides:
                   description: Each field holds whatever is set closer to the route.
                   type: object

@@ -290,7 +290,7 @@ class RuleTranslator {
     }
     if (!spec_.retry) return;
     v1::Retry& retry = *rule.mutable_retry();
-    retry.set_attempts(spec_.retry->attempts == 0 ? policy::kDefaultRetries
+    retry.set_attempts(spec_.retry->attempts == 0 ? policy::DefaultRetries()
                                                   : spec_.retry->attempts);
     for (const int code : spec_.retry->codes) retry.add_statuses(code);
     if (spec_.retry->backoff) SetDuration(*spec_.retry->backoff, *retry.mutable_backoff());

@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "agent/policy/settings.h"
 #include "agent/translate/core/backends/destinations.h"
 #include "agent/translate/core/trust.h"
@@ -21,17 +21,6 @@ using model::Node;
 
 constexpr std::string_view kEffect = "its routes answer 500";
 constexpr std::string_view kPlaceholder = "{namespace}";
-
-// Where the config of a built-in filter names a server.
-constexpr std::pair<std::string_view, std::string_view> kCalloutKeys[] = {
-    {"jwt", "jwksUrl"},
-    {"api_key", "validator.url"},
-    {"forward_auth", "url"},
-    {"introspection", "url"},
-    {"authorization", "opa.url"},
-    {"authorization", "authzen.url"},
-    {"rate_limit", "store.address"},
-};
 
 struct Callout {
   // Within the filter's config.
@@ -48,10 +37,6 @@ std::string HostOf(std::string_view target) {
   return v6 + name;
 }
 
-bool IsBuiltIn(std::string_view id) {
-  return std::ranges::count(policy::AllSettings(), id, &policy::SettingInfo::filter) > 0;
-}
-
 // We do not know which keys of a module's config it calls, so every URL counts.
 void FindUrls(const Node& node, const std::string& key, std::vector<Callout>& callouts) {
   if (absl::StartsWithIgnoreCase(node.text, "http://") ||
@@ -64,17 +49,18 @@ void FindUrls(const Node& node, const std::string& key, std::vector<Callout>& ca
   }
 }
 
-std::vector<Callout> CalloutsOf(std::string_view id, const Node& config, bool discovery) {
+// `config` is one field of a setting. `is_on` says whether a key is true in any of its fields.
+std::vector<Callout> CalloutsOf(std::string_view id, const Node& config,
+                                absl::FunctionRef<bool(std::string_view)> is_on) {
   std::vector<Callout> callouts;
-  if (!IsBuiltIn(id)) FindUrls(config, "", callouts);
-  for (const auto& [filter, key] : kCalloutKeys) {
-    if (filter != id) continue;
-    const Node* node = &config;
-    for (const std::string_view name : absl::StrSplit(key, '.')) node = &(*node)[name];
-    if (!node->text.empty()) callouts.push_back({std::string(key), node->text});
-  }
-  if (id == "jwt" && discovery && !config["issuer"].text.empty()) {
-    callouts.push_back({"issuer", config["issuer"].text});
+  const auto add = [&](const policy::FieldInfo& field, const Node& value, const std::string& key) {
+    if (!field.callout || value.text.empty()) return;
+    if (field.callout_if.empty() || is_on(field.callout_if)) callouts.push_back({key, value.text});
+  };
+  if (const policy::SettingInfo* info = policy::FindFilter(id)) {
+    policy::ForEachField(*info, config, add);
+  } else {
+    FindUrls(config, "", callouts);
   }
   return callouts;
 }
@@ -106,14 +92,16 @@ void CheckCallouts(const model::Object& source, View& view, policy::Layer& layer
     const auto config_of = [&](const policy::Field& field) -> const Node& {
       return loaded ? field.members["config"] : field.members;
     };
-    const bool discovery = std::ranges::any_of(setting.fields, [&](const policy::Field& field) {
-      return config_of(field)["discovery"].is_true();
-    });
+    const auto is_on = [&](std::string_view key) {
+      return std::ranges::any_of(setting.fields, [&](const policy::Field& field) {
+        return config_of(field)[key].is_true();
+      });
+    };
     for (policy::Field& field : setting.fields) {
       const std::string_view id =
           loaded ? field.members["id"].text : policy::FindSetting(setting.name)->filter;
       if (id.empty()) continue;
-      for (const Callout& callout : CalloutsOf(id, config_of(field), discovery)) {
+      for (const Callout& callout : CalloutsOf(id, config_of(field), is_on)) {
         const Referrer from{source,
                             absl::StrCat(policy::PathOf(layer, setting.name),
                                          loaded ? ".config." : ".", callout.key),

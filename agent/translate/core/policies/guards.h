@@ -10,7 +10,7 @@
 // spelling of a path or by a later filter's change of it.
 namespace cuttle::translate {
 
-// A filter that is not known here, such as a user's module, is a guard.
+// A filter that the schema does not know, such as a user's module, is a guard.
 v1::Filter::Role RoleOf(const v1::Filter& filter);
 
 // Fills in the `guards` of each rule. `filters` has all that the route names.

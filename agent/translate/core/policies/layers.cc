@@ -6,7 +6,6 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "agent/model/compose.h"
 #include "agent/policy/apply.h"
 #include "agent/policy/nodes.h"
@@ -26,14 +25,6 @@ using model::ObjectKey;
 constexpr std::string_view kEffect = "its routes answer 500";
 constexpr model::Duration kTenantScriptTimeout{100};
 
-// Each becomes the filter's key that ends in "Credential" in place of "Ref".
-constexpr std::string_view kSecretRefs[] = {"secretRef",       "keyRef",   "htpasswdRef",
-                                            "clientSecretRef", "tokenRef", "passwordRef",
-                                            "jwksTokenRef"};
-// Each becomes the key without "Ref". Anyone who may inspect a snapshot sees a config, so these
-// cannot name a Secret.
-constexpr std::string_view kConfigMapRefs[] = {"publicKeyRef", "jwksRef", "scriptRef", "bodyRef"};
-
 bool IsCidr(const std::string& text) {
   const std::pair<std::string, std::string> parts = absl::StrSplit(text, absl::MaxSplits('/', 1));
   const unsigned most = parts.first.find(':') == std::string::npos ? 32 : 128;
@@ -49,13 +40,12 @@ class FieldResolver {
       : source_(source), view_(view), field_(field), problems_(problems) {}
 
   void Resolve(const policy::Setting& setting, const std::string& path) {
-    ca_is_config_ = setting.name == "mtls";
     if (setting.name == "scriptRef") {
       ResolveOctopusScripts(path);
     } else if (setting.name.starts_with("filters/")) {
       ResolveLoadedFilter(path);
     } else if (source_.key.kind == Kind::kTrafficPolicy) {
-      ResolveIn(field_.members, path);
+      ResolveIn(*policy::FindSetting(setting.name), field_.members, path);
     }
     if (setting.name.starts_with("scripts/")) CheckScriptTimeout(field_.members, path);
   }
@@ -73,44 +63,46 @@ class FieldResolver {
                    "Shorten it."));
   }
 
-  void ResolveIn(Node& node, const std::string& path) {
+  // `node` is an object that `schema` describes, or a list of them.
+  void ResolveIn(const policy::FieldInfo& schema, Node& node, const std::string& path) {
     const bool list = node.type == Node::Type::kList;
     for (size_t i = 0; i < node.children.size(); ++i) {
       Node& member = node.children[i];
-      if (member.type != Node::Type::kMap && member.type != Node::Type::kList) continue;
+      const policy::FieldInfo* info =
+          list || schema.fields.empty() ? &schema : schema.Find(member.key);
+      if (info == nullptr || member.children.empty()) continue;
       const std::string place =
           list ? absl::StrCat(path, "[", i, "]") : absl::StrCat(path, ".", member.key);
-      if (member.type == Node::Type::kList || !member.key.ends_with("Ref")) {
-        ResolveIn(member, place);
+      if (info->reference == policy::Reference::kNone || member.type != Node::Type::kMap) {
+        ResolveIn(*info, member, place);
       } else {
-        Replace(node, member, place);
+        Replace(*info, node, member, place);
       }
     }
     std::erase_if(node.children, [](const Node& member) { return member.is_null(); });
   }
 
   // Turns a reference into the member that the filter takes, or into null if it takes none.
-  void Replace(const Node& parent, Node& ref, const std::string& path) {
-    std::string key(absl::StripSuffix(ref.key, "Ref"));
+  void Replace(const policy::FieldInfo& info, const Node& parent, Node& ref,
+               const std::string& path) {
+    const std::string& key = info.becomes;
     Node value;
-    if (std::ranges::count(kSecretRefs, ref.key) > 0) {
-      key += "Credential";
+    if (info.reference == policy::Reference::kSecret) {
       value = model::String(absl::StrCat(KeyOf(Kind::kSecret, ref).Path(), "/", ref["key"].text));
       field_.credentials[value.text] = Read(Kind::kSecret, ref, ref["key"].text, path);
-    } else if (std::ranges::count(kConfigMapRefs, ref.key) > 0) {
+    } else if (info.reference == policy::Reference::kConfigMap) {
       value = model::String(Read(Kind::kConfigMap, ref, ref["key"].text, path));
-    } else if (ca_is_config_) {
-      key = "caCertificates";
-      value = model::String(ReadCas(ref, path));
-    } else {
+    } else if (key.empty()) {
       field_.ca_certificates = ReadCas(ref, path);
+    } else {
+      value = model::String(ReadCas(ref, path));
     }
     if (!parent[key].is_null()) {
       Fail(problems_.invalid,
            From(path).Fail(kInvalid, absl::StrCat(key, " is set too"), "Remove one of the two."));
     }
     ref = std::move(value);
-    ref.key = std::move(key);
+    ref.key = key;
   }
 
   // Its config is the module's own affair, and may have keys that look like ours.
@@ -126,18 +118,10 @@ class FieldResolver {
       field_.ca_certificates = ReadCas(ref, path + ".caCertificateRef");
     }
     if (entry["id"].text == "rhai") CheckScriptTimeout(entry["config"], path + ".config");
-    // Its config says which namespaces are out of its reach.
-    if (entry["id"].text == "convention") {
-      Fail(problems_.invalid, From(path + ".id")
-                                  .Fail(kInvalid, "this filter cannot be named here",
-                                        "Use an OctopusRoute's convention."));
-    }
-    // It would give a route's filters the credentials that are withheld from them.
-    if (entry["id"].text == "credentials") {
+    const policy::SettingInfo* info = policy::FindFilter(entry["id"].text);
+    if (info != nullptr && !info->reserved.empty()) {
       Fail(problems_.invalid,
-           From(path + ".id")
-               .Fail(kInvalid, "this filter cannot be named here",
-                     "Set forwardCredentials where the credentials are checked."));
+           From(path + ".id").Fail(kInvalid, "this filter cannot be named here", info->reserved));
     }
   }
 
@@ -219,8 +203,6 @@ class FieldResolver {
   View& view_;
   policy::Field& field_;
   LayerProblems& problems_;
-  // The CAs vouch for clients, and not for the servers that the filter calls.
-  bool ca_is_config_ = false;
 };
 
 // Each field is compiled alone, so no merge of sound fields needs compiling for each route.

@@ -1,7 +1,6 @@
 #include "agent/translate/core/routes/credentials.h"
 
 #include <algorithm>
-#include <cstdint>
 #include <optional>
 #include <set>
 #include <string>
@@ -21,6 +20,7 @@ namespace cuttle::translate {
 namespace {
 
 using model::Node;
+using policy::Access;
 
 // The keys of the `credentials` filter.
 constexpr std::string_view kHeaders = "headers";
@@ -41,71 +41,35 @@ constexpr std::string_view kDescriptiveHeaders[] = {
     "origin",    "referer",         "traceparent",     "tracestate",   "user-agent",
     "x-real-ip", "x-request-id",    "x-requested-with"};
 
-// They read nothing in which a client could send a credential.
-constexpr std::string_view kIndifferentFilters[] = {"body_limit",  "compression",     "convention",
-                                                    "error_pages", "ip_rules",        "mtls",
-                                                    "relocate",    "security_headers"};
-
-Node ConfigOf(const v1::Filter& filter) {
-  return model::ParseJson(filter.config()).value_or(Node());
-}
-
 Places HeadersIn(const Node& list) {
   Places places;
   for (const Node& name : list.children) places.emplace(kHeaders, absl::AsciiStrToLower(name.text));
   return places;
 }
 
-Places ForwardAuthCredentials(const Node& config) {
-  Places places = HeadersIn(config["requestHeaders"]);
-  if (config["requestHeaders"].is_null())
-    places = {{kHeaders, "authorization"}, {kHeaders, "cookie"}};
-  std::erase_if(places, [](const auto& place) {
-    return place.second.starts_with("x-forwarded-") ||
-           std::ranges::count(kDescriptiveHeaders, place.second) > 0;
-  });
-  if (const Node& cookies = config["sessionCookies"]; !cookies.is_null()) {
-    places.erase({kHeaders, "cookie"});
-    for (const Node& name : cookies.children) places.emplace(kCookies, name.text);
-  }
-  return places;
-}
-
 // Where an authentication filter looks for credentials.
-Places CredentialsOf(std::string_view id, const Node& config) {
-  if (id == "mtls") return {};
-  if (id == "basic_auth") return {{kHeaders, "authorization"}};
-  if (id == "forward_auth") return ForwardAuthCredentials(config);
-  const Node& source = id == "api_key" ? config : config["token"];
-  const std::string usual = id == "api_key" ? "x-api-key" : "authorization";
-  Places places = {
-      {kHeaders, source["header"].is_null() ? usual : absl::AsciiStrToLower(source["header"].text)},
-      {kCookies, source["cookie"].text},
-      {kParameters, source["queryParameter"].text}};
-  std::erase_if(places, [](const auto& place) { return place.second.empty(); });
+Places CredentialsOf(const policy::SettingInfo& filter, const Node& config) {
+  Places places;
+  const auto add = [&](std::string_view kind, const std::string& name) {
+    if (!name.empty()) places.emplace(kind, kind == kHeaders ? absl::AsciiStrToLower(name) : name);
+  };
+  add(kHeaders, filter.credential_header);
+  policy::ForEachField(filter, config,
+                       [&](const policy::FieldInfo& field, const Node& value, const auto&) {
+                         if (field.carries.empty()) return;
+                         const Node& names = value.is_null() ? field.default_value : value;
+                         add(field.carries, names.text);
+                         for (const Node& name : names.children) add(field.carries, name.text);
+                       });
+  if (filter.name != "forwardAuth") return places;
+
+  // Its service is sent more than credentials.
+  if (!config["sessionCookies"].is_null()) places.erase({kHeaders, "cookie"});
+  std::erase_if(places, [](const auto& place) {
+    return place.first == kHeaders && (place.second.starts_with("x-forwarded-") ||
+                                       std::ranges::count(kDescriptiveHeaders, place.second) > 0);
+  });
   return places;
-}
-
-// What a filter does with the headers and the query of a request, from the least to the most.
-enum class Access : uint8_t { kNone, kReads, kMayDisclose };
-
-Access AccessOf(const v1::Filter& filter) {
-  const std::string& id = filter.id();
-  if (std::ranges::count(kIndifferentFilters, id) > 0) return Access::kNone;
-  if (id == "jwt") return Access::kReads;
-  if (id == "request_id") {
-    return ConfigOf(filter)["trustClient"].is_true() ? Access::kMayDisclose : Access::kNone;
-  }
-  if (id != "rate_limit" && id != "authorization" && id != "rhai") return Access::kMayDisclose;
-  const Node config = ConfigOf(filter);
-  if (id == "rate_limit") {
-    if (config["header"].is_null()) return Access::kNone;
-    return config["store"].is_null() ? Access::kReads : Access::kMayDisclose;
-  }
-  const bool blind = id == "authorization"
-                         ? config["opa"].is_null() && config["authzen"].is_null()
-                         : config["mode"].text == "response" || config["mode"].text == "authorize";
-  return blind ? Access::kNone : Access::kMayDisclose;
 }
 
 class Withholder {
@@ -134,12 +98,13 @@ class Withholder {
       std::vector<Chain::Link>& out = i < early ? chain_.early : chain_.late;
       Access access = Access::kNone;
       for (const ResourcePtr& resource : links_[i].filters->resources) {
-        access = std::max(access, AccessOf(resource->filter()));
+        const v1::Filter& filter = resource->filter();
+        access = std::max(access, policy::TraitsOf(filter.id(), filter.config()).access);
       }
       if (access == Access::kReads) Hide({}, out);
       if (access == Access::kMayDisclose) {
         Hide(HiddenAt(i, AuthorsOf(links_[i])), out);
-        CheckNotBlind(links_[i]);
+        CheckNotBlind(i);
       }
       out.push_back(links_[i]);
     }
@@ -159,7 +124,9 @@ class Withholder {
   void Note(const v1::Filter& filter, size_t position) {
     if (!policy::IsAuthenticationFilter(filter.id())) return;
     const Chain::Link& link = links_[position];
-    const Node config = ConfigOf(filter);
+    const Node config = model::ParseJson(filter.config()).value_or(Node());
+    const Places places = CredentialsOf(*policy::FindFilter(filter.id()), config);
+    needed_.emplace_back(position, places);
     Authors owners = AuthorsOf(link);
     const bool own_route = route_author_ == kAdministrator || owners == Authors{route_author_} ||
                            (IsFromConfig(link) && IsTrusted(route_, view_));
@@ -167,8 +134,7 @@ class Withholder {
     const bool own = own_route && (!by_convention_ || !config["tenant"].is_null());
     const Node& forward = config["forwardCredentials"];
     if (forward.is_null() ? own : forward.is_true()) return;
-    secrets_.push_back({position, std::move(owners), CredentialsOf(filter.id(), config),
-                        HeadersIn(config["responseHeaders"])});
+    secrets_.push_back({position, std::move(owners), places, HeadersIn(config["responseHeaders"])});
   }
 
   static bool IsFromConfig(const Chain::Link& link) {
@@ -210,12 +176,10 @@ class Withholder {
   }
 
   // Such a filter would refuse every request, with nothing in status to say why.
-  void CheckNotBlind(const Chain::Link& link) {
-    for (const ResourcePtr& resource : link.filters->resources) {
-      const v1::Filter& filter = resource->filter();
-      if (!policy::IsAuthenticationFilter(filter.id())) continue;
-      const Places needed = CredentialsOf(filter.id(), ConfigOf(filter));
-      if (needed.empty() || !std::ranges::includes(hidden_, needed)) continue;
+  void CheckNotBlind(size_t position) {
+    const Chain::Link& link = links_[position];
+    for (const auto& [at, needed] : needed_) {
+      if (at != position || needed.empty() || !std::ranges::includes(hidden_, needed)) continue;
       chain_.faults.push_back(
           {link.setting != nullptr ? &link.setting->narrowest() : nullptr,
            link.setting != nullptr ? link.setting->name() : "spec",
@@ -252,6 +216,8 @@ class Withholder {
   std::string_view route_author_ = kAdministrator;
   bool by_convention_ = false;
   std::vector<Secret> secrets_;
+  // What each authentication filter reads, after the position of its link.
+  std::vector<std::pair<size_t, Places>> needed_;
   // After the links that have been rewritten.
   Places hidden_;
 };

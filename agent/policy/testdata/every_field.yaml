@@ -1,0 +1,125 @@
+# Each item is the `defaults` of a policy that must be accepted. Between them they set every field of
+# the schema, each to a value that makes a difference. schema_test.cc has the objects that they name.
+- requestId: {header: x-id, trustClient: true, response: false}
+- securityHeaders: {hsts: a, csp: b, frameOptions: c, contentTypeOptions: d, xssProtection: e,
+                    referrerPolicy: f, permissionsPolicy: g, overwrite: true}
+- ipRules: {allow: [10.0.0.0/8], deny: [10.0.0.1], errorFormat: text}
+- bodyLimit: {maxBytes: 1, errorFormat: text}
+
+- mtls:
+    <<: &authenticator
+      provider: staff
+      mode: optional
+      skipPaths: [/open]
+      identityHeaders: {principal: x-who, roles: x-roles, scopes: x-scopes}
+      claimHeaders: {x-email: email}
+      errorFormat: text
+      cache: {ttl: 1s, maxEntries: 16}
+      caCertificateRef: &ca {name: files}
+    identity: dnsName
+    roles: {"*": [guest]}
+- mtls: {caCertificates: ${a.crt}}
+- jwt:
+    <<: [*authenticator, &bearer {
+      token: {header: x-token, prefix: "Token ", cookie: token, queryParameter: token},
+      claims: {subject: a, name: b, roles: c, scopes: d},
+      audiences: [shop], requiredScopes: [read], forwardCredentials: false}]
+    issuer: https://login.test
+    discovery: true
+    jwksTokenRef: &secret {name: secrets, key: long}
+    algorithms: [ES256]
+    types: [JWT]
+    leeway: 1s
+    refresh: {interval: 1m, minInterval: 1s, maxStale: 1h, timeout: 1s}
+- jwt: {secretRef: *secret}
+- jwt: {publicKey: ${a.crt}}
+- jwt: {publicKeyRef: {name: files, key: ca.crt}}
+- jwt: {jwks: '{"keys": [{"kty": "OKP", "crv": "Ed25519", "x": "11qYAYKxCrfVS_7TyWQHOg7hcvPapiMlrwIaaPcHURo"}]}'}
+- jwt: {jwksRef: {name: files, key: jwks}}
+- jwt: {jwksUrl: "https://login.test/keys"}
+- apiKey:
+    <<: *authenticator
+    forwardCredentials: false
+    header: x-key
+    queryParameter: key
+    keys: [{name: ci, keyRef: *secret, roles: [a], scopes: [b], requestsPerMinute: 1}]
+    validator: {url: "https://keys.test", timeout: 1s}
+- basicAuth:
+    <<: *authenticator
+    forwardCredentials: false
+    htpasswdRef: {name: secrets, key: htpasswd}
+    realm: Shop
+    roles: {ada: [admin]}
+- introspection:
+    <<: [*authenticator, *bearer]
+    url: "http://login.{namespace}.svc/introspect"
+    clientId: gateway
+    clientSecretRef: *secret
+    timeout: 1s
+    tenant: {baseDomain: shop.test, layout: [namespace], namespaces: [default], excludedNamespaces: [other]}
+- forwardAuth:
+    <<: *authenticator
+    forwardCredentials: false
+    url: https://auth.test/check
+    requestHeaders: [cookie]
+    responseHeaders: [x-team]
+    principalFrom: {subject: x-a, roles: x-b, scopes: x-c, separator: ;}
+    relayDenials: false
+    signInUrl: /login
+    timeout: 1s
+    sessionCookies: [session]
+- {authentication: {require: any}, jwt: {secretRef: *secret}, mtls: {caCertificateRef: *ca}}
+- authorization:
+    roles: [a]
+    scopes: [b]
+    rules: [{action: deny, name: c, methods: [GET], paths: [/d], principals: [e], roles: [f], scopes: [g], claims: {h: [i]}}]
+    defaultAction: allow
+    opa: &service
+      url: https://policy.test/allow
+      tokenRef: *secret
+      requestHeaders: [accept]
+      timeout: 1s
+      cache: {ttl: 1s, maxEntries: 16}
+      failOpen: true
+    route: {upstream: web, metadata: {tier: gold}}
+    caCertificateRef: *ca
+    errorFormat: text
+- authorization: {allowAnonymous: true, authzen: {<<: *service, subjectType: robot, resourceType: page}}
+- rateLimit: {requests: 1, window: 1s, algorithm: tokenBucket, burst: 2, by: [header, clientAddress, principal], header: x-team,
+              ipv4Prefix: 24, ipv6Prefix: 48, principals: [ada], maxKeys: 16, errorFormat: text}
+- rateLimit:
+    requests: 1
+    window: 1s
+    scope: global
+    store: {address: "store.test:6379", username: ada, passwordRef: *secret, database: 1, timeout: 1s, failOpen: true}
+
+- scripts: [{name: a, mode: request, script: "true", timeout: 1ms, continueOnError: true, maxBodyBytes: 1}]
+- scripts: [{name: a, mode: authorize, scriptRef: &text {name: files, key: text}, message: Sorry, errorFormat: text}]
+- filters:
+    - name: a
+      id: jwt
+      config: {secretCredential: key}
+      credentials: [{name: key, secretRef: *secret}]
+      caCertificateRef: *ca
+      timeout: 1s
+- relocate: {stripPrefix: /a, addPrefix: /b, redirects: true, cookiePath: true}
+- errorPages:
+    reply: &page {status: 503, body: Sorry, contentType: text/html, headers: {retry-after: "1"}}
+    pages: [{<<: *page, statuses: [404], causes: [backend]}]
+- errorPages: {reply: {bodyRef: *text}, pages: [{statuses: [404], bodyRef: *text}]}
+- compression: {algorithms: [gzip], level: 1, minBytes: 1, types: [text/html]}
+
+- timeouts: {request: 4s, backendRequest: 3s, responseHead: 2s, idle: 1s}
+- retry: {attempts: 1, codes: [503], backoff: 1s}
+- cors: {allowOrigins: ["https://a.test"], allowMethods: [PUT], allowHeaders: [x-a], exposeHeaders: [x-b],
+         allowCredentials: true, maxAge: 1}
+- rewrite: {pattern: ^/a, substitution: /b}
+- balancing: {algorithm: random}
+- balancing: {hashKey: {from: cookie, name: session}}
+- healthCheck: {protocol: grpc, path: /well, host: a.test, service: web, interval: 1s, timeout: 1s,
+                healthyThreshold: 1, unhealthyThreshold: 1}
+- ejection: {enabled: false, consecutiveFailures: 1, duration: 1s}
+- circuitBreaker: {maxRequests: 1, failurePercent: 50, minRequests: 1, openDuration: 1s, perEndpoint: true}
+- backendConnection: {timeout: 1s, proxyProtocol: v2}
+- clients: {trustedProxies: [10.0.0.1], proxyProtocolFrom: [10.0.0.2], headTimeout: 1s, idleTimeout: 1s,
+            rejectEncodedSlashes: true, maxUdpSessions: 1}
