@@ -41,7 +41,7 @@ void Connection::Connect(const Address& address, std::unique_ptr<Cipher> cipher,
     dial_failure_ = IsOutOfResources(errno) ? Ending::kOutOfResources : Ending::kUnreachable;
     return loop_.Defer(*this);
   }
-  writable_.Start<&Connection::OnWritable>(loop_, socket_.get(), Watch::For::kWriting, this);
+  WatchOutput();
 }
 
 void Connection::StartTls(std::unique_ptr<Cipher> cipher) {
@@ -120,7 +120,7 @@ bool Connection::Splice() {
 }
 
 // Being woken costs more than a splice does, so the rest of a long body comes in large pieces. What
-// falls short of one waits for a millisecond.
+// falls short of one waits for a few milliseconds at most.
 void Connection::SetLowWatermark(uint64_t owed) {
   const int mark = owed < kBulkSize ? 1 : static_cast<int>(std::min(owed, kMaxLowWatermark));
   if (std::exchange(low_watermark_, mark) != mark && socket_.valid()) {
@@ -205,7 +205,7 @@ void Connection::WriteBulk(std::string_view data, std::string_view suffix) {
 }
 
 size_t Connection::SpliceFrom(Connection& from, uint64_t most) {
-  if (cipher_ || state_ != State::kOpen || broken_ || writable_.active()) return 0;
+  if (cipher_ || state_ != State::kOpen || broken_ || writable_) return 0;
   const Pipe::Moved moved = loop_.pipe().Move(from.socket_, socket_, most, output_);
   from.broken_ |= moved.broken;
   if (moved.received > 0 && most != kUnbounded) from.SetLowWatermark(most - moved.received);
@@ -234,7 +234,7 @@ void Connection::Encrypt(std::string_view plain) {
 // Hands the kernel the queued output and then the arguments, and queues what it does not take.
 void Connection::Send(std::string_view data, std::string_view suffix) {
   ssize_t size = 0;
-  if (!broken_ && !writable_.active()) {
+  if (!broken_ && !writable_) {
     if (data.empty()) {
       // The end that follows can share a packet with the last bytes.
       size = SendSome(socket_, output_.view(),
@@ -259,8 +259,13 @@ void Connection::Send(std::string_view data, std::string_view suffix) {
   output_.Append(data.substr(take(data.size())));
   output_.Append(suffix.substr(take(suffix.size())));
 
-  if (output_.empty()) return;
-  writable_.Start<&Connection::OnWritable>(loop_, socket_.get(), Watch::For::kWriting, this);
+  if (!output_.empty()) WatchOutput();
+}
+
+void Connection::WatchOutput() {
+  if (writable_) return;
+  writable_ = std::make_unique<Watch>();
+  writable_->Start<&Connection::OnWritable>(loop_, socket_.get(), Watch::For::kWriting, this);
 }
 
 void Connection::Flush() {
@@ -288,7 +293,7 @@ void Connection::Flush() {
 }
 
 void Connection::OnWritable() {
-  writable_.Stop();
+  writable_.reset();
   if (finishing_) timer_.SetIn(kFlushTimeout);
   if (state_ == State::kConnecting) {
     int error = 0;
@@ -337,7 +342,7 @@ void Connection::Close(Ending ending) {
   if (state_ == State::kClosed) return;
   state_ = State::kClosed;
   readable_.Stop();
-  writable_.Stop();
+  writable_.reset();
   timer_.Cancel();
   socket_ = Fd();
   // The input stays until destruction: a handler further up the stack may be reading it.

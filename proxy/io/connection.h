@@ -131,6 +131,7 @@ class Connection final : private Task {
   void OfferInput();
   void Queued();
   void Encrypt(std::string_view plain);
+  void WatchOutput();
   void Flush();
   void Send(std::string_view data, std::string_view suffix);
   void Fail();
@@ -164,7 +165,8 @@ class Connection final : private Task {
   std::unique_ptr<Cipher> cipher_;
 
   Watch readable_;
-  Watch writable_;
+  // Only while connecting, or while the kernel refuses output. Idle connections do without.
+  std::unique_ptr<Watch> writable_;
   Timer timer_;
   std::unique_ptr<Timer> low_watermark_timer_;
 };

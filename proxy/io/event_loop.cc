@@ -1,125 +1,125 @@
 #include "proxy/io/event_loop.h"
 
-#include <sys/epoll.h>
+#include <event2/event.h>
 #include <sys/eventfd.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <utility>
 
 #include "absl/log/check.h"
+#include "absl/log/log.h"
+#include "absl/time/time.h"
 #include "proxy/io/memory.h"
 
 namespace cuttle::io {
 
-void Watch::Add(EventLoop& loop, int fd, For what, void (*callback)(void*), void* owner) {
-  // This fails only when the kernel is out of memory. The owner's deadline then ends the wait.
-  if (!loop.SetWatch(fd, what, {callback, owner})) return;
-  loop_ = &loop;
-  fd_ = fd;
-  what_ = what;
+void Watch::Add(EventLoop& loop, int fd, For what, event_callback_fn callback) {
+  const short events = what == For::kReading ? EV_READ | EV_PERSIST : EV_WRITE | EV_PERSIST;
+  event_assign(&event_, loop.base_.get(), fd, events, callback, this);
+  // This fails only when memory has run out. The owner's deadline then ends the wait.
+  if (event_add(&event_, nullptr) == 0) loop_ = &loop;
 }
 
 void Watch::Stop() {
-  if (active()) std::exchange(loop_, nullptr)->SetWatch(fd_, what_, {});
+  if (std::exchange(loop_, nullptr) != nullptr) event_del(&event_);
 }
 
+// Rounds the deadline down by up to a sixteenth of the wait, so that similar deadlines meet in one
+// group. A timer of a minute that is left to expire wakes about four times.
 void Timer::Arm() {
-  std::exchange(wakes_at_, deadline_) == kNever ? loop_.timers_.Push(*this)
-                                                : loop_.timers_.Update(*this);
+  const uint64_t wait = std::max(deadline_ - loop_.now(), Duration::zero()).count();
+  const Duration step(std::bit_floor((wait / 16) | 1));
+  wakes_at_ = deadline_ - (deadline_.time_since_epoch() % step);
+  loop_.TimersAt(wakes_at_).PushBack(*this);
 }
 
 void Timer::Wake() {
-  if (deadline_ != kNever && deadline_ > loop_.now()) return Arm();
-  loop_.timers_.Erase(*this);
   wakes_at_ = kNever;
-  if (std::exchange(deadline_, kNever) != kNever) callback_();
+  if (deadline_ == kNever) return;
+  if (deadline_ > loop_.now()) return Arm();
+  deadline_ = kNever;
+  callback_();
 }
+
+// One libevent timer. It runs out even if its list has become empty, for the next request's sake.
+struct EventLoop::TimerGroup : Pooled {
+  TimerGroup(EventLoop& loop, Time time) : loop(loop), time(time) {
+    const auto expired = [](int /*fd*/, short /*events*/, void* self) {
+      const auto& group = *static_cast<TimerGroup*>(self);
+      group.loop.WakeTimers(group.time);
+    };
+    evtimer_assign(&timeout, loop.base_.get(), expired, this);
+    const Duration wait = std::max(time - loop.now(), Duration::zero());
+    const timeval delay =
+        absl::ToTimeval(absl::FromChrono(std::chrono::ceil<std::chrono::microseconds>(wait)));
+    CHECK_EQ(evtimer_add(&timeout, &delay), 0);
+  }
+  ~TimerGroup() { evtimer_del(&timeout); }
+
+  EventLoop& loop;
+  const Time time;
+  List<Timer> timers;
+  event timeout;
+};
 
 absl::StatusOr<std::unique_ptr<EventLoop>> EventLoop::Create() {
-  Fd poller(epoll_create1(EPOLL_CLOEXEC));
-  Fd wakeup(poller.valid() ? eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC) : -1);
-  if (!wakeup.valid()) return absl::ErrnoToStatus(errno, "cannot create an event loop");
-  return std::unique_ptr<EventLoop>(new EventLoop(std::move(poller), std::move(wakeup)));
+  // By default libevent writes to stderr itself, which may block.
+  static std::once_flag once;
+  std::call_once(once, event_set_log_callback, [](int /*severity*/, const char* message) {
+    LOG_EVERY_N_SEC(WARNING, 30) << "libevent: " << message;
+  });
+
+  Fd wakeup(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC));
+  const std::unique_ptr<event_config, void (*)(event_config*)> config(event_config_new(),
+                                                                      event_config_free);
+  // No fallback to poll or select.
+  event_config_require_features(config.get(), EV_FEATURE_O1);
+  // EVENT_BASE_FLAG_PRECISE_TIMER would cost a system call in every pass.
+  event_config_set_flag(config.get(), EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV);
+  event_base* const base = wakeup.valid() ? event_base_new_with_config(config.get()) : nullptr;
+  if (base == nullptr) return absl::ErrnoToStatus(errno, "cannot create an event loop");
+  return std::unique_ptr<EventLoop>(new EventLoop(base, std::move(wakeup)));
 }
 
-EventLoop::EventLoop(Fd poller, Fd wakeup)
-    : poller_(std::move(poller)), scratch_(size_t{64} << 10), wakeup_(std::move(wakeup)) {
+EventLoop::EventLoop(event_base* base, Fd wakeup)
+    : base_(base, event_base_free), scratch_(size_t{64} << 10), wakeup_(std::move(wakeup)) {
   wakeup_watch_.Start<&EventLoop::RunPosted>(*this, wakeup_.get(), Watch::For::kReading, this);
 }
 
 EventLoop::~EventLoop() {
-  Settle();
+  RunDeferred();
   posted_.clear();
+  timer_groups_.clear();
   ReleaseBlocks();
 }
 
 void EventLoop::Run() {
-  Settle();
+  RunDeferred();
   while (!stopping_) {
-    Poll();
-    WakeTimers();
-    Settle();
+    now_.reset();
+    PCHECK(event_base_loop(base_.get(), EVLOOP_ONCE) == 0);
+    RunDeferred();
   }
   stopping_ = false;
   ReleaseBlocks();
 }
 
-bool EventLoop::SetWatch(int fd, Watch::For what, Watches::Callback callback) {
-  if (std::cmp_greater_equal(fd, watches_.size())) watches_.resize(fd + 1);
-  Watches& watches = watches_[fd];
-  const auto wanted = [&watches] {
-    return (watches[Watch::For::kReading].function != nullptr ? EPOLLIN : 0U) |
-           (watches[Watch::For::kWriting].function != nullptr ? EPOLLOUT : 0U);
-  };
-  const bool added = wanted() == 0;
-  watches[what] = callback;
-  if (added) ++watches.generation;
-  epoll_event event = {.events = wanted(),
-                       .data = {.u64 = (uint64_t{watches.generation} << 32) | fd}};
-  const int change = event.events == 0 ? EPOLL_CTL_DEL : EPOLL_CTL_MOD;
-  if (epoll_ctl(poller_.get(), added ? EPOLL_CTL_ADD : change, fd, &event) == 0) return true;
-  watches[what] = {};
-  return false;
+List<Timer>& EventLoop::TimersAt(Time time) {
+  std::unique_ptr<TimerGroup>& group = timer_groups_[time.time_since_epoch().count()];
+  if (group == nullptr) group = std::make_unique<TimerGroup>(*this, time);
+  return group->timers;
 }
 
-void EventLoop::Poll() {
-  // A pass that read all of a great many sockets would keep the first one's answer waiting.
-  constexpr size_t kMaxEvents = 256;
-  using Milliseconds = std::chrono::milliseconds;
-
-  int64_t timeout = -1;
-  if (!timers_.empty()) {
-    now_.reset();
-    const Duration wait = std::max(timers_.top().wakes_at_, now()) - now();
-    timeout = std::min<int64_t>(std::chrono::ceil<Milliseconds>(wait).count(), INT32_MAX);
-  }
-  std::array<epoll_event, kMaxEvents> events;
-  const int count = epoll_wait(poller_.get(), events.data(), kMaxEvents, static_cast<int>(timeout));
-  PCHECK(count >= 0 || errno == EINTR);
-  now_.reset();
-
-  for (const epoll_event& event : std::span(events).first(std::max(count, 0))) {
-    const auto call = [&](Watch::For what, uint32_t flags) {
-      if ((event.events & (flags | EPOLLERR | EPOLLHUP)) == 0) return;
-      // Looked up anew each time, since any callback may start or stop any watch.
-      Watches& watches = watches_[static_cast<uint32_t>(event.data.u64)];
-      const Watches::Callback callback = watches[what];
-      if (watches.generation == event.data.u64 >> 32 && callback.function != nullptr) {
-        callback.function(callback.owner);
-      }
-    };
-    call(Watch::For::kWriting, EPOLLOUT);
-    call(Watch::For::kReading, EPOLLIN);
-  }
+void EventLoop::WakeTimers(Time time) {
+  // The group leaves first, so a timer that sets itself for now waits for the next pass.
+  const auto group = std::move(timer_groups_.extract(time.time_since_epoch().count()).mapped());
+  while (!group->timers.empty()) group->timers.PopFront().Wake();
 }
 
-void EventLoop::WakeTimers() {
-  // Strictly before, so that a timer which sets itself for now waits for the next pass.
-  while (!timers_.empty() && timers_.top().wakes_at_ < now()) timers_.top().Wake();
-}
-
-void EventLoop::Settle() {
+void EventLoop::RunDeferred() {
+  events_since_deferred_ = 0;
   do {
     while (!tasks_.empty()) tasks_.PopFront().Run();
     // A destructor may dispose of more.

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <array>
+#include <event2/event_struct.h>
+
 #include <chrono>
 #include <cstdint>
 #include <memory>
@@ -9,9 +10,9 @@
 #include <span>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
-#include "proxy/io/heap.h"
 #include "proxy/io/list.h"
 #include "proxy/io/pipe.h"
 #include "proxy/io/socket.h"
@@ -42,8 +43,7 @@ class Disposable {
   virtual ~Disposable() = default;
 };
 
-// Calls a function for as long as a descriptor is readable, or writable, or has an error. A
-// descriptor may have one watch of each kind.
+// Calls a function for as long as a descriptor is readable, or writable, or has an error.
 //
 // Readiness is level-triggered, so a callback may leave input for the next pass and give others
 // their turn.
@@ -60,7 +60,13 @@ class Watch {
   template <auto kMethod, typename Owner>
   void Start(EventLoop& loop, int fd, For what, Owner* owner) {
     if (active()) return;
-    Add(loop, fd, what, [](void* self) { (static_cast<Owner*>(self)->*kMethod)(); }, owner);
+    owner_ = owner;
+    Add(loop, fd, what, [](int /*fd*/, short /*events*/, void* self) {
+      // The method may stop or destroy the watch.
+      EventLoop& running = *static_cast<Watch*>(self)->loop_;
+      (static_cast<Owner*>(static_cast<Watch*>(self)->owner_)->*kMethod)();
+      AfterCallback(running);
+    });
   }
 
   // Call it before closing the descriptor.
@@ -69,22 +75,23 @@ class Watch {
   [[nodiscard]] bool active() const { return loop_ != nullptr; }
 
  private:
-  void Add(EventLoop& loop, int fd, For what, void (*callback)(void*), void* owner);
+  void Add(EventLoop& loop, int fd, For what, void (*callback)(int, short, void*));
+  inline static void AfterCallback(EventLoop& loop);
 
   EventLoop* loop_ = nullptr;
-  int fd_ = -1;
-  For what_ = For::kReading;
+  void* owner_ = nullptr;
+  event event_;
 };
 
-// Calls a function at a deadline. Putting the deadline off, which is what traffic does all the
-// time, only stores it: the timer fires early, finds that it is not due, and sleeps again.
-class Timer {
+// Calls a function at a deadline: never before it, and up to a tick of the kernel's clock after it.
+//
+// Postponing the deadline, which traffic does all the time, only stores it: the timer wakes early,
+// finds that it is not due, and sleeps again. Timers that are due at about the same time share one
+// libevent timer in the same way, so a request adds none and an idle connection has none to itself.
+class Timer : public Linked<Timer> {
  public:
   Timer(EventLoop& loop, absl::AnyInvocable<void()> callback)
       : loop_(loop), callback_(std::move(callback)) {}
-  Timer(const Timer&) = delete;
-  Timer& operator=(const Timer&) = delete;
-  ~Timer();
 
   void Set(Time deadline) {
     deadline_ = deadline;
@@ -97,7 +104,6 @@ class Timer {
 
  private:
   friend class EventLoop;
-  friend class Heap<Timer>;
 
   void Arm();
   void Wake();
@@ -105,13 +111,13 @@ class Timer {
   EventLoop& loop_;
   absl::AnyInvocable<void()> callback_;
   Time deadline_ = kNever;
-  // kNever while it is not in the loop's heap.
+  // kNever while it is in no group.
   Time wakes_at_ = kNever;
-  size_t place_ = 0;
 };
 
-// One thread's loop, on epoll. A pass handles every event and every timer that is due, then runs
-// the deferred tasks, which is when sockets are written, then destroys what has been disposed of.
+// One thread's loop. libevent gives it readiness and timers. A pass handles every event and every
+// timer that is due, then runs the deferred tasks, which is when sockets are written, then destroys
+// what has been disposed of.
 //
 // Only Post may be called from another thread.
 class EventLoop {
@@ -147,38 +153,25 @@ class EventLoop {
   friend class Timer;
   friend class Watch;
 
-  // What watches one descriptor.
-  struct Watches {
-    struct Callback {
-      void (*function)(void*) = nullptr;
-      void* owner = nullptr;
-    };
+  struct TimerGroup;
 
-    Callback& operator[](Watch::For what) { return callbacks[static_cast<size_t>(what)]; }
+  EventLoop(event_base* base, Fd wakeup);
 
-    std::array<Callback, 2> callbacks;
-    // Counts registrations, so that an event of a closed socket misses the next one of its number.
-    uint32_t generation = 0;
-  };
-
-  EventLoop(Fd poller, Fd wakeup);
-
-  bool SetWatch(int fd, Watch::For what, Watches::Callback callback);
-  void Poll();
-  void WakeTimers();
+  // The timers that wake at exactly `time`.
+  List<Timer>& TimersAt(Time time);
+  void WakeTimers(Time time);
   void RunPosted();
-  void Settle();
+  void RunDeferred();
 
-  Fd poller_;
-  // By descriptor.
-  std::vector<Watches> watches_;
-  Heap<Timer> timers_;
+  const std::unique_ptr<event_base, void (*)(event_base*)> base_;
+  absl::flat_hash_map<Time::rep, std::unique_ptr<TimerGroup>> timer_groups_;
   std::vector<char> scratch_;
   Pipe pipe_;
   std::optional<Time> now_;
   bool stopping_ = false;
   List<Task> tasks_;
   std::vector<std::unique_ptr<Disposable>> disposed_;
+  int events_since_deferred_ = 0;
 
   Fd wakeup_;
   Watch wakeup_watch_;
@@ -186,8 +179,10 @@ class EventLoop {
   std::vector<absl::AnyInvocable<void()>> posted_;
 };
 
-inline Timer::~Timer() {
-  if (wakes_at_ != kNever) loop_.timers_.Erase(*this);
+// A pass that read all of a great many sockets would keep the first one's answer waiting.
+inline void Watch::AfterCallback(EventLoop& loop) {
+  constexpr int kMaxBatch = 256;
+  if (++loop.events_since_deferred_ == kMaxBatch) loop.RunDeferred();
 }
 
 inline void Timer::SetIn(Duration delay) { Set(loop_.now() + delay); }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include "gmock/gmock.h"
@@ -14,17 +15,22 @@ namespace cuttle::io {
 namespace {
 
 using std::chrono::microseconds;
+using std::chrono_literals::operator""ms;
 
-TEST(Timer, ThoseThatAreLeftFireOnceAndInOrderHoweverTheyWereMoved) {
+TEST(Timer, ThoseThatAreLeftFireOnceAndNeverEarlyHoweverTheyWereMoved) {
   const std::unique_ptr<EventLoop> loop = *EventLoop::Create();
   std::mt19937 random(1);
-  const Time past = loop->now() - std::chrono::seconds(1);
   std::vector<std::unique_ptr<Timer>> timers;
   std::vector<Time> deadlines(500, kNever);
-  std::vector<Time> fired;
+  const auto all_fired = [&] { return std::ranges::min(deadlines) == kNever; };
+  int fired = 0;
   timers.reserve(deadlines.size());
-  for (const Time& deadline : deadlines) {
-    timers.push_back(std::make_unique<Timer>(*loop, [&] { fired.push_back(deadline); }));
+  for (Time& deadline : deadlines) {
+    timers.push_back(std::make_unique<Timer>(*loop, [&] {
+      EXPECT_GE(Clock::now(), std::exchange(deadline, kNever));
+      ++fired;
+      if (all_fired()) loop->Stop();
+    }));
   }
   for (int step = 0; step < 1500; ++step) {
     const size_t i = random() % timers.size();
@@ -33,17 +39,26 @@ TEST(Timer, ThoseThatAreLeftFireOnceAndInOrderHoweverTheyWereMoved) {
       timers[i].reset();
       deadlines[i] = kNever;
     } else {
-      timers[i]->Set(deadlines[i] = std::min(deadlines[i], past - microseconds(random() % 9999)));
+      // From 10 ms ago to 190 ms ahead.
+      timers[i]->Set(deadlines[i] = loop->now() + microseconds(random() % 200'000) - 10ms);
     }
   }
-  Timer last(*loop, [&] { loop->Stop(); });
-  last.Set(past + microseconds(1));
+  const int left = std::ranges::count_if(deadlines, [](Time time) { return time != kNever; });
+  ASSERT_GT(left, 100);
   loop->Run();
+  EXPECT_EQ(fired, left);
+}
 
-  std::erase(deadlines, kNever);
-  std::ranges::sort(deadlines);
-  EXPECT_GT(fired.size(), 100);
-  EXPECT_EQ(fired, deadlines);
+TEST(Timer, OneThatKeepsSettingItselfForNowLetsOtherWorkRun) {
+  const std::unique_ptr<EventLoop> loop = *EventLoop::Create();
+  int fired = 0;
+  Timer timer(*loop, [&] {
+    if (++fired == 1) loop->Post([&] { loop->Stop(); });
+    if (fired < 1000) timer.SetIn({});
+  });
+  timer.SetIn({});
+  loop->Run();
+  EXPECT_LE(fired, 2);
 }
 
 TEST(Timer, ADeadlineThatWasPutOffIsKeptAndACancelledOneIsNot) {
@@ -59,21 +74,22 @@ TEST(Timer, ADeadlineThatWasPutOffIsKeptAndACancelledOneIsNot) {
   EXPECT_GE(Clock::now(), later);
 }
 
+struct Watched {
+  void Open(EventLoop& loop, int count) {
+    watch.Stop();
+    fd = Fd();
+    fd = Fd(eventfd(count, 0));
+    watch.Start<&Watched::OnReadable>(loop, fd.get(), Watch::For::kReading, this);
+  }
+  void OnReadable() { readable(); }
+
+  absl::AnyInvocable<void()> readable;
+  Fd fd;
+  Watch watch;
+};
+
 // Two are ready in one pass, and the first closes the second and opens another of its number.
 TEST(Watch, AnEventOfAClosedDescriptorMissesItsSuccessor) {
-  struct Watched {
-    void Open(EventLoop& loop, int count) {
-      watch.Stop();
-      fd = Fd();
-      fd = Fd(eventfd(count, 0));
-      watch.Start<&Watched::OnReadable>(loop, fd.get(), Watch::For::kReading, this);
-    }
-    void OnReadable() { readable(); }
-
-    absl::AnyInvocable<void()> readable;
-    Fd fd;
-    Watch watch;
-  };
   const std::unique_ptr<EventLoop> loop = *EventLoop::Create();
   Watched first;
   Watched second;
@@ -87,6 +103,30 @@ TEST(Watch, AnEventOfAClosedDescriptorMissesItsSuccessor) {
   second.readable = [] { ADD_FAILURE(); };
   loop->Run();
   EXPECT_EQ(second.fd.get(), number);
+}
+
+TEST(EventLoop, DeferredWorkWaitsForABoundedNumberOfEvents) {
+  struct Flush final : Task {
+    void Run() override { longest_wait = std::max(longest_wait, std::exchange(waiting, 0)); }
+
+    int waiting = 0;
+    int longest_wait = 0;
+  };
+  const std::unique_ptr<EventLoop> loop = *EventLoop::Create();
+  Flush flush;
+  // They stay readable, and libevent takes twice as many in each pass until it has all.
+  int events = 0;
+  std::vector<Watched> sockets(600);
+  for (Watched& socket : sockets) {
+    socket.Open(*loop, 1);
+    socket.readable = [&] {
+      ++flush.waiting;
+      loop->Defer(flush);
+      if (++events == 3000) loop->Stop();
+    };
+  }
+  loop->Run();
+  EXPECT_EQ(flush.longest_wait, 256);
 }
 
 }  // namespace
