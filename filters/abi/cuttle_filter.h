@@ -16,6 +16,8 @@
 //             changes.
 //   [worker]  Inside a hook of that exchange. An exchange stays on one thread, and several threads
 //             share a config. Never block here.
+//   [io]      Inside an [io] hook of that config. These all run on one worker's thread, one at a
+//             time, while [config] and [worker] hooks may be running elsewhere. Never block here.
 //   [any]     On any thread, the filter's own too.
 
 #ifndef CUTTLE_FILTER_H_
@@ -190,6 +192,15 @@ typedef struct cuttle_call_result {
   cuttle_str body;
 } cuttle_call_result;
 
+typedef struct cuttle_resolve_result {
+  uint32_t size;
+  // Empty if the name was found.
+  cuttle_str error;
+  // IP addresses as text. They may include some that `connect` will refuse.
+  const cuttle_str* addresses;
+  size_t address_count;
+} cuttle_resolve_result;
+
 // What Cuttle offers. A function that returns false has done nothing.
 typedef struct cuttle_host {
   uint32_t size;
@@ -215,7 +226,8 @@ typedef struct cuttle_host {
   // [any] A value from a Secret. Valid until on_destroy returns.
   cuttle_str (*credential)(cuttle_config* config, cuttle_str name);
   // [any] Whether a connection of the filter's own may go to this IP address. A tenant's config
-  // may not reach loopback or link-local ones. Call-outs and set_backend check this themselves.
+  // may not reach loopback or link-local ones. Call-outs, set_backend and `connect` check this
+  // themselves.
   bool (*may_connect)(cuttle_config* config, cuttle_str ip);
   // [any] Shows `message` in the status of the object that configured the filter: in on_config,
   // as why it is refused; later, as trouble that lasts until an empty message. Put no secret in it.
@@ -315,6 +327,23 @@ typedef struct cuttle_host {
   // [worker] At the request's head: puts back all that was withheld, except a header that has been
   // set again meanwhile.
   bool (*restore_withheld)(cuttle_exchange* x);
+
+  // --- A config's own TCP connections, for a filter that has on_io_start ---
+
+  // [any] on_wake follows. One call of it may answer several of these.
+  void (*wake)(cuttle_config* config);
+  // [io] on_io_timer follows with `tag`. It replaces a timer with the same tag.
+  void (*io_timer)(cuttle_config* config, uint32_t milliseconds, uint64_t tag);
+  // [io] Looks up a DNS name or an IP address, with no cache. on_resolved follows with `tag`.
+  void (*resolve)(cuttle_config* config, cuttle_str name, uint64_t tag);
+  // [io] Opens a connection that `tag` names, in place of any other with that tag. It has no
+  // timeout, and can be sent on at once. False for port 0, and unless `may_connect` allows `ip`.
+  bool (*connect)(cuttle_config* config, cuttle_str ip, uint16_t port, uint64_t tag);
+  // [io] What is sent in one pass of the loop leaves in one write. With over 16 MiB unsent, the
+  // connection fails. Does nothing if there is no such connection.
+  void (*send)(cuttle_config* config, cuttle_str data, uint64_t tag);
+  // [io] Closes it, and drops what is unsent. No hook follows for it.
+  void (*disconnect)(cuttle_config* config, uint64_t tag);
 } cuttle_host;
 
 // What a filter offers. Any hook may be NULL, which costs nothing. `self` is what on_config gave.
@@ -359,6 +388,19 @@ typedef struct cuttle_filter {
   // [worker] Last and once, however the exchange ended, and even if no other hook has run. Free
   // what the state points to. Only functions that read still work.
   void (*on_end)(void* self, cuttle_exchange* x);
+
+  // [io] The first of these hooks, when the config takes effect. Without it none is called. They go
+  // on after the config has been replaced, and end before on_destroy. The host then closes the
+  // connections.
+  void (*on_io_start)(void* self);
+  // [io] After `wake`, and once after on_io_start.
+  void (*on_wake)(void* self);
+  // [io]
+  void (*on_io_timer)(void* self, uint64_t tag);
+  void (*on_resolved)(void* self, uint64_t tag, const cuttle_resolve_result* result);
+  void (*on_data)(void* self, uint64_t tag, cuttle_str data);
+  // [io] The connection could not be made, has failed, or was closed by its peer. It is gone.
+  void (*on_disconnect)(void* self, uint64_t tag, cuttle_str reason);
 } cuttle_filter;
 
 // The one symbol that a module exports. It is called before any hook, and again only if it was

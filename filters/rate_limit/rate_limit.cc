@@ -136,6 +136,22 @@ class RateLimit {
   }
   sdk::Verdict OnTimer(sdk::Exchange x, uint64_t /*tag*/) const { return OnResume(x); }
 
+  // Only a store asks for the hooks that follow these two.
+  void OnIoStart() const {
+    if (store_ != nullptr) store_->Tick();
+  }
+  void OnWake() const {
+    if (store_ != nullptr) store_->OnWake();
+  }
+  void OnIoTimer(uint64_t /*tag*/) const { store_->Tick(); }
+  void OnResolved(uint64_t /*tag*/, const sdk::ResolveResult& result) const {
+    store_->OnResolved(result);
+  }
+  void OnData(uint64_t /*tag*/, std::string_view data) const { store_->OnData(data); }
+  void OnDisconnect(uint64_t /*tag*/, std::string_view reason) const {
+    store_->OnBroken(absl::UnavailableError(reason));
+  }
+
  private:
   bool SetUpLocal(sdk::Config config, const ConfigReader& in) {
     if (in.Has("store")) in.Fail("store", "has no effect unless scope is global");
@@ -155,13 +171,7 @@ class RateLimit {
     fail_open_ = store.Bool("failOpen", false);
     if (!in.Finish()) return false;
     if (config.validating() || limit_.requests == 0) return true;
-
-    absl::StatusOr<std::shared_ptr<Loop>> loop = Loop::Shared();
-    if (!loop.ok()) {
-      config.Report(loop.status().message());
-      return false;
-    }
-    store_ = std::make_unique<Store>(*std::move(loop), config, std::move(options), limit_);
+    store_ = std::make_unique<Store>(config, std::move(options), limit_);
     return true;
   }
 

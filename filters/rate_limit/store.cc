@@ -1,10 +1,7 @@
 #include "filters/rate_limit/store.h"
 
-#include <event2/event.h>
-
 #include <algorithm>
 #include <array>
-#include <future>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -16,6 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int kMaxOutstanding = 4096;
+constexpr size_t kMaxAddresses = 8;
 constexpr std::chrono::seconds kTick = 1s;
 // How long past the timeout a silent connection is kept.
 constexpr auto kGrace = 2s;
@@ -56,32 +54,11 @@ absl::Status Unexpected(const redisReply& reply) {
 
 }  // namespace
 
-Store::Store(std::shared_ptr<Loop> loop, sdk::Config config, StoreOptions options,
-             const Limit& limit)
-    : loop_(std::move(loop)),
-      config_(config),
+Store::Store(sdk::Config config, StoreOptions options, const Limit& limit)
+    : config_(config),
       options_(std::move(options)),
       limit_{limit.fixed_window ? "1" : "0", absl::StrCat(limit.requests),
-             absl::StrCat(limit.burst), absl::StrCat(limit.window.count())} {
-  loop_->Post([this] {
-    const auto on_tick = [](int, short, void* self) { static_cast<Store*>(self)->Tick(); };
-    tick_.reset(event_new(loop_->base(), -1, EV_PERSIST, on_tick, this));
-    const timeval interval{.tv_sec = kTick.count(), .tv_usec = 0};
-    event_add(tick_.get(), &interval);
-    Resolve();
-  });
-}
-
-Store::~Store() {
-  std::packaged_task<void()> stop([this] {
-    alive_.reset();
-    tick_.reset();
-    connection_.reset();
-  });
-  const std::future<void> stopped = stop.get_future();
-  loop_->Post(std::move(stop));
-  stopped.wait();
-}
+             absl::StrCat(limit.burst), absl::StrCat(limit.window.count())} {}
 
 std::shared_ptr<const Store::Answer> Store::Take(std::string_view key, cuttle_ticket ticket) {
   if (down_) return nullptr;
@@ -90,13 +67,27 @@ std::shared_ptr<const Store::Answer> Store::Take(std::string_view key, cuttle_ti
     return nullptr;
   }
   auto answer = std::make_shared<Answer>();
-  Question question{absl::StrCat(options_.key_prefix, ":", key), Clock::now() + options_.timeout,
-                    answer, ticket};
-  loop_->Post([this, question = std::move(question)]() mutable { Ask(std::move(question)); });
+  Command command{absl::StrCat(options_.key_prefix, ":", key), Clock::now() + options_.timeout,
+                  answer, ticket};
+  {
+    const std::scoped_lock lock(incoming_mutex_);
+    incoming_.push_back(std::move(command));
+  }
+  config_.Wake();
   return answer;
 }
 
+void Store::OnWake() {
+  std::vector<Command> commands;
+  {
+    const std::scoped_lock lock(incoming_mutex_);
+    commands.swap(incoming_);
+  }
+  for (Command& command : commands) Submit(std::move(command));
+}
+
 void Store::Tick() {
+  config_.SetIoTimer(kTick);
   const Clock::time_point now = Clock::now();
   if (phase_ == Phase::kDown) {
     Resolve();
@@ -112,36 +103,34 @@ void Store::Tick() {
 void Store::Resolve() {
   phase_ = Phase::kResolving;
   last_resolve_ = Clock::now();
-  loop_->Resolve(options_.host, options_.port, [alive = std::weak_ptr(alive_)](auto addresses) {
-    if (const auto self = alive.lock()) (*self)->OnResolved(std::move(addresses));
-  });
+  config_.Resolve(options_.host);
 }
 
-void Store::OnResolved(absl::StatusOr<std::vector<Address>> addresses) {
-  if (!addresses.ok()) return GoDown(addresses.status());
-  untried_.clear();
-  for (Address& address : *addresses) {
-    if (config_.MayConnect(address.ip)) untried_.push_back(std::move(address));
+void Store::OnResolved(const sdk::ResolveResult& result) {
+  if (!result.error.empty()) {
+    return GoDown(absl::UnavailableError(absl::StrCat("DNS: ", result.error)));
   }
+  untried_ips_.assign(result.addresses.begin(), result.addresses.end());
+  if (untried_ips_.size() > kMaxAddresses) untried_ips_.resize(kMaxAddresses);
   Connect(absl::PermissionDeniedError("its address is loopback or link-local, and not allowed"));
 }
 
-void Store::Connect(absl::Status last_error) {
-  while (!untried_.empty()) {
-    connection_.emplace(static_cast<Owner&>(*this));
-    last_error = connection_->Open(loop_->base(), untried_.front());
-    untried_.pop_front();
-    if (last_error.ok()) return Greet();
+void Store::Connect(const absl::Status& last_error) {
+  while (!untried_ips_.empty()) {
+    const bool allowed = config_.Connect(untried_ips_.front(), options_.port);
+    untried_ips_.pop_front();
+    if (allowed) return Handshake();
   }
   GoDown(last_error);
 }
 
-void Store::Greet() {
-  phase_ = Phase::kGreeting;
-  greetings_unanswered_ = 0;
+void Store::Handshake() {
+  phase_ = Phase::kHandshaking;
+  reader_ = ReplyReader();
+  handshake_replies_due_ = 0;
   const auto send = [this](std::initializer_list<std::string_view> command) {
-    connection_->Send(command);
-    ++greetings_unanswered_;
+    config_.Send(FormatCommand(command));
+    ++handshake_replies_due_;
   };
   if (options_.password && options_.username.empty()) send({"AUTH", *options_.password});
   if (!options_.username.empty()) send({"AUTH", options_.username, *options_.password});
@@ -155,55 +144,61 @@ void Store::Probe() {
         .deadline = Clock::now() + options_.timeout});
 }
 
-void Store::Ask(Question question) {
-  if (down_ || Clock::now() > question.deadline) {
-    Settle(question);
+void Store::Submit(Command command) {
+  if (down_ || Clock::now() > command.deadline) {
+    Complete(command);
   } else if (phase_ == Phase::kReady) {
-    Send(std::move(question));
+    Send(std::move(command));
   } else {
-    unsent_.push_back(std::move(question));
+    unsent_.push_back(std::move(command));
   }
 }
 
-void Store::Send(Question question) {
+void Store::Send(Command command) {
   // A probe has a limit of its own, so that it always writes, and its key goes at once.
   static const auto& probe = *new std::vector<std::string>{"0", "1000000", "1000000", "1000"};
-  const std::vector<std::string>& limit = question.answer == nullptr ? probe : limit_;
-  connection_->Send(std::to_array<std::string_view>(
-      {"EVAL", kScript, "1", question.key, limit[0], limit[1], limit[2], limit[3]}));
+  const std::vector<std::string>& limit = command.answer == nullptr ? probe : limit_;
+  config_.Send(FormatCommand(std::to_array<std::string_view>(
+      {"EVAL", kScript, "1", command.key, limit[0], limit[1], limit[2], limit[3]})));
   if (sent_.empty()) last_progress_ = Clock::now();
-  sent_.push_back(std::move(question));
+  sent_.push_back(std::move(command));
+}
+
+void Store::OnData(std::string_view data) {
+  const absl::Status status =
+      reader_.Feed(data, [this](const redisReply& reply) { return OnReply(reply); });
+  if (!status.ok()) OnBroken(status);
 }
 
 absl::Status Store::OnReply(const redisReply& reply) {
-  if (greetings_unanswered_ > 0) {
-    --greetings_unanswered_;
+  if (handshake_replies_due_ > 0) {
+    --handshake_replies_due_;
     return reply.type == REDIS_REPLY_STATUS ? absl::OkStatus() : Unexpected(reply);
   }
   // Any error ends the connection: after a failover, a new one finds the new primary.
   if (sent_.empty() || reply.type != REDIS_REPLY_INTEGER) return Unexpected(reply);
   last_progress_ = Clock::now();
-  const Question question = std::move(sent_.front());
+  const Command command = std::move(sent_.front());
   sent_.pop_front();
-  if (question.answer != nullptr) {
-    question.answer->wait = Micros(reply.integer);
-    if (last_progress_ > question.deadline) last_late_ = last_progress_;
+  if (command.answer != nullptr) {
+    command.answer->wait = Micros(reply.integer);
+    if (last_progress_ > command.deadline) last_late_ = last_progress_;
   }
-  Settle(question);
+  Complete(command);
 
-  if (phase_ == Phase::kGreeting) {
+  if (phase_ == Phase::kHandshaking) {
     phase_ = Phase::kReady;
     down_ = false;
-    for (Question& waiting : std::exchange(unsent_, {})) Ask(std::move(waiting));
+    for (Command& waiting : std::exchange(unsent_, {})) Submit(std::move(waiting));
   }
   return absl::OkStatus();
 }
 
 void Store::OnBroken(const absl::Status& why) {
-  connection_.reset();
+  config_.Disconnect();
   // They may have been counted, so they are not sent again.
   Abandon(sent_);
-  if (phase_ == Phase::kGreeting) return Connect(why);
+  if (phase_ == Phase::kHandshaking) return Connect(why);
   // A server that merely dropped the connection costs no further request.
   if (!absl::IsDeadlineExceeded(why) && Clock::now() - last_resolve_ > kTick) return Resolve();
   GoDown(why);
@@ -212,19 +207,18 @@ void Store::OnBroken(const absl::Status& why) {
 void Store::GoDown(const absl::Status& why) {
   phase_ = Phase::kDown;
   down_ = true;
-  connection_.reset();
   Abandon(unsent_);
   Report(why.message());
 }
 
-void Store::Settle(const Question& question) {
-  if (question.answer == nullptr) return;
+void Store::Complete(const Command& command) {
+  if (command.answer == nullptr) return;
   --outstanding_;
-  sdk::Resume(question.ticket);
+  sdk::Resume(command.ticket);
 }
 
-void Store::Abandon(std::deque<Question>& questions) {
-  for (const Question& question : std::exchange(questions, {})) Settle(question);
+void Store::Abandon(std::deque<Command>& commands) {
+  for (const Command& command : std::exchange(commands, {})) Complete(command);
 }
 
 void Store::Report(std::string_view trouble) {

@@ -5,14 +5,15 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "filters/rate_limit/connection.h"
+#include "absl/status/status.h"
 #include "filters/rate_limit/limit.h"
-#include "filters/rate_limit/loop.h"
+#include "filters/rate_limit/resp.h"
 #include "filters/sdk/cuttle_sdk.h"
 
 namespace cuttle::filters::rate_limit {
@@ -29,9 +30,10 @@ struct StoreOptions {
   std::chrono::milliseconds timeout = {};
 };
 
-// The counts of one config, in Valkey or Redis. It keeps a connection open on the Loop's thread,
-// and reports trouble to the config's status. Workers only call Take.
-class Store final : Connection::Owner {
+// The counts of one config, in Valkey or Redis. It keeps one pipelined connection open on the
+// host's loop, and reports trouble to the config's status. Any worker may call Take. The rest runs
+// in the config's [io] hooks.
+class Store {
  public:
   // Shared, as the request may end before the store answers.
   struct Answer {
@@ -39,21 +41,24 @@ class Store final : Connection::Owner {
     std::atomic<Micros> wait = Micros(-1);
   };
 
-  Store(std::shared_ptr<Loop> loop, sdk::Config config, StoreOptions options, const Limit& limit);
-  Store(const Store&) = delete;
-  Store& operator=(const Store&) = delete;
-  // Waits until the Loop has let go of it.
-  ~Store();
+  Store(sdk::Config config, StoreOptions options, const Limit& limit);
 
   // Counts a request, and resumes `ticket` when the answer is in or the store has failed. That may
   // be after the timeout, which is the caller's to keep. Null if the store is known to be down, or
   // too many are waiting.
   std::shared_ptr<const Answer> Take(std::string_view key, cuttle_ticket ticket);
 
+  // Connects, or checks the connection, and sets the timer for the next call.
+  void Tick();
+  void OnWake();
+  void OnResolved(const sdk::ResolveResult& result);
+  void OnData(std::string_view data);
+  void OnBroken(const absl::Status& why);
+
  private:
   using Clock = std::chrono::steady_clock;
 
-  struct Question {
+  struct Command {
     std::string key;
     Clock::time_point deadline;
     // Null for a probe.
@@ -61,25 +66,20 @@ class Store final : Connection::Owner {
     cuttle_ticket ticket = 0;
   };
 
-  enum class Phase : uint8_t { kDown, kResolving, kGreeting, kReady };
+  enum class Phase : uint8_t { kDown, kResolving, kHandshaking, kReady };
 
-  void Tick();
   void Resolve();
-  void OnResolved(absl::StatusOr<std::vector<Address>> addresses);
-  void Connect(absl::Status last_error);
-  void Greet();
+  void Connect(const absl::Status& last_error);
+  void Handshake();
   void Probe();
-  void Ask(Question question);
-  void Send(Question question);
-  void Settle(const Question& question);
-  void Abandon(std::deque<Question>& questions);
+  void Submit(Command command);
+  void Send(Command command);
+  void Complete(const Command& command);
+  void Abandon(std::deque<Command>& commands);
   void GoDown(const absl::Status& why);
   void Report(std::string_view trouble);
+  absl::Status OnReply(const redisReply& reply);
 
-  absl::Status OnReply(const redisReply& reply) override;
-  void OnBroken(const absl::Status& why) override;
-
-  const std::shared_ptr<Loop> loop_;
   const sdk::Config config_;
   const StoreOptions options_;
   // The script's arguments.
@@ -88,17 +88,16 @@ class Store final : Connection::Owner {
   // From a failure to connect until the next success.
   std::atomic<bool> down_ = false;
   std::atomic<int> outstanding_ = 0;
+  std::mutex incoming_mutex_;
+  std::vector<Command> incoming_;
 
-  // The rest belongs to the Loop's thread.
+  // The rest belongs to the [io] hooks.
   Phase phase_ = Phase::kDown;
-  // Lookups cannot be cancelled, so they watch this.
-  std::shared_ptr<Store*> alive_ = std::make_shared<Store*>(this);
-  Event tick_;
-  std::deque<Address> untried_;
-  std::optional<Connection> connection_;
-  int greetings_unanswered_ = 0;
-  std::deque<Question> unsent_;
-  std::deque<Question> sent_;
+  std::deque<std::string> untried_ips_;
+  ReplyReader reader_;
+  int handshake_replies_due_ = 0;
+  std::deque<Command> unsent_;
+  std::deque<Command> sent_;
   Clock::time_point last_progress_;
   Clock::time_point last_resolve_;
   std::optional<Clock::time_point> last_late_;

@@ -122,6 +122,17 @@ struct CallResult {
   std::string_view body;
 };
 
+struct ResolveResult {
+  explicit ResolveResult(const cuttle_resolve_result& result) : error(View(result.error)) {
+    for (const cuttle_str address : std::span(result.addresses, result.address_count)) {
+      addresses.push_back(View(address));
+    }
+  }
+
+  std::string_view error;
+  std::vector<std::string_view> addresses;
+};
+
 struct Metric {
   void Add(int64_t amount = 1) const { host->add_to_metric(handle, amount); }
 
@@ -158,6 +169,20 @@ class Config {
   void SetTimer(std::chrono::milliseconds delay, uint64_t tag = 0) const {
     host->config_timer(handle_, internal::Milliseconds(delay), tag);
   }
+
+  void Wake() const { host->wake(handle_); }
+  // The rest is for [io] hooks.
+  void SetIoTimer(std::chrono::milliseconds delay, uint64_t tag = 0) const {
+    host->io_timer(handle_, internal::Milliseconds(delay), tag);
+  }
+  void Resolve(std::string_view name, uint64_t tag = 0) const {
+    host->resolve(handle_, ToC(name), tag);
+  }
+  [[nodiscard]] bool Connect(std::string_view ip, uint16_t port, uint64_t tag = 0) const {
+    return host->connect(handle_, ToC(ip), port, tag);
+  }
+  void Send(std::string_view data, uint64_t tag = 0) const { host->send(handle_, ToC(data), tag); }
+  void Disconnect(uint64_t tag = 0) const { host->disconnect(handle_, tag); }
 
  private:
   cuttle_config* handle_;
@@ -296,6 +321,7 @@ Verdict Guard(Function function) noexcept {
 inline Exchange Adapt(cuttle_exchange* x) { return Exchange(x); }
 inline std::string_view Adapt(cuttle_str text) { return View(text); }
 inline CallResult Adapt(const cuttle_call_result* result) { return CallResult(*result); }
+inline ResolveResult Adapt(const cuttle_resolve_result* result) { return ResolveResult(*result); }
 inline bool Adapt(bool flag) { return flag; }
 inline uint64_t Adapt(uint64_t tag) { return tag; }
 
@@ -370,6 +396,12 @@ template <typename Filter>
   CUTTLE_BIND(on_resume, OnResume);
   CUTTLE_BIND(on_call_done, OnCallDone);
   CUTTLE_BIND(on_timer, OnTimer);
+  CUTTLE_BIND(on_io_start, OnIoStart);
+  CUTTLE_BIND(on_wake, OnWake);
+  CUTTLE_BIND(on_io_timer, OnIoTimer);
+  CUTTLE_BIND(on_resolved, OnResolved);
+  CUTTLE_BIND(on_data, OnData);
+  CUTTLE_BIND(on_disconnect, OnDisconnect);
 #undef CUTTLE_BIND
   return &table;
 }

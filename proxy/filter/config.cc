@@ -6,6 +6,7 @@
 #include "common/printable.h"
 #include "cuttle/v1/filter.pb.h"
 #include "filters/builtin.h"
+#include "proxy/filter/config_io.h"
 #include "proxy/filter/module.h"
 #include "proxy/filter/validate.h"
 #include "proxy/io/duration.h"
@@ -74,9 +75,11 @@ Config::Config(const v1::Filter& filter, const cuttle_filter& hooks, Options opt
   }
   if (options.previous && &options.previous->hooks_ == &hooks) previous_ = options.previous->self_;
   if (control_ != nullptr) callouts_.emplace(control_->upstream, control_->directory);
+  if (hooks.on_io_start != nullptr) config_io_ = std::make_shared<ConfigIo>(hooks);
 }
 
 Config::~Config() {
+  if (config_io_ != nullptr) config_io_->Detach();
   if (configured_ && hooks_.on_destroy != nullptr) hooks_.on_destroy(self_);
 }
 

@@ -20,6 +20,8 @@ struct cuttle_config {};
 
 namespace cuttle::filter {
 
+class ConfigIo;
+
 // One version of one Filter resource, with what its filter made of it. Workers share it. It is made
 // and destroyed on the control thread, which also runs its call-outs and timers.
 class Config final : public cuttle_config, public std::enable_shared_from_this<Config> {
@@ -62,6 +64,8 @@ class Config final : public cuttle_config, public std::enable_shared_from_this<C
   [[nodiscard]] void* previous() const { return previous_; }
   [[nodiscard]] bool validating() const { return control_ == nullptr; }
   [[nodiscard]] const CalloutPolicy& callout_policy() const { return callout_policy_; }
+  // Null unless the filter has on_io_start.
+  [[nodiscard]] ConfigIo* config_io() const { return config_io_.get(); }
   [[nodiscard]] io::Duration pause_timeout() const { return pause_timeout_; }
   [[nodiscard]] std::optional<std::string_view> Credential(std::string_view name) const;
 
@@ -85,6 +89,7 @@ class Config final : public cuttle_config, public std::enable_shared_from_this<C
   CalloutPolicy callout_policy_;
   const io::Duration pause_timeout_;
   std::map<std::string, std::string, std::less<>> credentials_;
+  std::shared_ptr<ConfigIo> config_io_;
   void* previous_ = nullptr;
   void* self_ = nullptr;
 

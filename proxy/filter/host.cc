@@ -8,6 +8,7 @@
 #include "absl/strings/str_replace.h"
 #include "common/printable.h"
 #include "proxy/filter/chain.h"
+#include "proxy/filter/config_io.h"
 #include "proxy/filter/text.h"
 #include "proxy/telemetry/filter_metrics.h"
 
@@ -20,6 +21,7 @@ using std::chrono::milliseconds;
 constexpr size_t kMaxMessage = 2048;
 
 Config& Of(cuttle_config* config) { return *static_cast<Config*>(config); }
+ConfigIo& IoOf(cuttle_config* config) { return *Of(config).config_io(); }
 Stage& Of(cuttle_exchange* x) { return *static_cast<Stage*>(x); }
 Chain& ChainOf(cuttle_exchange* x) { return *Of(x).chain; }
 Lane& LaneOf(cuttle_exchange* x) { return ChainOf(x).focus(); }
@@ -45,6 +47,13 @@ cuttle_metric* Metric(cuttle_config* config, int32_t kind, cuttle_str name, cutt
 bool MayConnect(cuttle_config* config, cuttle_str ip) {
   const std::optional<io::Address> address = io::Address::ParseIp(View(ip));
   return address && !(Of(config).callout_policy().refuse_local && address->is_local());
+}
+
+bool Connect(cuttle_config* config, cuttle_str ip, uint16_t port, uint64_t tag) {
+  const std::optional<io::Address> address = io::Address::ParseIp(View(ip), port);
+  if (!address || port == 0 || !MayConnect(config, ip)) return false;
+  IoOf(config).Connect(*address, tag);
+  return true;
 }
 
 bool ConfigCall(cuttle_config* config, const cuttle_call* call, uint64_t tag) {
@@ -176,6 +185,19 @@ const cuttle_host kHost = {
     .withhold = [](cuttle_exchange* x, int32_t kind,
                    cuttle_str name) { return ChainOf(x).Withhold(Of(x), kind, View(name)); },
     .restore_withheld = [](cuttle_exchange* x) { return ChainOf(x).RestoreWithheld(Of(x)); },
+
+    .wake =
+        [](cuttle_config* config) {
+          if (ConfigIo* const config_io = Of(config).config_io()) config_io->Wake();
+        },
+    .io_timer = [](cuttle_config* config, uint32_t delay,
+                   uint64_t tag) { IoOf(config).SetTimer(milliseconds(delay), tag); },
+    .resolve = [](cuttle_config* config, cuttle_str name,
+                  uint64_t tag) { IoOf(config).Resolve(std::string(View(name)), tag); },
+    .connect = Connect,
+    .send = [](cuttle_config* config, cuttle_str data,
+               uint64_t tag) { IoOf(config).Send(View(data), tag); },
+    .disconnect = [](cuttle_config* config, uint64_t tag) { IoOf(config).Disconnect(tag); },
 };
 
 }  // namespace cuttle::filter

@@ -32,7 +32,8 @@ absl::Status Registry::Set(const std::string& name, const v1::Filter& filter,
   Remove(name);
   if (!config.ok()) return config.status();
   const Entry& entry = entries_[name] = {Find(name), *config, std::move(source)};
-  changes_.push_back({entry.slot, entry.config});
+  last_io_worker_ = (last_io_worker_ + 1) % workers_;
+  changes_.push_back({entry.slot, entry.config, last_io_worker_});
   NoteTrouble(*entry.config);
   return absl::OkStatus();
 }

@@ -45,6 +45,7 @@ class Registry {
 
   Config::ControlThread control_;
   const int workers_;
+  int last_io_worker_ = 0;
   const std::vector<std::string> folders_;
   absl::flat_hash_map<std::string, Entry> entries_;
   std::vector<Change> changes_;

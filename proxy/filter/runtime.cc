@@ -4,6 +4,7 @@
 #include <shared_mutex>
 #include <utility>
 
+#include "proxy/filter/config_io.h"
 #include "proxy/filter/lane.h"
 
 namespace cuttle::filter {
@@ -16,6 +17,10 @@ constexpr int kCountBits = 48;
 auto& runtimes_mutex = *new std::shared_mutex;
 auto& runtimes = *new std::vector<Runtime*>(1);
 
+Runtime* FindRuntime(size_t number) {
+  return number < runtimes.size() ? runtimes[number] : nullptr;
+}
+
 }  // namespace
 
 Runtime::Runtime(upstream::Context& upstream, upstream::Directory& directory, Retire retire)
@@ -26,8 +31,16 @@ Runtime::Runtime(upstream::Context& upstream, upstream::Directory& directory, Re
 }
 
 Runtime::~Runtime() {
+  while (!config_ios_.empty()) config_ios_.front().Stop();
   const std::scoped_lock lock(runtimes_mutex);
-  runtimes[last_ticket_ >> kCountBits] = nullptr;
+  runtimes[number()] = nullptr;
+}
+
+size_t Runtime::number() const { return last_ticket_ >> kCountBits; }
+
+void Runtime::Post(size_t number, absl::AnyInvocable<void()> work) {
+  const std::shared_lock lock(runtimes_mutex);
+  if (Runtime* const runtime = FindRuntime(number)) runtime->upstream_.loop().Post(std::move(work));
 }
 
 void Runtime::Apply(const std::vector<Change>& changes) {
@@ -35,6 +48,11 @@ void Runtime::Apply(const std::vector<Change>& changes) {
     ConfigRef* const next = change.config ? new ConfigRef{change.config} : nullptr;
     if (ConfigRef* const last = std::exchange(change.slot->ref(upstream_.worker()), next))
       Release(last);
+    ConfigIo* const config_io = change.config ? change.config->config_io() : nullptr;
+    if (config_io != nullptr && change.io_worker == upstream_.worker()) {
+      config_ios_.PushBack(*config_io);
+      config_io->Start(*this, change.config->self());
+    }
   }
 }
 
@@ -51,8 +69,7 @@ cuttle_ticket Runtime::Issue(Lane* lane) {
 
 void Runtime::Resume(cuttle_ticket ticket) {
   const std::shared_lock lock(runtimes_mutex);
-  const size_t number = ticket >> kCountBits;
-  Runtime* const runtime = number < runtimes.size() ? runtimes[number] : nullptr;
+  Runtime* const runtime = FindRuntime(ticket >> kCountBits);
   if (runtime == nullptr) return;
   runtime->upstream_.loop().Post([runtime, ticket] {
     if (const auto node = runtime->tickets_.extract(ticket)) node.mapped()->OnResume();

@@ -24,6 +24,11 @@ class Runtime {
   [[nodiscard]] upstream::Context& upstream() const { return upstream_; }
   [[nodiscard]] upstream::Directory& directory() const { return directory_; }
 
+  // Names it for Post. Never zero.
+  [[nodiscard]] size_t number() const;
+  // Any thread may call this. Runs `work` on that runtime's thread, unless the runtime has gone.
+  static void Post(size_t number, absl::AnyInvocable<void()> work);
+
   void Apply(const std::vector<Change>& changes);
 
   // Null if the slot is empty. Release it afterwards.
@@ -51,6 +56,7 @@ class Runtime {
   const Retire retire_;
   cuttle_ticket last_ticket_ = 0;
   absl::flat_hash_map<cuttle_ticket, Lane*> tickets_;
+  io::List<ConfigIo> config_ios_;
 };
 
 }  // namespace cuttle::filter

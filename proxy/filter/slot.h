@@ -33,6 +33,8 @@ class Slot {
 struct Change {
   std::shared_ptr<Slot> slot;
   std::shared_ptr<const Config> config;
+  // The worker that runs its ConfigIo.
+  int io_worker = 0;
 };
 
 }  // namespace cuttle::filter

@@ -38,6 +38,7 @@ void Connection::Connect(const Address& address, std::unique_ptr<Cipher> cipher,
   congested_ = true;
   socket_ = Dial(address, Transport::kTcp, ttl);
   if (!socket_.valid()) {
+    error_ = errno;
     dial_failure_ = IsOutOfResources(errno) ? Ending::kOutOfResources : Ending::kUnreachable;
     return loop_.Defer(*this);
   }
@@ -105,6 +106,7 @@ void Connection::OnReadable() {
     return;
   }
   if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
+  if (size < 0) error_ = errno;
   if (size < 0 || broken_ || state_ != State::kOpen) return Fail();
   truncated_ = cipher_ != nullptr;  // A close_notify would have stopped the watch.
   in_ = Side::kEnding;
@@ -244,7 +246,10 @@ void Connection::Send(std::string_view data, std::string_view suffix) {
       const msghdr message = {.msg_iov = parts.data(), .msg_iovlen = parts.size()};
       size = sendmsg(socket_.get(), &message, MSG_NOSIGNAL);
     }
-    if (size < 0 && errno != EAGAIN && errno != EINTR) broken_ = true;
+    if (size < 0 && errno != EAGAIN && errno != EINTR) {
+      error_ = errno;
+      broken_ = true;
+    }
   }
   if (broken_) return output_.Clear();
 
@@ -299,6 +304,7 @@ void Connection::OnWritable() {
     int error = 0;
     socklen_t size = sizeof error;
     getsockopt(socket_.get(), SOL_SOCKET, SO_ERROR, &error, &size);
+    error_ = error;
     if (error != 0) return Fail();
     WatchInput();
     if (cipher_) {

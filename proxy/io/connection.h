@@ -106,6 +106,8 @@ class Connection final : private Task {
   [[nodiscard]] bool flushed() const { return output_.empty() && plain_.empty(); }
   // Whether the input ended without TLS's close_notify, so that its tail may have been cut off.
   [[nodiscard]] bool truncated() const { return truncated_; }
+  // The errno of the system call that failed, or zero.
+  [[nodiscard]] int error() const { return error_; }
   // How many bytes the kernel has taken.
   [[nodiscard]] uint64_t sent() const { return sent_; }
 
@@ -155,6 +157,7 @@ class Connection final : private Task {
   bool broken_ = false;
   bool truncated_ = false;
   bool input_is_handshake_ = false;
+  uint8_t error_ = 0;
   // How much input the kernel gathers before it tells us.
   int low_watermark_ = 1;
   uint64_t sent_ = 0;

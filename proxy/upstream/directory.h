@@ -59,6 +59,8 @@ class Directory {
   // The same for the snapshot's cluster with this alias. Never null.
   [[nodiscard]] std::shared_ptr<Cluster> FindAlias(std::string_view alias) const;
 
+  io::Resolver& resolver() { return resolver_; }
+
   // Installs a snapshot's changes for this thread.
   void Apply(const std::vector<Change>& changes, const std::vector<std::string>& dns_servers);
 
