@@ -30,7 +30,7 @@ class ConfigIo::Socket final : public io::Disposable, private io::Connection::Ha
     if (written_ - connection_.sent() > kMaxUnsentBytes) connection_.SetDeadline({});
   }
 
-  // An empty `reason` is for the filter's own wish, which no hook follows.
+  // With an empty `reason`, on_disconnect is not called.
   void Close(std::string_view reason) {
     reason_ = reason;
     connection_.Close();

@@ -173,7 +173,7 @@ void Lane::MoveHead() {
     }
     if (hook == nullptr) continue;
     const cuttle_verdict verdict = hook(stage.self, &stage, bodiless_);
-    // Whatever else a hook can ask for leaves one of these marks.
+    // Anything else that a hook can ask for sets one of these.
     if (verdict != CUTTLE_CONTINUE || backlog_ || ticket_ != 0 || chain_.has_pending_action())
       return ApplyVerdict(verdict);
   }
@@ -236,7 +236,7 @@ void Lane::DeliverPiece() {
     backlog_->held_at = head_at_;
     return;
   }
-  // The peer would take what is too much for another message, or wait for what is missing.
+  // The peer would read surplus bytes as another message, or wait for missing ones.
   owed_ -= std::ssize(piece.data);
   if (resized_ && !tunnel_ && sent_length_ >= 0 && (owed_ < 0 || (piece.end && owed_ > 0))) {
     LOG_EVERY_N_SEC(ERROR, 30) << "a filter changed the size of a body without forget_length";
@@ -300,7 +300,7 @@ void Lane::Replace(std::string data) {
   waiting.trailers.reset();
 }
 
-// A pause that is kept up keeps its first deadline.
+// A pause that is extended keeps its first deadline.
 void Lane::Pause(io::Duration timeout, bool by_filter) {
   if (std::exchange(paused_, true)) return;
   backlog().by_filter = by_filter;

@@ -14,7 +14,7 @@ constexpr int kBatch = 16;
 constexpr int kLongestQueue = 65536;
 constexpr Duration kBackoff = std::chrono::milliseconds(25);
 
-// An accept that finds nobody still makes a socket and a file, and destroys them again.
+// An accept on an empty queue still allocates a socket and a file, so ask for the queue's length.
 int CountWaiting(const Fd& listener) {
   tcp_info info = {};
   socklen_t size = offsetof(tcp_info, tcpi_sacked);

@@ -121,8 +121,8 @@ bool Connection::Splice() {
   return size > 0;
 }
 
-// Being woken costs more than a splice does, so the rest of a long body comes in large pieces. What
-// falls short of one waits for a few milliseconds at most.
+// A wakeup costs more than a splice, so SO_RCVLOWAT makes the rest of a long body come in large
+// pieces. A shorter piece waits for a few milliseconds at most.
 void Connection::SetLowWatermark(uint64_t owed) {
   const int mark = owed < kBulkSize ? 1 : static_cast<int>(std::min(owed, kMaxLowWatermark));
   if (std::exchange(low_watermark_, mark) != mark && socket_.valid()) {

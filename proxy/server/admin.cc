@@ -23,7 +23,7 @@
 namespace cuttle::proxy {
 namespace {
 
-// Past this the oldest goes, so that connections left hanging cannot keep a probe out.
+// Past this the oldest is closed, so that stalled connections cannot keep a probe out.
 constexpr int kMaxConnections = 64;
 
 // PUT /loglevel?level=debug. The port is open to the kubelet and to Prometheus, so this alone is

@@ -53,7 +53,7 @@ void Reporter::SetWanted(bool wanted) {
     timer_.Cancel();
     last_totals_.clear();
   } else if (!timer_.pending()) {
-    // What came before is no news.
+    // The first report counts from now.
     Take();
     timer_.SetIn(IntervalFor(metrics_.meter_count()));
   }
@@ -92,7 +92,7 @@ void Reporter::Send() {
   v1::ProxyMessage message;
   const v1::Report& report = *message.mutable_report() = Take();
   const bool empty = report.traffic().empty() && report.unwell().empty();
-  // One empty report says that all is quiet again.
+  // Only the first of several empty reports is sent.
   if (!std::exchange(last_was_empty_, empty) || !empty) send_(std::move(message));
 }
 

@@ -14,11 +14,11 @@ func compile(t *testing.T, source, module string, flags ...string) {
 		h.InCheckout("tests/integration/limits/testdata/"+source), "-o", module)...)
 }
 
-// startErrands runs errand.c, which sends requests to this port.
-func startErrands(t *testing.T, port int, others ...h.Resource) *h.Gateway {
-	site := h.Filtered(h.Filter("f", "errand", fmt.Sprint(port)))
+// startCallouts runs callout.c, which sends requests to this port.
+func startCallouts(t *testing.T, port int, others ...h.Resource) *h.Gateway {
+	site := h.Filtered(h.Filter("f", "callout", fmt.Sprint(port)))
 	site.Others, site.FilterDir = append(site.Others, others...), t.TempDir()
-	compile(t, "errand.c", filepath.Join(site.FilterDir, "errand.so"))
+	compile(t, "callout.c", filepath.Join(site.FilterDir, "callout.so"))
 	return startCapped(t, site)
 }
 
@@ -52,7 +52,7 @@ func TestModuleIsToldWhenItHasHadAllThatItMay(t *testing.T) {
 
 func TestCallOutsAnswerIsLimitedTo1MiB(t *testing.T) {
 	service := h.Listen(t)
-	gateway := startErrands(t, 0)
+	gateway := startCallouts(t, 0)
 	call := func(answer func(server *h.Conn)) string {
 		client := h.Dial(t, gateway.Addr).Send(get, "X-URL: http://"+service.Addr, "\r\n\r\n")
 		server := service.Accept()

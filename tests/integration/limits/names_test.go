@@ -98,7 +98,7 @@ func TestWorkerRemembers4096NamesAndForgetsTheLeastRecentlyUsed(t *testing.T) {
 	for _, ip := range []string{before, after} {
 		h.NewBackendWith(t, ip, h.BackendOptions{Addr: net.JoinHostPort(ip, fmt.Sprint(port)), Handler: func(http.ResponseWriter, *http.Request) {}})
 	}
-	gateway := startErrands(t, port, server.settings())
+	gateway := startCallouts(t, port, server.settings())
 	host := func(i int) string { return fmt.Sprintf("X-Host: n%d.test", i) }
 	addressOf := func(i int) string { return h.Get(t, gateway.URL, host(i)).Want(200).Backend() }
 	// Only the order of the oldest matters.
@@ -117,7 +117,7 @@ func TestWorkerRemembers4096NamesAndForgetsTheLeastRecentlyUsed(t *testing.T) {
 
 func TestWorkerLooksUp512NamesAtOnce(t *testing.T) {
 	server, backend := startNameServer(t, h.PodIP), h.NewBackend(t, "app")
-	gateway := startErrands(t, h.PortOf(backend.Addr), server.settings())
+	gateway := startCallouts(t, h.PortOf(backend.Addr), server.settings())
 	// One at a time, since the name server's socket would drop a burst.
 	var name string
 	for i := range 512 {
