@@ -118,11 +118,12 @@ void Answer(const AdminServer::Options& options, const io::Address& peer, http::
   stream.Close();
 }
 
-// One client of the admin port.
-class Visitor final : public io::Linked<Visitor>, public io::Disposable, private http::Service {
+class AdminConnection final : public io::Linked<AdminConnection>,
+                              public io::Disposable,
+                              private http::Service {
  public:
-  Visitor(io::EventLoop& loop, io::Fd socket, const io::Address& peer,
-          const AdminServer::Options& options, int& count)
+  AdminConnection(io::EventLoop& loop, io::Fd socket, const io::Address& peer,
+                  const AdminServer::Options& options, int& count)
       : options_(options),
         peer_(peer),
         count_(count),
@@ -172,7 +173,7 @@ class AdminServer::Listener final : private io::Acceptor::Handler {
   ~Listener() {
     loop_->Post([this] {
       acceptor_.TakeSocket();
-      while (!visitors_.empty()) visitors_.front().Terminate();
+      while (!connections_.empty()) connections_.front().Terminate();
       loop_->Stop();
     });
     thread_.join();
@@ -184,20 +185,20 @@ class AdminServer::Listener final : private io::Acceptor::Handler {
   [[nodiscard]] bool HasRoom() const override { return count_ < kMaxConnections; }
 
   bool MakeRoom() override {
-    if (visitors_.empty()) return false;
-    visitors_.front().Terminate();
+    if (connections_.empty()) return false;
+    connections_.front().Terminate();
     return true;
   }
 
   void OnAccepted(io::Fd socket, const io::Address& peer) override {
-    visitors_.PushBack(*new Visitor(*loop_, std::move(socket), peer, options_, count_));
+    connections_.PushBack(*new AdminConnection(*loop_, std::move(socket), peer, options_, count_));
   }
 
   const Options options_;
   const io::Address address_;
   const std::unique_ptr<io::EventLoop> loop_;
   io::Acceptor acceptor_;
-  io::List<Visitor> visitors_;
+  io::List<AdminConnection> connections_;
   int count_ = 0;
   std::thread thread_;
 };
