@@ -142,8 +142,9 @@ class Explainer {
       summary = "Its CDN-Loop says that it has been through Cuttle too often.";
     } else if (trace_.evades_guard) {
       summary =
-          "A backend could read this path as another, which a guard has not judged. Remove any "
-          "hidden dot segment, spell it as the guarded rule does, or give both rules the guard.";
+          "A backend could read this path, its rewrite or the method as another, which a guard has "
+          "not judged. Remove any hidden dot segment, ask as the guarded rule matches, or give "
+          "both rules the guard.";
     } else if (cause == "bad_path") {
       summary = "The path is malformed, or has an escaped slash that the listener rejects.";
     } else if (cause == "failed_rule") {

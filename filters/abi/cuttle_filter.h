@@ -138,6 +138,9 @@ enum {
   // How common backends may read CUTTLE_RAW_PATH, with spaces between the paths. Absent if all read
   // it as CUTTLE_PATH. A filter that judges the path should judge these too.
   CUTTLE_PATH_READINGS = 21,
+  // The other methods that backends may take it for, as from X-HTTP-Method-Override, with spaces
+  // between them. Absent if there is none. A filter that judges the method should judge these too.
+  CUTTLE_METHOD_READINGS = 22,
 };
 
 enum { CUTTLE_LOG_DEBUG = 0, CUTTLE_LOG_INFO = 1, CUTTLE_LOG_WARNING = 2, CUTTLE_LOG_ERROR = 3 };

@@ -5,11 +5,13 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "filters/auth/certificate.h"
 #include "filters/auth/claims.h"
 #include "filters/common/http_text.h"
 
@@ -41,6 +43,22 @@ bool IsRefreshToken(const Json& claims) {
 // OpenID Connect Back-Channel Logout only recommends a "typ" header, but requires this member.
 bool IsLogoutToken(const Json& claims) {
   return !claims["events"]["http://schemas.openid.net/event/backchannel-logout"].is_null();
+}
+
+// RFC 7800: a token with "cnf" is good only with proof of a key. The one proof that we can check is
+// the TLS handshake's (RFC 8705, section 3), for which the certificate needs no trusted issuer.
+absl::Status CheckBinding(const Json& confirmation, std::string_view certificates) {
+  if (confirmation.is_null()) return absl::OkStatus();
+  std::string thumbprint;
+  if (confirmation.object() == nullptr || confirmation.object()->size() != 1 ||
+      !absl::WebSafeBase64Unescape(confirmation["x5t#S256"].text(), &thumbprint) ||
+      thumbprint.empty()) {
+    return absl::UnauthenticatedError("it is bound to a key in a way that is not supported");
+  }
+  if (absl::BytesToHexString(thumbprint) != CertificateNames::OfFirst(certificates).fingerprint) {
+    return absl::UnauthenticatedError("it is bound to a certificate that the client has not shown");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -97,10 +115,12 @@ bool Bearer::IsForUs(const Json& audience) const {
   return false;
 }
 
-absl::StatusOr<Principal> Bearer::PrincipalOf(const Json& claims) const {
+absl::StatusOr<Principal> Bearer::PrincipalOf(const Json& claims,
+                                              std::string_view certificates) const {
   if (IsRefreshToken(claims)) return absl::UnauthenticatedError("it is a refresh token");
   if (IsLogoutToken(claims)) return absl::UnauthenticatedError("it is a logout token");
   if (!IsForUs(claims["aud"])) return absl::UnauthenticatedError("it is for another audience");
+  if (absl::Status bound = CheckBinding(claims["cnf"], certificates); !bound.ok()) return bound;
   const Json& subject = FindClaim(claims, subject_claim_);
   Principal principal{
       .id = subject.integer().has_value() ? subject.Dump() : std::string(subject.text()),

@@ -27,9 +27,11 @@ class Bearer {
   // Empty if there is none. It may point into `storage`.
   [[nodiscard]] std::string_view Token(sdk::Exchange x, std::string& storage) const;
 
-  // Checks the token's purpose, audience and scopes. The id is empty if there is no subject. The
-  // error is PermissionDenied if only a scope is missing.
-  [[nodiscard]] absl::StatusOr<Principal> PrincipalOf(const Json& claims) const;
+  // Checks the token's purpose, audience, binding and scopes. The id is empty if there is no
+  // subject. The error is PermissionDenied if only a scope is missing. A cache of the result must
+  // have `certificates`, the client's PEM, in its key.
+  [[nodiscard]] absl::StatusOr<Principal> PrincipalOf(const Json& claims,
+                                                      std::string_view certificates) const;
 
   // Answers as RFC 6750, section 3.1 has it, unless the gate tolerates the failure.
   [[nodiscard]] sdk::Verdict Refuse(sdk::Exchange x, const Gate& gate, std::string_view prefix,

@@ -1,5 +1,6 @@
 #include "filters/auth/certificate.h"
 
+#include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
 #include <array>
@@ -61,6 +62,13 @@ CertificateNames CertificateNames::Of(const X509* certificate) {
   };
   ReadAlternativeNames(certificate, names);
   return names;
+}
+
+CertificateNames CertificateNames::OfFirst(std::string_view pem) {
+  const ErrorScope errors;
+  const Owned<X509, X509_free> certificate(
+      PEM_read_bio_X509(ReadFrom(pem).get(), nullptr, NoPassword, nullptr));
+  return certificate == nullptr ? CertificateNames{} : Of(certificate.get());
 }
 
 }  // namespace cuttle::filters::auth

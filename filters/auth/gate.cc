@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "filters/auth/claims.h"
+#include "filters/auth/readings.h"
 #include "filters/common/http_text.h"
 
 namespace cuttle::filters::auth {
@@ -145,7 +146,7 @@ absl::StatusOr<IdentityPtr> Gate::Identify(Principal principal, const Json& clai
 bool Gate::Exempts(sdk::Exchange x) const {
   if (x.Attribute(kSettledAttribute) == "true") {
     if (mode_ != Mode::kSufficient) x.SetAttribute(kSettledAttribute, "false");
-  } else if (!skip_paths_.empty() && skip_paths_.SurelyMatch(ReadingsOf(x))) {
+  } else if (!skip_paths_.empty() && skip_paths_.SurelyMatch(PathReadingsOf(x))) {
     // Authorization is skipped only if every authentication filter was.
     if (!x.Attribute(kAuthSkippedAttribute)) x.SetAttribute(kAuthSkippedAttribute, "true");
   } else {

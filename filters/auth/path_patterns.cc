@@ -5,7 +5,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "filters/common/http_text.h"
 
@@ -20,15 +19,6 @@ bool CanOccur(std::string_view text) {
 }
 
 }  // namespace
-
-std::vector<std::string_view> ReadingsOf(sdk::Exchange x) {
-  std::vector<std::string_view> readings = {x.Get(CUTTLE_PATH)};
-  for (const std::string_view other :
-       absl::StrSplit(x.Get(CUTTLE_PATH_READINGS), ' ', absl::SkipEmpty())) {
-    if (other != readings.front()) readings.push_back(other);
-  }
-  return readings;
-}
 
 PathPatterns::PathPatterns(const ConfigReader& in, std::string_view key) {
   for (const std::string& pattern : in.Strings(key)) {

@@ -6,12 +6,8 @@
 #include <vector>
 
 #include "filters/common/config_reader.h"
-#include "filters/sdk/cuttle_sdk.h"
 
 namespace cuttle::filters::auth {
-
-// The request's normal path, and then what else common backends may take it for.
-std::vector<std::string_view> ReadingsOf(sdk::Exchange x);
 
 // Paths, each exact or a prefix that ends in '*'. Backends differ in how they read an odd path, so
 // there are two ways to match, and in doubt each errs towards refusing the request.

@@ -59,7 +59,9 @@ class Authorization {
     if (!allow_anonymous_ && x.Attribute(kAuthSkippedAttribute) == "true") return sdk::kContinue;
     Subject subject(x);
     if (subject.anonymous() && !allow_anonymous_) return Deny(x, subject, "");
-    if (const auto objection = Objection(x, subject)) return Deny(x, subject, *objection);
+    for (const std::string_view method : auth::MethodReadingsOf(x)) {
+      if (const auto objection = Objection(method, subject)) return Deny(x, subject, *objection);
+    }
     return Consult(x, subject, 0);
   }
 
@@ -71,7 +73,7 @@ class Authorization {
 
  private:
   // Why the config itself denies the request, if it does.
-  std::optional<std::string> Objection(sdk::Exchange x, Subject& subject) const {
+  std::optional<std::string> Objection(std::string_view method, Subject& subject) const {
     if (!HasAny(subject.principal().roles, roles_)) {
       return absl::StrCat("Requires one of the roles: ", absl::StrJoin(roles_, ", "));
     }
@@ -79,7 +81,7 @@ class Authorization {
       return absl::StrCat("Requires the scopes: ", absl::StrJoin(scopes_, ", "));
     }
     for (const Rule& rule : rules_) {
-      if (!rule.Matches(x, subject)) continue;
+      if (!rule.Matches(method, subject)) continue;
       if (rule.allows()) return std::nullopt;
       if (rule.name().empty()) return "Denied by a rule";
       return absl::StrCat("Denied by the rule '", rule.name(), "'");
@@ -92,16 +94,17 @@ class Authorization {
     return services_[position % services_.size()];
   }
 
-  // Each service is asked about each reading of the path. This asks from `position` on.
+  // Each service is asked about each reading of the request. This asks from `position` on.
   sdk::Verdict Consult(sdk::Exchange x, Subject& subject, size_t position) const {
-    if (services_.empty() || position == services_.size() * subject.path_readings().size()) {
+    const auto readings = services_.empty() ? std::vector<auth::Reading>() : auth::ReadingsOf(x);
+    if (position == services_.size() * readings.size()) {
       tally_.allowed.Add();
       return sdk::kContinue;
     }
-    const std::string_view path = subject.path_readings()[position / services_.size()];
+    const auth::Reading reading = readings[position / services_.size()];
     return Follow(
         x, subject, position,
-        ServiceFor(position).Ask(x, subject, path, route_, position, x.state<State>().key));
+        ServiceFor(position).Ask(x, subject, reading, route_, position, x.state<State>().key));
   }
 
   sdk::Verdict Follow(sdk::Exchange x, Subject& subject, size_t position, Outcome outcome) const {

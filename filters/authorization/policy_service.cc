@@ -58,7 +58,7 @@ PolicyService::PolicyService(sdk::Config config, const ConfigReader& in, Kind ki
   }
 }
 
-Json PolicyService::Request(sdk::Exchange x, std::string_view path) const {
+Json PolicyService::Request(sdk::Exchange x, auth::Reading reading) const {
   std::map<std::string, std::string> headers;
   for (const sdk::Header& header : x.request().All()) {
     const std::string name = absl::AsciiStrToLower(header.name);
@@ -66,14 +66,14 @@ Json PolicyService::Request(sdk::Exchange x, std::string_view path) const {
     const auto [entry, added] = headers.emplace(name, header.value);
     if (!added) absl::StrAppend(&entry->second, name == "cookie" ? "; " : ",", header.value);
   }
-  return Json::Object{{"method", x.Get(CUTTLE_METHOD)},
+  return Json::Object{{"method", reading.method},
                       {"host", x.Get(CUTTLE_HOST)},
-                      {"path", path},
+                      {"path", reading.path},
                       {"query", x.Get(CUTTLE_QUERY)},
                       {"headers", Json::Object(headers.begin(), headers.end())}};
 }
 
-Json PolicyService::OpaInput(sdk::Exchange x, Subject& subject, std::string_view path,
+Json PolicyService::OpaInput(sdk::Exchange x, Subject& subject, auth::Reading reading,
                              const RouteFacts& route) const {
   const Principal& principal = subject.principal();
   Json::Object input{
@@ -83,16 +83,16 @@ Json PolicyService::OpaInput(sdk::Exchange x, Subject& subject, std::string_view
                                           {"roles", Json::List(principal.roles)},
                                           {"scopes", Json::List(principal.scopes)},
                                           {"attributes", subject.claims()}})},
-      {"request", Request(x, path)},
+      {"request", Request(x, reading)},
       {"route", Json::Object{{"name", x.Get(CUTTLE_ROUTE)},
                              {"upstream", route.upstream},
-                             {"path", path},
+                             {"path", reading.path},
                              {"metadata", route.metadata}}},
   };
   return Json::Object{{"input", std::move(input)}};
 }
 
-Json PolicyService::Evaluation(sdk::Exchange x, Subject& subject, std::string_view path,
+Json PolicyService::Evaluation(sdk::Exchange x, Subject& subject, auth::Reading reading,
                                const RouteFacts& route) const {
   const Principal& principal = subject.principal();
   Json::Object properties = Merged(WithAuthenticator(x, {{"name", principal.name},
@@ -103,20 +103,20 @@ Json PolicyService::Evaluation(sdk::Exchange x, Subject& subject, std::string_vi
       {"subject",
        Json::Object{
            {"type", subject_type_}, {"id", principal.id}, {"properties", std::move(properties)}}},
-      {"action", Json::Object{{"name", x.Get(CUTTLE_METHOD)}}},
+      {"action", Json::Object{{"name", reading.method}}},
       {"resource",
        Json::Object{{"type", resource_type_},
-                    {"id", path},
+                    {"id", reading.path},
                     {"properties", Merged({{"upstream", route.upstream}}, route.metadata)}}},
-      {"context", Request(x, path)},
+      {"context", Request(x, reading)},
   };
 }
 
-PolicyService::Outcome PolicyService::Ask(sdk::Exchange x, Subject& subject, std::string_view path,
+PolicyService::Outcome PolicyService::Ask(sdk::Exchange x, Subject& subject, auth::Reading reading,
                                           const RouteFacts& route, uint64_t tag,
                                           auth::Digest& key) const {
-  const std::string body = (kind_ == Kind::kOpa ? OpaInput(x, subject, path, route)
-                                                : Evaluation(x, subject, path, route))
+  const std::string body = (kind_ == Kind::kOpa ? OpaInput(x, subject, reading, route)
+                                                : Evaluation(x, subject, reading, route))
                                .Dump();
   key = auth::DigestOf({body});
   if (const std::optional<bool> allowed = cache_.Find(key)) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "filters/auth/cache.h"
+#include "filters/auth/readings.h"
 #include "filters/auth/service.h"
 #include "filters/authorization/subject.h"
 #include "filters/common/config_reader.h"
@@ -34,15 +35,15 @@ class PolicyService {
   [[nodiscard]] std::string_view name() const { return kind_ == Kind::kOpa ? "OPA" : "AuthZEN"; }
 
   // After kPending, give the call's result and `key` to Conclude.
-  Outcome Ask(sdk::Exchange x, Subject& subject, std::string_view path, const RouteFacts& route,
+  Outcome Ask(sdk::Exchange x, Subject& subject, auth::Reading reading, const RouteFacts& route,
               uint64_t tag, auth::Digest& key) const;
   [[nodiscard]] Outcome Conclude(const sdk::CallResult& result, const auth::Digest& key) const;
 
  private:
-  [[nodiscard]] Json Request(sdk::Exchange x, std::string_view path) const;
-  Json OpaInput(sdk::Exchange x, Subject& subject, std::string_view path,
+  [[nodiscard]] Json Request(sdk::Exchange x, auth::Reading reading) const;
+  Json OpaInput(sdk::Exchange x, Subject& subject, auth::Reading reading,
                 const RouteFacts& route) const;
-  Json Evaluation(sdk::Exchange x, Subject& subject, std::string_view path,
+  Json Evaluation(sdk::Exchange x, Subject& subject, auth::Reading reading,
                   const RouteFacts& route) const;
 
   Kind kind_;

@@ -46,9 +46,8 @@ Rule::Rule(const ConfigReader& in)
   for (const std::string& name : claims.Keys()) claims_.emplace_back(name, claims.Strings(name));
 }
 
-bool Rule::Matches(sdk::Exchange x, Subject& subject) const {
+bool Rule::Matches(std::string_view method, Subject& subject) const {
   // Some backends take "delete" for DELETE.
-  const std::string_view method = x.Get(CUTTLE_METHOD);
   const auto is_method = [&](std::string_view one) {
     // A backend answers HEAD by running its GET.
     return absl::EqualsIgnoreCase(one, method) || (!allows_ && absl::EqualsIgnoreCase(one, "GET") &&

@@ -7,7 +7,6 @@
 #include "filters/auth/path_patterns.h"
 #include "filters/authorization/subject.h"
 #include "filters/common/config_reader.h"
-#include "filters/sdk/cuttle_sdk.h"
 
 namespace cuttle::filters::authorization {
 
@@ -22,7 +21,7 @@ class Rule {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] bool allows() const { return allows_; }
-  [[nodiscard]] bool Matches(sdk::Exchange x, Subject& subject) const;
+  [[nodiscard]] bool Matches(std::string_view method, Subject& subject) const;
 
  private:
   [[nodiscard]] bool HasRole(const Principal& principal) const;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "filters/auth/path_patterns.h"
+#include "filters/auth/readings.h"
 #include "filters/common/json.h"
 #include "filters/common/principal.h"
 #include "filters/sdk/cuttle_sdk.h"
@@ -31,7 +31,7 @@ class Subject {
 
   // Made once, as each of many rules may ask.
   const std::vector<std::string_view>& path_readings() {
-    if (path_readings_.empty()) path_readings_ = auth::ReadingsOf(x_);
+    if (path_readings_.empty()) path_readings_ = auth::PathReadingsOf(x_);
     return path_readings_;
   }
 

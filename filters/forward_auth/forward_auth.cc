@@ -84,21 +84,26 @@ class ForwardAuth {
   }
 
   struct State {
-    // Set if the answer may be cached.
+    // Set if the answer that is awaited may be cached.
     std::optional<auth::Digest> key;
+    // How many readings of the request the service has allowed.
+    size_t allowed = 0;
+    // What it said of the first, which is the request as the routes see it.
+    DecisionPtr first;
+    // What has been obeyed.
     DecisionPtr decision;
   };
 
   sdk::Verdict OnRequestHead(sdk::Exchange x, bool end) const {
     if (gate_.Exempts(x)) return sdk::kContinue;
-    if (max_body_bytes_ == 0 || end) return Ask(x, "");
+    if (max_body_bytes_ == 0 || end) return Ask(x);
     return x.content_length() > max_body_bytes_ ? TooLarge(x) : x.CollectBody(max_body_bytes_);
   }
 
   // The body has been collected. A service that saw only its start could be deceived by the rest.
   sdk::Verdict OnResume(sdk::Exchange x) const {
     const sdk::Exchange::Body body = x.body();
-    return body.whole && std::ssize(body.data) <= max_body_bytes_ ? Ask(x, body.data) : TooLarge(x);
+    return body.whole && std::ssize(body.data) <= max_body_bytes_ ? Ask(x) : TooLarge(x);
   }
 
   sdk::Verdict OnCallDone(sdk::Exchange x, uint64_t, const sdk::CallResult& result) const {
@@ -112,7 +117,7 @@ class ForwardAuth {
     if (key.has_value() && (*decision)->allowed && (*decision)->response_headers.empty()) {
       cache_.Insert(*key, *decision, (*decision)->bytes());
     }
-    return Obey(x, *decision);
+    return Follow(x, *decision);
   }
 
   sdk::Verdict OnRequestTrailers(sdk::Exchange x) const {
@@ -175,15 +180,25 @@ class ForwardAuth {
     }
   }
 
-  [[nodiscard]] Question QuestionAbout(sdk::Exchange x, std::string_view body) const {
-    auth::HeaderList headers = ChosenHeaders(x, request_headers_);
-    if (protocol_ == Protocol::kSubrequest) return Subrequest(x, url_, std::move(headers));
-    if (protocol_ == Protocol::kGrpc) return CheckRequest(x, headers, body);
-    return CopyOfRequest(x, path_prefix_, std::move(headers), body);
+  [[nodiscard]] std::string_view BodyOf(sdk::Exchange x) const {
+    return max_body_bytes_ == 0 ? "" : x.body().data;
   }
 
-  sdk::Verdict Ask(sdk::Exchange x, std::string_view body) const {
-    const Question question = QuestionAbout(x, body);
+  [[nodiscard]] Question QuestionAbout(sdk::Exchange x, auth::Reading reading) const {
+    const std::string_view body = BodyOf(x);
+    auth::HeaderList headers = ChosenHeaders(x, request_headers_);
+    if (protocol_ == Protocol::kSubrequest) return Subrequest(x, reading, url_, std::move(headers));
+    if (protocol_ == Protocol::kGrpc) return CheckRequest(x, reading, headers, body);
+    return CopyOfRequest(x, reading, path_prefix_, std::move(headers), body);
+  }
+
+  // Asks about the next reading. A service that guards "/admin" would let "/admin%2Fx" pass, so it
+  // must allow each.
+  sdk::Verdict Ask(sdk::Exchange x) const {
+    const State& state = x.state<State>();
+    const std::vector<auth::Reading> readings = auth::ReadingsOf(x);
+    if (state.allowed == readings.size()) return Obey(x, state.first);
+    const Question question = QuestionAbout(x, readings[state.allowed]);
     sdk::Call call{.method = question.method,
                    .url = question.url,
                    .body = question.body,
@@ -191,14 +206,21 @@ class ForwardAuth {
                    .flags = question.flags};
     for (const auto& [name, value] : question.headers) call.headers.push_back({name, value});
 
-    if (cache_.enabled() && body.empty()) {
+    if (cache_.enabled() && BodyOf(x).empty()) {
       std::vector<std::string_view> parts = {call.method, call.url, question.timeless_body};
       for (const auto& [name, value] : call.headers) parts.insert(parts.end(), {name, value});
       const auth::Digest key = auth::DigestOf(parts);
-      if (const std::optional<DecisionPtr> known = cache_.Find(key)) return Obey(x, *known);
+      if (const std::optional<DecisionPtr> known = cache_.Find(key)) return Follow(x, *known);
       x.state<State>().key = key;
     }
     return x.Start(call) ? sdk::kPause : ServiceFailed(x);
+  }
+
+  sdk::Verdict Follow(sdk::Exchange x, const DecisionPtr& decision) const {
+    if (!decision->allowed) return Obey(x, decision);
+    State& state = x.state<State>();
+    if (state.allowed++ == 0) state.first = decision;
+    return Ask(x);
   }
 
   absl::StatusOr<DecisionPtr> Read(const sdk::CallResult& result) const {
@@ -273,7 +295,7 @@ class ForwardAuth {
     if (signs_in) {
       const std::string location =
           absl::StrCat(sign_in_url_, absl::StrContains(sign_in_url_, '?') ? "&" : "?",
-                       "rd=", PercentEncode(UrlOf(x)));
+                       "rd=", PercentEncode(UrlOf(x, x.Get(CUTTLE_PATH))));
       return x.Reply(302, {{"location", location}, {"cache-control", "no-store"}}, "");
     }
     std::vector<sdk::Header> headers;

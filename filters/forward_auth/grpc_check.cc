@@ -1,7 +1,5 @@
 #include "filters/forward_auth/grpc_check.h"
 
-#include <openssl/pem.h>
-
 #include <algorithm>
 #include <chrono>
 #include <map>
@@ -13,7 +11,6 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "filters/auth/certificate.h"
-#include "filters/auth/openssl.h"
 #include "filters/auth/service.h"
 #include "filters/common/client_scheme.h"
 #include "filters/common/http_text.h"
@@ -106,11 +103,12 @@ class Message {
 };
 
 // AttributeContext.HttpRequest.
-std::string HttpRequest(sdk::Exchange x, const auth::HeaderList& headers, std::string_view body) {
-  const std::string target = TargetOf(x);
+std::string HttpRequest(sdk::Exchange x, auth::Reading reading, const auth::HeaderList& headers,
+                        std::string_view body) {
+  const std::string target = TargetOf(x, reading.path);
   std::map<std::string_view, std::string> joined = {
       {":authority", std::string(x.Get(CUTTLE_AUTHORITY))},
-      {":method", std::string(x.Get(CUTTLE_METHOD))},
+      {":method", std::string(reading.method)},
       {":path", target},
       {":scheme", std::string(ClientScheme(x))},
   };
@@ -122,7 +120,7 @@ std::string HttpRequest(sdk::Exchange x, const auth::HeaderList& headers, std::s
   const std::string_view protocol = x.Get(CUTTLE_PROTOCOL);
   std::string request = absl::StrCat(
       String(/*id*/ 1, x.request().Get("x-request-id").value_or("")),
-      String(/*method*/ 2, x.Get(CUTTLE_METHOD)), String(/*path*/ 4, target),
+      String(/*method*/ 2, reading.method), String(/*path*/ 4, target),
       String(/*host*/ 5, x.Get(CUTTLE_AUTHORITY)), String(/*scheme*/ 6, ClientScheme(x)),
       Varint(/*size*/ 9, body.empty() ? x.content_length() : std::ssize(body)),
       String(/*protocol*/ 10, protocol == "HTTP/2.0" ? "HTTP/2" : protocol));
@@ -145,11 +143,7 @@ std::string Address(std::string_view ip, std::string_view port) {
 
 // As Envoy chooses it: the first URI, or else the first DNS name, or else the subject.
 std::string PrincipalOf(std::string_view pem) {
-  const auth::ErrorScope errors;
-  const auth::Owned<X509, X509_free> certificate(
-      PEM_read_bio_X509(auth::ReadFrom(pem).get(), nullptr, auth::NoPassword, nullptr));
-  if (certificate == nullptr) return "";
-  const auto names = auth::CertificateNames::Of(certificate.get());
+  const auto names = auth::CertificateNames::OfFirst(pem);
   if (!names.uri_names.empty()) return names.uri_names.front();
   return names.dns_names.empty() ? names.subject : names.dns_names.front();
 }
@@ -253,8 +247,9 @@ absl::Status GrpcStatus(const sdk::CallResult& result) {
 
 }  // namespace
 
-Question CheckRequest(sdk::Exchange x, const auth::HeaderList& headers, std::string_view body) {
-  const std::string request = Bytes(/*http*/ 2, HttpRequest(x, headers, body));
+Question CheckRequest(sdk::Exchange x, auth::Reading reading, const auth::HeaderList& headers,
+                      std::string_view body) {
+  const std::string request = Bytes(/*http*/ 2, HttpRequest(x, reading, headers, body));
   std::string connection =
       Bytes(/*source*/ 1, Source(x)) +
       Bytes(/*destination*/ 2, Address(x.Get(CUTTLE_LOCAL_ADDRESS), x.Get(CUTTLE_LOCAL_PORT)));

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "filters/auth/readings.h"
 #include "filters/forward_auth/decision.h"
 #include "filters/forward_auth/question.h"
 #include "filters/sdk/cuttle_sdk.h"
@@ -11,7 +12,8 @@
 // that matter here, so these are written and read by number.
 namespace cuttle::filters::forward_auth {
 
-Question CheckRequest(sdk::Exchange x, const auth::HeaderList& headers, std::string_view body);
+Question CheckRequest(sdk::Exchange x, auth::Reading reading, const auth::HeaderList& headers,
+                      std::string_view body);
 
 // An error means that the service has failed, and has decided nothing.
 absl::StatusOr<Decision> ReadCheckResponse(const sdk::CallResult& result);

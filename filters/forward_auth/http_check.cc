@@ -27,13 +27,13 @@ auth::HeaderList ForwardedHeaders(sdk::Exchange x) {
 
 }  // namespace
 
-std::string TargetOf(sdk::Exchange x) {
+std::string TargetOf(sdk::Exchange x, std::string_view path) {
   const std::string_view query = x.Get(CUTTLE_QUERY);
-  return absl::StrCat(x.Get(CUTTLE_PATH), query.empty() ? "" : "?", query);
+  return absl::StrCat(path, query.empty() ? "" : "?", query);
 }
 
-std::string UrlOf(sdk::Exchange x) {
-  return absl::StrCat(ClientScheme(x), "://", x.Get(CUTTLE_AUTHORITY), TargetOf(x));
+std::string UrlOf(sdk::Exchange x, std::string_view path) {
+  return absl::StrCat(ClientScheme(x), "://", x.Get(CUTTLE_AUTHORITY), TargetOf(x, path));
 }
 
 auth::HeaderList ChosenHeaders(sdk::Exchange x, const std::vector<std::string>& names) {
@@ -51,23 +51,25 @@ auth::HeaderList ChosenHeaders(sdk::Exchange x, const std::vector<std::string>& 
   return headers;
 }
 
-Question Subrequest(sdk::Exchange x, std::string_view url, auth::HeaderList headers) {
+Question Subrequest(sdk::Exchange x, auth::Reading reading, std::string_view url,
+                    auth::HeaderList headers) {
   for (const auto& [name, value] : ForwardedHeaders(x)) Set(headers, name, value);
-  const std::string target = TargetOf(x);
-  Set(headers, "x-forwarded-method", x.Get(CUTTLE_METHOD));
+  const std::string target = TargetOf(x, reading.path);
+  Set(headers, "x-forwarded-method", reading.method);
   Set(headers, "x-forwarded-uri", target);
-  Set(headers, "x-original-method", x.Get(CUTTLE_METHOD));
+  Set(headers, "x-original-method", reading.method);
   Set(headers, "x-original-uri", target);
-  Set(headers, "x-original-url", UrlOf(x));
+  Set(headers, "x-original-url", UrlOf(x, reading.path));
   return {.url = std::string(url), .headers = std::move(headers)};
 }
 
-Question CopyOfRequest(sdk::Exchange x, std::string_view path_prefix, auth::HeaderList headers,
-                       std::string_view body) {
+Question CopyOfRequest(sdk::Exchange x, auth::Reading reading, std::string_view path_prefix,
+                       auth::HeaderList headers, std::string_view body) {
   // Gateway API wants it even on a GET.
   Set(headers, "content-length", absl::StrCat(body.size()));
-  return {.method = std::string(x.Get(CUTTLE_METHOD)),
-          .url = absl::StrCat("http://", x.Get(CUTTLE_AUTHORITY), path_prefix, TargetOf(x)),
+  return {.method = std::string(reading.method),
+          .url = absl::StrCat("http://", x.Get(CUTTLE_AUTHORITY), path_prefix,
+                              TargetOf(x, reading.path)),
           .headers = std::move(headers),
           .body = std::string(body),
           .flags = CUTTLE_CALL_TO_BACKEND};

@@ -84,7 +84,7 @@ class Introspection {
       tenant = tenants_->NamespaceOf(x.Get(CUTTLE_HOST));
       if (tenant.empty()) return gate_.Refuse(x, "The host names no tenant");
     }
-    const auth::Digest digest = auth::DigestOf({tenant, token});
+    const auth::Digest digest = auth::DigestOf({tenant, token, x.Get(CUTTLE_CLIENT_CERTIFICATES)});
     if (const auto known = cache_.Find(digest)) return gate_.Admit(x, **known);
 
     x.state<State>().digest = digest;
@@ -137,7 +137,8 @@ class Introspection {
   absl::StatusOr<auth::IdentityPtr> Identify(sdk::Exchange x, const Json& claims) const {
     const auto lifetime = auth::Lifetime(claims, kLeeway);
     if (!lifetime.ok()) return lifetime.status();
-    absl::StatusOr<Principal> principal = bearer_.PrincipalOf(claims);
+    absl::StatusOr<Principal> principal =
+        bearer_.PrincipalOf(claims, x.Get(CUTTLE_CLIENT_CERTIFICATES));
     if (!principal.ok()) return principal.status();
     if (principal->id.empty()) principal->id = claims["username"].text();
     if (principal->id.empty()) principal->id = claims["client_id"].text();

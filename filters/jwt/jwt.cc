@@ -169,7 +169,7 @@ class Jwt {
     const std::string_view token = bearer_.Token(x, storage);
     if (token.empty()) return gate_.Absent(x);
 
-    const auth::Digest digest = auth::DigestOf({token});
+    const auth::Digest digest = auth::DigestOf({token, x.Get(CUTTLE_CLIENT_CERTIFICATES)});
     if (const std::optional<Verified> known = cache_.Find(digest)) {
       if (remote_ == nullptr || remote_->IsCurrent(known->keys_version)) {
         return gate_.Admit(x, *known->identity);
@@ -183,7 +183,7 @@ class Jwt {
     if (keys.empty()) return gate_.ServiceFailed(x);
 
     const absl::StatusOr<auth::IdentityPtr> identity =
-        claims.ok() ? Identify(token, *claims, digest, fetched) : claims.status();
+        claims.ok() ? Identify(x, token, *claims, digest, fetched) : claims.status();
     if (identity.ok()) return gate_.Admit(x, **identity);
     return bearer_.Refuse(x, gate_, "Invalid JWT: ", identity.status());
   }
@@ -194,8 +194,8 @@ class Jwt {
   }
 
   // Checks a token whose signature is good, and caches a success.
-  absl::StatusOr<auth::IdentityPtr> Identify(std::string_view token, const Json& claims,
-                                             const auth::Digest& digest,
+  absl::StatusOr<auth::IdentityPtr> Identify(sdk::Exchange x, std::string_view token,
+                                             const Json& claims, const auth::Digest& digest,
                                              const RemoteKeys::Keys& fetched) const {
     if (std::ranges::count(types_, DeclaredType(token)) == 0) {
       return absl::UnauthenticatedError("its typ header is not one of the accepted types");
@@ -205,7 +205,8 @@ class Jwt {
     if (claims["exp"].is_null()) return absl::UnauthenticatedError("it has no expiry");
     const auto lifetime = auth::Lifetime(claims, leeway_);
     if (!lifetime.ok()) return lifetime.status();
-    absl::StatusOr<Principal> principal = bearer_.PrincipalOf(claims);
+    absl::StatusOr<Principal> principal =
+        bearer_.PrincipalOf(claims, x.Get(CUTTLE_CLIENT_CERTIFICATES));
     if (!principal.ok()) return principal.status();
 
     absl::StatusOr<auth::IdentityPtr> identity = gate_.Identify(*std::move(principal), claims);

@@ -57,7 +57,10 @@ Routed FindRule(const routing::Listener& listener, std::string_view host, http::
   if (found.match == nullptr) return {.refusal = Cause::kNoRoute};
   // The rule's guards tell their services the normal form.
   if (found.match->rule->guards && http::MisleadsRouters(path.raw)) path.raw = path.normal;
-  if (routing::EvadesGuard(listener, host, found, path.raw, request)) {
+  const auto rewrite = [&](const routing::PathEdit& edit, http::Arena& arena) {
+    return EditPath(edit, path, found.match->path.size(), arena);
+  };
+  if (routing::EvadesGuard(listener, host, found, path.raw, rewrite, request)) {
     return {found.match, Cause::kBadPath};
   }
   return {found.match};

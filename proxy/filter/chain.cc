@@ -6,10 +6,12 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "proxy/filter/chain_extras.h"
 #include "proxy/filter/text.h"
 #include "proxy/http/cdn_loop.h"
+#include "proxy/http/method_readings.h"
 #include "proxy/http/target.h"
 
 namespace cuttle::filter {
@@ -130,6 +132,8 @@ std::optional<std::string_view> Chain::Get(cuttle_property property) {
   switch (property) {
     case CUTTLE_METHOD:
       return head.method;
+    case CUTTLE_METHOD_READINGS:
+      return unless_empty(request_.arena.Copy(absl::StrJoin(http::MethodOverridesOf(head), " ")));
     case CUTTLE_PATH:
       return sent ? path_ : head.path;
     case CUTTLE_QUERY:

@@ -185,4 +185,17 @@ std::optional<std::string_view> FindParameter(std::string_view query, std::strin
   return std::nullopt;
 }
 
+std::vector<std::string_view> FindParameters(std::string_view query, std::string_view name,
+                                             Arena& arena) {
+  std::vector<std::string_view> values;
+  if (query.empty()) return values;
+  for (query.remove_prefix(1); !query.empty();) {
+    std::string_view parameter = NextItem(query, '&');
+    if (DecodeParameter(NextItem(parameter, '='), arena) == name) {
+      values.push_back(DecodeParameter(parameter, arena));
+    }
+  }
+  return values;
+}
+
 }  // namespace cuttle::http

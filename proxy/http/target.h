@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "proxy/http/arena.h"
 
@@ -69,5 +70,8 @@ bool IsValidQuery(std::string_view query);
 // The decoded value of the first parameter of this name. `query` has its '?'.
 std::optional<std::string_view> FindParameter(std::string_view query, std::string_view name,
                                               Arena& arena);
+// Those of all of them.
+std::vector<std::string_view> FindParameters(std::string_view query, std::string_view name,
+                                             Arena& arena);
 
 }  // namespace cuttle::http

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/hash/hash.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "proxy/routing/unknown_fields.h"
@@ -13,6 +14,13 @@ template <typename T>
 std::unique_ptr<const T> Keep(absl::StatusOr<T> compiled, absl::Status& problem) {
   problem.Update(compiled.status());
   return compiled.ok() ? std::make_unique<const T>(*std::move(compiled)) : nullptr;
+}
+
+// See Backend.cluster in route.proto. A collision only makes the guard check refuse more.
+uint32_t EndpointsHash(std::string_view cluster) {
+  if (cluster.empty()) return 0;
+  cluster = cluster.substr(0, cluster.find_first_of("@;"));
+  return absl::HashOf(cluster.substr(0, cluster.find('/', cluster.find(':')))) | 1;
 }
 
 absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, FindFilter find_filter,
@@ -44,6 +52,7 @@ absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, FindF
     rule.backends.push_back({
         .cluster = backend.cluster().empty() ? nullptr : find_cluster(backend.cluster()),
         .weight = backend.weight(),
+        .endpoints_hash = EndpointsHash(backend.cluster()),
         .actions = backend.has_actions()
                        ? Keep(CompileActions(backend.actions(), find_cluster), problem)
                        : nullptr,

@@ -16,6 +16,7 @@ std::string FoldPath(std::string_view path) {
 // Nothing if the expression grows too large. The match is then wider without it, which is safe.
 std::optional<Condition> FoldCondition(Condition condition, const std::string& path) {
   Pattern& pattern = condition.pattern;
+  condition.any_value = condition.on == On::kHeader || condition.on == On::kQuery;
   if (condition.on == On::kSegments) {
     condition.name = path;
     pattern.text = FoldPath(pattern.text);

@@ -8,11 +8,16 @@
 #include "absl/algorithm/container.h"
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/inlined_vector.h"
+#include "absl/strings/ascii.h"
+#include "proxy/http/method_readings.h"
 #include "proxy/http/path_readings.h"
 #include "proxy/http/target.h"
+#include "re2/re2.h"
 
 namespace cuttle::routing {
 namespace {
+
+using Found = MatchIndex::Found;
 
 bool LacksGuardOf(const Rule& rule, const Rule& guarded) {
   if (&rule == &guarded) return false;
@@ -24,71 +29,190 @@ bool LacksGuardOf(const Rule& rule, const Rule& guarded) {
 
 // What ranks a match, short of the tie-breaks. Where "/Docs" and "/docs" are both written, each
 // keeps its own spelling.
-auto RankOf(MatchIndex::Found found) {
+auto RankOf(Found found) {
   return std::tuple(HostnameRank(found.hostname), found.match->rule->route->priority,
                     found.match->specificity);
 }
 
-class Check {
- public:
-  Check(const Listener& listener, std::string_view host, MatchIndex::Found chosen,
-        http::RequestHead& head)
-      : listener_(listener), host_(host), chosen_(chosen), head_(head) {}
+// A rule that has failed, blocks its path or lets a filter choose does not say which backend it
+// stands for, so it counts for all.
+bool MayStandFor(const Rule& rule, const Backend& backend) {
+  if (rule.backends.empty())
+    return rule.Forwards() || (rule.guards && rule.guards->filters.empty());
+  return std::ranges::any_of(rule.backends, [&](const Backend& own) {
+    return own.endpoints_hash == 0 || own.endpoints_hash == backend.endpoints_hash;
+  });
+}
 
-  // Whether the chosen match would be true of the request as this backend reads it.
-  bool StillFits(const http::PathReading& reading, std::string_view path) {
-    const Match& match = *chosen_.match;
+// The rewrite that keeps a part of the client's path for this backend, if there is one.
+const PathEdit* PartialRewriteFor(const Rule& rule, const Backend& backend) {
+  for (const Actions* actions : {backend.actions.get(), rule.actions.get()}) {
+    if (actions == nullptr) continue;
+    const PathEdit& edit = actions->rewrite.path;
+    if (actions->redirect || edit.kind == PathEdit::Kind::kFullPath) return nullptr;
+    if (edit.kind != PathEdit::Kind::kNone) return &edit;
+  }
+  return nullptr;
+}
+
+// Whether a rewrite leads to a folded match by its own text: with nothing, or with a meaningless
+// segment, in place of what the client supplies.
+bool LeadsTo(const PathEdit& edit, const Match& folded, http::RequestHead& request) {
+  static const LazyRE2 kGroup = {R"(\\\d)"};
+  const absl::Cleanup restore = [&request, path = request.path] { request.path = path; };
+  for (const std::string_view group : {"", "-"}) {
+    std::string text = "/" + edit.value;
+    if (edit.kind == PathEdit::Kind::kRegex) RE2::GlobalReplace(&text, *kGroup, group);
+    http::Arena arena;
+    const std::optional<std::string_view> normal = http::NormalizePath(text, arena);
+    if (!normal) continue;
+    std::string fixed = absl::AsciiStrToLower(http::kNginxReading.Of(*normal));
+    if (fixed.ends_with('/')) fixed.pop_back();
+    for (const std::string_view rest : {"", "/", "/-"}) {
+      request.path = arena.Join({fixed, rest});
+      const bool reaches = folded.exact ? request.path == folded.path
+                                        : http::StartsWithSegments(request.path, folded.path);
+      if (reaches && folded.Accepts(request)) return true;
+    }
+  }
+  return false;
+}
+
+// Routes go by the first value of a repeated parameter, and many backends by the last.
+bool FitsEveryParameterValue(const Match& match, const http::RequestHead& request) {
+  return std::ranges::all_of(match.conditions, [&](const Condition& condition) {
+    if (condition.on != Condition::On::kQuery) return true;
+    http::Arena arena;
+    return std::ranges::all_of(
+        http::FindParameters(request.query, condition.name, arena),
+        [&](std::string_view value) { return condition.pattern.Fits(value); });
+  });
+}
+
+// Whether the owner has given HEAD a rule apart from GET's, which is no less specific.
+bool SetsHeadApart(Found chosen, Found for_get, const http::RequestHead& get) {
+  const Match& match = *chosen.match;
+  return (for_get.match == nullptr || RankOf(chosen) >= RankOf(for_get)) &&
+         std::ranges::none_of(match.rule->matches, [&](const Match& other) {
+           return other.path == match.path && other.Accepts(get);
+         });
+}
+
+// Looks for a guard that a request which `rule` forwards has not met. Conditions read the path from
+// the request, so each reading takes its place there in turn.
+struct GuardSearch {
+  // `routed` is the match, if any, that the routes give for what the backend is sent.
+  [[nodiscard]] bool Finds(Found routed, std::string_view raw_path) const {
+    const absl::Cleanup restore = [this, path = head.path] { head.path = path; };
+    if (routed.match != nullptr) {
+      const Rule& owner = *routed.match->rule;
+      const auto position = routed.match - owner.matches.data();
+      if (owner.guards && IsMissed(owner.guards->folded_matches[position])) return true;
+      if (!FitsEveryParameterValue(*routed.match, head)) routed = {};
+    }
+    if (http::HasOneReading(raw_path)) return FindsAbove(routed, raw_path);
+
+    std::vector<std::pair<std::string, bool>> tried;
+    for (const http::PathReading& reading : http::kPathReadings) {
+      std::string path = reading.Of(raw_path);
+      const bool fits = routed.match != nullptr && StillFits(*routed.match, reading, path);
+      if (absl::c_linear_search(tried, std::pair(path, fits))) continue;
+      if (FindsAbove(fits ? routed : Found{}, path)) return true;
+      tried.emplace_back(std::move(path), fits);
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool IsMissed(const Match& folded) const {
+    if (!LacksGuardOf(rule, *folded.rule)) return false;
+    return rewrite == nullptr ||
+           (MayStandFor(*folded.rule, *backend) && !LeadsTo(*rewrite, folded, head));
+  }
+
+  // Whether a match would be true of the request as this backend reads it.
+  [[nodiscard]] bool StillFits(const Match& match, const http::PathReading& reading,
+                               std::string_view path) const {
     // Its own path may be oddly spelt, and is read in the same way.
     const std::string prefix = match.path.empty() ? "" : reading.Of(match.path);
     if (match.exact ? path != prefix : !http::StartsWithSegments(path, prefix)) return false;
     const std::string respelt = match.path + std::string(path.substr(prefix.size()));
-    head_.path = respelt;
-    return match.Accepts(head_);
+    head.path = respelt;
+    return match.Accepts(head);
   }
 
-  bool ReachesGuard(std::string_view path, bool chosen_fits) {
-    const auto wins = [&](MatchIndex::Found guarded) {
-      return (!chosen_fits || RankOf(guarded) > RankOf(chosen_)) &&
-             LacksGuardOf(*chosen_.match->rule, *guarded.match->rule);
+  // Looks among the guarded matches that outrank `routed`, or among all if that is empty.
+  [[nodiscard]] bool FindsAbove(Found routed, std::string_view path) const {
+    const auto wins = [&](Found guarded) {
+      return (routed.match == nullptr || RankOf(guarded) > RankOf(routed)) &&
+             IsMissed(*guarded.match);
     };
     if (path.ends_with('/')) path.remove_suffix(1);
     absl::InlinedVector<char, 256> folded(path.size() + 1, '/');
     std::ranges::transform(path, folded.begin(), http::ToLower);
-    head_.path = {folded.data(), folded.size()};
-    if (listener_.guarded.AnyFits(host_, head_, wins)) return true;
-    head_.path.remove_suffix(1);
-    return !path.empty() && listener_.guarded.AnyFits(host_, head_, wins);
+    head.path = {folded.data(), folded.size()};
+    if (listener.guarded.AnyFits(host, head, wins)) return true;
+    head.path.remove_suffix(1);
+    return !path.empty() && listener.guarded.AnyFits(host, head, wins);
   }
 
- private:
-  const Listener& listener_;
-  const std::string_view host_;
-  const MatchIndex::Found chosen_;
-  http::RequestHead& head_;
+  const Listener& listener;
+  std::string_view host;
+  const Rule& rule;
+  http::RequestHead& head;
+  // Both are set if the path is the result of a rewrite.
+  const PathEdit* rewrite = nullptr;
+  const Backend* backend = nullptr;
 };
+
+bool IsRewrittenPastGuard(GuardSearch search, RewritePath rewrite) {
+  http::RequestHead& head = search.head;
+  const absl::Cleanup restore = [&head, path = head.path] { head.path = path; };
+  // All of them, so that the answer does not depend on which is picked.
+  for (const Backend& backend : search.rule.backends) {
+    search.backend = &backend;
+    search.rewrite = PartialRewriteFor(search.rule, backend);
+    if (search.rewrite == nullptr || backend.weight == 0 || backend.endpoints_hash == 0) continue;
+    http::Arena arena;
+    const std::optional<std::string_view> sent = rewrite(*search.rewrite, arena);
+    const auto normal = sent ? http::NormalizePath(*sent, arena) : std::nullopt;
+    if (!normal) continue;
+    head.path = *normal;
+    Found routed = search.listener.routes.FindWithHostname(search.host, head);
+    // A rule for another backend opens nothing of this one.
+    if (routed.match != nullptr && !MayStandFor(*routed.match->rule, backend)) routed = {};
+    if (search.Finds(routed, *sent)) return true;
+  }
+  return false;
+}
 
 }  // namespace
 
-bool EvadesGuard(const Listener& listener, std::string_view host, MatchIndex::Found chosen,
-                 std::string_view raw_path, http::RequestHead& request) {
-  if (listener.guarded.empty() || !chosen.match->rule->Forwards()) return false;
-  // Conditions read the path from the request, so each reading takes its place in turn.
-  const absl::Cleanup restore = [&request, path = request.path] { request.path = path; };
-  Check check(listener, host, chosen, request);
-  if (http::HasOneReading(raw_path)) return check.ReachesGuard(raw_path, /*chosen_fits=*/true);
+bool EvadesGuard(const Listener& listener, std::string_view host, Found chosen,
+                 std::string_view raw_path, RewritePath rewrite, http::RequestHead& request) {
+  const Rule& rule = *chosen.match->rule;
+  if (listener.guarded.empty() || !rule.Forwards()) return false;
   // The rule's own guards may ask a service or a script, which would take "/open/..;/admin" as
   // text.
-  if (chosen.match->rule->guards && http::AscentOf(raw_path) != http::Ascent::kNone) return true;
+  if (rule.guards && http::AscentOf(raw_path) != http::Ascent::kNone) return true;
+  std::vector<std::string> methods = http::MethodOverridesOf(request);
+  // No client needs two, and each costs a question to the guards' services.
+  if (methods.size() > 1) return true;
 
-  std::vector<std::pair<std::string, bool>> tried;
-  for (const http::PathReading& reading : http::kPathReadings) {
-    std::string path = reading.Of(raw_path);
-    const bool fits = check.StillFits(reading, path);
-    if (absl::c_linear_search(tried, std::pair(path, fits))) continue;
-    if (check.ReachesGuard(path, fits)) return true;
-    tried.emplace_back(std::move(path), fits);
-  }
-  return false;
+  const GuardSearch search{listener, host, rule, request};
+  const auto evades = [&](Found routed) {
+    return search.Finds(routed, raw_path) || IsRewrittenPastGuard(search, rewrite);
+  };
+  if (evades(chosen)) return true;
+
+  const bool is_head = request.method == "HEAD";
+  if (is_head || absl::c_linear_search(methods, "HEAD")) methods.emplace_back("GET");
+  const absl::Cleanup restore = [&request, method = request.method] { request.method = method; };
+  return std::ranges::any_of(methods, [&](const std::string& method) {
+    request.method = method;
+    const Found routed = listener.routes.FindWithHostname(host, request);
+    const bool apart = is_head && method == "GET" && SetsHeadApart(chosen, routed, request);
+    return evades(apart ? chosen : routed);
+  });
 }
 
 }  // namespace cuttle::routing

@@ -50,6 +50,16 @@ std::optional<std::string_view> SubjectOf(const Condition& condition, const http
   return std::nullopt;
 }
 
+bool AnyValueFits(const Condition& condition, const http::RequestHead& head, http::Arena& arena) {
+  const auto fits = [&](std::string_view value) { return condition.pattern.Fits(value); };
+  if (condition.on == Condition::On::kQuery) {
+    return std::ranges::any_of(http::FindParameters(head.query, condition.name, arena), fits);
+  }
+  return std::ranges::any_of(head.headers, [&](const http::Header& header) {
+    return http::AreLookalikes(header.name, condition.name) && fits(header.value);
+  });
+}
+
 }  // namespace
 
 bool Pattern::Fits(std::string_view value) const {
@@ -60,6 +70,7 @@ bool Match::Accepts(const http::RequestHead& request) const {
   return std::ranges::all_of(conditions, [&request](const Condition& condition) {
     // Joining and decoding take memory, which thousands of candidates must not pile up.
     http::Arena scratch;
+    if (condition.any_value && AnyValueFits(condition, request, scratch)) return true;
     const std::optional<std::string_view> subject = SubjectOf(condition, request, scratch);
     if (!subject) return false;
     return condition.on == Condition::On::kSegments ? FitsSegments(*subject, condition.pattern.text)

@@ -54,6 +54,8 @@ struct Condition {
   On on;
   std::string name;
   Pattern pattern;
+  // It also holds if any one value fits, of a repeated header or parameter or a look-alike header.
+  bool any_value = false;
 };
 
 struct Match {
@@ -94,6 +96,8 @@ struct Backend {
   // Null if the reference was not resolved.
   std::shared_ptr<upstream::Cluster> cluster;
   uint32_t weight = 0;
+  // Equal for the clusters of one Service port or upstream. Zero if the reference was not resolved.
+  uint32_t endpoints_hash = 0;
   std::unique_ptr<const Actions> actions;
   Filters filters;
 };
@@ -102,7 +106,8 @@ struct Backend {
 struct Guards {
   // The filters that may refuse a request. With none, the rule serves nobody.
   Filters filters;
-  // The rule's matches, as a backend that decodes paths and ignores their case would have them.
+  // The rule's matches in their order, as a backend that decodes paths, ignores their case and
+  // takes any value of a repeated field would have them.
   std::vector<Match> folded_matches;
 };
 

@@ -62,6 +62,7 @@ pub enum Property {
     Protocol = 6,
     BackendAuthority = 13,
     PathReadings = 21,
+    MethodReadings = 22,
 }
 
 #[repr(i32)]
@@ -202,6 +203,19 @@ impl<'a> Exchange<'a> {
     /// Bytes that are not UTF-8 become U+FFFD.
     pub fn get(self, property: Property) -> Option<String> {
         (host().get)(self, property).get().map(|bytes| String::from_utf8_lossy(bytes).into_owned())
+    }
+
+    /// Each method and path that a backend may take the request for, other than its own.
+    pub fn other_readings(self, method: &str, path: &str) -> Vec<(String, String)> {
+        let all = |own: &str, property| {
+            let others = self.get(property).unwrap_or_default();
+            let others = others.split_ascii_whitespace().filter(|other| *other != own);
+            [own].into_iter().chain(others).map(String::from).collect::<Vec<_>>()
+        };
+        let paths = all(path, Property::PathReadings);
+        let methods = all(method, Property::MethodReadings);
+        let pairs = methods.iter().flat_map(|m| paths.iter().map(move |p| (m.clone(), p.clone())));
+        pairs.skip(1).collect()
     }
 
     pub fn set(self, property: Property, value: Option<&str>) -> bool {

@@ -55,12 +55,12 @@ impl Rule {
         };
         let method = x.get(Property::Method).unwrap_or_default();
         let path = x.get(Property::Path).unwrap_or_default();
-        let allows = |path: &str| {
+        let allows = |method: &str, path: &str| {
             let prepare = |scope: &mut Scope| {
                 if script.mentions("principal") {
                     scope.push("principal", principal.to_map());
                 }
-                let request = [("method", method.as_str()), ("path", path)];
+                let request = [("method", method), ("path", path)];
                 scope.push("request", Map::from(request.map(|(k, v)| (k.into(), v.into()))));
             };
             let read = |result: Dynamic, _: &Scope| {
@@ -69,10 +69,8 @@ impl Rule {
             let facts = Facts { principal: Some(&principal), ..Facts::default() };
             script.run(facts, prepare, read) == Some(true)
         };
-        // The backend may take the path for any of these.
-        let readings = x.get(Property::PathReadings).unwrap_or_default();
-        let mut others = readings.split_ascii_whitespace().filter(|reading| *reading != path);
-        if allows(&path) && (!script.mentions("request") || others.all(allows)) {
+        let allows_others = || x.other_readings(&method, &path).iter().all(|(m, p)| allows(m, p));
+        if allows(&method, &path) && (!script.mentions("request") || allows_others()) {
             return Verdict::Continue;
         }
         let body = json!({

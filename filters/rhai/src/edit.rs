@@ -60,15 +60,25 @@ impl Editor {
         {
             return self.after_error();
         }
-        let message = Message { start: Start::read(x, self.side), headers, body };
-        let facts = Facts { headers: message.headers.as_ref(), ..Facts::default() };
-        let prepare = |scope: &mut Scope| message.declare(script, scope);
-        let Some(edits) = script.run(facts, prepare, |result, scope| message.edits(&result, scope))
-        else {
+        let mut message = Message { start: Start::read(x, self.side), headers, body };
+        let Some(edits) = message.run(script) else {
             return self.after_error();
         };
         if edits.stop {
             return x.reply(200, None, "");
+        }
+        // A script that guards /admin would let /admin%2Fx pass, so it is tried on each reading.
+        for start in message.start.other_readings(script, x) {
+            message.start = start;
+            match message.run(script) {
+                None if self.continue_on_error => {}
+                None => return Verdict::Fail,
+                Some(other) if other.stop => return x.reply(200, None, ""),
+                Some(other) if other.path.is_some() && edits.path.is_none() => {
+                    return x.reply(400, Some("text/plain; charset=utf-8"), "Ambiguous request");
+                }
+                Some(_) => {}
+            }
         }
         match edits.apply(x, self.side) {
             Ok(()) => Verdict::Continue,
@@ -99,6 +109,24 @@ impl Start {
             Fields::Response => Self::Response { status: x.status().into() },
         }
     }
+
+    /// What else a backend may take a request for, if the script can tell the difference.
+    fn other_readings(&self, script: &Script, x: Exchange) -> Vec<Self> {
+        match self {
+            Self::Request { method, path, query, version }
+                if script.mentions("uri") || script.mentions("method") =>
+            {
+                let start = |(method, path)| Self::Request {
+                    method,
+                    path,
+                    query: query.clone(),
+                    version: version.clone(),
+                };
+                x.other_readings(method, path).into_iter().map(start).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
 }
 
 struct Message<'a> {
@@ -114,6 +142,13 @@ fn variable<T: Clone + 'static>(scope: &Scope, name: &str, kind: &str) -> Result
 }
 
 impl Message<'_> {
+    /// Changes nothing yet. None if the script fails.
+    fn run(&self, script: &Script) -> Option<Edits> {
+        let facts = Facts { headers: self.headers.as_ref(), ..Facts::default() };
+        let prepare = |scope: &mut Scope| self.declare(script, scope);
+        script.run(facts, prepare, |result, scope| self.edits(&result, scope))
+    }
+
     fn declare(&self, script: &Script, scope: &mut Scope) {
         match &self.start {
             Start::Request { method, path, query, version } => {

@@ -1,6 +1,10 @@
 package auth
 
 import (
+	"crypto/sha256"
+	"crypto/tls"
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -91,6 +95,52 @@ func TestRefusalsOfTokensFollowRFC6750(t *testing.T) {
 			wantHeaders(t, h.Get(t, url, bearer("bad")).Want(401).Header, `WWW-Authenticate: Bearer error="invalid_token"`)
 			wantHeaders(t, h.Get(t, url, shared.header(object{"scope": "read"})).Want(403).Header,
 				`WWW-Authenticate: Bearer error="insufficient_scope", scope="read write"`)
+		})
+	}
+}
+
+func TestBoundTokenNeedsItsCertificate(t *testing.T) {
+	t.Parallel()
+	// RFC 8705 asks for no trusted issuer.
+	ca, own, other := h.NewCA(t), h.NewCA(t).Issue("client"), h.NewCA(t).Issue("client")
+	sum := sha256.Sum256(own.X509.Raw)
+	thumbprint := base64.RawURLEncoding.EncodeToString(sum[:])
+	service := h.Serve(t, "service", func(w http.ResponseWriter, r *http.Request) {
+		answerJSON(w, object{"active": true, "sub": "alice", "cnf": json.RawMessage(r.PostFormValue("token"))})
+	})
+	for name, c := range map[string]struct {
+		filter h.Resource
+		header func(cnf any) string
+	}{
+		"jwt":           {sharedJWT(nil), func(cnf any) string { return shared.header(object{"cnf": cnf}) }},
+		"introspection": {filter("introspection", object{"url": "http://" + service.Addr}), func(cnf any) string { return bearer(toJSON(cnf)) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			site := h.Filtered(c.filter)
+			site.Cert = ca.Issue("gateway.test")
+			site.Others = append(site.Others, h.Secret("clients", ca.PEM, ""))
+			gateway := site.Start(t, h.NewBackend(t, "backend").Addr)
+			gateway.Apply(h.Listener("site", gateway.Port, "HTTPS", `tls {certificates: "site" client_auth: CLIENT_AUTH_OPTIONAL client_cas: "clients"}`))
+			get := func(cert *h.Cert, token string) *h.Response {
+				config := ca.ClientConfig("gateway.test")
+				if cert != nil {
+					pair := cert.KeyPair()
+					config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
+				}
+				return h.NewClient(t, h.ClientOptions{TLS: config}).Get(gateway.URL, token)
+			}
+
+			// The owner comes first, so that the token is in the cache.
+			bound := c.header(object{"x5t#S256": thumbprint})
+			get(own, bound).Want(200)
+			for _, cert := range []*h.Cert{other, nil} {
+				h.Contains(t, "body", get(cert, bound).Want(401).Body, "bound to a certificate that the client has not shown")
+			}
+			for _, cnf := range []any{object{"jkt": thumbprint}, object{"x5t#S256": thumbprint, "jkt": thumbprint}, object{"x5t#S256": ""}, thumbprint} {
+				for _, cert := range []*h.Cert{own, nil} {
+					h.Contains(t, "body", get(cert, c.header(cnf)).Want(401).Body, "bound to a key in a way that is not supported")
+				}
+			}
 		})
 	}
 }

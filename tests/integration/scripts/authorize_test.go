@@ -89,3 +89,9 @@ func TestRuleJudgesEveryReadingOfThePath(t *testing.T) {
 		h.Equal(t, path, h.Dial(t, gateway.Addr).Get(path, bearer()).Status, status)
 	}
 }
+
+func TestRuleJudgesAMethodOverrideToo(t *testing.T) {
+	gateway := serve(t, staff, script("authorize", `request.method != "DELETE"`))
+	h.Send(t, "POST", gateway.URL, "", bearer(), "X-HTTP-Method-Override: PATCH").Want(200)
+	h.Send(t, "POST", gateway.URL, "", bearer(), "X-HTTP-Method-Override: DELETE").Want(403)
+}

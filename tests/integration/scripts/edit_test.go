@@ -196,3 +196,21 @@ func TestScriptsAreSwappedUnderLoad(t *testing.T) {
 	}
 	load.Stop()
 }
+
+func TestRequestScriptMustPassEveryReading(t *testing.T) {
+	gateway := serve(t, script("request", "true"))
+	// Each way to keep a request from its backend, and what a reading then gets.
+	for refusal, status := range map[string]int{`return false`: 200, `throw "no"`: 500, `uri = "/denied"`: 400} {
+		gateway.Apply(script("request", `if uri.starts_with("/admin/") || method == "DELETE" { `+refusal+`; } headers["x-uri"] = uri;`))
+		for _, target := range []string{"/admin%2Fx", "/admin;v=1/x", "/orders?_method=DELETE"} {
+			r := h.Dial(t, gateway.Addr).Get(target)
+			h.Equal(t, refusal+" for "+target, []any{r.Status, strings.Contains(r.Body, "X-Uri")}, []any{status, false})
+		}
+		echo := h.Dial(t, gateway.Addr).Get("/projects/a%2Fb").Echo()
+		h.Equal(t, "only the first run's edits", []string{echo.URI, echo.Header.Get("X-Uri")}, []string{"/projects/a%2Fb", "/projects/a%2Fb"})
+	}
+
+	gateway.Apply(script("request", `uri.replace("/v1", ""); !uri.starts_with("/admin/")`))
+	h.Equal(t, "a rewritten path", h.Dial(t, gateway.Addr).Get("/v1/projects/a%2Fb").Echo().URI, "/projects/a%2Fb")
+	h.Equal(t, "the body of a refusal", h.Dial(t, gateway.Addr).Get("/v1/admin%2Fx").Body, "")
+}

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "filters/sdk/cuttle_sdk.h"
+
+// What common backends may take a request for. In each list the request's own comes first, and is
+// usually the only one. The views last for one hook.
+namespace cuttle::filters::auth {
+
+std::vector<std::string_view> PathReadingsOf(sdk::Exchange x);
+std::vector<std::string_view> MethodReadingsOf(sdk::Exchange x);
+
+struct Reading {
+  std::string_view method;
+  std::string_view path;
+};
+
+// Each of the methods with each of the paths. A service must allow them all.
+std::vector<Reading> ReadingsOf(sdk::Exchange x);
+
+}  // namespace cuttle::filters::auth
