@@ -8,8 +8,7 @@
 #include "filters/forward_auth/question.h"
 #include "filters/sdk/cuttle_sdk.h"
 
-// envoy.service.auth.v3.Authorization/Check. Its schema imports dozens of files for the few fields
-// that matter here, so these are written and read by number.
+// Asks a service by envoy.service.auth.v3.Authorization/Check. The messages are in ext_authz.proto.
 namespace cuttle::filters::forward_auth {
 
 Question CheckRequest(sdk::Exchange x, auth::Reading reading, const auth::HeaderList& headers,

@@ -3,33 +3,26 @@
 #include <utility>
 
 #include "absl/log/log.h"
-#include "google/protobuf/wrappers.pb.h"
+#include "common/grpc_frame.h"
 #include "proxy/http/h1/client.h"
 #include "proxy/http/h2/client.h"
+#include "proxy/upstream/grpc_health.pb.h"
 #include "proxy/upstream/hash.h"
 
 namespace cuttle::upstream {
 namespace {
 
-// A gRPC message starts with a compression flag and a four-byte length.
-constexpr size_t kGrpcPrefixSize = 5;
 constexpr size_t kMaxGrpcReply = 4096;
 
-// HealthCheckRequest is one string and HealthCheckResponse one enum, each in field 1. The wrapper
-// types have the same encoding, which saves us a copy of health.proto.
 std::string GrpcRequest(const std::string& service) {
-  google::protobuf::StringValue request;
-  request.set_value(service);
-  const std::string message = request.SerializeAsString();
-  std::string framed(1, '\0');
-  for (int shift = 24; shift >= 0; shift -= 8) framed += static_cast<char>(message.size() >> shift);
-  return framed + message;
+  HealthCheckRequest request;
+  request.set_service(service);
+  return ToGrpcBody(request);
 }
 
 bool SaysServing(std::string_view reply) {
-  google::protobuf::Int32Value status;
-  return reply.size() > kGrpcPrefixSize && status.ParseFromString(reply.substr(kGrpcPrefixSize)) &&
-         status.value() == 1;
+  HealthCheckResponse response;
+  return ParseGrpcBody(reply, response) && response.status() == HealthCheckResponse::SERVING;
 }
 
 struct NoPool final : http::Client::Owner {
