@@ -178,12 +178,12 @@ class Jwt {
 
     const RemoteKeys::Keys fetched = remote_ == nullptr ? RemoteKeys::Keys{} : remote_->Current();
     const std::vector<Key>& keys = fetched.list == nullptr ? fixed_keys_ : *fetched.list;
-    const absl::StatusOr<Json> claims = VerifiedClaims(token, keys, algorithms_);
-    if (absl::IsNotFound(claims.status()) && Waits(x, fetched.version)) return sdk::kPause;
+    const absl::StatusOr<Token> verified = Verify(token, keys, algorithms_);
+    if (absl::IsNotFound(verified.status()) && Waits(x, fetched.version)) return sdk::kPause;
     if (keys.empty()) return gate_.ServiceFailed(x);
 
     const absl::StatusOr<auth::IdentityPtr> identity =
-        claims.ok() ? Identify(x, token, *claims, digest, fetched) : claims.status();
+        verified.ok() ? Identify(x, *verified, digest, fetched) : verified.status();
     if (identity.ok()) return gate_.Admit(x, **identity);
     return bearer_.Refuse(x, gate_, "Invalid JWT: ", identity.status());
   }
@@ -194,10 +194,11 @@ class Jwt {
   }
 
   // Checks a token whose signature is good, and caches a success.
-  absl::StatusOr<auth::IdentityPtr> Identify(sdk::Exchange x, std::string_view token,
-                                             const Json& claims, const auth::Digest& digest,
+  absl::StatusOr<auth::IdentityPtr> Identify(sdk::Exchange x, const Token& token,
+                                             const auth::Digest& digest,
                                              const RemoteKeys::Keys& fetched) const {
-    if (std::ranges::count(types_, DeclaredType(token)) == 0) {
+    const Json& claims = token.claims;
+    if (std::ranges::count(types_, token.type) == 0) {
       return absl::UnauthenticatedError("its typ header is not one of the accepted types");
     }
     if (!HasOurIssuer(claims, fetched))

@@ -37,8 +37,8 @@ absl::Status Malformed() { return absl::UnauthenticatedError("it is malformed");
 
 }  // namespace
 
-absl::StatusOr<Json> VerifiedClaims(std::string_view token, std::span<const Key> keys,
-                                    std::span<const Algorithm* const> allowed) {
+absl::StatusOr<Token> Verify(std::string_view token, std::span<const Key> keys,
+                             std::span<const Algorithm* const> allowed) {
   if (token.size() > auth::Bearer::kMaxTokenBytes) {
     return absl::UnauthenticatedError("it is too long");
   }
@@ -74,7 +74,8 @@ absl::StatusOr<Json> VerifiedClaims(std::string_view token, std::span<const Key>
       if (!MaySign(key.issuer(), *claims)) {
         return absl::UnauthenticatedError("its key belongs to another issuer");
       }
-      return *std::move(claims);
+      const Json& type = (*header)["typ"];
+      return Token{type.is_null() ? "jwt" : CanonicalType(type.text()), *std::move(claims)};
     }
     fault = "its signature is wrong";
     if (++attempts == kMaxAttempts) break;
@@ -84,11 +85,6 @@ absl::StatusOr<Json> VerifiedClaims(std::string_view token, std::span<const Key>
 
 std::string CanonicalType(std::string_view type) {
   return std::string(absl::StripPrefix(absl::AsciiStrToLower(type), "application/"));
-}
-
-std::string DeclaredType(std::string_view token) {
-  const Json header = DecodeObject(token.substr(0, token.find('.'))).value_or(Json());
-  return header["typ"].is_null() ? "jwt" : CanonicalType(header["typ"].text());
 }
 
 }  // namespace cuttle::filters::jwt

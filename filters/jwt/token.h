@@ -10,15 +10,19 @@
 
 namespace cuttle::filters::jwt {
 
-// The claims of a token in JWS's compact form, if one of `keys` has signed it. They are not parsed
+struct Token {
+  // The "typ" header, as CanonicalType gives it. A token without one is a "jwt".
+  std::string type;
+  Json claims;
+};
+
+// Reads a token in JWS's compact form, if one of `keys` has signed it. Its claims are not parsed
 // before that is known. An error is fit for the client. Its code is NotFound if the token names no
 // key of these, so that newer keys might help.
-absl::StatusOr<Json> VerifiedClaims(std::string_view token, std::span<const Key> keys,
-                                    std::span<const Algorithm* const> allowed);
+absl::StatusOr<Token> Verify(std::string_view token, std::span<const Key> keys,
+                             std::span<const Algorithm* const> allowed);
 
 // A media type as RFC 7515, section 4.1.9 compares it: in lower case, and without "application/".
 std::string CanonicalType(std::string_view type);
-// That of a verified token's "typ" header. One without it is a "jwt".
-std::string DeclaredType(std::string_view token);
 
 }  // namespace cuttle::filters::jwt

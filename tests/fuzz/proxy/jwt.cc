@@ -18,7 +18,7 @@ namespace {
 
 using filters::Json;
 using filters::jwt::Key;
-using filters::jwt::VerifiedClaims;
+using filters::jwt::Verify;
 
 constexpr std::string_view kSecret = "no input has a token signed with this";
 
@@ -41,7 +41,7 @@ void CheckIsWrittenBack(const Json& json) {
 
 void FuzzJwt(std::string_view input) {
   const std::array<Key, 1> keys = {Key::FromSecret(kSecret)};
-  CHECK(!VerifiedClaims(input, keys, {}).ok());
+  CHECK(!Verify(input, keys, {}).ok());
   CheckIsWrittenBack(Json(input));
 
   const std::pair<std::string_view, std::string_view> lines =
@@ -50,19 +50,19 @@ void FuzzJwt(std::string_view input) {
   const Json claims = Json::Parse(lines.second).value_or(Json());
   CheckIsWrittenBack(claims);
   const std::string token = Sign(lines.first, lines.second);
-  const absl::StatusOr<Json> verified = VerifiedClaims(token, keys, {});
+  const auto verified = Verify(token, keys, {});
   CHECK_EQ(verified.ok(), header["alg"].text() == "HS256" && header["crit"].is_null() &&
                               claims.object() != nullptr)
       << verified.status();
-  if (verified.ok()) CHECK_EQ(verified->Dump(), claims.Dump());
+  if (verified.ok()) CHECK_EQ(verified->claims.Dump(), claims.Dump());
 
   // A token has one spelling.
   std::string changed = token;
   changed[token.size() - 1 - (input.size() % 3 == 0 ? 0 : input.size() % token.size())] ^= 1;
-  CHECK(!VerifiedClaims(changed, keys, {}).ok()) << changed;
+  CHECK(!Verify(changed, keys, {}).ok()) << changed;
 
   // The keys of a set are public, so none may verify what a secret has signed.
-  if (const auto set = Key::FromSet(claims); set.ok()) CHECK(!VerifiedClaims(token, *set, {}).ok());
+  if (const auto set = Key::FromSet(claims); set.ok()) CHECK(!Verify(token, *set, {}).ok());
 }
 
 const bool kJwtRegistered = Register({"jwt", FuzzJwt, /*max_bytes=*/2048});
