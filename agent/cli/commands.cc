@@ -37,8 +37,9 @@ void PrintLeftOut(const reconcile::ValidationReport& report) {
 
 }  // namespace
 
-int Serve(Agent::Options options) {
-  const absl::StatusOr<std::unique_ptr<Agent>> agent = Agent::Start(std::move(options));
+int Serve(server::Agent::Options options) {
+  const absl::StatusOr<std::unique_ptr<server::Agent>> agent =
+      server::Agent::Start(std::move(options));
   if (!agent.ok()) {
     LOG(ERROR) << agent.status().message();
     return 1;
@@ -49,14 +50,15 @@ int Serve(Agent::Options options) {
   return 0;
 }
 
-int Validate(const Agent::Options& inputs, bool schema_only) {
+int Validate(const server::Agent::Options& inputs, bool schema_only) {
   ExitOnTermination();
   const auto read = [](const std::string& path, bool /*follow*/) { return ReadFile(path); };
   const source::FileContents files = source::ReadConfigFiles(inputs.config_paths, read);
   source::ParsedConfig parsed = source::ParseConfig(files, {}, read);
   if (parsed.faults.empty()) parsed.faults = policy::CheckConfig(parsed.config, inputs.filter_dirs);
   // Objects would be blamed for naming what a broken config fails to define.
-  translate::Options options = TranslationOptions(parsed.config.kubernetes, inputs.filter_dirs);
+  translate::Options options =
+      server::TranslationOptions(parsed.config.kubernetes, inputs.filter_dirs);
   // The manifests may be meant for a cluster that has the operator.
   options.dedicated_gateways = true;
   const reconcile::ValidationReport report = reconcile::Validate(

@@ -17,11 +17,11 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/substitute.h"
-#include "agent/cli/agent.h"
 #include "agent/cli/commands.h"
 #include "agent/console/loopback_server.h"
 #include "agent/model/decode.h"
 #include "agent/model/object.h"
+#include "agent/server/agent.h"
 #include "common/process.h"
 #include "event2/buffer.h"
 #include "event2/http.h"
@@ -173,18 +173,19 @@ int Demo() {
   CHECK(file.faults.empty()) << file.faults.front().ToString();
 
   const std::string console = absl::StrCat("127.0.0.1:", FreePort(kConsolePort));
-  Agent::Options options{.admin = absl::StrCat("127.0.0.1:", FreePort(kAdminPort)),
-                         .inspect = absl::StrCat("127.0.0.1:", FreePort(kInspectPort)),
-                         .console = console,
-                         .bind_addresses = {"127.0.0.1"}};
+  server::Agent::Options options{.admin = absl::StrCat("127.0.0.1:", FreePort(kAdminPort)),
+                                 .inspect = absl::StrCat("127.0.0.1:", FreePort(kInspectPort)),
+                                 .console = console,
+                                 .bind_addresses = {"127.0.0.1"}};
   // No load balancer is waiting to notice that we are leaving.
   options.defaults.gateway.pre_stop_delay = 0s;
   for (const model::Manifest& manifest : file.manifests) {
     options.objects.push_back({.key = manifest.object->key, .object = manifest.object});
   }
-  const absl::StatusOr<std::unique_ptr<Agent>> started = Agent::Start(std::move(options));
+  const absl::StatusOr<std::unique_ptr<server::Agent>> started =
+      server::Agent::Start(std::move(options));
   if (!started.ok()) return Fail(started.status());
-  Agent& agent = **started;
+  server::Agent& agent = **started;
 
   while (!agent.ready()) std::this_thread::sleep_for(5ms);
   const auto [grpcurl, note] = FindGrpcurl();

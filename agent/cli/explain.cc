@@ -46,7 +46,7 @@ absl::Status PostManifests(source::ManifestSource::Options files, source::EventS
 
 // Runs the parts of an agent that open no port, up to their first snapshot.
 absl::StatusOr<v1::Explanation> ExplainOffline(const v1::ExplainRequest& request,
-                                               const Agent::Options& inputs) {
+                                               const server::Agent::Options& inputs) {
   // What is left is what says that a file is refused.
   CHECK_OK(SetLogLevel("error"));
   const auto config = source::ConfigSource::Load({.paths = inputs.config_paths,
@@ -58,7 +58,8 @@ absl::StatusOr<v1::Explanation> ExplainOffline(const v1::ExplainRequest& request
   std::promise<void> published;
   publish::Publisher publisher({});
   reconcile::Reconciler reconciler({
-      .translation = TranslationOptions((*config)->initial()->kubernetes, inputs.filter_dirs),
+      .translation =
+          server::TranslationOptions((*config)->initial()->kubernetes, inputs.filter_dirs),
       .files = true,
       .config = (*config)->initial(),
       .on_batch = std::bind_front(&inspect::Monitor::OnBatch, &monitor),
@@ -82,7 +83,7 @@ absl::StatusOr<v1::Explanation> ExplainOffline(const v1::ExplainRequest& request
 
 }  // namespace
 
-int Explain(const AskOptions& options, const Agent::Options& inputs) {
+int Explain(const AskOptions& options, const server::Agent::Options& inputs) {
   ExitOnTermination();
   v1::ExplainRequest request;
   request.set_url(options.url);

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/cli/agent.h"
+#include "agent/server/agent.h"
 
 // The verbs that ask an agent why. Each returns the exit code.
 namespace cuttle::cli {
@@ -26,7 +26,7 @@ struct AskOptions {
 
 // If `inputs` names files it reads those, and asks no agent. It succeeds whatever would become of
 // the request.
-int Explain(const AskOptions& options, const Agent::Options& inputs);
+int Explain(const AskOptions& options, const server::Agent::Options& inputs);
 
 // Fails if anything is wrong.
 int ShowStatus(const AskOptions& options);

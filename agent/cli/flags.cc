@@ -35,7 +35,7 @@ void AddLogging(CLI::App& verb, std::string& level, std::string& format) {
       ->check(CLI::IsMember({"text", "json"}));
 }
 
-void AddInputs(CLI::App& verb, Agent::Options& options) {
+void AddInputs(CLI::App& verb, server::Agent::Options& options) {
   AddPath(verb.add_option("-c,--config", options.config_paths,
                           "A config file or a folder of them; later ones win"),
           "FILE");
@@ -52,7 +52,7 @@ void AddInputs(CLI::App& verb, Agent::Options& options) {
 }
 
 void AddServe(CLI::App& verb, Flags& flags) {
-  Agent::Options& options = flags.agent;
+  server::Agent::Options& options = flags.agent;
   AddInputs(verb, options);
   AddPath(verb.add_option("--kubeconfig", options.kubeconfig, "Serve this cluster's Gateways"),
           "FILE");
@@ -74,7 +74,7 @@ void AddServe(CLI::App& verb, Flags& flags) {
   AddAddress(verb, "--inspect", options.inspect, "Where to serve the read-only Inspect API");
   verb.add_option("--console", options.console, "Where on loopback to serve the console, or off")
       ->type_name("ADDR")
-      ->default_str(kDefaultConsole)
+      ->default_str(server::kDefaultConsole)
       ->check(CLI::Validator(
           [](const std::string& text) { return text == "off" ? "" : CheckAddress(text); }, ""));
   AddAddress(verb, "--discovery", options.discovery, "Where cuttle-proxy dials")->needs(tls_dir);

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "agent/cli/agent.h"
 #include "agent/cli/completion.h"
 #include "agent/cli/explain.h"
 #include "agent/cli/operator.h"
+#include "agent/server/agent.h"
 
 // The command line: every verb and flag, with its help.
 namespace cuttle::cli {
@@ -15,7 +15,7 @@ namespace cuttle::cli {
 struct Flags {
   // Empty if none was given.
   std::string verb;
-  Agent::Options agent;
+  server::Agent::Options agent;
   OperatorOptions lifecycle;
   AskOptions ask;
   std::string proxy = "embedded";

@@ -7,12 +7,12 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "agent/cli/agent.h"
 #include "agent/cli/commands.h"
 #include "agent/cli/completion.h"
 #include "agent/cli/explain.h"
 #include "agent/cli/flags.h"
 #include "agent/cli/operator.h"
+#include "agent/server/agent.h"
 #include "common/process.h"
 #include "common/version.h"
 
@@ -20,7 +20,7 @@ namespace cuttle::cli {
 namespace {
 
 // Returns whether there is any input, after falling back on the working directory's config.yaml.
-bool FindInput(Agent::Options& options) {
+bool FindInput(server::Agent::Options& options) {
   constexpr const char* kDefault = "config.yaml";
   if (!options.config_paths.empty() || !options.manifest_paths.empty() ||
       !options.kubeconfig.empty())
@@ -40,7 +40,7 @@ int Main(int argc, char** argv) {
   Flags flags;
   if (const std::optional<int> exit_code = ParseFlags(argc, argv, flags)) return *exit_code;
 
-  Agent::Options& options = flags.agent;
+  server::Agent::Options& options = flags.agent;
   if (flags.verb == "version") {
     absl::PrintF("%s\ndeploys %s/%s:%s\n", BuildName(), kRegistry, kImagePath, kDeployVersion);
     return 0;

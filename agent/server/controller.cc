@@ -1,4 +1,4 @@
-#include "agent/cli/controller.h"
+#include "agent/server/controller.h"
 
 #include <ifaddrs.h>
 #include <net/if.h>
@@ -15,7 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
-namespace cuttle::cli {
+namespace cuttle::server {
 namespace {
 
 // A healthy watch is renewed well within this.
@@ -170,4 +170,4 @@ std::vector<std::string> HostAddresses() {
   return addresses;
 }
 
-}  // namespace cuttle::cli
+}  // namespace cuttle::server

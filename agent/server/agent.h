@@ -10,7 +10,7 @@
 #include "agent/source/event.h"
 #include "agent/translate/core/options.h"
 
-namespace cuttle::cli {
+namespace cuttle::server {
 
 inline constexpr const char* kDefaultConsole = "127.0.0.1:9906";
 
@@ -75,4 +75,4 @@ class Agent {
 translate::Options TranslationOptions(const model::KubernetesConfig& config,
                                       std::vector<std::string> filter_dirs);
 
-}  // namespace cuttle::cli
+}  // namespace cuttle::server

@@ -22,7 +22,7 @@
 #include "agent/store/changes.h"
 #include "cuttle/v1/inspect.pb.h"
 
-namespace cuttle::cli {
+namespace cuttle::server {
 
 // All of the agent that talks to the API server, wired together. The sink and the publisher must
 // outlive it.
@@ -72,4 +72,4 @@ class Controller {
 // This pod's or machine's first address of each family, or else loopback.
 std::vector<std::string> HostAddresses();
 
-}  // namespace cuttle::cli
+}  // namespace cuttle::server

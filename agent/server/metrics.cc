@@ -1,11 +1,11 @@
-#include "agent/cli/metrics.h"
+#include "agent/server/metrics.h"
 
 #include <string>
 #include <utility>
 
 #include "prometheus/metric_family.h"
 
-namespace cuttle::cli {
+namespace cuttle::server {
 namespace {
 
 prometheus::MetricFamily Gauge(std::string name, std::string help,
@@ -39,4 +39,4 @@ std::vector<prometheus::MetricFamily> Metrics::Collect() const {
   return families;
 }
 
-}  // namespace cuttle::cli
+}  // namespace cuttle::server

@@ -1,4 +1,4 @@
-#include "agent/cli/agent.h"
+#include "agent/server/agent.h"
 
 #include <algorithm>
 #include <atomic>
@@ -10,8 +10,6 @@
 #include "absl/log/check.h"
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
-#include "agent/cli/controller.h"
-#include "agent/cli/metrics.h"
 #include "agent/console/console.h"
 #include "agent/inspect/inspector.h"
 #include "agent/inspect/service.h"
@@ -19,13 +17,15 @@
 #include "agent/publish/publisher.h"
 #include "agent/publish/server.h"
 #include "agent/reconcile/reconciler.h"
+#include "agent/server/controller.h"
+#include "agent/server/metrics.h"
 #include "agent/source/config_source.h"
 #include "agent/source/manifest_source.h"
 #include "common/logging.h"
 #include "proxy/server/admin.h"
 #include "proxy/server/proxy.h"
 
-namespace cuttle::cli {
+namespace cuttle::server {
 namespace {
 
 using namespace std::chrono_literals;
@@ -322,4 +322,4 @@ translate::Options TranslationOptions(const model::KubernetesConfig& config,
   };
 }
 
-}  // namespace cuttle::cli
+}  // namespace cuttle::server

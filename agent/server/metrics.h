@@ -2,11 +2,11 @@
 
 #include <vector>
 
-#include "agent/cli/controller.h"
 #include "agent/publish/publisher.h"
+#include "agent/server/controller.h"
 #include "prometheus/collectable.h"
 
-namespace cuttle::cli {
+namespace cuttle::server {
 
 // The agent's own metrics, read at each scrape on the admin thread. What it is given must outlive
 // it.
@@ -23,4 +23,4 @@ class Metrics final : public prometheus::Collectable {
   const Controller* controller_;
 };
 
-}  // namespace cuttle::cli
+}  // namespace cuttle::server
