@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "agent/model/compose.h"
@@ -86,6 +85,11 @@ class Merger {
   const Layer* closed_by_ = nullptr;
 };
 
+// With each length in front, different lists give different texts.
+void AppendSized(std::string& out, std::initializer_list<std::string_view> texts) {
+  for (const std::string_view text : texts) absl::StrAppend(&out, text.size(), ":", text);
+}
+
 }  // namespace
 
 std::string Layer::Id() const {
@@ -95,10 +99,12 @@ std::string Layer::Id() const {
 
 void Layer::Stamp() {
   for (Setting& setting : settings) {
-    setting.stamp = absl::HashOf(from_cluster);
+    setting.content = from_cluster ? "cluster" : "file";
     for (const Field& field : setting.fields) {
-      setting.stamp = absl::HashOf(setting.stamp, model::ToJson(field.members), field.credentials,
-                                   field.ca_certificates);
+      AppendSized(setting.content, {model::ToJson(field.members), field.ca_certificates,
+                                    absl::StrCat(field.credentials.size())});
+      for (const auto& [name, value] : field.credentials)
+        AppendSized(setting.content, {name, value});
     }
   }
 }
@@ -130,10 +136,10 @@ std::string Merged::Id() const {
                        [](std::string* out, const Part& part) { *out += part.layer->Id(); });
 }
 
-uint64_t Merged::Stamp() const {
-  uint64_t stamp = 0;
-  for (const Part& part : parts) stamp = absl::HashOf(stamp, part.setting->stamp);
-  return stamp;
+std::string Merged::Content() const {
+  std::string content;
+  for (const Part& part : parts) AppendSized(content, {part.setting->content});
+  return content;
 }
 
 const Merged* Effective::Find(std::string_view name) const {

@@ -50,8 +50,8 @@ struct Setting {
   // other namespaces add nothing.
   bool guard = false;
   std::vector<Field> fields;
-  // A hash of the fields, which may be large. See Layer::Stamp.
-  uint64_t stamp = 0;
+  // The fields, serialized once for all routes to compare. See Layer::Stamp.
+  std::string content;
 };
 
 struct Layer {
@@ -92,8 +92,8 @@ struct Merged {
   // Names the layers that it comes from, and so stays the same when they are edited. At one time,
   // settings with the same name and id are equal.
   [[nodiscard]] std::string Id() const;
-  // Changes with the content.
-  [[nodiscard]] uint64_t Stamp() const;
+  // Equal only if the parts' settings are. It holds credentials.
+  [[nodiscard]] std::string Content() const;
 
   // The strongest first. Only that one can be without fields.
   std::vector<Part> parts;

@@ -32,7 +32,7 @@ struct Inbox {
   Events events;
   model::ConfigPtr config;
   std::map<uint64_t, store::ProxyAck> acks;
-  std::map<uint64_t, store::FilterTroubles::Report> troubles;
+  std::map<uint64_t, store::FilterFailures::Report> filter_failures;
   // When the first event or config came.
   std::optional<Clock::time_point> arrived;
   std::optional<bool> files_complete;
@@ -57,8 +57,8 @@ store::ProxyAck ToProxyAck(const v1::Ack& ack) {
   return result;
 }
 
-store::FilterTroubles::Report ToTroubles(const v1::Ack& ack) {
-  store::FilterTroubles::Report report;
+store::FilterFailures::Report ToFilterFailures(const v1::Ack& ack) {
+  store::FilterFailures::Report report;
   for (const v1::ResourceFailure& failure : ack.failures()) {
     if (failure.key().kind() != v1::RESOURCE_KIND_FILTER) continue;
     report[failure.key().name()] = {failure.reason() != v1::ResourceFailure::REASON_DEGRADED,
@@ -169,7 +169,8 @@ class Reconciler::Loop {
     config_changed_ |= inbox.config != nullptr;
     if (inbox.config) state_.SetConfig(inbox.config);
     for (auto& [proxy, ack] : inbox.acks) state_.SetAck(proxy, std::move(ack));
-    for (auto& [proxy, report] : inbox.troubles) state_.SetFilterTroubles(proxy, std::move(report));
+    for (auto& [proxy, report] : inbox.filter_failures)
+      state_.SetFilterFailures(proxy, std::move(report));
   }
 
   void Ask(store::ReferenceChanges references) const {
@@ -292,7 +293,7 @@ void Reconciler::Acknowledge(uint64_t proxy, const v1::Ack& ack, const std::stri
   converted.dedicated_to = dedicated_to;
   loop_->Deliver([&](Inbox& inbox) {
     inbox.acks[proxy] = std::move(converted);
-    inbox.troubles[proxy] = ToTroubles(ack);
+    inbox.filter_failures[proxy] = ToFilterFailures(ack);
   });
 }
 
@@ -300,7 +301,7 @@ void Reconciler::ForgetProxy(uint64_t proxy) {
   // The version of an ACK that is still waiting here stays true.
   loop_->Deliver([&](Inbox& inbox) {
     inbox.acks[proxy].gone = true;
-    inbox.troubles[proxy].clear();
+    inbox.filter_failures[proxy].clear();
   });
 }
 

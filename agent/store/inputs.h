@@ -19,7 +19,7 @@ enum class Topic : uint8_t {
   kConfig,
   kPolicies,
   kFilters,
-  kTrouble,
+  kFailure,
 };
 
 inline Input ObjectInput(const model::ObjectKey& key) { return absl::HashOf(Topic::kObject, key); }
@@ -32,8 +32,11 @@ inline Input ConfigInput() { return absl::HashOf(Topic::kConfig); }
 inline Input PoliciesInput(const model::ObjectKey& target) {
   return absl::HashOf(Topic::kPolicies, target);
 }
-inline Input TroubleInput(const std::string& filter) {
-  return absl::HashOf(Topic::kTrouble, filter);
+inline Input FiltersInput(const translate::FilterKey& key) {
+  return absl::HashOf(Topic::kFilters, key.name, key.content);
+}
+inline Input FailureInput(const std::string& filter) {
+  return absl::HashOf(Topic::kFailure, filter);
 }
 
 }  // namespace cuttle::store

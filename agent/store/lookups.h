@@ -26,7 +26,7 @@ class State::Lookups final : public translate::View {
   bool Finish() {
     for (const Input unread :
          state_.dependencies_.Record(reader_, std::move(inputs_), /*keep=*/incomplete_)) {
-      state_.filters_.erase(unread);
+      state_.filters_.Erase(unread);
     }
     state_.references_.Record(reader_, std::move(wanted_), /*keep=*/incomplete_);
     return !incomplete_ || state_.revoked_.contains(reader_);
@@ -131,17 +131,15 @@ class State::Lookups final : public translate::View {
   }
 
   const translate::SharedFilters& ShareFilters(
-      uint64_t key, absl::FunctionRef<std::vector<v1::Resource>()> make) override {
+      translate::FilterKey key, absl::FunctionRef<std::vector<v1::Resource>()> make) override {
     inputs_.push_back(ConfigInput());
-    const auto [entry, added] =
-        state_.filters_.try_emplace(inputs_.emplace_back(absl::HashOf(Topic::kFilters, key)));
-    if (added) entry->second = state_.CheckFilters(make());
-    return entry->second;
+    inputs_.push_back(FiltersInput(key));
+    return state_.filters_.Get(inputs_.back(), std::move(key), make);
   }
 
-  const translate::FilterTrouble* TroubleWith(const std::string& filter) override {
-    inputs_.push_back(TroubleInput(filter));
-    return state_.troubles_.Find(filter);
+  const translate::FilterFailure* FailureOf(const std::string& filter) override {
+    inputs_.push_back(FailureInput(filter));
+    return state_.filter_failures_.Find(filter);
   }
 
   const model::Object* FirstClaimant(translate::Claim claim) override {

@@ -14,7 +14,6 @@
 #include "agent/translate/gateway_api/gateway_class.h"
 #include "agent/translate/octopus/gateway.h"
 #include "agent/translate/octopus/upstreams.h"
-#include "proxy/filter/validate.h"
 
 namespace cuttle::store {
 namespace {
@@ -76,16 +75,16 @@ void State::SetConfig(const model::ConfigPtr& config) {
   if (*settings == *config_) return;
   config_ = std::move(settings);
   config_changed_ = true;
-  filters_.clear();
+  filters_.Clear();
   Invalidate(ConfigInput());
   Revoke(ConfigInput());
 }
 
 void State::SetAck(uint64_t proxy, ProxyAck ack) { statuses_.SetAck(proxy, std::move(ack)); }
 
-void State::SetFilterTroubles(uint64_t proxy, FilterTroubles::Report report) {
-  for (const std::string& filter : troubles_.Set(proxy, std::move(report)))
-    Invalidate(TroubleInput(filter));
+void State::SetFilterFailures(uint64_t proxy, FilterFailures::Report report) {
+  for (const std::string& filter : filter_failures_.Set(proxy, std::move(report)))
+    Invalidate(FailureInput(filter));
 }
 
 bool State::IsUsed(const ObjectKey& key) const {
@@ -363,16 +362,6 @@ void State::TranslateNeeds() {
     lookups.Finish();
     resources_.Replace(key, std::move(resources));
   }
-}
-
-translate::SharedFilters State::CheckFilters(std::vector<v1::Resource> resources) {
-  translate::SharedFilters filters;
-  for (v1::Resource& resource : resources) {
-    ++validations_;
-    filters.status.Update(filter::Validate(resource.filter(), options_.filter_dirs));
-    filters.resources.push_back(std::make_shared<const v1::Resource>(std::move(resource)));
-  }
-  return filters;
 }
 
 void State::SetOutput(const ObjectKey& source, translate::Output output) {

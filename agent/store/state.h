@@ -9,11 +9,11 @@
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/container/node_hash_map.h"
 #include "agent/model/static_config.h"
 #include "agent/store/changes.h"
 #include "agent/store/dependency_index.h"
-#include "agent/store/filter_troubles.h"
+#include "agent/store/filter_cache.h"
+#include "agent/store/filter_failures.h"
 #include "agent/store/object_store.h"
 #include "agent/store/proxy_acks.h"
 #include "agent/store/references.h"
@@ -46,7 +46,7 @@ class State {
            std::string refusal = "");
   void SetConfig(const model::ConfigPtr& config);
   void SetAck(uint64_t proxy, ProxyAck ack);
-  void SetFilterTroubles(uint64_t proxy, FilterTroubles::Report report);
+  void SetFilterFailures(uint64_t proxy, FilterFailures::Report report);
 
   // Null if there is none. It stays the same pointer for as long as the object is the same.
   [[nodiscard]] model::ObjectPtr Get(const model::ObjectKey& key) const {
@@ -74,7 +74,7 @@ class State {
   [[nodiscard]] uint64_t translations() const { return translations_; }
 
   // How many filter configs have been checked.
-  [[nodiscard]] uint64_t validations() const { return validations_; }
+  [[nodiscard]] uint64_t validations() const { return filters_.validations(); }
 
   // Whether nothing at all is held.
   [[nodiscard]] bool empty() const;
@@ -103,13 +103,11 @@ class State {
   void TranslateRoutes();
   void TranslateNeeds();
 
-  translate::SharedFilters CheckFilters(std::vector<v1::Resource> resources);
   void SetOutput(const model::ObjectKey& source, translate::Output output);
 
   translate::Options options_;
   bool cluster_;
   uint64_t translations_ = 0;
-  uint64_t validations_ = 0;
 
   // Without its routes, which are objects, so that an edit of one reruns no other.
   model::ConfigPtr config_ = std::make_shared<const model::StaticConfig>();
@@ -128,7 +126,7 @@ class State {
 
   Results results_;
   // Each stays for as long as a translation has it as an input.
-  absl::node_hash_map<Input, translate::SharedFilters> filters_;
+  FilterCache filters_{options_.filter_dirs};
   // What conventions reach, as the Services have last been translated for it.
   std::vector<translate::Reach> reaches_;
   absl::flat_hash_map<model::ObjectKey, std::vector<translate::Need>> needs_by_source_;
@@ -136,7 +134,7 @@ class State {
   absl::btree_map<translate::Need, int> needs_;
   RouteStore resources_;
 
-  FilterTroubles troubles_;
+  FilterFailures filter_failures_;
   Statuses statuses_{results_, resources_};
 };
 

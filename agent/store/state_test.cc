@@ -197,13 +197,13 @@ TEST_F(StateTest, AServiceInAConventionsReachIsTranslatedAlone) {
   EXPECT_THAT(cluster_.Resources(), Not(HasSubstr("alias")));
 }
 
-TEST_F(StateTest, AProxysTroubleWithAFilterLastsAsLongAsItSaysSo) {
+TEST_F(StateTest, AFiltersFailureLastsAsLongAsAProxyReportsIt) {
   Settle(Policy("HTTPRoute", "a", "requestId: {}"));
-  cluster_.state().SetFilterTroubles(1, {{"TrafficPolicy/default/a/requestId", {false, "tired"}}});
+  cluster_.state().SetFilterFailures(1, {{"TrafficPolicy/default/a/requestId", {false, "tired"}}});
   EXPECT_EQ(CostOf(""), Cost(1, 0));
   EXPECT_THAT(cluster_.Statuses(),
               AllOf(HasSubstr("FilterDegraded"), HasSubstr("spec.defaults.requestId: a proxy")));
-  cluster_.state().SetFilterTroubles(1, {});
+  cluster_.state().SetFilterFailures(1, {});
   cluster_.Step();
   EXPECT_THAT(cluster_.Statuses(), Not(HasSubstr("tired")));
 }

@@ -28,6 +28,14 @@ struct Policy;
 
 using ResourcePtr = std::shared_ptr<const v1::Resource>;
 
+struct FilterKey {
+  bool operator==(const FilterKey&) const = default;
+
+  std::string name;
+  // All that the filters are made from but the name and the config file, serialized.
+  std::string content;
+};
+
 // Filter resources that run one after the other.
 struct SharedFilters {
   std::vector<ResourcePtr> resources;
@@ -36,8 +44,8 @@ struct SharedFilters {
 };
 
 // What a proxy says of a filter that it has been sent.
-struct FilterTrouble {
-  bool operator==(const FilterTrouble&) const = default;
+struct FilterFailure {
+  bool operator==(const FilterFailure&) const = default;
 
   // If not, it is in force.
   bool refused = false;
@@ -105,12 +113,11 @@ class View {
   // Null if there is no such policy.
   virtual const Policy* FindOverlayPolicy(const model::ObjectKey& policy) = 0;
 
-  // What `make` gives, checked as a proxy would. It is made once for all who give the same `key`,
-  // which must change with all that `make` reads but the config file.
+  // What `make` gives, checked as a proxy would. It is made once for all who give an equal `key`.
   virtual const SharedFilters& ShareFilters(
-      uint64_t key, absl::FunctionRef<std::vector<v1::Resource>()> make) = 0;
+      FilterKey key, absl::FunctionRef<std::vector<v1::Resource>()> make) = 0;
   // Null if no proxy has any.
-  virtual const FilterTrouble* TroubleWith(const std::string& filter) = 0;
+  virtual const FilterFailure* FailureOf(const std::string& filter) = 0;
 
   // Of the routes that make this claim, the one with precedence.
   virtual const model::Object* FirstClaimant(Claim claim) = 0;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
@@ -222,8 +221,7 @@ class RuleTranslator {
     filter.set_cluster(cluster);
     filter.set_refuse_local(route_.origin == model::Origin::kCluster);
     const SharedFilters& shared = OwnFilters(route_.key, absl::StrCat(field, "@", cluster),
-                                             absl::HashOf(filter.config(), filter.refuse_local()),
-                                             context_.view, [&] { return std::vector{filter}; });
+                                             {std::move(filter)}, context_.view);
     if (Check(shared.status, field)) extensions.external_auth.push_back(&shared);
   }
 

@@ -4,7 +4,6 @@
 #include <set>
 #include <utility>
 
-#include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "agent/model/compose.h"
@@ -23,9 +22,9 @@ using model::Map;
 using model::Node;
 using model::String;
 
-const SharedFilters& Share(const std::string& name, uint64_t stamp, View& view,
+const SharedFilters& Share(const std::string& name, std::string content, View& view,
                            absl::FunctionRef<std::vector<v1::Filter>()> make) {
-  return view.ShareFilters(absl::HashOf(name, stamp), [&] {
+  return view.ShareFilters({name, std::move(content)}, [&] {
     std::vector<v1::Resource> resources;
     for (v1::Filter& filter : make()) {
       v1::Resource& resource = resources.emplace_back();
@@ -78,7 +77,7 @@ const SharedFilters& FiltersOf(const policy::Merged& setting, const FilterVarian
   const std::string name =
       absl::StrCat(setting.Id(), "/", setting.name(), variant.sufficient ? "/sufficient" : "",
                    variant.gateway.empty() ? "" : "@", variant.gateway);
-  return Share(name, setting.Stamp(), view, [&]() -> std::vector<v1::Filter> {
+  return Share(name, setting.Content(), view, [&]() -> std::vector<v1::Filter> {
     if (setting.name() == "scriptRef") return OctopusScripts(setting);
     Node config = setting.Value();
     if (variant.sufficient) model::Set(config, "mode", String("sufficient"));
@@ -105,7 +104,7 @@ const SharedFilters* PluginFilters(const std::string& name, bool from_cluster, V
   }
   // Octopus's manuals name these three as built in.
   if (name == "jwt-auth" || name == "rate-limiter") return nullptr;
-  return &Share(absl::StrCat("Plugin[", name, "]", from_cluster ? "" : "/file"), 0, view, [&] {
+  return &Share(absl::StrCat("Plugin[", name, "]", from_cluster ? "" : "/file"), "", view, [&] {
     v1::Filter filter = MakeFilter(name == "request-id" ? "request_id" : name, Map({}));
     filter.set_refuse_local(from_cluster);
     return std::vector{std::move(filter)};
@@ -114,7 +113,7 @@ const SharedFilters* PluginFilters(const std::string& name, bool from_cluster, V
 
 const SharedFilters& ConfigFilters(std::string_view name, View& view,
                                    absl::FunctionRef<std::vector<v1::Filter>()> make) {
-  return Share(absl::StrCat("ConfigFile/", name), 0, view, [&] {
+  return Share(absl::StrCat("ConfigFile/", name), "", view, [&] {
     std::vector<v1::Filter> filters = make();
     for (v1::Filter& filter : filters) SetConfigSource(name, *filter.mutable_source());
     return filters;
@@ -122,20 +121,18 @@ const SharedFilters& ConfigFilters(std::string_view name, View& view,
 }
 
 const SharedFilters& OwnFilters(const model::ObjectKey& owner, std::string_view part,
-                                uint64_t stamp, View& view,
-                                absl::FunctionRef<std::vector<v1::Filter>()> make) {
-  return Share(absl::StrCat(model::InfoOf(owner.kind).name, "/", owner.Path(), "/", part), stamp,
-               view, [&] {
-                 std::vector<v1::Filter> filters = make();
-                 for (v1::Filter& filter : filters) {
-                   policy::SetSource(owner, *filter.mutable_source());
-                 }
-                 return filters;
-               });
+                                std::vector<v1::Filter> filters, View& view) {
+  std::string content;
+  for (v1::Filter& filter : filters) {
+    policy::SetSource(owner, *filter.mutable_source());
+    absl::StrAppend(&content, filter.ByteSizeLong(), ":", filter.SerializeAsString());
+  }
+  return Share(absl::StrCat(model::InfoOf(owner.kind).name, "/", owner.Path(), "/", part),
+               std::move(content), view, [&] { return std::move(filters); });
 }
 
 const SharedFilters& CredentialsFilter(const Node& config, View& view) {
-  return Share(absl::StrCat("Credentials", model::ToJson(config)), 0, view,
+  return Share(absl::StrCat("Credentials", model::ToJson(config)), "", view,
                [&] { return std::vector{MakeFilter("credentials", config)}; });
 }
 

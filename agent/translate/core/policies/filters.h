@@ -35,10 +35,9 @@ const SharedFilters* PluginFilters(const std::string& name, bool from_cluster, V
 const SharedFilters& ConfigFilters(std::string_view name, View& view,
                                    absl::FunctionRef<std::vector<v1::Filter>()> make);
 
-// For what is one object's own. `stamp` must change with all that `make` reads but the config file.
+// For what is one object's own.
 const SharedFilters& OwnFilters(const model::ObjectKey& owner, std::string_view part,
-                                uint64_t stamp, View& view,
-                                absl::FunctionRef<std::vector<v1::Filter>()> make);
+                                std::vector<v1::Filter> filters, View& view);
 
 // A `credentials` filter, which all routes with this config share.
 const SharedFilters& CredentialsFilter(const model::Node& config, View& view);

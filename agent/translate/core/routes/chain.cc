@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "agent/model/compose.h"
 #include "agent/model/static_config.h"
@@ -239,9 +238,7 @@ class ChainBuilder {
     if (HasRequirements()) {
       const model::PathRoute& route = *octopus_;
       const SharedFilters& own =
-          OwnFilters(key, "authorization",
-                     absl::HashOf(route.require_roles, route.require_scopes, route.authz_rule),
-                     view_, [&] { return policy::RequirementFilters(auth, route); });
+          OwnFilters(key, "authorization", policy::RequirementFilters(auth, route), view_);
       if (own.status.ok()) {
         Add(own, nullptr, chain_.late);
       } else {
@@ -258,8 +255,7 @@ class ChainBuilder {
     // A service is told the route's upstream and metadata.
     const model::PathRoute route = octopus_ != nullptr ? *octopus_ : model::PathRoute();
     const SharedFilters& services =
-        OwnFilters(key, "auth.authz", absl::HashOf(route.upstream, route.metadata), view_,
-                   [&] { return policy::DecisionServiceFilters(auth, route); });
+        OwnFilters(key, "auth.authz", policy::DecisionServiceFilters(auth, route), view_);
     Add(services, nullptr, chain_.late);
     if (services.status.ok()) chain_.late.back().from_config = true;
   }

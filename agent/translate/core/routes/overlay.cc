@@ -345,17 +345,17 @@ void RoutePolicies::Link(const std::vector<Chain::Link>& links,
     for (const ResourcePtr& resource : link.filters->resources) {
       names.Add(std::string(resource->name()));
       result_.output.shared.push_back(resource);
-      const FilterTrouble* trouble = view_.TroubleWith(resource->name());
-      if (trouble == nullptr) continue;
+      const FilterFailure* failure = view_.FailureOf(resource->name());
+      if (failure == nullptr) continue;
       const std::string what = absl::Substitute(
-          trouble->refused ? "a proxy refuses the filter $0, so requests get 500 there: $1"
+          failure->refused ? "a proxy refuses the filter $0, so requests get 500 there: $1"
                            : "a proxy reports trouble with the filter $0: $1",
-          resource->filter().id(), trouble->message);
-      AddDistinct({trouble->refused ? "FilterInvalid" : "FilterDegraded", "spec: " + what},
+          resource->filter().id(), failure->message);
+      AddDistinct({failure->refused ? "FilterInvalid" : "FilterDegraded", "spec: " + what},
                   result_.degraded);
       if (link.setting == nullptr) continue;
       const Layer& layer = Culprit(*link.setting, route_);
-      Note(layer, trouble->refused ? Use::kInvalid : Use::kDegraded,
+      Note(layer, failure->refused ? Use::kInvalid : Use::kDegraded,
            absl::StrCat(policy::PathOf(layer, link.setting->name()), ": ", what));
     }
   }
