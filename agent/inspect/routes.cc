@@ -62,11 +62,7 @@ absl::flat_hash_map<std::string, Row> Gather(const Scene& scene) {
     row.resources.push_back(resource);
   }
   for (const SubjectPtr& subject : scene.subjects()) {
-    const model::Kind kind = subject->status.key.kind;
-    if (!model::IsRoute(kind) && kind != model::Kind::kOctopusRoute &&
-        kind != model::Kind::kStaticRoute) {
-      continue;
-    }
+    if (model::StageOf(subject->status.key.kind) != model::Stage::kRoutes) continue;
     v1::Source source = SourceOf(subject->status.key);
     Row& row = rows[NameOf(source)];
     row.source = std::move(source);

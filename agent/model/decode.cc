@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/base/optimization.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "agent/model/decoders.h"
@@ -17,7 +18,7 @@ void DecodeMetadata(const Field& field, Object& object) {
                  "creationTimestamp", "resourceVersion", "generateName", "selfLink", "finalizers",
                  "deletionTimestamp", "deletionGracePeriodSeconds", "ownerReferences",
                  "managedFields"});
-  const bool label = object.key.kind == Kind::kService || object.key.kind == Kind::kNamespace;
+  const bool label = InfoOf(object.key.kind).name_is_label;
   field.Required("name").String(label ? Format::kDnsLabel : Format::kDnsName);
   if (const Field ns = field["namespace"]; !ns.String().empty()) ns.String(Format::kDnsLabel);
   if (object.origin == Origin::kFile) {
@@ -32,61 +33,21 @@ void DecodeMetadata(const Field& field, Object& object) {
     field["creationTimestamp"].Invalid("is not a time such as 2026-01-31T12:00:00Z.");
   }
   // Leaving these out elsewhere lets more updates compare equal.
-  if (InfoOf(object.key.kind).has_status) {
+  if (InfoOf(object.key.kind).has_status()) {
     object.uid = field["uid"].String();
     object.generation = std::max<int64_t>(field["generation"].node().integer(), 1);
   }
 }
 
-Object::Spec DecodeSpec(Kind kind, const Field& document, std::string_view api_version) {
-  switch (kind) {
-    case Kind::kService:
-      return DecodeService(document);
-    case Kind::kEndpointSlice:
-      return DecodeEndpointSlice(document);
-    case Kind::kNamespace:
-      return DecodeNamespace(document);
-    case Kind::kSecret:
-      return DecodeSecret(document);
-    case Kind::kConfigMap:
-      return DecodeConfigMap(document);
-    default:
-      break;
+Object::Spec DecodeSpec(const RawObject& raw) {
+  switch (raw.kind) {
+#define KIND(enumerator, stage, decoder, ...) \
+  case Kind::enumerator:                      \
+    return decoder(raw);
+#include "agent/model/kinds.def"  // NOLINT(bugprone-branch-clone): kinds share decoders.
+#undef KIND
   }
-  document.Members({"apiVersion", "kind", "metadata", "spec", "status"});
-  const Field spec = document.Required("spec");
-  if (InfoOf(kind).group != kGatewayGroup) CheckAgainstCrd(kind, spec);
-  switch (kind) {
-    case Kind::kOctopusRoute:
-      return DecodeOctopusRoute(spec);
-    case Kind::kOctopusUpstream:
-      return DecodeOctopusUpstream(spec);
-    case Kind::kOctopusGateway:
-      return DecodeOctopusGateway(spec);
-    case Kind::kOctopusPolicy:
-      return DecodeOctopusPolicy(spec);
-    case Kind::kTrafficPolicy:
-      return DecodeTrafficPolicy(spec, document.node()["status"]);
-    case Kind::kGatewayParameters:
-      return DecodeGatewayParameters(spec);
-    case Kind::kGatewayClass:
-      return DecodeGatewayClass(spec);
-    case Kind::kGateway:
-      return DecodeGateway(spec, document.node()["status"]);
-    case Kind::kListenerSet:
-      return DecodeListenerSet(spec, document.node()["status"]);
-    case Kind::kReferenceGrant:
-      return DecodeReferenceGrant(spec);
-    case Kind::kBackendTlsPolicy:
-      return DecodeBackendTlsPolicy(spec, document.node()["status"]);
-    default:
-      break;
-  }
-  Route route = DecodeRoute(kind, spec, api_version.ends_with("/v1alpha2"));
-  if (kind == Kind::kHttpRoute) {
-    route.annotations = DecodeRouteAnnotations(document["metadata"]["annotations"]);
-  }
-  return route;
+  ABSL_UNREACHABLE();
 }
 
 }  // namespace
@@ -101,8 +62,17 @@ ObjectPtr DecodeObject(Kind kind, const Node& document, std::string_view api_ver
   // What a newer Kubernetes adds to metadata and to its own kinds is not addressed to us.
   findings.unsupported.clear();
   root["spec"].CheckNesting();
-  object->spec = DecodeSpec(kind, root, api_version);
-  if (kind < Kind::kService) object->unsupported = std::move(findings.unsupported);
+  const KindInfo& info = InfoOf(kind);
+  if (IsOwnGroup(info.group)) {
+    root.Members({"apiVersion", "kind", "metadata", "spec", "status"});
+    root.Required("spec");
+  }
+  if (info.group == kCuttleGroup || info.group == kOctopusGroup)
+    CheckAgainstCrd(kind, root["spec"]);
+  object->spec = DecodeSpec({kind, api_version, root, root["spec"], document["status"]});
+  if (IsOwnGroup(info.group) || info.has_status()) {
+    object->unsupported = std::move(findings.unsupported);
+  }
   return object;
 }
 

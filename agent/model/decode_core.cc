@@ -138,9 +138,9 @@ void DecodeBase64(const Field& field, Data& data) {
 
 }  // namespace
 
-Service DecodeService(const Field& object) {
-  object.Members({"apiVersion", "kind", "metadata", "spec", "status"});
-  const Field spec = object.Required("spec");
+Service DecodeService(const RawObject& raw) {
+  raw.root.Members({"apiVersion", "kind", "metadata", "spec", "status"});
+  const Field spec = raw.root.Required("spec");
   if (!spec.Members({"ports",
                      "selector",
                      "type",
@@ -177,11 +177,12 @@ Service DecodeService(const Field& object) {
   } else if (service.ports.empty() && spec["clusterIP"].String() != "None") {
     spec["ports"].Invalid("is required.");
   }
-  DecodeExposure(object.node(), service);
+  DecodeExposure(raw.root.node(), service);
   return service;
 }
 
-EndpointSlice DecodeEndpointSlice(const Field& object) {
+EndpointSlice DecodeEndpointSlice(const RawObject& raw) {
+  const Field& object = raw.root;
   object.Members({"apiVersion", "kind", "metadata", "addressType", "endpoints", "ports"});
   const std::string type = object.Required("addressType").Enum({"IPv4", "IPv6", "FQDN"});
   const Node& metadata = object.node()["metadata"];
@@ -200,16 +201,17 @@ EndpointSlice DecodeEndpointSlice(const Field& object) {
   return slice;
 }
 
-Namespace DecodeNamespace(const Field& object) {
-  object.Members({"apiVersion", "kind", "metadata", "spec", "status"});
-  const Node& metadata = object.node()["metadata"];
+Namespace DecodeNamespace(const RawObject& raw) {
+  raw.root.Members({"apiVersion", "kind", "metadata", "spec", "status"});
+  const Node& metadata = raw.root.node()["metadata"];
   Namespace ns;
   for (const Node& label : metadata["labels"].children) ns.labels[label.key] = label.text;
   ns.labels[std::string(kNamespaceNameLabel)] = metadata["name"].text;
   return ns;
 }
 
-Data DecodeSecret(const Field& object) {
+Data DecodeSecret(const RawObject& raw) {
+  const Field& object = raw.root;
   object.Members({"apiVersion", "kind", "metadata", "type", "data", "stringData", "immutable"});
   Data data;
   DecodeBase64(object["data"], data);
@@ -223,10 +225,10 @@ Data DecodeSecret(const Field& object) {
   return data;
 }
 
-Data DecodeConfigMap(const Field& object) {
-  object.Members({"apiVersion", "kind", "metadata", "data", "binaryData", "immutable"});
-  Data data{object["data"].Strings(Format::kDataKey, Format::kAny)};
-  DecodeBase64(object["binaryData"], data);
+Data DecodeConfigMap(const RawObject& raw) {
+  raw.root.Members({"apiVersion", "kind", "metadata", "data", "binaryData", "immutable"});
+  Data data{raw.root["data"].Strings(Format::kDataKey, Format::kAny)};
+  DecodeBase64(raw.root["binaryData"], data);
   return data;
 }
 

@@ -236,20 +236,22 @@ Ref ReadRef(const Field& field, std::string_view kind, std::string_view group) {
           .name = field.Required("name").String(Format::kName)};
 }
 
-GatewayClass DecodeGatewayClass(const Field& spec) {
+GatewayClass DecodeGatewayClass(const RawObject& raw) {
+  const Field& spec = raw.spec;
   spec.Members({"controllerName", "parametersRef", "description"});
   spec["description"].Text(0, 64);
   return {.controller = spec.Required("controllerName").String(Format::kController),
           .parameters = DecodeRef(spec["parametersRef"])};
 }
 
-Gateway DecodeGateway(const Field& spec, const Node& status) {
+Gateway DecodeGateway(const RawObject& raw) {
+  const Field& spec = raw.spec;
   spec.Members({"gatewayClassName", "listeners", "addresses", "infrastructure", "allowedListeners",
                 "tls", "defaultScope"});
   Gateway gateway{.class_name = spec.Required("gatewayClassName").String(Format::kName),
                   .listeners = DecodeListeners(spec.Required("listeners")),
                   .addresses = DecodeAddresses(spec["addresses"]),
-                  .recorded_claims = ReadClaims(status)};
+                  .recorded_claims = ReadClaims(raw.status)};
 
   const Field infrastructure = spec["infrastructure"];
   infrastructure.Members({"labels", "annotations", "parametersRef"});
@@ -271,32 +273,33 @@ Gateway DecodeGateway(const Field& spec, const Node& status) {
   return gateway;
 }
 
-ListenerSet DecodeListenerSet(const Field& spec, const Node& status) {
-  spec.Members({"parentRef", "listeners"});
-  return {.parent = DecodeRef(spec.Required("parentRef"), "Gateway", kGatewayGroup).value_or(Ref()),
-          .listeners = DecodeListeners(spec.Required("listeners")),
-          .recorded_claims = ReadClaims(status)};
+ListenerSet DecodeListenerSet(const RawObject& raw) {
+  raw.spec.Members({"parentRef", "listeners"});
+  return {
+      .parent = DecodeRef(raw.spec.Required("parentRef"), "Gateway", kGatewayGroup).value_or(Ref()),
+      .listeners = DecodeListeners(raw.spec.Required("listeners")),
+      .recorded_claims = ReadClaims(raw.status)};
 }
 
-GatewayParameters DecodeGatewayParameters(const Field& spec) {
-  GatewayParameters parameters{.isolation = spec.node()["isolation"].text};
-  for (const Node& member : spec.node().children) {
+GatewayParameters DecodeGatewayParameters(const RawObject& raw) {
+  GatewayParameters parameters{.isolation = raw.spec.node()["isolation"].text};
+  for (const Node& member : raw.spec.node().children) {
     if (member.key != "isolation" && !member.is_null())
       parameters.dedicated_fields.push_back(member.key);
   }
   return parameters;
 }
 
-ReferenceGrant DecodeReferenceGrant(const Field& spec) {
-  spec.Members({"from", "to"});
+ReferenceGrant DecodeReferenceGrant(const RawObject& raw) {
+  raw.spec.Members({"from", "to"});
   ReferenceGrant grant;
-  for (const Field& item : spec.Required("from").NonEmptyItems(16)) {
+  for (const Field& item : raw.spec.Required("from").NonEmptyItems(16)) {
     item.Members({"group", "kind", "namespace"});
     grant.from.push_back({.group = item.Required("group").String(Format::kGroup),
                           .kind = item.Required("kind").String(Format::kKind),
                           .ns = item.Required("namespace").String(Format::kDnsLabel)});
   }
-  for (const Field& item : spec.Required("to").NonEmptyItems(16)) {
+  for (const Field& item : raw.spec.Required("to").NonEmptyItems(16)) {
     item.Members({"group", "kind", "name"});
     grant.to.push_back({.group = item.Required("group").String(Format::kGroup),
                         .kind = item.Required("kind").String(Format::kKind),
@@ -305,7 +308,8 @@ ReferenceGrant DecodeReferenceGrant(const Field& spec) {
   return grant;
 }
 
-BackendTlsPolicy DecodeBackendTlsPolicy(const Field& spec, const Node& status) {
+BackendTlsPolicy DecodeBackendTlsPolicy(const RawObject& raw) {
+  const Field& spec = raw.spec;
   spec.Members({"targetRefs", "validation", "options"});
   if (!DecodeOptions(spec["options"], Format::kAny).empty()) {
     spec["options"].NotSupported("no options are supported. Remove them.");
@@ -333,14 +337,15 @@ BackendTlsPolicy DecodeBackendTlsPolicy(const Field& spec, const Node& status) {
     }
   }
 
-  policy.recorded_ancestors = ReadAncestors(status);
+  policy.recorded_ancestors = ReadAncestors(raw.status);
   return policy;
 }
 
-TrafficPolicy DecodeTrafficPolicy(const Field& spec, const Node& status) {
+TrafficPolicy DecodeTrafficPolicy(const RawObject& raw) {
+  const Field& spec = raw.spec;
   TrafficPolicy policy{.defaults = spec.node()["defaults"],
                        .overrides = spec.node()["overrides"],
-                       .recorded_ancestors = ReadAncestors(status)};
+                       .recorded_ancestors = ReadAncestors(raw.status)};
   // A misspelt key makes the policy invalid, and it must still close what it was meant to guard.
   constexpr std::string_view kTargets = "targetRefs";
   for (const Node& member : spec.node().children) {

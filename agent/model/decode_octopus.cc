@@ -155,7 +155,8 @@ int ListenPort(const Field& field) {
 
 }  // namespace
 
-OctopusRoute DecodeOctopusRoute(const Field& spec) {
+OctopusRoute DecodeOctopusRoute(const RawObject& raw) {
+  const Field& spec = raw.spec;
   const Node& node = spec.node();
   return {.route = {.path = NonBlank(spec["path"]),
                     .methods = Texts(node["methods"]),
@@ -181,21 +182,21 @@ OctopusRoute DecodeOctopusRoute(const Field& spec) {
           .convention = DecodeConvention(spec["convention"])};
 }
 
-Upstream DecodeOctopusUpstream(const Field& spec) {
+Upstream DecodeOctopusUpstream(const RawObject& raw) {
   using Strategy = Upstream::Strategy;
   Upstream upstream;
-  for (const Field& item : ItemsOf(spec["targets"])) {
+  for (const Field& item : ItemsOf(raw.spec["targets"])) {
     const std::string& host = item.node()["host"].text;
     const bool bracketed = host.starts_with('[') && host.ends_with(']');
     const auto ip = CanonicalIp(bracketed ? host.substr(1, host.size() - 2) : host);
     upstream.targets.push_back({ip ? *ip : HostName(item["host"], /*wildcard=*/false),
                                 PortOf(item["port"]), Unsigned(item["weight"], 1)});
   }
-  if (upstream.targets.empty()) spec["targets"].NotSupported("is empty.");
+  if (upstream.targets.empty()) raw.spec["targets"].NotSupported("is empty.");
 
   const std::string_view word =
-      Word(spec["lbStrategy"], {"round_robin", "least_conn", "least_connections", "weighted",
-                                "weighted_round_robin", "random", "ip_hash"});
+      Word(raw.spec["lbStrategy"], {"round_robin", "least_conn", "least_connections", "weighted",
+                                    "weighted_round_robin", "random", "ip_hash"});
   if (word.starts_with("least")) upstream.strategy = Strategy::kLeastConnections;
   if (word.starts_with("weighted")) upstream.strategy = Strategy::kWeighted;
   if (word == "random") upstream.strategy = Strategy::kRandom;
@@ -203,7 +204,8 @@ Upstream DecodeOctopusUpstream(const Field& spec) {
   return upstream;
 }
 
-OctopusGateway DecodeOctopusGateway(const Field& spec) {
+OctopusGateway DecodeOctopusGateway(const RawObject& raw) {
+  const Field& spec = raw.spec;
   const Field defaults = spec["defaultPolicy"];
   const Field provider = defaults["authProvider"];
   const bool dedicated = Text(spec["isolation"]) == "dedicated";
@@ -224,7 +226,8 @@ OctopusGateway DecodeOctopusGateway(const Field& spec) {
   return gateway;
 }
 
-OctopusPolicy DecodeOctopusPolicy(const Field& spec) {
+OctopusPolicy DecodeOctopusPolicy(const RawObject& raw) {
+  const Field& spec = raw.spec;
   const Field target = spec["targetRef"];
   NonBlank(target["kind"]);
   NonBlank(target["name"]);

@@ -235,7 +235,10 @@ Backend ReadBackendRef(const Field& field) {
   return backend;
 }
 
-Route DecodeRoute(Kind kind, const Field& spec, bool alpha2) {
+Route DecodeRoute(const RawObject& raw) {
+  const auto& [kind, api_version, root, spec, status] = raw;
+  // That version's TLS, TCP and UDP routes had looser limits.
+  const bool alpha2 = api_version.ends_with("/v1alpha2");
   if (kind == Kind::kTcpRoute || kind == Kind::kUdpRoute) {
     spec.Members({"parentRefs", "rules", "useDefaultGateways"});
   } else {
@@ -251,6 +254,9 @@ Route DecodeRoute(Kind kind, const Field& spec, bool alpha2) {
   route.rules = DecodeRules(kind, spec, alpha2);
   if (spec["useDefaultGateways"].Enum({"All", "None"}) == "All") {
     spec["useDefaultGateways"].NotSupported("is not supported. Name each Gateway in parentRefs.");
+  }
+  if (kind == Kind::kHttpRoute) {
+    route.annotations = DecodeRouteAnnotations(root["metadata"]["annotations"]);
   }
   return route;
 }

@@ -5,33 +5,41 @@
 #include "agent/model/field.h"
 #include "agent/model/object.h"
 
-// A decoder for each kind. Gateway API's take the object's `spec`, and follow the standard
-// channel's schema plus the experimental channel's fields. The others take the whole object.
+// The decoders that kinds.def names, and what they share.
 namespace cuttle::model {
 
-GatewayClass DecodeGatewayClass(const Field& spec);
-Gateway DecodeGateway(const Field& spec, const Node& status);
-ListenerSet DecodeListenerSet(const Field& spec, const Node& status);
-GatewayParameters DecodeGatewayParameters(const Field& spec);
-ReferenceGrant DecodeReferenceGrant(const Field& spec);
-BackendTlsPolicy DecodeBackendTlsPolicy(const Field& spec, const Node& status);
-// `alpha2`: that version's TLS, TCP and UDP routes had looser limits.
-Route DecodeRoute(Kind kind, const Field& spec, bool alpha2);
+// An object on its way to a decoder, which need not read `metadata`.
+struct RawObject {
+  Kind kind;
+  std::string_view api_version;
+  const Field& root;
+  const Field& spec;
+  const Node& status;
+};
+
+// Gateway API's follow the standard channel's schema plus the experimental channel's fields.
+GatewayClass DecodeGatewayClass(const RawObject& raw);
+Gateway DecodeGateway(const RawObject& raw);
+ListenerSet DecodeListenerSet(const RawObject& raw);
+GatewayParameters DecodeGatewayParameters(const RawObject& raw);
+ReferenceGrant DecodeReferenceGrant(const RawObject& raw);
+BackendTlsPolicy DecodeBackendTlsPolicy(const RawObject& raw);
+Route DecodeRoute(const RawObject& raw);
 std::vector<Filter> DecodeFilters(Kind kind, const Field& filters);
 
 // These follow CheckAgainstCrd. What the schema lets through and we refuse is NotSupported.
-OctopusRoute DecodeOctopusRoute(const Field& spec);
-Upstream DecodeOctopusUpstream(const Field& spec);
-OctopusGateway DecodeOctopusGateway(const Field& spec);
-OctopusPolicy DecodeOctopusPolicy(const Field& spec);
-TrafficPolicy DecodeTrafficPolicy(const Field& spec, const Node& status);
+OctopusRoute DecodeOctopusRoute(const RawObject& raw);
+Upstream DecodeOctopusUpstream(const RawObject& raw);
+OctopusGateway DecodeOctopusGateway(const RawObject& raw);
+OctopusPolicy DecodeOctopusPolicy(const RawObject& raw);
+TrafficPolicy DecodeTrafficPolicy(const RawObject& raw);
 RouteAnnotations DecodeRouteAnnotations(const Field& annotations);
 
-Service DecodeService(const Field& object);
-EndpointSlice DecodeEndpointSlice(const Field& object);
-Namespace DecodeNamespace(const Field& object);
-Data DecodeSecret(const Field& object);
-Data DecodeConfigMap(const Field& object);
+Service DecodeService(const RawObject& raw);
+EndpointSlice DecodeEndpointSlice(const RawObject& raw);
+Namespace DecodeNamespace(const RawObject& raw);
+Data DecodeSecret(const RawObject& raw);
+Data DecodeConfigMap(const RawObject& raw);
 
 // Reads the members that every reference has. With no `kind` to default to, the group and the kind
 // are required.

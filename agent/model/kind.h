@@ -19,34 +19,43 @@ inline constexpr std::string_view kOctopusGroup = "gateway.octopus.io";
 inline constexpr std::string_view kCuttleGroup = "cuttle.dev";
 
 enum class Kind : uint8_t {
-  kGatewayClass,
-  kGateway,
-  kListenerSet,
-  kHttpRoute,
-  kGrpcRoute,
-  kTlsRoute,
-  kTcpRoute,
-  kUdpRoute,
-  kOctopusRoute,
-  kReferenceGrant,
-  kBackendTlsPolicy,
-  kTrafficPolicy,
-  kOctopusPolicy,
-  kOctopusGateway,
-  kOctopusUpstream,
-  kGatewayParameters,
-  kService,
-  kEndpointSlice,
-  kNamespace,
-  kSecret,
-  kConfigMap,
-  // A route of the config file, which is translated as an OctopusRoute is.
-  kStaticRoute,
+#define KIND(enumerator, ...) enumerator,
+#include "agent/model/kinds.def"
+#undef KIND
 };
 
-inline constexpr size_t kKindCount = static_cast<size_t>(Kind::kStaticRoute) + 1;
+// The step of translation that takes an object. store::Stages has the order in which they run.
+enum class Stage : uint8_t {
+  // Other translations only look it up.
+  kNone,
+  kListeners,
+  kBackendPolicies,
+  kPolicies,
+  // A second translation of a gateway that has defaults for its routes.
+  kGatewayDefaults,
+  // Other translations look it up, and its own gives only a status.
+  kStatus,
+  kRoutes,
+  // It becomes a resource while another translation needs one.
+  kNeeds,
+};
 
+// A member of `status` that the status writer fills.
+enum class StatusField : uint8_t {
+  kConditions,
+  kObservedGeneration,
+  kSupportedFeatures,
+  kListeners,
+  kAddresses,
+  kAttachedListenerSets,
+  kParents,
+  kAncestors,
+};
+
+// A row of kinds.def, without its functions.
 struct KindInfo {
+  [[nodiscard]] bool has_status() const { return !status.empty(); }
+
   Kind kind;
   std::string_view name;
   // Empty for the core group.
@@ -55,13 +64,19 @@ struct KindInfo {
   std::span<const std::string_view> versions;
   std::string_view plural;
   bool namespaced = true;
+  // Its objects' names cannot have dots.
+  bool name_is_label = false;
   // Not listed: an object is fetched only while something refers to it.
   bool on_demand = false;
-  // The reconciler reports a status for it.
-  bool has_status = false;
+  // An object can put a guard on a route that does not name it.
+  bool guards = false;
+  // An edit or a deletion can withdraw a permission from another object.
+  bool permits = false;
+  std::span<const StatusField> status;
+  Stage stage = Stage::kNone;
 };
 
-// Those that a cluster or a manifest can hold, which is all but StaticRoute.
+// Those that a cluster or a manifest can hold.
 std::span<const KindInfo> AllKinds();
 const KindInfo& InfoOf(Kind kind);
 // Null for a kind that is not ours.
@@ -69,8 +84,12 @@ const KindInfo* FindKind(std::string_view group, std::string_view name);
 // At the best version: "v1", or "discovery.k8s.io/v1".
 std::string ApiVersion(const KindInfo& kind);
 
+inline Stage StageOf(Kind kind) { return InfoOf(kind).stage; }
+
 // Of Gateway API.
-constexpr bool IsRoute(Kind kind) { return kind >= Kind::kHttpRoute && kind <= Kind::kUdpRoute; }
+inline bool IsRoute(Kind kind) {
+  return StageOf(kind) == Stage::kRoutes && InfoOf(kind).group == kGatewayGroup;
+}
 
 // Where an object came from. If both have the same key, the file wins: it is the administrator's.
 enum class Origin : uint8_t { kFile, kCluster };
@@ -88,7 +107,7 @@ struct ObjectKey {
     return H::combine(std::move(state), key.kind, key.ns, key.name);
   }
 
-  Kind kind = Kind::kGatewayClass;
+  Kind kind{};
   std::string ns;
   std::string name;
 };

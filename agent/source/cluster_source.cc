@@ -81,7 +81,7 @@ std::map<Kind, std::string> ClusterSource::Refusals() const {
 
 void ClusterSource::OnChange(Watch& watch, const model::ObjectKey& key, const model::Node* object) {
   if (key.name == options_.gateway_class) watch.class_refused = false;
-  if (model::InfoOf(key.kind).has_status) options_.on_status(key, object);
+  if (model::InfoOf(key.kind).has_status()) options_.on_status(key, object);
   sink_.Post(
       model::Origin::kCluster,
       {{.key = key, .object = object != nullptr ? model::Decode(key.kind, *object) : nullptr}});

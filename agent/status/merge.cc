@@ -19,6 +19,7 @@ using model::List;
 using model::Map;
 using model::Node;
 using model::Set;
+using model::StatusField;
 using model::String;
 
 constexpr std::array<std::string_view, 9> kGatewayApiConditions = {"Accepted",
@@ -92,34 +93,37 @@ class Merger {
   Merger(const model::Status& desired, absl::Time now) : desired_(desired), now_(now) {}
 
   [[nodiscard]] Node Fields(const Node& live) const {
-    const Kind kind = desired_.key.kind;
-    if (model::IsRoute(kind)) return Map({{"parents", Parents("parentRef", live["parents"])}});
-    if (kind == Kind::kBackendTlsPolicy || kind == Kind::kTrafficPolicy) {
-      return Map({{"ancestors", Parents("ancestorRef", live["ancestors"])}});
-    }
-
-    Node fields = Map({{"conditions", Conditions(desired_.conditions, live["conditions"])}});
-    if (model::InfoOf(kind).group == model::kOctopusGroup) {
-      Set(fields, "observedGeneration", Integer(desired_.generation));
-      if (kind == Kind::kOctopusGateway) Set(fields, "addresses", Addresses());
-      return fields;
-    }
-    if (kind == Kind::kGatewayClass) {
-      std::vector<Node> features;
-      features.reserve(desired_.supported_features.size());
-      for (const std::string& name : desired_.supported_features) {
-        features.push_back(Map({{"name", String(name)}}));
+    Node fields = Map({});
+    for (const StatusField field : model::InfoOf(desired_.key.kind).status) {
+      switch (field) {
+        case StatusField::kConditions:
+          Set(fields, "conditions", Conditions(desired_.conditions, live["conditions"]));
+          break;
+        case StatusField::kObservedGeneration:
+          Set(fields, "observedGeneration", Integer(desired_.generation));
+          break;
+        case StatusField::kSupportedFeatures:
+          Set(fields, "supportedFeatures", SupportedFeatures());
+          break;
+        case StatusField::kListeners:
+          Set(fields, "listeners", Listeners(live["listeners"]));
+          break;
+        case StatusField::kAddresses:
+          Set(fields, "addresses", Addresses());
+          break;
+        case StatusField::kAttachedListenerSets: {
+          // In a merge patch, null removes the field.
+          const std::optional<int> sets = desired_.attached_listener_sets;
+          Set(fields, "attachedListenerSets", sets ? Integer(*sets) : Node());
+          break;
+        }
+        case StatusField::kParents:
+          Set(fields, "parents", Parents("parentRef", kMaxParents, live["parents"]));
+          break;
+        case StatusField::kAncestors:
+          Set(fields, "ancestors", Parents("ancestorRef", kMaxAncestors, live["ancestors"]));
+          break;
       }
-      Set(fields, "supportedFeatures", List(std::move(features)));
-      return fields;
-    }
-
-    Set(fields, "listeners", Listeners(live["listeners"]));
-    if (kind == Kind::kGateway) {
-      Set(fields, "addresses", Addresses());
-      // In a merge patch, null removes the field.
-      const std::optional<int> sets = desired_.attached_listener_sets;
-      Set(fields, "attachedListenerSets", sets ? Integer(*sets) : Node());
     }
     return fields;
   }
@@ -164,6 +168,14 @@ class Merger {
     return List(std::move(merged));
   }
 
+  [[nodiscard]] Node SupportedFeatures() const {
+    Node features = List({});
+    for (const std::string& name : desired_.supported_features) {
+      features.children.push_back(Map({{"name", String(name)}}));
+    }
+    return features;
+  }
+
   [[nodiscard]] Node Addresses() const {
     std::vector<Node> addresses;
     addresses.reserve(desired_.addresses.size());
@@ -198,7 +210,7 @@ class Merger {
     return List(std::move(listeners));
   }
 
-  [[nodiscard]] Node Parents(std::string_view ref_field, const Node& live) const {
+  [[nodiscard]] Node Parents(std::string_view ref_field, size_t limit, const Node& live) const {
     const auto entry = [&](const model::ParentStatus& parent, const Node& old) {
       return Map({{ref_field, ToNode(parent.ref)},
                   {"controllerName", String(model::kControllerName)},
@@ -218,7 +230,6 @@ class Merger {
         merged.push_back(old);
       }
     }
-    const size_t limit = model::IsRoute(desired_.key.kind) ? kMaxParents : kMaxAncestors;
     for (const model::ParentStatus& parent : unplaced) {
       if (merged.size() < limit) merged.push_back(entry(parent, Node()));
     }

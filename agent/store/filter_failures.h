@@ -9,16 +9,16 @@
 
 namespace cuttle::store {
 
-// What the proxies say of the filters that they run. Not thread-safe.
+// The filters that proxies report as refused or degraded. Not thread-safe.
 class FilterFailures {
  public:
   // By the name of the filter's resource.
   using Report = std::map<std::string, translate::FilterFailure>;
 
-  // Replaces what this proxy has said. Returns the filters of which it says something else now.
+  // Replaces this proxy's report. Returns the filters whose entries differ from the last one.
   std::vector<std::string> Set(uint64_t proxy, Report report);
 
-  // A refusal if any proxy has one. Null if none has anything to say.
+  // A refusal if any proxy has one. Null if none reports this filter.
   [[nodiscard]] const translate::FilterFailure* Find(const std::string& filter) const;
 
  private:

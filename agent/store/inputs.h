@@ -4,8 +4,8 @@
 #include <string>
 
 #include "absl/hash/hash.h"
-#include "agent/store/dependency_index.h"
 #include "agent/store/object_store.h"
+#include "agent/store/scheduler.h"
 #include "agent/translate/core/view.h"
 
 // The names of what translations read. A lookup notes one, and a change invalidates it.

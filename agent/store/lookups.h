@@ -7,41 +7,41 @@
 #include <vector>
 
 #include "agent/store/inputs.h"
-#include "agent/store/state.h"
+#include "agent/store/scheduler.h"
+#include "agent/store/store.h"
 #include "agent/translate/core/listeners/edge.h"
 #include "agent/translate/core/view.h"
 
 namespace cuttle::store {
 
-// The view of one translation, which notes all that it is asked.
-class State::Lookups final : public translate::View {
+// One task's view of the store, which records all that the task reads. It lives for that one run.
+class Lookups final : public translate::View {
  public:
-  Lookups(State& state, const model::ObjectKey& reader) : state_(state), reader_(reader) {
-    ++state_.translations_;
-  }
+  Lookups(Store& store, Scheduler& scheduler, const Task& task)
+      : store_(store), scheduler_(scheduler), task_(task) {}
 
-  // Files what was read. Returns false if an answer was missing: then the previous translation
-  // stands, with all that it needs, until this one is run again. But a tenant can keep answers
-  // missing for ever, so after a revocation this one counts, and fails closed where it lacks them.
+  // Tells the scheduler what was read. Returns false if a Secret or ConfigMap is still awaited:
+  // then the previous result stands, with all that it needs, until the task runs again. A tenant
+  // can make that wait last for ever, so after a revocation the new result counts, and fails
+  // closed.
   bool Finish() {
-    for (const Input unread :
-         state_.dependencies_.Record(reader_, std::move(inputs_), /*keep=*/incomplete_)) {
-      state_.filters_.Erase(unread);
+    for (const Input unread : scheduler_.Record(task_, std::move(inputs_), /*keep=*/incomplete_)) {
+      store_.filters.Erase(unread);
     }
-    state_.references_.Record(reader_, std::move(wanted_), /*keep=*/incomplete_);
-    return !incomplete_ || state_.revoked_.contains(reader_);
+    store_.references.Record(task_, std::move(wanted_), /*keep=*/incomplete_);
+    return !incomplete_ || scheduler_.IsRevoked(task_);
   }
 
-  [[nodiscard]] const translate::Options& options() const override { return state_.options_; }
+  [[nodiscard]] const translate::Options& options() const override { return store_.options; }
 
   const model::StaticConfig& config() override {
     inputs_.push_back(ConfigInput());
-    return *state_.config_;
+    return *store_.config;
   }
 
   const model::Object* Get(const model::ObjectKey& key) override {
     inputs_.push_back(ObjectInput(key));
-    return state_.objects_.Get(key).get();
+    return store_.objects.Get(key).get();
   }
 
   const model::Object* Fetch(const model::ObjectKey& key) override {
@@ -55,15 +55,15 @@ class State::Lookups final : public translate::View {
 
   bool IsAwaited(const model::ObjectKey& key) override {
     const model::Object* object = Get(key);
-    if (!state_.cluster_ || (object != nullptr && object->origin == model::Origin::kFile))
+    if (!store_.has_cluster || (object != nullptr && object->origin == model::Origin::kFile))
       return false;
     if (std::ranges::find(wanted_, key) == wanted_.end()) wanted_.push_back(key);
-    return !state_.references_.answered(key);
+    return !store_.references.answered(key);
   }
 
   std::string_view Refusal(const model::ObjectKey& key) override {
     inputs_.push_back(ObjectInput(key));
-    return state_.objects_.Refusal(key);
+    return store_.objects.Refusal(key);
   }
 
   Objects GrantsIn(const std::string& ns) override {
@@ -95,22 +95,22 @@ class State::Lookups final : public translate::View {
     // A route asks this for every wildcard over its hostnames, and most namespaces have none at
     // all.
     const ObjectStore::List all = ObjectStore::List::VirtualGatewaysIn(ns);
-    if (state_.objects_.Members(all).empty()) return Members(all);
+    if (store_.objects.Members(all).empty()) return Members(all);
     return Members(ObjectStore::List::VirtualGatewaysFor(ns, hostname));
   }
 
   const translate::Parent* FindParent(const model::ObjectKey& key) override {
     inputs_.push_back(TranslationInput(key));
-    if (key == translate::EdgeKey()) return state_.results_.edge ? &*state_.results_.edge : nullptr;
-    const auto found = state_.results_.groups.find(key);
-    return found != state_.results_.groups.end() && found->second.parent ? &*found->second.parent
-                                                                         : nullptr;
+    if (key == translate::EdgeKey()) return store_.results.edge ? &*store_.results.edge : nullptr;
+    const auto found = store_.results.groups.find(key);
+    return found != store_.results.groups.end() && found->second.parent ? &*found->second.parent
+                                                                        : nullptr;
   }
 
   const translate::BackendTls* FindBackendTls(const model::ObjectKey& policy) override {
     inputs_.push_back(TranslationInput(policy));
-    const auto found = state_.results_.policies.find(policy);
-    if (found != state_.results_.policies.end()) return &found->second.tls;
+    const auto found = store_.results.backend_policies.find(policy);
+    if (found != store_.results.backend_policies.end()) return &found->second.tls;
     incomplete_ = true;
     return nullptr;
   }
@@ -118,43 +118,44 @@ class State::Lookups final : public translate::View {
   std::vector<const translate::Policy*> PoliciesOn(const model::ObjectKey& target) override {
     inputs_.push_back(PoliciesInput(target));
     std::vector<const translate::Policy*> policies;
-    for (const auto& object : state_.objects_.Members(ObjectStore::List::PoliciesOn(target))) {
-      policies.push_back(&state_.results_.overlay_policies.at(object->key).policy);
+    for (const auto& object : store_.objects.Members(ObjectStore::List::PoliciesOn(target))) {
+      policies.push_back(&store_.results.policies.at(object->key).policy);
     }
     return policies;
   }
 
   const translate::Policy* FindOverlayPolicy(const model::ObjectKey& policy) override {
     inputs_.push_back(TranslationInput(policy));
-    const auto found = state_.results_.overlay_policies.find(policy);
-    return found == state_.results_.overlay_policies.end() ? nullptr : &found->second.policy;
+    const auto found = store_.results.policies.find(policy);
+    return found == store_.results.policies.end() ? nullptr : &found->second.policy;
   }
 
   const translate::SharedFilters& ShareFilters(
       translate::FilterKey key, absl::FunctionRef<std::vector<v1::Resource>()> make) override {
     inputs_.push_back(ConfigInput());
     inputs_.push_back(FiltersInput(key));
-    return state_.filters_.Get(inputs_.back(), std::move(key), make);
+    return store_.filters.Get(inputs_.back(), std::move(key), make);
   }
 
   const translate::FilterFailure* FailureOf(const std::string& filter) override {
     inputs_.push_back(FailureInput(filter));
-    return state_.filter_failures_.Find(filter);
+    return store_.filter_failures.Find(filter);
   }
 
   const model::Object* FirstClaimant(translate::Claim claim) override {
     inputs_.push_back(ClaimInput(claim));
-    return state_.results_.links.FirstClaimant(claim);
+    return store_.results.links.FirstClaimant(claim);
   }
 
  private:
   Objects Members(const ObjectStore::List& list) {
     inputs_.push_back(ListInput(list));
-    return state_.objects_.Members(list);
+    return store_.objects.Members(list);
   }
 
-  State& state_;
-  const model::ObjectKey& reader_;
+  Store& store_;
+  Scheduler& scheduler_;
+  const Task& task_;
   std::vector<Input> inputs_;
   std::vector<model::ObjectKey> wanted_;
   bool incomplete_ = false;

@@ -20,13 +20,13 @@ struct ProxyAck {
   uint64_t version = 0;
   // By the name of the listener's resource.
   std::map<std::string, Failure> failures;
-  // As in v1::Listener. A proxy has a say only about the listeners that it is sent.
+  // As in v1::Listener. An ACK counts only for the listeners that its proxy is sent.
   std::string dedicated_to;
   // Its stream has ended.
   bool gone = false;
 };
 
-// What the proxies have made of the listeners. One proxy's ACK is enough for a listener to count as
+// Which listeners the proxies have applied. One proxy's ACK is enough for a listener to count as
 // served, and one's failure for it not to. Not thread-safe.
 class ProxyAcks {
  public:
@@ -38,6 +38,7 @@ class ProxyAcks {
                                                  const std::string& dedicated_to) const;
 
  private:
+  // The shared proxies, or the dedicated ones of one Gateway.
   struct Fleet {
     std::map<uint64_t, ProxyAck> proxies;
     uint64_t newest_version = 0;

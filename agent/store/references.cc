@@ -5,9 +5,8 @@
 
 namespace cuttle::store {
 
-void References::Record(const model::ObjectKey& reader, std::vector<model::ObjectKey> wanted,
-                        bool keep) {
-  if (auto old = by_reader_.extract(reader)) {
+void References::Record(const Task& task, std::vector<model::ObjectKey> wanted, bool keep) {
+  if (auto old = by_task_.extract(task)) {
     for (const model::ObjectKey& key : old.mapped()) {
       --entries_.at(key).readers;
       touched_.insert(key);
@@ -18,7 +17,7 @@ void References::Record(const model::ObjectKey& reader, std::vector<model::Objec
     ++entries_[key].readers;
     touched_.insert(key);
   }
-  if (!wanted.empty()) by_reader_[reader] = std::move(wanted);
+  if (!wanted.empty()) by_task_[task] = std::move(wanted);
 }
 
 bool References::Answer(const model::ObjectKey& key) {

@@ -6,16 +6,17 @@
 #include "absl/container/flat_hash_map.h"
 #include "agent/model/kind.h"
 #include "agent/store/changes.h"
+#include "agent/store/scheduler.h"
 
 namespace cuttle::store {
 
 // The Secrets and ConfigMaps that translations want from the cluster. Not thread-safe.
 class References {
  public:
-  // Replaces what `reader` wants. With `keep`, adds to it.
-  void Record(const model::ObjectKey& reader, std::vector<model::ObjectKey> wanted, bool keep);
+  // Replaces what `task` wants. With `keep`, adds to it.
+  void Record(const Task& task, std::vector<model::ObjectKey> wanted, bool keep);
 
-  // Notes that the cluster has spoken of `key`. Returns false if it was not asked.
+  // Notes that the cluster has answered for `key`. Returns false if it was not asked.
   bool Answer(const model::ObjectKey& key);
 
   [[nodiscard]] bool answered(const model::ObjectKey& key) const;
@@ -31,7 +32,7 @@ class References {
     bool answered = false;
   };
 
-  absl::flat_hash_map<model::ObjectKey, std::vector<model::ObjectKey>> by_reader_;
+  absl::flat_hash_map<Task, std::vector<model::ObjectKey>> by_task_;
   absl::flat_hash_map<model::ObjectKey, Entry> entries_;
   std::set<model::ObjectKey> touched_;
   int waiting_ = 0;

@@ -13,7 +13,7 @@
 
 namespace cuttle::store {
 
-// A Gateway or a ListenerSet of ours.
+// The listeners of one object, such as a Gateway or a ListenerSet.
 struct Group {
   std::optional<translate::ListenerGroup> plan;
   translate::ClientPlan client_plan;
@@ -25,19 +25,19 @@ struct Group {
   std::vector<translate::ParentListener> on_edge;
 };
 
-// What is kept of translations, for later stages to read and for status to be summed up from.
+// What is kept of translations, for later stages to read and for status to be computed from.
 struct Results {
   [[nodiscard]] bool empty() const {
-    return groups.empty() && policies.empty() && overlay_policies.empty() &&
-           virtual_gateways.empty() && links.empty();
+    return groups.empty() && backend_policies.empty() && policies.empty() &&
+           gateway_defaults.empty() && links.empty();
   }
 
   std::map<model::ObjectKey, Group> groups;
   // The config file's listener.
   std::optional<translate::Parent> edge;
-  absl::flat_hash_map<model::ObjectKey, translate::PolicyResult> policies;
-  absl::flat_hash_map<model::ObjectKey, translate::OverlayPolicyResult> overlay_policies;
-  absl::flat_hash_map<model::ObjectKey, model::Status> virtual_gateways;
+  absl::flat_hash_map<model::ObjectKey, translate::PolicyResult> backend_policies;
+  absl::flat_hash_map<model::ObjectKey, translate::OverlayPolicyResult> policies;
+  absl::flat_hash_map<model::ObjectKey, model::Status> gateway_defaults;
   RouteLinks links;
 };
 

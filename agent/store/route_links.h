@@ -14,8 +14,8 @@
 
 namespace cuttle::store {
 
-// Sums over all routes, kept as each one changes: the routes on a listener, what they make of each
-// policy, who has each claim, and what conventions reach. Not thread-safe.
+// Totals over all routes, updated as each one changes: the routes on a listener, the uses of each
+// policy, the holder of each claim, and what conventions reach. Not thread-safe.
 class RouteLinks {
  public:
   struct Effects {

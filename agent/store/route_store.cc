@@ -9,23 +9,23 @@ namespace cuttle::store {
 
 void RouteStore::Replace(const Source& source, std::vector<v1::Resource> resources,
                          const std::vector<Shared>& shared) {
-  if (const auto old = slices_.extract(source)) {
+  if (const auto old = by_source_.extract(source)) {
     for (const Entry* entry : old.mapped()) {
       if (--entry->sources == 0) staged_.try_emplace(entry, entry->resource);
     }
   }
   if (resources.empty() && shared.empty()) return;
-  auto& slice = slices_[source];
-  slice.reserve(resources.size() + shared.size());
+  auto& owned = by_source_[source];
+  owned.reserve(resources.size() + shared.size());
   for (const Shared& message : shared) {
     const auto known = entries_.find(ResourceKey(KindOf(*message), message->name()));
     const Entry& entry =
         known != entries_.end() && known->original == message ? *known : Stage(*message);
     entry.original = message;
-    slice.push_back(&entry);
+    owned.push_back(&entry);
   }
-  for (v1::Resource& message : resources) slice.push_back(&Stage(std::move(message)));
-  for (const Entry* entry : slice) ++entry->sources;
+  for (v1::Resource& message : resources) owned.push_back(&Stage(std::move(message)));
+  for (const Entry* entry : owned) ++entry->sources;
 }
 
 const RouteStore::Entry& RouteStore::Stage(v1::Resource message) {

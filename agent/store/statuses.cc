@@ -17,17 +17,17 @@ void Statuses::SetAck(uint64_t proxy, ProxyAck ack) {
   stale_.merge(std::exchange(awaiting_ack_, {}));
 }
 
-std::optional<model::Status> Statuses::SumUp(const model::ObjectKey& key) {
-  if (const auto policy = results_.policies.find(key); policy != results_.policies.end()) {
+std::optional<model::Status> Statuses::Aggregate(const model::ObjectKey& key) {
+  if (const auto policy = results_.backend_policies.find(key);
+      policy != results_.backend_policies.end()) {
     return translate::PolicyStatus(policy->second, results_.links.GatewaysUsing(key));
   }
-  if (const auto policy = results_.overlay_policies.find(key);
-      policy != results_.overlay_policies.end()) {
+  if (const auto policy = results_.policies.find(key); policy != results_.policies.end()) {
     return translate::OverlayPolicyStatus(policy->second, results_.links.UsesOf(key));
   }
   std::optional<model::Status> defaults;
-  if (const auto gateway = results_.virtual_gateways.find(key);
-      gateway != results_.virtual_gateways.end()) {
+  if (const auto gateway = results_.gateway_defaults.find(key);
+      gateway != results_.gateway_defaults.end()) {
     defaults = gateway->second;
   }
   awaiting_ack_.erase(key);
@@ -50,7 +50,7 @@ std::optional<model::Status> Statuses::SumUp(const model::ObjectKey& key) {
 }
 
 StatusChanges Statuses::Commit() {
-  for (const model::ObjectKey& key : std::exchange(stale_, {})) Set(key, SumUp(key));
+  for (const model::ObjectKey& key : std::exchange(stale_, {})) Set(key, Aggregate(key));
   StatusChanges changes;
   for (auto& [key, status] : std::exchange(staged_, {})) {
     if (const auto known = committed_.find(key); known != committed_.end()) {

@@ -14,7 +14,7 @@
 namespace cuttle::store {
 
 // Every object's status, and what of it has changed. That of a route comes from its translation.
-// That of a Gateway, a ListenerSet or a policy is summed up from routes and from what the proxies
+// That of a Gateway, a ListenerSet or a policy is aggregated from routes and from what the proxies
 // say. Not thread-safe.
 class Statuses {
  public:
@@ -24,7 +24,7 @@ class Statuses {
 
   // Nothing stands for an object that is gone.
   void Set(const model::ObjectKey& key, std::optional<model::Status> status);
-  // It is summed up again at the next commit.
+  // It is aggregated again at the next commit.
   void MarkStale(const model::ObjectKey& key) { stale_.insert(key); }
   void SetAck(uint64_t proxy, ProxyAck ack);
 
@@ -34,7 +34,7 @@ class Statuses {
   [[nodiscard]] bool empty() const { return awaiting_ack_.empty() && committed_.empty(); }
 
  private:
-  std::optional<model::Status> SumUp(const model::ObjectKey& key);
+  std::optional<model::Status> Aggregate(const model::ObjectKey& key);
 
   const Results& results_;
   const RouteStore& resources_;

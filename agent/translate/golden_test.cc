@@ -17,7 +17,6 @@
 #include "absl/strings/strip.h"
 #include "agent/model/document.h"
 #include "agent/store/test_cluster.h"
-#include "agent/translate/gateway_api/gateway_class.h"
 #include "common/file.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -120,11 +119,14 @@ TEST(Manifests, AsPeopleSaveThemGiveTheSameSnapshotAsCleanOnes) {
 }
 
 TEST(GatewayClass, ListsItsFeaturesInOrder) {
-  const model::Object object{.spec = model::GatewayClass{std::string(model::kControllerName)}};
+  const auto object = std::make_shared<const model::Object>(
+      model::Object{.key = {model::Kind::kGatewayClass, "", "octopus"},
+                    .spec = model::GatewayClass{std::string(model::kControllerName)}});
+  store::State state({}, /*cluster=*/false);
+  state.Set(object->origin, object->key, object);
+  state.Translate();
   const std::vector<std::string> features =
-      TranslateGatewayClass(object, [](const model::ObjectKey&) { return nullptr; })
-          .value()
-          .supported_features;
+      state.CommitStatuses().changed.at(0)->supported_features;
   EXPECT_THAT(features, ::testing::IsSupersetOf({"Gateway", "HTTPRoute", "ReferenceGrant"}));
   EXPECT_EQ(std::ranges::adjacent_find(features, std::greater_equal()), features.end());
 }

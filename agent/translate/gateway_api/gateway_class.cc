@@ -61,13 +61,13 @@ Problems CheckGatewayClass(const model::Object& gateway_class) {
   return UnsupportedIn(gateway_class, "", "Unsupported", "No Gateway of this class is served.");
 }
 
-std::optional<model::Status> TranslateGatewayClass(const model::Object& gateway_class,
-                                                   Lookup find) {
+std::optional<model::Status> TranslateGatewayClass(const model::Object& gateway_class, View& view) {
   if (gateway_class.as<model::GatewayClass>().controller != model::kControllerName) {
     return std::nullopt;
   }
   model::Status status = gateway_class.EmptyStatus();
   Problems problems = CheckGatewayClass(gateway_class);
+  const auto find = [&view](const model::ObjectKey& key) { return view.Get(key); };
   for (const std::string& fault : ResolveClassParameters(gateway_class, find).faults) {
     problems.push_back({"InvalidParameters", fault});
   }

@@ -4,6 +4,7 @@
 
 #include "agent/model/object.h"
 #include "agent/translate/core/problem.h"
+#include "agent/translate/core/view.h"
 #include "agent/translate/gateway_parameters.h"
 
 namespace cuttle::translate {
@@ -12,6 +13,6 @@ namespace cuttle::translate {
 Problems CheckGatewayClass(const model::Object& gateway_class);
 
 // Nothing for another controller's class.
-std::optional<model::Status> TranslateGatewayClass(const model::Object& gateway_class, Lookup find);
+std::optional<model::Status> TranslateGatewayClass(const model::Object& gateway_class, View& view);
 
 }  // namespace cuttle::translate

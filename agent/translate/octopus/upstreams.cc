@@ -139,7 +139,7 @@ std::string AddCluster(v1::Cluster cluster, const std::string& endpoints, std::s
 
 }  // namespace
 
-model::Status TranslateUpstream(const model::Object& upstream, View& view) {
+std::optional<model::Status> TranslateUpstream(const model::Object& upstream, View& view) {
   model::Status status = upstream.EmptyStatus();
   status.conditions = {Verdict(kAccepted, Faults(upstream, view))};
   return status;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,7 @@
 // The backends that are no backendRefs: upstreams, origins, and the pods that conventions reach.
 namespace cuttle::translate {
 
-model::Status TranslateUpstream(const model::Object& upstream, View& view);
+std::optional<model::Status> TranslateUpstream(const model::Object& upstream, View& view);
 
 // These add a cluster and its endpoints to `output`, and return its name.
 

@@ -1,0 +1,281 @@
+#include "agent/store/stages.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "agent/store/inputs.h"
+#include "agent/store/lookups.h"
+#include "agent/translate/core/listeners/edge.h"
+#include "agent/translate/core/listeners/merge.h"
+#include "agent/translate/octopus/upstreams.h"
+#include "agent/translate/translators.h"
+
+namespace cuttle::store {
+namespace {
+
+using model::ObjectKey;
+using model::Stage;
+
+template <typename T>
+T TranslatorFor(const ObjectKey& key) {
+  return std::get<T>(translate::TranslatorOf(key.kind));
+}
+
+}  // namespace
+
+void Stages::OnObjectChanged(const ObjectKey& key) {
+  const Stage stage = model::StageOf(key.kind);
+  if (stage == Stage::kNone) return;
+  // What is needed already has a task that has read it. But any Service may get an alias.
+  if (stage == Stage::kNeeds && (key.kind != model::Kind::kService || reaches_.empty())) return;
+  scheduler_.Schedule({stage, key});
+  if (translate::HasGatewayDefaults(key.kind)) scheduler_.Schedule({Stage::kGatewayDefaults, key});
+}
+
+void Stages::RunAll() {
+  PlanListeners();
+  if (!replanned_.empty() || config_changed_) {
+    MergeListeners();
+    TranslateEdge();
+    // A set that was once large would make every later pass over it slow.
+    replanned_ = decltype(replanned_)();
+    config_changed_ = false;
+  }
+  TranslateBackendPolicies();
+  TranslatePolicies();
+  TranslateGatewayDefaults();
+  TranslateStatuses();
+  TranslateRoutes();
+  TranslateNeeds();
+  scheduler_.ForgetRevocations();
+}
+
+std::vector<Task> Stages::Take(Stage stage) {
+  std::vector<Task> tasks = scheduler_.Take(stage);
+  tasks_run_ += tasks.size();
+  return tasks;
+}
+
+void Stages::PlanListeners() {
+  for (const Task& task : Take(Stage::kListeners)) {
+    const ObjectKey& key = task.key;
+    Lookups lookups(store_, scheduler_, task);
+    std::optional<translate::ListenerGroup> plan;
+    if (const model::ObjectPtr object = store_.objects.Get(key)) {
+      plan = TranslatorFor<translate::GatewayTranslator>(key).listeners(object, lookups);
+    }
+    translate::ClientPlan client_plan;
+    if (plan) client_plan = translate::PlanClients(*plan, lookups);
+    if (!lookups.Finish() || (!plan && !store_.results.groups.contains(key))) continue;
+    Group& group = store_.results.groups[key];
+    if (group.plan == plan && group.client_plan == client_plan) continue;
+    group.client_plan = std::move(client_plan);
+    group.plan = std::move(plan);
+    replanned_.insert(key);
+  }
+}
+
+// Any listener may clash with any other, so this pass is over all of them. It only compares ports
+// and hostnames, and goes on only with the groups whose outcome differs.
+void Stages::MergeListeners() {
+  std::vector<const translate::ListenerGroup*> plans;
+  for (const auto& [key, group] : store_.results.groups) {
+    if (group.plan) plans.push_back(&*group.plan);
+  }
+  std::map<ObjectKey, translate::Merged> outcomes = translate::Merge(plans, store_.config->gateway);
+  std::vector<translate::SocketUser> users;
+  for (const auto& [key, merged] : outcomes) {
+    const Group& group = store_.results.groups.at(key);
+    users.push_back({&*group.plan, &merged, group.client_plan});
+  }
+  translate::ShareSockets(store_.config->gateway, users);
+
+  auto user = users.begin();
+  for (auto& [key, group] : store_.results.groups) {
+    std::optional<translate::Merged> merged;
+    std::vector<translate::ListenerClients> clients;
+    if (auto outcome = outcomes.extract(key)) {
+      merged = std::move(outcome.mapped());
+      clients = std::move(user++->plan.listeners);
+    }
+    if (merged == group.merged && clients == group.clients && !replanned_.contains(key) &&
+        !config_changed_)
+      continue;
+    group.merged = std::move(merged);
+    group.clients = std::move(clients);
+    store_.statuses.MarkStale(key);
+
+    std::optional<translate::Parent> parent;
+    translate::GroupResult result;
+    group.on_edge.clear();
+    if (group.merged) {
+      result = translate::TranslateGroup(*group.plan, *group.merged, store_.options);
+      translate::SetClients(group.clients, result);
+      group.on_edge = translate::JoinEdge(store_.config->gateway, result);
+      parent = std::move(result.parent);
+    }
+    SetOutput({Stage::kListeners, key}, std::move(result.output));
+    if (parent != group.parent) {
+      scheduler_.Invalidate(TranslationInput(key), /*revoke=*/group.parent.has_value());
+    }
+    group.parent = std::move(parent);
+  }
+  std::erase_if(store_.results.groups, [](const auto& entry) { return !entry.second.plan; });
+}
+
+void Stages::TranslateEdge() {
+  std::vector<translate::ParentListener> joined;
+  for (const auto& [key, group] : store_.results.groups) {
+    joined.insert(joined.end(), group.on_edge.begin(), group.on_edge.end());
+  }
+  translate::EdgeResult result = translate::TranslateEdge(*store_.config, std::move(joined));
+  store_.resources.Replace(std::nullopt, std::move(result.resources));
+  if (result.parent == store_.results.edge) return;
+  store_.results.edge = std::move(result.parent);
+  scheduler_.Invalidate(TranslationInput(translate::EdgeKey()), /*revoke=*/true);
+}
+
+void Stages::TranslateBackendPolicies() {
+  for (const Task& task : Take(Stage::kBackendPolicies)) {
+    const ObjectKey& key = task.key;
+    Lookups lookups(store_, scheduler_, task);
+    std::optional<translate::PolicyResult> result;
+    if (const model::ObjectPtr object = store_.objects.Get(key)) {
+      result = TranslatorFor<translate::BackendPolicyTranslator>(key)(*object, lookups);
+    }
+    if (!lookups.Finish()) continue;
+    const auto old = store_.results.backend_policies.extract(key);
+    if (!old || !result || old.mapped().tls != result->tls)
+      scheduler_.Invalidate(TranslationInput(key));
+    if (result) store_.results.backend_policies[key] = *std::move(result);
+    store_.statuses.MarkStale(key);
+  }
+}
+
+void Stages::TranslatePolicies() {
+  for (const Task& task : Take(Stage::kPolicies)) {
+    const ObjectKey& key = task.key;
+    Lookups lookups(store_, scheduler_, task);
+    std::optional<translate::OverlayPolicyResult> result;
+    if (const model::ObjectPtr object = store_.objects.Get(key)) {
+      result = TranslatorFor<translate::PolicyTranslator>(key)(*object, lookups);
+    }
+    lookups.Finish();
+    store_.statuses.MarkStale(key);
+
+    const auto old = store_.results.policies.extract(key);
+    if (!old || !result || old.mapped().policy != result->policy) {
+      // A route that waits for something else must not go on without the policy meanwhile.
+      scheduler_.Invalidate(TranslationInput(key), /*revoke=*/true);
+      for (const auto* side : {old ? &old.mapped() : nullptr, result ? &*result : nullptr}) {
+        if (side == nullptr) continue;
+        for (const auto& target : side->policy.targets) {
+          scheduler_.Invalidate(PoliciesInput(target.key), /*revoke=*/true);
+        }
+      }
+    }
+    if (result) store_.results.policies[key] = *std::move(result);
+  }
+}
+
+void Stages::TranslateGatewayDefaults() {
+  for (const Task& task : Take(Stage::kGatewayDefaults)) {
+    const ObjectKey& key = task.key;
+    Lookups lookups(store_, scheduler_, task);
+    translate::VirtualGatewayResult result;
+    store_.results.gateway_defaults.erase(key);
+    if (const model::ObjectPtr object = store_.objects.Get(key)) {
+      result = TranslatorFor<translate::GatewayTranslator>(key).defaults(*object, lookups);
+      store_.results.gateway_defaults[key] = std::move(result.status);
+    }
+    lookups.Finish();
+    SetOutput(task, std::move(result.output));
+    store_.statuses.MarkStale(key);
+  }
+}
+
+void Stages::TranslateStatuses() {
+  for (const Task& task : Take(Stage::kStatus)) {
+    Lookups lookups(store_, scheduler_, task);
+    const model::ObjectPtr object = store_.objects.Get(task.key);
+    const auto translator = TranslatorFor<translate::StatusTranslator>(task.key);
+    store_.statuses.Set(task.key, object ? translator(*object, lookups) : std::nullopt);
+    lookups.Finish();
+  }
+}
+
+// A route depends on the claims of those with precedence over it. So they go first, and another
+// round is needed only for routes that were not in this one.
+void Stages::TranslateRoutes() {
+  while (true) {
+    std::vector<std::pair<Task, model::ObjectPtr>> routes;
+    for (Task& task : Take(Stage::kRoutes)) {
+      model::ObjectPtr object = store_.objects.Get(task.key);
+      routes.emplace_back(std::move(task), std::move(object));
+    }
+    if (routes.empty()) return;
+    std::ranges::sort(routes, [](const auto& a, const auto& b) {
+      return a.second && b.second ? model::Outranks(*a.second, *b.second) : !a.second && b.second;
+    });
+
+    RouteLinks::Effects effects;
+    for (auto& [task, object] : routes) {
+      Lookups lookups(store_, scheduler_, task);
+      translate::RouteResult result;
+      if (object) result = TranslatorFor<translate::RouteTranslator>(task.key)(*object, lookups);
+      if (!lookups.Finish()) continue;
+      SetOutput(task, std::move(result.output));
+      store_.statuses.Set(task.key, std::move(result.status));
+      store_.results.links.Replace(task.key, std::move(object), std::move(result.links), effects);
+    }
+    for (const translate::Claim claim : effects.claims) scheduler_.Invalidate(ClaimInput(claim));
+    if (!effects.reordered) {
+      for (const auto& [task, object] : routes) scheduler_.Cancel(task);
+    }
+    for (const ObjectKey& key : effects.statuses) store_.statuses.MarkStale(key);
+  }
+}
+
+void Stages::TranslateNeeds() {
+  if (std::vector<translate::Reach> reaches = store_.results.links.Reaches(); reaches != reaches_) {
+    reaches_ = std::move(reaches);
+    for (const ObjectKey& service : store_.objects.KeysOf(model::Kind::kService)) {
+      scheduler_.Schedule({Stage::kNeeds, service});
+    }
+  }
+  for (const Task& task : Take(Stage::kNeeds)) {
+    const ObjectKey& key = task.key;
+    Lookups lookups(store_, scheduler_, task);
+    std::vector<v1::Resource> resources;
+    if (!reaches_.empty() && key.kind == model::Kind::kService &&
+        store_.objects.Get(key) != nullptr) {
+      resources = translate::TranslateAliases(key, reaches_, lookups);
+    }
+    for (auto need = needs_.lower_bound({key}); need != needs_.end() && need->first.object == key;
+         ++need) {
+      if (auto resource = TranslatorFor<translate::NeedTranslator>(key)(need->first, lookups)) {
+        resources.push_back(*std::move(resource));
+      }
+    }
+    lookups.Finish();
+    store_.resources.Replace(task, std::move(resources));
+  }
+}
+
+void Stages::SetOutput(const Task& task, translate::Output output) {
+  store_.resources.Replace(task, std::move(output.resources), output.shared);
+  // Counting up first keeps a need that stays from looking new.
+  for (const translate::Need& need : output.needs) {
+    if (++needs_[need] == 1) scheduler_.Schedule({Stage::kNeeds, need.object});
+  }
+  if (const auto old = needs_by_task_.extract(task)) {
+    for (const translate::Need& need : old.mapped()) {
+      if (--needs_.at(need) > 0) continue;
+      needs_.erase(need);
+      scheduler_.Schedule({Stage::kNeeds, need.object});
+    }
+  }
+  if (!output.needs.empty()) needs_by_task_[task] = std::move(output.needs);
+}
+
+}  // namespace cuttle::store

@@ -1,0 +1,48 @@
+#include "agent/translate/translators.h"
+
+#include "agent/translate/gateway_api/gateway_class.h"
+#include "agent/translate/octopus/upstreams.h"
+
+namespace cuttle::translate {
+namespace {
+
+using model::Stage;
+
+constexpr bool FitsStage(Stage stage, const Translator& translator) {
+  switch (stage) {
+    case Stage::kNone:
+      return std::holds_alternative<std::nullptr_t>(translator);
+    case Stage::kListeners:
+      return std::holds_alternative<GatewayTranslator>(translator);
+    case Stage::kBackendPolicies:
+      return std::holds_alternative<BackendPolicyTranslator>(translator);
+    case Stage::kPolicies:
+      return std::holds_alternative<PolicyTranslator>(translator);
+    case Stage::kStatus:
+      return std::holds_alternative<StatusTranslator>(translator);
+    case Stage::kRoutes:
+      return std::holds_alternative<RouteTranslator>(translator);
+    case Stage::kNeeds:
+      return std::holds_alternative<NeedTranslator>(translator);
+    case Stage::kGatewayDefaults:
+      break;
+  }
+  return false;
+}
+
+#define KIND(enumerator, stage, decoder, translator, ...) \
+  static_assert(FitsStage(stage, translator), #enumerator " needs a translator of " #stage);
+#include "agent/model/kinds.def"
+#undef KIND
+
+constexpr Translator kTranslators[] = {
+#define KIND(enumerator, stage, decoder, translator, ...) translator,
+#include "agent/model/kinds.def"
+#undef KIND
+};
+
+}  // namespace
+
+const Translator& TranslatorOf(model::Kind kind) { return kTranslators[static_cast<size_t>(kind)]; }
+
+}  // namespace cuttle::translate
