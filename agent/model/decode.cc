@@ -65,11 +65,10 @@ ObjectPtr DecodeObject(Kind kind, const Node& document, std::string_view api_ver
   const KindInfo& info = InfoOf(kind);
   if (IsOwnGroup(info.group)) {
     root.Members({"apiVersion", "kind", "metadata", "spec", "status"});
-    root.Required("spec");
   }
-  if (info.group == kCuttleGroup || info.group == kOctopusGroup)
-    CheckAgainstCrd(kind, root["spec"]);
-  object->spec = DecodeSpec({kind, api_version, root, root["spec"], document["status"]});
+  const Field spec = IsOwnGroup(info.group) ? root.Required("spec") : root["spec"];
+  if (info.group == kCuttleGroup || info.group == kOctopusGroup) CheckAgainstCrd(kind, spec);
+  object->spec = DecodeSpec({kind, api_version, root, spec, document["status"]});
   if (IsOwnGroup(info.group) || info.has_status()) {
     object->unsupported = std::move(findings.unsupported);
   }

@@ -207,7 +207,7 @@ v1::Filter RuleFilter(const model::AuthConfig& auth, std::string_view name, std:
   return std::move(draft).Finish();
 }
 
-v1::Filter ServiceFilter(const model::AuthConfig& auth, const model::PathRoute& route, bool opa) {
+v1::Filter ServiceFilter(const model::AuthConfig& auth, const Node& route, bool opa) {
   const model::DecisionService& service = opa ? *auth.opa : *auth.authzen;
   Draft draft("authorization");
   Node keys = Map({{"url", String(service.endpoint)},
@@ -219,9 +219,7 @@ v1::Filter ServiceFilter(const model::AuthConfig& auth, const model::PathRoute& 
     model::Set(keys, "resourceType", String(service.resource_type));
   }
   draft.Set(opa ? "opa" : "authzen", std::move(keys));
-  Node metadata = Map({});
-  for (const auto& [key, value] : route.metadata) model::Set(metadata, key, String(value));
-  draft.Set("route", Map({{"upstream", String(route.upstream)}, {"metadata", metadata}}));
+  draft.Set("route", route);
   draft.Set("errorFormat", ErrorFormat(auth));
   return std::move(draft).Finish();
 }
@@ -276,8 +274,12 @@ std::vector<v1::Filter> RequirementFilters(const model::AuthConfig& auth,
 }
 
 std::vector<v1::Filter> DecisionServiceFilters(const model::AuthConfig& auth,
-                                               const model::PathRoute& route) {
+                                               std::string_view upstream,
+                                               const model::StringMap& metadata) {
   using enum model::AuthzEngine;
+  Node entries = Map({});
+  for (const auto& [key, value] : metadata) model::Set(entries, key, String(value));
+  const Node route = Map({{"upstream", String(upstream)}, {"metadata", entries}});
   std::vector<v1::Filter> filters;
   std::vector<model::AuthzEngine> engines = {auth.engine};
   for (const model::AuthzRule& rule : auth.global_rules)

@@ -25,9 +25,10 @@ std::vector<v1::Filter> RequirementFilters(const model::AuthConfig& auth,
 // For each global rule. None if its engine is a service.
 std::vector<v1::Filter> GlobalRuleFilters(const model::AuthConfig& auth,
                                           const model::AuthzRule& rule);
-// OPA and AuthZEN.
+// OPA and AuthZEN, which are told the route's upstream and metadata.
 std::vector<v1::Filter> DecisionServiceFilters(const model::AuthConfig& auth,
-                                               const model::PathRoute& route);
+                                               std::string_view upstream,
+                                               const model::StringMap& metadata);
 
 // None for a plugin that is off.
 std::vector<v1::Filter> PluginFilters(const model::Plugin& plugin);

@@ -67,6 +67,8 @@ struct Layer {
   std::string part;
   bool overrides = false;
   bool from_cluster = false;
+  // Its rate limit has separate buckets for each virtual gateway.
+  bool limit_per_virtual_gateway = false;
   // It holds something that we cannot read, which could be anything.
   bool broken = false;
   std::vector<Setting> settings;

@@ -9,7 +9,7 @@
 #include "agent/store/inputs.h"
 #include "agent/store/scheduler.h"
 #include "agent/store/store.h"
-#include "agent/translate/core/listeners/edge.h"
+#include "agent/translate/core/parent.h"
 #include "agent/translate/core/view.h"
 
 namespace cuttle::store {

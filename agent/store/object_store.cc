@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/log/check.h"
-#include "agent/translate/core/policies/policy.h"
+#include "agent/policy/targets.h"
 
 namespace cuttle::store {
 namespace {
@@ -52,7 +52,7 @@ std::vector<ObjectStore::List> ListsOf(const model::ObjectPtr& object) {
       add({kind, ns, target.ref.name});
     }
   } else if (kind == Kind::kTrafficPolicy || kind == Kind::kOctopusPolicy) {
-    for (const auto& target : translate::TargetsOf(*object))
+    for (const auto& target : policy::TargetsOf(*object))
       add(ObjectStore::List::PoliciesOn(target.key));
   } else if (kind == Kind::kGateway) {
     add(ObjectStore::List::Named(kind, name));

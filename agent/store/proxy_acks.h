@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "agent/translate/core/listeners/lower.h"
+#include "agent/translate/core/listeners/status.h"
 
 namespace cuttle::store {
 

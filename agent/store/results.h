@@ -6,10 +6,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "agent/store/route_links.h"
+#include "agent/translate/core/backends/backend_tls.h"
 #include "agent/translate/core/listeners/clients.h"
 #include "agent/translate/core/listeners/lower.h"
-#include "agent/translate/core/policies/policy.h"
-#include "agent/translate/gateway_api/backend_tls_policy.h"
+#include "agent/translate/core/policies/attach.h"
 
 namespace cuttle::store {
 
@@ -19,7 +19,7 @@ struct Group {
   translate::ClientPlan client_plan;
   // The rest is unset until the plan has been merged.
   std::vector<translate::ListenerClients> clients;
-  std::optional<translate::Merged> merged;
+  std::optional<translate::MergedGroup> merged;
   std::optional<translate::Parent> parent;
   // Those of its listeners that share the config file's socket.
   std::vector<translate::ParentListener> on_edge;
@@ -35,7 +35,7 @@ struct Results {
   std::map<model::ObjectKey, Group> groups;
   // The config file's listener.
   std::optional<translate::Parent> edge;
-  absl::flat_hash_map<model::ObjectKey, translate::PolicyResult> backend_policies;
+  absl::flat_hash_map<model::ObjectKey, translate::BackendTlsResult> backend_policies;
   absl::flat_hash_map<model::ObjectKey, translate::OverlayPolicyResult> policies;
   absl::flat_hash_map<model::ObjectKey, model::Status> gateway_defaults;
   RouteLinks links;

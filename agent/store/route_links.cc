@@ -54,8 +54,8 @@ void RouteLinks::Count(const Entry& entry, int sign, Effects& effects) {
     if (uses.empty()) policy_uses_.erase(use.policy);
     effects.statuses.insert(use.policy);
   }
-  for (const translate::Reach& reach : entry.links.reaches) {
-    if ((reaches_[reach] += sign) == 0) reaches_.erase(reach);
+  for (const translate::ServicePattern& pattern : entry.links.dynamic_backends) {
+    if ((dynamic_backends_[pattern] += sign) == 0) dynamic_backends_.erase(pattern);
   }
   for (const translate::Claim claim : entry.links.claims) {
     if (sign > 0) {
@@ -82,7 +82,9 @@ std::vector<translate::PolicyUse> RouteLinks::UsesOf(const model::ObjectKey& pol
   return found == policy_uses_.end() ? std::vector<translate::PolicyUse>() : KeysOf(found->second);
 }
 
-std::vector<translate::Reach> RouteLinks::Reaches() const { return KeysOf(reaches_); }
+std::vector<translate::ServicePattern> RouteLinks::DynamicBackends() const {
+  return KeysOf(dynamic_backends_);
+}
 
 const model::Object* RouteLinks::FirstClaimant(translate::Claim claim) const {
   const auto found = claimants_.lower_bound({claim, nullptr});

@@ -15,7 +15,7 @@
 namespace cuttle::store {
 
 // Totals over all routes, updated as each one changes: the routes on a listener, the uses of each
-// policy, the holder of each claim, and what conventions reach. Not thread-safe.
+// policy, the holder of each claim, and the Services that filters may choose. Not thread-safe.
 class RouteLinks {
  public:
   struct Effects {
@@ -35,12 +35,12 @@ class RouteLinks {
   // These three are sorted.
   [[nodiscard]] std::vector<model::ObjectKey> GatewaysUsing(const model::ObjectKey& policy) const;
   [[nodiscard]] std::vector<translate::PolicyUse> UsesOf(const model::ObjectKey& policy) const;
-  [[nodiscard]] std::vector<translate::Reach> Reaches() const;
+  [[nodiscard]] std::vector<translate::ServicePattern> DynamicBackends() const;
   [[nodiscard]] const model::Object* FirstClaimant(translate::Claim claim) const;
 
   [[nodiscard]] bool empty() const {
     return routes_.empty() && attached_.empty() && policy_uses_.empty() && claimants_.empty() &&
-           reaches_.empty();
+           dynamic_backends_.empty();
   }
 
  private:
@@ -65,7 +65,7 @@ class RouteLinks {
   absl::node_hash_map<model::ObjectKey, Entry> routes_;
   absl::flat_hash_map<std::string, int> attached_;
   absl::flat_hash_map<model::ObjectKey, std::map<translate::PolicyUse, int>> policy_uses_;
-  std::map<translate::Reach, int> reaches_;
+  std::map<translate::ServicePattern, int> dynamic_backends_;
   // `routes_` keeps these alive.
   absl::btree_set<Claimant, ClaimantOrder> claimants_;
 };

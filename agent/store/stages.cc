@@ -7,7 +7,6 @@
 #include "agent/store/lookups.h"
 #include "agent/translate/core/listeners/edge.h"
 #include "agent/translate/core/listeners/merge.h"
-#include "agent/translate/octopus/upstreams.h"
 #include "agent/translate/translators.h"
 
 namespace cuttle::store {
@@ -15,11 +14,7 @@ namespace {
 
 using model::ObjectKey;
 using model::Stage;
-
-template <typename T>
-T TranslatorFor(const ObjectKey& key) {
-  return std::get<T>(translate::TranslatorOf(key.kind));
-}
+using translate::TranslatorFor;
 
 }  // namespace
 
@@ -27,7 +22,8 @@ void Stages::OnObjectChanged(const ObjectKey& key) {
   const Stage stage = model::StageOf(key.kind);
   if (stage == Stage::kNone) return;
   // What is needed already has a task that has read it. But any Service may get an alias.
-  if (stage == Stage::kNeeds && (key.kind != model::Kind::kService || reaches_.empty())) return;
+  if (stage == Stage::kNeeds && (key.kind != model::Kind::kService || dynamic_backends_.empty()))
+    return;
   scheduler_.Schedule({stage, key});
   if (translate::HasGatewayDefaults(key.kind)) scheduler_.Schedule({Stage::kGatewayDefaults, key});
 }
@@ -82,7 +78,8 @@ void Stages::MergeListeners() {
   for (const auto& [key, group] : store_.results.groups) {
     if (group.plan) plans.push_back(&*group.plan);
   }
-  std::map<ObjectKey, translate::Merged> outcomes = translate::Merge(plans, store_.config->gateway);
+  std::map<ObjectKey, translate::MergedGroup> outcomes =
+      translate::Merge(plans, store_.config->gateway);
   std::vector<translate::SocketUser> users;
   for (const auto& [key, merged] : outcomes) {
     const Group& group = store_.results.groups.at(key);
@@ -92,7 +89,7 @@ void Stages::MergeListeners() {
 
   auto user = users.begin();
   for (auto& [key, group] : store_.results.groups) {
-    std::optional<translate::Merged> merged;
+    std::optional<translate::MergedGroup> merged;
     std::vector<translate::ListenerClients> clients;
     if (auto outcome = outcomes.extract(key)) {
       merged = std::move(outcome.mapped());
@@ -139,9 +136,9 @@ void Stages::TranslateBackendPolicies() {
   for (const Task& task : Take(Stage::kBackendPolicies)) {
     const ObjectKey& key = task.key;
     Lookups lookups(store_, scheduler_, task);
-    std::optional<translate::PolicyResult> result;
+    std::optional<translate::BackendTlsResult> result;
     if (const model::ObjectPtr object = store_.objects.Get(key)) {
-      result = TranslatorFor<translate::BackendPolicyTranslator>(key)(*object, lookups);
+      result = TranslatorFor<translate::BackendPolicyTranslator>(key).translate(*object, lookups);
     }
     if (!lookups.Finish()) continue;
     const auto old = store_.results.backend_policies.extract(key);
@@ -158,7 +155,7 @@ void Stages::TranslatePolicies() {
     Lookups lookups(store_, scheduler_, task);
     std::optional<translate::OverlayPolicyResult> result;
     if (const model::ObjectPtr object = store_.objects.Get(key)) {
-      result = TranslatorFor<translate::PolicyTranslator>(key)(*object, lookups);
+      result = TranslatorFor<translate::PolicyTranslator>(key).translate(*object, lookups);
     }
     lookups.Finish();
     store_.statuses.MarkStale(key);
@@ -237,8 +234,9 @@ void Stages::TranslateRoutes() {
 }
 
 void Stages::TranslateNeeds() {
-  if (std::vector<translate::Reach> reaches = store_.results.links.Reaches(); reaches != reaches_) {
-    reaches_ = std::move(reaches);
+  if (std::vector<translate::ServicePattern> patterns = store_.results.links.DynamicBackends();
+      patterns != dynamic_backends_) {
+    dynamic_backends_ = std::move(patterns);
     for (const ObjectKey& service : store_.objects.KeysOf(model::Kind::kService)) {
       scheduler_.Schedule({Stage::kNeeds, service});
     }
@@ -247,13 +245,14 @@ void Stages::TranslateNeeds() {
     const ObjectKey& key = task.key;
     Lookups lookups(store_, scheduler_, task);
     std::vector<v1::Resource> resources;
-    if (!reaches_.empty() && key.kind == model::Kind::kService &&
+    const auto& translator = TranslatorFor<translate::NeedTranslator>(key);
+    if (!dynamic_backends_.empty() && translator.aliases != nullptr &&
         store_.objects.Get(key) != nullptr) {
-      resources = translate::TranslateAliases(key, reaches_, lookups);
+      resources = translator.aliases(key, dynamic_backends_, lookups);
     }
     for (auto need = needs_.lower_bound({key}); need != needs_.end() && need->first.object == key;
          ++need) {
-      if (auto resource = TranslatorFor<translate::NeedTranslator>(key)(need->first, lookups)) {
+      if (auto resource = translator.translate(need->first, lookups)) {
         resources.push_back(*std::move(resource));
       }
     }

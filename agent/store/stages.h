@@ -52,8 +52,8 @@ class Stages {
   bool config_changed_ = false;
   absl::flat_hash_set<model::ObjectKey> replanned_;
 
-  // What conventions reach, as the Services have last been translated for it.
-  std::vector<translate::Reach> reaches_;
+  // The patterns for which the Services have last been translated.
+  std::vector<translate::ServicePattern> dynamic_backends_;
   absl::flat_hash_map<Task, std::vector<translate::Need>> needs_by_task_;
   // With how many tasks have each. Those of one object are neighbours.
   absl::btree_map<translate::Need, int> needs_;

@@ -4,7 +4,12 @@
 #include <utility>
 #include <vector>
 
+#include "agent/translate/core/listeners/status.h"
+#include "agent/translate/translators.h"
+
 namespace cuttle::store {
+
+using translate::TranslatorFor;
 
 void Statuses::Set(const model::ObjectKey& key, std::optional<model::Status> status) {
   staged_[key] = status ? std::make_shared<const model::Status>(*std::move(status)) : nullptr;
@@ -20,10 +25,12 @@ void Statuses::SetAck(uint64_t proxy, ProxyAck ack) {
 std::optional<model::Status> Statuses::Aggregate(const model::ObjectKey& key) {
   if (const auto policy = results_.backend_policies.find(key);
       policy != results_.backend_policies.end()) {
-    return translate::PolicyStatus(policy->second, results_.links.GatewaysUsing(key));
+    return TranslatorFor<translate::BackendPolicyTranslator>(key).status(
+        policy->second, results_.links.GatewaysUsing(key));
   }
   if (const auto policy = results_.policies.find(key); policy != results_.policies.end()) {
-    return translate::OverlayPolicyStatus(policy->second, results_.links.UsesOf(key));
+    return TranslatorFor<translate::PolicyTranslator>(key).status(policy->second,
+                                                                  results_.links.UsesOf(key));
   }
   std::optional<model::Status> defaults;
   if (const auto gateway = results_.gateway_defaults.find(key);
@@ -46,7 +53,8 @@ std::optional<model::Status> Statuses::Aggregate(const model::ObjectKey& key) {
     state.attached_routes = results_.links.AttachedRoutes(listener.resource);
   }
   const model::Status status = translate::GroupStatus(*group.plan, *group.merged, states);
-  return defaults ? translate::WithProxies(*std::move(defaults), status) : status;
+  if (!defaults) return status;
+  return TranslatorFor<translate::GatewayTranslator>(key).status(*std::move(defaults), status);
 }
 
 StatusChanges Statuses::Commit() {

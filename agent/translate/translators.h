@@ -3,28 +3,46 @@
 #include <cstddef>
 #include <optional>
 #include <variant>
+#include <vector>
 
-#include "agent/model/object.h"
-#include "agent/translate/core/backends/resource_refs.h"
+#include "agent/translate/core/backends/backend_tls.h"
 #include "agent/translate/core/listeners/form.h"
-#include "agent/translate/core/policies/policy.h"
+#include "agent/translate/core/policies/attach.h"
 #include "agent/translate/core/routes/result.h"
-#include "agent/translate/gateway_api/backend_tls_policy.h"
-#include "agent/translate/octopus/gateway.h"
+#include "agent/translate/core/routes/virtual_gateway.h"
 
-// The translators that model/kinds.def names, with a type for each model::Stage.
+// The translators that model/kinds.def names, with a type for each model::Stage. This is the only
+// way to a front end.
 namespace cuttle::translate {
 
 struct GatewayTranslator {
   std::optional<ListenerGroup> (*listeners)(const model::ObjectPtr&, View&);
   // For Stage::kGatewayDefaults, if the kind has any.
   VirtualGatewayResult (*defaults)(const model::Object&, View&) = nullptr;
+  // The status of an object that has both.
+  model::Status (*status)(model::Status of_defaults, const model::Status& of_listeners) = nullptr;
 };
-using BackendPolicyTranslator = PolicyResult (*)(const model::Object&, View&);
-using PolicyTranslator = OverlayPolicyResult (*)(const model::Object&, View&);
+
+// A policy's status is known only when routes have been translated.
+struct BackendPolicyTranslator {
+  BackendTlsResult (*translate)(const model::Object&, View&);
+  model::Status (*status)(const BackendTlsResult&, const std::vector<model::ObjectKey>& gateways);
+};
+
+struct PolicyTranslator {
+  OverlayPolicyResult (*translate)(const model::Object&, View&);
+  model::Status (*status)(const OverlayPolicyResult&, const std::vector<PolicyUse>&);
+};
+
 using StatusTranslator = std::optional<model::Status> (*)(const model::Object&, View&);
 using RouteTranslator = RouteResult (*)(const model::Object&, View&);
-using NeedTranslator = std::optional<v1::Resource> (*)(const Need&, View&);
+
+struct NeedTranslator {
+  std::optional<v1::Resource> (*translate)(const Need&, View&);
+  // The clusters by which filters can choose the object, if the kind has any.
+  std::vector<v1::Resource> (*aliases)(const model::ObjectKey&, const std::vector<ServicePattern>&,
+                                       View&) = nullptr;
+};
 
 using Translator =
     std::variant<std::nullptr_t, GatewayTranslator, BackendPolicyTranslator, PolicyTranslator,
@@ -32,6 +50,11 @@ using Translator =
 
 // It holds the type of the kind's stage.
 const Translator& TranslatorOf(model::Kind kind);
+
+template <typename T>
+const T& TranslatorFor(const model::ObjectKey& key) {
+  return std::get<T>(TranslatorOf(key.kind));
+}
 
 inline bool HasGatewayDefaults(model::Kind kind) {
   const auto* gateway = std::get_if<GatewayTranslator>(&TranslatorOf(kind));

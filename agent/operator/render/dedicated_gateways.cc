@@ -2,10 +2,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "agent/model/gateway_parameters.h"
 #include "agent/operator/render/components.h"
 #include "agent/operator/render/load_balancer.h"
 #include "agent/operator/render/proxies.h"
-#include "agent/translate/gateway_parameters.h"
 
 namespace cuttle::lifecycle {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 using Isolation = SurveyedGateway::Isolation;
 
 void AssessWorkload(const Objects& objects, const model::ObjectKey& gateway, Unit& unit) {
-  const std::string name = translate::DedicatedName(gateway);
+  const std::string name = model::DedicatedName(gateway);
   const Node& deployment = objects.Get("Deployment", gateway.ns, name);
   const Node& status = deployment["status"];
   const int64_t wanted = deployment["spec"]["replicas"].integer();
@@ -37,7 +37,7 @@ void AssessWorkload(const Objects& objects, const model::ObjectKey& gateway, Uni
   }
 
   AssessLoadBalancer(objects.Get("Service", gateway.ns, name), unit);
-  AssessLoadBalancer(objects.Get("Service", gateway.ns, translate::UdpServiceName(name)), unit);
+  AssessLoadBalancer(objects.Get("Service", gateway.ns, model::UdpServiceName(name)), unit);
 }
 
 Unit RenderUnit(const SurveyedGateway& gateway, const Inputs& inputs) {

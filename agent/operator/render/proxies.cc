@@ -8,10 +8,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "agent/model/contract.h"
+#include "agent/model/gateway_parameters.h"
 #include "agent/operator/render/load_balancer.h"
 #include "agent/operator/render/overrides.h"
 #include "agent/operator/render/udp_service.h"
-#include "agent/translate/gateway_parameters.h"
 
 namespace cuttle::lifecycle {
 namespace {
@@ -66,7 +66,7 @@ class Renderer {
         inputs_(inputs),
         installation_(inputs.installation["spec"]),
         infrastructure_((*gateway.document)["spec"]["infrastructure"]),
-        name_(translate::DedicatedName(gateway.object->key)),
+        name_(model::DedicatedName(gateway.object->key)),
         faults_(faults) {}
 
   std::vector<Node> Render() {
@@ -134,7 +134,7 @@ class Renderer {
     Put(metadata,
         {"labels", key.kind == Kind::kGateway ? "gateway.networking.k8s.io/gateway-name"
                                               : "gateway.octopus.io/dedicated-for"},
-        String(translate::FitLabel(key.name)));
+        String(model::FitLabel(key.name)));
     Put(metadata, {"labels", kSelectorLabel}, String(name_));
     AddKeys(infrastructure_["labels"], "spec.infrastructure.labels", "labels", metadata);
     AddKeys(infrastructure_["annotations"], "spec.infrastructure.annotations", "annotations",

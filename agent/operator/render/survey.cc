@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "agent/model/decode.h"
-#include "agent/translate/gateway_parameters.h"
+#include "agent/model/gateway_parameters.h"
 
 namespace cuttle::lifecycle {
 namespace {
@@ -46,7 +46,7 @@ class Surveyor {
     gateway.isolation = Classify(gateway);
     const bool shared = gateway.isolation == Isolation::kShared;
     if (kind == Kind::kOctopusGateway) {
-      const int port = translate::DedicatedPort(gateway.object->as<model::OctopusGateway>());
+      const int port = model::DedicatedPort(gateway.object->as<model::OctopusGateway>());
       if (!shared) gateway.ports = {{port}};
     } else if (!shared || IsAccepted(document, document["status"])) {
       AddPorts(document, shared, gateway.ports);
@@ -69,9 +69,9 @@ class Surveyor {
     }
     if (!(*gateway.document)["metadata"]["deletionTimestamp"].is_null()) return Isolation::kUnknown;
 
-    translate::Parameters parameters =
-        translate::ResolveParameters(*gateway.object, ours ? gateway_class : nullptr,
-                                     [this](const model::ObjectKey& key) { return Find(key); });
+    model::ResolvedParameters parameters =
+        model::ResolveParameters(*gateway.object, ours ? gateway_class : nullptr,
+                                 [this](const model::ObjectKey& key) { return Find(key); });
     for (const model::ObjectKey& key : parameters.sources) {
       gateway.parameters.push_back(&DocumentOf(key));
     }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/translate/gateway_parameters.h"
+#include "agent/model/gateway_parameters.h"
 
 namespace cuttle::lifecycle {
 namespace {
@@ -74,7 +74,7 @@ bool SeparatesUdp(const Node& service, const Node& installation) {
 
 Node NewUdpService(const Node& service) {
   Node udp = NewObject(model::InfoOf(model::Kind::kService), NamespaceOf(service),
-                       translate::UdpServiceName(NameOf(service)));
+                       model::UdpServiceName(NameOf(service)));
   for (const Node& annotation : service["metadata"]["annotations"].children) {
     if (IsInherited(annotation.key)) {
       Put(udp, {"metadata", "annotations", annotation.key}, annotation);

@@ -26,4 +26,9 @@ void Output::AddOnce(v1::Resource resource) {
   if (std::ranges::none_of(resources, same)) resources.push_back(std::move(resource));
 }
 
+void SetConfigSource(std::string_view name, v1::Source& source) {
+  source.set_kind("ConfigFile");
+  source.set_name(name);
+}
+
 }  // namespace cuttle::translate

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "agent/model/kind.h"
@@ -40,5 +41,8 @@ struct Output {
   std::vector<std::shared_ptr<const v1::Resource>> shared;
   std::vector<Need> needs;
 };
+
+// Marks a resource as the config file's.
+void SetConfigSource(std::string_view name, v1::Source& source);
 
 }  // namespace cuttle::translate

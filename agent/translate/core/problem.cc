@@ -42,6 +42,11 @@ Problems Unsupported(const model::Object& object, std::string_view prefix, bool 
 
 }  // namespace
 
+Problem Referrer::Fail(std::string_view reason, std::string_view cause,
+                       std::string_view fix) const {
+  return {std::string(reason), absl::StrCat(field, ": ", cause, ", so ", effect, ". ", fix)};
+}
+
 void AddDistinct(const Problem& problem, Problems& problems) {
   if (std::ranges::find(problems, problem) == problems.end()) problems.push_back(problem);
 }
@@ -49,6 +54,12 @@ void AddDistinct(const Problem& problem, Problems& problems) {
 Problem Refused(std::string_view field, const absl::Status& status, std::string_view effect) {
   return {std::string(kInvalid), absl::StrCat(field, ": ", absl::StripSuffix(status.message(), "."),
                                               ", so ", effect, ".")};
+}
+
+bool Check(const absl::Status& status, std::string_view field, std::string_view effect,
+           Problems& problems) {
+  if (!status.ok()) problems.push_back(Refused(field, status, effect));
+  return status.ok();
 }
 
 model::Condition Healthy(std::string_view type) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,9 @@ inline constexpr std::string_view kOverridden = "cuttle.dev/Overridden";
 inline constexpr std::string_view kInvalid = "Invalid";
 inline constexpr std::string_view kPending = "Pending";
 
+// What follows from a fault in a policy.
+inline constexpr std::string_view kRoutesAnswer500 = "its routes answer 500";
+
 // The most that a policy's status can hold.
 inline constexpr size_t kMaxAncestors = 16;
 
@@ -37,10 +41,36 @@ struct Problem {
 
 using Problems = std::vector<Problem>;
 
+// Where a reference stands, for the message if it is broken.
+struct Referrer {
+  [[nodiscard]] Problem Fail(std::string_view reason, std::string_view cause,
+                             std::string_view fix) const;
+
+  const model::Object& object;
+  std::string field;
+  // What follows from it being broken, as a clause: "it is not served".
+  std::string_view effect;
+};
+
 void AddDistinct(const Problem& problem, Problems& problems);
+
+template <typename T>
+void Append(const std::vector<T>& items, std::vector<T>& list) {
+  list.insert(list.end(), items.begin(), items.end());
+}
+
+template <typename T>
+void SortDistinct(std::vector<T>& items) {
+  std::sort(items.begin(), items.end());
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+}
 
 // For a value that its check refuses. `effect` is a clause.
 Problem Refused(std::string_view field, const absl::Status& status, std::string_view effect);
+
+// Adds that problem unless `status` is OK, and returns whether it is.
+bool Check(const absl::Status& status, std::string_view field, std::string_view effect,
+           Problems& problems);
 
 // True, with the type as its reason.
 model::Condition Healthy(std::string_view type);

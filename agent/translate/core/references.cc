@@ -53,11 +53,6 @@ Problem Malformed(const Referrer& from, const ObjectKey& key, std::string_view r
 
 }  // namespace
 
-Problem Referrer::Fail(std::string_view reason, std::string_view cause,
-                       std::string_view fix) const {
-  return {std::string(reason), absl::StrCat(field, ": ", cause, ", so ", effect, ". ", fix)};
-}
-
 bool IsGranted(const ObjectKey& from, const ObjectKey& to, View& view) {
   const auto is_target = [&](const model::Ref& ref) {
     return IsOfKind(ref, to.kind) && (ref.name.empty() || ref.name == to.name);
@@ -114,23 +109,6 @@ bool Allows(const model::AllowedNamespaces& allowed, std::string_view own_ns, co
     return requirement.key == model::kNamespaceNameLabel &&
            Satisfies({{requirement.key, ns}}, requirement);
   });
-}
-
-bool MayBeForeign(const ObjectKey& parent, View& view) {
-  const model::Object* object = view.Get(parent);
-  if (object == nullptr) {
-    const std::vector<std::string>& watched = view.options().watch_namespaces;
-    return !watched.empty() && std::ranges::find(watched, parent.ns) == watched.end();
-  }
-  if (parent.kind == Kind::kListenerSet) {
-    const auto gateway = object->as<model::ListenerSet>().parent.Resolve(parent.ns);
-    return gateway && gateway->kind == Kind::kGateway && MayBeForeign(*gateway, view);
-  }
-  const std::string& name = object->as<model::Gateway>().class_name;
-  if (name == view.options().gateway_class) return false;
-  const model::Object* gateway_class = view.Get({Kind::kGatewayClass, "", name});
-  return gateway_class == nullptr ||
-         gateway_class->as<model::GatewayClass>().controller == model::kControllerName;
 }
 
 std::optional<KeyPair> ResolveKeyPair(const Referrer& from, const model::Ref& ref,
@@ -190,11 +168,6 @@ std::string_view EntryOf(const model::Object& object, std::string_view name) {
   const model::StringMap& entries = object.as<model::Data>().entries;
   const auto found = entries.find(name);
   return found == entries.end() ? std::string_view() : found->second;
-}
-
-bool Covers(std::string_view pattern, std::string_view name) {
-  return pattern.empty() || pattern == name ||
-         (pattern.starts_with("*.") && name.ends_with(pattern.substr(1)));
 }
 
 }  // namespace cuttle::translate

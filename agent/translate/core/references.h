@@ -16,17 +16,6 @@ inline constexpr std::string_view kCertificateEntry = "tls.crt";
 inline constexpr std::string_view kKeyEntry = "tls.key";
 inline constexpr std::string_view kCaEntry = "ca.crt";
 
-// Where a reference stands, for the message if it is broken.
-struct Referrer {
-  [[nodiscard]] Problem Fail(std::string_view reason, std::string_view cause,
-                             std::string_view fix) const;
-
-  const model::Object& object;
-  std::string field;
-  // What follows from it being broken, as a clause: "it is not served".
-  std::string_view effect;
-};
-
 // Whether `to` is in the same namespace, or in one that has a ReferenceGrant for it.
 bool IsGranted(const model::ObjectKey& from, const model::ObjectKey& to, View& view);
 // A sentence that says which ReferenceGrant would let `from` refer to something in `ns`.
@@ -46,10 +35,6 @@ Problem Missing(const Referrer& from, const model::ObjectKey& key, std::string_v
 bool Allows(const model::AllowedNamespaces& allowed, std::string_view own_ns, const std::string& ns,
             View& view);
 
-// Whether another installation with our controllerName may serve this Gateway or ListenerSet, which
-// we do not.
-bool MayBeForeign(const model::ObjectKey& parent, View& view);
-
 struct KeyPair {
   model::ObjectKey secret;
   std::vector<std::string> dns_names;
@@ -64,9 +49,5 @@ std::optional<model::ObjectKey> ResolveCaBundle(const Referrer& from, const mode
 
 // An entry of a Secret or ConfigMap. Empty if it has none by that name.
 std::string_view EntryOf(const model::Object& object, std::string_view name);
-
-// Whether every host that `name` fits also fits `pattern`. Either may be a wildcard, or empty for
-// any host.
-bool Covers(std::string_view pattern, std::string_view name);
 
 }  // namespace cuttle::translate

@@ -16,10 +16,4 @@ bool IsTrusted(const model::Object& object, View& view);
 // Whether it may put routes on the config file's listener.
 bool MayUseEdge(const model::Object& object, View& view);
 
-// Whether conventions may send requests into this namespace.
-bool IsInReach(std::string_view ns, View& view);
-
-// Whether `host` is plainly loopback, link-local or unspecified. A proxy checks again after DNS.
-bool IsLocal(const std::string& host);
-
 }  // namespace cuttle::translate

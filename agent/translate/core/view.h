@@ -94,15 +94,15 @@ class View {
   // The Service with this cluster IP, or the `managed` EndpointSlices that list the address.
   virtual Objects HoldersOf(const std::string& address) = 0;
   virtual Objects PoliciesOf(const model::ObjectKey& service) = 0;
-  // The TrafficPolicies and OctopusPolicies that target it, or a part of it.
+  // The policies with layers that target it, or a part of it.
   virtual Objects PolicyObjectsOn(const model::ObjectKey& target) = 0;
-  // The Gateways or the OctopusGateways of this name, in all namespaces.
+  // The gateways of this kind and name, in all namespaces.
   virtual Objects Named(model::Kind kind, const std::string& name) = 0;
-  // The OctopusGateways that list this very hostname, or for "" list none. An empty `ns` stands for
-  // all that come from files.
+  // The virtual gateways that list this very hostname, or for "" list none. An empty `ns` stands
+  // for all that come from files.
   virtual Objects VirtualGatewaysFor(const std::string& ns, const std::string& hostname) = 0;
 
-  // Null unless this Gateway or ListenerSet is ours. For the config file's listener, see edge.h.
+  // Null unless this Gateway or ListenerSet is ours. See also EdgeKey.
   virtual const Parent* FindParent(const model::ObjectKey& key) = 0;
 
   // For a policy of PoliciesOf. Null while its CAs are awaited, which discards this translation.

@@ -5,21 +5,10 @@
 #include "absl/strings/str_cat.h"
 #include "agent/translate/core/problem.h"
 #include "agent/translate/core/references.h"
+#include "agent/translate/gateway_api/gateway.h"
 
-namespace cuttle::translate {
+namespace cuttle::translate::gateway_api {
 namespace {
-
-const model::Object* FirstPolicy(const model::ObjectKey& service, std::string_view section,
-                                 View& view) {
-  for (const model::ObjectPtr& policy : view.PoliciesOf(service)) {
-    for (const model::PolicyTarget& target : policy->as<model::BackendTlsPolicy>().targets) {
-      if (target.section == section && target.ref.Resolve(service.ns) == service) {
-        return policy.get();
-      }
-    }
-  }
-  return nullptr;
-}
 
 std::optional<Problem> CheckTarget(const Referrer& from, const model::PolicyTarget& target,
                                    View& view) {
@@ -41,7 +30,7 @@ std::optional<Problem> CheckTarget(const Referrer& from, const model::PolicyTarg
                      absl::StrCat(key->ToString(), " has no port named ", target.section),
                      "Correct the sectionName.");
   }
-  const model::Object* first = FirstPolicy(*key, target.section, view);
+  const model::Object* first = FindTlsPolicy(*key, target.section, view);
   if (first != nullptr && first->key != from.object.key) {
     return from.Fail("Conflicted",
                      absl::StrCat(first->key.ToString(), " comes first with the same target"),
@@ -52,9 +41,9 @@ std::optional<Problem> CheckTarget(const Referrer& from, const model::PolicyTarg
 
 }  // namespace
 
-PolicyResult TranslateBackendTlsPolicy(const model::Object& policy, View& view) {
+BackendTlsResult TranslateBackendTlsPolicy(const model::Object& policy, View& view) {
   const auto& spec = policy.as<model::BackendTlsPolicy>();
-  PolicyResult result{
+  BackendTlsResult result{
       .tls = {.hostname = spec.hostname, .dns_names = spec.dns_names, .uris = spec.uris},
       .status = policy.EmptyStatus()};
 
@@ -88,8 +77,8 @@ PolicyResult TranslateBackendTlsPolicy(const model::Object& policy, View& view) 
   return result;
 }
 
-model::Status PolicyStatus(const PolicyResult& result,
-                           const std::vector<model::ObjectKey>& gateways) {
+model::Status BackendTlsPolicyStatus(const BackendTlsResult& result,
+                                     const std::vector<model::ObjectKey>& gateways) {
   model::Status status = result.status;
   for (const model::ObjectKey& gateway : gateways) {
     if (status.parents.size() == kMaxAncestors) break;
@@ -101,23 +90,4 @@ model::Status PolicyStatus(const PolicyResult& result,
   return status;
 }
 
-const model::Object* FindStrayPolicy(const model::Object& service, View& view) {
-  const std::vector<model::Port>& ports = service.as<model::Service>().ports;
-  for (const model::ObjectPtr& policy : view.PoliciesOf(service.key)) {
-    for (const model::PolicyTarget& target : policy->as<model::BackendTlsPolicy>().targets) {
-      if (target.ref.Resolve(service.key.ns) == service.key && !target.section.empty() &&
-          std::ranges::count(ports, target.section, &model::Port::name) == 0) {
-        return policy.get();
-      }
-    }
-  }
-  return nullptr;
-}
-
-const model::Object* FindPolicy(const model::ObjectKey& service, std::string_view port_name,
-                                View& view) {
-  const model::Object* policy = FirstPolicy(service, port_name, view);
-  return policy != nullptr ? policy : FirstPolicy(service, "", view);
-}
-
-}  // namespace cuttle::translate
+}  // namespace cuttle::translate::gateway_api

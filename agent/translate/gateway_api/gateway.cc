@@ -1,4 +1,4 @@
-#include "agent/translate/core/listeners/form.h"
+#include "agent/translate/gateway_api/gateway.h"
 
 #include <algorithm>
 #include <utility>
@@ -13,7 +13,7 @@
 #include "agent/translate/core/trust.h"
 #include "agent/translate/gateway_api/gateway_class.h"
 
-namespace cuttle::translate {
+namespace cuttle::translate::gateway_api {
 namespace {
 
 using model::Kind;
@@ -156,7 +156,11 @@ PlannedListener PlanListener(const model::Object& owner, const model::Object& ga
                              const model::Listener& spec, size_t index, const Exposure& exposure,
                              View& view) {
   const std::string field = absl::StrCat(kListenerPrefix, index, "]");
-  PlannedListener plan;
+  PlannedListener plan{.name = spec.name,
+                       .hostname = spec.hostname,
+                       .port = spec.port,
+                       .protocol_name = spec.protocol,
+                       .namespaces = spec.namespaces};
   // One that is refused only for its case keeps its place, as with any other mistake.
   const std::string protocol = absl::AsciiStrToUpper(spec.protocol);
   const bool known = v1::Listener::Protocol_Parse("PROTOCOL_" + protocol, &plan.protocol) &&
@@ -268,9 +272,8 @@ void PlanAddresses(const model::Object& gateway, const Options& options, Listene
   }
   bind_default |= bind.empty();
   if (bind_default && options.bind_addresses.empty()) bind.clear();
-  if (bind_default) std::ranges::copy(options.bind_addresses, std::back_inserter(bind));
-  std::ranges::sort(bind);
-  bind.erase(std::unique(bind.begin(), bind.end()), bind.end());
+  if (bind_default) Append(options.bind_addresses, bind);
+  SortDistinct(bind);
 }
 
 void PlanGateway(const model::Object& gateway, View& view, ListenerGroup& group) {
@@ -283,7 +286,7 @@ void PlanGateway(const model::Object& gateway, View& view, ListenerGroup& group)
                              "not served. The class's status says why."});
   }
   if (const Exposure& exposure = group.settings.exposure; exposure.dedicated_to.empty()) {
-    std::ranges::copy(exposure.invalid_parameters, std::back_inserter(group.refused));
+    Append(exposure.invalid_parameters, group.refused);
   }
   PlanAddresses(gateway, view.options(), group);
   group.placed = group.refused.size() == unsupported_fields && group.unusable_addresses.empty();
@@ -295,6 +298,24 @@ void PlanGateway(const model::Object& gateway, View& view, ListenerGroup& group)
     if (pair) group.settings.client_certificate = std::move(pair->secret);
     group.settings.client_certificate_broken = !pair;
   }
+  if (spec.default_validation.insecure_fallback ||
+      std::ranges::any_of(spec.port_validations, &model::ClientValidation::insecure_fallback)) {
+    group.conditions.push_back(
+        Report("InsecureFrontendValidationMode", true,
+               {{"ConfigurationChanged",
+                 "spec.tls.frontend: AllowInsecureFallback lets in clients without a valid "
+                 "certificate."}}));
+  }
+}
+
+std::optional<std::vector<int>> OnlyUdpPorts(const model::Gateway& gateway) {
+  if (!gateway.addresses.empty()) return std::nullopt;
+  std::vector<int> ports;
+  for (const model::Listener& listener : gateway.listeners) {
+    if (listener.protocol != "UDP") return std::nullopt;
+    ports.push_back(listener.port);
+  }
+  return ports;
 }
 
 bool IsOurs(const model::Object& gateway, View& view) {
@@ -308,37 +329,29 @@ bool IsOurs(const model::Object& gateway, View& view) {
 
 }  // namespace
 
-const std::vector<model::Listener>& ListenerGroup::specs() const {
-  return is_gateway() ? object->as<model::Gateway>().listeners
-                      : object->as<model::ListenerSet>().listeners;
-}
-
-std::span<const model::RecordedClaim> ListenerGroup::recorded_claims() const {
-  if (object->origin == model::Origin::kFile) return {};
-  return is_gateway() ? object->as<model::Gateway>().recorded_claims
-                      : object->as<model::ListenerSet>().recorded_claims;
-}
-
 std::optional<ListenerGroup> PlanListeners(const model::ObjectPtr& object, View& view) {
-  const bool octopus = object->key.kind == Kind::kOctopusGateway;
-  ListenerGroup group{.object = octopus ? AsDedicatedGateway(*object, view) : object};
-  if (!group.object) return std::nullopt;
-  const model::Object* gateway = group.object.get();
-  if (!group.is_gateway()) {
-    const auto parent = object->as<model::ListenerSet>().parent.Resolve(object->key.ns);
+  const auto* set = object->if_is<model::ListenerSet>();
+  const model::Object* gateway = object.get();
+  if (set != nullptr) {
+    const auto parent = set->parent.Resolve(object->key.ns);
     gateway = parent && parent->kind == Kind::kGateway ? view.Get(*parent) : nullptr;
   }
-  if (gateway == nullptr || !(octopus || IsOurs(*gateway, view))) return std::nullopt;
-  group.gateway = gateway->key;
-  group.trusted = IsTrusted(*object, view) && IsTrusted(*gateway, view);
-  group.refused =
-      UnsupportedOutside(*group.object, kListenerPrefix, "Invalid", "No listener is served.");
-  group.settings.exposure = Expose(octopus ? *object : *gateway, view);
+  if (gateway == nullptr || !IsOurs(*gateway, view)) return std::nullopt;
+  const auto& spec = gateway->as<model::Gateway>();
+  ListenerGroup group{
+      .object = object,
+      .gateway = gateway->key,
+      .origin = v1::Route::ORIGIN_GATEWAY_API,
+      .trusted = IsTrusted(*object, view) && IsTrusted(*gateway, view),
+      .refused = UnsupportedOutside(*object, kListenerPrefix, "Invalid", "No listener is served."),
+      .settings = {.exposure = Expose(*gateway, {.only_udp_ports = OnlyUdpPorts(spec)}, view)}};
+  if (object->origin == model::Origin::kCluster) {
+    group.recorded_claims = set != nullptr ? set->recorded_claims : spec.recorded_claims;
+  }
 
-  if (group.is_gateway()) {
+  if (set == nullptr) {
     PlanGateway(*gateway, view, group);
-  } else if (!Allows(gateway->as<model::Gateway>().listener_sets, gateway->key.ns, object->key.ns,
-                     view)) {
+  } else if (!Allows(spec.listener_sets, gateway->key.ns, object->key.ns, view)) {
     group.refused = {{"NotAllowed",
                       absl::Substitute("spec.parentRef: $0 allows no ListenerSets from $1, so none "
                                        "of these listeners is served. Change its allowedListeners.",
@@ -346,12 +359,29 @@ std::optional<ListenerGroup> PlanListeners(const model::ObjectPtr& object, View&
     // Its Secrets are not even read.
     return group;
   }
-  const std::vector<model::Listener>& specs = group.specs();
+  const std::vector<model::Listener>& specs = set != nullptr ? set->listeners : spec.listeners;
   for (size_t i = 0; i < specs.size(); ++i) {
     group.listeners.push_back(
-        PlanListener(*group.object, *gateway, specs[i], i, group.settings.exposure, view));
+        PlanListener(*object, *gateway, specs[i], i, group.settings.exposure, view));
   }
   return group;
 }
 
-}  // namespace cuttle::translate
+bool MayBeForeign(const model::ObjectKey& parent, View& view) {
+  const model::Object* object = view.Get(parent);
+  if (object == nullptr) {
+    const std::vector<std::string>& watched = view.options().watch_namespaces;
+    return !watched.empty() && std::ranges::find(watched, parent.ns) == watched.end();
+  }
+  if (parent.kind == Kind::kListenerSet) {
+    const auto gateway = object->as<model::ListenerSet>().parent.Resolve(parent.ns);
+    return gateway && gateway->kind == Kind::kGateway && MayBeForeign(*gateway, view);
+  }
+  const std::string& name = object->as<model::Gateway>().class_name;
+  if (name == view.options().gateway_class) return false;
+  const model::Object* gateway_class = view.Get({Kind::kGatewayClass, "", name});
+  return gateway_class == nullptr ||
+         gateway_class->as<model::GatewayClass>().controller == model::kControllerName;
+}
+
+}  // namespace cuttle::translate::gateway_api

@@ -1,6 +1,8 @@
 #include "agent/translate/gateway_api/gateway_class.h"
 
-namespace cuttle::translate {
+#include "agent/model/gateway_parameters.h"
+
+namespace cuttle::translate::gateway_api {
 namespace {
 
 // Sorted, as the specification asks.
@@ -68,7 +70,7 @@ std::optional<model::Status> TranslateGatewayClass(const model::Object& gateway_
   model::Status status = gateway_class.EmptyStatus();
   Problems problems = CheckGatewayClass(gateway_class);
   const auto find = [&view](const model::ObjectKey& key) { return view.Get(key); };
-  for (const std::string& fault : ResolveClassParameters(gateway_class, find).faults) {
+  for (const std::string& fault : model::ResolveClassParameters(gateway_class, find).faults) {
     problems.push_back({"InvalidParameters", fault});
   }
   status.conditions.push_back(Verdict(kAccepted, problems));
@@ -76,4 +78,4 @@ std::optional<model::Status> TranslateGatewayClass(const model::Object& gateway_
   return status;
 }
 
-}  // namespace cuttle::translate
+}  // namespace cuttle::translate::gateway_api

@@ -5,9 +5,8 @@
 #include "agent/model/object.h"
 #include "agent/translate/core/problem.h"
 #include "agent/translate/core/view.h"
-#include "agent/translate/gateway_parameters.h"
 
-namespace cuttle::translate {
+namespace cuttle::translate::gateway_api {
 
 // Why a class with our controllerName is not accepted, its parameters aside.
 Problems CheckGatewayClass(const model::Object& gateway_class);
@@ -15,4 +14,4 @@ Problems CheckGatewayClass(const model::Object& gateway_class);
 // Nothing for another controller's class.
 std::optional<model::Status> TranslateGatewayClass(const model::Object& gateway_class, View& view);
 
-}  // namespace cuttle::translate
+}  // namespace cuttle::translate::gateway_api

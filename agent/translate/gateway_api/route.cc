@@ -1,4 +1,4 @@
-#include "agent/translate/core/routes/result.h"
+#include "agent/translate/gateway_api/route.h"
 
 #include <algorithm>
 #include <utility>
@@ -6,29 +6,45 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
-#include "agent/translate/core/listeners/lower.h"
-#include "agent/translate/core/references.h"
 #include "agent/translate/core/routes/lower.h"
+#include "agent/translate/core/routes/virtual_gateway.h"
+#include "agent/translate/gateway_api/gateway.h"
+#include "agent/translate/gateway_api/rules.h"
 
-namespace cuttle::translate {
+namespace cuttle::translate::gateway_api {
 namespace {
 
 using model::Kind;
 using model::ObjectKey;
 
-struct Attachment {
-  const ParentListener* listener;
-  std::vector<std::string> hostnames;
-};
+constexpr std::string_view kUnsupportedValue = "UnsupportedValue";
 
-class RouteTranslator {
+Traffic TrafficOf(Kind kind) {
+  switch (kind) {
+    case Kind::kGrpcRoute:
+      return Traffic::kGrpc;
+    case Kind::kTlsRoute:
+      return Traffic::kTls;
+    case Kind::kTcpRoute:
+      return Traffic::kTcp;
+    case Kind::kUdpRoute:
+      return Traffic::kUdp;
+    default:
+      return Traffic::kHttp;
+  }
+}
+
+class RouteBuilder {
  public:
-  RouteTranslator(const model::Object& route, View& view)
+  RouteBuilder(const model::Object& route, View& view)
       : route_(route),
         spec_(route.as<model::Route>()),
         view_(view),
         status_(route.EmptyStatus()),
-        variants_(route, view, result_) {}
+        form_{.object = route,
+              .traffic = TrafficOf(route.key.kind),
+              .origin = v1::Route::ORIGIN_GATEWAY_API,
+              .matches_field = "spec.rules"} {}
 
   RouteResult Translate() && {
     for (size_t i = 0; i < spec_.parents.size(); ++i) {
@@ -38,12 +54,22 @@ class RouteTranslator {
       status_.notes.emplace_back(
           "spec.parentRefs: the route names no parent, so it is not served. Name a Gateway.");
     }
-    variants_.Publish();
-    result_.status = std::move(status_);
-    return std::move(result_);
+    // Another controller's route makes us read nothing.
+    if (!parents_.empty()) AddRules(view_, form_);
+    RouteResult result;
+    std::vector<Findings> findings = LowerRoute(form_, view_, result);
+    for (size_t i = 0; i < parents_.size(); ++i) ReportParent(i, findings[i], result.links);
+    result.status = std::move(status_);
+    return result;
   }
 
  private:
+  // One of ours that the route names. Each has a group of attachments in the form.
+  struct NamedParent {
+    const model::ParentRef& ref;
+    Problems refused;
+  };
+
   void AddParent(const model::ParentRef& ref, const std::string& field) {
     const auto key = model::Ref{ref.group, ref.kind, ref.ns, ref.name}.Resolve(route_.key.ns);
     if (!key || (key->kind != Kind::kGateway && key->kind != Kind::kListenerSet)) return;
@@ -61,19 +87,17 @@ class RouteTranslator {
     }
 
     Problems refused;
-    Findings findings;
-    const std::vector<Attachment> attachments =
-        Attach({route_, field, "the route is not served there"}, ref, *key, *parent, refused);
-    if (attachments.empty()) variants_.Check(*parent, findings);
-    for (const auto& [listener, hostnames] : attachments) {
-      variants_.Attach(*parent, *listener, hostnames, /*named=*/nullptr, findings);
-    }
-    if (!findings.invalid.empty() && findings.invalid_rules.size() == spec_.rules.size()) {
-      std::ranges::copy(findings.invalid, std::back_inserter(refused));
-    }
-    for (const Attachment& attachment : attachments) {
-      if (refused.empty())
-        result_.links.listeners.emplace_back(*key, attachment.listener->resource);
+    form_.attachments.push_back(
+        Attach({route_, field, "the route is not served there"}, ref, *key, *parent, refused));
+    parents_.push_back({ref, std::move(refused)});
+  }
+
+  void ReportParent(size_t index, Findings& findings, RouteLinks& links) {
+    auto& [ref, refused] = parents_[index];
+    for (Problem& problem : findings.invalid) problem.reason = kUnsupportedValue;
+    if (findings.invalid_rules.size() == spec_.rules.size()) Append(findings.invalid, refused);
+    for (const Attachment& attachment : form_.attachments[index]) {
+      if (refused.empty()) links.AddListener(*attachment.listener);
     }
     status_.parents.push_back({ref, Conditions(refused, findings)});
   }
@@ -90,12 +114,21 @@ class RouteTranslator {
       named = true;
       if (!Admits(listener, route_, view_)) continue;
       allowed = true;
-      Attachment attachment{&listener, Intersect(spec_.hostnames, listener)};
-      if (attachment.hostnames.empty() && !spec_.hostnames.empty()) continue;
-      attachments.push_back(std::move(attachment));
+      for (const std::string& hostname : Intersect(spec_.hostnames, listener)) {
+        attachments.push_back({&parent, &listener, hostname, VirtualGatewayOf(hostname, listener)});
+      }
     }
-    if (attachments.empty()) refused.push_back(Refusal(from, key, named, allowed));
-    return attachments;
+    if (!attachments.empty()) return attachments;
+    refused.push_back(Refusal(from, key, named, allowed));
+    return {{&parent}};
+  }
+
+  const model::Object* VirtualGatewayOf(const std::string& hostname,
+                                        const ParentListener& listener) {
+    if (!CarriesRequests(form_.traffic)) return nullptr;
+    // The route is for no more hosts than its listener.
+    const bool narrowed = Covers(hostname, listener.hostname);
+    return FindVirtualGateway(route_, narrowed ? listener.hostname : hostname, view_);
   }
 
   Problem Refusal(const Referrer& from, const ObjectKey& parent, bool named, bool allowed) const {
@@ -124,7 +157,7 @@ class RouteTranslator {
       // The specification fixes how this message begins.
       dropped.insert(
           dropped.begin(),
-          {"UnsupportedValue",
+          {std::string(kUnsupportedValue),
            absl::StrCat("Dropped Rule ", absl::StrJoin(findings.invalid_rules, ", "), ":")});
       conditions.push_back(Report(kPartiallyInvalid, true, dropped));
     }
@@ -137,14 +170,14 @@ class RouteTranslator {
   const model::Route& spec_;
   View& view_;
   model::Status status_;
-  RouteResult result_;
-  Variants variants_;
+  RouteForm form_;
+  std::vector<NamedParent> parents_;
 };
 
 }  // namespace
 
 RouteResult TranslateRoute(const model::Object& route, View& view) {
-  return RouteTranslator(route, view).Translate();
+  return RouteBuilder(route, view).Translate();
 }
 
-}  // namespace cuttle::translate
+}  // namespace cuttle::translate::gateway_api

@@ -11,7 +11,7 @@
 #include "absl/strings/strip.h"
 #include "proxy/routing/validate.h"
 
-namespace cuttle::translate {
+namespace cuttle::translate::gateway_api {
 namespace {
 
 using google::protobuf::RepeatedPtrField;
@@ -141,4 +141,4 @@ absl::Status SetHeaderEdits(const model::HeaderModifier& modifier, v1::HeaderEdi
       absl::StrCat("the header ", repeated, " is in more than one of set, add and remove"));
 }
 
-}  // namespace cuttle::translate
+}  // namespace cuttle::translate::gateway_api

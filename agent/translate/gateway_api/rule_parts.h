@@ -9,7 +9,7 @@
 
 // The parts of a Gateway API rule that name no other object, as the proxy takes them. Whether it
 // would accept them is for the caller to check.
-namespace cuttle::translate {
+namespace cuttle::translate::gateway_api {
 
 v1::Match TranslateMatch(const model::Match& match);
 // Adds it to the rule, with a second match if that is what gives it its rank.
@@ -25,4 +25,4 @@ std::vector<std::string> TakeHarmlessHeaders(model::HeaderModifier& modifier);
 // Fails if a header is in more than one of the lists.
 absl::Status SetHeaderEdits(const model::HeaderModifier& modifier, v1::HeaderEdits& edits);
 
-}  // namespace cuttle::translate
+}  // namespace cuttle::translate::gateway_api

@@ -1,13 +1,10 @@
 #pragma once
 
-#include "agent/model/object.h"
-#include "agent/translate/core/routes/overlay.h"
-#include "agent/translate/core/view.h"
+#include "agent/translate/core/routes/form.h"
 
-namespace cuttle::translate {
+namespace cuttle::translate::gateway_api {
 
-// For a route of Gateway API. A bad rule is not a failure: it keeps what matches it can, and
-// answers 500.
-RulesResult TranslateRules(const model::Object& route, const Scope& scope, View& view);
+// Fills in `rules` and `invalid`.
+void AddRules(View& view, RouteForm& route);
 
-}  // namespace cuttle::translate
+}  // namespace cuttle::translate::gateway_api

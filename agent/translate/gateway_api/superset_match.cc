@@ -3,90 +3,22 @@
 #include <algorithm>
 #include <string>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
+#include "agent/translate/core/routes/superset_regex.h"
 #include "agent/translate/gateway_api/rule_parts.h"
 #include "proxy/routing/validate.h"
 #include "re2/re2.h"
 
-namespace cuttle::translate {
+namespace cuttle::translate::gateway_api {
 namespace {
 
 using Type = model::Match::Type;
-
-constexpr std::string_view kAnything = ".*";
-
-bool Compiles(std::string_view regex) {
-  v1::Match match;
-  match.set_path_regex(regex);
-  return routing::ValidateMatch(match).ok();
-}
-
-// Such a character means itself in every dialect, and normalizing a path leaves it alone.
-bool IsPlain(char c) { return absl::ascii_isalnum(c) || absl::StrContains("/-_~,:=@", c); }
-
-// The alternatives that are outside all parentheses.
-std::vector<std::string_view> Alternatives(std::string_view regex) {
-  // An escape, a character class, or one character.
-  static const LazyRE2 kToken = {R"((?s)(\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|.))",
-                                 RE2::Latin1};
-  std::vector<std::string_view> alternatives;
-  const char* start = regex.data();
-  int depth = 0;
-  for (std::string_view token; RE2::Consume(&regex, *kToken, &token);) {
-    if (token == "(") ++depth;
-    if (token == ")" && depth > 0) --depth;
-    if (token != "|" || depth > 0) continue;
-    alternatives.emplace_back(start, token.data());
-    start = regex.data();
-  }
-  alternatives.emplace_back(start, regex.data());
-  return alternatives;
-}
-
-// The start of an alternative, as far as it is text that every match must begin with.
-std::string_view LiteralStart(std::string_view regex) {
-  absl::ConsumePrefix(&regex, "^");
-  absl::ConsumePrefix(&regex, "(?i)");
-  absl::ConsumePrefix(&regex, "^");
-  size_t end = 0;
-  while (end < regex.size()) {
-    const bool escaped =
-        regex[end] == '\\' && end + 1 < regex.size() && absl::StrContains("./-+", regex[end + 1]);
-    if (!escaped && !IsPlain(regex[end])) break;
-    const size_t next = end + (escaped ? 2 : 1);
-    // A quantifier may make the character optional.
-    if (next < regex.size() && absl::StrContains("*+?{", regex[next])) break;
-    end = next;
-  }
-  return regex.substr(0, end);
-}
-
-// A valid expression for all that `regex` could match as PCRE would read it.
-std::string WidenRegex(const std::string& regex) {
-  if (Compiles(regex)) return regex;
-  // Quoting, comments and free spacing hide which characters are syntax.
-  static const LazyRE2 kObscure = {R"(\\Q|\(\?#|\(\?[a-zA-Z]*x)", RE2::Latin1};
-  static const LazyRE2 kIgnoresCase = {R"(\(\?[a-zA-Z]*i)", RE2::Latin1};
-  if (RE2::PartialMatch(regex, *kObscure)) return std::string(kAnything);
-  std::vector<std::string> starts;
-  for (const std::string_view alternative : Alternatives(regex)) {
-    starts.push_back(absl::StrCat(LiteralStart(alternative), kAnything));
-  }
-  const std::string wide = absl::StrCat(RE2::PartialMatch(regex, *kIgnoresCase) ? "(?i)" : "",
-                                        absl::StrJoin(starts, "|"));
-  return Compiles(wide) ? wide : std::string(kAnything);
-}
 
 // A gRPC match ranks by the length of its text, which empty groups keep.
 void WidenGrpcName(bool understood, std::string& name) {
   if (name.empty()) return;
   const size_t length = name.size();
-  name = understood ? WidenRegex(name) : kAnything;
+  name = understood ? SupersetRegex(name) : kAnything;
   while (name.size() < length) name += "(?:)";
 }
 
@@ -100,7 +32,7 @@ void WidenPath(bool understood, model::Match& match) {
     match.type = Type::kRegex;
     match.path = kAnything;
   } else if (match.type == Type::kRegex) {
-    match.path = WidenRegex(match.path);
+    match.path = SupersetRegex(match.path);
   } else if (!routing::ValidateMatch(TranslateMatch({match.type, match.path})).ok()) {
     match.type = Type::kRegex;
     match.path = absl::StrCat(LiteralStart(match.path), kAnything);
@@ -122,7 +54,8 @@ bool IsValidHeader(const std::string& name) {
 
 }  // namespace
 
-std::vector<v1::Match> WidenMatch(model::Match match, std::span<const std::string_view> unknown) {
+std::vector<v1::Match> SupersetMatches(model::Match match,
+                                       std::span<const std::string_view> unknown) {
   const auto understood = [&](std::string_view part) {
     return std::ranges::none_of(unknown, [&](auto field) { return field.starts_with(part); });
   };
@@ -136,7 +69,7 @@ std::vector<v1::Match> WidenMatch(model::Match match, std::span<const std::strin
         ++dropped;
         continue;
       }
-      if (value.regex) value.value = WidenRegex(value.value);
+      if (value.regex) value.value = SupersetRegex(value.value);
       kept.push_back(std::move(value));
     }
     values = std::move(kept);
@@ -165,32 +98,4 @@ std::vector<v1::Match> WidenMatch(model::Match match, std::span<const std::strin
   return wide;
 }
 
-v1::Match WidenPattern(std::string_view pattern) {
-  pattern = absl::StripAsciiWhitespace(pattern);
-  v1::Match match;
-  match.set_path_pattern(absl::StrCat(pattern.starts_with('/') ? "" : "/", pattern));
-  if (routing::ValidateMatch(match).ok()) return match;
-
-  // An expression ranks above every pattern that has a parameter or a wildcard.
-  std::string regex;
-  for (const std::string_view segment : absl::StrSplit(pattern, '/', absl::SkipEmpty())) {
-    const bool plain = std::ranges::all_of(segment, [](char c) { return IsPlain(c) || c == '.'; });
-    if (segment == "." || segment == "..") {
-      regex = kAnything;
-    } else if (segment[0] == ':') {
-      regex += "/[^/]+";
-    } else if (segment[0] == '*') {
-      regex += "(/.*)?";
-    } else if (plain) {
-      absl::StrAppend(&regex, "/", RE2::QuoteMeta(segment));
-    } else {
-      const std::string start(segment.begin(), std::ranges::find_if_not(segment, IsPlain));
-      absl::StrAppend(&regex, "/", start, kAnything);
-      break;
-    }
-  }
-  match.set_path_regex(WidenRegex(regex + "/?"));
-  return match;
-}
-
-}  // namespace cuttle::translate
+}  // namespace cuttle::translate::gateway_api

@@ -7,18 +7,11 @@
 #include "agent/model/object.h"
 #include "cuttle/v1/route.pb.h"
 
-// Stand-ins for a match that cannot be evaluated. Its rule answers 500, and if the match were just
-// dropped, a wider rule would serve those requests without the rule's guards. So a stand-in takes
-// every request that the match could have taken, and ranks at least as high. Pure.
-namespace cuttle::translate {
+namespace cuttle::translate::gateway_api {
 
-// The effect of such a match, as a clause for status.
-inline constexpr std::string_view kCouldMatch = "every request that it could match gets 500";
-
+// What replaces a match that cannot be evaluated: see core/routes/superset_regex.h. Pure.
 // `unknown` lists the fields of the match that we do not understand, such as ".path.type".
-std::vector<v1::Match> WidenMatch(model::Match match, std::span<const std::string_view> unknown);
+std::vector<v1::Match> SupersetMatches(model::Match match,
+                                       std::span<const std::string_view> unknown);
 
-// For the `path` of an OctopusRoute.
-v1::Match WidenPattern(std::string_view pattern);
-
-}  // namespace cuttle::translate
+}  // namespace cuttle::translate::gateway_api

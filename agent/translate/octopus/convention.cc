@@ -5,20 +5,35 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "agent/model/static_config.h"
+#include "agent/policy/apply.h"
 #include "agent/policy/nodes.h"
 #include "agent/policy/settings.h"
 #include "agent/translate/core/backends/destinations.h"
+#include "agent/translate/core/backends/resource_refs.h"
 #include "agent/translate/core/references.h"
 #include "agent/translate/core/trust.h"
+#include "agent/translate/octopus/upstreams.h"
 
-namespace cuttle::translate {
+namespace cuttle::translate::octopus {
 namespace {
 
 using model::Integer;
 using model::Map;
 using model::Node;
 using model::String;
+
+// The namespaces of the system are closed to conventions, unless the config file opens them.
+bool IsOpenToConventions(std::string_view ns, View& view) {
+  if (!ns.starts_with("kube-") && ns != "cuttle-system" && ns != view.options().own_namespace) {
+    return true;
+  }
+  return std::ranges::any_of(
+      view.config().trust.convention_system_namespaces, [&](std::string_view allowed) {
+        return absl::ConsumeSuffix(&allowed, "*") ? ns.starts_with(allowed) : ns == allowed;
+      });
+}
 
 std::string_view FindScript(const model::Object& route, const model::Convention& convention,
                             View& view, Problems& unresolved) {
@@ -45,7 +60,8 @@ void SetUnlessEmpty(Node& map, std::string_view key, const std::string& text) {
   if (!text.empty()) model::Set(map, key, String(text));
 }
 
-Node ConfigOf(const model::PathRoute& route, const model::Convention& convention, View& view) {
+Node ConventionConfig(const model::PathRoute& route, const model::Convention& convention,
+                      View& view) {
   Node config =
       Map({{"baseDomain", String(convention.base_domain)},
            {"layout", policy::Strings(convention.layout)},
@@ -94,14 +110,14 @@ std::vector<std::string> AllowedServices(const model::Object& route,
 std::vector<std::string> DeniedServices(const model::Object& route,
                                         const std::vector<std::string>& allowed, View& view,
                                         Problems& degraded) {
-  const std::set<std::string_view> in_reach(allowed.begin(), allowed.end());
+  const std::set<std::string_view> listed(allowed.begin(), allowed.end());
   std::set<model::ObjectKey> services;
   for (const model::ObjectPtr& object : view.IndirectBackends()) {
     const auto* slice = object->if_is<model::EndpointSlice>();
     const model::ObjectKey key{model::Kind::kService, object->key.ns,
                                slice != nullptr ? slice->service : object->key.name};
-    if (IsInReach(key.ns, view) && !IsTrusted(key.ns, view) &&
-        (allowed.empty() || in_reach.contains(key.Path()) || in_reach.contains(key.ns + "/*"))) {
+    if (IsOpenToConventions(key.ns, view) && !IsTrusted(key.ns, view) &&
+        (allowed.empty() || listed.contains(key.Path()) || listed.contains(key.ns + "/*"))) {
       services.insert(key);
     }
   }
@@ -116,8 +132,8 @@ std::vector<std::string> DeniedServices(const model::Object& route,
   return denied;
 }
 
-void LimitReach(const model::Object& route, const model::Convention& convention, View& view,
-                Node& config, Problems& degraded) {
+void LimitServices(const model::Object& route, const model::Convention& convention, View& view,
+                   Node& config, Problems& degraded) {
   std::vector<std::string> allowed;
   if (!IsTrusted(route, view)) {
     allowed = AllowedServices(route, convention, view, degraded);
@@ -129,46 +145,74 @@ void LimitReach(const model::Object& route, const model::Convention& convention,
   if (!denied.empty()) model::Set(config, "deniedServices", policy::Strings(denied));
 }
 
-std::vector<Reach> ReachesOf(const model::Convention& convention, bool scripted) {
+std::vector<ServicePattern> PodsNeededBy(const model::Convention& convention, bool scripted) {
   if (!convention.endpoint_slices) return {};
-  if (scripted) return {Reach()};
+  if (scripted) return {ServicePattern()};
   const bool from_host = std::ranges::count(convention.layout, "service") > 0;
   const std::string usual = from_host ? "" : convention.default_service;
-  std::vector<Reach> reaches;
+  std::vector<ServicePattern> patterns;
   const auto add = [&](const std::string& service, int port) {
-    if (from_host || !service.empty()) reaches.push_back({service, port});
+    if (from_host || !service.empty()) patterns.push_back({service, port});
   };
   add(usual, convention.port);
   for (const model::ConventionRule& rule : convention.rules) {
     add(rule.service.empty() ? usual : rule.service, rule.port == 0 ? convention.port : rule.port);
   }
-  return reaches;
+  return patterns;
 }
 
 }  // namespace
 
-void AddConvention(const model::Object& route, const Scope& scope, View& view, policy::Layer& layer,
-                   RulesResult& result) {
+void AddConvention(const model::Object& route, bool dedicated, View& view, RuleForm& rule) {
   const auto& spec = route.as<model::OctopusRoute>();
   model::Convention convention = *spec.convention;
   // Its tenant would be sent the pods of every namespace.
-  if (scope.parent.dedicated && std::exchange(convention.endpoint_slices, false)) {
-    result.degraded.push_back({"Unsupported",
-                               "spec.convention.backendStrategy: a dedicated gateway knows no pods "
-                               "that no route names, so ServiceDNS is used. Choose that."});
+  if (dedicated && std::exchange(convention.endpoint_slices, false)) {
+    rule.degraded.push_back({"Unsupported",
+                             "spec.convention.backendStrategy: a dedicated gateway knows no pods "
+                             "that no route names, so ServiceDNS is used. Choose that."});
   }
-  const std::string_view script = FindScript(route, convention, view, result.unresolved);
+  const std::string_view script = FindScript(route, convention, view, rule.unresolved);
   if (!script.empty()) {
     policy::AddWhole("convention.script",
                      Map({{"mode", String("host")},
                           {"name", String(route.key.Path())},
                           {"script", String(script)}}),
-                     layer);
+                     rule.layer);
   }
-  Node config = ConfigOf(spec.route, convention, view);
-  LimitReach(route, convention, view, config, result.degraded);
-  policy::AddWhole("convention", std::move(config), layer);
-  result.reaches = ReachesOf(convention, !script.empty());
+  Node config = ConventionConfig(spec.route, convention, view);
+  LimitServices(route, convention, view, config, rule.degraded);
+  policy::AddWhole("convention", std::move(config), rule.layer);
+  rule.dynamic_backends = PodsNeededBy(convention, !script.empty());
 }
 
-}  // namespace cuttle::translate
+std::vector<v1::Resource> TranslateAliases(const model::ObjectKey& service,
+                                           const std::vector<ServicePattern>& patterns,
+                                           View& view) {
+  std::vector<v1::Resource> resources;
+  const model::Object* object = view.Get(service);
+  if (object == nullptr || !IsOpenToConventions(service.ns, view)) return resources;
+  const auto& spec = object->as<model::Service>();
+  if (!spec.external_name.empty()) return resources;
+  for (const model::Port& port : spec.ports) {
+    const auto fits = [&](const ServicePattern& pattern) {
+      return (pattern.name.empty() || pattern.name == service.name) &&
+             (pattern.port == 0 || pattern.port == port.number);
+    };
+    if (port.protocol != "TCP" || std::ranges::none_of(patterns, fits)) continue;
+    const Need need{service, Need::Form::kTcpEndpoints, port.number};
+    resources.push_back(*TranslateNeed(need, view));
+
+    v1::Resource& resource = resources.emplace_back();
+    resource.set_name(need.ResourceName() + "/convention");
+    v1::Cluster& cluster = *resource.mutable_cluster();
+    ConfigureCluster({}, cluster);
+    policy::SetSource(service, *cluster.mutable_source());
+    cluster.set_endpoints(need.ResourceName());
+    cluster.set_alias(absl::StrCat(service.name, ".", service.ns, ".svc:", port.number));
+    if (port.app_protocol == "kubernetes.io/h2c") cluster.set_protocol(v1::Cluster::PROTOCOL_HTTP2);
+  }
+  return resources;
+}
+
+}  // namespace cuttle::translate::octopus

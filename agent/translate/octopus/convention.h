@@ -1,16 +1,18 @@
 #pragma once
 
-#include "agent/model/object.h"
-#include "agent/policy/overlay.h"
-#include "agent/translate/core/routes/overlay.h"
-#include "agent/translate/core/view.h"
+#include <vector>
 
-namespace cuttle::translate {
+#include "agent/translate/core/routes/form.h"
 
-// Adds the settings that run an OctopusRoute's convention to its own layer. A script that is
-// missing or not granted is left out, so that the layout decides. `result` gets the Services whose
-// pods the proxies must know of.
-void AddConvention(const model::Object& route, const Scope& scope, View& view, policy::Layer& layer,
-                   RulesResult& result);
+// An OctopusRoute's convention derives each request's Service from its host.
+namespace cuttle::translate::octopus {
 
-}  // namespace cuttle::translate
+// Adds the filters that run it to the rule's layer. A script that is missing or not granted is left
+// out, so that the layout decides.
+void AddConvention(const model::Object& route, bool dedicated, View& view, RuleForm& rule);
+
+// A cluster with an alias, and its endpoints, for each port of the Service that fits a pattern.
+std::vector<v1::Resource> TranslateAliases(const model::ObjectKey& service,
+                                           const std::vector<ServicePattern>& patterns, View& view);
+
+}  // namespace cuttle::translate::octopus

@@ -7,37 +7,17 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "agent/model/static_config.h"
+#include "agent/model/gateway_parameters.h"
 #include "agent/policy/apply.h"
 #include "agent/policy/settings.h"
-#include "agent/translate/core/listeners/edge.h"
-#include "agent/translate/core/policies/policy.h"
+#include "agent/translate/core/parent.h"
+#include "agent/translate/core/policies/attach.h"
 #include "agent/translate/core/references.h"
 #include "agent/translate/core/trust.h"
-#include "re2/re2.h"
+#include "agent/translate/octopus/rules.h"
 
-namespace cuttle::translate {
+namespace cuttle::translate::octopus {
 namespace {
-
-const model::Object* FindExactly(const model::Object& route, const std::string& hostname,
-                                 View& view) {
-  if (!route.key.ns.empty()) {
-    if (const View::Objects own = view.VirtualGatewaysFor(route.key.ns, hostname); !own.empty()) {
-      return own.front().get();
-    }
-  }
-  const model::Object* oldest = nullptr;
-  const auto consider = [&](const std::string& ns) {
-    const View::Objects found = view.VirtualGatewaysFor(ns, hostname);
-    if (!found.empty() && (oldest == nullptr || model::Precedes(*found.front(), *oldest))) {
-      oldest = found.front().get();
-    }
-  };
-  consider("");
-  if (!view.options().own_namespace.empty()) consider(view.options().own_namespace);
-  for (const std::string& ns : view.config().trust.trusted_namespaces) consider(ns);
-  return oldest;
-}
 
 // The hosts are a condition of the match. As hostnames they would put it above every route that
 // has none.
@@ -88,25 +68,21 @@ void AddPreflightRoute(const model::Object& gateway, const policy::Layer& layer,
 
 }  // namespace
 
-const model::Object* FindVirtualGateway(const model::Object& route, const std::string& hostname,
-                                        View& view) {
-  if (!hostname.empty()) {
-    if (const model::Object* found = FindExactly(route, hostname, view)) return found;
-  }
-  for (size_t dot = hostname.find('.', hostname.starts_with('*') ? 2 : 0); dot != std::string::npos;
-       dot = hostname.find('.', dot + 1)) {
-    if (const model::Object* found = FindExactly(route, "*" + hostname.substr(dot), view)) {
-      return found;
-    }
-  }
-  return FindExactly(route, "", view);
-}
-
-std::vector<policy::Layer> VirtualGatewayLayers(const model::Object& gateway, View& view) {
-  std::vector<policy::Layer> layers = policy::LayersOf(gateway);
-  LayerProblems reported_by_the_gateway;
-  ResolveLayer(gateway, view, layers.front(), reported_by_the_gateway);
-  return layers;
+std::optional<ListenerGroup> PlanListeners(const model::ObjectPtr& gateway, View& view) {
+  const auto& spec = gateway->as<model::OctopusGateway>();
+  if (!spec.dedicated || !view.options().dedicated_gateways) return std::nullopt;
+  // Its unsupported fields are reported with its defaults.
+  const Exposure exposure = Expose(*gateway, {.always_dedicated = true}, view);
+  return ListenerGroup{.object = gateway,
+                       .gateway = gateway->key,
+                       .origin = v1::Route::ORIGIN_OCTOPUS_ROUTE,
+                       .trusted = IsTrusted(*gateway, view),
+                       .listeners = {{.name = "http",
+                                      .port = model::DedicatedPort(spec),
+                                      .protocol_name = "HTTP",
+                                      .protocol = v1::Listener::PROTOCOL_HTTP}},
+                       .settings = {.exposure = exposure},
+                       .addresses = exposure.addresses};
 }
 
 VirtualGatewayResult TranslateVirtualGateway(const model::Object& gateway, View& view) {
@@ -134,17 +110,11 @@ VirtualGatewayResult TranslateVirtualGateway(const model::Object& gateway, View&
   return result;
 }
 
-v1::Match PreflightMatch(const std::vector<std::string>& methods) {
-  v1::Match match;
-  match.set_method("OPTIONS");
-  v1::ValueMatch& origin = *match.add_headers();
-  origin.set_name("origin");
-  origin.set_regex(".*");
-  v1::ValueMatch& asked = *match.add_headers();
-  asked.set_name("access-control-request-method");
-  const auto quote = [](std::string* out, const std::string& m) { *out += RE2::QuoteMeta(m); };
-  asked.set_regex(methods.empty() ? ".*" : absl::StrJoin(methods, "|", quote));
-  return match;
+model::Status DedicatedStatus(model::Status defaults, const model::Status& group) {
+  defaults.conditions.push_back(
+      *std::ranges::find(group.conditions, kProgrammed, &model::Condition::type));
+  defaults.addresses = group.addresses;
+  return defaults;
 }
 
-}  // namespace cuttle::translate
+}  // namespace cuttle::translate::octopus

@@ -1,18 +1,18 @@
+#include "agent/translate/octopus/route.h"
+
 #include <algorithm>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/substitute.h"
-#include "agent/translate/core/listeners/edge.h"
-#include "agent/translate/core/references.h"
+#include "agent/policy/config_filters.h"
 #include "agent/translate/core/routes/lower.h"
-#include "agent/translate/core/routes/result.h"
+#include "agent/translate/core/routes/virtual_gateway.h"
 #include "agent/translate/core/trust.h"
-#include "agent/translate/octopus/gateway.h"
+#include "agent/translate/octopus/rules.h"
 
-namespace cuttle::translate {
+namespace cuttle::translate::octopus {
 namespace {
 
 using model::Kind;
@@ -21,27 +21,77 @@ constexpr std::string_view kNoMatchingParent = "NoMatchingParent";
 constexpr std::string_view kNotAllowed = "NotAllowedByListeners";
 constexpr std::string_view kNoMatchingHostname = "NoMatchingListenerHostname";
 
-class OctopusRouteTranslator {
+v1::Retry DefaultRetry() {
+  v1::Retry retry;
+  retry.set_attempts(3);
+  for (const uint32_t status : {408, 429, 502, 503, 504}) retry.add_statuses(status);
+  return retry;
+}
+
+RouteAuth AuthOf(const model::PathRoute& route, View& view) {
+  return {.skip = route.skip_auth,
+          .requirements = policy::RequirementFilters(view.config().auth, route),
+          .requirements_field = route.authz_rule.empty() ? "spec" : "spec.authzRule",
+          .upstream = route.upstream,
+          .metadata = route.metadata};
+}
+
+class RouteBuilder {
  public:
-  OctopusRouteTranslator(const model::Object& route, View& view)
+  RouteBuilder(const model::Object& route, View& view)
       : route_(route),
         spec_(route.as<model::OctopusRoute>()),
-        view_(view),
-        variants_(route, view, result_) {
+        in_config_file_(route.key.kind == Kind::kStaticRoute),
+        view_(view) {
     if (spec_.convention) hostnames_.push_back("*." + spec_.convention->base_domain);
   }
 
   RouteResult Translate() && {
     // Without its domain it has no hosts to keep.
     if (!spec_.convention || !spec_.convention->base_domain.empty()) AddParents();
-    if (!served_) variants_.Check({.gateway = EdgeKey()}, findings_);
-    variants_.Publish();
+    const bool served = !attachments_.empty();
+    const Parent nowhere{.gateway = EdgeKey()};
+    if (!served) attachments_.push_back({&nowhere});
+    Findings findings = std::move(LowerRoute(MakeForm(), view_, result_).front());
+    Append(refused_, served ? findings.unresolved : findings.invalid);
     // One status cannot speak for two installations.
-    if (served_ || !refused_.empty() || !foreign_) result_.status = Status();
+    if (served || !refused_.empty() || !foreign_) result_.status = Status(findings);
     return std::move(result_);
   }
 
  private:
+  RouteForm MakeForm() {
+    RouteForm form{
+        .object = route_,
+        .origin = in_config_file_ ? v1::Route::ORIGIN_CONFIG_FILE : v1::Route::ORIGIN_OCTOPUS_ROUTE,
+        .priority = spec_.route.priority,
+        .attachments = {attachments_},
+        .matches_field = "spec.path",
+        .error_style = v1::Route::ERROR_STYLE_GENERIC,
+        .auth = AuthOf(spec_.route, view_),
+        .implicit_defaults = true,
+        .default_retry = DefaultRetry(),
+        // The administrator's routes are on a tenant's listener only because it shares their port.
+        .only_trusted_policies = in_config_file_,
+        .owns_config_faults = true};
+    form.rules.push_back(MakeRule(route_, /*dedicated=*/false, view_));
+    const auto is_dedicated = [](const Attachment& a) { return a.parent->dedicated; };
+    if (spec_.convention && std::ranges::any_of(attachments_, is_dedicated)) {
+      form.dedicated_rules.push_back(MakeRule(route_, /*dedicated=*/true, view_));
+    }
+    return form;
+  }
+
+  // If `gateway` is null, each hostname gets the OctopusGateway that has it.
+  void Attach(const Parent& parent, const ParentListener& listener,
+              const std::vector<std::string>& hostnames, const model::Object* gateway) {
+    for (const std::string& hostname : hostnames) {
+      attachments_.push_back(
+          {&parent, &listener, hostname,
+           gateway != nullptr ? gateway : FindVirtualGateway(route_, hostname, view_)});
+    }
+  }
+
   void AddParents() {
     for (size_t i = 0; i < spec_.parents.size(); ++i) {
       AddParent({route_, absl::StrCat("spec.parentRefs[", i, "]"), "the route is not served there"},
@@ -166,8 +216,8 @@ class OctopusRouteTranslator {
       return RefuseNamespace(from);
     }
     for (const ParentListener& listener : parent->listeners) {
-      variants_.Attach(*parent, listener, hostnames, &gateway, findings_);
-      served_ = true;
+      Attach(*parent, listener, hostnames.empty() ? std::vector<std::string>{""} : hostnames,
+             &gateway);
     }
   }
 
@@ -186,14 +236,14 @@ class OctopusRouteTranslator {
     bool allowed = false;
     bool attached = false;
     for (const ParentListener& listener : parent.listeners) {
-      if (route_.key.kind != Kind::kStaticRoute && !Admits(listener, route_, view_)) continue;
+      if (!in_config_file_ && !Admits(listener, route_, view_)) continue;
       allowed = true;
       const std::vector<std::string> common = Intersect(hostnames, listener);
-      if (common.empty() && !hostnames.empty()) continue;
+      if (common.empty()) continue;
       // On the edge a listener may be a Gateway's, whose policies then hold.
       const Parent& owner =
           listener.owner == EdgeKey() ? parent : *view_.FindParent(listener.owner);
-      if (!chosen && HasStrangersPolicy(owner, listener)) {
+      if (!chosen && HasOtherTenantsPolicy(owner, listener)) {
         AddDistinct(
             from.Fail(kNotAllowed,
                       absl::StrCat(owner.gateway.ToString(),
@@ -202,11 +252,9 @@ class OctopusRouteTranslator {
             refused_);
         continue;
       }
-      attached = served_ = true;
-      variants_.Attach(owner, listener, common, gateway, findings_);
-      if (parent.gateway != EdgeKey()) {
-        result_.links.listeners.emplace_back(listener.owner, listener.resource);
-      }
+      attached = true;
+      Attach(owner, listener, common, gateway);
+      if (parent.gateway != EdgeKey()) result_.links.AddListener(listener);
     }
     if (attached || refused_.size() > refusals) return;
     refused_.push_back(
@@ -221,52 +269,50 @@ class OctopusRouteTranslator {
 
   // Such a policy could switch off the route's authentication, and serving the route without it
   // would open a way around it. The config file's routes are served, and do without.
-  bool HasStrangersPolicy(const Parent& parent, const ParentListener& listener) {
-    if (route_.key.kind == Kind::kStaticRoute) return false;
+  bool HasOtherTenantsPolicy(const Parent& parent, const ParentListener& listener) {
+    if (in_config_file_) return false;
     for (const model::ObjectKey& place : {parent.gateway, listener.owner}) {
       if (place.ns == route_.key.ns || IsTrusted(place.ns, view_)) continue;
-      const auto covers = [&](const Policy::Target& target) {
+      const auto covers = [&](const policy::Target& target) {
         return target.key == place && (target.section.empty() || target.section == listener.name);
       };
       for (const Policy* policy : view_.PoliciesOn(place)) {
-        if (policy->layers.front().from_cluster && std::ranges::any_of(policy->targets, covers))
+        if (policy->layers.front().from_cluster && std::ranges::any_of(policy->targets, covers)) {
           return true;
+        }
       }
     }
     return false;
   }
 
   // All is well if there is only Accepted, as in Octopus.
-  model::Status Status() {
-    std::ranges::copy(refused_,
-                      std::back_inserter(served_ ? findings_.unresolved : findings_.invalid));
+  [[nodiscard]] model::Status Status(const Findings& findings) const {
     model::Status status = route_.EmptyStatus();
-    status.conditions = {Verdict(kAccepted, findings_.invalid)};
-    if (!findings_.unresolved.empty()) {
-      status.conditions.push_back(Verdict(kResolvedRefs, findings_.unresolved));
+    status.conditions = {Verdict(kAccepted, findings.invalid)};
+    if (!findings.unresolved.empty()) {
+      status.conditions.push_back(Verdict(kResolvedRefs, findings.unresolved));
     }
-    AddIfAny(kDegraded, findings_.degraded, status.conditions);
-    AddIfAny(kShadowed, findings_.shadows, status.conditions);
+    AddIfAny(kDegraded, findings.degraded, status.conditions);
+    AddIfAny(kShadowed, findings.shadows, status.conditions);
     return status;
   }
 
   const model::Object& route_;
   const model::OctopusRoute& spec_;
+  bool in_config_file_;
   View& view_;
   RouteResult result_;
-  Variants variants_;
   // None for every host, or its convention's one.
   std::vector<std::string> hostnames_;
-  Findings findings_;
+  std::vector<Attachment> attachments_;
   Problems refused_;
-  bool served_ = false;
   bool foreign_ = false;
 };
 
 }  // namespace
 
-RouteResult TranslateOctopusRoute(const model::Object& route, View& view) {
-  return OctopusRouteTranslator(route, view).Translate();
+RouteResult TranslateRoute(const model::Object& route, View& view) {
+  return RouteBuilder(route, view).Translate();
 }
 
-}  // namespace cuttle::translate
+}  // namespace cuttle::translate::octopus

@@ -5,18 +5,20 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "agent/model/static_config.h"
 #include "agent/policy/apply.h"
 #include "agent/policy/settings.h"
+#include "agent/translate/core/backends/static_cluster.h"
 #include "agent/translate/core/policies/layers.h"
-#include "agent/translate/gateway_api/superset_match.h"
+#include "agent/translate/core/routes/superset_regex.h"
 #include "agent/translate/octopus/convention.h"
-#include "agent/translate/octopus/gateway.h"
 #include "agent/translate/octopus/upstreams.h"
 #include "proxy/routing/validate.h"
 #include "re2/re2.h"
 
-namespace cuttle::translate {
+namespace cuttle::translate::octopus {
 namespace {
 
 constexpr std::string_view kEffect = "its requests get 500";
@@ -26,41 +28,57 @@ std::vector<std::string> MethodsOf(const model::PathRoute& route) {
   return route.methods;
 }
 
-class OctopusTranslator {
- public:
-  OctopusTranslator(const model::Object& route, const Scope& scope, View& view)
-      : route_(route),
-        spec_(route.as<model::OctopusRoute>()),
-        path_(spec_.route),
-        scope_(scope),
-        view_(view) {}
+// What replaces a `path` that is refused: see core/routes/superset_regex.h.
+v1::Match SupersetOfPattern(std::string_view pattern) {
+  pattern = absl::StripAsciiWhitespace(pattern);
+  v1::Match match;
+  match.set_path_pattern(absl::StrCat(pattern.starts_with('/') ? "" : "/", pattern));
+  if (routing::ValidateMatch(match).ok()) return match;
 
-  RulesResult Translate() && {
-    result_.invalid = UnsupportedIn(route_, "", kInvalid, "The route is not applied.");
-    v1::Rule rule;
-    AddMatches(rule);
-
-    const policy::Layer own = OwnLayer();
-    RoutePolicies policies(route_, scope_, view_, result_);
-    const RoutePolicies::Overlaid overlaid = policies.ForRule("", {}, &own);
-    AddBackend(overlaid.effective, rule);
-    SetOwnValues(rule);
-    if (result_.invalid.empty()) {
-      result_.invalid = policies.Apply(overlaid, {}, rule);
+  // An expression ranks above every pattern that has a parameter or a wildcard.
+  std::string regex;
+  for (const std::string_view segment : absl::StrSplit(pattern, '/', absl::SkipEmpty())) {
+    const bool plain = std::ranges::all_of(segment, [](char c) { return IsPlain(c) || c == '.'; });
+    if (segment == "." || segment == "..") {
+      regex = kAnything;
+    } else if (segment[0] == ':') {
+      regex += "/[^/]+";
+    } else if (segment[0] == '*') {
+      regex += "(/.*)?";
+    } else if (plain) {
+      absl::StrAppend(&regex, "/", RE2::QuoteMeta(segment));
     } else {
-      rule.set_failure(result_.invalid.front().message);
+      const std::string start(segment.begin(), std::ranges::find_if_not(segment, IsPlain));
+      absl::StrAppend(&regex, "/", start, kAnything);
+      break;
     }
-    ClearIfFailed(rule);
-    *result_.route.add_rules() = rule;
-    if (rule.actions().has_cors()) AddPreflightRule(rule);
-    if (!rule.failure().empty()) result_.reaches.clear();
-    return std::move(result_);
+  }
+  match.set_path_regex(SupersetRegex(regex + "/?"));
+  return match;
+}
+
+class RuleBuilder {
+ public:
+  RuleBuilder(const model::Object& route, View& view)
+      : route_(route), spec_(route.as<model::OctopusRoute>()), path_(spec_.route), view_(view) {}
+
+  RuleForm Build(bool dedicated) && {
+    form_.invalid = UnsupportedIn(route_, "", kInvalid, "The route is not applied.");
+    AddMatches(form_.rule);
+    AddLayer(dedicated);
+    if (!by_convention()) AddBackend();
+    SetOwnValues(form_.rule);
+    form_.any_method = path_.methods.empty();
+    // A route for GET alone must still answer a browser that asks whether it may GET.
+    if (const auto methods = MethodsOf(path_); std::ranges::count(methods, "OPTIONS") == 0) {
+      form_.preflight.emplace(PreflightMatch(methods)).set_path_pattern(path_.path);
+    }
+    return std::move(form_);
   }
 
  private:
   bool Check(const absl::Status& status, std::string_view field, std::string_view effect) {
-    if (!status.ok()) result_.invalid.push_back(Refused(field, status, effect));
-    return status.ok();
+    return translate::Check(status, field, effect, form_.invalid);
   }
 
   void AddMatches(v1::Rule& rule) {
@@ -69,7 +87,7 @@ class OctopusTranslator {
     // Decoding has reported a blank path.
     if (absl::StripAsciiWhitespace(path_.path).empty() ||
         !Check(routing::ValidateMatch(match), "spec.path", kCouldMatch)) {
-      match = WidenPattern(path_.path);
+      match = SupersetOfPattern(path_.path);
     }
     for (const std::string& method : CheckedMethods()) {
       match.set_method(method);
@@ -104,44 +122,31 @@ class OctopusTranslator {
     return spec_.convention && path_.upstream_origin.empty();
   }
 
-  policy::Layer OwnLayer() {
-    policy::Layer layer = std::move(policy::LayersOf(route_).front());
-    if (by_convention()) AddConvention(route_, scope_, view_, layer, result_);
+  void AddLayer(bool dedicated) {
+    form_.layer = std::move(policy::LayersOf(route_).front());
+    form_.layer.limit_per_virtual_gateway = true;
+    if (by_convention()) AddConvention(route_, dedicated, view_, form_);
     LayerProblems problems;
-    ResolveLayer(route_, view_, layer, problems);
+    ResolveLayer(route_, view_, form_.layer, problems);
     for (Problem& problem : problems.unresolved) {
       if (problem.reason != kPending) problem.reason = kInvalid;
-      result_.invalid.push_back(std::move(problem));
+      form_.invalid.push_back(std::move(problem));
     }
-    return layer;
   }
 
-  void AddBackend(const policy::Effective& effective, v1::Rule& rule) {
-    if (by_convention()) return NoteUnusedSettings(effective);
-    v1::Backend& backend = *rule.add_backends();
-    backend.set_weight(1);
+  void AddBackend() {
+    BackendForm& backend = form_.backends.emplace_back();
+    backend.backend.set_weight(1);
     if (path_.upstream_origin.empty()) {
       if (absl::StripAsciiWhitespace(path_.upstream).empty()) return;
-      backend.set_cluster(AddUpstream(route_, path_.upstream, scope_, effective, view_,
-                                      result_.output, result_.unresolved));
+      backend.target = ResolveUpstream(route_, path_.upstream, view_, form_.unresolved);
       return;
     }
-    const absl::StatusOr<std::string> cluster =
-        AddOrigin({route_, "spec.upstreamOrigin", kEffect}, path_.upstream_origin, path_.tls_verify,
-                  effective, view_, result_.output, result_.unresolved);
-    if (Check(cluster.status(), "spec.upstreamOrigin", kEffect)) backend.set_cluster(*cluster);
-  }
-
-  // The backends of a convention are shared by all routes that derive them.
-  void NoteUnusedSettings(const policy::Effective& effective) {
-    for (const policy::Merged& setting : effective.settings) {
-      if (policy::FindSetting(setting.name())->stage != policy::Stage::kCluster) continue;
-      AddDistinct(
-          {"NotApplicable",
-           absl::StrCat("The ", setting.name(), " of ", setting.narrowest().source.ToString(),
-                        " does not apply to the backends of a convention.")},
-          result_.degraded);
-    }
+    const Referrer from{route_, "spec.upstreamOrigin", kEffect};
+    auto origin =
+        ResolveOrigin(from, path_.upstream_origin, path_.tls_verify, view_, form_.unresolved);
+    if (!Check(origin.status(), from.field, kEffect) || !origin->has_value()) return;
+    ConfigureCluster({}, backend.target.emplace<StaticCluster>(**std::move(origin)).cluster);
   }
 
   void SetOwnValues(v1::Rule& rule) {
@@ -166,29 +171,30 @@ class OctopusTranslator {
     Check(routing::ValidateActions(rule.actions()), "spec.addPrefix", kEffect);
   }
 
-  // A route for GET alone must still answer a browser that asks whether it may GET.
-  void AddPreflightRule(const v1::Rule& served) {
-    const std::vector<std::string> methods = MethodsOf(path_);
-    if (std::ranges::count(methods, "OPTIONS") > 0) return;
-    v1::Rule& rule = *result_.route.add_rules();
-    (*rule.add_matches() = PreflightMatch(methods)).set_path_pattern(path_.path);
-    rule.set_builtin(v1::Rule::BUILTIN_NOT_FOUND);
-    *rule.mutable_early_filters() = served.early_filters();
-    *rule.mutable_actions()->mutable_cors() = served.actions().cors();
-  }
-
   const model::Object& route_;
   const model::OctopusRoute& spec_;
   const model::PathRoute& path_;
-  const Scope& scope_;
   View& view_;
-  RulesResult result_;
+  RuleForm form_;
 };
 
 }  // namespace
 
-RulesResult TranslateOctopusRules(const model::Object& route, const Scope& scope, View& view) {
-  return OctopusTranslator(route, scope, view).Translate();
+RuleForm MakeRule(const model::Object& route, bool dedicated, View& view) {
+  return RuleBuilder(route, view).Build(dedicated);
 }
 
-}  // namespace cuttle::translate
+v1::Match PreflightMatch(const std::vector<std::string>& methods) {
+  v1::Match match;
+  match.set_method("OPTIONS");
+  v1::ValueMatch& origin = *match.add_headers();
+  origin.set_name("origin");
+  origin.set_regex(".*");
+  v1::ValueMatch& asked = *match.add_headers();
+  asked.set_name("access-control-request-method");
+  const auto quote = [](std::string* out, const std::string& m) { *out += RE2::QuoteMeta(m); };
+  asked.set_regex(methods.empty() ? ".*" : absl::StrJoin(methods, "|", quote));
+  return match;
+}
+
+}  // namespace cuttle::translate::octopus

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "agent/model/object.h"
-#include "agent/translate/core/routes/overlay.h"
-#include "agent/translate/core/view.h"
+#include "agent/translate/core/routes/form.h"
 
-namespace cuttle::translate {
+namespace cuttle::translate::octopus {
 
-// For an OctopusRoute or a route of the config file. A bad one keeps what matches it can, and
-// answers 500.
-RulesResult TranslateOctopusRules(const model::Object& route, const Scope& scope, View& view);
+// The one rule of an OctopusRoute or a route of the config file, for shared or dedicated proxies.
+RuleForm MakeRule(const model::Object& route, bool dedicated, View& view);
 
-}  // namespace cuttle::translate
+// The match of a CORS preflight that asks for one of `methods`, or with none for any.
+v1::Match PreflightMatch(const std::vector<std::string>& methods);
+
+}  // namespace cuttle::translate::octopus

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "agent/model/contract.h"
+#include "agent/model/gateway_parameters.h"
 #include "agent/operator/render/variant.h"
-#include "agent/translate/gateway_parameters.h"
 
 namespace cuttle::lifecycle {
 namespace {
@@ -81,8 +81,8 @@ Plan RenderEdgePolicy(const Inputs& inputs) {
 
   Node& policy = unit.objects.emplace_back(NewObject(kNetworkPolicy, settings.ns, "cuttle-edge"));
   Put(policy, {"spec"}, IngressPolicy(service));
-  if (const Node& udp = inputs.objects.Get("Service", settings.ns,
-                                           translate::UdpServiceName(settings.edge_service));
+  if (const Node& udp =
+          inputs.objects.Get("Service", settings.ns, model::UdpServiceName(settings.edge_service));
       !udp.is_null()) {
     Append(policy, {"spec", "ingress"}, AdmitPortsOf(udp));
   }

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "agent/translate/core/references.h"
 #include "agent/translate/core/trust.h"
 #include "re2/re2.h"
 

@@ -6,7 +6,6 @@
 
 #include "agent/model/object.h"
 #include "agent/translate/core/problem.h"
-#include "agent/translate/core/references.h"
 #include "agent/translate/core/view.h"
 
 // Where an object may have a proxy connect to, when it gives a host name or an address in place of

@@ -6,19 +6,21 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "agent/policy/apply.h"
+#include "agent/translate/core/backends/backend_tls.h"
 #include "agent/translate/core/backends/destinations.h"
-#include "agent/translate/gateway_api/backend_tls_policy.h"
+#include "agent/translate/core/references.h"
 
 namespace cuttle::translate {
 
 using model::Kind;
 
-std::string BackendResolver::Resolve(const Referrer& from, const model::Ref& ref, int port,
-                                     const Use& use, Problems& unresolved) {
-  const Kind kind = from.object.key.kind;
-  const bool udp = kind == Kind::kUdpRoute;
-  Target target{.port = {.number = port, .protocol = udp ? "UDP" : "TCP"}, .use = use};
-  std::optional<Problem> problem = FindPort(from, ref, target);
+std::string ServiceResolver::Resolve(const ServiceRef& service, const policy::Effective* effective,
+                                     Problems& unresolved) {
+  const Referrer& from = service.from;
+  Target target{
+      .port = {.number = service.port, .protocol = traffic_ == Traffic::kUdp ? "UDP" : "TCP"},
+      .grpc = service.grpc};
+  std::optional<Problem> problem = FindPort(from, service.ref, target);
   if (!problem) problem = ChooseProtocol(from, target);
   if (problem) {
     unresolved.push_back(*std::move(problem));
@@ -28,10 +30,10 @@ std::string BackendResolver::Resolve(const Referrer& from, const model::Ref& ref
   if (std::optional<Problem> refused = FindRefusedEndpoint(partly, target.service, view_)) {
     unresolved.push_back(*std::move(refused));
   }
-  return AddCluster(target, kind == Kind::kTlsRoute || kind == Kind::kTcpRoute);
+  return AddCluster(target, effective);
 }
 
-std::optional<Problem> BackendResolver::FindPort(const Referrer& from, const model::Ref& ref,
+std::optional<Problem> ServiceResolver::FindPort(const Referrer& from, const model::Ref& ref,
                                                  Target& target) {
   const std::optional<model::ObjectKey> key = ref.Resolve(from.object.key.ns);
   if (!key || key->kind != Kind::kService) {
@@ -78,9 +80,11 @@ std::optional<Problem> BackendResolver::FindPort(const Referrer& from, const mod
                                 : "Give the Service's port, not its targetPort.");
 }
 
-std::optional<Problem> BackendResolver::ChooseProtocol(const Referrer& from, Target& target) {
+std::optional<Problem> ServiceResolver::ChooseProtocol(const Referrer& from, Target& target) {
   if (opaque_) return std::nullopt;
-  if (const model::Object* policy = FindPolicy(target.service, target.port.name, view_)) {
+  const model::Object* policy = FindTlsPolicy(target.service, target.port.name, view_);
+  if (policy == nullptr) policy = FindTlsPolicy(target.service, "", view_);
+  if (policy != nullptr) {
     target.tls = view_.FindBackendTls(policy->key);
     if (target.tls == nullptr || !target.tls->usable) {
       return from.Fail("UnsupportedProtocol", absl::StrCat(policy->key.ToString(), " is broken"),
@@ -92,14 +96,14 @@ std::optional<Problem> BackendResolver::ChooseProtocol(const Referrer& from, Tar
           absl::StrCat("the client certificate of ", parent_.gateway.ToString(), " cannot be used"),
           "Its status says why.");
     }
-  } else if (const model::Object* stray = FindStrayPolicy(*view_.Get(target.service), view_)) {
+  } else if (const model::Object* stray = FindStrayTlsPolicy(*view_.Get(target.service), view_)) {
     return from.Fail(
         "UnsupportedProtocol",
         absl::StrCat(stray->key.ToString(), " names a port that ", target.service.ToString(),
                      " lacks, and may be meant for this one"),
         "Correct its sectionName, or remove it.");
   }
-  if (from.object.key.kind == Kind::kTlsRoute) return std::nullopt;
+  if (traffic_ == Traffic::kTls) return std::nullopt;
 
   // Names without a prefix are free text, so only the customary ones mean anything.
   const std::string protocol = absl::AsciiStrToLower(target.port.app_protocol);
@@ -112,18 +116,18 @@ std::optional<Problem> BackendResolver::ChooseProtocol(const Referrer& from, Tar
   const bool h2c = protocol == "kubernetes.io/h2c";
   const bool wss = protocol == "kubernetes.io/wss";
   const bool websocket = wss || protocol == "kubernetes.io/ws";
-  if (protocol.starts_with("kubernetes.io/") && !h2c && (target.use.grpc || !websocket)) {
+  if (protocol.starts_with("kubernetes.io/") && !h2c && (target.grpc || !websocket)) {
     return refuse("Use a protocol that this kind of route can carry.");
   }
   if ((wss || protocol == "https") && target.tls == nullptr) {
     return refuse("Add a BackendTLSPolicy for the Service.");
   }
   target.http2 =
-      target.use.grpc || h2c || protocol == "h2c" || protocol == "http2" || protocol == "grpc";
+      target.grpc || h2c || protocol == "h2c" || protocol == "http2" || protocol == "grpc";
   return std::nullopt;
 }
 
-std::string BackendResolver::AddCluster(const Target& target, bool stream) {
+std::string ServiceResolver::AddCluster(const Target& target, const policy::Effective* effective) {
   v1::Resource resource;
   v1::Cluster& cluster = *resource.mutable_cluster();
   policy::SetSource(target.service, *cluster.mutable_source());
@@ -152,8 +156,9 @@ std::string BackendResolver::AddCluster(const Target& target, bool stream) {
       tls.set_client_certificate(output_.Require({*secret, Need::Form::kKeyPair}));
     }
   }
-  if (target.use.effective != nullptr) {
-    name += policy::ApplyToCluster(*target.use.effective, stream, cluster);
+  if (effective != nullptr) {
+    const bool stream = traffic_ == Traffic::kTls || traffic_ == Traffic::kTcp;
+    name += policy::ApplyToCluster(*effective, stream, cluster);
   }
   resource.set_name(name);
   output_.AddOnce(std::move(resource));

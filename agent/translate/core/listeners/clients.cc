@@ -9,9 +9,9 @@
 #include "absl/log/check.h"
 #include "agent/policy/apply.h"
 #include "agent/policy/settings.h"
+#include "agent/policy/targets.h"
 #include "agent/translate/core/listeners/edge.h"
 #include "agent/translate/core/policies/layers.h"
-#include "agent/translate/core/policies/policy.h"
 #include "agent/translate/core/trust.h"
 
 namespace cuttle::translate {
@@ -20,11 +20,13 @@ namespace {
 using policy::Layer;
 
 // Those with `clients`, of the policies at one place, oldest first.
-std::vector<Layer> LayersAt(const Policy::Target& target, View& view) {
+std::vector<Layer> LayersAt(const policy::Target& target, View& view) {
   std::vector<Layer> layers;
   for (const model::ObjectPtr& object : view.PolicyObjectsOn(target.key)) {
-    if (!object->unsupported.empty() || std::ranges::count(TargetsOf(*object), target) == 0)
+    if (!object->unsupported.empty() ||
+        std::ranges::count(policy::TargetsOf(*object), target) == 0) {
       continue;
+    }
     for (Layer& layer : policy::LayersOf(*object)) {
       std::erase_if(layer.settings, [](const policy::Setting& s) { return s.name != "clients"; });
       Problems reported_by_the_policy;
@@ -59,7 +61,7 @@ std::string SocketPartOf(const std::string& serialized) {
 void Impose(const std::string& socket_part, ListenerClients& clients) {
   v1::ClientSettings settings = Parse(clients.settings);
   const std::string asked = TakeSocketPart(settings).SerializeAsString();
-  clients.guest = !asked.empty() && asked != socket_part;
+  clients.overruled = !asked.empty() && asked != socket_part;
   settings.MergeFrom(Parse(socket_part));
   clients.settings = settings.SerializeAsString();
 }
@@ -90,7 +92,7 @@ struct Member {
 // Gateway. Otherwise null.
 const Member* FindSoleOwner(const std::vector<Member>& members) {
   const auto owner = std::ranges::find_if(members, [](const Member& member) {
-    return member.group().specs()[member.index].hostname.empty();
+    return member.group().listeners[member.index].hostname.empty();
   });
   if (owner == members.end()) return nullptr;
   const model::ObjectKey& gateway = owner->group().gateway;
@@ -133,7 +135,7 @@ ClientPlan PlanClients(const ListenerGroup& group, View& view) {
     const std::vector<Layer> levels[] = {
         LayersAt({group.gateway, ""}, view),
         owner != group.gateway ? LayersAt({owner, ""}, view) : std::vector<Layer>(),
-        LayersAt({owner, group.specs()[i].name}, view)};
+        LayersAt({owner, group.listeners[i].name}, view)};
     std::vector<const Layer*> layers;
     for (const std::vector<Layer>& level : levels) {
       for (const Layer& layer : level) {
@@ -172,7 +174,7 @@ void ShareSockets(const model::GatewayConfig& edge, std::vector<SocketUser>& use
     const std::string& fleet = place.exposure.dedicated_to;
     for (size_t i = 0; i < group.listeners.size(); ++i) {
       const Member member{user, i};
-      const int port = group.specs()[i].port;
+      const int port = group.listeners[i].port;
       const bool udp = group.listeners[i].protocol == v1::Listener::PROTOCOL_UDP;
       if (!user->merged->included || !user->merged->listeners[i].claims) {
         member.clients() = {};
@@ -189,7 +191,7 @@ void ShareSockets(const model::GatewayConfig& edge, std::vector<SocketUser>& use
 void SetClients(const std::vector<ListenerClients>& clients, GroupResult& result) {
   for (size_t i = 0; i < clients.size(); ++i) {
     ParentListener& listener = result.parent.listeners[i];
-    listener.guest = clients[i].guest;
+    listener.clients_overruled = clients[i].overruled;
     for (v1::Resource& resource : result.output.resources) {
       if (resource.name() != listener.resource || clients[i].settings.empty()) continue;
       *resource.mutable_listener()->mutable_clients() = Parse(clients[i].settings);

@@ -4,12 +4,9 @@
 #include <vector>
 
 #include "agent/model/static_config.h"
-#include "agent/translate/core/listeners/form.h"
 #include "agent/translate/core/listeners/lower.h"
-#include "agent/translate/core/view.h"
-#include "cuttle/v1/listener.pb.h"
 
-// Whom listeners believe, and how patient they are: the `clients` of TrafficPolicies.
+// The `clients` setting of policies: trusted proxies, the PROXY protocol and client timeouts.
 namespace cuttle::translate {
 
 struct ListenerClients {
@@ -18,7 +15,7 @@ struct ListenerClients {
   // A v1::ClientSettings, serialized so that it compares.
   std::string settings;
   // It asked for what only the owner of its socket may decide.
-  bool guest = false;
+  bool overruled = false;
 };
 
 // What its policies ask for a Gateway's or a ListenerSet's listeners.
@@ -36,7 +33,7 @@ ClientPlan PlanClients(const ListenerGroup& group, View& view);
 
 struct SocketUser {
   const ListenerGroup* group;
-  const Merged* merged;
+  const MergedGroup* merged;
   ClientPlan plan;
 };
 

@@ -15,22 +15,22 @@ constexpr std::string_view kListener = "ConfigFile/gateway.listen";
 constexpr std::string_view kKeyPair = "ConfigFile/gateway.tls";
 constexpr std::string_view kClientCas = "ConfigFile/gateway.tls/ca";
 
-enum class Socket : uint8_t { kApart, kSame, kOverlapping };
+enum class Overlap : uint8_t { kNone, kSame, kPartial };
 
 bool IsAny(const std::string& ip) { return ip == "0.0.0.0" || ip == "::"; }
 
 // How a TCP listener's socket stands to the edge's. One that asks for every address gets the
 // edge's, or the administrator's routes would be served more widely than the file says.
 template <typename Addresses>
-Socket Compare(const model::GatewayConfig& edge, int port, const Addresses& addresses) {
-  if (!edge.listen || edge.listen->port != port) return Socket::kApart;
+Overlap Compare(const model::GatewayConfig& edge, int port, const Addresses& addresses) {
+  if (!edge.listen || edge.listen->port != port) return Overlap::kNone;
   const std::string& ip = edge.listen->ip;
   const bool named = std::ranges::find(addresses, ip) != addresses.end();
   if (addresses.empty() || std::ranges::any_of(addresses, IsAny) ||
       (named && addresses.size() == 1)) {
-    return Socket::kSame;
+    return Overlap::kSame;
   }
-  return named || IsAny(ip) ? Socket::kOverlapping : Socket::kApart;
+  return named || IsAny(ip) ? Overlap::kPartial : Overlap::kNone;
 }
 
 // The edge's routes are served on a joined listener too, so it must be no easier way to them.
@@ -78,7 +78,6 @@ ParentListener AddListener(const model::GatewayConfig& edge, std::vector<v1::Res
           .published = true,
           .port = edge.listen->port,
           .terminates_tls = edge.tls.has_value(),
-          .kinds = {model::Kind::kHttpRoute, model::Kind::kGrpcRoute, model::Kind::kOctopusRoute},
           .namespaces = {.from = model::AllowedNamespaces::From::kAll}};
 }
 
@@ -161,21 +160,14 @@ void AddSettings(const model::StaticConfig& config, std::vector<v1::Resource>& r
 
 }  // namespace
 
-const model::ObjectKey& EdgeKey() {
-  // No Gateway is without a namespace.
-  static const auto* const kKey = new model::ObjectKey{model::Kind::kGateway, "", "gateway.listen"};
-  return *kKey;
-}
-
 bool IsEdgeSocket(const model::GatewayConfig& edge, int port,
                   const std::vector<std::string>& addresses) {
-  return Compare(edge, port, addresses) == Socket::kSame;
+  return Compare(edge, port, addresses) == Overlap::kSame;
 }
 
 std::optional<Problem> FindEdgeClash(const model::GatewayConfig& edge, const ListenerGroup& group,
                                      size_t index, v1::Listener::Protocol protocol,
                                      const std::vector<std::string>& addresses) {
-  const model::Listener& spec = group.specs()[index];
   const PlannedListener& plan = group.listeners[index];
   if (protocol == v1::Listener::PROTOCOL_UDP) return std::nullopt;
   const auto clash = [&](std::string_view reason, std::string_view cause,
@@ -183,11 +175,11 @@ std::optional<Problem> FindEdgeClash(const model::GatewayConfig& edge, const Lis
     return Problem{std::string(reason),
                    absl::Substitute("spec.listeners[$0]: the config file's gateway.listen has port "
                                     "$1 $2, so this one is not served. $3",
-                                    index, spec.port, cause, fix)};
+                                    index, plan.port, cause, fix)};
   };
-  const Socket socket = Compare(edge, spec.port, addresses);
-  if (socket == Socket::kApart) return std::nullopt;
-  if (socket == Socket::kOverlapping) {
+  const Overlap overlap = Compare(edge, plan.port, addresses);
+  if (overlap == Overlap::kNone) return std::nullopt;
+  if (overlap == Overlap::kPartial) {
     return clash("ListenerConflict", "on some of the same addresses");
   }
   // It would get the edge's routes for its hosts, without the policies of the other listeners.
@@ -200,10 +192,10 @@ std::optional<Problem> FindEdgeClash(const model::GatewayConfig& edge, const Lis
     if (protocol == v1::Listener::PROTOCOL_HTTP) return std::nullopt;
     return clash("ProtocolConflict", "for HTTP");
   }
-  if (protocol == v1::Listener::PROTOCOL_TLS && !spec.hostname.empty()) return std::nullopt;
+  if (protocol == v1::Listener::PROTOCOL_TLS && !plan.hostname.empty()) return std::nullopt;
   if (protocol != v1::Listener::PROTOCOL_HTTPS) return clash("ProtocolConflict", "for HTTPS");
   if (plan.client_auth != v1::ListenerTls::CLIENT_AUTH_UNSPECIFIED &&
-      (spec.hostname.empty() || !edge.tls->client_cas.empty())) {
+      (plan.hostname.empty() || !edge.tls->client_cas.empty())) {
     return clash("ListenerConflict", "with its own rules for client certificates");
   }
   return std::nullopt;
@@ -215,7 +207,7 @@ std::vector<ParentListener> JoinEdge(const model::GatewayConfig& edge, GroupResu
     if (!resource.has_listener() || !resource.listener().dedicated_to().empty()) continue;
     v1::Listener& listener = *resource.mutable_listener();
     if (listener.protocol() == v1::Listener::PROTOCOL_UDP ||
-        Compare(edge, static_cast<int>(listener.port()), listener.addresses()) != Socket::kSame) {
+        Compare(edge, static_cast<int>(listener.port()), listener.addresses()) != Overlap::kSame) {
       continue;
     }
     listener.clear_addresses();
@@ -249,11 +241,6 @@ EdgeResult TranslateEdge(const model::StaticConfig& config, std::vector<ParentLi
   AddProbes(config, any_host->resource, result.resources);
   result.parent = Parent{.gateway = EdgeKey(), .listeners = std::move(joined)};
   return result;
-}
-
-void SetConfigSource(std::string_view name, v1::Source& source) {
-  source.set_kind("ConfigFile");
-  source.set_name(name);
 }
 
 }  // namespace cuttle::translate

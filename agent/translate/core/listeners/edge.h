@@ -12,9 +12,6 @@
 // most specific listener of a socket, so the edge's routes attach to all of them.
 namespace cuttle::translate {
 
-// Under this key View::FindParent gives every listener on the edge's socket, or null without one.
-const model::ObjectKey& EdgeKey();
-
 // Whether a shared Gateway's TCP listener that binds these would be on the edge's socket.
 bool IsEdgeSocket(const model::GatewayConfig& edge, int port,
                   const std::vector<std::string>& addresses);
@@ -37,8 +34,5 @@ struct EdgeResult {
 
 // `joined`: all that JoinEdge has returned.
 EdgeResult TranslateEdge(const model::StaticConfig& config, std::vector<ParentListener> joined);
-
-// Marks a resource as the config file's.
-void SetConfigSource(std::string_view name, v1::Source& source);
 
 }  // namespace cuttle::translate

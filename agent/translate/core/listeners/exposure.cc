@@ -1,11 +1,10 @@
 #include "agent/translate/core/listeners/exposure.h"
 
 #include <algorithm>
-#include <memory>
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "agent/translate/gateway_parameters.h"
+#include "agent/model/gateway_parameters.h"
 
 namespace cuttle::translate {
 namespace {
@@ -58,23 +57,22 @@ const FrontService* FrontOf(const Exposure& exposure, int port, bool udp) {
 
 // Tools such as external-dns take every address in a Gateway's status to serve every listener. So
 // the second Service's are reported only for a Gateway that has no use for the first.
-void ChooseAddresses(const model::Object& gateway, Exposure& exposure) {
+void ChooseAddresses(const ExposureNeeds& needs, Exposure& exposure) {
   const FrontService& first = exposure.fronts.front();
-  const auto* spec = gateway.if_is<model::Gateway>();
-  const bool only_udp = spec != nullptr && spec->addresses.empty() &&
-                        std::ranges::all_of(spec->listeners, [&](const model::Listener& listener) {
-                          return listener.protocol == "UDP" && !first.Carries(listener.port, true);
-                        });
+  const bool only_udp =
+      needs.only_udp_ports && std::ranges::none_of(*needs.only_udp_ports, [&](int port) {
+        return first.Carries(port, /*udp=*/true);
+      });
   const FrontService& chosen = only_udp ? exposure.fronts.back() : first;
   exposure.addresses = chosen.addresses;
   if (chosen.awaits_address) exposure.unreachable = BalancerProblems(chosen, 0, /*udp=*/false);
 }
 
 const model::Object* FindUdpService(const model::ObjectKey& first, View& view) {
-  return view.Get({Kind::kService, first.ns, UdpServiceName(first.name)});
+  return view.Get({Kind::kService, first.ns, model::UdpServiceName(first.name)});
 }
 
-void ExposeShared(const model::Object& gateway, View& view, Exposure& exposure) {
+void ExposeShared(const ExposureNeeds& needs, View& view, Exposure& exposure) {
   const Options& options = view.options();
   if (options.edge_service.empty()) return;
   const model::ObjectKey key{Kind::kService, options.own_namespace, options.edge_service};
@@ -89,7 +87,7 @@ void ExposeShared(const model::Object& gateway, View& view, Exposure& exposure) 
   for (const model::Object* front : {service, FindUdpService(key, view)}) {
     if (front != nullptr) AddFront(*front, options.status_addresses.empty(), exposure);
   }
-  ChooseAddresses(gateway, exposure);
+  ChooseAddresses(needs, exposure);
   // Those stand for the first Service's.
   if (!options.status_addresses.empty()) exposure.addresses = exposure.fronts.front().addresses;
 }
@@ -107,8 +105,9 @@ bool AddDedicatedFront(const model::Object& service, View& view, Exposure& expos
   return !backed.empty();
 }
 
-void ExposeDedicated(const model::Object& gateway, const model::ObjectKey& key,
-                     const model::Object* service, View& view, Exposure& exposure) {
+void ExposeDedicated(const model::Object& gateway, const ExposureNeeds& needs,
+                     const model::ObjectKey& key, const model::Object* service, View& view,
+                     Exposure& exposure) {
   exposure.service = key.ToString();
   if (service == nullptr) {
     exposure.unreachable.push_back(
@@ -122,7 +121,7 @@ void ExposeDedicated(const model::Object& gateway, const model::ObjectKey& key,
       udp != nullptr && udp->as<model::Service>().owner_uid == gateway.uid) {
     AddDedicatedFront(*udp, view, exposure);
   }
-  ChooseAddresses(gateway, exposure);
+  ChooseAddresses(needs, exposure);
   if (!has_pod) {
     exposure.unreachable.push_back({"NoResources", absl::StrCat("Waiting for a pod of Deployment ",
                                                                 key.Path(), " to be ready.")});
@@ -158,14 +157,14 @@ std::string Exposure::OtherAddress(int port, bool udp) const {
                       front->name, ". ", kHowToMix);
 }
 
-Exposure Expose(const model::Object& gateway, View& view) {
+Exposure Expose(const model::Object& gateway, const ExposureNeeds& needs, View& view) {
   const model::Object* gateway_class =
       view.Get({Kind::kGatewayClass, "", view.options().gateway_class});
   if (gateway_class != nullptr &&
       gateway_class->as<model::GatewayClass>().controller != model::kControllerName) {
     gateway_class = nullptr;
   }
-  Parameters parameters = ResolveParameters(
+  model::ResolvedParameters parameters = model::ResolveParameters(
       gateway, gateway_class, [&view](const model::ObjectKey& key) { return view.Get(key); });
   if (parameters.faults.empty() && parameters.dedicated && !view.options().dedicated_gateways) {
     parameters.faults.emplace_back(
@@ -179,37 +178,23 @@ Exposure Expose(const model::Object& gateway, View& view) {
   }
   const bool valid = exposure.invalid_parameters.empty();
   if (valid && !parameters.dedicated) {
-    ExposeShared(gateway, view, exposure);
+    ExposeShared(needs, view, exposure);
     return exposure;
   }
 
-  const model::ObjectKey key{Kind::kService, gateway.key.ns, DedicatedName(gateway.key)};
+  const model::ObjectKey key{Kind::kService, gateway.key.ns, model::DedicatedName(gateway.key)};
   const model::Object* service = view.Get(key);
   if (service != nullptr &&
       (gateway.uid.empty() || service->as<model::Service>().owner_uid != gateway.uid)) {
     service = nullptr;
   }
-  // A typo in the parameters must not take a running gateway down. An OctopusGateway says by itself
-  // that it is dedicated.
-  if (!valid && service == nullptr && gateway.key.kind == Kind::kGateway) return exposure;
+  // A typo in the parameters must not take a running gateway down.
+  if (!valid && service == nullptr && !needs.always_dedicated) return exposure;
   exposure.dedicated_to = key.Path();
-  if (gateway.origin == model::Origin::kCluster)
-    ExposeDedicated(gateway, key, service, view, exposure);
+  if (gateway.origin == model::Origin::kCluster) {
+    ExposeDedicated(gateway, needs, key, service, view, exposure);
+  }
   return exposure;
-}
-
-model::ObjectPtr AsDedicatedGateway(const model::Object& octopus_gateway, View& view) {
-  const auto& spec = octopus_gateway.as<model::OctopusGateway>();
-  if (!spec.dedicated || !view.options().dedicated_gateways) return nullptr;
-  auto gateway = std::make_shared<model::Object>(octopus_gateway);
-  // Those are reported with the rest of what an OctopusGateway means.
-  gateway->unsupported.clear();
-  gateway->spec =
-      model::Gateway{.listeners = {{.name = "http",
-                                    .port = DedicatedPort(spec),
-                                    .protocol = "HTTP",
-                                    .namespaces = {.from = model::AllowedNamespaces::From::kAll}}}};
-  return gateway;
 }
 
 }  // namespace cuttle::translate

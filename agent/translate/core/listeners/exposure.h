@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -51,11 +52,14 @@ struct Exposure {
   Problems unreachable;
 };
 
-// For a Gateway of ours, or an OctopusGateway.
-Exposure Expose(const model::Object& gateway, View& view);
+struct ExposureNeeds {
+  // It says so itself, and so stays dedicated even if its parameters are invalid.
+  bool always_dedicated = false;
+  // Set if all of its listeners are UDP, and it asks for no address.
+  std::optional<std::vector<int>> only_udp_ports;
+};
 
-// A dedicated OctopusGateway as a Gateway with one HTTP listener, under its own key. Null if it is
-// served as shared.
-model::ObjectPtr AsDedicatedGateway(const model::Object& octopus_gateway, View& view);
+// For an object of ours that model::ResolveParameters takes.
+Exposure Expose(const model::Object& gateway, const ExposureNeeds& needs, View& view);
 
 }  // namespace cuttle::translate

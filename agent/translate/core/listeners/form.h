@@ -1,28 +1,32 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "agent/model/object.h"
 #include "agent/translate/core/listeners/exposure.h"
-#include "agent/translate/core/problem.h"
-#include "agent/translate/core/view.h"
 #include "cuttle/v1/listener.pb.h"
+#include "cuttle/v1/route.pb.h"
 
-// The first of three steps for a Gateway or a ListenerSet: what it asks for, whatever the others
-// do. merge.h then settles their conflicts, and gateway.h gives the outcome.
+// The listener form: what a front end makes of an object's listeners, whatever other objects ask
+// for. merge.h then settles their conflicts, lower.h gives the resources and status.h the status.
 namespace cuttle::translate {
 
 struct PlannedListener {
   bool operator==(const PlannedListener&) const = default;
 
+  std::string name;
+  std::string hostname;
+  int port = 0;
+  // As it was written, for messages.
+  std::string protocol_name;
   // Unspecified if we do not support it, or if it cannot have its port.
   v1::Listener::Protocol protocol = v1::Listener::PROTOCOL_UNSPECIFIED;
   // What it asks for, as ListenerStatus::claim would record it. Empty if nobody could contest that.
   std::string claim;
+  // The routes that it admits.
   std::vector<model::Kind> kinds;
+  model::AllowedNamespaces namespaces;
   // Why it is not accepted.
   Problems refused;
   Problems unresolved;
@@ -52,23 +56,25 @@ struct GatewaySettings {
   Exposure exposure;
 };
 
+// The listeners of a gateway, or those that another object adds to it, as a ListenerSet does.
 struct ListenerGroup {
   bool operator==(const ListenerGroup&) const = default;
 
-  [[nodiscard]] bool is_gateway() const { return object->key.kind != model::Kind::kListenerSet; }
-  [[nodiscard]] const std::vector<model::Listener>& specs() const;
-  // None for an object from a file.
-  [[nodiscard]] std::span<const model::RecordedClaim> recorded_claims() const;
+  [[nodiscard]] bool is_gateway() const { return object->key == gateway; }
 
   model::ObjectPtr object;
   // Its own key, or its parent's.
   model::ObjectKey gateway;
+  // Of the routes that answer 500 for its refused listeners.
+  v1::Route::Origin origin = v1::Route::ORIGIN_UNSPECIFIED;
   // Both it and its Gateway are the administrator's.
   bool trusted = false;
   // Why none of it is accepted.
   Problems refused;
-  // One for each of specs(), or none for a ListenerSet that is not allowed.
+  // None if its gateway does not allow it.
   std::vector<PlannedListener> listeners;
+  // What its status says that it has been given. None for an object from a file.
+  std::vector<model::RecordedClaim> recorded_claims;
 
   // The rest is for a Gateway, but for the exposure.
   GatewaySettings settings;
@@ -77,10 +83,8 @@ struct ListenerGroup {
   // Its class, parameters and addresses are in order, so we know which sockets it is meant for.
   bool placed = true;
   Problems unresolved;
+  // To add to its status.
+  std::vector<model::Condition> conditions;
 };
-
-// For a Gateway, a ListenerSet or an OctopusGateway. Nothing if the object is not ours to serve, or
-// has no listeners of its own.
-std::optional<ListenerGroup> PlanListeners(const model::ObjectPtr& object, View& view);
 
 }  // namespace cuttle::translate

@@ -22,51 +22,51 @@ std::string ListenerName(const model::ObjectKey& owner, std::string_view listene
 }
 
 // The only route of an HTTP listener that is not served.
-void AddFailure(const model::ObjectKey& owner, const model::Listener& spec, Output& output) {
-  const std::string listener = ListenerName(owner, spec.name);
+void AddFailure(const ListenerGroup& group, const PlannedListener& plan, Output& output) {
+  const model::ObjectKey& owner = group.object->key;
+  const std::string listener = ListenerName(owner, plan.name);
   v1::Resource& resource = output.resources.emplace_back();
   resource.set_name(listener + "/refused");
   v1::Route& route = *resource.mutable_route();
   policy::SetSource(owner, *route.mutable_source());
-  route.set_origin(v1::Route::ORIGIN_GATEWAY_API);
+  route.set_origin(group.origin);
   route.add_attachments()->set_listener(listener);
   route.add_rules()->set_failure(
-      absl::StrCat("Listener ", spec.name, " of ", owner.ToString(),
+      absl::StrCat("Listener ", plan.name, " of ", owner.ToString(),
                    " is not served, so its requests get 500. Its status says why."));
 }
 
 }  // namespace
 
-GroupResult TranslateGroup(const ListenerGroup& group, const Merged& merged,
+GroupResult TranslateGroup(const ListenerGroup& group, const MergedGroup& merged,
                            const Options& options) {
   GroupResult result{.parent = {group.gateway, merged.settings.client_certificate,
                                 merged.settings.client_certificate_broken,
                                 !merged.settings.exposure.dedicated_to.empty()}};
   const bool tls_enabled = options.terminate_tls || group.object->origin == model::Origin::kFile;
   for (size_t i = 0; i < group.listeners.size(); ++i) {
-    const model::Listener& spec = group.specs()[i];
     const PlannedListener& plan = group.listeners[i];
     const MergedListener& outcome = merged.listeners[i];
     const bool has_port = merged.included && !outcome.conflict;
     // A listener whose TLS is broken stays, with no certificate, and refuses handshakes.
     const bool published = has_port && (plan.usable() || (plan.terminates_tls && tls_enabled));
-    const std::string name = ListenerName(group.object->key, spec.name);
+    const std::string name = ListenerName(group.object->key, plan.name);
     result.parent.listeners.push_back({.owner = group.object->key,
-                                       .name = spec.name,
+                                       .name = plan.name,
                                        .resource = name,
                                        .published = published,
-                                       .port = spec.port,
-                                       .hostname = spec.hostname,
+                                       .port = plan.port,
+                                       .hostname = plan.hostname,
                                        .terminates_tls = plan.terminates_tls,
                                        .kinds = plan.kinds,
-                                       .namespaces = spec.namespaces});
+                                       .namespaces = plan.namespaces});
     // Any other that is refused stays without its routes, or a less specific one would be given its
     // hosts and serve them without its guards.
     const bool stays = published || (has_port && plan.protocol == v1::Listener::PROTOCOL_HTTP);
     const v1::Listener::Protocol protocol = stays ? plan.protocol : outcome.blocks;
     if (protocol == v1::Listener::PROTOCOL_UNSPECIFIED) continue;
     if (!published && protocol == v1::Listener::PROTOCOL_HTTP) {
-      AddFailure(group.object->key, spec, result.output);
+      AddFailure(group, plan, result.output);
     }
 
     v1::Resource& resource = result.output.resources.emplace_back();
@@ -74,9 +74,9 @@ GroupResult TranslateGroup(const ListenerGroup& group, const Merged& merged,
     v1::Listener& listener = *resource.mutable_listener();
     policy::SetSource(group.object->key, *listener.mutable_source());
     for (const std::string& ip : merged.settings.bind_addresses) listener.add_addresses(ip);
-    listener.set_port(spec.port);
+    listener.set_port(plan.port);
     listener.set_protocol(protocol);
-    listener.set_hostname(spec.hostname);
+    listener.set_hostname(plan.hostname);
     listener.set_dedicated_to(merged.settings.exposure.dedicated_to);
     if (plan.terminates_tls) {
       v1::ListenerTls& tls = *listener.mutable_tls();

@@ -44,7 +44,7 @@ class RecordedClaims {
  public:
   explicit RecordedClaims(const std::vector<const ListenerGroup*>& groups) {
     for (const ListenerGroup* group : groups) {
-      for (const model::RecordedClaim& claim : group->recorded_claims()) {
+      for (const model::RecordedClaim& claim : group->recorded_claims) {
         int64_t& since = since_[{group->object->key.ns, claim.text}];
         since = std::max(since, claim.since);
       }
@@ -74,7 +74,7 @@ class RecordedClaims {
 
  private:
   static bool HasRecord(const Contender& contender) {
-    return std::ranges::count(contender.group->recorded_claims(), contender.spec().name,
+    return std::ranges::count(contender.group->recorded_claims, contender.plan().name,
                               &model::RecordedClaim::listener) > 0;
   }
 
@@ -82,7 +82,7 @@ class RecordedClaims {
 };
 
 std::vector<Contender> ContendersOf(const ListenerGroup& group, const ListenerGroup& gateway,
-                                    Merged& merged) {
+                                    MergedGroup& merged) {
   merged.listeners.resize(group.listeners.size());
   std::vector<Contender> contenders;
   contenders.reserve(group.listeners.size());
@@ -112,7 +112,7 @@ void MarkConflicts(const std::vector<Contender>& losers, const std::vector<Conte
 // Settles what Gateway API leaves no choice in: a ListenerSet loses to its Gateway, and within one
 // object all that conflict lose. Returns every listener.
 std::vector<Contender> MergeWithinGateways(const std::vector<const ListenerGroup*>& groups,
-                                           std::map<model::ObjectKey, Merged>& result) {
+                                           std::map<model::ObjectKey, MergedGroup>& result) {
   std::vector<Contender> all;
   const auto add = [&all](const std::vector<Contender>& contenders) {
     const std::vector<Contender> remaining = Remaining(contenders);
@@ -122,7 +122,7 @@ std::vector<Contender> MergeWithinGateways(const std::vector<const ListenerGroup
   std::map<model::ObjectKey, std::pair<const ListenerGroup*, std::vector<Contender>>> gateways;
   for (const ListenerGroup* group : groups) {
     if (!group->is_gateway()) continue;
-    Merged& merged = result[group->gateway];
+    MergedGroup& merged = result[group->gateway];
     merged.settings = group->settings;
     merged.included = group->refused.empty() && group->unusable_addresses.empty();
     const std::vector<Contender> contenders = ContendersOf(*group, *group, merged);
@@ -133,7 +133,7 @@ std::vector<Contender> MergeWithinGateways(const std::vector<const ListenerGroup
     const auto parent = gateways.find(group->gateway);
     if (group->is_gateway() || parent == gateways.end()) continue;
     const auto& [gateway, parents_listeners] = parent->second;
-    Merged& merged = result[group->object->key];
+    MergedGroup& merged = result[group->object->key];
     merged.settings = gateway->settings;
     merged.included = group->refused.empty() && result.at(group->gateway).included;
     if (group->refused.empty() && !merged.included) {
@@ -177,7 +177,7 @@ void Contend(Contender contender, bool doubtful, Sockets& sockets) {
 }
 
 void CountListenerSets(const std::vector<Contender>& contenders,
-                       std::map<model::ObjectKey, Merged>& result) {
+                       std::map<model::ObjectKey, MergedGroup>& result) {
   const ListenerGroup* counted = nullptr;
   for (const Contender& contender : contenders) {
     if (!contender.group->is_gateway() && contender.is_served() && !contender.outcome().conflict &&
@@ -189,9 +189,9 @@ void CountListenerSets(const std::vector<Contender>& contenders,
 
 }  // namespace
 
-std::map<model::ObjectKey, Merged> Merge(const std::vector<const ListenerGroup*>& groups,
-                                         const model::GatewayConfig& edge) {
-  std::map<model::ObjectKey, Merged> result;
+std::map<model::ObjectKey, MergedGroup> Merge(const std::vector<const ListenerGroup*>& groups,
+                                              const model::GatewayConfig& edge) {
+  std::map<model::ObjectKey, MergedGroup> result;
   const std::vector<Contender> contenders = MergeWithinGateways(groups, result);
   std::map<std::string_view, Sockets> by_proxies;
   for (const auto& [rank, contender] : InOrder(contenders, RecordedClaims(groups))) {

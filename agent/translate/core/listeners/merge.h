@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "agent/translate/core/listeners/form.h"
-#include "agent/translate/core/problem.h"
 
 namespace cuttle::model {
 struct GatewayConfig;
@@ -27,8 +26,8 @@ struct MergedListener {
 };
 
 // How one Gateway or ListenerSet fares among all that share the proxies.
-struct Merged {
-  bool operator==(const Merged&) const = default;
+struct MergedGroup {
+  bool operator==(const MergedGroup&) const = default;
 
   // Whether its usable listeners without a conflict are served.
   bool included = false;
@@ -48,7 +47,7 @@ struct Merged {
 // A dedicated Gateway and its ListenerSets meet only each other.
 //
 // A ListenerSet whose Gateway is not in `groups` is not in the result.
-std::map<model::ObjectKey, Merged> Merge(const std::vector<const ListenerGroup*>& groups,
-                                         const model::GatewayConfig& edge);
+std::map<model::ObjectKey, MergedGroup> Merge(const std::vector<const ListenerGroup*>& groups,
+                                              const model::GatewayConfig& edge);
 
 }  // namespace cuttle::translate

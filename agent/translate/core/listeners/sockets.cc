@@ -11,7 +11,7 @@ namespace {
 
 std::string NameFor(const Contender& reader, const Contender& named) {
   return absl::StrCat(
-      "listener ", named.spec().name,
+      "listener ", named.plan().name,
       reader.group == named.group ? "" : " of " + named.group->object->key.ToString());
 }
 
@@ -20,25 +20,13 @@ Problem Conflict(const Contender& loser, const Contender& other, std::string_vie
                  std::string_view fix = "Change the port or the hostname.") {
   return {std::string(reason),
           absl::Substitute("spec.listeners[$0]: $1 has port $2 $3, so this one is not served. $4",
-                           loser.index, NameFor(loser, other), loser.spec().port, cause, fix)};
+                           loser.index, NameFor(loser, other), loser.plan().port, cause, fix)};
 }
 
 bool AddressesOverlap(const std::vector<std::string>& a, const std::vector<std::string>& b) {
   const auto is_any = [](const std::string& ip) { return ip == "0.0.0.0" || ip == "::"; };
   return a.empty() || b.empty() || std::ranges::any_of(a, is_any) ||
          std::ranges::any_of(b, is_any) || std::ranges::find_first_of(a, b) != a.end();
-}
-
-// The hostnames that cover this one, from the most specific down to "", which is every host.
-std::vector<std::string> WiderThan(const std::string& hostname) {
-  std::vector<std::string> wider;
-  if (hostname.empty()) return wider;
-  for (size_t dot = hostname.find('.', hostname.starts_with('*') ? 2 : 0); dot != std::string::npos;
-       dot = hostname.find('.', dot + 1)) {
-    wider.push_back("*" + hostname.substr(dot));
-  }
-  wider.emplace_back();
-  return wider;
 }
 
 // A tenant's namespace, or "" for the administrator.
@@ -93,7 +81,7 @@ void MarkOverlaps(const std::multimap<std::string_view, Contender>& names, bool 
 }  // namespace
 
 std::optional<Problem> FindConflict(const Contender& loser, const Contender& other) {
-  const bool same_hostname = loser.spec().hostname == other.spec().hostname;
+  const bool same_hostname = loser.plan().hostname == other.plan().hostname;
   if (loser.port() != other.port() || (loser.family() == other.family() && !same_hostname)) {
     return std::nullopt;
   }
@@ -101,7 +89,8 @@ std::optional<Problem> FindConflict(const Contender& loser, const Contender& oth
       loser.protocol != v1::Listener::PROTOCOL_UDP) {
     return Conflict(loser, other, "HostnameConflict", "with the same hostname");
   }
-  return Conflict(loser, other, "ProtocolConflict", absl::StrCat("for ", other.spec().protocol));
+  return Conflict(loser, other, "ProtocolConflict",
+                  absl::StrCat("for ", other.plan().protocol_name));
 }
 
 std::optional<Problem> Sockets::FindClash(const Contender& contender) const {
@@ -112,12 +101,12 @@ std::optional<Problem> Sockets::FindClash(const Contender& contender) const {
     }
   }
   if (const Socket* socket = Find(contender)) {
-    const auto same = socket->by_hostname.find(contender.spec().hostname);
+    const auto same = socket->by_hostname.find(contender.plan().hostname);
     if (same != socket->by_hostname.end()) return FindConflict(contender, same->second);
     if (auto conflict = FindConflict(contender, socket->first)) return conflict;
-    const Contender* stranger = FindStranger(*socket, contender);
-    if (stranger == nullptr) return std::nullopt;
-    return Conflict(contender, *stranger, "HostnameConflict",
+    const Contender* other = FindOtherOwner(*socket, contender);
+    if (other == nullptr) return std::nullopt;
+    return Conflict(contender, *other, "HostnameConflict",
                     "for some of the same hosts, and belongs to another namespace",
                     "Change the port or the hostname, or use a ListenerSet that its Gateway admits "
                     "with allowedListeners. The administrator's namespaces may overlap: see "
@@ -139,8 +128,8 @@ void Sockets::Add(const Contender& contender) {
     return candidate.first.addresses() == contender.addresses();
   });
   if (socket == sockets.end()) socket = sockets.insert(socket, Socket{.first = contender});
-  socket->by_hostname.emplace(contender.spec().hostname, contender);
-  for (const std::string& wildcard : WiderThan(contender.spec().hostname)) {
+  socket->by_hostname.emplace(contender.plan().hostname, contender);
+  for (const std::string& wildcard : WiderHostnames(contender.plan().hostname)) {
     socket->covered_by[wildcard][OwnerOf(*contender.group)].emplace(contender.gateway->object->key,
                                                                     contender);
   }
@@ -166,8 +155,9 @@ void Sockets::Finish() const {
       };
       for (const auto& [hostname, contender] : socket.by_hostname) {
         // Without it, the edge's own listener would serve the edge's routes with no policy.
-        const bool covered = hostname.empty() ? IsOnEdge(contender)
-                                              : std::ranges::any_of(WiderThan(hostname), is_served);
+        const bool covered = hostname.empty()
+                                 ? IsOnEdge(contender)
+                                 : std::ranges::any_of(WiderHostnames(hostname), is_served);
         if (covered && !contender.is_served()) contender.outcome().blocks = contender.protocol;
       }
       if (socket.first.family() == v1::Listener::PROTOCOL_TLS) MarkTlsOverlaps(socket);
@@ -185,15 +175,15 @@ const Sockets::Socket* Sockets::Find(const Contender& contender) const {
 }
 
 bool Sockets::IsOnEdge(const Contender& contender) const {
-  return edge_ != nullptr && IsEdgeSocket(*edge_, contender.spec().port, contender.addresses());
+  return edge_ != nullptr && IsEdgeSocket(*edge_, contender.plan().port, contender.addresses());
 }
 
 // A listener whose hostname is wider or narrower than the contender's, and whose owner has not
 // agreed to that. Null if there is none.
-const Contender* Sockets::FindStranger(const Socket& socket, const Contender& contender) {
-  const std::string& hostname = contender.spec().hostname;
+const Contender* Sockets::FindOtherOwner(const Socket& socket, const Contender& contender) {
+  const std::string& hostname = contender.plan().hostname;
   bool delegated = false;
-  for (const std::string& wildcard : WiderThan(hostname)) {
+  for (const std::string& wildcard : WiderHostnames(hostname)) {
     const auto found = socket.by_hostname.find(wildcard);
     if (found == socket.by_hostname.end()) continue;
     const Contender& wider = found->second;

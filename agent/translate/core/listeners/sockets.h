@@ -14,7 +14,6 @@ namespace cuttle::translate {
 
 // One listener of one group. It points into the arguments and the result of Merge.
 struct Contender {
-  [[nodiscard]] const model::Listener& spec() const { return group->specs()[index]; }
   [[nodiscard]] const PlannedListener& plan() const { return group->listeners[index]; }
   [[nodiscard]] MergedListener& outcome() const { return merged->listeners[index]; }
   [[nodiscard]] const std::vector<std::string>& addresses() const {
@@ -27,7 +26,7 @@ struct Contender {
   }
 
   [[nodiscard]] std::pair<int, bool> port() const {
-    return {spec().port, protocol == v1::Listener::PROTOCOL_UDP};
+    return {plan().port, protocol == v1::Listener::PROTOCOL_UDP};
   }
 
   [[nodiscard]] bool is_served() const { return merged->included && plan().usable(); }
@@ -35,7 +34,7 @@ struct Contender {
   const ListenerGroup* group;
   // The group itself, or its parent.
   const ListenerGroup* gateway;
-  Merged* merged;
+  MergedGroup* merged;
   size_t index;
   v1::Listener::Protocol protocol;
 };
@@ -73,7 +72,7 @@ class Sockets {
 
   [[nodiscard]] const Socket* Find(const Contender& contender) const;
   [[nodiscard]] bool IsOnEdge(const Contender& contender) const;
-  static const Contender* FindStranger(const Socket& socket, const Contender& contender);
+  static const Contender* FindOtherOwner(const Socket& socket, const Contender& contender);
   static void MarkTlsOverlaps(const Socket& socket);
 
   const model::GatewayConfig* edge_;

@@ -1,8 +1,7 @@
-#include <algorithm>
+#include "agent/translate/core/listeners/status.h"
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "agent/translate/core/listeners/lower.h"
 
 namespace cuttle::translate {
 namespace {
@@ -50,17 +49,17 @@ std::optional<Problem> ProxyFailure(size_t index, const ListenerState& state) {
   }
 }
 
-model::ListenerStatus ListenerStatus(const ListenerGroup& group, const Merged& merged, size_t index,
-                                     const ListenerState& state, Tally& tally) {
+model::ListenerStatus ListenerStatus(const ListenerGroup& group, const MergedGroup& merged,
+                                     size_t index, const ListenerState& state, Tally& tally) {
   const PlannedListener& plan = group.listeners[index];
   const MergedListener& outcome = merged.listeners[index];
   const std::optional<Problem>& conflict = outcome.conflict;
-  const std::string& name = group.specs()[index].name;
+  const std::string& name = plan.name;
   Problems refused = plan.refused;
   if (conflict) refused.insert(refused.begin(), *conflict);
 
   const Exposure& exposure = merged.settings.exposure;
-  const int port = group.specs()[index].port;
+  const int port = plan.port;
   const bool udp = plan.protocol == v1::Listener::PROTOCOL_UDP;
   Condition programmed = Healthy(kProgrammed);
   if (conflict) {
@@ -108,7 +107,7 @@ model::ListenerStatus ListenerStatus(const ListenerGroup& group, const Merged& m
   return status;
 }
 
-Condition Accepted(const ListenerGroup& group, const Merged& merged, const Tally& tally) {
+Condition Accepted(const ListenerGroup& group, const MergedGroup& merged, const Tally& tally) {
   if (!group.refused.empty()) return Report(kAccepted, false, group.refused);
   if (const Problems& invalid = group.settings.exposure.invalid_parameters;
       group.is_gateway() && !invalid.empty()) {
@@ -124,7 +123,7 @@ Condition Accepted(const ListenerGroup& group, const Merged& merged, const Tally
                                ". Each one's conditions say more.")}});
 }
 
-Condition Programmed(const ListenerGroup& group, const Merged& merged, const Tally& tally,
+Condition Programmed(const ListenerGroup& group, const MergedGroup& merged, const Tally& tally,
                      const Condition& accepted) {
   if (accepted.state != Condition::State::kTrue) {
     if (group.is_gateway()) return NotProgrammed("Invalid", accepted.message);
@@ -146,7 +145,7 @@ Condition Programmed(const ListenerGroup& group, const Merged& merged, const Tal
                              "None of its listeners is served. Each one's conditions say why.");
 }
 
-void AddGatewayParts(const ListenerGroup& group, const Merged& merged, const Tally& tally,
+void AddGatewayParts(const ListenerGroup& group, const MergedGroup& merged, const Tally& tally,
                      model::Status& status) {
   Problems unresolved = group.unresolved;
   if (!tally.unresolved.empty()) {
@@ -155,23 +154,14 @@ void AddGatewayParts(const ListenerGroup& group, const Merged& merged, const Tal
                                               absl::StrJoin(tally.unresolved, ", "), ".")});
   }
   status.conditions.push_back(Verdict(kResolvedRefs, unresolved));
-
-  const auto& spec = group.object->as<model::Gateway>();
-  if (spec.default_validation.insecure_fallback ||
-      std::ranges::any_of(spec.port_validations, &model::ClientValidation::insecure_fallback)) {
-    status.conditions.push_back(
-        Report("InsecureFrontendValidationMode", true,
-               {{"ConfigurationChanged",
-                 "spec.tls.frontend: AllowInsecureFallback lets in clients without a valid "
-                 "certificate."}}));
-  }
+  Append(group.conditions, status.conditions);
   status.attached_listener_sets = merged.attached_listener_sets;
   if (merged.included && tally.unusable_addresses.empty()) status.addresses = group.addresses;
 }
 
 }  // namespace
 
-model::Status GroupStatus(const ListenerGroup& group, const Merged& merged,
+model::Status GroupStatus(const ListenerGroup& group, const MergedGroup& merged,
                           const std::vector<ListenerState>& states) {
   model::Status status = group.object->EmptyStatus();
   Tally tally;
@@ -182,13 +172,6 @@ model::Status GroupStatus(const ListenerGroup& group, const Merged& merged,
   status.conditions = {accepted, Programmed(group, merged, tally, accepted)};
   if (group.is_gateway()) AddGatewayParts(group, merged, tally, status);
   return status;
-}
-
-model::Status WithProxies(model::Status defaults, const model::Status& group) {
-  defaults.conditions.push_back(
-      *std::ranges::find(group.conditions, kProgrammed, &Condition::type));
-  defaults.addresses = group.addresses;
-  return defaults;
 }
 
 }  // namespace cuttle::translate

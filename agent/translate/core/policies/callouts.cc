@@ -19,7 +19,6 @@ namespace {
 
 using model::Node;
 
-constexpr std::string_view kEffect = "its routes answer 500";
 constexpr std::string_view kPlaceholder = "{namespace}";
 
 struct Callout {
@@ -65,8 +64,8 @@ std::vector<Callout> CalloutsOf(std::string_view id, const Node& config,
   return callouts;
 }
 
-std::optional<Problem> Check(const Referrer& from, const Callout& callout, const Node& config,
-                             View& view) {
+std::optional<Problem> CheckCallout(const Referrer& from, const Callout& callout,
+                                    const Node& config, View& view) {
   const std::string host = HostOf(callout.target);
   if (!absl::StrContains(host, kPlaceholder)) return CheckDestination(from, host, view);
 
@@ -105,8 +104,8 @@ void CheckCallouts(const model::Object& source, View& view, policy::Layer& layer
         const Referrer from{source,
                             absl::StrCat(policy::PathOf(layer, setting.name),
                                          loaded ? ".config." : ".", callout.key),
-                            kEffect};
-        if (std::optional<Problem> problem = Check(from, callout, config_of(field), view)) {
+                            kRoutesAnswer500};
+        if (std::optional<Problem> problem = CheckCallout(from, callout, config_of(field), view)) {
           field.broken = true;
           unresolved.push_back(*std::move(problem));
         }
@@ -131,7 +130,8 @@ std::optional<RefusedIssuer> CheckMergedIssuer(const policy::Effective& effectiv
     }
   }
   if (!discovery || layer == nullptr) return std::nullopt;
-  const Referrer from{*view.Get(layer->source), policy::PathOf(*layer, "jwt.issuer"), kEffect};
+  const Referrer from{*view.Get(layer->source), policy::PathOf(*layer, "jwt.issuer"),
+                      kRoutesAnswer500};
   std::optional<Problem> problem = CheckDestination(from, HostOf(issuer), view);
   if (!problem) return std::nullopt;
   return RefusedIssuer{layer, *std::move(problem)};

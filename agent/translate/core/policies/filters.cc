@@ -11,7 +11,7 @@
 #include "agent/policy/apply.h"
 #include "agent/policy/config_filters.h"
 #include "agent/policy/settings.h"
-#include "agent/translate/core/listeners/edge.h"
+#include "agent/translate/core/output.h"
 #include "agent/translate/core/policies/guards.h"
 #include "agent/translate/core/trust.h"
 
@@ -36,7 +36,7 @@ const SharedFilters& Share(const std::string& name, std::string content, View& v
   });
 }
 
-std::vector<v1::Filter> OctopusScripts(const policy::Merged& setting) {
+std::vector<v1::Filter> ReferencedScripts(const policy::Merged& setting) {
   const Node value = setting.Value();
   std::vector<v1::Filter> filters;
   for (const std::string_view mode : {"request", "response"}) {
@@ -78,7 +78,7 @@ const SharedFilters& FiltersOf(const policy::Merged& setting, const FilterVarian
       absl::StrCat(setting.Id(), "/", setting.name(), variant.sufficient ? "/sufficient" : "",
                    variant.gateway.empty() ? "" : "@", variant.gateway);
   return Share(name, setting.Content(), view, [&]() -> std::vector<v1::Filter> {
-    if (setting.name() == "scriptRef") return OctopusScripts(setting);
+    if (setting.name() == "scriptRef") return ReferencedScripts(setting);
     Node config = setting.Value();
     if (variant.sufficient) model::Set(config, "mode", String("sufficient"));
     SetAuthenticatedBy(setting, view, config);
@@ -102,7 +102,7 @@ const SharedFilters* PluginFilters(const std::string& name, bool from_cluster, V
     return &ConfigFilters(absl::StrCat("plugins[", name, "]"), view,
                           [&] { return policy::PluginFilters(*plugin); });
   }
-  // Octopus's manuals name these three as built in.
+  // These two stand for what `authProvider` and `rateLimit` do.
   if (name == "jwt-auth" || name == "rate-limiter") return nullptr;
   return &Share(absl::StrCat("Plugin[", name, "]", from_cluster ? "" : "/file"), "", view, [&] {
     v1::Filter filter = MakeFilter(name == "request-id" ? "request_id" : name, Map({}));
@@ -121,7 +121,8 @@ const SharedFilters& ConfigFilters(std::string_view name, View& view,
 }
 
 const SharedFilters& OwnFilters(const model::ObjectKey& owner, std::string_view part,
-                                std::vector<v1::Filter> filters, View& view) {
+                                std::span<const v1::Filter> own, View& view) {
+  std::vector<v1::Filter> filters(own.begin(), own.end());
   std::string content;
   for (v1::Filter& filter : filters) {
     policy::SetSource(owner, *filter.mutable_source());
@@ -141,6 +142,18 @@ v1::Filter MakeFilter(std::string_view id, const Node& config) {
   filter.set_id(id);
   filter.set_config(model::ToJson(config));
   return filter;
+}
+
+absl::Status UnknownProvider(std::string_view name) {
+  return absl::NotFoundError(
+      absl::StrCat("\"", name, "\" is not one of the config file's auth_providers"));
+}
+
+absl::Status BadPlugin(std::string_view name, const absl::Status& status) {
+  return absl::InvalidArgumentError(
+      absl::IsNotFound(status)
+          ? absl::StrCat("\"", name, "\" is neither a plugin of the config file nor a filter")
+          : absl::StrCat("the plugin \"", name, "\" is refused: ", status.message()));
 }
 
 }  // namespace cuttle::translate

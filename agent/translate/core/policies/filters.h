@@ -1,10 +1,10 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "agent/model/octopus.h"
 #include "agent/policy/overlay.h"
 #include "agent/translate/core/view.h"
 #include "cuttle/v1/filter.pb.h"
@@ -17,7 +17,7 @@ namespace cuttle::translate {
 struct FilterVariant {
   // Its credentials are one of several that will do.
   bool sufficient = false;
-  // The OctopusGateway that has rate buckets of its own.
+  // The virtual gateway that has rate buckets of its own.
   std::string gateway;
 };
 
@@ -28,7 +28,7 @@ const SharedFilters& FiltersOf(const policy::Merged& setting, const FilterVarian
 // Those of one of the config file's `auth_providers`. Null if it has none by that name.
 const SharedFilters* ProviderFilters(const std::string& name, bool optional, View& view);
 
-// Those of a name in Octopus's `plugins`. Null for one that only says what another field does.
+// Those of a name in a `plugins` list. Null for one that only says what another field does.
 const SharedFilters* PluginFilters(const std::string& name, bool from_cluster, View& view);
 
 // For what is wholly the config file's: `make` must depend on nothing else but `name`.
@@ -37,11 +37,15 @@ const SharedFilters& ConfigFilters(std::string_view name, View& view,
 
 // For what is one object's own.
 const SharedFilters& OwnFilters(const model::ObjectKey& owner, std::string_view part,
-                                std::vector<v1::Filter> filters, View& view);
+                                std::span<const v1::Filter> own, View& view);
 
 // A `credentials` filter, which all routes with this config share.
 const SharedFilters& CredentialsFilter(const model::Node& config, View& view);
 
 v1::Filter MakeFilter(std::string_view id, const model::Node& config);
+
+// Why a name in `authProvider` or `plugins` is refused.
+absl::Status UnknownProvider(std::string_view name);
+absl::Status BadPlugin(std::string_view name, const absl::Status& status);
 
 }  // namespace cuttle::translate

@@ -22,7 +22,6 @@ using model::Kind;
 using model::Node;
 using model::ObjectKey;
 
-constexpr std::string_view kEffect = "its routes answer 500";
 constexpr model::Duration kTenantScriptTimeout{100};
 
 bool IsCidr(const std::string& text) {
@@ -41,10 +40,10 @@ class FieldResolver {
 
   void Resolve(const policy::Setting& setting, const std::string& path) {
     if (setting.name == "scriptRef") {
-      ResolveOctopusScripts(path);
+      ResolveScriptRef(path);
     } else if (setting.name.starts_with("filters/")) {
       ResolveLoadedFilter(path);
-    } else if (source_.key.kind == Kind::kTrafficPolicy) {
+    } else {
       ResolveIn(*policy::FindSetting(setting.name), field_.members, path);
     }
     if (setting.name.starts_with("scripts/")) CheckScriptTimeout(field_.members, path);
@@ -126,7 +125,7 @@ class FieldResolver {
   }
 
   // Gives the members "request" and "response".
-  void ResolveOctopusScripts(const std::string& path) {
+  void ResolveScriptRef(const std::string& path) {
     const ObjectKey key = KeyOf(Kind::kConfigMap, field_.members);
     const model::Object* object = Fetch(key, path);
     if (object == nullptr) return;
@@ -192,7 +191,9 @@ class FieldResolver {
     return {kind, ns.empty() ? source_.key.ns : ns, ref["name"].text};
   }
 
-  [[nodiscard]] Referrer From(const std::string& path) const { return {source_, path, kEffect}; }
+  [[nodiscard]] Referrer From(const std::string& path) const {
+    return {source_, path, kRoutesAnswer500};
+  }
 
   void Fail(Problems& list, Problem problem) {
     field_.broken = true;
@@ -212,7 +213,7 @@ void CheckRuleField(const policy::Layer& layer, const policy::Setting& setting,
   policy::ApplyToRule({.settings = {{.parts = {{&layer, &setting, {&field}}}}}}, rule);
   if (const absl::Status status = routing::ValidateActions(rule.actions()); !status.ok()) {
     field.broken = true;
-    problems.push_back(Refused(policy::PathOf(layer, setting.name), status, kEffect));
+    problems.push_back(Refused(policy::PathOf(layer, setting.name), status, kRoutesAnswer500));
   }
 }
 
@@ -228,7 +229,7 @@ void CheckBalancing(const policy::Layer& layer, policy::Setting& setting, Proble
   key->broken = true;
   problems.push_back(Refused(policy::PathOf(layer, "balancing.hashKey"),
                              absl::InvalidArgumentError("it needs the algorithm consistentHash"),
-                             kEffect));
+                             kRoutesAnswer500));
 }
 
 }  // namespace

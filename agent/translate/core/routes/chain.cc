@@ -25,14 +25,11 @@ class ChainBuilder {
  public:
   ChainBuilder(const ChainInputs& inputs, View& view)
       : inputs_(inputs),
+        route_(inputs.route),
         effective_(inputs.effective),
         view_(view),
         config_(view.config()),
-        enforced_(config_.auth.global_enforce) {
-    if (const auto* spec = inputs.route.if_is<model::OctopusRoute>()) {
-      octopus_ = &spec->route;
-    }
-  }
+        enforced_(config_.auth.global_enforce) {}
 
   Chain Build() && {
     AddStage(Stage::kEarly);
@@ -46,7 +43,7 @@ class ChainBuilder {
       if (policy::FindSetting(setting.name())->stage == Stage::kUser) AddSetting(setting);
     }
     AddStage(Stage::kLate);
-    WithholdCredentials(inputs_.route, view_, chain_);
+    WithholdCredentials(route_.object, view_, chain_);
     return std::move(chain_);
   }
 
@@ -64,13 +61,12 @@ class ChainBuilder {
   }
 
   [[nodiscard]] std::string BucketsOf(const Merged& setting) const {
-    const model::Kind kind = setting.strongest().source.kind;
     const bool apart = setting.name() == "rateLimit" && inputs_.virtual_gateway != nullptr &&
-                       kind != model::Kind::kTrafficPolicy && kind != model::Kind::kOctopusGateway;
+                       setting.strongest().limit_per_virtual_gateway;
     return apart ? inputs_.virtual_gateway->key.Path() : "";
   }
 
-  // The config file's defaults are for Octopus's routes. Others take only what is written there.
+  // What the config file gives a rule that has no such setting.
   const SharedFilters* Fallback(std::string_view name) {
     if (inputs_.backend || !effective_.IsUnset(name)) return nullptr;
     const model::GatewayConfig& gateway = config_.gateway;
@@ -79,14 +75,14 @@ class ChainBuilder {
         return std::vector{policy::SecurityHeadersFilter(gateway.security_headers)};
       });
     }
-    if (name == "bodyLimit" && (octopus_ != nullptr || gateway.max_body_size.written)) {
+    if (name == "bodyLimit" && (route_.implicit_defaults || gateway.max_body_size.written)) {
       return &ConfigFilters("gateway.max_body_size", view_, [&] {
         return std::vector{MakeFilter(
             "body_limit", Map({{"maxBytes", model::Integer(gateway.max_body_size.value)}}))};
       });
     }
     if (name == "compression" && gateway.compression.value.enabled &&
-        (octopus_ != nullptr || gateway.compression.written)) {
+        (route_.implicit_defaults || gateway.compression.written)) {
       return &ConfigFilters("gateway.compression", view_, [&] {
         return std::vector{policy::CompressionFilter(gateway.compression.value)};
       });
@@ -139,7 +135,7 @@ class ChainBuilder {
   }
 
   [[nodiscard]] std::string_view ImposerOf(const Merged& setting) const {
-    return translate::ImposerOf(setting, inputs_.route);
+    return translate::ImposerOf(setting, route_.object);
   }
 
   // What another namespace imposes is a group of its own, which no credential that the route
@@ -147,7 +143,7 @@ class ChainBuilder {
   void AddAuthentication() {
     for (const SharedFilters* filters : inputs_.external_auth) Add(*filters, nullptr, chain_.late);
     const std::vector<const Merged*> methods = Methods();
-    const bool skip = inputs_.backend || (octopus_ != nullptr && octopus_->skip_auth);
+    const bool skip = inputs_.backend || route_.auth.skip;
     const Merged* named = skip ? nullptr : effective_.Find("authProvider");
     const bool others = !methods.empty() || !inputs_.external_auth.empty();
     const bool demanded =
@@ -170,7 +166,7 @@ class ChainBuilder {
     if (!provider && ((HasRequirements() && !others) || (open && enforced_))) {
       RefuseWithoutProvider();
     } else if (provider || others) {
-      AddOctopusAuthorization();
+      AddConfigAuthorization();
     }
   }
 
@@ -204,11 +200,7 @@ class ChainBuilder {
                {"provider", String(name)}}));
   }
 
-  [[nodiscard]] bool HasRequirements() const {
-    return octopus_ != nullptr &&
-           !(octopus_->require_roles.empty() && octopus_->require_scopes.empty() &&
-             octopus_->authz_rule.empty());
-  }
+  [[nodiscard]] bool HasRequirements() const { return !route_.auth.requirements.empty(); }
 
   void RefuseWithoutProvider() {
     chain_.faults.push_back({nullptr, "spec",
@@ -232,18 +224,16 @@ class ChainBuilder {
     });
   }
 
-  void AddOctopusAuthorization() {
+  void AddConfigAuthorization() {
     const model::AuthConfig& auth = config_.auth;
-    const model::ObjectKey& key = inputs_.route.key;
+    const model::ObjectKey& key = route_.object.key;
+    const RouteAuth& own = route_.auth;
     if (HasRequirements()) {
-      const model::PathRoute& route = *octopus_;
-      const SharedFilters& own =
-          OwnFilters(key, "authorization", policy::RequirementFilters(auth, route), view_);
-      if (own.status.ok()) {
-        Add(own, nullptr, chain_.late);
+      const SharedFilters& filters = OwnFilters(key, "authorization", own.requirements, view_);
+      if (filters.status.ok()) {
+        Add(filters, nullptr, chain_.late);
       } else {
-        chain_.faults.push_back(
-            {nullptr, route.authz_rule.empty() ? "spec" : "spec.authzRule", own.status});
+        chain_.faults.push_back({nullptr, std::string(own.requirements_field), filters.status});
       }
     }
     for (size_t i = 0; i < auth.global_rules.size(); ++i) {
@@ -252,10 +242,8 @@ class ChainBuilder {
           nullptr, chain_.late);
     }
     if (!auth.opa && !auth.authzen) return;
-    // A service is told the route's upstream and metadata.
-    const model::PathRoute route = octopus_ != nullptr ? *octopus_ : model::PathRoute();
-    const SharedFilters& services =
-        OwnFilters(key, "auth.authz", policy::DecisionServiceFilters(auth, route), view_);
+    const SharedFilters& services = OwnFilters(
+        key, "auth.authz", policy::DecisionServiceFilters(auth, own.upstream, own.metadata), view_);
     Add(services, nullptr, chain_.late);
     if (services.status.ok()) chain_.late.back().from_config = true;
   }
@@ -282,13 +270,12 @@ class ChainBuilder {
   }
 
   const ChainInputs& inputs_;
+  const RouteForm& route_;
   const policy::Effective& effective_;
   View& view_;
   const model::StaticConfig& config_;
   // The config file or a plugin demands credentials of every request.
   bool enforced_;
-  // Null for a route of Gateway API.
-  const model::PathRoute* octopus_ = nullptr;
   Chain chain_;
 };
 
@@ -296,18 +283,6 @@ class ChainBuilder {
 
 Chain BuildChain(const ChainInputs& inputs, View& view) {
   return ChainBuilder(inputs, view).Build();
-}
-
-absl::Status UnknownProvider(std::string_view name) {
-  return absl::NotFoundError(
-      absl::StrCat("\"", name, "\" is not one of the config file's auth_providers"));
-}
-
-absl::Status BadPlugin(std::string_view name, const absl::Status& status) {
-  return absl::InvalidArgumentError(
-      absl::IsNotFound(status)
-          ? absl::StrCat("\"", name, "\" is neither a plugin of the config file nor a filter")
-          : absl::StrCat("the plugin \"", name, "\" is refused: ", status.message()));
 }
 
 }  // namespace cuttle::translate

@@ -4,10 +4,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "agent/model/object.h"
 #include "agent/policy/overlay.h"
-#include "agent/translate/core/view.h"
-#include "cuttle/v1/route.pb.h"
+#include "agent/translate/core/routes/form.h"
 
 namespace cuttle::translate {
 
@@ -33,12 +31,12 @@ struct Chain {
   std::vector<Link> late;
   // With any, the rule must not be served.
   std::vector<Fault> faults;
-  // Octopus's answer to such a fault, if it has one.
+  // The filter that answers in place of the plain 500, for a fault that has an error body.
   const SharedFilters* reply = nullptr;
 };
 
 struct ChainInputs {
-  const model::Object& route;
+  const RouteForm& route;
   const policy::Effective& effective;
   // The rule's ExternalAuth filters.
   std::vector<const SharedFilters*> external_auth;
@@ -50,8 +48,5 @@ struct ChainInputs {
 
 // No setting of `effective` may be broken.
 Chain BuildChain(const ChainInputs& inputs, View& view);
-
-absl::Status UnknownProvider(std::string_view name);
-absl::Status BadPlugin(std::string_view name, const absl::Status& status);
 
 }  // namespace cuttle::translate

@@ -76,9 +76,8 @@ class Withholder {
  public:
   Withholder(const model::Object& route, View& view, Chain& chain)
       : route_(route), view_(view), chain_(chain), links_(chain.early) {
-    if (route.key.kind != model::Kind::kStaticRoute && !IsTrusted(route.key.ns, view)) {
-      route_author_ = route.key.ns;
-    }
+    // The config file's routes have no namespace, which is kAdministrator too.
+    if (!IsTrusted(route.key.ns, view)) route_author_ = route.key.ns;
     links_.insert(links_.end(), chain.late.begin(), chain.late.end());
     for (const Chain::Link& link : links_) {
       for (const ResourcePtr& resource : link.filters->resources) {

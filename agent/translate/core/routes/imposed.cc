@@ -40,15 +40,15 @@ bool HasField(const Merged::Part& part, std::string_view name) {
 void CheckNotEvaded(const Merged& judge, const ChainInputs& inputs,
                     std::span<const Merged* const> methods, View& view,
                     std::vector<Chain::Fault>& faults) {
-  const std::string_view imposer = ImposerOf(judge, inputs.route);
+  const std::string_view imposer = ImposerOf(judge, inputs.route.object);
   // Settings that a wider place imposes come earlier.
   const auto is_from_wider_place = [&](const Merged* method) {
-    return method < &judge && !ImposerOf(*method, inputs.route).empty();
+    return method < &judge && !ImposerOf(*method, inputs.route.object).empty();
   };
   const Merged* last_imposed = nullptr;
   bool identified = false;
   for (const Merged* method : methods) {
-    if (ImposerOf(*method, inputs.route) == imposer) last_imposed = method;
+    if (ImposerOf(*method, inputs.route.object) == imposer) last_imposed = method;
     if (is_from_wider_place(method) && !IsOptional(method)) identified = true;
   }
   if (last_imposed != nullptr && !IsOptional(last_imposed)) return;
@@ -66,7 +66,8 @@ void CheckNotEvaded(const Merged& judge, const ChainInputs& inputs,
       " (remove it, or have that policy impose a required way to authenticate too, or move its "
       "authorization to defaults)";
   if (!inputs.external_auth.empty() &&
-      may_invent(inputs.route.key.ns, inputs.route.origin == model::Origin::kCluster)) {
+      may_invent(inputs.route.object.key.ns,
+                 inputs.route.object.origin == model::Origin::kCluster)) {
     faults.push_back({nullptr, "spec", refusal("ExternalAuth", kRemedy)});
   }
   for (const Merged* method : methods) {
@@ -114,7 +115,7 @@ void CheckImposed(const ChainInputs& inputs, std::span<const Merged* const> meth
                   std::vector<Chain::Fault>& faults) {
   for (const Merged& setting : inputs.effective.settings) {
     if (setting.name() == "jwt") CheckKeysToken(setting, faults);
-    if (!ImposerOf(setting, inputs.route).empty() && Authorizes(setting)) {
+    if (!ImposerOf(setting, inputs.route.object).empty() && Authorizes(setting)) {
       CheckNotEvaded(setting, inputs, methods, view, faults);
     }
   }

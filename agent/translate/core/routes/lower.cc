@@ -1,6 +1,7 @@
 #include "agent/translate/core/routes/lower.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "absl/hash/hash.h"
@@ -9,27 +10,30 @@
 #include "absl/strings/substitute.h"
 #include "agent/policy/apply.h"
 #include "agent/translate/core/policies/guards.h"
-#include "agent/translate/core/references.h"
-#include "agent/translate/gateway_api/rules.h"
-#include "agent/translate/octopus/gateway.h"
-#include "agent/translate/octopus/rules.h"
+#include "agent/translate/core/routes/rules.h"
 
 namespace cuttle::translate {
 namespace {
 
-using model::Kind;
-
 // Looking for shadows costs memory for each listener, hostname and match, so it stops here.
 constexpr size_t kMaxShadowClaims = 256;
 
-template <typename T>
-void SortDistinct(std::vector<T>& items) {
-  std::sort(items.begin(), items.end());
-  items.erase(std::unique(items.begin(), items.end()), items.end());
+bool IsOpaque(Traffic traffic, const ParentListener* listener) {
+  if (traffic == Traffic::kTls) return listener == nullptr || !listener->terminates_tls;
+  return !CarriesRequests(traffic);
 }
 
-bool IsOpaque(Kind kind, bool terminated) {
-  return kind == Kind::kTlsRoute ? !terminated : kind == Kind::kTcpRoute || kind == Kind::kUdpRoute;
+// Whether the listener has policies that its Gateway's other listeners lack.
+bool HasOwnPolicies(const Parent& parent, const ParentListener& listener, View& view) {
+  for (const Policy* policy : view.PoliciesOn(listener.owner)) {
+    for (const auto& [key, section] : policy->targets) {
+      if (key == listener.owner &&
+          (section == listener.name || (section.empty() && key != parent.gateway))) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 // The same for matches that take the same requests, however they are spelled.
@@ -53,155 +57,137 @@ std::string Identity(v1::Match match) {
   return match.SerializeAsString();
 }
 
-void SetOrigin(const model::Object& object, v1::Route& route) {
-  policy::SetSource(object.key, *route.mutable_source());
-  route.set_created(object.created);
-  if (model::IsRoute(object.key.kind)) return route.set_origin(v1::Route::ORIGIN_GATEWAY_API);
-  route.set_priority(object.as<model::OctopusRoute>().route.priority);
-  route.set_error_style(v1::Route::ERROR_STYLE_GENERIC);
-  route.set_origin(object.key.kind == Kind::kStaticRoute ? v1::Route::ORIGIN_CONFIG_FILE
-                                                         : v1::Route::ORIGIN_OCTOPUS_ROUTE);
-}
-
-}  // namespace
-
-void Variants::Attach(const Parent& parent, const ParentListener& listener,
-                      const std::vector<std::string>& hostnames, const model::Object* named,
-                      Findings& findings) {
-  const Kind kind = route_.key.kind;
-  const bool octopus = !model::IsRoute(kind);
-  Scope scope{.parent = parent,
-              .listener = HasOwnPolicies(parent, listener, view_) ? &listener : nullptr,
-              .virtual_gateway = named,
-              .opaque = IsOpaque(kind, listener.terminates_tls)};
-  for (const std::string& hostname : hostnames.empty() ? std::vector<std::string>{""} : hostnames) {
-    if (named == nullptr && (octopus || kind == Kind::kHttpRoute || kind == Kind::kGrpcRoute)) {
-      // A route of Gateway API is for no more hosts than its listener.
-      const bool narrowed = !octopus && Covers(hostname, listener.hostname);
-      scope.virtual_gateway =
-          FindVirtualGateway(route_, narrowed ? listener.hostname : hostname, view_);
-    }
-    RulesResult& variant = VariantFor(scope, findings);
-    for (const Problem& problem : variant.degraded) AddDistinct(problem, findings.degraded);
-    std::ranges::copy(variant.uses, std::back_inserter(result_.links.policies));
-    if (!listener.published) continue;
-
-    auto& attachments = *variant.route.mutable_attachments();
-    const auto found = std::ranges::find(attachments, listener.resource, &v1::Attachment::listener);
-    const bool added = found == attachments.end();
-    v1::Attachment& attachment = added ? *attachments.Add() : *found;
-    attachment.set_listener(listener.resource);
-    if (hostname.empty()) {
-      attachment.clear_hostnames();
-    } else if ((added || !attachment.hostnames().empty()) &&
-               std::ranges::count(attachment.hostnames(), hostname) == 0) {
-      attachment.add_hostnames(hostname);
-    }
-    FindShadows(listener.resource, hostname, variant.route, findings.shadows);
+void AddAttachment(const std::string& listener, const std::string& hostname, v1::Route& route) {
+  auto& attachments = *route.mutable_attachments();
+  const auto found = std::ranges::find(attachments, listener, &v1::Attachment::listener);
+  const bool added = found == attachments.end();
+  v1::Attachment& attachment = added ? *attachments.Add() : *found;
+  attachment.set_listener(listener);
+  if (hostname.empty()) {
+    attachment.clear_hostnames();
+  } else if ((added || !attachment.hostnames().empty()) &&
+             std::ranges::count(attachment.hostnames(), hostname) == 0) {
+    attachment.add_hostnames(hostname);
   }
 }
 
-void Variants::Check(const Parent& parent, Findings& findings) {
-  VariantFor({.parent = parent, .opaque = IsOpaque(route_.key.kind, /*terminated=*/false)},
-             findings);
-}
+class RouteLowering {
+ public:
+  RouteLowering(const RouteForm& form, View& view, RouteResult& result)
+      : form_(form), object_(form.object), view_(view), result_(result) {}
 
-RulesResult& Variants::VariantFor(const Scope& scope, Findings& findings) {
-  const auto [entry, added] = variants_.try_emplace(
-      {scope.parent.gateway, scope.opaque,
-       scope.listener != nullptr ? scope.listener->resource : "",
-       scope.virtual_gateway != nullptr ? scope.virtual_gateway->key.Path() : ""});
-  RulesResult& variant = entry->second;
-  if (added) {
-    variant = model::IsRoute(route_.key.kind) ? TranslateRules(route_, scope, view_)
-                                              : TranslateOctopusRules(route_, scope, view_);
+  void Attach(const Attachment& attachment, Findings& findings) {
+    const auto& [parent, listener, hostname, virtual_gateway] = attachment;
+    const bool own_policies = listener != nullptr && HasOwnPolicies(*parent, *listener, view_);
+    PlacedRoute& placed = Place({.parent = *parent,
+                                 .listener = own_policies ? listener : nullptr,
+                                 .virtual_gateway = virtual_gateway,
+                                 .opaque = IsOpaque(form_.traffic, listener)});
+    const Findings& found = placed.findings;
+    Append(found.invalid_rules, findings.invalid_rules);
+    SortDistinct(findings.invalid_rules);
+    for (const Problem& problem : found.invalid) AddDistinct(problem, findings.invalid);
+    for (const Problem& problem : found.unresolved) AddDistinct(problem, findings.unresolved);
+    if (listener == nullptr) return;
+    for (const Problem& problem : found.degraded) AddDistinct(problem, findings.degraded);
+    Append(placed.policies, result_.links.policies);
+    if (!listener->published) return;
+    AddAttachment(listener->resource, hostname, placed.route);
+    FindShadows(listener->resource, hostname, findings.shadows);
   }
-  std::ranges::copy(variant.invalid_rules, std::back_inserter(findings.invalid_rules));
-  SortDistinct(findings.invalid_rules);
-  for (const Problem& problem : variant.invalid) AddDistinct(problem, findings.invalid);
-  for (const Problem& problem : variant.unresolved) AddDistinct(problem, findings.unresolved);
-  return variant;
-}
 
-const model::Object* Variants::Rival(Claim claim) {
-  const model::Object* first = view_.FirstClaimant(claim);
-  return first != nullptr && first->key != route_.key && model::Outranks(*first, route_) ? first
-                                                                                         : nullptr;
-}
+  // Moves the resources into the result.
+  void Finish() {
+    Output& output = result_.output;
+    RouteLinks& links = result_.links;
+    for (auto& [name, placed] : placed_) {
+      v1::Route& route = placed.route;
+      if (route.attachments().empty() || route.rules().empty()) continue;
+      policy::SetSource(object_.key, *route.mutable_source());
+      route.set_created(object_.created);
+      route.set_origin(form_.origin);
+      route.set_priority(form_.priority);
+      route.set_error_style(form_.error_style);
+      ListGuards(placed.output.shared, route);
+      v1::Resource& resource = output.resources.emplace_back();
+      resource.set_name(name);
+      *resource.mutable_route() = std::move(route);
+      std::ranges::move(placed.output.resources, std::back_inserter(output.resources));
+      std::ranges::move(placed.output.shared, std::back_inserter(output.shared));
+      std::ranges::move(placed.output.needs, std::back_inserter(output.needs));
+      Append(placed.dynamic_backends, links.dynamic_backends);
+    }
+    SortDistinct(links.policies);
+    SortDistinct(links.claims);
+    SortDistinct(links.dynamic_backends);
+  }
 
-// Finds the routes that outrank this one with one of its very matches.
-void Variants::FindShadows(const std::string& listener, const std::string& hostname,
-                           const v1::Route& route, Problems& shadows) {
-  if (shadow_claims_ >= kMaxShadowClaims) return;
-  const auto* octopus = route_.if_is<model::OctopusRoute>();
-  const auto claim = [&](const std::string& match) {
-    if (++shadow_claims_ > kMaxShadowClaims) return;
-    const Claim id = result_.links.claims.emplace_back(absl::HashOf(listener, hostname, match));
-    const model::Object* winner = Rival(id);
-    if (winner == nullptr) return;
-    AddDistinct({"IdenticalMatch",
-                 absl::Substitute("spec.$0: $1 comes first with an identical match$2, so it gets "
-                                  "that traffic. Change or remove one of the two.",
-                                  octopus != nullptr ? "path" : "rules", winner->key.ToString(),
-                                  hostname.empty() ? "" : " for " + hostname)},
-                shadows);
-  };
-  for (const v1::Rule& rule : route.rules()) {
-    if (rule.builtin() != v1::Rule::BUILTIN_UNSPECIFIED) continue;
-    if (rule.matches().empty()) claim("");
-    for (const v1::Match& match : rule.matches()) claim(Identity(match));
-    // It lists the usual methods where an HTTPRoute would name none.
-    if (octopus != nullptr && octopus->route.methods.empty()) {
-      v1::Match any_method = rule.matches(0);
+ private:
+  // It holds all that tells one placement from another.
+  [[nodiscard]] std::string ResourceName(const Placement& placement) const {
+    const auto& [parent, listener, virtual_gateway, opaque] = placement;
+    std::string name =
+        absl::StrCat(model::InfoOf(object_.key.kind).name, "/", object_.key.Path(), "@",
+                     listener != nullptr ? listener->resource : parent.gateway.Path());
+    if (form_.traffic == Traffic::kTls && !opaque) name += "/terminated";
+    if (virtual_gateway == nullptr) return name;
+    // One that has proxies of its own is the parent too, and may have the name of a Gateway.
+    return absl::StrCat(name, virtual_gateway->key == parent.gateway ? "/dedicated~" : "~",
+                        virtual_gateway->key.Path());
+  }
+
+  PlacedRoute& Place(const Placement& placement) {
+    const auto [entry, added] = placed_.try_emplace(ResourceName(placement));
+    if (added) entry->second = LowerRules(form_, placement, view_);
+    return entry->second;
+  }
+
+  // Finds the routes that outrank this one with an identical match.
+  void FindShadows(const std::string& listener, const std::string& hostname, Problems& shadows) {
+    if (shadow_claims_ >= kMaxShadowClaims) return;
+    const auto claim = [&](const std::string& match) {
+      if (++shadow_claims_ > kMaxShadowClaims) return;
+      const Claim id = result_.links.claims.emplace_back(absl::HashOf(listener, hostname, match));
+      const model::Object* first = view_.FirstClaimant(id);
+      if (first == nullptr || first->key == object_.key || !model::Outranks(*first, object_))
+        return;
+      AddDistinct({"IdenticalMatch",
+                   absl::Substitute("$0: $1 comes first with an identical match$2, so it gets "
+                                    "that traffic. Change or remove one of the two.",
+                                    form_.matches_field, first->key.ToString(),
+                                    hostname.empty() ? "" : " for " + hostname)},
+                  shadows);
+    };
+    for (const RuleForm& rule : form_.rules) {
+      if (rule.rule.matches().empty()) claim("");
+      for (const v1::Match& match : rule.rule.matches()) claim(Identity(match));
+      if (!rule.any_method) continue;
+      v1::Match any_method = rule.rule.matches(0);
       any_method.clear_method();
       claim(Identity(any_method));
     }
   }
-}
 
-void Variants::Publish() {
-  Output& output = result_.output;
-  RouteLinks& links = result_.links;
-  for (auto& [key, variant] : variants_) {
-    const auto& [gateway, opaque, listener, virtual_gateway] = key;
-    v1::Route& route = variant.route;
-    if (route.attachments().empty() || route.rules().empty()) continue;
-    SetOrigin(route_, route);
-    ListGuards(variant.output.shared, route);
-    v1::Resource& resource = output.resources.emplace_back();
-    resource.set_name(
-        absl::StrCat(model::InfoOf(route_.key.kind).name, "/", route_.key.Path(), "@",
-                     listener.empty() ? gateway.Path() : listener,
-                     gateway.kind == Kind::kOctopusGateway ? "/dedicated" : "",
-                     route_.key.kind == Kind::kTlsRoute && !opaque ? "/terminated" : "",
-                     virtual_gateway.empty() ? "" : "~", virtual_gateway));
-    *resource.mutable_route() = std::move(route);
-    std::ranges::move(variant.output.resources, std::back_inserter(output.resources));
-    std::ranges::move(variant.output.shared, std::back_inserter(output.shared));
-    std::ranges::move(variant.output.needs, std::back_inserter(output.needs));
-    std::ranges::move(variant.reaches, std::back_inserter(links.reaches));
+  const RouteForm& form_;
+  const model::Object& object_;
+  View& view_;
+  RouteResult& result_;
+  // By the name of the resource.
+  std::map<std::string, PlacedRoute> placed_;
+  size_t shadow_claims_ = 0;
+};
+
+}  // namespace
+
+std::vector<Findings> LowerRoute(const RouteForm& route, View& view, RouteResult& result) {
+  RouteLowering lowering(route, view, result);
+  std::vector<Findings> findings;
+  for (const std::vector<Attachment>& group : route.attachments) {
+    findings.emplace_back();
+    for (const Attachment& attachment : group) lowering.Attach(attachment, findings.back());
   }
-  SortDistinct(links.listeners);
-  SortDistinct(links.policies);
-  SortDistinct(links.claims);
-  SortDistinct(links.reaches);
-}
-
-std::vector<std::string> Intersect(const std::vector<std::string>& hostnames,
-                                   const ParentListener& listener) {
-  std::vector<std::string> common;
-  for (const std::string& hostname : hostnames) {
-    if (Covers(listener.hostname, hostname) || Covers(hostname, listener.hostname)) {
-      common.push_back(hostname);
-    }
-  }
-  SortDistinct(common);
-  return common;
-}
-
-bool Admits(const ParentListener& listener, const model::Object& route, View& view) {
-  return std::ranges::count(listener.kinds, route.key.kind) > 0 &&
-         Allows(listener.namespaces, listener.owner.ns, route.key.ns, view);
+  lowering.Finish();
+  return findings;
 }
 
 }  // namespace cuttle::translate

@@ -8,37 +8,24 @@
 #include "agent/model/static_config.h"
 #include "agent/policy/apply.h"
 #include "agent/policy/settings.h"
-#include "agent/translate/core/listeners/edge.h"
 #include "agent/translate/core/policies/callouts.h"
+#include "agent/translate/core/policies/layers.h"
 #include "agent/translate/core/trust.h"
-#include "agent/translate/octopus/gateway.h"
 
 namespace cuttle::translate {
 namespace {
 
-using model::Kind;
 using policy::Layer;
 using policy::Stage;
 using Use = PolicyUse::Type;
-
-constexpr uint32_t kOctopusRetries = 3;
-constexpr uint32_t kOctopusRetryStatuses[] = {408, 429, 502, 503, 504};
-
-bool IsPolicy(const Layer& layer) {
-  return layer.source.kind == Kind::kTrafficPolicy || layer.source.kind == Kind::kOctopusPolicy;
-}
 
 bool Holds(const std::vector<const Policy*>& level, const Layer& layer) {
   return std::ranges::any_of(
       level, [&](const Policy* policy) { return policy->layers.front().source == layer.source; });
 }
 
-bool CarriesRequests(Kind kind) {
-  return kind != Kind::kTlsRoute && kind != Kind::kTcpRoute && kind != Kind::kUdpRoute;
-}
-
 // The config file's keys open every route that uses them, so no tenant may hold them.
-void GuardConfigCredentials(const Parent& parent, View& view, Chain& chain) {
+void CheckConfigSecrets(const Parent& parent, View& view, Chain& chain) {
   if (!parent.dedicated || IsTrusted(parent.gateway.ns, view)) return;
   const auto is_secret = [&](const ResourcePtr& resource) {
     const v1::Source& source = resource->filter().source();
@@ -64,7 +51,7 @@ void GuardConfigCredentials(const Parent& parent, View& view, Chain& chain) {
 
 // The layer at fault if a merged setting is refused. A tenant's addition must not put the fault on
 // its Gateway's baseline, even if it overrides that.
-const Layer& Culprit(const policy::Merged& setting, const model::Object& route) {
+const Layer& LayerAtFault(const policy::Merged& setting, const model::Object& route) {
   policy::Merged own = setting;
   std::erase_if(own.parts, [&](const auto& part) { return part.layer->source.ns != route.key.ns; });
   return (own.parts.empty() ? setting : own).narrowest();
@@ -78,49 +65,29 @@ void RecordConfig(std::string_view field, std::string_view key, v1::Rule& rule) 
 
 }  // namespace
 
-void ClearIfFailed(v1::Rule& rule) {
-  if (rule.failure().empty()) return;
-  rule.clear_actions();
-  rule.clear_backends();
-  rule.clear_affinity();
-  rule.clear_early_filters();
-  rule.clear_filters();
-  rule.clear_provenance();
-}
-
-bool HasOwnPolicies(const Parent& parent, const ParentListener& listener, View& view) {
-  for (const Policy* policy : view.PoliciesOn(listener.owner)) {
-    for (const auto& [key, section] : policy->targets) {
-      if (key == listener.owner &&
-          (section == listener.name || (section.empty() && key != parent.gateway))) {
-        return true;
-      }
-    }
-  }
-  return false;
-}
-
-RoutePolicies::RoutePolicies(const model::Object& route, const Scope& scope, View& view,
-                             RulesResult& result)
-    : route_(route), scope_(scope), view_(view), result_(result) {
-  levels_.push_back(Attached(scope.parent.gateway, ""));
-  if (const ParentListener* listener = scope.listener) {
-    if (listener->owner != scope.parent.gateway) levels_.push_back(Attached(listener->owner, ""));
+RoutePolicies::RoutePolicies(const RouteForm& route, const Placement& placement, View& view,
+                             PlacedRoute& result)
+    : form_(route), route_(route.object), placement_(placement), view_(view), result_(result) {
+  levels_.push_back(Attached(placement.parent.gateway, ""));
+  if (const ParentListener* listener = placement.listener) {
+    if (listener->owner != placement.parent.gateway)
+      levels_.push_back(Attached(listener->owner, ""));
     levels_.push_back(Attached(listener->owner, listener->name));
   }
-  if (route.key.kind == Kind::kStaticRoute) {
-    // The administrator's routes are on a tenant's listener only because it shares their port.
+  if (route.only_trusted_policies) {
     for (Level& level : levels_) {
       std::erase_if(level, [&](const Policy* policy) {
         const Layer& layer = policy->layers.front();
         return layer.from_cluster && !IsTrusted(layer.source.ns, view);
       });
     }
-  } else {
-    levels_.push_back(Attached(route.key, ""));
   }
-  if (scope.virtual_gateway != nullptr) {
-    gateway_layers_ = VirtualGatewayLayers(*scope.virtual_gateway, view);
+  levels_.push_back(Attached(route_.key, ""));
+  if (placement.virtual_gateway != nullptr) {
+    gateway_layers_ = policy::LayersOf(*placement.virtual_gateway);
+    LayerProblems reported_by_the_gateway;
+    ResolveLayer(*placement.virtual_gateway, view, gateway_layers_.front(),
+                 reported_by_the_gateway);
   }
 }
 
@@ -128,7 +95,7 @@ RoutePolicies::Level RoutePolicies::Attached(const model::ObjectKey& target,
                                              std::string_view section) {
   Level level = view_.PoliciesOn(target);
   std::erase_if(level, [&](const Policy* policy) {
-    return std::ranges::none_of(policy->targets, [&](const Policy::Target& candidate) {
+    return std::ranges::none_of(policy->targets, [&](const policy::Target& candidate) {
       return candidate.key == target && candidate.section == section;
     });
   });
@@ -137,34 +104,33 @@ RoutePolicies::Level RoutePolicies::Attached(const model::ObjectKey& target,
 
 RoutePolicies::Overlaid RoutePolicies::ForRule(std::string_view name,
                                                std::span<const Policy* const> extensions,
-                                               const Layer* own) {
+                                               const Layer& own) {
   std::vector<Level> levels = levels_;
   if (!name.empty()) levels.push_back(Attached(route_.key, name));
   levels.emplace_back(extensions.begin(), extensions.end());
-  return Merge(levels, own, /*inherit=*/true);
+  return Merge(levels, &own);
 }
 
 RoutePolicies::Overlaid RoutePolicies::ForBackend(std::span<const Policy* const> extensions) {
-  return Merge({Level(extensions.begin(), extensions.end())}, nullptr, /*inherit=*/false);
+  return Merge({Level(extensions.begin(), extensions.end())}, nullptr);
 }
 
 // The widest override is the strongest layer, and the widest default the weakest.
-RoutePolicies::Overlaid RoutePolicies::Merge(const std::vector<Level>& levels, const Layer* own,
-                                             bool inherit) {
+RoutePolicies::Overlaid RoutePolicies::Merge(const std::vector<Level>& levels, const Layer* own) {
   std::vector<const Layer*> layers;
   const auto add = [&](const Level& level, bool overrides) {
     for (const Policy* policy : level) {
       for (const Layer& layer : policy->layers) {
         if (layer.overrides != overrides || std::ranges::count(layers, &layer) > 0) continue;
         layers.push_back(&layer);
-        Note(layer, Use::kApplied, "");
+        RecordUse(layer, Use::kApplied, "");
       }
     }
   };
   for (const Level& level : levels) add(level, /*overrides=*/true);
   if (own != nullptr) layers.push_back(own);
   for (auto level = levels.rbegin(); level != levels.rend(); ++level) add(*level, false);
-  if (inherit && !gateway_layers_.empty()) layers.push_back(&gateway_layers_.front());
+  if (own != nullptr && !gateway_layers_.empty()) layers.push_back(&gateway_layers_.front());
 
   const auto depth = [&](const Layer& layer) {
     return std::ranges::find_if(levels, [&](const Level& level) { return Holds(level, layer); });
@@ -176,23 +142,23 @@ RoutePolicies::Overlaid RoutePolicies::Merge(const std::vector<Level>& levels, c
         depth(*loss.winner) > depth(*loss.loser)) {
       continue;
     }
-    Note(*loss.loser, Use::kOverridden,
-         absl::Substitute("$0: $1 overrides it.", policy::PathOf(*loss.loser, loss.field),
-                          loss.winner->source.ToString()));
+    RecordUse(*loss.loser, Use::kOverridden,
+              absl::Substitute("$0: $1 overrides it.", policy::PathOf(*loss.loser, loss.field),
+                               loss.winner->source.ToString()));
   }
   for (const Layer* layer : layers) {
     if (layer->broken) overlaid.broken = layer;
   }
   for (const policy::Merged& setting : overlaid.effective.settings) {
-    if (overlaid.broken == nullptr && CarriesRequests(route_.key.kind) &&
+    if (overlaid.broken == nullptr && CarriesRequests(form_.traffic) &&
         setting.name() != "clients") {
       overlaid.broken = setting.FindBroken();
     }
   }
-  if (overlaid.broken != nullptr || !CarriesRequests(route_.key.kind)) return overlaid;
+  if (overlaid.broken != nullptr || !CarriesRequests(form_.traffic)) return overlaid;
   if (std::optional<RefusedIssuer> refused = CheckMergedIssuer(overlaid.effective, view_)) {
     overlaid.broken = refused->layer;
-    Note(*refused->layer, Use::kInvalid, std::move(refused->problem.message));
+    RecordUse(*refused->layer, Use::kInvalid, std::move(refused->problem.message));
   }
   return overlaid;
 }
@@ -201,11 +167,11 @@ Problems RoutePolicies::Apply(const Overlaid& overlaid,
                               std::vector<const SharedFilters*> external_auth, v1::Rule& rule) {
   Problems own;
   if (overlaid.broken != nullptr) {
-    rule.set_failure(Blame(*overlaid.broken));
+    rule.set_failure(ReportFault(*overlaid.broken));
     return own;
   }
   const policy::Effective& effective = overlaid.effective;
-  if (!CarriesRequests(route_.key.kind)) {
+  if (!CarriesRequests(form_.traffic)) {
     ApplyToStream(effective, rule);
     return own;
   }
@@ -216,30 +182,32 @@ Problems RoutePolicies::Apply(const Overlaid& overlaid,
           std::ranges::count(part.fields, "proxyProtocol", &policy::Field::name) == 0) {
         continue;
       }
-      Note(*part.layer, Use::kDegraded,
-           absl::StrCat(policy::PathOf(*part.layer, "backendConnection.proxyProtocol"),
-                        ": it is for TLSRoutes and TCPRoutes, so other routes go without it."));
+      RecordUse(
+          *part.layer, Use::kDegraded,
+          absl::StrCat(policy::PathOf(*part.layer, "backendConnection.proxyProtocol"),
+                       ": it is for TLSRoutes and TCPRoutes, so other routes go without it."));
     }
   }
 
   Chain chain =
-      BuildChain({route_, effective, std::move(external_auth), scope_.virtual_gateway}, view_);
-  GuardConfigCredentials(scope_.parent, view_, chain);
+      BuildChain({form_, effective, std::move(external_auth), placement_.virtual_gateway}, view_);
+  CheckConfigSecrets(placement_.parent, view_, chain);
   std::string failure;
   for (Chain::Fault fault : chain.faults) {
-    if (const policy::Merged* setting = effective.Find(fault.field))
-      fault.layer = &Culprit(*setting, route_);
-    failure = Blame(fault, own);
+    if (const policy::Merged* setting = effective.Find(fault.field)) {
+      fault.layer = &LayerAtFault(*setting, route_);
+    }
+    failure = ReportFault(fault, own);
   }
   if (chain.faults.size() == 1 && chain.reply != nullptr && chain.reply->status.ok()) {
     rule.clear_backends();
     rule.clear_actions();
-    Link({{chain.reply}}, *rule.mutable_filters());
+    AddFilters({{chain.reply}}, *rule.mutable_filters());
   } else if (!failure.empty()) {
     rule.set_failure(std::move(failure));
   } else {
-    Link(chain.early, *rule.mutable_early_filters());
-    Link(chain.late, *rule.mutable_filters());
+    AddFilters(chain.early, *rule.mutable_early_filters());
+    AddFilters(chain.late, *rule.mutable_filters());
     policy::ApplyToRule(effective, rule);
     ApplyConfigDefaults(effective, rule);
   }
@@ -249,20 +217,20 @@ Problems RoutePolicies::Apply(const Overlaid& overlaid,
 bool RoutePolicies::Apply(const Overlaid& overlaid, std::vector<const SharedFilters*> external_auth,
                           v1::Backend& backend) {
   if (overlaid.broken != nullptr) {
-    Blame(*overlaid.broken);
+    ReportFault(*overlaid.broken);
     return false;
   }
   Chain chain = BuildChain(
-      {route_, overlaid.effective, std::move(external_auth), nullptr, /*backend=*/true}, view_);
-  GuardConfigCredentials(scope_.parent, view_, chain);
+      {form_, overlaid.effective, std::move(external_auth), nullptr, /*backend=*/true}, view_);
+  CheckConfigSecrets(placement_.parent, view_, chain);
   for (const policy::Merged& setting : overlaid.effective.settings) {
     if (policy::FindSetting(setting.name())->stage < Stage::kRule) continue;
     chain.faults.push_back({&setting.narrowest(), setting.name(),
                             absl::InvalidArgumentError("a backendRef takes only filters")});
   }
   Problems own;
-  for (const Chain::Fault& fault : chain.faults) Blame(fault, own);
-  if (chain.faults.empty()) Link(chain.late, *backend.mutable_filters());
+  for (const Chain::Fault& fault : chain.faults) ReportFault(fault, own);
+  if (chain.faults.empty()) AddFilters(chain.late, *backend.mutable_filters());
   return chain.faults.empty();
 }
 
@@ -276,28 +244,27 @@ void RoutePolicies::ApplyToStream(const policy::Effective& effective, v1::Rule& 
       usable.settings.push_back(setting);
       continue;
     }
-    const Layer& layer = Culprit(setting, route_);
+    const Layer& layer = LayerAtFault(setting, route_);
     const bool baseline = Holds(levels_.front(), layer);
     if (baseline && info.name != "ipRules") continue;
-    Note(layer, info.guard && !baseline ? Use::kInvalid : Use::kDegraded,
-         absl::Substitute(
-             "$0: it is for HTTP and gRPC, so $1s $2.", policy::PathOf(layer, setting.name()),
-             model::InfoOf(route_.key.kind).name,
-             info.guard ? "refuse their traffic. Disable it for them" : "go without it"));
-    if (info.guard) rule.set_failure(Blame(layer));
+    RecordUse(layer, info.guard && !baseline ? Use::kInvalid : Use::kDegraded,
+              absl::Substitute(
+                  "$0: it is for HTTP and gRPC, so $1s $2.", policy::PathOf(layer, setting.name()),
+                  model::InfoOf(route_.key.kind).name,
+                  info.guard ? "refuse their traffic. Disable it for them" : "go without it"));
+    if (info.guard) rule.set_failure(ReportFault(layer));
   }
   policy::ApplyToRule(usable, rule);
 }
 
 void RoutePolicies::ApplyConfigDefaults(const policy::Effective& effective, v1::Rule& rule) {
   const model::StaticConfig& config = view_.config();
-  const bool octopus = !model::IsRoute(route_.key.kind);
   const model::Setting<model::Duration>& timeout = config.gateway.request_timeout;
   const bool off = std::ranges::count(effective.off, "timeouts") > 0;
   // It must not cut short a longer limit that the route or a policy has given.
   const v1::Timeouts& given = rule.timeouts();
-  if ((octopus || timeout.written) && !off && !given.has_response_head() && !given.has_request() &&
-      !given.has_attempt()) {
+  if ((form_.implicit_defaults || timeout.written) && !off && !given.has_response_head() &&
+      !given.has_request() && !given.has_attempt()) {
     policy::SetDuration(timeout.value, *rule.mutable_timeouts()->mutable_response_head());
     RecordConfig("timeouts.responseHead", "gateway.request_timeout", rule);
   }
@@ -305,42 +272,40 @@ void RoutePolicies::ApplyConfigDefaults(const policy::Effective& effective, v1::
     policy::SetCors(*config.cors, *rule.mutable_actions()->mutable_cors());
     RecordConfig("cors", "cors", rule);
   }
-  if (octopus && effective.IsUnset("retry")) {
-    rule.mutable_retry()->set_attempts(kOctopusRetries);
-    for (const uint32_t status : kOctopusRetryStatuses) rule.mutable_retry()->add_statuses(status);
-  }
+  if (form_.default_retry && effective.IsUnset("retry"))
+    *rule.mutable_retry() = *form_.default_retry;
 }
 
-std::string RoutePolicies::Blame(const Layer& layer) {
+std::string RoutePolicies::ReportFault(const Layer& layer) {
   std::string message =
       absl::StrCat(layer.source.ToString(), " cannot be honoured, so ",
-                   CarriesRequests(route_.key.kind) ? "requests get 500" : "traffic is refused",
+                   CarriesRequests(form_.traffic) ? "requests get 500" : "traffic is refused",
                    ". Its status says why.");
-  if (layer.source != route_.key) AddDistinct({"PolicyInvalid", message}, result_.degraded);
+  if (layer.source != route_.key)
+    AddDistinct({"PolicyInvalid", message}, result_.findings.degraded);
   return message;
 }
 
-std::string RoutePolicies::Blame(const Chain::Fault& fault, Problems& own) {
+std::string RoutePolicies::ReportFault(const Chain::Fault& fault, Problems& own) {
   const Layer* layer = fault.layer;
   if (layer != nullptr && layer->source != route_.key) {
     const std::string field = policy::PathOf(*layer, fault.field);
-    Note(*layer, Use::kInvalid, Refused(field, fault.status, "its routes answer 500").message);
-    return Blame(*layer);
+    RecordUse(*layer, Use::kInvalid, Refused(field, fault.status, kRoutesAnswer500).message);
+    return ReportFault(*layer);
   }
   Problem problem = Refused(layer != nullptr ? policy::PathOf(*layer, fault.field) : fault.field,
                             fault.status, "its requests get 500");
   std::string message = problem.message;
-  // Gateway API says when a route is accepted, and the config file is no part of that.
-  if (layer == nullptr && model::IsRoute(route_.key.kind)) {
-    AddDistinct({"ConfigInvalid", message}, result_.degraded);
+  if (layer == nullptr && !form_.owns_config_faults) {
+    AddDistinct({"ConfigInvalid", message}, result_.findings.degraded);
   } else {
     own.push_back(std::move(problem));
   }
   return message;
 }
 
-void RoutePolicies::Link(const std::vector<Chain::Link>& links,
-                         google::protobuf::RepeatedPtrField<std::string>& names) {
+void RoutePolicies::AddFilters(const std::vector<Chain::Link>& links,
+                               google::protobuf::RepeatedPtrField<std::string>& names) {
   for (const Chain::Link& link : links) {
     for (const ResourcePtr& resource : link.filters->resources) {
       names.Add(std::string(resource->name()));
@@ -352,21 +317,26 @@ void RoutePolicies::Link(const std::vector<Chain::Link>& links,
                            : "a proxy reports trouble with the filter $0: $1",
           resource->filter().id(), failure->message);
       AddDistinct({failure->refused ? "FilterInvalid" : "FilterDegraded", "spec: " + what},
-                  result_.degraded);
+                  result_.findings.degraded);
       if (link.setting == nullptr) continue;
-      const Layer& layer = Culprit(*link.setting, route_);
-      Note(layer, failure->refused ? Use::kInvalid : Use::kDegraded,
-           absl::StrCat(policy::PathOf(layer, link.setting->name()), ": ", what));
+      const Layer& layer = LayerAtFault(*link.setting, route_);
+      RecordUse(layer, failure->refused ? Use::kInvalid : Use::kDegraded,
+                absl::StrCat(policy::PathOf(layer, link.setting->name()), ": ", what));
     }
   }
 }
 
-void RoutePolicies::Note(const Layer& layer, Use type, std::string message) {
-  if (!IsPolicy(layer)) return;
-  const model::ObjectKey& gateway = scope_.parent.gateway;
+void RoutePolicies::RecordUse(const Layer& layer, Use type, std::string message) {
+  // Only policies have a status that routes add to.
+  const model::Object* virtual_gateway = placement_.virtual_gateway;
+  if (layer.source == route_.key ||
+      (virtual_gateway != nullptr && layer.source == virtual_gateway->key)) {
+    return;
+  }
+  const model::ObjectKey& gateway = placement_.parent.gateway;
   PolicyUse use{layer.source, gateway == EdgeKey() ? route_.key : gateway, type,
                 std::move(message)};
-  if (std::ranges::count(result_.uses, use) == 0) result_.uses.push_back(std::move(use));
+  if (std::ranges::count(result_.policies, use) == 0) result_.policies.push_back(std::move(use));
 }
 
 }  // namespace cuttle::translate

@@ -9,28 +9,28 @@
 
 // What the agent and the operator must agree on: which gateways are dedicated, and what their
 // objects are called. Pure.
-namespace cuttle::translate {
+namespace cuttle::model {
 
 // Null if there is no such object.
-using Lookup = absl::FunctionRef<const model::Object*(const model::ObjectKey&)>;
+using ObjectLookup = absl::FunctionRef<const Object*(const ObjectKey&)>;
 
-struct Parameters {
+struct ResolvedParameters {
   // The GatewayParameters that apply: the class's, then the Gateway's own.
-  std::vector<model::ObjectKey> sources;
+  std::vector<ObjectKey> sources;
   bool dedicated = false;
   // "FIELD: the cause and the fix." With any, `dedicated` says nothing.
   std::vector<std::string> faults;
 };
 
-Parameters ResolveClassParameters(const model::Object& gateway_class, Lookup find);
+ResolvedParameters ResolveClassParameters(const Object& gateway_class, ObjectLookup find);
 
 // For a Gateway or an OctopusGateway. A null `gateway_class` adds nothing.
-Parameters ResolveParameters(const model::Object& gateway, const model::Object* gateway_class,
-                             Lookup find);
+ResolvedParameters ResolveParameters(const Object& gateway, const Object* gateway_class,
+                                     ObjectLookup find);
 
 // Of the Deployment, Service and ServiceAccount of a dedicated Gateway or OctopusGateway. It is a
 // DNS label, and no other gateway in the namespace has it.
-std::string DedicatedName(const model::ObjectKey& gateway);
+std::string DedicatedName(const ObjectKey& gateway);
 
 // Of the second Service, which has the UDP ports that are kept off `service`. It is no gateway's
 // DedicatedName.
@@ -40,6 +40,6 @@ std::string UdpServiceName(std::string_view service);
 std::string FitLabel(std::string_view name);
 
 // Of a dedicated OctopusGateway's one listener.
-int DedicatedPort(const model::OctopusGateway& gateway);
+int DedicatedPort(const OctopusGateway& gateway);
 
-}  // namespace cuttle::translate
+}  // namespace cuttle::model

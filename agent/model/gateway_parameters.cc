@@ -1,4 +1,4 @@
-#include "agent/translate/gateway_parameters.h"
+#include "agent/model/gateway_parameters.h"
 
 #include <algorithm>
 
@@ -8,19 +8,17 @@
 #include "absl/strings/substitute.h"
 #include "common/digest.h"
 
-namespace cuttle::translate {
+namespace cuttle::model {
 namespace {
-
-using model::Kind;
 
 constexpr size_t kMaxLabel = 63;
 constexpr size_t kHashLength = 10;
 constexpr int kDefaultOctopusPort = 8080;
 
 // Adds the GatewayParameters that `ref` names, and returns their isolation.
-std::string_view Follow(const model::Ref& ref, std::string_view ns, std::string_view field,
-                        Lookup find, Parameters& parameters) {
-  const std::optional<model::ObjectKey> key = ref.Resolve(ns);
+std::string_view Follow(const Ref& ref, std::string_view ns, std::string_view field,
+                        ObjectLookup find, ResolvedParameters& parameters) {
+  const std::optional<ObjectKey> key = ref.Resolve(ns);
   std::string fault;
   if (!key || key->kind != Kind::kGatewayParameters) {
     fault = absl::StrCat("the kind ", ref.QualifiedKind(),
@@ -28,15 +26,15 @@ std::string_view Follow(const model::Ref& ref, std::string_view ns, std::string_
                          "reference.");
   } else if (key->ns.empty()) {
     fault = "GatewayParameters are in a namespace. Name it.";
-  } else if (const model::Object* object = find(*key); object == nullptr) {
+  } else if (const Object* object = find(*key); object == nullptr) {
     fault = absl::StrCat(key->ToString(), " does not exist. Create it, or correct the name.");
   } else if (!object->unsupported.empty()) {
     // It may be a misspelt "isolation", or what keeps a load balancer private.
-    const model::Unsupported& first = object->unsupported.front();
+    const Unsupported& first = object->unsupported.front();
     fault = absl::StrCat("in ", key->ToString(), ", ", first.field, ": ", first.message);
   } else {
     parameters.sources.push_back(*key);
-    return object->as<model::GatewayParameters>().isolation;
+    return object->as<GatewayParameters>().isolation;
   }
   parameters.faults.push_back(absl::StrCat(field, ": ", fault));
   return "";
@@ -44,7 +42,8 @@ std::string_view Follow(const model::Ref& ref, std::string_view ns, std::string_
 
 // The shared address may be public, and what a Gateway asks of its own may be that it is not. A
 // class's parameters are exempt, since they hold defaults for its dedicated Gateways.
-void RefuseOwnInfrastructure(const model::Gateway& gateway, Lookup find, Parameters& parameters) {
+void RefuseOwnInfrastructure(const Gateway& gateway, ObjectLookup find,
+                             ResolvedParameters& parameters) {
   constexpr std::string_view kRefusal =
       " is only for a dedicated Gateway, so this one is not served. Remove it, or name "
       "GatewayParameters with isolation: dedicated.";
@@ -52,8 +51,8 @@ void RefuseOwnInfrastructure(const model::Gateway& gateway, Lookup find, Paramet
     parameters.faults.push_back(absl::StrCat(field, ": this", kRefusal));
   }
   if (!gateway.parameters) return;
-  const model::ObjectKey& key = parameters.sources.back();
-  for (const std::string& name : find(key)->as<model::GatewayParameters>().dedicated_fields) {
+  const ObjectKey& key = parameters.sources.back();
+  for (const std::string& name : find(key)->as<GatewayParameters>().dedicated_fields) {
     parameters.faults.push_back(absl::StrCat("spec.infrastructure.parametersRef: spec.", name,
                                              " of ", key.ToString(), kRefusal));
   }
@@ -66,17 +65,17 @@ std::string WithHash(std::string_view prefix, std::string_view identity) {
 
 }  // namespace
 
-Parameters ResolveClassParameters(const model::Object& gateway_class, Lookup find) {
-  Parameters parameters;
-  if (const auto& ref = gateway_class.as<model::GatewayClass>().parameters) {
+ResolvedParameters ResolveClassParameters(const Object& gateway_class, ObjectLookup find) {
+  ResolvedParameters parameters;
+  if (const auto& ref = gateway_class.as<GatewayClass>().parameters) {
     parameters.dedicated = Follow(*ref, "", "spec.parametersRef", find, parameters) == "dedicated";
   }
   return parameters;
 }
 
-Parameters ResolveParameters(const model::Object& gateway, const model::Object* gateway_class,
-                             Lookup find) {
-  Parameters parameters;
+ResolvedParameters ResolveParameters(const Object& gateway, const Object* gateway_class,
+                                     ObjectLookup find) {
+  ResolvedParameters parameters;
   if (gateway_class != nullptr) parameters = ResolveClassParameters(*gateway_class, find);
   if (!parameters.faults.empty()) {
     parameters.faults = {absl::StrCat(
@@ -89,12 +88,12 @@ Parameters ResolveParameters(const model::Object& gateway, const model::Object* 
   const std::string_view imposed =
       parameters.sources.empty()
           ? std::string_view()
-          : find(parameters.sources.front())->as<model::GatewayParameters>().isolation;
+          : find(parameters.sources.front())->as<GatewayParameters>().isolation;
   std::string_view own;
   if (octopus) {
-    if (!gateway.as<model::OctopusGateway>().dedicated) return {};
+    if (!gateway.as<OctopusGateway>().dedicated) return {};
     own = "dedicated";
-  } else if (const auto& ref = gateway.as<model::Gateway>().parameters) {
+  } else if (const auto& ref = gateway.as<Gateway>().parameters) {
     own = Follow(*ref, gateway.key.ns, field, find, parameters);
   }
   // The class is how the administrator keeps tenants off the edge, or from having pods.
@@ -106,12 +105,12 @@ Parameters ResolveParameters(const model::Object& gateway, const model::Object* 
   }
   parameters.dedicated |= own == "dedicated";
   if (!parameters.dedicated && parameters.faults.empty()) {
-    RefuseOwnInfrastructure(gateway.as<model::Gateway>(), find, parameters);
+    RefuseOwnInfrastructure(gateway.as<Gateway>(), find, parameters);
   }
   return parameters;
 }
 
-std::string DedicatedName(const model::ObjectKey& gateway) {
+std::string DedicatedName(const ObjectKey& gateway) {
   // A name ends in one of these suffixes or in a hash, so the three forms cannot collide.
   std::string name =
       absl::StrCat(gateway.name, gateway.kind == Kind::kGateway ? "-cuttle" : "-cuttle-ogw");
@@ -129,8 +128,8 @@ std::string FitLabel(std::string_view name) {
   return name.size() <= kMaxLabel ? std::string(name) : WithHash(name, name);
 }
 
-int DedicatedPort(const model::OctopusGateway& gateway) {
+int DedicatedPort(const OctopusGateway& gateway) {
   return gateway.port != 0 ? gateway.port : kDefaultOctopusPort;
 }
 
-}  // namespace cuttle::translate
+}  // namespace cuttle::model

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+
+#include "agent/model/object.h"
+#include "agent/translate/core/problem.h"
+#include "cuttle/v1/snapshot.pb.h"
+
+// The part of the route form that says where traffic goes.
+namespace cuttle::translate {
+
+// What a route carries.
+enum class Traffic : uint8_t { kHttp, kGrpc, kTls, kTcp, kUdp };
+
+constexpr bool CarriesRequests(Traffic traffic) {
+  return traffic == Traffic::kHttp || traffic == Traffic::kGrpc;
+}
+
+// A port of a Service, as it was written. The core checks the reference.
+struct ServiceRef {
+  Referrer from;
+  model::Ref ref;
+  int port = 0;
+  bool grpc = false;
+};
+
+// Backends that are listed by host name or address. The front end has checked each with
+// CheckDestination.
+struct StaticCluster {
+  // The name of the endpoints' resource, with which the cluster's begins.
+  std::string name;
+  v1::Cluster cluster;
+  v1::Endpoints endpoints;
+  // Each virtual gateway gets a cluster of its own, and so balances by itself.
+  bool per_virtual_gateway = false;
+};
+
+// Ports of Services that a filter may choose as a request's backend, in any namespace. An empty
+// name and port zero stand for any.
+struct ServicePattern {
+  auto operator<=>(const ServicePattern&) const = default;
+
+  std::string name;
+  int port = 0;
+};
+
+}  // namespace cuttle::translate

@@ -1,0 +1,101 @@
+#include "agent/translate/core/backends/static_cluster.h"
+
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "agent/policy/apply.h"
+#include "agent/translate/core/backends/destinations.h"
+#include "re2/re2.h"
+
+namespace cuttle::translate {
+namespace {
+
+bool IsLocal(const std::string& host) {
+  const std::optional<std::string> canonical = model::CanonicalIp(host);
+  if (!canonical) return host == "localhost";
+  const std::string_view ip = absl::StripPrefix(*canonical, "::ffff:");
+  return ip.starts_with("127.") || ip.starts_with("169.254.") || ip == "0.0.0.0" || ip == "::" ||
+         ip == "::1" || ip.starts_with("fe80:");
+}
+
+}  // namespace
+
+absl::Status CheckNotLocal(const model::Object& from, const std::string& host) {
+  if (from.origin == model::Origin::kFile || !IsLocal(host)) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat(host, " is loopback or link-local, which only files may name"));
+}
+
+v1::Endpoint& AddEndpoint(const std::string& host, int port, v1::Endpoints& endpoints) {
+  v1::Endpoint& endpoint = *endpoints.add_endpoints();
+  endpoint.set_port(port);
+  if (const std::optional<std::string> ip = model::CanonicalIp(host)) {
+    endpoint.add_addresses(*ip);
+  } else {
+    endpoint.set_dns_name(host);
+  }
+  return endpoint;
+}
+
+absl::StatusOr<std::optional<StaticCluster>> ResolveOrigin(const Referrer& from,
+                                                           std::string_view origin, bool verify,
+                                                           View& view, Problems& unresolved) {
+  static const LazyRE2 kOrigin = {
+      R"((https?)://(?:\[([[:xdigit:]:.]+)\]|((?:[-\w]{1,63}\.)*[-\w]{1,63}\.?))(?::(\d{1,5}))?/?)"};
+  std::string scheme;
+  std::string v6;
+  std::string host;
+  std::string digits;
+  const bool fits =
+      RE2::FullMatch(absl::AsciiStrToLower(origin), *kOrigin, &scheme, &v6, &host, &digits);
+  int port = scheme == "https" ? 443 : 80;
+  if (!fits || (!v6.empty() && !model::CanonicalIp(v6)) ||
+      (!digits.empty() && (!absl::SimpleAtoi(digits, &port) || port == 0 || port > 65535))) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("\"", origin, "\" is not http(s)://host[:port], with no path"));
+  }
+  host += v6;
+  const model::Object& route = from.object;
+  if (absl::Status status = CheckNotLocal(route, host); !status.ok()) return status;
+  if (std::optional<Problem> problem = CheckDestination(from, host, view)) {
+    unresolved.push_back(*std::move(problem));
+    return std::nullopt;
+  }
+
+  StaticCluster backends{
+      .name = absl::StrCat(model::InfoOf(route.key.kind).name, "/", route.key.Path(), "/origin")};
+  backends.cluster.set_endpoint_as_host(true);
+  policy::SetSource(route.key, *backends.cluster.mutable_source());
+  if (scheme == "https") {
+    backends.cluster.mutable_tls()->set_server_name(host);
+    backends.cluster.mutable_tls()->set_insecure(!verify);
+  }
+  backends.endpoints.set_refuse_local(route.origin == model::Origin::kCluster);
+  AddEndpoint(host, port, backends.endpoints);
+  return backends;
+}
+
+std::string AddStaticCluster(const StaticCluster& backends, const model::Object* virtual_gateway,
+                             const policy::Effective& effective, Output& output) {
+  v1::Resource endpoints;
+  endpoints.set_name(backends.name);
+  *endpoints.mutable_endpoints() = backends.endpoints;
+  output.AddOnce(std::move(endpoints));
+
+  v1::Resource resource;
+  v1::Cluster& cluster = *resource.mutable_cluster() = backends.cluster;
+  cluster.set_endpoints(backends.name);
+  std::string name = backends.name;
+  if (backends.per_virtual_gateway && virtual_gateway != nullptr) {
+    absl::StrAppend(&name, "@", virtual_gateway->key.Path());
+  }
+  name += policy::ApplyToCluster(effective, /*stream=*/false, cluster);
+  resource.set_name(name);
+  output.AddOnce(std::move(resource));
+  return name;
+}
+
+}  // namespace cuttle::translate

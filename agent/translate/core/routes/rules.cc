@@ -1,0 +1,172 @@
+#include "agent/translate/core/routes/rules.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "agent/policy/settings.h"
+#include "agent/translate/core/backends/services.h"
+#include "agent/translate/core/backends/static_cluster.h"
+#include "agent/translate/core/policies/filters.h"
+#include "agent/translate/core/routes/overlay.h"
+
+namespace cuttle::translate {
+namespace {
+
+class RuleLowering {
+ public:
+  RuleLowering(const RouteForm& route, const Placement& placement, View& view, PlacedRoute& result)
+      : route_(route),
+        placement_(placement),
+        view_(view),
+        result_(result),
+        findings_(result.findings),
+        services_(placement.parent, route.traffic, placement.opaque, view, result.output),
+        policies_(route, placement, view, result) {}
+
+  void Add(const RuleForm& form, size_t index) {
+    Problems invalid = form.invalid;
+    Append(form.degraded, findings_.degraded);
+    v1::Rule& rule = *result_.route.add_rules() = form.rule;
+    ResolvedFilters filters;
+    if (form.filters) filters = Resolve(*form.filters, *rule.mutable_actions(), invalid);
+    Append(form.unresolved, findings_.unresolved);
+
+    const RoutePolicies::Overlaid overlaid =
+        policies_.ForRule(rule.name(), filters.policies, form.layer);
+    for (const BackendForm& backend : form.backends) {
+      AddBackend(backend, overlaid.effective, *rule.add_backends(), invalid);
+    }
+    if (form.dynamic_backends) ReportClusterSettings(overlaid.effective);
+
+    if (!invalid.empty()) {
+      rule.set_failure(invalid.front().message);
+    } else if (!filters.missing.empty()) {
+      rule.set_failure(filters.missing.back().message);
+    } else {
+      invalid = policies_.Apply(overlaid, std::move(filters.external_auth), rule);
+    }
+    if (!route_.invalid.empty()) rule.set_failure(route_.invalid.front().message);
+    if (!route_.invalid.empty() || !invalid.empty()) findings_.invalid_rules.push_back(index);
+    Append(invalid, findings_.invalid);
+
+    if (!rule.failure().empty()) return ClearFailed(rule);
+    if (form.dynamic_backends) Append(*form.dynamic_backends, result_.dynamic_backends);
+    if (form.preflight && rule.actions().has_cors()) AddPreflightRule(*form.preflight, rule);
+  }
+
+  void Finish() {
+    for (const model::ObjectKey& policy : services_.policies()) {
+      result_.policies.push_back({policy, placement_.parent.gateway});
+    }
+  }
+
+ private:
+  struct ResolvedFilters {
+    std::span<const Policy* const> policies;
+    std::vector<const SharedFilters*> external_auth;
+    // A filter that is missing must not be skipped.
+    Problems missing;
+  };
+
+  ResolvedFilters Resolve(const FilterRefs& refs, v1::Actions& actions, Problems& invalid) {
+    for (const auto& [service, mirror] : refs.mirrors) {
+      const std::string cluster = services_.Resolve(service, nullptr, findings_.unresolved);
+      if (!cluster.empty()) (*actions.add_mirrors() = mirror).set_cluster(cluster);
+    }
+    ResolvedFilters resolved{.policies = refs.policies, .missing = refs.missing};
+    for (const FilterRefs::ExternalAuth& auth : refs.external_auth) {
+      AddExternalAuth(auth, resolved, invalid);
+    }
+    Append(resolved.missing, findings_.unresolved);
+    return resolved;
+  }
+
+  void AddExternalAuth(const FilterRefs::ExternalAuth& auth, ResolvedFilters& resolved,
+                       Problems& invalid) {
+    Problems problems;
+    const std::string cluster = services_.Resolve(auth.service, nullptr, problems);
+    // With a cluster, only some endpoints are left out.
+    Append(problems, cluster.empty() ? resolved.missing : findings_.unresolved);
+    if (cluster.empty()) return;
+    v1::Filter filter = auth.filter;
+    filter.set_cluster(cluster);
+    const SharedFilters& shared =
+        OwnFilters(route_.object.key, absl::StrCat(auth.field, "@", cluster), {&filter, 1}, view_);
+    if (Check(shared.status, auth.field, "the rule answers 500", invalid)) {
+      resolved.external_auth.push_back(&shared);
+    }
+  }
+
+  void AddBackend(const BackendForm& form, const policy::Effective& effective, v1::Backend& backend,
+                  Problems& invalid) {
+    backend = form.backend;
+    if (const auto* service = std::get_if<ServiceRef>(&form.target)) {
+      backend.set_cluster(services_.Resolve(*service, &effective, findings_.unresolved));
+    } else if (const auto* cluster = std::get_if<StaticCluster>(&form.target)) {
+      backend.set_cluster(
+          AddStaticCluster(*cluster, placement_.virtual_gateway, effective, result_.output));
+    }
+    if (!form.filters) return;
+    ResolvedFilters filters = Resolve(*form.filters, *backend.mutable_actions(), invalid);
+    const bool usable =
+        filters.missing.empty() && policies_.Apply(policies_.ForBackend(filters.policies),
+                                                   std::move(filters.external_auth), backend);
+    if (usable && !backend.cluster().empty()) return;
+    backend.clear_cluster();
+    backend.clear_actions();
+    backend.clear_filters();
+  }
+
+  // The clusters that filters choose from are shared by all routes.
+  void ReportClusterSettings(const policy::Effective& effective) {
+    for (const policy::Merged& setting : effective.settings) {
+      if (policy::FindSetting(setting.name())->stage != policy::Stage::kCluster) continue;
+      AddDistinct(
+          {"NotApplicable",
+           absl::StrCat("The ", setting.name(), " of ", setting.narrowest().source.ToString(),
+                        " does not apply to the backends of a convention.")},
+          findings_.degraded);
+    }
+  }
+
+  void AddPreflightRule(const v1::Match& match, const v1::Rule& served) {
+    v1::Rule& rule = *result_.route.add_rules();
+    *rule.add_matches() = match;
+    rule.set_builtin(v1::Rule::BUILTIN_NOT_FOUND);
+    *rule.mutable_early_filters() = served.early_filters();
+    *rule.mutable_actions()->mutable_cors() = served.actions().cors();
+  }
+
+  // A rule that fails keeps its matches, or a wider rule would take its traffic.
+  static void ClearFailed(v1::Rule& rule) {
+    rule.clear_actions();
+    rule.clear_backends();
+    rule.clear_affinity();
+    rule.clear_early_filters();
+    rule.clear_filters();
+    rule.clear_provenance();
+  }
+
+  const RouteForm& route_;
+  const Placement& placement_;
+  View& view_;
+  PlacedRoute& result_;
+  Findings& findings_;
+  ServiceResolver services_;
+  RoutePolicies policies_;
+};
+
+}  // namespace
+
+PlacedRoute LowerRules(const RouteForm& route, const Placement& placement, View& view) {
+  PlacedRoute result{.findings = {.invalid = route.invalid}};
+  const bool dedicated = placement.parent.dedicated && !route.dedicated_rules.empty();
+  const std::vector<RuleForm>& rules = dedicated ? route.dedicated_rules : route.rules;
+  RuleLowering lowering(route, placement, view, result);
+  for (size_t i = 0; i < rules.size(); ++i) lowering.Add(rules[i], i);
+  lowering.Finish();
+  return result;
+}
+
+}  // namespace cuttle::translate
