@@ -7,7 +7,7 @@
 #include "agent/model/object.h"
 #include "agent/translate/core/view.h"
 
-// What routes see of listeners. It is no more than they depend on, since all of them are translated
+// What routes see of listeners. It holds only what they depend on, since all of them are translated
 // again when it changes.
 namespace cuttle::translate {
 

@@ -81,7 +81,7 @@ model::Condition Report(std::string_view type, bool state, const Problems& probl
 // Healthy without problems, and otherwise false.
 model::Condition Verdict(std::string_view type, const Problems& problems);
 
-// For a condition that is there, and true, only while it has something to say.
+// For a warning: the condition is true if there are problems, and otherwise absent.
 void AddIfAny(std::string_view type, const Problems& problems,
               std::vector<model::Condition>& conditions);
 

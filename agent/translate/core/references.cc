@@ -130,7 +130,7 @@ std::optional<KeyPair> ResolveKeyPair(const Referrer& from, const model::Ref& re
                           "Ask the administrator to turn on kubernetes.terminate_tls."));
   }
   const model::Object* secret = view.Fetch(*key);
-  // Our own certificate lets nobody in, so it is served even if it can no longer be read.
+  // A server's certificate is no guard, so it is served even if it can no longer be read.
   if (secret == nullptr) secret = view.Get(*key);
   if (secret == nullptr) return fail(Missing(from, *key, reason, view));
   absl::StatusOr<tls::CertificateInfo> info =

@@ -5,7 +5,7 @@
 #include "agent/model/object.h"
 #include "agent/translate/core/view.h"
 
-// What is the administrator's, and what tenants may do.
+// Which objects are the administrator's, and which tenants may use the edge.
 namespace cuttle::translate {
 
 // Cuttle's own namespace, and those that the config file trusts.

@@ -52,7 +52,8 @@ struct FilterFailure {
   std::string message;
 };
 
-// Something that only one route can have, such as a match on a listener, as a hash.
+// A hash of a listener, a hostname and a match. Of the routes that have all three, only one gets
+// the traffic.
 using Claim = uint64_t;
 
 // All that a translation can know. The store notes every lookup, misses included, and runs the

@@ -133,9 +133,9 @@ void PlanClientValidation(const model::Object& gateway, int port, const std::str
   }
 }
 
-// Claims are compared as text, with those that other agents and earlier versions have written. One
-// names all that decides whom the listener competes with, so that none can be earned in one place
-// and used in another.
+// Claims are compared as text, with those that other agents and earlier versions have written. The
+// text has everything that decides which listeners this one competes with, so that a claim from one
+// socket is not valid on another.
 std::string ClaimOf(const model::Object& owner, const model::Object& gateway,
                     const model::Listener& spec, const Exposure& exposure) {
   const bool dedicated = !exposure.dedicated_to.empty();
@@ -161,7 +161,7 @@ PlannedListener PlanListener(const model::Object& owner, const model::Object& ga
                        .port = spec.port,
                        .protocol_name = spec.protocol,
                        .namespaces = spec.namespaces};
-  // One that is refused only for its case keeps its place, as with any other mistake.
+  // A protocol in the wrong case is refused, but the listener still keeps its port and hostname.
   const std::string protocol = absl::AsciiStrToUpper(spec.protocol);
   const bool known = v1::Listener::Protocol_Parse("PROTOCOL_" + protocol, &plan.protocol) &&
                      plan.protocol != v1::Listener::PROTOCOL_UNSPECIFIED;
@@ -263,7 +263,8 @@ void PlanAddresses(const model::Object& gateway, const Options& options, Listene
     }
   }
   if (dedicated) {
-    // Its pods disturb nobody, so they get their listeners while the address is awaited.
+    // It shares its pods with no other Gateway, so they get their listeners while the address is
+    // awaited.
     exposure.unreachable.insert(exposure.unreachable.begin(), group.unusable_addresses.begin(),
                                 group.unusable_addresses.end());
     group.unusable_addresses.clear();
@@ -289,7 +290,8 @@ void PlanGateway(const model::Object& gateway, View& view, ListenerGroup& group)
     Append(exposure.invalid_parameters, group.refused);
   }
   PlanAddresses(gateway, view.options(), group);
-  group.placed = group.refused.size() == unsupported_fields && group.unusable_addresses.empty();
+  group.sockets_known =
+      group.refused.size() == unsupported_fields && group.unusable_addresses.empty();
   if (spec.client_certificate) {
     const Referrer from{gateway, "spec.tls.backend.clientCertificateRef",
                         "backends that use TLS are not reached"};

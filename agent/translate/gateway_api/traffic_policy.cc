@@ -18,7 +18,7 @@ OverlayPolicyResult TranslateTrafficPolicy(const model::Object& policy, View& vi
   }
   OverlayPolicyResult result = AttachPolicy(form, view);
 
-  // With no target, it may have no other place to say what is wrong.
+  // Without a target it is its own ancestor, so that its status can report its faults.
   if (spec.targets.empty()) result.ancestors.emplace_back(policy.key, Problems());
   for (const model::ParentRef& ref : spec.recorded_ancestors) {
     if (ref.kind == "Gateway" && MayBeForeign({model::Kind::kGateway, ref.ns, ref.name}, view)) {

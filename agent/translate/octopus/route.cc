@@ -47,14 +47,14 @@ class RouteBuilder {
   }
 
   RouteResult Translate() && {
-    // Without its domain it has no hosts to keep.
+    // A convention without a base domain has no hosts, and so is attached nowhere.
     if (!spec_.convention || !spec_.convention->base_domain.empty()) AddParents();
     const bool served = !attachments_.empty();
     const Parent nowhere{.gateway = EdgeKey()};
     if (!served) attachments_.push_back({&nowhere});
     Findings findings = std::move(LowerRoute(MakeForm(), view_, result_).front());
     Append(refused_, served ? findings.unresolved : findings.invalid);
-    // One status cannot speak for two installations.
+    // If only another installation serves it, that one writes its status.
     if (served || !refused_.empty() || !foreign_) result_.status = Status(findings);
     return std::move(result_);
   }

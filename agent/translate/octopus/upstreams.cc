@@ -135,7 +135,7 @@ StaticCluster ResolveUpstream(const model::Object& route, const std::string& nam
   } else {
     upstream = object->as<model::Upstream>();
   }
-  // A name that no object can have must not come out as that of another's cluster.
+  // The name of a missing upstream is unchecked, and must not collide with another cluster's.
   StaticCluster backends =
       MakeCluster(absl::StrCat("OctopusUpstream/", key.Path(), object == nullptr ? "/absent" : ""),
                   upstream, object == nullptr || object->origin == model::Origin::kCluster);

@@ -37,7 +37,7 @@ std::vector<Layer> LayersAt(const policy::Target& target, View& view) {
   return layers;
 }
 
-v1::ClientSettings Parse(const std::string& serialized) {
+v1::ClientSettings ParseClients(const std::string& serialized) {
   v1::ClientSettings settings;
   CHECK(settings.ParseFromString(serialized));
   return settings;
@@ -53,16 +53,16 @@ v1::ClientSettings TakeSocketPart(v1::ClientSettings& settings) {
 }
 
 std::string SocketPartOf(const std::string& serialized) {
-  v1::ClientSettings settings = Parse(serialized);
+  v1::ClientSettings settings = ParseClients(serialized);
   return TakeSocketPart(settings).SerializeAsString();
 }
 
 // Replaces what a listener asks of its socket.
-void Impose(const std::string& socket_part, ListenerClients& clients) {
-  v1::ClientSettings settings = Parse(clients.settings);
+void ReplaceSocketPart(const std::string& socket_part, ListenerClients& clients) {
+  v1::ClientSettings settings = ParseClients(clients.settings);
   const std::string asked = TakeSocketPart(settings).SerializeAsString();
   clients.overruled = !asked.empty() && asked != socket_part;
-  settings.MergeFrom(Parse(socket_part));
+  settings.MergeFrom(ParseClients(socket_part));
   clients.settings = settings.SerializeAsString();
 }
 
@@ -73,7 +73,7 @@ std::string SettingsOf(const std::vector<const Layer*>& layers) {
 }
 
 // One listener on a socket.
-struct Member {
+struct SocketMember {
   [[nodiscard]] const ListenerGroup& group() const { return *user->group; }
   [[nodiscard]] const std::string& ns() const { return group().object->key.ns; }
   [[nodiscard]] ListenerClients& clients() const { return user->plan.listeners[index]; }
@@ -90,13 +90,13 @@ struct Member {
 
 // The listener for every host, if all others are its namespace's or were let in by its namespace's
 // Gateway. Otherwise null.
-const Member* FindSoleOwner(const std::vector<Member>& members) {
-  const auto owner = std::ranges::find_if(members, [](const Member& member) {
+const SocketMember* FindSoleOwner(const std::vector<SocketMember>& members) {
+  const auto owner = std::ranges::find_if(members, [](const SocketMember& member) {
     return member.group().listeners[member.index].hostname.empty();
   });
   if (owner == members.end()) return nullptr;
   const model::ObjectKey& gateway = owner->group().gateway;
-  const bool sole = std::ranges::all_of(members, [&](const Member& member) {
+  const bool sole = std::ranges::all_of(members, [&](const SocketMember& member) {
     return member.ns() == owner->ns() ||
            (owner->ns() == gateway.ns && member.group().gateway == gateway);
   });
@@ -104,20 +104,21 @@ const Member* FindSoleOwner(const std::vector<Member>& members) {
 }
 
 // `members` are in the order of precedence.
-void ShareSocket(const std::vector<Member>& members) {
-  if (const Member* owner = FindSoleOwner(members)) {
+void ShareSocket(const std::vector<SocketMember>& members) {
+  if (const SocketMember* owner = FindSoleOwner(members)) {
     const std::string owners = SocketPartOf(owner->clients().settings);
-    for (const Member& member : members) {
-      if (member.ns() != owner->ns()) Impose(owners, member.clients());
+    for (const SocketMember& member : members) {
+      if (member.ns() != owner->ns()) ReplaceSocketPart(owners, member.clients());
     }
     return;
   }
   std::string first;
-  for (const Member& member : members) {
+  for (const SocketMember& member : members) {
     if (first.empty()) first = SocketPartOf(member.authorized());
   }
-  for (const Member& member : members) {
-    Impose(member.runs_proxies() ? SocketPartOf(member.authorized()) : first, member.clients());
+  for (const SocketMember& member : members) {
+    ReplaceSocketPart(member.runs_proxies() ? SocketPartOf(member.authorized()) : first,
+                      member.clients());
   }
 }
 
@@ -166,22 +167,22 @@ void ShareSockets(const model::GatewayConfig& edge, std::vector<SocketUser>& use
                               : model::Precedes(*a->group->object, *b->group->object);
   });
 
-  std::map<std::tuple<std::string, int, bool, std::vector<std::string>>, std::vector<Member>>
+  std::map<std::tuple<std::string, int, bool, std::vector<std::string>>, std::vector<SocketMember>>
       sockets;
   for (SocketUser* user : order) {
     const ListenerGroup& group = *user->group;
     const GatewaySettings& place = user->merged->settings;
-    const std::string& fleet = place.exposure.dedicated_to;
+    const std::string& dedicated_to = place.exposure.dedicated_to;
     for (size_t i = 0; i < group.listeners.size(); ++i) {
-      const Member member{user, i};
+      const SocketMember member{user, i};
       const int port = group.listeners[i].port;
       const bool udp = group.listeners[i].protocol == v1::Listener::PROTOCOL_UDP;
       if (!user->merged->included || !user->merged->listeners[i].claims) {
         member.clients() = {};
-      } else if (fleet.empty() && !udp && IsEdgeSocket(edge, port, place.bind_addresses)) {
+      } else if (dedicated_to.empty() && !udp && IsEdgeSocket(edge, port, place.bind_addresses)) {
         member.clients() = {member.authorized(), member.clients().settings != member.authorized()};
       } else {
-        sockets[{fleet, port, udp, place.bind_addresses}].push_back(member);
+        sockets[{dedicated_to, port, udp, place.bind_addresses}].push_back(member);
       }
     }
   }
@@ -194,7 +195,7 @@ void SetClients(const std::vector<ListenerClients>& clients, GroupResult& result
     listener.clients_overruled = clients[i].overruled;
     for (v1::Resource& resource : result.output.resources) {
       if (resource.name() != listener.resource || clients[i].settings.empty()) continue;
-      *resource.mutable_listener()->mutable_clients() = Parse(clients[i].settings);
+      *resource.mutable_listener()->mutable_clients() = ParseClients(clients[i].settings);
     }
   }
 }

@@ -14,7 +14,7 @@ struct ListenerClients {
 
   // A v1::ClientSettings, serialized so that it compares.
   std::string settings;
-  // It asked for what only the owner of its socket may decide.
+  // It asked for a setting of the whole socket, which only the socket's owner may decide.
   bool overruled = false;
 };
 

@@ -19,7 +19,7 @@ enum class Overlap : uint8_t { kNone, kSame, kPartial };
 
 bool IsAny(const std::string& ip) { return ip == "0.0.0.0" || ip == "::"; }
 
-// How a TCP listener's socket stands to the edge's. One that asks for every address gets the
+// How a TCP listener's socket overlaps with the edge's. One that asks for every address gets the
 // edge's, or the administrator's routes would be served more widely than the file says.
 template <typename Addresses>
 Overlap Compare(const model::GatewayConfig& edge, int port, const Addresses& addresses) {
@@ -33,7 +33,8 @@ Overlap Compare(const model::GatewayConfig& edge, int port, const Addresses& add
   return named || IsAny(ip) ? Overlap::kPartial : Overlap::kNone;
 }
 
-// The edge's routes are served on a joined listener too, so it must be no easier way to them.
+// The edge's routes are served on a joined listener too, so its TLS rules must be as strict as the
+// edge's.
 void ApplyTls(const model::GatewayConfig& edge, bool any_host, v1::ListenerTls& tls) {
   if (any_host) {
     tls.clear_certificates();
@@ -50,23 +51,23 @@ void ApplyTls(const model::GatewayConfig& edge, bool any_host, v1::ListenerTls& 
                               (any_host || edge.enforce_sni_check.written));
 }
 
-v1::Resource& Add(std::string_view name, std::vector<v1::Resource>& resources) {
+v1::Resource& AddResource(std::string_view name, std::vector<v1::Resource>& resources) {
   v1::Resource& resource = resources.emplace_back();
   resource.set_name(name);
   return resource;
 }
 
 void AddSecrets(const model::TlsConfig& tls, std::vector<v1::Resource>& resources) {
-  v1::Secret& pair = *Add(kKeyPair, resources).mutable_secret();
+  v1::Secret& pair = *AddResource(kKeyPair, resources).mutable_secret();
   pair.set_certificates(tls.certificates);
   pair.set_private_key(tls.private_key);
   if (!tls.client_cas.empty()) {
-    Add(kClientCas, resources).mutable_secret()->set_certificates(tls.client_cas);
+    AddResource(kClientCas, resources).mutable_secret()->set_certificates(tls.client_cas);
   }
 }
 
 ParentListener AddListener(const model::GatewayConfig& edge, std::vector<v1::Resource>& resources) {
-  v1::Listener& listener = *Add(kListener, resources).mutable_listener();
+  v1::Listener& listener = *AddResource(kListener, resources).mutable_listener();
   SetConfigSource("gateway.listen", *listener.mutable_source());
   listener.add_addresses(edge.listen->ip);
   listener.set_port(edge.listen->port);
@@ -86,7 +87,7 @@ using Builtins = std::vector<std::pair<std::string, v1::Rule::Builtin>>;
 void AddBuiltins(std::string_view name, int32_t priority, const Builtins& builtins,
                  const std::string& listener, std::vector<v1::Resource>& resources) {
   if (builtins.empty()) return;
-  v1::Route& route = *Add(absl::StrCat("ConfigFile/", name), resources).mutable_route();
+  v1::Route& route = *AddResource(absl::StrCat("ConfigFile/", name), resources).mutable_route();
   SetConfigSource(name, *route.mutable_source());
   route.set_origin(v1::Route::ORIGIN_CONFIG_FILE);
   route.set_priority(priority);
@@ -107,21 +108,22 @@ void AddBuiltins(std::string_view name, int32_t priority, const Builtins& builti
 void AddProbes(const model::StaticConfig& config, const std::string& listener,
                std::vector<v1::Resource>& resources) {
   Builtins reserved;
-  Builtins spare;
+  Builtins fallback;
   if (const model::ProbesConfig& probes = config.gateway.probes; probes.enabled) {
     reserved = {{probes.liveness_path, v1::Rule::BUILTIN_LIVENESS},
                 {probes.readiness_path, v1::Rule::BUILTIN_READINESS},
                 {probes.startup_path, v1::Rule::BUILTIN_STARTUP}};
-    spare = {{"/health", v1::Rule::BUILTIN_READINESS}, {"/healthz", v1::Rule::BUILTIN_READINESS}};
+    fallback = {{"/health", v1::Rule::BUILTIN_READINESS},
+                {"/healthz", v1::Rule::BUILTIN_READINESS}};
   }
   if (config.observability.metrics_enabled) {
-    spare.emplace_back(config.observability.metrics_path, v1::Rule::BUILTIN_METRICS);
+    fallback.emplace_back(config.observability.metrics_path, v1::Rule::BUILTIN_METRICS);
     if (const std::string& prefix = config.gateway.internal_route_prefix; !prefix.empty()) {
       reserved.emplace_back(absl::StrCat("/", prefix, "metrics"), v1::Rule::BUILTIN_METRICS);
     }
   }
   AddBuiltins("reserved-paths", std::numeric_limits<int32_t>::max(), reserved, listener, resources);
-  AddBuiltins("fallback-paths", std::numeric_limits<int32_t>::min(), spare, listener, resources);
+  AddBuiltins("fallback-paths", std::numeric_limits<int32_t>::min(), fallback, listener, resources);
 }
 
 void SetTelemetry(const model::ObservabilityConfig& config, v1::Settings& settings) {
@@ -148,14 +150,15 @@ void AddSettings(const model::StaticConfig& config, std::vector<v1::Resource>& r
     policy::SetDuration(*gateway.shutdown_timeout, *settings.mutable_shutdown_timeout());
   }
   settings.set_max_connections(gateway.max_connections);
-  const model::AuthConfig usual;
+  const model::AuthConfig defaults;
   for (const auto header : {&model::AuthConfig::principal_header, &model::AuthConfig::roles_header,
                             &model::AuthConfig::scopes_header}) {
-    if (config.auth.*header != usual.*header) settings.add_identity_headers(config.auth.*header);
+    if (config.auth.*header != defaults.*header) settings.add_identity_headers(config.auth.*header);
   }
   SetTelemetry(config.observability, settings);
   for (const std::string& cidr : config.admin.allowed_networks) settings.add_metrics_clients(cidr);
-  if (settings.ByteSizeLong() > 0) *Add("settings", resources).mutable_settings() = settings;
+  if (settings.ByteSizeLong() > 0)
+    *AddResource("settings", resources).mutable_settings() = settings;
 }
 
 }  // namespace

@@ -88,7 +88,7 @@ void ExposeShared(const ExposureNeeds& needs, View& view, Exposure& exposure) {
     if (front != nullptr) AddFront(*front, options.status_addresses.empty(), exposure);
   }
   ChooseAddresses(needs, exposure);
-  // Those stand for the first Service's.
+  // `status_addresses` replace the first Service's addresses.
   if (!options.status_addresses.empty()) exposure.addresses = exposure.fronts.front().addresses;
 }
 

@@ -22,11 +22,11 @@ struct FrontService {
   std::vector<model::Port> ports;
   std::vector<model::ServiceError> errors;
   bool awaits_address = false;
-  // It is the second one.
+  // It is the second Service, which has the UDP ports.
   bool for_udp = false;
 };
 
-// Which proxies serve a gateway, and how far the way to them is open.
+// Which proxies serve a gateway, and whether traffic can reach them yet.
 struct Exposure {
   bool operator==(const Exposure&) const = default;
 
@@ -41,7 +41,7 @@ struct Exposure {
   // If it is dedicated all the same, its pods were running before, and they go on serving.
   Problems invalid_parameters;
 
-  // "Service NS/NAME", if one stands before the proxies.
+  // "Service NS/NAME", if clients reach the proxies through one.
   std::string service;
   // That Service, and then the one for UDP, as far as they exist.
   std::vector<FrontService> fronts;

@@ -81,7 +81,7 @@ struct ListenerGroup {
   std::vector<model::Address> addresses;
   Problems unusable_addresses;
   // Its class, parameters and addresses are in order, so we know which sockets it is meant for.
-  bool placed = true;
+  bool sockets_known = true;
   Problems unresolved;
   // To add to its status.
   std::vector<model::Condition> conditions;

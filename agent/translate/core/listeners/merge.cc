@@ -23,13 +23,13 @@ enum class Tenure : uint8_t {
   kNewcomer,
 };
 
-// The least comes first.
+// The order in which listeners get their ports and hostnames: the least first.
 struct Rank {
   auto operator<=>(const Rank&) const = default;
 
-  // We do not know that it is meant for this socket, so it takes nothing from those that are. It
-  // only keeps its hosts from a less specific listener.
-  bool doubtful = false;
+  // Its protocol or its Gateway's addresses are invalid, so it may be meant for another socket. It
+  // wins no conflict, and only keeps its hosts from a less specific listener.
+  bool socket_unknown = false;
   Authority authority = Authority::kTenant;
   Tenure tenure = Tenure::kNewcomer;
   // The later of two claims wins. The earlier one is on an object whose status we could not bring
@@ -66,9 +66,9 @@ class RecordedClaims {
         rank.tenure = Tenure::kEdited;
       }
     }
-    const bool known =
-        contender.gateway->placed || rank.authority == Authority::kFile || HasRecord(contender);
-    rank.doubtful = contender.protocol == v1::Listener::PROTOCOL_UNSPECIFIED || !known;
+    const bool known = contender.gateway->sockets_known || rank.authority == Authority::kFile ||
+                       HasRecord(contender);
+    rank.socket_unknown = contender.protocol == v1::Listener::PROTOCOL_UNSPECIFIED || !known;
     return rank;
   }
 
@@ -163,15 +163,15 @@ std::vector<std::pair<Rank, Contender>> InOrder(const std::vector<Contender>& co
   return order;
 }
 
-void Contend(Contender contender, bool doubtful, Sockets& sockets) {
+void AssignSocket(Contender contender, bool socket_unknown, Sockets& sockets) {
   if (contender.protocol == v1::Listener::PROTOCOL_UNSPECIFIED) {
-    // Its protocol may be a slip for that of its port.
+    // An unknown protocol may be a typo for the one that its port has.
     contender.protocol = sockets.FamilyAt(contender);
     if (contender.protocol == v1::Listener::PROTOCOL_UNSPECIFIED) return;
   }
   std::optional<Problem> clash = sockets.FindClash(contender);
   if (!clash) sockets.Add(contender);
-  if (doubtful) return;
+  if (socket_unknown) return;
   contender.outcome().claims = !clash;
   contender.outcome().conflict = std::move(clash);
 }
@@ -196,8 +196,8 @@ std::map<model::ObjectKey, MergedGroup> Merge(const std::vector<const ListenerGr
   std::map<std::string_view, Sockets> by_proxies;
   for (const auto& [rank, contender] : InOrder(contenders, RecordedClaims(groups))) {
     const std::string& name = contender.gateway->settings.exposure.dedicated_to;
-    Contend(contender, rank.doubtful,
-            by_proxies.try_emplace(name, name.empty() ? &edge : nullptr).first->second);
+    AssignSocket(contender, rank.socket_unknown,
+                 by_proxies.try_emplace(name, name.empty() ? &edge : nullptr).first->second);
   }
   for (const auto& [name, sockets] : by_proxies) sockets.Finish();
   CountListenerSets(contenders, result);

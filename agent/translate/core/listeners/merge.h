@@ -25,7 +25,7 @@ struct MergedListener {
   v1::Listener::Protocol blocks = v1::Listener::PROTOCOL_UNSPECIFIED;
 };
 
-// How one Gateway or ListenerSet fares among all that share the proxies.
+// The outcome of the merge for one group.
 struct MergedGroup {
   bool operator==(const MergedGroup&) const = default;
 

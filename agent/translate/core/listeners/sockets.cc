@@ -187,7 +187,7 @@ const Contender* Sockets::FindOtherOwner(const Socket& socket, const Contender& 
     const auto found = socket.by_hostname.find(wildcard);
     if (found == socket.by_hostname.end()) continue;
     const Contender& wider = found->second;
-    // Of the administrator's listeners, only the nearest has these hosts to give.
+    // Of the administrator's wider listeners, only the most specific must allow the overlap.
     if (wider.group->trusted && std::exchange(delegated, true)) continue;
     if (!MayOverlap(contender, wider)) return &wider;
   }

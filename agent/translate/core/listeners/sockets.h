@@ -9,7 +9,7 @@
 
 #include "agent/translate/core/listeners/merge.h"
 
-// Which listeners can share a port. merge.cc decides the order in which they ask.
+// Which listeners can share a port. merge.cc decides the order in which they are added.
 namespace cuttle::translate {
 
 // One listener of one group. It points into the arguments and the result of Merge.

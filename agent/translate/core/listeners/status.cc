@@ -9,7 +9,7 @@ namespace {
 using model::Condition;
 using Proxy = ListenerState::Proxy;
 
-// What a group's listeners come to.
+// A summary of a group's listeners, for the conditions of the whole object.
 struct Tally {
   std::vector<std::string_view> valid;
   std::vector<std::string_view> invalid;

@@ -81,7 +81,7 @@ class PolicyAttacher {
                                                  parent != nullptr ? "listener" : "rule", section);
       constexpr std::string_view kFix = "Correct the sectionName.";
       if (std::ranges::any_of(form_.layers, MayGuard)) {
-        // What it protected may be there still, under another name.
+        // The section may only have been renamed, and must not lose its guard.
         result_.policy.targets.push_back({key, ""});
         result_.policy.layers.back().broken = true;
         result_.problems.invalid.push_back(

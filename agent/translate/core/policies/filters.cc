@@ -48,8 +48,9 @@ std::vector<v1::Filter> ReferencedScripts(const policy::Merged& setting) {
   return filters;
 }
 
-// Whoever has a say in an authentication filter can have it find any principal. So the filter names
-// those tenants, and rate limits and policy services keep its principals apart from others'.
+// A tenant that sets any field of an authentication filter can make it find any principal. So the
+// filter names those tenants, and rate limits and policy services keep its principals apart from
+// others'.
 void SetAuthenticatedBy(const policy::Merged& setting, View& view, Node& value) {
   const bool is_entry = setting.name().starts_with("filters/");
   if (!policy::IsAuthenticationFilter(is_entry ? std::string_view(value["id"].text)

@@ -15,7 +15,7 @@ namespace cuttle::translate {
 
 // Filters that differ from others of the same setting only in this have names of their own.
 struct FilterVariant {
-  // Its credentials are one of several that will do.
+  // It is one of several ways to authenticate, of which any one is enough.
   bool sufficient = false;
   // The virtual gateway that has rate buckets of its own.
   std::string gateway;

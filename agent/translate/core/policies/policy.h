@@ -11,7 +11,8 @@
 // What routes see of a policy, and what they report back to it.
 namespace cuttle::translate {
 
-// No more than routes depend on, since all of its targets are translated again when it changes.
+// It holds only what routes depend on, since all of its targets are translated again when it
+// changes.
 struct Policy {
   bool operator==(const Policy&) const = default;
 

@@ -53,21 +53,21 @@ class ChainBuilder {
       if (info.stage != stage) continue;
       std::vector<Chain::Link>& links = stage == Stage::kEarly ? chain_.early : chain_.late;
       if (const Merged* setting = effective_.Find(info.name)) {
-        Add(FiltersOf(*setting, {.gateway = BucketsOf(*setting)}, view_), setting, links);
-      } else if (const SharedFilters* fallback = Fallback(info.name)) {
+        Add(FiltersOf(*setting, {.gateway = BucketOwner(*setting)}, view_), setting, links);
+      } else if (const SharedFilters* fallback = ConfigDefault(info.name)) {
         Add(*fallback, nullptr, links);
       }
     }
   }
 
-  [[nodiscard]] std::string BucketsOf(const Merged& setting) const {
+  [[nodiscard]] std::string BucketOwner(const Merged& setting) const {
     const bool apart = setting.name() == "rateLimit" && inputs_.virtual_gateway != nullptr &&
                        setting.strongest().limit_per_virtual_gateway;
     return apart ? inputs_.virtual_gateway->key.Path() : "";
   }
 
   // What the config file gives a rule that has no such setting.
-  const SharedFilters* Fallback(std::string_view name) {
+  const SharedFilters* ConfigDefault(std::string_view name) {
     if (inputs_.backend || !effective_.IsUnset(name)) return nullptr;
     const model::GatewayConfig& gateway = config_.gateway;
     if (name == "securityHeaders" && gateway.security_headers.enabled) {
@@ -105,7 +105,7 @@ class ChainBuilder {
   void AddPlugin(const std::string& name, const Merged& setting) {
     const SharedFilters* filters = PluginFilters(name, setting.strongest().from_cluster, view_);
     if (filters == nullptr) {
-      // Whoever names one of these counts on being protected.
+      // This plugin only stands for another setting, so without that the route would be open.
       const bool limits = name == "rate-limiter";
       if (!limits) enforced_ = true;
       if (limits ? effective_.Find("rateLimit") == nullptr : !Authenticates()) {
@@ -120,7 +120,7 @@ class ChainBuilder {
   }
 
   // The settings that are authentication filters.
-  [[nodiscard]] std::vector<const Merged*> Methods() const {
+  [[nodiscard]] std::vector<const Merged*> AuthMethods() const {
     std::vector<const Merged*> methods;
     for (const policy::SettingInfo& info : policy::AllSettings()) {
       if (info.stage != Stage::kAuthentication || info.filter.empty()) continue;
@@ -131,7 +131,7 @@ class ChainBuilder {
 
   [[nodiscard]] bool Authenticates() const {
     return effective_.Find("authProvider") != nullptr || !config_.auth.default_provider.empty() ||
-           !Methods().empty();
+           !AuthMethods().empty();
   }
 
   [[nodiscard]] std::string_view ImposerOf(const Merged& setting) const {
@@ -142,15 +142,16 @@ class ChainBuilder {
   // accepts can stand in for. It runs last, so that its principal is the one that is authorized.
   void AddAuthentication() {
     for (const SharedFilters* filters : inputs_.external_auth) Add(*filters, nullptr, chain_.late);
-    const std::vector<const Merged*> methods = Methods();
+    const std::vector<const Merged*> methods = AuthMethods();
     const bool skip = inputs_.backend || route_.auth.skip;
     const Merged* named = skip ? nullptr : effective_.Find("authProvider");
-    const bool others = !methods.empty() || !inputs_.external_auth.empty();
-    const bool demanded =
-        !inputs_.external_auth.empty() || (others && std::ranges::none_of(methods, IsOptional));
-    const bool open =
-        !skip && !(enforced_ ? demanded : others) && effective_.IsUnset("authProvider");
-    const bool provider = named != nullptr || (open && !config_.auth.default_provider.empty());
+    const bool has_methods = !methods.empty() || !inputs_.external_auth.empty();
+    const bool demanded = !inputs_.external_auth.empty() ||
+                          (has_methods && std::ranges::none_of(methods, IsOptional));
+    const bool takes_default =
+        !skip && !(enforced_ ? demanded : has_methods) && effective_.IsUnset("authProvider");
+    const bool provider =
+        named != nullptr || (takes_default && !config_.auth.default_provider.empty());
 
     CheckImposed(inputs_, methods, view_, chain_.faults);
     AddGroup("", methods, /*followed=*/provider);
@@ -163,14 +164,15 @@ class ChainBuilder {
     for (auto ns = imposers.rbegin(); ns != imposers.rend(); ++ns) AddGroup(*ns, methods, false);
     if (skip) return;
 
-    if (!provider && ((HasRequirements() && !others) || (open && enforced_))) {
+    if (!provider && ((HasRequirements() && !has_methods) || (takes_default && enforced_))) {
       RefuseWithoutProvider();
-    } else if (provider || others) {
+    } else if (provider || has_methods) {
       AddConfigAuthorization();
     }
   }
 
-  // `followed`: a provider ends the group.
+  // Adds the methods that `imposer` imposes, or if that is empty the route's own. `followed`: a
+  // provider comes after them, as one more method of the group.
   void AddGroup(std::string_view imposer, std::vector<const Merged*> methods, bool followed) {
     std::erase_if(methods, [&](const Merged* method) { return ImposerOf(*method) != imposer; });
     const Merged* choice = effective_.Find("authentication");
@@ -185,7 +187,7 @@ class ChainBuilder {
   void AddProvider(const Merged* named) {
     const model::AuthConfig& auth = config_.auth;
     const std::string name = named != nullptr ? named->Value()["name"].text : auth.default_provider;
-    // Nobody has asked for authentication, and nothing would be decided on it.
+    // Credentials are optional if nothing demands them, and no authorization would read them.
     const bool optional = named == nullptr && !enforced_ && !HasRequirements() &&
                           auth.global_rules.empty() && auth.engine == model::AuthzEngine::kRhai;
     if (const SharedFilters* filters = ProviderFilters(name, optional, view_)) {
@@ -194,10 +196,10 @@ class ChainBuilder {
     }
     chain_.faults.push_back(
         {named != nullptr ? &named->strongest() : nullptr, "authProvider", UnknownProvider(name)});
-    Reply(absl::StrCat("auth_providers[", name, "]/unknown"),
-          Map({{"error", String("auth_error")},
-               {"message", String("Unknown authentication provider")},
-               {"provider", String(name)}}));
+    SetErrorReply(absl::StrCat("auth_providers[", name, "]/unknown"),
+                  Map({{"error", String("auth_error")},
+                       {"message", String("Unknown authentication provider")},
+                       {"provider", String(name)}}));
   }
 
   [[nodiscard]] bool HasRequirements() const { return !route_.auth.requirements.empty(); }
@@ -208,12 +210,12 @@ class ChainBuilder {
                                  HasRequirements() ? "its roles, scopes or authzRule need"
                                                    : "auth.global_enforce or a plugin needs",
                                  " an authProvider, and it has none"))});
-    Reply("auth/no-provider",
-          Map({{"error", String("configuration_error")},
-               {"message", String("No authentication provider is configured")}}));
+    SetErrorReply("auth/no-provider",
+                  Map({{"error", String("configuration_error")},
+                       {"message", String("No authentication provider is configured")}}));
   }
 
-  void Reply(std::string_view name, const Node& error) {
+  void SetErrorReply(std::string_view name, const Node& error) {
     chain_.reply = &ConfigFilters(name, view_, [&] {
       const bool text = config_.auth.text_errors;
       const Node reply =

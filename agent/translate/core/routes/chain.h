@@ -11,7 +11,7 @@ namespace cuttle::translate {
 
 // The filters of one rule, in order.
 struct Chain {
-  // A run of filters, and whose they are.
+  // Consecutive filters, and the setting that they come from.
   struct Link {
     const SharedFilters* filters;
     // Null for the config file's, and for those that the route asks for outside any setting.
@@ -21,7 +21,7 @@ struct Chain {
   };
 
   struct Fault {
-    // Null if it is nobody's but the route's.
+    // Null if it comes from no setting.
     const policy::Layer* layer;
     std::string field;
     absl::Status status;

@@ -18,64 +18,65 @@ bool Authorizes(const Merged& setting) {
          (name.starts_with("scripts/") && setting.Value()["mode"].text == "authorize");
 }
 
-// Whether it matters to a setting that authorizes who the client is.
-bool AsksWho(const Merged& judge) {
-  if (judge.name().starts_with("scripts/")) return true;
-  const auto asks = [](const Node& config) {
+// Whether an authorization setting depends on the client's identity.
+bool UsesPrincipal(const Merged& authorization) {
+  if (authorization.name().starts_with("scripts/")) return true;
+  const auto uses = [](const Node& config) {
     constexpr std::string_view kKeys[] = {"roles",  "scopes", "principals",
                                           "claims", "opa",    "authzen"};
     return std::ranges::any_of(kKeys, [&](std::string_view key) { return !config[key].is_null(); });
   };
-  const Node value = judge.Value();
-  const Node& config = judge.name() == "authorization" ? value : value["config"];
-  return asks(config) || std::ranges::any_of(config["rules"].children, asks);
+  const Node value = authorization.Value();
+  const Node& config = authorization.name() == "authorization" ? value : value["config"];
+  return uses(config) || std::ranges::any_of(config["rules"].children, uses);
 }
 
 bool HasField(const Merged::Part& part, std::string_view name) {
   return std::ranges::count(part.fields, name, &policy::Field::name) > 0;
 }
 
-// A route could pass an imposed `judge` with a path that it skips, or with a principal of its own
-// making where no imposed authentication finds one.
-void CheckNotEvaded(const Merged& judge, const ChainInputs& inputs,
-                    std::span<const Merged* const> methods, View& view,
-                    std::vector<Chain::Fault>& faults) {
-  const std::string_view imposer = ImposerOf(judge, inputs.route.object);
-  // Settings that a wider place imposes come earlier.
-  const auto is_from_wider_place = [&](const Merged* method) {
-    return method < &judge && !ImposerOf(*method, inputs.route.object).empty();
+// A route could bypass an imposed `authorization` in two ways: by skipping authentication on some
+// paths, or by forging a principal with an authentication of its own where no imposed one finds
+// any.
+void CheckNotBypassed(const Merged& authorization, const ChainInputs& inputs,
+                      std::span<const Merged* const> methods, View& view,
+                      std::vector<Chain::Fault>& faults) {
+  const std::string_view imposer = ImposerOf(authorization, inputs.route.object);
+  // Effective::settings has those that are imposed from a wider target first.
+  const auto is_from_wider_target = [&](const Merged* method) {
+    return method < &authorization && !ImposerOf(*method, inputs.route.object).empty();
   };
   const Merged* last_imposed = nullptr;
   bool identified = false;
   for (const Merged* method : methods) {
     if (ImposerOf(*method, inputs.route.object) == imposer) last_imposed = method;
-    if (is_from_wider_place(method) && !IsOptional(method)) identified = true;
+    if (is_from_wider_target(method) && !IsOptional(method)) identified = true;
   }
   if (last_imposed != nullptr && !IsOptional(last_imposed)) return;
 
-  const bool asks_who = !identified && AsksWho(judge);
-  const auto may_invent = [&](std::string_view ns, bool from_cluster) {
-    return last_imposed != nullptr || (asks_who && from_cluster && !IsTrusted(ns, view));
+  const bool uses_principal = !identified && UsesPrincipal(authorization);
+  const auto may_forge = [&](std::string_view ns, bool from_cluster) {
+    return last_imposed != nullptr || (uses_principal && from_cluster && !IsTrusted(ns, view));
   };
   const auto refusal = [&](std::string_view what, std::string_view remedy) {
-    return absl::PermissionDeniedError(absl::StrCat(what, " would get around the ", judge.name(),
-                                                    " of ", judge.strongest().source.ToString(),
-                                                    remedy));
+    return absl::PermissionDeniedError(
+        absl::StrCat(what, " would get around the ", authorization.name(), " of ",
+                     authorization.strongest().source.ToString(), remedy));
   };
   constexpr std::string_view kRemedy =
       " (remove it, or have that policy impose a required way to authenticate too, or move its "
       "authorization to defaults)";
   if (!inputs.external_auth.empty() &&
-      may_invent(inputs.route.object.key.ns,
-                 inputs.route.object.origin == model::Origin::kCluster)) {
+      may_forge(inputs.route.object.key.ns,
+                inputs.route.object.origin == model::Origin::kCluster)) {
     faults.push_back({nullptr, "spec", refusal("ExternalAuth", kRemedy)});
   }
   for (const Merged* method : methods) {
-    if (is_from_wider_place(method)) continue;
+    if (is_from_wider_target(method)) continue;
     for (const Merged::Part& part : method->parts) {
       const policy::Layer& layer = *part.layer;
       if (layer.source.ns == imposer) continue;
-      if (may_invent(layer.source.ns, layer.from_cluster)) {
+      if (may_forge(layer.source.ns, layer.from_cluster)) {
         faults.push_back({&method->narrowest(), method->name(), refusal("it", kRemedy)});
       } else if (HasField(part, "skipPaths")) {
         faults.push_back({&method->narrowest(), method->name(), refusal("its skipPaths", "")});
@@ -86,7 +87,7 @@ void CheckNotEvaded(const Merged& judge, const ChainInputs& inputs,
 
 // With discovery, `issuer` says where the token goes. It cannot be one field with the source of the
 // keys, as a route may well name another issuer for keys that it inherits.
-void CheckKeysToken(const Merged& jwt, std::vector<Chain::Fault>& faults) {
+void CheckJwksToken(const Merged& jwt, std::vector<Chain::Fault>& faults) {
   const Node value = jwt.Value();
   if (!value["discovery"].is_true() || value["jwksTokenCredential"].is_null()) return;
   const auto layer_of = [&](std::string_view field) {
@@ -114,9 +115,9 @@ bool IsOptional(const Merged* method) { return method->Value()["mode"].text == "
 void CheckImposed(const ChainInputs& inputs, std::span<const Merged* const> methods, View& view,
                   std::vector<Chain::Fault>& faults) {
   for (const Merged& setting : inputs.effective.settings) {
-    if (setting.name() == "jwt") CheckKeysToken(setting, faults);
+    if (setting.name() == "jwt") CheckJwksToken(setting, faults);
     if (!ImposerOf(setting, inputs.route.object).empty() && Authorizes(setting)) {
-      CheckNotEvaded(setting, inputs, methods, view, faults);
+      CheckNotBypassed(setting, inputs, methods, view, faults);
     }
   }
 }

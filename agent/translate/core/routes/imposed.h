@@ -6,7 +6,8 @@
 
 #include "agent/translate/core/routes/chain.h"
 
-// What one namespace imposes on the routes of another, and what those may not do about it.
+// A setting is imposed if it is in the `overrides` of another namespace than the route's. These
+// checks keep the route from bypassing it.
 namespace cuttle::translate {
 
 // The namespace that imposes `setting` on `route`. Empty if no other does.

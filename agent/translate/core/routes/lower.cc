@@ -15,7 +15,8 @@
 namespace cuttle::translate {
 namespace {
 
-// Looking for shadows costs memory for each listener, hostname and match, so it stops here.
+// Looking for identical matches costs memory for each listener, hostname and match, so it stops
+// here.
 constexpr size_t kMaxShadowClaims = 256;
 
 bool IsOpaque(Traffic traffic, const ParentListener* listener) {
@@ -37,7 +38,7 @@ bool HasOwnPolicies(const Parent& parent, const ParentListener& listener, View& 
 }
 
 // The same for matches that take the same requests, however they are spelled.
-std::string Identity(v1::Match match) {
+std::string CanonicalMatch(v1::Match match) {
   if (!match.has_path_pattern()) return match.SerializeAsString();
   std::string shape;
   bool literal = true;
@@ -160,11 +161,11 @@ class RouteLowering {
     };
     for (const RuleForm& rule : form_.rules) {
       if (rule.rule.matches().empty()) claim("");
-      for (const v1::Match& match : rule.rule.matches()) claim(Identity(match));
+      for (const v1::Match& match : rule.rule.matches()) claim(CanonicalMatch(match));
       if (!rule.any_method) continue;
       v1::Match any_method = rule.rule.matches(0);
       any_method.clear_method();
-      claim(Identity(any_method));
+      claim(CanonicalMatch(any_method));
     }
   }
 

@@ -19,12 +19,13 @@ using policy::Layer;
 using policy::Stage;
 using Use = PolicyUse::Type;
 
-bool Holds(const std::vector<const Policy*>& level, const Layer& layer) {
+bool IsIn(const std::vector<const Policy*>& level, const Layer& layer) {
   return std::ranges::any_of(
       level, [&](const Policy* policy) { return policy->layers.front().source == layer.source; });
 }
 
-// The config file's keys open every route that uses them, so no tenant may hold them.
+// A tenant can read all that its dedicated proxies are sent, so they must not be sent the config
+// file's secrets.
 void CheckConfigSecrets(const Parent& parent, View& view, Chain& chain) {
   if (!parent.dedicated || IsTrusted(parent.gateway.ns, view)) return;
   const auto is_secret = [&](const ResourcePtr& resource) {
@@ -133,7 +134,7 @@ RoutePolicies::Overlaid RoutePolicies::Merge(const std::vector<Level>& levels, c
   if (own != nullptr && !gateway_layers_.empty()) layers.push_back(&gateway_layers_.front());
 
   const auto depth = [&](const Layer& layer) {
-    return std::ranges::find_if(levels, [&](const Level& level) { return Holds(level, layer); });
+    return std::ranges::find_if(levels, [&](const Level& level) { return IsIn(level, layer); });
   };
   Overlaid overlaid{.effective = policy::Overlay(layers)};
   for (const policy::Loss& loss : overlaid.effective.losses) {
@@ -178,7 +179,7 @@ Problems RoutePolicies::Apply(const Overlaid& overlaid,
 
   if (const policy::Merged* connection = effective.Find("backendConnection")) {
     for (const policy::Merged::Part& part : connection->parts) {
-      if (Holds(levels_.front(), *part.layer) ||
+      if (IsIn(levels_.front(), *part.layer) ||
           std::ranges::count(part.fields, "proxyProtocol", &policy::Field::name) == 0) {
         continue;
       }
@@ -234,8 +235,9 @@ bool RoutePolicies::Apply(const Overlaid& overlaid, std::vector<const SharedFilt
   return chain.faults.empty();
 }
 
-// Filters see only requests. A Gateway's baseline is understood to be for those, but not a list of
-// addresses, nor a guard that was put on this very listener or route.
+// Filters run only on requests, so a TLS, TCP or UDP route cannot have them. It silently skips
+// those of its Gateway's policies, except for `ipRules`. With `ipRules`, or with a guard on this
+// very listener or route, it refuses its traffic.
 void RoutePolicies::ApplyToStream(const policy::Effective& effective, v1::Rule& rule) {
   policy::Effective usable;
   for (const policy::Merged& setting : effective.settings) {
@@ -245,7 +247,7 @@ void RoutePolicies::ApplyToStream(const policy::Effective& effective, v1::Rule& 
       continue;
     }
     const Layer& layer = LayerAtFault(setting, route_);
-    const bool baseline = Holds(levels_.front(), layer);
+    const bool baseline = IsIn(levels_.front(), layer);
     if (baseline && info.name != "ipRules") continue;
     RecordUse(layer, info.guard && !baseline ? Use::kInvalid : Use::kDegraded,
               absl::Substitute(
