@@ -36,8 +36,8 @@ enum class Stage : uint8_t {
   // Other translations look it up, and its own gives only a status.
   kStatus,
   kRoutes,
-  // It becomes a resource while another translation needs one.
-  kNeeds,
+  // It becomes a resource while another translation refers to it.
+  kResourceRefs,
 };
 
 // A member of `status` that the status writer fills.

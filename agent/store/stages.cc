@@ -21,8 +21,9 @@ using translate::TranslatorFor;
 void Stages::OnObjectChanged(const ObjectKey& key) {
   const Stage stage = model::StageOf(key.kind);
   if (stage == Stage::kNone) return;
-  // What is needed already has a task that has read it. But any Service may get an alias.
-  if (stage == Stage::kNeeds && (key.kind != model::Kind::kService || dynamic_backends_.empty()))
+  // What is referred to already has a task that has read it. But any Service may get an alias.
+  if (stage == Stage::kResourceRefs &&
+      (key.kind != model::Kind::kService || dynamic_backends_.empty()))
     return;
   scheduler_.Schedule({stage, key});
   if (translate::HasGatewayDefaults(key.kind)) scheduler_.Schedule({Stage::kGatewayDefaults, key});
@@ -42,7 +43,7 @@ void Stages::RunAll() {
   TranslateGatewayDefaults();
   TranslateStatuses();
   TranslateRoutes();
-  TranslateNeeds();
+  TranslateResourceRefs();
   scheduler_.ForgetRevocations();
 }
 
@@ -233,26 +234,26 @@ void Stages::TranslateRoutes() {
   }
 }
 
-void Stages::TranslateNeeds() {
+void Stages::TranslateResourceRefs() {
   if (std::vector<translate::ServicePattern> patterns = store_.results.links.DynamicBackends();
       patterns != dynamic_backends_) {
     dynamic_backends_ = std::move(patterns);
     for (const ObjectKey& service : store_.objects.KeysOf(model::Kind::kService)) {
-      scheduler_.Schedule({Stage::kNeeds, service});
+      scheduler_.Schedule({Stage::kResourceRefs, service});
     }
   }
-  for (const Task& task : Take(Stage::kNeeds)) {
+  for (const Task& task : Take(Stage::kResourceRefs)) {
     const ObjectKey& key = task.key;
     Lookups lookups(store_, scheduler_, task);
     std::vector<v1::Resource> resources;
-    const auto& translator = TranslatorFor<translate::NeedTranslator>(key);
+    const auto& translator = TranslatorFor<translate::ResourceRefTranslator>(key);
     if (!dynamic_backends_.empty() && translator.aliases != nullptr &&
         store_.objects.Get(key) != nullptr) {
       resources = translator.aliases(key, dynamic_backends_, lookups);
     }
-    for (auto need = needs_.lower_bound({key}); need != needs_.end() && need->first.object == key;
-         ++need) {
-      if (auto resource = translator.translate(need->first, lookups)) {
+    for (auto ref = refs_.lower_bound({key}); ref != refs_.end() && ref->first.object == key;
+         ++ref) {
+      if (auto resource = translator.translate(ref->first, lookups)) {
         resources.push_back(*std::move(resource));
       }
     }
@@ -263,18 +264,18 @@ void Stages::TranslateNeeds() {
 
 void Stages::SetOutput(const Task& task, translate::Output output) {
   store_.resources.Replace(task, std::move(output.resources), output.shared);
-  // Counting up first keeps a need that stays from looking new.
-  for (const translate::Need& need : output.needs) {
-    if (++needs_[need] == 1) scheduler_.Schedule({Stage::kNeeds, need.object});
+  // Counting up first keeps a reference that stays from looking new.
+  for (const translate::ResourceRef& ref : output.refs) {
+    if (++refs_[ref] == 1) scheduler_.Schedule({Stage::kResourceRefs, ref.object});
   }
-  if (const auto old = needs_by_task_.extract(task)) {
-    for (const translate::Need& need : old.mapped()) {
-      if (--needs_.at(need) > 0) continue;
-      needs_.erase(need);
-      scheduler_.Schedule({Stage::kNeeds, need.object});
+  if (const auto old = refs_by_task_.extract(task)) {
+    for (const translate::ResourceRef& ref : old.mapped()) {
+      if (--refs_.at(ref) > 0) continue;
+      refs_.erase(ref);
+      scheduler_.Schedule({Stage::kResourceRefs, ref.object});
     }
   }
-  if (!output.needs.empty()) needs_by_task_[task] = std::move(output.needs);
+  if (!output.refs.empty()) refs_by_task_[task] = std::move(output.refs);
 }
 
 }  // namespace cuttle::store

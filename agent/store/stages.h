@@ -28,7 +28,7 @@ class Stages {
 
   // How many tasks have run.
   [[nodiscard]] uint64_t tasks_run() const { return tasks_run_; }
-  [[nodiscard]] bool empty() const { return needs_by_task_.empty() && needs_.empty(); }
+  [[nodiscard]] bool empty() const { return refs_by_task_.empty() && refs_.empty(); }
 
  private:
   std::vector<Task> Take(model::Stage stage);
@@ -40,7 +40,7 @@ class Stages {
   void TranslateGatewayDefaults();
   void TranslateStatuses();
   void TranslateRoutes();
-  void TranslateNeeds();
+  void TranslateResourceRefs();
 
   void SetOutput(const Task& task, translate::Output output);
 
@@ -54,9 +54,9 @@ class Stages {
 
   // The patterns for which the Services have last been translated.
   std::vector<translate::ServicePattern> dynamic_backends_;
-  absl::flat_hash_map<Task, std::vector<translate::Need>> needs_by_task_;
+  absl::flat_hash_map<Task, std::vector<translate::ResourceRef>> refs_by_task_;
   // With how many tasks have each. Those of one object are neighbours.
-  absl::btree_map<translate::Need, int> needs_;
+  absl::btree_map<translate::ResourceRef, int> refs_;
 };
 
 }  // namespace cuttle::store

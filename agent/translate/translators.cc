@@ -31,8 +31,8 @@ constexpr bool FitsStage(Stage stage, const Translator& translator) {
       return std::holds_alternative<StatusTranslator>(translator);
     case Stage::kRoutes:
       return std::holds_alternative<RouteTranslator>(translator);
-    case Stage::kNeeds:
-      return std::holds_alternative<NeedTranslator>(translator);
+    case Stage::kResourceRefs:
+      return std::holds_alternative<ResourceRefTranslator>(translator);
     case Stage::kGatewayDefaults:
       break;
   }
@@ -40,7 +40,7 @@ constexpr bool FitsStage(Stage stage, const Translator& translator) {
 }
 
 #define KIND(enumerator, stage, decoder, translator, ...) \
-  static_assert(FitsStage(stage, translator), #enumerator " needs a translator of " #stage);
+  static_assert(FitsStage(stage, translator), #enumerator " refs a translator of " #stage);
 #include "agent/model/kinds.def"
 #undef KIND
 

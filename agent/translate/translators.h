@@ -37,8 +37,8 @@ struct PolicyTranslator {
 using StatusTranslator = std::optional<model::Status> (*)(const model::Object&, View&);
 using RouteTranslator = RouteResult (*)(const model::Object&, View&);
 
-struct NeedTranslator {
-  std::optional<v1::Resource> (*translate)(const Need&, View&);
+struct ResourceRefTranslator {
+  std::optional<v1::Resource> (*translate)(const ResourceRef&, View&);
   // The clusters by which filters can choose the object, if the kind has any.
   std::vector<v1::Resource> (*aliases)(const model::ObjectKey&, const std::vector<ServicePattern>&,
                                        View&) = nullptr;
@@ -46,7 +46,7 @@ struct NeedTranslator {
 
 using Translator =
     std::variant<std::nullptr_t, GatewayTranslator, BackendPolicyTranslator, PolicyTranslator,
-                 StatusTranslator, RouteTranslator, NeedTranslator>;
+                 StatusTranslator, RouteTranslator, ResourceRefTranslator>;
 
 // It holds the type of the kind's stage.
 const Translator& TranslatorOf(model::Kind kind);

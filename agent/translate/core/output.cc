@@ -7,16 +7,16 @@
 
 namespace cuttle::translate {
 
-std::string Need::ResourceName() const {
-  if (form == Form::kTcpEndpoints || form == Form::kUdpEndpoints) {
-    return absl::StrCat(object.Path(), ":", port, form == Form::kUdpEndpoints ? "/udp" : "");
+std::string ResourceRef::ResourceName() const {
+  if (type == Type::kTcpEndpoints || type == Type::kUdpEndpoints) {
+    return absl::StrCat(object.Path(), ":", port, type == Type::kUdpEndpoints ? "/udp" : "");
   }
   return absl::StrCat(model::InfoOf(object.kind).name, "/", object.Path(),
-                      form == Form::kCaBundle ? "/ca" : "");
+                      type == Type::kCaBundle ? "/ca" : "");
 }
 
-std::string Output::Require(Need need) {
-  return needs.emplace_back(std::move(need)).ResourceName();
+std::string Output::Refer(ResourceRef ref) {
+  return refs.emplace_back(std::move(ref)).ResourceName();
 }
 
 void Output::AddOnce(v1::Resource resource) {

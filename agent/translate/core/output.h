@@ -14,16 +14,16 @@ namespace cuttle::translate {
 
 // A resource that is referred to by name and translated on its own, so that endpoints and
 // certificates change without their users being translated again.
-struct Need {
-  enum class Form : uint8_t { kTcpEndpoints, kUdpEndpoints, kKeyPair, kCaBundle };
+struct ResourceRef {
+  enum class Type : uint8_t { kTcpEndpoints, kUdpEndpoints, kKeyPair, kCaBundle };
 
   [[nodiscard]] std::string ResourceName() const;
 
-  auto operator<=>(const Need&) const = default;
+  auto operator<=>(const ResourceRef&) const = default;
 
   // A Service, Secret or ConfigMap.
   model::ObjectKey object;
-  Form form = Form::kTcpEndpoints;
+  Type type = Type::kTcpEndpoints;
   // The Service's.
   int port = 0;
 };
@@ -31,15 +31,15 @@ struct Need {
 // What one object adds to the snapshot. Several may yield a resource of the same name, which must
 // then be the same resource.
 struct Output {
-  // Notes the need, and returns the name to refer to it by.
-  std::string Require(Need need);
+  // Notes the reference, and returns the name to refer to it by.
+  std::string Refer(ResourceRef ref);
   // Adds it, unless one of its kind and name is there.
   void AddOnce(v1::Resource resource);
 
   std::vector<v1::Resource> resources;
   // Those that were made once for many objects.
   std::vector<std::shared_ptr<const v1::Resource>> shared;
-  std::vector<Need> needs;
+  std::vector<ResourceRef> refs;
 };
 
 // Marks a resource as the config file's.

@@ -200,15 +200,15 @@ std::vector<v1::Resource> TranslateAliases(const model::ObjectKey& service,
              (pattern.port == 0 || pattern.port == port.number);
     };
     if (port.protocol != "TCP" || std::ranges::none_of(patterns, fits)) continue;
-    const Need need{service, Need::Form::kTcpEndpoints, port.number};
-    resources.push_back(*TranslateNeed(need, view));
+    const ResourceRef ref{service, ResourceRef::Type::kTcpEndpoints, port.number};
+    resources.push_back(*TranslateResourceRef(ref, view));
 
     v1::Resource& resource = resources.emplace_back();
-    resource.set_name(need.ResourceName() + "/convention");
+    resource.set_name(ref.ResourceName() + "/convention");
     v1::Cluster& cluster = *resource.mutable_cluster();
     ConfigureCluster({}, cluster);
     policy::SetSource(service, *cluster.mutable_source());
-    cluster.set_endpoints(need.ResourceName());
+    cluster.set_endpoints(ref.ResourceName());
     cluster.set_alias(absl::StrCat(service.name, ".", service.ns, ".svc:", port.number));
     if (port.app_protocol == "kubernetes.io/h2c") cluster.set_protocol(v1::Cluster::PROTOCOL_HTTP2);
   }

@@ -72,23 +72,23 @@ void AddEndpoints(std::vector<Target> targets, v1::Endpoints& endpoints) {
   }
 }
 
-void TranslateEndpoints(const Need& need, const model::Object& object, View& view,
+void TranslateEndpoints(const ResourceRef& ref, const model::Object& object, View& view,
                         v1::Endpoints& endpoints) {
   const auto& service = object.as<model::Service>();
   endpoints.set_refuse_local(object.origin == model::Origin::kCluster);
   if (!service.external_name.empty()) {
     if (CheckService({.object = object}, object.key, view)) return;
     const std::optional<std::string> ip = model::CanonicalIp(service.external_name);
-    AddEndpoints({{.address = ip ? *ip : service.external_name, .port = need.port, .is_name = !ip}},
+    AddEndpoints({{.address = ip ? *ip : service.external_name, .port = ref.port, .is_name = !ip}},
                  endpoints);
     return;
   }
-  const std::string_view protocol = need.form == Need::Form::kUdpEndpoints ? "UDP" : "TCP";
+  const std::string_view protocol = ref.type == ResourceRef::Type::kUdpEndpoints ? "UDP" : "TCP";
   const auto port = std::ranges::find_if(service.ports, [&](const model::Port& candidate) {
-    return candidate.number == need.port && candidate.protocol == protocol;
+    return candidate.number == ref.port && candidate.protocol == protocol;
   });
   if (port == service.ports.end()) return;
-  const View::Objects slices = view.SlicesOf(need.object);
+  const View::Objects slices = view.SlicesOf(ref.object);
   for (const model::ObjectPtr& slice : slices) {
     if (slice->origin == model::Origin::kCluster) endpoints.set_refuse_local(true);
   }
@@ -97,18 +97,18 @@ void TranslateEndpoints(const Need& need, const model::Object& object, View& vie
 
 }  // namespace
 
-std::optional<v1::Resource> TranslateNeed(const Need& need, View& view) {
-  const model::Object* object = view.Get(need.object);
+std::optional<v1::Resource> TranslateResourceRef(const ResourceRef& ref, View& view) {
+  const model::Object* object = view.Get(ref.object);
   if (object == nullptr) return std::nullopt;
   v1::Resource resource;
-  resource.set_name(need.ResourceName());
-  if (need.form == Need::Form::kKeyPair) {
+  resource.set_name(ref.ResourceName());
+  if (ref.type == ResourceRef::Type::kKeyPair) {
     resource.mutable_secret()->set_certificates(EntryOf(*object, kCertificateEntry));
     resource.mutable_secret()->set_private_key(EntryOf(*object, kKeyEntry));
-  } else if (need.form == Need::Form::kCaBundle) {
+  } else if (ref.type == ResourceRef::Type::kCaBundle) {
     resource.mutable_secret()->set_certificates(EntryOf(*object, kCaEntry));
   } else {
-    TranslateEndpoints(need, *object, view, *resource.mutable_endpoints());
+    TranslateEndpoints(ref, *object, view, *resource.mutable_endpoints());
   }
   return resource;
 }

@@ -7,7 +7,7 @@
 
 namespace cuttle::translate {
 
-// The Endpoints or the Secret that a need names. Nothing if its object is gone.
-std::optional<v1::Resource> TranslateNeed(const Need& need, View& view);
+// The Endpoints or the Secret that `ref` names. Nothing if its object is gone.
+std::optional<v1::Resource> TranslateResourceRef(const ResourceRef& ref, View& view);
 
 }  // namespace cuttle::translate

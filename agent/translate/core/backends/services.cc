@@ -131,10 +131,11 @@ std::string ServiceResolver::AddCluster(const Target& target, const policy::Effe
   v1::Resource resource;
   v1::Cluster& cluster = *resource.mutable_cluster();
   policy::SetSource(target.service, *cluster.mutable_source());
-  cluster.set_endpoints(output_.Require(
-      {target.service,
-       target.port.protocol == "UDP" ? Need::Form::kUdpEndpoints : Need::Form::kTcpEndpoints,
-       target.port.number}));
+  cluster.set_endpoints(
+      output_.Refer({target.service,
+                     target.port.protocol == "UDP" ? ResourceRef::Type::kUdpEndpoints
+                                                   : ResourceRef::Type::kTcpEndpoints,
+                     target.port.number}));
 
   // The name holds everything that differs between routes, so that they can share the rest.
   std::string name = cluster.endpoints();
@@ -147,13 +148,13 @@ std::string ServiceResolver::AddCluster(const Target& target, const policy::Effe
     v1::ClusterTls& tls = *cluster.mutable_tls();
     tls.set_server_name(target.tls->hostname);
     for (const model::ObjectKey& ca : target.tls->cas) {
-      tls.add_cas(output_.Require({ca, Need::Form::kCaBundle}));
+      tls.add_cas(output_.Refer({ca, ResourceRef::Type::kCaBundle}));
     }
     for (const std::string& dns_name : target.tls->dns_names) tls.add_dns_names(dns_name);
     for (const std::string& uri : target.tls->uris) tls.add_uris(uri);
     if (const std::optional<model::ObjectKey>& secret = parent_.client_certificate) {
       absl::StrAppend(&name, "@", secret->Path());
-      tls.set_client_certificate(output_.Require({*secret, Need::Form::kKeyPair}));
+      tls.set_client_certificate(output_.Refer({*secret, ResourceRef::Type::kKeyPair}));
     }
   }
   if (effective != nullptr) {

@@ -8,10 +8,10 @@ namespace {
 
 void TranslateTls(const PlannedListener& plan, Output& output, v1::ListenerTls& tls) {
   for (const model::ObjectKey& secret : plan.certificates) {
-    tls.add_certificates(output.Require({secret, Need::Form::kKeyPair}));
+    tls.add_certificates(output.Refer({secret, ResourceRef::Type::kKeyPair}));
   }
   for (const model::ObjectKey& bundle : plan.client_cas) {
-    tls.add_client_cas(output.Require({bundle, Need::Form::kCaBundle}));
+    tls.add_client_cas(output.Refer({bundle, ResourceRef::Type::kCaBundle}));
   }
   tls.set_client_auth(plan.client_auth);
   tls.set_min_version(plan.min_version);

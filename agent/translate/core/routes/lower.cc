@@ -115,7 +115,7 @@ class RouteLowering {
       *resource.mutable_route() = std::move(route);
       std::ranges::move(placed.output.resources, std::back_inserter(output.resources));
       std::ranges::move(placed.output.shared, std::back_inserter(output.shared));
-      std::ranges::move(placed.output.needs, std::back_inserter(output.needs));
+      std::ranges::move(placed.output.refs, std::back_inserter(output.refs));
       Append(placed.dynamic_backends, links.dynamic_backends);
     }
     SortDistinct(links.policies);
