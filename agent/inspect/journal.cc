@@ -60,8 +60,7 @@ void Journal::Record(const reconcile::Batch& batch) {
   for (const model::ObjectKey& key : batch.statuses.removed) subjects_.erase(key);
   for (const model::StatusPtr& changed : batch.statuses.changed) {
     const model::Status& status = *changed;
-    const model::Kind kind = status.key.kind;
-    if (kind == model::Kind::kGateway || kind == model::Kind::kListenerSet || HasFaults(status)) {
+    if (model::HasListeners(status.key.kind) || HasFaults(status)) {
       subjects_[status.key] = std::make_shared<Subject>(status, batch.find(status.key));
     } else {
       subjects_.erase(status.key);

@@ -36,8 +36,8 @@ void AddProblems(const Scene& scene, uint16_t port, const std::string& slice,
   }
   for (const SubjectPtr& subject : scene.subjects()) {
     const std::string name = NameOf(SourceOf(subject->status.key));
-    const bool policy = !subject->status.parents.empty() &&
-                        model::StageOf(subject->status.key.kind) != model::Stage::kRoutes;
+    const bool policy =
+        !subject->status.parents.empty() && !model::IsRoute(subject->status.key.kind);
     if (!involved.contains(name) && !(policy && absl::StrContains(blame, name + " ")) &&
         (out.has_listener() || !WantsPort(*subject, port))) {
       continue;

@@ -62,7 +62,7 @@ absl::flat_hash_map<std::string, Row> Gather(const Scene& scene) {
     row.resources.push_back(resource);
   }
   for (const SubjectPtr& subject : scene.subjects()) {
-    if (model::StageOf(subject->status.key.kind) != model::Stage::kRoutes) continue;
+    if (!model::IsRoute(subject->status.key.kind)) continue;
     v1::Source source = SourceOf(subject->status.key);
     Row& row = rows[NameOf(source)];
     row.source = std::move(source);

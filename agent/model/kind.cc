@@ -48,6 +48,13 @@ const KindInfo* FindKind(std::string_view group, std::string_view name) {
   return nullptr;
 }
 
+bool HasListeners(Kind kind) { return std::ranges::count(InfoOf(kind).status, kListeners) > 0; }
+
+bool AttachesRoutes(Kind kind) {
+  return IsRoute(kind) || StageOf(kind) == Stage::kListeners || InfoOf(kind).permits ||
+         kind == Kind::kGatewayClass;
+}
+
 std::string ApiVersion(const KindInfo& kind) {
   return absl::StrCat(kind.group, kind.group.empty() ? "" : "/", kind.versions.front());
 }

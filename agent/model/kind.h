@@ -72,6 +72,8 @@ struct KindInfo {
   bool guards = false;
   // An edit or a deletion can withdraw a permission from another object.
   bool permits = false;
+  // Between routes with the same match and priority, the kind with the higher rank wins.
+  int rank = 0;
   std::span<const StatusField> status;
   Stage stage = Stage::kNone;
 };
@@ -86,10 +88,12 @@ std::string ApiVersion(const KindInfo& kind);
 
 inline Stage StageOf(Kind kind) { return InfoOf(kind).stage; }
 
-// Of Gateway API.
-inline bool IsRoute(Kind kind) {
-  return StageOf(kind) == Stage::kRoutes && InfoOf(kind).group == kGatewayGroup;
-}
+inline bool IsRoute(Kind kind) { return StageOf(kind) == Stage::kRoutes; }
+inline bool IsGuardKind(Kind kind) { return InfoOf(kind).guards; }
+// Whether its objects name listeners, which routes and policies can refer to.
+bool HasListeners(Kind kind);
+// Whether its objects decide which routes are served.
+bool AttachesRoutes(Kind kind);
 
 // Where an object came from. If both have the same key, the file wins: it is the administrator's.
 enum class Origin : uint8_t { kFile, kCluster };

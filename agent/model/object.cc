@@ -46,7 +46,7 @@ bool Outranks(const Object& a, const Object& b) {
   const auto rank = [](const Object& object) {
     const auto* octopus = object.if_is<OctopusRoute>();
     return std::tuple(octopus != nullptr ? octopus->route.priority : 0,
-                      object.key.kind == Kind::kStaticRoute, octopus != nullptr);
+                      InfoOf(object.key.kind).rank);
   };
   return rank(a) != rank(b) ? rank(a) > rank(b) : Precedes(a, b);
 }

@@ -455,8 +455,8 @@ using ObjectPtr = std::shared_ptr<const Object>;
 // Gateway API's order of precedence: by age, and then by "namespace/name".
 bool Precedes(const Object& a, const Object& b);
 
-// The order of routes with the same match: by priority, then those of the config file,
-// OctopusRoutes and Gateway API's, and then as Precedes has it.
+// The order of routes with the same match: by priority, then by the rank of their kinds, and then
+// as Precedes has it.
 bool Outranks(const Object& a, const Object& b);
 
 // The usual spelling of an IP address, or nothing if `text` is not one.

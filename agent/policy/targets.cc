@@ -16,7 +16,7 @@ std::optional<Target> ResolveTarget(const model::Object& policy,
   const bool takes =
       policy.key.kind == Kind::kOctopusPolicy
           ? kind == Kind::kHttpRoute || kind == Kind::kGrpcRoute || kind == Kind::kOctopusRoute
-          : HasListeners(kind) || model::StageOf(kind) == model::Stage::kRoutes;
+          : model::HasListeners(kind) || model::IsRoute(kind);
   if (!takes) return std::nullopt;
   return Target{*std::move(key), written.section};
 }
@@ -31,8 +31,6 @@ std::vector<Target> TargetsOf(const model::Object& policy) {
   }
   return targets;
 }
-
-bool HasListeners(Kind kind) { return kind == Kind::kGateway || kind == Kind::kListenerSet; }
 
 bool HasSection(const model::Object& target, const std::string& name) {
   const auto has = [&](const auto& items) {

@@ -24,8 +24,6 @@ std::optional<Target> ResolveTarget(const model::Object& policy,
 // All of a policy's that resolve.
 std::vector<Target> TargetsOf(const model::Object& policy);
 
-// Whether a target's sections are listeners. Otherwise they are rules.
-bool HasListeners(model::Kind kind);
 bool HasSection(const model::Object& target, const std::string& name);
 
 }  // namespace cuttle::policy

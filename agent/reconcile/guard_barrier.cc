@@ -59,22 +59,17 @@ void AddNamespacesOf(const model::Object& object, const FindObject& find,
 // meet them in any namespace.
 bool AddReach(const source::Event& event, const FindObject& find,
               std::set<std::string>& namespaces) {
-  const auto is_route = [](Kind kind) {
-    return model::IsRoute(kind) || kind == Kind::kOctopusRoute;
-  };
   namespaces.insert(event.key.ns);
-  if (is_route(event.key.kind)) {
+  if (model::IsRoute(event.key.kind)) {
     if (event.object) AddNamespacesOf(*event.object, find, namespaces);
     return true;
   }
-  if (event.key.kind != Kind::kTrafficPolicy && event.key.kind != Kind::kOctopusPolicy) {
-    return false;
-  }
+  if (model::StageOf(event.key.kind) != model::Stage::kPolicies) return false;
   for (const model::PolicyTarget& target : TargetsOf(find(event.key))) {
     // A policy may leave out its target's group.
     const auto kinds = model::AllKinds();
     const auto kind = std::ranges::find(kinds, target.ref.kind, &model::KindInfo::name);
-    if (kind == kinds.end() || !is_route(kind->kind)) return false;
+    if (kind == kinds.end() || !model::IsRoute(kind->kind)) return false;
     if (const model::Object* route = find({kind->kind, event.key.ns, target.ref.name})) {
       AddNamespacesOf(*route, find, namespaces);
     }
@@ -268,7 +263,7 @@ bool GuardBarrier::MayTighten(const Queue& queue, const Changes& changes, bool r
   const auto all = {&queue.checked, &queue.current, &queue.next};
   return changes.config || std::ranges::any_of(changes.held.events(), [&](const auto& entry) {
            const auto& [id, event] = entry;
-           if (source::IsGuardKind(event.key.kind) ? !event.object : !routes_too) return false;
+           if (model::IsGuardKind(event.key.kind) ? !event.object : !routes_too) return false;
            const auto holds = [&](const Changes* some) { return some->held.Find(id) != nullptr; };
            return find_(event.key) != nullptr || std::ranges::count_if(all, holds) > 1;
          });

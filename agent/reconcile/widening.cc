@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "absl/hash/hash.h"
-#include "agent/source/event.h"
 
 namespace cuttle::reconcile {
 namespace {
@@ -147,27 +146,15 @@ bool EditWidens(const Object& before, const Object& after) {
 bool Widens(const Object* before, const Object* after) {
   if (before == nullptr && after == nullptr) return false;
   const Kind kind = (after != nullptr ? after : before)->key.kind;
-  switch (kind) {
-    case Kind::kTrafficPolicy:
-    case Kind::kOctopusPolicy:
-    case Kind::kBackendTlsPolicy:
-      return !Includes(TargetsOf(after), TargetsOf(before)) ||
-             (before != nullptr && after != nullptr && DropsSetting(*before, *after));
-    case Kind::kOctopusGateway:
-      return WidensVirtualGateway(before, after);
-    case Kind::kNamespace:
-      // A new one has no routes yet.
-      return before != nullptr && after != nullptr && EditWidens(*before, *after);
-    case Kind::kGatewayClass:
-    case Kind::kGateway:
-    case Kind::kListenerSet:
-    case Kind::kOctopusRoute:
-    case Kind::kReferenceGrant:
-      break;
-    default:
-      if (!model::IsRoute(kind)) return false;
+  if (const model::Stage stage = model::StageOf(kind);
+      stage == model::Stage::kPolicies || stage == model::Stage::kBackendPolicies) {
+    return !Includes(TargetsOf(after), TargetsOf(before)) ||
+           (before != nullptr && after != nullptr && DropsSetting(*before, *after));
   }
-  if (after == nullptr) return false;
+  if (kind == Kind::kOctopusGateway) return WidensVirtualGateway(before, after);
+  if (!model::AttachesRoutes(kind) || after == nullptr) return false;
+  // A new namespace has no routes yet.
+  if (kind == Kind::kNamespace && before == nullptr) return false;
   // What we could not honour was not served.
   return before == nullptr || !Includes(after->unsupported, before->unsupported) ||
          EditWidens(*before, *after);
@@ -188,7 +175,7 @@ bool AddsBackend(const Object* before, const Object* after) {
   if (const auto* route = after->if_is<model::OctopusRoute>()) {
     return route->route.upstream != before->as<model::OctopusRoute>().route.upstream;
   }
-  if (!model::IsRoute(after->key.kind)) return false;
+  if (after->if_is<model::Route>() == nullptr) return false;
   const auto backends = [](const Object& route) {
     std::vector<model::Ref> targets;
     for (const model::Rule& rule : route.as<model::Route>().rules) {
@@ -200,7 +187,7 @@ bool AddsBackend(const Object* before, const Object* after) {
 }
 
 bool LiftsGuard(const Object* before, const Object* after) {
-  if (before == nullptr || !source::IsGuardKind(before->key.kind)) return false;
+  if (before == nullptr || !model::IsGuardKind(before->key.kind)) return false;
   if (const auto* gateway = before->if_is<model::Gateway>()) {
     return after != nullptr &&
            !Includes(ValidationsOf(after->as<model::Gateway>()), ValidationsOf(*gateway));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <functional>
 #include <set>
 #include <string>
@@ -11,14 +10,6 @@
 
 // How sources tell the reconciler about objects.
 namespace cuttle::source {
-
-// The kinds whose objects can put a guard on a route that does not name them.
-inline constexpr model::Kind kGuardKinds[] = {
-    model::Kind::kTrafficPolicy,    model::Kind::kOctopusPolicy, model::Kind::kOctopusGateway,
-    model::Kind::kBackendTlsPolicy, model::Kind::kGateway,
-};
-
-inline bool IsGuardKind(model::Kind kind) { return std::ranges::count(kGuardKinds, kind) > 0; }
 
 // What one origin now holds under one key.
 struct Event {

@@ -21,7 +21,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
-using model::Kind;
 using Progress = kube::Reflector::Progress;
 
 constexpr int kPageSize = 500;
@@ -86,18 +85,12 @@ struct Listing {
   std::map<std::string, Listed> namespaces;
 };
 
-// Whether deleting or editing an object of this kind can take a route out of service.
-bool AttachesRoutes(Kind kind) {
-  return model::IsRoute(kind) || kind == Kind::kOctopusRoute || kind == Kind::kListenerSet ||
-         kind == Kind::kGatewayClass || kind == Kind::kReferenceGrant || kind == Kind::kNamespace;
-}
-
 absl::StatusOr<Listing> ListMetadata(const model::KindInfo& kind, const std::string& ns,
                                      const Watch& watch, kube::Connection& connection) {
   // One `kubectl apply` may hold a CRD, a policy of that kind and a route.
   if (watch.api_version.empty()) {
     // Of any other kind, nothing is being served that could have been deleted.
-    if (!IsGuardKind(kind.kind)) return Listing();
+    if (!kind.guards) return Listing();
     const absl::StatusOr<bool> served = kube::Catalog::IsServedNow(kind, connection);
     if (!served.ok()) return served.status();
     if (*served) return absl::UnavailableError("their CRD is new, and they are not watched yet");
@@ -282,7 +275,7 @@ class GuardChecker::KindChecker {
 GuardChecker::GuardChecker(kube::Cluster& cluster, std::vector<std::string> namespaces)
     : namespaces_(std::move(namespaces)) {
   for (const model::KindInfo& info : model::AllKinds()) {
-    if (!IsGuardKind(info.kind) && !AttachesRoutes(info.kind)) continue;
+    if (!info.guards && !model::AttachesRoutes(info.kind)) continue;
     kinds_[info.kind] =
         std::make_unique<KindChecker>(cluster, info.kind, namespaces_.empty() || !info.namespaced);
   }
@@ -304,7 +297,7 @@ void GuardChecker::Check(GuardCheck check) {
   // The first part is this loop, so that the check cannot end before all others are added.
   const auto pending = std::make_shared<Pending>(std::move(check.done), 1);
   for (const auto& [kind, checker] : kinds_) {
-    if (IsGuardKind(kind) || scope.routes_too ||
+    if (model::IsGuardKind(kind) || scope.routes_too ||
         (scope.changed.contains(kind) && checker->MayBringDeleted())) {
       checker->Add(model::InfoOf(kind).namespaced ? namespaces : everywhere, pending);
     }

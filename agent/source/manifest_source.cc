@@ -51,8 +51,7 @@ bool HoldsBack(const model::ManifestFile& refused, const std::vector<model::Obje
     if (!model::IsOwnGroup(model::InfoOf(key.kind).group)) return false;
     const auto old = served.find(key);
     if (old == served.end()) return true;
-    return std::ranges::count(kGuardKinds, key.kind) > 0 &&
-           (now == nullptr || *now != *old->second);
+    return model::IsGuardKind(key.kind) && (now == nullptr || *now != *old->second);
   };
   return std::ranges::any_of(refused.refused,
                              [&](const ObjectKey& key) { return is_missed(key, nullptr); }) ||

@@ -15,8 +15,6 @@ using model::ObjectKey;
 
 constexpr std::string_view kFix = "Write its settings as a TrafficPolicy, and remove it.";
 
-bool IsGroup(Kind kind) { return kind == Kind::kGateway || kind == Kind::kListenerSet; }
-
 std::string OrElse(const Node& node, std::string_view fallback) {
   return node.text.empty() ? std::string(fallback) : node.text;
 }
@@ -27,9 +25,7 @@ std::string NamespaceOf(const Node& policy) {
 
 }  // namespace
 
-bool CanBeTarget(Kind kind) {
-  return IsGroup(kind) || model::IsRoute(kind) || kind == Kind::kOctopusRoute;
-}
+bool CanBeTarget(Kind kind) { return model::HasListeners(kind) || model::IsRoute(kind); }
 
 std::vector<PolicyReference> ReferencesOf(const Node& policy) {
   std::vector<PolicyReference> references;
@@ -108,7 +104,7 @@ class OtherGateways::Index {
     if (route == nullptr || route->parents.empty()) return false;
     return std::ranges::all_of(route->parents, [&](const model::ParentRef& ref) {
       const auto parent = model::Ref{ref.group, ref.kind, ref.ns, ref.name}.Resolve(object.key.ns);
-      return !parent || !IsGroup(parent->kind) || IsOthers(*parent);
+      return !parent || !model::HasListeners(parent->kind) || IsOthers(*parent);
     });
   }
 

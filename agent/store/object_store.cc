@@ -51,7 +51,7 @@ std::vector<ObjectStore::List> ListsOf(const model::ObjectPtr& object) {
     for (const model::PolicyTarget& target : object->as<model::BackendTlsPolicy>().targets) {
       add({kind, ns, target.ref.name});
     }
-  } else if (kind == Kind::kTrafficPolicy || kind == Kind::kOctopusPolicy) {
+  } else if (model::StageOf(kind) == model::Stage::kPolicies) {
     for (const auto& target : policy::TargetsOf(*object))
       add(ObjectStore::List::PoliciesOn(target.key));
   } else if (kind == Kind::kGateway) {

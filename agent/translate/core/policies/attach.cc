@@ -67,7 +67,7 @@ class PolicyAttacher {
     }
     const auto& [key, section] = *target;
     const model::Object* object = view_.Get(key);
-    const bool has_listeners = policy::HasListeners(key.kind);
+    const bool has_listeners = model::HasListeners(key.kind);
     const Parent* parent = has_listeners ? view_.FindParent(key) : nullptr;
     // It is another controller's.
     if (object != nullptr && has_listeners && parent == nullptr) return;
