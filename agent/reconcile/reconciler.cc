@@ -32,7 +32,6 @@ struct Inbox {
   Events events;
   model::ConfigPtr config;
   std::map<uint64_t, store::ProxyAck> acks;
-  std::map<uint64_t, store::FilterFailures::Report> filter_failures;
   // When the first event or config came.
   std::optional<Clock::time_point> arrived;
   std::optional<bool> files_complete;
@@ -45,6 +44,10 @@ store::ProxyAck ToProxyAck(const v1::Ack& ack) {
   using Proxy = translate::ListenerState::Proxy;
   store::ProxyAck result{.version = ack.version()};
   for (const v1::ResourceFailure& failure : ack.failures()) {
+    if (failure.key().kind() == v1::RESOURCE_KIND_FILTER) {
+      const bool refused = failure.reason() != v1::ResourceFailure::REASON_DEGRADED;
+      result.filters[failure.key().name()] = {refused, failure.message()};
+    }
     if (failure.key().kind() != v1::RESOURCE_KIND_LISTENER) continue;
     Proxy kind = Proxy::kInvalid;
     if (failure.reason() == v1::ResourceFailure::REASON_PORT_UNAVAILABLE) {
@@ -55,16 +58,6 @@ store::ProxyAck ToProxyAck(const v1::Ack& ack) {
     result.failures[failure.key().name()] = {kind, failure.message()};
   }
   return result;
-}
-
-store::FilterFailures::Report ToFilterFailures(const v1::Ack& ack) {
-  store::FilterFailures::Report report;
-  for (const v1::ResourceFailure& failure : ack.failures()) {
-    if (failure.key().kind() != v1::RESOURCE_KIND_FILTER) continue;
-    report[failure.key().name()] = {failure.reason() != v1::ResourceFailure::REASON_DEGRADED,
-                                    failure.message()};
-  }
-  return report;
 }
 
 }  // namespace
@@ -169,8 +162,6 @@ class Reconciler::Loop {
     config_changed_ |= inbox.config != nullptr;
     if (inbox.config) state_.SetConfig(inbox.config);
     for (auto& [proxy, ack] : inbox.acks) state_.SetAck(proxy, std::move(ack));
-    for (auto& [proxy, report] : inbox.filter_failures)
-      state_.SetFilterFailures(proxy, std::move(report));
   }
 
   void Ask(store::ReferenceChanges references) const {
@@ -291,18 +282,12 @@ void Reconciler::SetConfig(model::ConfigPtr config) {
 void Reconciler::Acknowledge(uint64_t proxy, const v1::Ack& ack, const std::string& dedicated_to) {
   store::ProxyAck converted = ToProxyAck(ack);
   converted.dedicated_to = dedicated_to;
-  loop_->Deliver([&](Inbox& inbox) {
-    inbox.acks[proxy] = std::move(converted);
-    inbox.filter_failures[proxy] = ToFilterFailures(ack);
-  });
+  loop_->Deliver([&](Inbox& inbox) { inbox.acks[proxy] = std::move(converted); });
 }
 
 void Reconciler::ForgetProxy(uint64_t proxy) {
   // The version of an ACK that is still waiting here stays true.
-  loop_->Deliver([&](Inbox& inbox) {
-    inbox.acks[proxy].gone = true;
-    inbox.filter_failures[proxy].clear();
-  });
+  loop_->Deliver([&](Inbox& inbox) { inbox.acks[proxy].gone = true; });
 }
 
 void Reconciler::Stop() { loop_->Stop(); }

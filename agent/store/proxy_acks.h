@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "agent/store/filter_failures.h"
 #include "agent/translate/core/listeners/status.h"
 
 namespace cuttle::store {
@@ -20,6 +21,7 @@ struct ProxyAck {
   uint64_t version = 0;
   // By the name of the listener's resource.
   std::map<std::string, Failure> failures;
+  FilterFailures::Report filters;
   // As in v1::Listener. An ACK counts only for the listeners that its proxy is sent.
   std::string dedicated_to;
   // Its stream has ended.

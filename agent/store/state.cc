@@ -3,13 +3,32 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "agent/store/inputs.h"
-#include "agent/store/static_routes.h"
 #include "agent/translate/translators.h"
 
 namespace cuttle::store {
+namespace {
 
 using model::ObjectKey;
+
+// The config file's routes as objects. Each is named "UPSTREAM:METHODS:PATH", so that it keeps its
+// rate bucket when others come and go, and a tie goes to the smaller upstream name.
+std::map<ObjectKey, model::ObjectPtr> AsObjects(const std::vector<model::StaticRoute>& routes) {
+  std::map<ObjectKey, model::ObjectPtr> objects;
+  for (const auto& [route, place] : routes) {
+    const std::string name =
+        absl::StrCat(route.upstream, ":", absl::StrJoin(route.methods, ","), ":", route.path);
+    ObjectKey key{model::Kind::kStaticRoute, "", name};
+    for (int copy = 2; objects.contains(key); ++copy) key.name = absl::StrCat(name, ":", copy);
+    objects[key] = std::make_shared<const model::Object>(
+        model::Object{.key = key, .generation = 1, .spec = model::OctopusRoute{.route = route}});
+  }
+  return objects;
+}
+
+}  // namespace
 
 State::State(translate::Options options, bool cluster)
     : store_{.options = std::move(options), .has_cluster = cluster} {}
@@ -53,12 +72,13 @@ void State::SetConfig(const model::ConfigPtr& config) {
   stages_.OnConfigChanged();
 }
 
-void State::SetAck(uint64_t proxy, ProxyAck ack) { store_.statuses.SetAck(proxy, std::move(ack)); }
-
-void State::SetFilterFailures(uint64_t proxy, FilterFailures::Report report) {
-  for (const std::string& filter : store_.filter_failures.Set(proxy, std::move(report))) {
+void State::SetAck(uint64_t proxy, ProxyAck ack) {
+  if (ack.gone) ack.filters.clear();
+  for (const std::string& filter :
+       store_.filter_failures.Set(proxy, std::exchange(ack.filters, {}))) {
     scheduler_.Invalidate(FailureInput(filter));
   }
+  store_.statuses.SetAck(proxy, std::move(ack));
 }
 
 bool State::IsUsed(const ObjectKey& key) const { return scheduler_.HasReaders(ObjectInput(key)); }

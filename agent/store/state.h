@@ -31,7 +31,6 @@ class State {
            std::string refusal = "");
   void SetConfig(const model::ConfigPtr& config);
   void SetAck(uint64_t proxy, ProxyAck ack);
-  void SetFilterFailures(uint64_t proxy, FilterFailures::Report report);
 
   // Null if there is none. It stays the same pointer for as long as the object is the same.
   [[nodiscard]] model::ObjectPtr Get(const model::ObjectKey& key) const {

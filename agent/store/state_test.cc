@@ -199,11 +199,12 @@ TEST_F(StateTest, AServiceInAConventionsReachIsTranslatedAlone) {
 
 TEST_F(StateTest, AFiltersFailureLastsAsLongAsAProxyReportsIt) {
   Settle(Policy("HTTPRoute", "a", "requestId: {}"));
-  cluster_.state().SetFilterFailures(1, {{"TrafficPolicy/default/a/requestId", {false, "tired"}}});
+  cluster_.state().SetAck(1,
+                          {.filters = {{"TrafficPolicy/default/a/requestId", {false, "tired"}}}});
   EXPECT_EQ(CostOf(""), Cost(1, 0));
   EXPECT_THAT(cluster_.Statuses(),
               AllOf(HasSubstr("FilterDegraded"), HasSubstr("spec.defaults.requestId: a proxy")));
-  cluster_.state().SetFilterFailures(1, {});
+  cluster_.state().SetAck(1, {});
   cluster_.Step();
   EXPECT_THAT(cluster_.Statuses(), Not(HasSubstr("tired")));
 }
