@@ -21,6 +21,7 @@
 # Only in the other settings:
 #   to          The field of the snapshot that it is copied to, if that has another name
 #   derives     The fields of the snapshot that apply.cc computes from it instead
+#   perListener This field of `clients` may differ between the listeners of one port
 #
 # A setting is a field with these further keys:
 #   stage       Where it takes effect: see Stage in schema.h. Within a stage, filters run in this order
@@ -591,9 +592,9 @@ settings:
     description: Whom a listener believes, and how patient it is.
     stage: listener
     fields:
-      trustedProxies: {type: strings, to: forwardedHeadersFrom, unset: none, description: CIDRs whose X-Forwarded-* and Forwarded headers are believed., doc: "Addresses or CIDRs whose `X-Forwarded-*` and `Forwarded` are believed"}
+      trustedProxies: {type: strings, to: forwardedHeadersFrom, perListener: true, unset: none, description: CIDRs whose X-Forwarded-* and Forwarded headers are believed., doc: "Addresses or CIDRs whose `X-Forwarded-*` and `Forwarded` are believed"}
       proxyProtocolFrom: {type: strings, unset: none, description: CIDRs whose connections must open with a PROXY header., doc: Addresses or CIDRs whose connections must open with a PROXY header. Others are served as they are}
       headTimeout: {type: duration, default: 10s, doc: To send a request's head or finish a handshake}
       idleTimeout: {type: duration, unset: "`75s`; UDP `60s`", doc: For a connection with no request}
-      rejectEncodedSlashes: {type: boolean, default: false, doc: "Answer 400 to a path with `%2F` or `%5C`"}
+      rejectEncodedSlashes: {type: boolean, perListener: true, default: false, doc: "Answer 400 to a path with `%2F` or `%5C`"}
       maxUdpSessions: {type: integer, minimum: 1, maximum: 65536, default: 4096, doc: For each worker}

@@ -46,9 +46,11 @@ v1::ClientSettings ParseClients(const std::string& serialized) {
 // Leaves the settings that are one listener's in `settings`, and returns those of the socket.
 v1::ClientSettings TakeSocketPart(v1::ClientSettings& settings) {
   v1::ClientSettings own;
-  own.mutable_forwarded_headers_from()->Swap(settings.mutable_forwarded_headers_from());
-  own.set_reject_encoded_slashes(settings.reject_encoded_slashes());
-  settings.clear_reject_encoded_slashes();
+  for (const policy::FieldInfo& field : policy::FindSetting("clients")->fields) {
+    if (!field.definition["perListener"].is_true()) continue;
+    v1::ClientSettings::GetReflection()->SwapFields(
+        &settings, &own, {v1::ClientSettings::descriptor()->FindFieldByCamelcaseName(field.to)});
+  }
   return std::exchange(settings, std::move(own));
 }
 
