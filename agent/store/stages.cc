@@ -127,7 +127,7 @@ void Stages::TranslateEdge() {
     joined.insert(joined.end(), group.on_edge.begin(), group.on_edge.end());
   }
   translate::EdgeResult result = translate::TranslateEdge(*store_.config, std::move(joined));
-  store_.resources.Replace(std::nullopt, std::move(result.resources));
+  store_.resources.Replace(std::nullopt, std::move(result.output.resources));
   if (result.parent == store_.results.edge) return;
   store_.results.edge = std::move(result.parent);
   scheduler_.Invalidate(TranslationInput(translate::EdgeKey()), /*revoke=*/true);

@@ -1,16 +1,8 @@
 #include "agent/translate/translators.h"
 
 #include "agent/translate/core/backends/resource_refs.h"
-#include "agent/translate/gateway_api/backend_tls_policy.h"
-#include "agent/translate/gateway_api/gateway.h"
-#include "agent/translate/gateway_api/gateway_class.h"
-#include "agent/translate/gateway_api/route.h"
-#include "agent/translate/gateway_api/traffic_policy.h"
-#include "agent/translate/octopus/convention.h"
-#include "agent/translate/octopus/gateway.h"
-#include "agent/translate/octopus/policy.h"
-#include "agent/translate/octopus/route.h"
-#include "agent/translate/octopus/upstreams.h"
+#include "agent/translate/gateway_api/gateway_api.h"
+#include "agent/translate/octopus/octopus.h"
 
 namespace cuttle::translate {
 namespace {

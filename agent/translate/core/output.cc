@@ -19,6 +19,12 @@ std::string Output::Refer(ResourceRef ref) {
   return refs.emplace_back(std::move(ref)).ResourceName();
 }
 
+v1::Resource& Output::Add(std::string_view name) {
+  v1::Resource& resource = resources.emplace_back();
+  resource.set_name(name);
+  return resource;
+}
+
 void Output::AddOnce(v1::Resource resource) {
   const auto same = [&](const v1::Resource& known) {
     return known.body_case() == resource.body_case() && known.name() == resource.name();

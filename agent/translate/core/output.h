@@ -33,6 +33,7 @@ struct ResourceRef {
 struct Output {
   // Notes the reference, and returns the name to refer to it by.
   std::string Refer(ResourceRef ref);
+  v1::Resource& Add(std::string_view name);
   // Adds it, unless one of its kind and name is there.
   void AddOnce(v1::Resource resource);
 

@@ -47,6 +47,15 @@ Problem Referrer::Fail(std::string_view reason, std::string_view cause,
   return {std::string(reason), absl::StrCat(field, ": ", cause, ", so ", effect, ". ", fix)};
 }
 
+Problem Referrer::WrongKind(std::string_view reason, const model::Ref& ref,
+                            std::string_view fix) const {
+  return Fail(reason, absl::StrCat("the kind ", ref.QualifiedKind(), " is not supported"), fix);
+}
+
+Problem Referrer::NotFound(std::string_view reason, const model::ObjectKey& key) const {
+  return Fail(reason, key.ToString() + " does not exist", "Create it, or correct the name.");
+}
+
 void AddDistinct(const Problem& problem, Problems& problems) {
   if (std::ranges::find(problems, problem) == problems.end()) problems.push_back(problem);
 }

@@ -45,6 +45,9 @@ using Problems = std::vector<Problem>;
 struct Referrer {
   [[nodiscard]] Problem Fail(std::string_view reason, std::string_view cause,
                              std::string_view fix) const;
+  [[nodiscard]] Problem WrongKind(std::string_view reason, const model::Ref& ref,
+                                  std::string_view fix) const;
+  [[nodiscard]] Problem NotFound(std::string_view reason, const model::ObjectKey& key) const;
 
   const model::Object& object;
   std::string field;

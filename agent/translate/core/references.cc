@@ -92,8 +92,7 @@ Problem Missing(const Referrer& from, const ObjectKey& key, std::string_view rea
     return from.Fail(reason, absl::StrCat(key.ToString(), " cannot be read (", refusal, ")"),
                      "Let Cuttle read it.");
   }
-  return from.Fail(reason, absl::StrCat(key.ToString(), " does not exist"),
-                   "Create it, or correct the name.");
+  return from.NotFound(reason, key);
 }
 
 bool Allows(const model::AllowedNamespaces& allowed, std::string_view own_ns, const std::string& ns,
@@ -119,9 +118,7 @@ std::optional<KeyPair> ResolveKeyPair(const Referrer& from, const model::Ref& re
   };
   const std::optional<ObjectKey> key = ref.Resolve(from.object.key.ns);
   if (!key || key->kind != Kind::kSecret) {
-    return fail(from.Fail(reason,
-                          absl::StrCat("the kind ", ref.QualifiedKind(), " is not supported"),
-                          "Name a Secret."));
+    return fail(from.WrongKind(reason, ref, "Name a Secret."));
   }
   if (std::optional<Problem> problem = CheckGrant(from, *key, view)) return fail(*problem);
 
@@ -148,9 +145,7 @@ std::optional<ObjectKey> ResolveCaBundle(const Referrer& from, const model::Ref&
   constexpr std::string_view kReason = "InvalidCACertificateRef";
   std::optional<ObjectKey> key = ref.Resolve(from.object.key.ns);
   if (!key || !model::InfoOf(key->kind).on_demand) {
-    problems.push_back(from.Fail(
-        wrong_kind_reason, absl::StrCat("the kind ", ref.QualifiedKind(), " is not supported"),
-        "Name a ConfigMap or a Secret."));
+    problems.push_back(from.WrongKind(wrong_kind_reason, ref, "Name a ConfigMap or a Secret."));
   } else if (std::optional<Problem> problem = CheckGrant(from, *key, view)) {
     problems.push_back(*std::move(problem));
   } else if (const model::Object* object = view.Fetch(*key); object == nullptr) {

@@ -1,11 +1,9 @@
-#include "agent/translate/gateway_api/backend_tls_policy.h"
-
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
 #include "agent/translate/core/problem.h"
 #include "agent/translate/core/references.h"
-#include "agent/translate/gateway_api/gateway.h"
+#include "agent/translate/gateway_api/gateway_api.h"
 
 namespace cuttle::translate::gateway_api {
 namespace {
@@ -14,14 +12,11 @@ std::optional<Problem> CheckTarget(const Referrer& from, const model::PolicyTarg
                                    View& view) {
   const std::optional<model::ObjectKey> key = target.ref.Resolve(from.object.key.ns);
   if (!key || key->kind != model::Kind::kService) {
-    return from.Fail("Invalid",
-                     absl::StrCat("the kind ", target.ref.QualifiedKind(), " is not supported"),
-                     "Name a Service.");
+    return from.WrongKind("Invalid", target.ref, "Name a Service.");
   }
   const model::Object* service = view.Get(*key);
   if (service == nullptr) {
-    return from.Fail("TargetNotFound", absl::StrCat(key->ToString(), " does not exist"),
-                     "Create it, or correct the name.");
+    return from.NotFound("TargetNotFound", *key);
   }
   const std::vector<model::Port>& ports = service->as<model::Service>().ports;
   if (!target.section.empty() &&

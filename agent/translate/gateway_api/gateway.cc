@@ -1,5 +1,3 @@
-#include "agent/translate/gateway_api/gateway.h"
-
 #include <algorithm>
 #include <utility>
 
@@ -11,7 +9,7 @@
 #include "agent/model/contract.h"
 #include "agent/translate/core/references.h"
 #include "agent/translate/core/trust.h"
-#include "agent/translate/gateway_api/gateway_class.h"
+#include "agent/translate/gateway_api/gateway_api.h"
 
 namespace cuttle::translate::gateway_api {
 namespace {

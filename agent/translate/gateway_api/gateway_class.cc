@@ -1,6 +1,5 @@
-#include "agent/translate/gateway_api/gateway_class.h"
-
 #include "agent/model/gateway_parameters.h"
+#include "agent/translate/gateway_api/gateway_api.h"
 
 namespace cuttle::translate::gateway_api {
 namespace {

@@ -1,5 +1,3 @@
-#include "agent/translate/gateway_api/route.h"
-
 #include <algorithm>
 #include <utility>
 
@@ -8,7 +6,7 @@
 #include "absl/strings/substitute.h"
 #include "agent/translate/core/routes/lower.h"
 #include "agent/translate/core/routes/virtual_gateway.h"
-#include "agent/translate/gateway_api/gateway.h"
+#include "agent/translate/gateway_api/gateway_api.h"
 #include "agent/translate/gateway_api/rules.h"
 
 namespace cuttle::translate::gateway_api {

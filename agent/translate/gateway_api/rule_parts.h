@@ -1,6 +1,8 @@
 #pragma once
 
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -14,6 +16,11 @@ namespace cuttle::translate::gateway_api {
 v1::Match TranslateMatch(const model::Match& match);
 // Adds it to the rule, with a second match if that is what gives it its rank.
 void AddMatch(v1::Match match, v1::Rule& rule);
+
+// What replaces a match that cannot be evaluated: see core/routes/superset_regex.h. `unknown` lists
+// the fields of the match that we do not understand, such as ".path.type".
+std::vector<v1::Match> SupersetMatches(model::Match match,
+                                       std::span<const std::string_view> unknown);
 
 void SetRedirect(const model::Redirect& redirect, v1::Redirect& out);
 void SetRewrite(const model::Rewrite& rewrite, v1::Rewrite& out);

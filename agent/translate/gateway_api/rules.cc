@@ -13,7 +13,6 @@
 #include "agent/translate/core/routes/superset_regex.h"
 #include "agent/translate/core/trust.h"
 #include "agent/translate/gateway_api/rule_parts.h"
-#include "agent/translate/gateway_api/superset_match.h"
 #include "proxy/routing/validate.h"
 
 namespace cuttle::translate::gateway_api {
@@ -164,15 +163,12 @@ class RuleBuilder {
   void AddExtension(const Referrer& from, const model::Ref& ref, FilterRefs& refs) {
     const std::optional<model::ObjectKey> key = ref.Resolve(route_.key.ns);
     if (!key || key->kind != model::Kind::kTrafficPolicy) {
-      refs.missing.push_back(from.Fail(
-          "InvalidKind", absl::StrCat("the kind ", ref.QualifiedKind(), " is not supported"),
-          "Name a TrafficPolicy of the group cuttle.dev."));
+      refs.missing.push_back(
+          from.WrongKind("InvalidKind", ref, "Name a TrafficPolicy of the group cuttle.dev."));
     } else if (const Policy* policy = view_.FindOverlayPolicy(*key)) {
       refs.policies.push_back(policy);
     } else {
-      refs.missing.push_back(from.Fail("PolicyNotFound",
-                                       absl::StrCat(key->ToString(), " does not exist"),
-                                       "Create it, or correct the name."));
+      refs.missing.push_back(from.NotFound("PolicyNotFound", *key));
     }
   }
 

@@ -1,5 +1,3 @@
-#include "agent/translate/gateway_api/superset_match.h"
-
 #include <algorithm>
 #include <string>
 

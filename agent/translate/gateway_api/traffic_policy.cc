@@ -1,10 +1,8 @@
-#include "agent/translate/gateway_api/traffic_policy.h"
-
 #include <map>
 
 #include "absl/strings/str_cat.h"
 #include "agent/policy/settings.h"
-#include "agent/translate/gateway_api/gateway.h"
+#include "agent/translate/gateway_api/gateway_api.h"
 
 namespace cuttle::translate::gateway_api {
 

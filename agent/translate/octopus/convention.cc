@@ -1,5 +1,3 @@
-#include "agent/translate/octopus/convention.h"
-
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -14,7 +12,8 @@
 #include "agent/translate/core/backends/resource_refs.h"
 #include "agent/translate/core/references.h"
 #include "agent/translate/core/trust.h"
-#include "agent/translate/octopus/upstreams.h"
+#include "agent/translate/octopus/octopus.h"
+#include "agent/translate/octopus/rules.h"
 
 namespace cuttle::translate::octopus {
 namespace {

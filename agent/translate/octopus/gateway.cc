@@ -1,5 +1,3 @@
-#include "agent/translate/octopus/gateway.h"
-
 #include <algorithm>
 #include <limits>
 #include <utility>
@@ -14,6 +12,7 @@
 #include "agent/translate/core/policies/attach.h"
 #include "agent/translate/core/references.h"
 #include "agent/translate/core/trust.h"
+#include "agent/translate/octopus/octopus.h"
 #include "agent/translate/octopus/rules.h"
 
 namespace cuttle::translate::octopus {
@@ -61,9 +60,8 @@ void AddPreflightRoute(const model::Object& gateway, const policy::Layer& layer,
   *rule.add_matches() = HostsMatch(gateway.as<model::OctopusGateway>().hostnames);
   rule.set_builtin(v1::Rule::BUILTIN_NOT_FOUND);
   policy::ApplyToRule(effective, rule);
-  v1::Resource& resource = output.resources.emplace_back();
-  resource.set_name(absl::StrCat("OctopusGateway/", gateway.key.Path(), "/preflights"));
-  *resource.mutable_route() = std::move(route);
+  *output.Add(absl::StrCat("OctopusGateway/", gateway.key.Path(), "/preflights")).mutable_route() =
+      std::move(route);
 }
 
 }  // namespace

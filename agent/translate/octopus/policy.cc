@@ -1,6 +1,5 @@
-#include "agent/translate/octopus/policy.h"
-
 #include "agent/policy/settings.h"
+#include "agent/translate/octopus/octopus.h"
 
 namespace cuttle::translate::octopus {
 

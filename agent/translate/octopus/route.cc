@@ -1,5 +1,3 @@
-#include "agent/translate/octopus/route.h"
-
 #include <algorithm>
 #include <utility>
 
@@ -10,6 +8,7 @@
 #include "agent/translate/core/routes/lower.h"
 #include "agent/translate/core/routes/virtual_gateway.h"
 #include "agent/translate/core/trust.h"
+#include "agent/translate/octopus/octopus.h"
 #include "agent/translate/octopus/rules.h"
 
 namespace cuttle::translate::octopus {

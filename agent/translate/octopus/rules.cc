@@ -13,8 +13,6 @@
 #include "agent/translate/core/backends/static_cluster.h"
 #include "agent/translate/core/policies/layers.h"
 #include "agent/translate/core/routes/superset_regex.h"
-#include "agent/translate/octopus/convention.h"
-#include "agent/translate/octopus/upstreams.h"
 #include "proxy/routing/validate.h"
 #include "re2/re2.h"
 

@@ -1,5 +1,3 @@
-#include "agent/translate/octopus/upstreams.h"
-
 #include <algorithm>
 #include <utility>
 
@@ -9,6 +7,8 @@
 #include "agent/translate/core/backends/destinations.h"
 #include "agent/translate/core/backends/static_cluster.h"
 #include "agent/translate/core/trust.h"
+#include "agent/translate/octopus/octopus.h"
+#include "agent/translate/octopus/rules.h"
 
 namespace cuttle::translate::octopus {
 namespace {

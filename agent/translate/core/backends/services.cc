@@ -37,9 +37,7 @@ std::optional<Problem> ServiceResolver::FindPort(const Referrer& from, const mod
                                                  Target& target) {
   const std::optional<model::ObjectKey> key = ref.Resolve(from.object.key.ns);
   if (!key || key->kind != Kind::kService) {
-    return from.Fail("InvalidKind",
-                     absl::StrCat("the kind ", ref.QualifiedKind(), " is not supported"),
-                     "Name a Service.");
+    return from.WrongKind("InvalidKind", ref, "Name a Service.");
   }
   if (std::optional<Problem> problem = CheckGrant(from, *key, view_)) return problem;
   target.service = *key;
@@ -49,8 +47,7 @@ std::optional<Problem> ServiceResolver::FindPort(const Referrer& from, const mod
 
   const model::Object* object = view_.Get(*key);
   if (object == nullptr) {
-    return from.Fail("BackendNotFound", absl::StrCat(key->ToString(), " does not exist"),
-                     "Create it, or correct the name.");
+    return from.NotFound("BackendNotFound", *key);
   }
   const auto& service = object->as<model::Service>();
   const bool external = !service.external_name.empty();

@@ -51,23 +51,17 @@ void ApplyTls(const model::GatewayConfig& edge, bool any_host, v1::ListenerTls& 
                               (any_host || edge.enforce_sni_check.written));
 }
 
-v1::Resource& AddResource(std::string_view name, std::vector<v1::Resource>& resources) {
-  v1::Resource& resource = resources.emplace_back();
-  resource.set_name(name);
-  return resource;
-}
-
-void AddSecrets(const model::TlsConfig& tls, std::vector<v1::Resource>& resources) {
-  v1::Secret& pair = *AddResource(kKeyPair, resources).mutable_secret();
+void AddSecrets(const model::TlsConfig& tls, Output& output) {
+  v1::Secret& pair = *output.Add(kKeyPair).mutable_secret();
   pair.set_certificates(tls.certificates);
   pair.set_private_key(tls.private_key);
   if (!tls.client_cas.empty()) {
-    AddResource(kClientCas, resources).mutable_secret()->set_certificates(tls.client_cas);
+    output.Add(kClientCas).mutable_secret()->set_certificates(tls.client_cas);
   }
 }
 
-ParentListener AddListener(const model::GatewayConfig& edge, std::vector<v1::Resource>& resources) {
-  v1::Listener& listener = *AddResource(kListener, resources).mutable_listener();
+ParentListener AddListener(const model::GatewayConfig& edge, Output& output) {
+  v1::Listener& listener = *output.Add(kListener).mutable_listener();
   SetConfigSource("gateway.listen", *listener.mutable_source());
   listener.add_addresses(edge.listen->ip);
   listener.set_port(edge.listen->port);
@@ -85,9 +79,9 @@ ParentListener AddListener(const model::GatewayConfig& edge, std::vector<v1::Res
 using Builtins = std::vector<std::pair<std::string, v1::Rule::Builtin>>;
 
 void AddBuiltins(std::string_view name, int32_t priority, const Builtins& builtins,
-                 const std::string& listener, std::vector<v1::Resource>& resources) {
+                 const std::string& listener, Output& output) {
   if (builtins.empty()) return;
-  v1::Route& route = *AddResource(absl::StrCat("ConfigFile/", name), resources).mutable_route();
+  v1::Route& route = *output.Add(absl::StrCat("ConfigFile/", name)).mutable_route();
   SetConfigSource(name, *route.mutable_source());
   route.set_origin(v1::Route::ORIGIN_CONFIG_FILE);
   route.set_priority(priority);
@@ -105,8 +99,7 @@ void AddBuiltins(std::string_view name, int32_t priority, const Builtins& builti
 
 // The kubelet must reach the probes whatever is routed. Paths that an application may well have
 // for itself are answered only if no route wants them.
-void AddProbes(const model::StaticConfig& config, const std::string& listener,
-               std::vector<v1::Resource>& resources) {
+void AddProbes(const model::StaticConfig& config, const std::string& listener, Output& output) {
   Builtins reserved;
   Builtins fallback;
   if (const model::ProbesConfig& probes = config.gateway.probes; probes.enabled) {
@@ -122,8 +115,8 @@ void AddProbes(const model::StaticConfig& config, const std::string& listener,
       reserved.emplace_back(absl::StrCat("/", prefix, "metrics"), v1::Rule::BUILTIN_METRICS);
     }
   }
-  AddBuiltins("reserved-paths", std::numeric_limits<int32_t>::max(), reserved, listener, resources);
-  AddBuiltins("fallback-paths", std::numeric_limits<int32_t>::min(), fallback, listener, resources);
+  AddBuiltins("reserved-paths", std::numeric_limits<int32_t>::max(), reserved, listener, output);
+  AddBuiltins("fallback-paths", std::numeric_limits<int32_t>::min(), fallback, listener, output);
 }
 
 void SetTelemetry(const model::ObservabilityConfig& config, v1::Settings& settings) {
@@ -140,7 +133,7 @@ void SetTelemetry(const model::ObservabilityConfig& config, v1::Settings& settin
   tracing.set_service_name(config.tracing->service_name);
 }
 
-void AddSettings(const model::StaticConfig& config, std::vector<v1::Resource>& resources) {
+void AddSettings(const model::StaticConfig& config, Output& output) {
   const model::GatewayConfig& gateway = config.gateway;
   v1::Settings settings;
   if (gateway.pre_stop_delay) {
@@ -157,8 +150,7 @@ void AddSettings(const model::StaticConfig& config, std::vector<v1::Resource>& r
   }
   SetTelemetry(config.observability, settings);
   for (const std::string& cidr : config.admin.allowed_networks) settings.add_metrics_clients(cidr);
-  if (settings.ByteSizeLong() > 0)
-    *AddResource("settings", resources).mutable_settings() = settings;
+  if (settings.ByteSizeLong() > 0) *output.Add("settings").mutable_settings() = settings;
 }
 
 }  // namespace
@@ -231,17 +223,17 @@ std::vector<ParentListener> JoinEdge(const model::GatewayConfig& edge, GroupResu
 
 EdgeResult TranslateEdge(const model::StaticConfig& config, std::vector<ParentListener> joined) {
   EdgeResult result;
-  AddSettings(config, result.resources);
+  AddSettings(config, result.output);
   const model::GatewayConfig& edge = config.gateway;
   if (!edge.listen) return result;
 
-  if (edge.tls) AddSecrets(*edge.tls, result.resources);
+  if (edge.tls) AddSecrets(*edge.tls, result.output);
   // A socket has one listener for every host. If a Gateway brings it, that stands for the edge's.
   auto any_host = std::ranges::find(joined, "", &ParentListener::hostname);
   if (any_host == joined.end()) {
-    any_host = joined.insert(joined.begin(), AddListener(edge, result.resources));
+    any_host = joined.insert(joined.begin(), AddListener(edge, result.output));
   }
-  AddProbes(config, any_host->resource, result.resources);
+  AddProbes(config, any_host->resource, result.output);
   result.parent = Parent{.gateway = EdgeKey(), .listeners = std::move(joined)};
   return result;
 }

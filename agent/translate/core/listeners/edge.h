@@ -29,7 +29,7 @@ std::vector<ParentListener> JoinEdge(const model::GatewayConfig& edge, GroupResu
 struct EdgeResult {
   std::optional<Parent> parent;
   // The listener, its Secrets, the route of its probes, and the proxies' settings.
-  std::vector<v1::Resource> resources;
+  Output output;
 };
 
 // `joined`: all that JoinEdge has returned.

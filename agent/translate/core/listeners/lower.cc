@@ -25,9 +25,7 @@ std::string ListenerName(const model::ObjectKey& owner, std::string_view listene
 void AddFailure(const ListenerGroup& group, const PlannedListener& plan, Output& output) {
   const model::ObjectKey& owner = group.object->key;
   const std::string listener = ListenerName(owner, plan.name);
-  v1::Resource& resource = output.resources.emplace_back();
-  resource.set_name(listener + "/refused");
-  v1::Route& route = *resource.mutable_route();
+  v1::Route& route = *output.Add(listener + "/refused").mutable_route();
   policy::SetSource(owner, *route.mutable_source());
   route.set_origin(group.origin);
   route.add_attachments()->set_listener(listener);
@@ -69,9 +67,7 @@ GroupResult TranslateGroup(const ListenerGroup& group, const MergedGroup& merged
       AddFailure(group, plan, result.output);
     }
 
-    v1::Resource& resource = result.output.resources.emplace_back();
-    resource.set_name(name);
-    v1::Listener& listener = *resource.mutable_listener();
+    v1::Listener& listener = *result.output.Add(name).mutable_listener();
     policy::SetSource(group.object->key, *listener.mutable_source());
     for (const std::string& ip : merged.settings.bind_addresses) listener.add_addresses(ip);
     listener.set_port(plan.port);

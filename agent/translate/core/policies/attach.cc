@@ -74,8 +74,7 @@ class PolicyAttacher {
 
     Problems problems;
     if (object == nullptr) {
-      problems.push_back(from.Fail(kTargetNotFound, absl::StrCat(key.ToString(), " does not exist"),
-                                   "Create it, or correct the name."));
+      problems.push_back(from.NotFound(kTargetNotFound, key));
     } else if (!section.empty() && !policy::HasSection(*object, section)) {
       const std::string cause = absl::Substitute("$0 has no $1 named $2", key.ToString(),
                                                  parent != nullptr ? "listener" : "rule", section);

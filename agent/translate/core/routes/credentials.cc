@@ -72,9 +72,9 @@ Places CredentialsOf(const policy::SettingInfo& filter, const Node& config) {
   return places;
 }
 
-class Withholder {
+class CredentialHider {
  public:
-  Withholder(const model::Object& route, View& view, Chain& chain)
+  CredentialHider(const model::Object& route, View& view, Chain& chain)
       : route_(route), view_(view), chain_(chain), links_(chain.early) {
     // The config file's routes have no namespace, which is kAdministrator too.
     if (!IsTrusted(route.key.ns, view)) route_author_ = route.key.ns;
@@ -85,12 +85,14 @@ class Withholder {
       }
     }
     for (size_t i = 0; i < links_.size(); ++i) {
-      for (const ResourcePtr& resource : links_[i].filters->resources) Note(resource->filter(), i);
+      for (const ResourcePtr& resource : links_[i].filters->resources) {
+        AddAuthentication(resource->filter(), i);
+      }
     }
   }
 
   void Rewrite() && {
-    if (secrets_.empty()) return;
+    if (to_hide_.empty()) return;
     const size_t early = std::exchange(chain_.early, {}).size();
     chain_.late.clear();
     for (size_t i = 0; i < links_.size(); ++i) {
@@ -103,7 +105,7 @@ class Withholder {
       if (access == Access::kReads) Hide({}, out);
       if (access == Access::kMayDisclose) {
         Hide(HiddenAt(i, AuthorsOf(links_[i])), out);
-        CheckNotBlind(i);
+        CheckCanAuthenticate(i);
       }
       out.push_back(links_[i]);
     }
@@ -112,7 +114,7 @@ class Withholder {
 
  private:
   // The credentials of one filter, which the backend must not get.
-  struct Secret {
+  struct Credentials {
     size_t position;
     Authors owners;
     Places places;
@@ -120,7 +122,7 @@ class Withholder {
     Places replaced;
   };
 
-  void Note(const v1::Filter& filter, size_t position) {
+  void AddAuthentication(const v1::Filter& filter, size_t position) {
     if (!policy::IsAuthenticationFilter(filter.id())) return;
     const Chain::Link& link = links_[position];
     const Node config = model::ParseJson(filter.config()).value_or(Node());
@@ -133,7 +135,7 @@ class Withholder {
     const bool own = own_route && (!by_convention_ || !config["tenant"].is_null());
     const Node& forward = config["forwardCredentials"];
     if (forward.is_null() ? own : forward.is_true()) return;
-    secrets_.push_back({position, std::move(owners), places, HeadersIn(config["responseHeaders"])});
+    to_hide_.push_back({position, std::move(owners), places, HeadersIn(config["responseHeaders"])});
   }
 
   static bool IsFromConfig(const Chain::Link& link) {
@@ -158,24 +160,28 @@ class Withholder {
     return authors;
   }
 
-  // From the link at `position`, which `authors` wrote, or without them from the backend.
+  // What to hide from the link at `position`, which `authors` configured, or without them from the
+  // backend.
   [[nodiscard]] Places HiddenAt(size_t position, std::optional<Authors> authors) const {
     if (authors) authors->erase(kAdministrator);
     Places hidden;
-    for (const Secret& secret : secrets_) {
+    for (const Credentials& credentials : to_hide_) {
       // A route hides nothing from the owner of its Gateway.
       const bool routes_own =
-          secret.owners == Authors{route_author_} && route_author_ != kAdministrator;
-      if (authors && (routes_own || std::ranges::includes(secret.owners, *authors))) continue;
-      for (const auto& place : secret.places) {
-        if (position < secret.position || !secret.replaced.contains(place)) hidden.insert(place);
+          credentials.owners == Authors{route_author_} && route_author_ != kAdministrator;
+      if (authors && (routes_own || std::ranges::includes(credentials.owners, *authors))) continue;
+      for (const auto& place : credentials.places) {
+        if (position < credentials.position || !credentials.replaced.contains(place)) {
+          hidden.insert(place);
+        }
       }
     }
     return hidden;
   }
 
-  // Such a filter would refuse every request, with nothing in status to say why.
-  void CheckNotBlind(size_t position) {
+  // A filter from which all of its credentials are hidden would refuse every request, with nothing
+  // in status to say why.
+  void CheckCanAuthenticate(size_t position) {
     const Chain::Link& link = links_[position];
     for (const auto& [at, needed] : needed_) {
       if (at != position || needed.empty() || !std::ranges::includes(hidden_, needed)) continue;
@@ -214,7 +220,7 @@ class Withholder {
   std::vector<Chain::Link> links_;
   std::string_view route_author_ = kAdministrator;
   bool by_convention_ = false;
-  std::vector<Secret> secrets_;
+  std::vector<Credentials> to_hide_;
   // What each authentication filter reads, after the position of its link.
   std::vector<std::pair<size_t, Places>> needed_;
   // After the links that have been rewritten.
@@ -224,7 +230,7 @@ class Withholder {
 }  // namespace
 
 void WithholdCredentials(const model::Object& route, View& view, Chain& chain) {
-  Withholder(route, view, chain).Rewrite();
+  CredentialHider(route, view, chain).Rewrite();
 }
 
 }  // namespace cuttle::translate

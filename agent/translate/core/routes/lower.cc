@@ -110,9 +110,7 @@ class RouteLowering {
       route.set_priority(form_.priority);
       route.set_error_style(form_.error_style);
       ListGuards(placed.output.shared, route);
-      v1::Resource& resource = output.resources.emplace_back();
-      resource.set_name(name);
-      *resource.mutable_route() = std::move(route);
+      *output.Add(name).mutable_route() = std::move(route);
       std::ranges::move(placed.output.resources, std::back_inserter(output.resources));
       std::ranges::move(placed.output.shared, std::back_inserter(output.shared));
       std::ranges::move(placed.output.refs, std::back_inserter(output.refs));

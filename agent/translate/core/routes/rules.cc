@@ -8,7 +8,6 @@
 #include "agent/translate/core/backends/services.h"
 #include "agent/translate/core/backends/static_cluster.h"
 #include "agent/translate/core/policies/filters.h"
-#include "agent/translate/core/routes/overlay.h"
 
 namespace cuttle::translate {
 namespace {

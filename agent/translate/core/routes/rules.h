@@ -1,7 +1,6 @@
 #pragma once
 
-#include "agent/translate/core/routes/form.h"
-#include "agent/translate/core/routes/placement.h"
+#include "agent/translate/core/routes/overlay.h"
 
 namespace cuttle::translate {
 
