@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -119,6 +121,25 @@ func TestNoAnswerShowsASecret(t *testing.T) {
 		lacks(t, what, text, "hush", base64.StdEncoding.EncodeToString([]byte("hush-key")), "private_key", "PRIVATE KEY")
 	}
 	lacks(t, "a search for a secret", s.grpcurl("ListRoutes", `{"search": "hush"}`), "door")
+}
+
+func TestALoadedFiltersConfigShowsItsKeysAndNoValues(t *testing.T) {
+	s, modules := newSite(t, ""), t.TempDir()
+	h.Run(t, "cc", "-shared", "-fPIC", "-I", h.InCheckout("filters/abi"), h.InCheckout("filters/examples/delay.c"),
+		"-o", filepath.Join(modules, "delay.so"))
+	s.write("app.yaml", h.HTTPRouteYAML("app", "edge", "/", "web")+policy("slow", "HTTPRoute/app",
+		"defaults: {filters: [{name: slow, id: delay, config: {milliseconds: 4711}}]}"))
+	s.Server = h.StartAgent(t, "--manifests", s.dir, "--filter-dir", modules)
+	for what, text := range map[string]string{
+		"the explanation":         s.explain(s.url),
+		"the offline explanation": s.offline("--filter-dir", modules, s.url),
+		"the snapshot":            s.grpcurl("GetSnapshot", "{}"),
+		"Explain":                 s.grpcurl("Explain", fmt.Sprintf(`{"url": %q}`, s.url)),
+	} {
+		if !regexp.MustCompile(`milliseconds\W+(value\W+)?\[redacted\]`).MatchString(text) {
+			t.Errorf("%s does not show the key without its value:\n%s", what, text)
+		}
+	}
 }
 
 func TestEveryCallWorksFromGrpcurlAt40000Routes(t *testing.T) {
