@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 )
 
 const advice = "Install micromamba, mamba or conda, put it on PATH"
@@ -74,6 +75,24 @@ func TestDownloadWithWrongChecksumIsNeverRun(t *testing.T) {
 			t.Errorf("it left %v", found)
 		}
 	}
+}
+
+func TestListThatIsAheadOfItsLockSaysHowToLockIt(t *testing.T) {
+	tools := t.TempDir()
+	script, err := os.ReadFile(cmp.Or(os.Getenv("CUTTLE_ENV"), "../../tools/env"))
+	if err == nil {
+		err = os.CopyFS(tools, fstest.MapFS{
+			"env":                 {Data: script, Mode: 0o755},
+			"packages/bazel.txt":  {Data: []byte("bazel=7.7.2\n")},
+			"packages/bazel.lock": {Data: []byte("bazel=7.7.1=h0_0\n")},
+		})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("CUTTLE_ENV", filepath.Join(tools, "env"))
+	messages, _ := runEnv(t, nil)
+	wantLastLine(t, messages, "lacks bazel=7.7.2", "tools/env --lock bazel")
 }
 
 func TestFailedInstallationSaysWhatToCheck(t *testing.T) {
