@@ -17,7 +17,7 @@
 namespace cuttle::inspect {
 namespace {
 
-using explain::Loss;
+using routing::Criterion;
 using Candidate = v1::Explanation::Candidate;
 
 constexpr int kMaxLosers = 10;
@@ -37,32 +37,32 @@ Candidate Describe(const explain::Candidate& candidate) {
   return described;
 }
 
-std::string WhyItLost(Loss loss, const explain::Candidate& loser,
+std::string WhyItLost(Criterion criterion, const explain::Candidate& loser,
                       const explain::Candidate& winner) {
   constexpr std::string_view kTie = "the matches are equally specific, and ";
-  switch (loss) {
-    case Loss::kHostname:
+  switch (criterion) {
+    case Criterion::kHostname:
       return absl::StrCat("the winner's hostname, ", winner.hostname, ", is more specific");
-    case Loss::kPriority:
+    case Criterion::kPriority:
       return absl::Substitute("the winner's priority is $0, and this one's $1",
                               winner.route->route().priority(), loser.route->route().priority());
-    case Loss::kPathKind:
+    case Criterion::kPathKind:
       return "an exact path comes before a regular expression, and that before a prefix";
-    case Loss::kPathLength:
+    case Criterion::kPathLength:
       return "the winner's path is more specific";
-    case Loss::kMethod:
+    case Criterion::kMethod:
       return "the winner also matches the method";
-    case Loss::kHeaders:
+    case Criterion::kHeaders:
       return "the winner matches more headers";
-    case Loss::kQuery:
+    case Criterion::kQuery:
       return "the winner matches more query parameters";
-    case Loss::kOrigin:
+    case Criterion::kOrigin:
       return absl::StrCat(kTie, "the config file comes first, then OctopusRoutes, then the rest");
-    case Loss::kAge:
+    case Criterion::kAge:
       return absl::StrCat(kTie, "the winner is older");
-    case Loss::kName:
+    case Criterion::kName:
       return absl::StrCat(kTie, "the winner comes first by namespace and name");
-    case Loss::kOrder:
+    case Criterion::kPosition:
       break;
   }
   return absl::StrCat(kTie, "the winner is an earlier rule of this route");
@@ -138,7 +138,7 @@ bool KeepsItOff(const v1::Problem& problem) {
 void AddUnattached(const Scene& scene, const explain::Trace& trace, v1::Explanation& explanation) {
   // One that is attached somewhere may still be missing from the listener that was meant.
   absl::flat_hash_set<std::string> fitting = {NameOf(explanation.winner().route())};
-  for (const auto& [loser, loss] : trace.losers)
+  for (const auto& [loser, criterion] : trace.losers)
     fitting.insert(NameOf(loser.route->route().source()));
 
   std::vector<Candidate> found;
@@ -171,9 +171,9 @@ void AddUnattached(const Scene& scene, const explain::Trace& trace, v1::Explanat
 void AddCandidates(const Scene& scene, const explain::Trace& trace, v1::Explanation& explanation) {
   if (trace.winner.route != nullptr) *explanation.mutable_winner() = Describe(trace.winner);
   explanation.set_loser_count(trace.losers.size());
-  for (const auto& [loser, loss] : trace.losers | std::views::take(kMaxLosers)) {
+  for (const auto& [loser, criterion] : trace.losers | std::views::take(kMaxLosers)) {
     Candidate& candidate = *explanation.add_losers() = Describe(loser);
-    candidate.add_reasons(WhyItLost(loss, loser, trace.winner));
+    candidate.add_reasons(WhyItLost(criterion, loser, trace.winner));
   }
   // No route had a say in any other refusal.
   if (trace.winner.route == nullptr && trace.answer.status != 0 &&

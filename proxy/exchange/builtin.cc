@@ -7,7 +7,6 @@ namespace cuttle::exchange {
 std::string AnswerBuiltin(routing::Rule::Builtin builtin, const Vitals& vitals,
                           http::ResponseHead& head) {
   using Builtin = routing::Rule::Builtin;
-  head.status = 200;
   head.headers.Add("Cache-Control", "no-store");
   if (builtin == Builtin::kMetrics) {
     head.headers.Add("Content-Type", "text/plain; version=0.0.4; charset=utf-8");

@@ -15,7 +15,7 @@ struct Vitals {
   std::function<std::string()> metrics;
 };
 
-// Fills in `head`, and returns the body.
+// Fills in `head`, which comes with the status 200, and returns the body.
 std::string AnswerBuiltin(routing::Rule::Builtin builtin, const Vitals& vitals,
                           http::ResponseHead& head);
 

@@ -6,10 +6,8 @@
 #include "absl/log/log.h"
 #include "proxy/exchange/affinity.h"
 #include "proxy/exchange/cors.h"
-#include "proxy/exchange/edits.h"
 #include "proxy/exchange/forwarded.h"
 #include "proxy/exchange/grpc.h"
-#include "proxy/exchange/steps.h"
 
 namespace cuttle::exchange {
 namespace {
@@ -25,34 +23,123 @@ void Send(Sink& sink, std::string_view data, bool end, const http::Headers* trai
 
 }  // namespace
 
-void Exchange::Start(Context& context, Peer& peer, http::Stream& client, http::Responder& responder,
-                     std::unique_ptr<http::Request> request, bool end) {
-  auto* const exchange = new Exchange(context, peer, client, responder, std::move(request), end);
+void Exchange::Start(WorkerContext& worker, Peer& peer, http::Stream& client,
+                     http::Responder& responder, std::unique_ptr<http::Request> request, bool end) {
+  auto* const exchange = new Exchange(worker, peer, client, responder, std::move(request), end);
   responder.SetReceiver(*exchange);
-  if (exchange->Route()) exchange->Begin(end);
-  exchange->FindSeries();
+  exchange->Route();
 }
 
-Exchange::Exchange(Context& context, Peer& peer, http::Stream& client, http::Responder& responder,
-                   std::unique_ptr<http::Request> request, bool end)
-    : context_(context),
-      loop_(context.upstream.loop()),
+Exchange::Exchange(WorkerContext& worker, Peer& peer, http::Stream& client,
+                   http::Responder& responder, std::unique_ptr<http::Request> request, bool end)
+    : worker_(worker),
       peer_(peer),
       client_(&client),
       responder_(responder),
       request_(std::move(request)),
-      client_address_(peer.address),
-      started_(loop_.now()),
-      timer_(loop_, [this] { OnTimer(); }),
-      client_ended_(end) {
-  context_.upstream.stats().requests_in_flight.Add();
+      route_(peer, *request_),
+      accounting_(worker, *request_),
+      timer_(worker_.loop(), [this] { OnTimer(); }),
+      client_ended_(end) {}
+
+// --- From the request's head to its call -------------------------------------------------------
+
+void Exchange::Route() {
+  if (const std::optional<Cause> refusal = route_.Normalize()) return Fail(*refusal);
+  if (request_->head.path == "*") {
+    // This asks about the server, and not about any resource.
+    http::ResponseHead no_content{.status = 204};
+    return Reply(no_content);
+  }
+  const Lookup found = route_.LookUp(peer_.listen_socket->port(), worker_.identity_headers);
+  if (found.listener != nullptr) peer_.timeouts = found.listener->config->timeouts;
+  if (found.refusal) return Fail(*found.refusal);
+  if (!Enter(found)) return;
+
+  const routing::Backend* const backend = route_.backend();
+  if (route_.rule()->filters.empty() && (backend == nullptr || backend->filters.empty())) {
+    ForwardRequestHead(client_ended_);
+  } else if (BeginFilters()) {
+    chain_->request_lane().OnRequestHead(client_ended_);
+  }
+}
+
+bool Exchange::Enter(const Lookup& found) {
+  const routing::Rule& rule = *found.match->rule;
+  route_.Select(worker_.pins, *found.match, ChooseBackend(rule));
+  accounting_.OnRouted(found.listener->config->label, route_);
+  if (rule.failed) return Refuse(Cause::kFailedRule);
+
+  deadline_ = accounting_.started() + rule.request_timeout;
+  deadline_cause_ = Cause::kRequestTimeout;
+  if (const auto timeout = GrpcTimeout(request_->head.headers);
+      timeout && *timeout < rule.request_timeout && IsGrpc(request_->head)) {
+    deadline_ = accounting_.started() + *timeout;
+    deadline_cause_ = Cause::kGrpcDeadline;
+  }
+  NoteActivity();
+  return true;
+}
+
+// A session, or a login on a connection, stays with its endpoint whatever the weights have become.
+const routing::Backend* Exchange::ChooseBackend(const routing::Rule& rule) {
+  preferred_host_ = rule.affinity ? ReadAffinity(*rule.affinity, request_->head.headers) : 0;
+  if (!peer_.private_pools.empty()) {
+    for (const routing::Backend& backend : rule.backends) {
+      const upstream::Balancer* const balancer =
+          backend.cluster ? backend.cluster->BalancerFor(worker_.upstream).get() : nullptr;
+      if (balancer != nullptr &&
+          peer_.private_pools.FindHost(route_.client_address(), *balancer) != 0) {
+        return &backend;
+      }
+    }
+  }
+  if (preferred_host_ != 0) {
+    for (const routing::Backend& backend : rule.backends) {
+      if (backend.cluster && backend.cluster->HasUsable(worker_.upstream, preferred_host_))
+        return &backend;
+    }
+  }
+  return rule.PickBackend(worker_.upstream.Random());
+}
+
+void Exchange::ForwardRequestHead(bool end) {
+  request_ended_ = end;
+  if (end) sent_ = worker_.loop().now();
+  const std::string_view authority = request_->head.authority;
+  if (const std::optional<LocalReply> reply = route_.ApplyActions()) return Reply(*reply);
+  upstream::Cluster* cluster = route_.backend() ? route_.backend()->cluster.get() : nullptr;
+  if (const filter::Chain::Choices* const chosen = chain_ ? chain_->choices() : nullptr) {
+    if (!Apply(*chosen)) return;
+    if (chosen->cluster != nullptr) cluster = chosen->cluster.get();
+  }
+  if (cluster == nullptr) return Fail(Cause::kNoBackend);
+  for (const routing::Actions* actions : route_.actions()) StartMirrors(*actions);
+
+  upstream::Call& call =
+      call_.emplace(worker_.upstream, *cluster, route_.rule()->retry, *request_, response_);
+  if (request_->head.authority.data() != authority.data()) call.KeepHost();
+  call.UsePrivatePools(peer_.private_pools);
+  call.Start(route_.client_address(), preferred_host_, end);
+  if (!client_ended_) UpdateFlowControl();
+}
+
+void Exchange::StartMirrors(const routing::Actions& actions) {
+  // A tunnel is a conversation, and a copy of one side means nothing.
+  if (!request_->head.upgrade.empty()) return;
+  for (const routing::Mirror& mirror : actions.mirrors) {
+    if (worker_.upstream.Random() % mirror.denominator >= mirror.numerator) continue;
+    if (Mirror::Handle started = Mirror::Start(worker_, route_, *mirror.cluster, request_ended_)) {
+      mirrors_.push_back(std::move(started));
+    }
+  }
 }
 
 // --- From the client ---------------------------------------------------------------------------
 
 void Exchange::OnBody(std::string_view data, bool end) {
   client_ended_ = end;
-  request_bytes_ += std::ssize(data);
+  accounting_.OnRequestBytes(data.size());
   NoteActivity();
   chain_ ? chain_->request_lane().OnBody(data, end) : ForwardRequestBody(data, end, nullptr);
 }
@@ -60,7 +147,7 @@ void Exchange::OnBody(std::string_view data, bool end) {
 size_t Exchange::OnBulk(io::Connection& from, uint64_t most) {
   const size_t size = call_ && !chain_ && mirrors_.empty() ? call_->SpliceBody(from, most) : 0;
   if (size == 0) return 0;
-  request_bytes_ += static_cast<int64_t>(size);
+  accounting_.OnRequestBytes(size);
   NoteActivity();
   if (call_->congested()) client_->Pause(true);
   return size;
@@ -71,13 +158,13 @@ void Exchange::OnTrailers(const http::Headers& trailers) {
   // Some servers merge trailers into the head, where these would pass for ours.
   http::Headers kept = trailers;
   RemoveForwardedHeaders(kept);
-  RemoveIdentityHeaders(context_.identity_headers, kept);
+  RemoveIdentityHeaders(worker_.identity_headers, kept);
   chain_ ? chain_->request_lane().OnTrailers(kept) : ForwardRequestBody({}, /*end=*/true, &kept);
 }
 
 void Exchange::ForwardRequestBody(std::string_view data, bool end, const http::Headers* trailers) {
   request_ended_ = end;
-  if (end) sent_ = loop_.now();
+  if (end) sent_ = worker_.loop().now();
   const auto send = [&](const http::Headers* last) {
     for (const Mirror::Handle& mirror : mirrors_) Send(*mirror, data, end, last);
     Send(*call_, data, end, last);
@@ -95,7 +182,7 @@ void Exchange::ForwardRequestBody(std::string_view data, bool end, const http::H
 // Likewise, a trailer must not undo what the rule or a filter has set in the head, or removed.
 http::Headers Exchange::WithoutEditedFields(const http::Headers& trailers) const {
   http::Headers kept = trailers;
-  for (const routing::Actions* actions : actions_) {
+  for (const routing::Actions* actions : route_.actions()) {
     for (const std::string& name : actions->request_headers.remove) kept.RemoveLookalikes(name);
   }
   if (chain_) {
@@ -111,12 +198,12 @@ void Exchange::OnDrained() {
 
 void Exchange::OnReset(Cause cause) {
   client_ = nullptr;
-  if (cause_.empty())
-    cause_ = cause == Cause::kMalformedRequest ? http::Describe(cause).name : http::kClientLeft;
+  accounting_.NoteCause(cause == Cause::kMalformedRequest ? http::Describe(cause).name
+                                                          : http::kClientLeft);
   if (cause == Cause::kMalformedRequest && status_ == 0) {
     // The body broke its framing, and the codec answers that.
     status_ = http::Describe(cause).status;
-    context_.upstream.stats().CountCause(cause);
+    worker_.stats().CountCause(cause);
   }
   Finish();
 }
@@ -129,8 +216,8 @@ void Exchange::Response::OnHead(http::ResponseHead& head, bool end) {
   if (tunnel_) self.deadline_ = io::kNever;
   self.NoteActivity();
   if (head.interim()) return self.responder_.SendHead(head, /*end=*/false);
-  self.backend_wait_ = self.loop_.now() - self.started_;
-  if (const auto& affinity = self.match_->rule->affinity;
+  self.accounting_.OnBackendHead();
+  if (const auto& affinity = self.route_.rule()->affinity;
       affinity && self.call_->host_id() != self.preferred_host_) {
     WriteAffinity(*affinity, self.call_->host_id(), self.peer_.tls != nullptr, self.request_->arena,
                   head.headers);
@@ -154,7 +241,7 @@ size_t Exchange::Response::OnBulk(io::Connection& from, uint64_t most) {
   const size_t size =
       self.client_ != nullptr && !self.chain_ ? self.client_->SpliceBody(from, most) : 0;
   if (size == 0) return 0;
-  self.response_bytes_ += static_cast<int64_t>(size);
+  self.accounting_.OnResponseBytes(size);
   self.NoteActivity();
   if (self.client_->congested()) self.call_->Pause(true);
   return size;
@@ -189,16 +276,13 @@ void Exchange::ForwardResponseHead(http::ResponseHead& head, bool end) {
   }
   grpc_response_ =
       head.status == 200 && head.content_length == http::kUnknownLength && IsGrpc(request_->head);
-  for (const routing::Actions* actions : actions_) {
-    if (actions->cors) AddCorsHeaders(*actions->cors, origin_, request_->arena, head.headers);
-    ApplyEdits(actions->response_headers, head.headers);
-  }
+  route_.ApplyResponseActions(head.headers);
   responder_.SendHead(head, end);
   if (end) EndResponse();
 }
 
 void Exchange::ForwardResponseBody(std::string_view data, bool end, const http::Headers* trailers) {
-  response_bytes_ += std::ssize(data);
+  accounting_.OnResponseBytes(data.size());
   Send(*client_, data, end, trailers);
   if (end) return EndResponse();
   if (call_ && client_->congested()) call_->Pause(true);
@@ -219,7 +303,7 @@ void Exchange::UpdateFlowControl() {
 // --- Endings -----------------------------------------------------------------------------------
 
 void Exchange::Reply(http::ResponseHead& head, std::string_view body) {
-  if (cause_.empty()) cause_ = http::kRouteReply;
+  accounting_.NoteCause(http::kRouteReply);
   if (!body.empty()) {
     head.content_length = std::ssize(body);
     if (!head.headers.Has(http::Field::kContentType)) {
@@ -239,18 +323,37 @@ void Exchange::Reply(http::ResponseHead& head, std::string_view body) {
   chain_->response_lane().Substitute(head, body);
 }
 
+void Exchange::Reply(const LocalReply& reply) {
+  http::ResponseHead head{.status = reply.status};
+  switch (reply.kind) {
+    case LocalReply::Kind::kFailure:
+      return Fail(reply.cause);
+    case LocalReply::Kind::kBuiltin:
+      return Reply(head, AnswerBuiltin(route_.rule()->builtin, worker_.vitals, head));
+    case LocalReply::Kind::kPreflight:
+      AddPreflightHeaders(*route_.preflight(), *request_, head.headers);
+      return Reply(head);
+    case LocalReply::Kind::kRedirect:
+      head.headers.Add("Location", reply.location);
+      [[fallthrough]];
+    case LocalReply::Kind::kLastHop:
+      head.content_length = 0;
+      return Reply(head);
+  }
+}
+
 bool Exchange::Refuse(Cause cause) {
   Fail(cause);
   return false;
 }
 
 void Exchange::Fail(Cause cause) {
-  const http::CauseInfo info = DescribeFailure(cause, match_ ? match_->rule->route : nullptr);
-  if (cause_.empty()) cause_ = info.name;
+  const http::CauseInfo info = route_.Describe(cause);
+  accounting_.NoteCause(info.name);
   VLOG(1) << "a request from " << peer_.ip << " ended with " << info.name
-          << (match_ == nullptr ? "" : " on route " + match_->rule->route->source);
+          << (route_.rule() == nullptr ? "" : " on route " + route_.rule()->route->source);
   // In a tunnel, a reset is as ordinary a way to leave as any.
-  if (status_ != 101 || cause != Cause::kReset) context_.upstream.stats().CountCause(cause);
+  if (status_ != 101 || cause != Cause::kReset) worker_.stats().CountCause(cause);
   if (status_ != 0) {
     if (grpc_response_) {
       http::Headers trailers;
@@ -280,29 +383,25 @@ void Exchange::Finish() {
   timer_.Cancel();
   mirrors_.clear();
   if (call_) call_->Close();
-  Account();
+  accounting_.Finish(route_, status_, chain_ ? chain_->culprit() : "", call_ ? &*call_ : nullptr);
   if (chain_) chain_->Close();
   if (client_ != nullptr) std::exchange(client_, nullptr)->Close();
-  loop_.Dispose(this);
-}
-
-std::string_view Exchange::ClientIp() {
-  if (client_address_ == peer_.address) return peer_.ip;
-  if (client_ip_.empty()) client_ip_ = request_->arena.Copy(client_address_.IpToString());
-  return client_ip_;
+  worker_.loop().Dispose(this);
 }
 
 void Exchange::NoteActivity() {
-  timer_.Set(std::min(deadline_, loop_.now() + match_->rule->idle_timeout));
+  timer_.Set(std::min(deadline_, worker_.loop().now() + route_.rule()->idle_timeout));
 }
 
 void Exchange::OnTimer() {
-  const Cause cause = loop_.now() >= deadline_ ? deadline_cause_ : Cause::kIdleTimeout;
+  const io::Time now = worker_.loop().now();
+  const io::Time started = accounting_.started();
+  const Cause cause = now >= deadline_ ? deadline_cause_ : Cause::kIdleTimeout;
   // A client must not be able to eject endpoints or open a breaker by being impatient.
   const bool ours = cause != Cause::kGrpcDeadline;
-  if (call_ && (ours || loop_.now() - started_ >= std::chrono::seconds(1))) call_->BlameEndpoint();
+  if (call_ && (ours || now - started >= std::chrono::seconds(1))) call_->BlameEndpoint();
   // Nor by being slow itself, and leaving the backend little of the time.
-  if (call_ && ours && loop_.now() - sent_ >= sent_ - started_) call_->BlameCluster();
+  if (call_ && ours && now - sent_ >= sent_ - started) call_->BlameCluster();
   Fail(cause);
 }
 

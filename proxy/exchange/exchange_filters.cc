@@ -8,7 +8,6 @@
 #include "proxy/exchange/exchange.h"
 #include "proxy/exchange/forwarded.h"
 #include "proxy/exchange/grpc.h"
-#include "proxy/exchange/steps.h"
 #include "proxy/http/path_readings.h"
 #include "proxy/tls/session.h"
 
@@ -18,13 +17,26 @@ using http::Cause;
 
 bool Exchange::BeginFilters() {
   filter::Chain::Owner& owner = *this;
-  if (!chain_) chain_.emplace(context_.filters, owner, *request_);
-  const routing::Rule& rule = *match_->rule;
+  if (!chain_) chain_.emplace(worker_.filters, owner, *request_);
+  const routing::Rule& rule = *route_.rule();
   // A browser sends no credentials with a preflight, which therefore stops short of authentication.
-  return chain_->Begin(rule.filters,
-                       backend_ != nullptr ? backend_->filters : filter::Chain::Slots(),
-                       preflight_ != nullptr ? rule.early_filters : SIZE_MAX) ||
+  return chain_->Begin(
+             rule.filters,
+             route_.backend() != nullptr ? route_.backend()->filters : filter::Chain::Slots(),
+             route_.preflight() != nullptr ? rule.early_filters : SIZE_MAX) ||
          Refuse(Cause::kFailedRule);
+}
+
+bool Exchange::Apply(const filter::Chain::Choices& chosen) {
+  http::RequestHead& head = request_->head;
+  if (!chosen.path.empty()) {
+    const auto path = SpellEditedPath(chosen.path, /*fixed=*/0, route_.path(), request_->arena);
+    if (!path) return Refuse(Cause::kBadPath);
+    head.path = *path;
+  }
+  if (!chosen.authority.empty()) head.authority = chosen.authority;
+  if (chosen.query) head.query = *chosen.query;
+  return true;
 }
 
 void Exchange::AskForBody() {
@@ -38,39 +50,30 @@ void Exchange::AskForBody() {
 // What no client could claim, the old rule's filters cannot either: they may be another tenant's.
 void Exchange::Reroute(bool forwarded_headers_edited) {
   http::RequestHead& head = request_->head;
-  const auto raw = SpellEditedPath(head.path, /*fixed=*/0, path_, request_->arena);
-  if (!raw) return Fail(Cause::kBadPath);
-  path_ = {head.path, *raw};
-  const routing::Listener* const listener = FindListener();
-  if (listener == nullptr) return;
-  chain_->RestoreWithheld();
-  const auto [match, refusal] = FindRule(*listener, host_, path_, head);
-  if (refusal) return Fail(*refusal);
-  if (match->rule == match_->rule) {
-    match_ = match;
+  const Lookup found =
+      route_.LookUpAgain(peer_.listen_socket->port(), [this] { chain_->RestoreWithheld(); });
+  if (found.refusal) return Fail(*found.refusal);
+  if (found.match->rule == route_.rule()) {
+    route_.set_match(*found.match);
     return chain_->Recheck();
   }
   if (!chain_->ResetForReroute()) return Fail(Cause::kFilterFailed);
 
-  RemoveIdentityHeaders(context_.identity_headers, head.headers);
+  RemoveIdentityHeaders(worker_.identity_headers, head.headers);
   if (forwarded_headers_edited) {
     SetForwardedHeaders(peer_, /*trusted=*/{}, *request_);
     head.headers.Remove(http::Field::kXForwardedFor);
     head.headers.Remove(http::Field::kXRealIp);
-    head.headers.Add("X-Forwarded-For", ClientIp());
-    head.headers.Add("X-Real-IP", ClientIp());
+    head.headers.Add("X-Forwarded-For", route_.ClientIp());
+    head.headers.Add("X-Real-IP", route_.ClientIp());
   }
-  actions_.clear();
-  preflight_ = nullptr;
-  preferred_host_ = 0;
-  if (Enter(*listener, *match)) std::ignore = BeginFilters();
-  FindSeries();
+  if (Enter(found)) std::ignore = BeginFilters();
 }
 
 void Exchange::ReplyForFilter(http::ResponseHead& head, std::string_view body) {
   if (status_ != 0) return Fail(Cause::kFilterReply);
-  if (cause_.empty()) cause_ = http::Describe(Cause::kFilterReply).name;
-  context_.upstream.stats().CountCause(Cause::kFilterReply);
+  accounting_.NoteCause(http::Describe(Cause::kFilterReply).name);
+  worker_.stats().CountCause(Cause::kFilterReply);
   if (IsGrpc(request_->head) && head.status != 200) {
     ToGrpcRefusal(head);
     body = {};
@@ -81,16 +84,16 @@ void Exchange::ReplyForFilter(http::ResponseHead& head, std::string_view body) {
 std::optional<std::string_view> Exchange::Describe(cuttle_property property) {
   switch (property) {
     case CUTTLE_HOST:
-      return host_;
+      return route_.host();
     case CUTTLE_RAW_PATH:
-      return path_.raw;
+      return route_.path().raw;
     case CUTTLE_PATH_READINGS:
-      if (http::HasOneReading(path_.raw)) return std::nullopt;
-      return request_->arena.Copy(absl::StrJoin(http::ReadingsOf(path_.raw), " "));
+      if (http::HasOneReading(route_.path().raw)) return std::nullopt;
+      return request_->arena.Copy(absl::StrJoin(http::ReadingsOf(route_.path().raw), " "));
     case CUTTLE_SCHEME:
       return peer_.scheme;
     case CUTTLE_CLIENT_ADDRESS:
-      return ClientIp();
+      return route_.ClientIp();
     case CUTTLE_CLIENT_CERTIFICATES:
       if (peer_.tls == nullptr || peer_.tls->ClientCertificates().empty()) return std::nullopt;
       return peer_.tls->ClientCertificates();
@@ -105,11 +108,12 @@ std::optional<std::string_view> Exchange::Describe(cuttle_property property) {
     case CUTTLE_LOCAL_PORT:
       return request_->arena.Copy(std::to_string(peer_.Destination().port()));
     case CUTTLE_ROUTE:
-      return match_->rule->route->meter->route();
+      return route_.rule()->route->meter->route();
     case CUTTLE_RULE:
-      return match_->rule->name;
+      return route_.rule()->name;
     case CUTTLE_CAUSE:
-      return cause_.empty() ? std::nullopt : std::optional(cause_);
+      if (accounting_.cause().empty()) return std::nullopt;
+      return accounting_.cause();
     default:
       return std::nullopt;
   }

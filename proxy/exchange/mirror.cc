@@ -12,25 +12,25 @@ constexpr io::Duration kTimeout = std::chrono::seconds(10);
 
 }  // namespace
 
-Mirror::Handle Mirror::Start(Context& context, const Pin& route, upstream::Cluster& cluster,
-                             const http::RequestHead& head, const io::Address& client, bool end) {
-  if (context.mirrors_in_flight == kMaxInFlight) {
-    context.upstream.stats().mirrors_dropped.Add();
+Mirror::Handle Mirror::Start(WorkerContext& worker, const RouteDecision& route,
+                             upstream::Cluster& cluster, bool end) {
+  if (worker.mirrors_in_flight == kMaxInFlight) {
+    worker.stats().mirrors_dropped.Add();
     return nullptr;
   }
-  ++context.mirrors_in_flight;
-  Handle mirror(new Mirror(context, cluster, head));
-  mirror->pin_.Share(route);
+  ++worker.mirrors_in_flight;
+  Handle mirror(new Mirror(worker, cluster, route.head()));
+  mirror->pin_.Share(route.pin());
   mirror->request_ended_ = end;
   mirror->timer_.SetIn(kTimeout);
-  mirror->call_.Start(client, /*preferred=*/0, end);
+  mirror->call_.Start(route.client_address(), /*preferred=*/0, end);
   return mirror;
 }
 
-Mirror::Mirror(Context& context, upstream::Cluster& cluster, const http::RequestHead& head)
-    : context_(context),
-      call_(context.upstream, cluster, no_retries_, request_, *this),
-      timer_(context.upstream.loop(), [this] { GiveUp(); }) {
+Mirror::Mirror(WorkerContext& worker, upstream::Cluster& cluster, const http::RequestHead& head)
+    : worker_(worker),
+      call_(worker.upstream, cluster, no_retries_, request_, *this),
+      timer_(worker.loop(), [this] { GiveUp(); }) {
   http::Arena& arena = request_.arena;
   http::RequestHead& copy = request_.head;
   copy.method = arena.Copy(head.method);
@@ -62,21 +62,21 @@ void Mirror::OnBody(std::string_view /*data*/, bool end) {
 
 void Mirror::OnDetached() {
   detached_ = true;
-  if (stopped_) return context_.upstream.loop().Dispose(this);
+  if (stopped_) return worker_.loop().Dispose(this);
   if (!request_ended_) Stop();
 }
 
 void Mirror::GiveUp() {
-  context_.upstream.stats().mirrors_dropped.Add();
+  worker_.stats().mirrors_dropped.Add();
   Stop();
 }
 
 void Mirror::Stop() {
   stopped_ = true;
-  --context_.mirrors_in_flight;
+  --worker_.mirrors_in_flight;
   timer_.Cancel();
   call_.Close();
-  if (detached_) context_.upstream.loop().Dispose(this);
+  if (detached_) worker_.loop().Dispose(this);
 }
 
 }  // namespace cuttle::exchange

@@ -2,7 +2,8 @@
 
 #include <memory>
 
-#include "proxy/exchange/context.h"
+#include "proxy/exchange/route_decision.h"
+#include "proxy/exchange/worker_context.h"
 #include "proxy/http/stream.h"
 #include "proxy/upstream/call.h"
 
@@ -19,15 +20,15 @@ class Mirror final : public io::Disposable, public io::Pooled, private http::Res
   // What the real request feeds its body through.
   using Handle = std::unique_ptr<Mirror, Detach>;
 
-  // Null if too many are in flight. `route` is the real request's pin, which keeps `cluster` alive.
-  static Handle Start(Context& context, const Pin& route, upstream::Cluster& cluster,
-                      const http::RequestHead& head, const io::Address& client, bool end);
+  // Null if too many are in flight. `cluster` is one of the route's, whose pin the mirror shares.
+  static Handle Start(WorkerContext& worker, const RouteDecision& route, upstream::Cluster& cluster,
+                      bool end);
 
   void SendBody(std::string_view data, bool end);
   void SendTrailers(const http::Headers& trailers);
 
  private:
-  Mirror(Context& context, upstream::Cluster& cluster, const http::RequestHead& head);
+  Mirror(WorkerContext& worker, upstream::Cluster& cluster, const http::RequestHead& head);
 
   void OnHead(http::ResponseHead& /*head*/, bool end) override { OnBody({}, end); }
   void OnBody(std::string_view data, bool end) override;
@@ -39,7 +40,7 @@ class Mirror final : public io::Disposable, public io::Pooled, private http::Res
   void GiveUp();
   void Stop();
 
-  Context& context_;
+  WorkerContext& worker_;
   Pin pin_;
   http::Request request_;
   const upstream::RetryPolicy no_retries_;

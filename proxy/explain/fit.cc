@@ -31,7 +31,7 @@ bool ReachesMatch(const routing::Match& match, const http::RequestHead& request)
   routing::MatchIndex index;
   index.Insert("", std::make_shared<routing::Match>(
                        routing::Match{.path = match.path, .exact = match.exact}));
-  return index.Find("", request) != nullptr;
+  return index.Find("", request).match != nullptr;
 }
 
 bool Holds(const routing::Condition& condition, const http::RequestHead& request) {

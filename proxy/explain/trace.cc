@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <tuple>
 
-#include "proxy/exchange/cors.h"
-#include "proxy/exchange/forwarded.h"
-#include "proxy/exchange/steps.h"
+#include "absl/container/flat_hash_set.h"
+#include "proxy/exchange/route_decision.h"
 #include "proxy/explain/fit.h"
 #include "proxy/filter/slot.h"
-#include "proxy/http/cdn_loop.h"
 #include "proxy/http/h1/parser.h"
 #include "proxy/routing/compile.h"
 #include "proxy/routing/table_builder.h"
@@ -22,11 +21,6 @@ using Scheme = Question::Scheme;
 
 // Reserved for documentation, and so a stranger to every listener.
 constexpr std::string_view kUnknownClient = "192.0.2.1";
-
-Answer Failure(Cause cause, const routing::Route* route = nullptr) {
-  const http::CauseInfo info = exchange::DescribeFailure(cause, route);
-  return {info.status, info.name};
-}
 
 Head Copy(const http::RequestHead& head) {
   Head copy{std::string(head.method), std::string(head.authority), std::string(head.path),
@@ -44,45 +38,29 @@ routing::Port::Kind KindFor(Scheme scheme) {
   return scheme == Scheme::kUdp ? Kind::kUdp : Kind::kTls;
 }
 
-// Names the first thing that Match::Outranks found to differ.
-Loss LossOf(const routing::Match& loser, const routing::Match& winner) {
-  const routing::Route& ours = *loser.rule->route;
-  const routing::Route& theirs = *winner.rule->route;
-  const routing::Match::Specificity& a = loser.specificity;
-  const routing::Match::Specificity& b = winner.specificity;
-  if (ours.priority != theirs.priority) return Loss::kPriority;
-  if (a.path != b.path) return Loss::kPathKind;
-  if (a.length != b.length || a.shape != b.shape) return Loss::kPathLength;
-  if (a.method != b.method) return Loss::kMethod;
-  if (a.headers != b.headers) return Loss::kHeaders;
-  if (a.query != b.query) return Loss::kQuery;
-  if (&ours == &theirs) return Loss::kOrder;
-  if (ours.origin != theirs.origin) return Loss::kOrigin;
-  return ours.created != theirs.created ? Loss::kAge : Loss::kName;
+exchange::Peer PeerOf(const Question& question) {
+  const std::string ip(question.client_address.empty() ? kUnknownClient : question.client_address);
+  return {.address = *io::Address::ParseIp(ip),
+          .ip = ip,
+          .port = question.port,
+          .scheme = question.scheme == Scheme::kHttps ? "https" : "http",
+          .server_name = question.name};
 }
 
-// Takes the steps of Inbound and Exchange in their order, up to the call.
+// Makes the connection's checks, as Inbound does, and then takes the steps of a RouteDecision.
 class Tracer {
  public:
-  Tracer(const Question& question, const Place& place) : question_(question), place_(place) {
-    peer_.ip = question.client_address.empty() ? kUnknownClient : question.client_address;
-    peer_.address = *io::Address::ParseIp(peer_.ip);
-    peer_.port = question.port;
-    if (question.scheme == Scheme::kHttps) peer_.scheme = "https";
-  }
+  Tracer(const Question& question, const Place& place)
+      : question_(question), place_(place), peer_(PeerOf(question)) {}
 
   Trace Run() && {
     CompileListeners();
-    if (Connect() && (trace_.relayed || ReadRequest())) Route();
+    if (Connect()) trace_.relayed ? RouteConnection() : RouteRequest();
     return std::move(trace_);
   }
 
  private:
-  struct Compiled {
-    const v1::Resource* resource;
-    std::shared_ptr<const routing::Route> route;
-    std::string hostname;
-  };
+  using Found = routing::MatchIndex::Found;
 
   void CompileListeners() {
     for (const v1::Resource* resource : place_.listeners) {
@@ -114,9 +92,9 @@ class Tracer {
     return false;
   }
 
-  bool Refuse(Cause cause) {
-    trace_.answer = Failure(cause);
-    return false;
+  [[nodiscard]] Answer Failure(Cause cause) const {
+    const http::CauseInfo info = route_.Describe(cause);
+    return {info.status, info.name};
   }
 
   bool Connect() {
@@ -139,37 +117,37 @@ class Tracer {
     return trace_.relayed || question_.is_request() || Break(Trace::Break::kOtherProtocol);
   }
 
-  bool ReadRequest() {
+  std::optional<Cause> ReadRequest() {
     using Scanned = h1::HeadScanner::Result;
-    if (const Scanned scanned = h1::HeadScanner().Scan(question_.head);
-        scanned != Scanned::kComplete) {
-      return Refuse(scanned == Scanned::kTooLarge ? Cause::kHeadTooLarge
-                                                  : Cause::kMalformedRequest);
-    }
+    const Scanned scanned = h1::HeadScanner().Scan(question_.head);
+    if (scanned == Scanned::kTooLarge) return Cause::kHeadTooLarge;
+    if (scanned != Scanned::kComplete) return Cause::kMalformedRequest;
     h1::Envelope envelope;
-    std::string_view host;
-    std::optional<Cause> refusal = h1::ParseRequest(question_.head, request_.head, envelope);
-    if (!refusal) refusal = exchange::Normalize(request_, host, path_);
-    if (refusal) return Refuse(*refusal);
-    trace_.head = Copy(request_.head);
+    const std::optional<Cause> refusal = h1::ParseRequest(question_.head, request_.head, envelope);
+    return refusal ? refusal : route_.Normalize();
+  }
 
-    const routing::Listener* const listener = Enter(host);
-    if (listener == nullptr) return Refuse(Cause::kNoRoute);
-    if (question_.scheme == Scheme::kHttps &&
-        !exchange::FitsHandshake(question_.name, *port_, *listener, host)) {
-      return Refuse(Cause::kMisdirected);
+  void RouteRequest() {
+    if (const std::optional<Cause> refusal = ReadRequest()) {
+      trace_.answer = Failure(*refusal);
+      return;
     }
-    if (refusal = exchange::RefusalBy(*listener->config, request_.head.path); refusal) {
-      return Refuse(*refusal);
-    }
-    if (!http::RecordPass(request_.head.headers)) return Refuse(Cause::kLoop);
-    const io::Address client =
-        exchange::SetForwardedHeaders(peer_, listener->config->forwarded_headers_from, request_);
-    if (!question_.client_address.empty()) trace_.client_address = client.IpToString();
+    if (Enter(route_.host()) != nullptr) CompileRoutes();
     const auto& identity = place_.settings.identity_headers();
-    exchange::RemoveIdentityHeaders({identity.begin(), identity.end()}, request_.head.headers);
+    const exchange::Lookup found = route_.LookUp(port_, {identity.begin(), identity.end()});
     trace_.head = Copy(request_.head);
-    return true;
+    if (!question_.client_address.empty()) trace_.client_address = route_.ClientIp();
+    if (!found.refusal) return FollowRule(*found.listener, *found.match);
+    trace_.answer = Failure(*found.refusal);
+    trace_.evades_guard = found.match != nullptr;
+  }
+
+  void RouteConnection() {
+    CompileRoutes();
+    const routing::Listener& listener = *port_->Find(trace_.host);
+    const routing::Match* const match = listener.routes.Find(trace_.host, {}).match;
+    if (match != nullptr) return FollowRule(listener, *match);
+    trace_.answer = Failure(Cause::kNoRoute);
   }
 
   // Those of other listeners and hosts would lie where this lookup does not go.
@@ -182,132 +160,93 @@ class Tracer {
       return slot;
     };
     for (const v1::Resource* resource : place_.routes_of(trace_.listener->name())) {
-      for (const v1::Attachment& attachment : resource->route().attachments()) {
-        if (attachment.listener() != trace_.listener->name()) continue;
-        std::optional<std::string> hostname = BestHostname(attachment, trace_.host);
-        if (!hostname) continue;
-        absl::Status problem;
-        const auto route = routing::CompileRoute(resource->name(), resource->route(), no_cluster,
-                                                 empty_filter, problem);
-        builder_.SetRoute(resource->name(), route);
-        routes_[route.get()] = {resource, route, *std::move(hostname)};
-        break;
-      }
+      const auto has_host = [this](const v1::Attachment& attachment) {
+        return attachment.listener() == trace_.listener->name() &&
+               BestHostname(attachment, trace_.host);
+      };
+      if (std::ranges::none_of(resource->route().attachments(), has_host)) continue;
+      absl::Status problem;
+      const auto route = routing::CompileRoute(resource->name(), resource->route(), no_cluster,
+                                               empty_filter, problem);
+      builder_.SetRoute(resource->name(), route);
+      routes_[route.get()] = resource;
     }
     Rebuild();
   }
 
-  void Route() {
-    CompileRoutes();
-    const auto [match, refusal] =
-        exchange::FindRule(*port_->Find(trace_.host), trace_.host, path_, request_.head);
-    if (refusal) {
-      trace_.answer = Failure(*refusal);
-      trace_.evades_guard = match != nullptr;
-      return;
-    }
-    trace_.winner = CandidateOf(*match);
-    FindLosers(*match);
-
-    const routing::Rule& rule = *match->rule;
-    trace_.failed_rule = Failure(Cause::kFailedRule, rule.route);
-    trace_.no_backend = Failure(Cause::kNoBackend, rule.route);
-    trace_.no_endpoint = Failure(Cause::kNoEndpoint, rule.route);
-    trace_.breaker_open = Failure(Cause::kBreakerOpen, rule.route);
+  void FollowRule(const routing::Listener& listener, const routing::Match& match) {
+    Rank(listener.routes);
+    const routing::Rule& rule = *match.rule;
+    route_.Select(pins_, match, nullptr);
+    trace_.failed_rule = Failure(Cause::kFailedRule);
+    trace_.no_backend = Failure(Cause::kNoBackend);
+    trace_.no_endpoint = Failure(Cause::kNoEndpoint);
+    trace_.breaker_open = Failure(Cause::kBreakerOpen);
     if (rule.failed) {
       trace_.answer = trace_.failed_rule;
       return;
     }
+    if (rule.total_weight == 0) return trace_.legs.push_back(FollowBackend(nullptr));
     const v1::Rule& source = trace_.winner.route->route().rules(trace_.winner.rule);
+    const http::RequestHead routed = request_.head;
     for (int i = 0; i < source.backends_size(); ++i) {
       if (rule.backends[i].weight == 0) continue;
-      trace_.legs.push_back(Prepare(*match, &source.backends(i), rule.backends[i].actions.get()));
+      request_.head = routed;
+      route_.Select(pins_, match, &rule.backends[i]);
+      trace_.legs.push_back(FollowBackend(&source.backends(i)));
     }
-    if (trace_.legs.empty()) trace_.legs.push_back(Prepare(*match, nullptr, nullptr));
   }
 
-  [[nodiscard]] Candidate CandidateOf(const routing::Match& match) const {
-    const routing::Rule& rule = *match.rule;
-    const Compiled& compiled = routes_.at(rule.route);
-    return {compiled.resource, static_cast<int>(&rule - rule.route->rules.data()),
-            static_cast<int>(&match - rule.matches.data()), compiled.hostname};
-  }
-
-  void FindLosers(const routing::Match& winner) {
-    std::vector<const routing::Match*> fitting;
-    for (const auto& [route, compiled] : routes_) {
-      for (const routing::Rule& rule : route->rules) {
-        if (&rule == winner.rule) continue;
-        const routing::Match* best = nullptr;
-        for (const routing::Match& match : rule.matches) {
-          if (ReachesMatch(match, request_.head) && match.Accepts(request_.head) &&
-              (best == nullptr || match.Outranks(*best))) {
-            best = &match;
-          }
-        }
-        if (best != nullptr) fitting.push_back(best);
-      }
-    }
-    // All of these take one host, so after the host itself the longer is the more specific.
-    const auto rank = [this](const routing::Match* match) {
-      const std::string& hostname = routes_.at(match->rule->route).hostname;
-      return std::pair(hostname == trace_.host, hostname.size());
-    };
-    std::ranges::sort(fitting, [&](const routing::Match* a, const routing::Match* b) {
-      return rank(a) != rank(b) ? rank(a) > rank(b) : a->Outranks(*b);
+  // Lists the winner, and the best match of each other rule that fits.
+  void Rank(const routing::MatchIndex& routes) {
+    std::vector<Found> fitting;
+    std::ignore = routes.AnyFits(trace_.host, request_.head, [&](Found found) {
+      if (found.match->Accepts(request_.head)) fitting.push_back(found);
+      return false;
     });
-    for (const routing::Match* match : fitting) {
-      trace_.losers.emplace_back(CandidateOf(*match), rank(match) != rank(&winner)
-                                                          ? Loss::kHostname
-                                                          : LossOf(*match, winner));
+    std::ranges::sort(fitting, [](Found a, Found b) { return a.Compare(b).outranks; });
+    const Found winner = routes.Find(trace_.host, request_.head);
+    trace_.winner = CandidateOf(winner);
+    absl::flat_hash_set<const routing::Rule*> listed = {winner.match->rule};
+    for (const Found found : fitting) {
+      if (!listed.insert(found.match->rule).second) continue;
+      trace_.losers.emplace_back(CandidateOf(found), winner.Compare(found).by);
     }
   }
 
-  Leg Prepare(const routing::Match& match, const v1::Backend* backend,
-              const routing::Actions* own) {
-    using Builtin = routing::Rule::Builtin;
-    const routing::Rule& rule = *match.rule;
-    Leg leg{.backend = backend};
-    std::vector<const routing::Actions*> all = {rule.actions.get(), own};
-    std::erase(all, nullptr);
-    if (trace_.relayed) all.clear();
+  [[nodiscard]] Candidate CandidateOf(Found found) const {
+    const routing::Rule& rule = *found.match->rule;
+    return {routes_.at(rule.route), static_cast<int>(&rule - rule.route->rules.data()),
+            static_cast<int>(found.match - rule.matches.data()), std::string(found.hostname)};
+  }
 
-    leg.preflight = exchange::IsPreflight(request_.head) &&
-                    std::ranges::any_of(all, [](const auto* one) { return one->cors.has_value(); });
-    if (leg.preflight) {
-      leg.answer = {204};
-    } else if (rule.builtin != Builtin::kNone) {
-      leg.answer = rule.builtin == Builtin::kNotFound ? Failure(Cause::kNoRoute) : Answer{200};
-    }
-    http::Request request;
-    request.head = request_.head;
-    if (!trace_.relayed) request.head.path = path_.raw;
-    for (const routing::Actions* actions : all) {
-      if (leg.answer.status != 0) break;
-      const exchange::Applied applied =
-          exchange::ApplyActions(*actions, match, path_, peer_, request);
-      leg.location = applied.location;
-      if (actions->redirect) leg.answer = {actions->redirect->status};
-      if (applied.refusal) leg.answer = Failure(*applied.refusal, rule.route);
-    }
-    if (leg.answer.status == 0 && (backend == nullptr || backend->cluster().empty())) {
+  Leg FollowBackend(const v1::Backend* backend) {
+    using Kind = exchange::LocalReply::Kind;
+    Leg leg{.backend = backend};
+    if (const auto reply = trace_.relayed ? std::nullopt : route_.ApplyActions()) {
+      leg.answer = reply->kind == Kind::kFailure ? Failure(reply->cause) : Answer{reply->status};
+      leg.preflight = reply->kind == Kind::kPreflight;
+      leg.location = reply->location;
+    } else if (backend == nullptr || backend->cluster().empty()) {
       leg.answer = trace_.no_backend;
     }
-    leg.sent = Copy(request.head);
+    leg.sent = Copy(request_.head);
     return leg;
   }
 
   const Question& question_;
   const Place& place_;
-  exchange::Peer peer_;
+  const exchange::Peer peer_;
   http::Request request_;
-  http::SpeltPath path_;
+  // The table is never swapped under the decision, so nothing is retired.
+  exchange::Pins pins_{nullptr};
+  exchange::RouteDecision route_{peer_, request_};
 
   routing::TableBuilder builder_;
   routing::Table table_;
   const routing::Port* port_ = nullptr;
   absl::flat_hash_map<const routing::ListenerConfig*, const v1::Resource*> listeners_;
-  absl::flat_hash_map<const routing::Route*, Compiled> routes_;
+  absl::flat_hash_map<const routing::Route*, const v1::Resource*> routes_;
   absl::flat_hash_map<std::string, std::shared_ptr<filter::Slot>> filters_;
   Trace trace_;
 };

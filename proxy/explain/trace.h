@@ -10,6 +10,7 @@
 #include "absl/functional/function_ref.h"
 #include "cuttle/v1/snapshot.pb.h"
 #include "proxy/explain/question.h"
+#include "proxy/routing/criterion.h"
 
 // Follows a request through a snapshot with the proxy's own parser, tables and steps, and sends
 // nothing. It compiles the routes of one listener and host, and keeps nothing. Pure.
@@ -38,21 +39,6 @@ struct Candidate {
   int match = 0;
   // The route's that fits the host best.
   std::string hostname;
-};
-
-// What decided against a match that fits, in the order in which these count.
-enum class Loss : uint8_t {
-  kHostname,
-  kPriority,
-  kPathKind,
-  kPathLength,
-  kMethod,
-  kHeaders,
-  kQuery,
-  kOrigin,
-  kAge,
-  kName,
-  kOrder,
 };
 
 struct Head {
@@ -103,8 +89,8 @@ struct Trace {
   const v1::Resource* listener = nullptr;
   // Its route is null if nothing matches.
   Candidate winner;
-  // The best match of each other rule that fits, the best first.
-  std::vector<std::pair<Candidate, Loss>> losers;
+  // The best match of each other rule that fits, the best first, and what it lost by.
+  std::vector<std::pair<Candidate, routing::Criterion>> losers;
   std::vector<Leg> legs;
   // What the winner's route answers when a filter or a backend lets it down.
   Answer failed_rule;

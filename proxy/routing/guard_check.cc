@@ -177,7 +177,7 @@ bool IsRewrittenPastGuard(GuardSearch search, RewritePath rewrite) {
     const auto normal = sent ? http::NormalizePath(*sent, arena) : std::nullopt;
     if (!normal) continue;
     head.path = *normal;
-    Found routed = search.listener.routes.FindWithHostname(search.host, head);
+    Found routed = search.listener.routes.Find(search.host, head);
     // A rule for another backend opens nothing of this one.
     if (routed.match != nullptr && !MayStandFor(*routed.match->rule, backend)) routed = {};
     if (search.Finds(routed, *sent)) return true;
@@ -209,7 +209,7 @@ bool EvadesGuard(const Listener& listener, std::string_view host, Found chosen,
   const absl::Cleanup restore = [&request, method = request.method] { request.method = method; };
   return std::ranges::any_of(methods, [&](const std::string& method) {
     request.method = method;
-    const Found routed = listener.routes.FindWithHostname(host, request);
+    const Found routed = listener.routes.Find(host, request);
     const bool apart = is_head && method == "GET" && SetsHeadApart(chosen, routed, request);
     return evades(apart ? chosen : routed);
   });

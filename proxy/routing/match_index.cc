@@ -150,8 +150,7 @@ void MatchIndex::ForEachPrefix(std::string_view hostname, std::string_view path,
   }
 }
 
-MatchIndex::Found MatchIndex::FindWithHostname(std::string_view host,
-                                               const http::RequestHead& request) const {
+MatchIndex::Found MatchIndex::Find(std::string_view host, const http::RequestHead& request) const {
   if (const Match* const match = IsExactHostname(host) ? FindOn(host, request) : nullptr) {
     return {match, host};
   }

@@ -29,20 +29,22 @@ class MatchIndex {
   void Insert(std::string_view hostname, std::shared_ptr<const Match> match);
   void Erase(std::string_view hostname, const Match& match);
 
-  // Falls through from the exact hostname to wildcards to any, until one has a match that fits, and
-  // returns the best of those. The request's path must be normalized, or "/a/../admin" would slip
-  // past the rule for "/admin".
-  [[nodiscard]] const Match* Find(std::string_view host, const http::RequestHead& request) const {
-    return FindWithHostname(host, request).match;
-  }
-
   struct Found {
+    // The order of Find, for two that fit one request.
+    [[nodiscard]] Comparison Compare(const Found& other) const {
+      if (hostname == other.hostname) return match->Compare(*other.match);
+      return {HostnameRank(hostname) > HostnameRank(other.hostname), Criterion::kHostname};
+    }
+
     const Match* match = nullptr;
     // The one that it was inserted with.
     std::string_view hostname;
   };
-  [[nodiscard]] Found FindWithHostname(std::string_view host,
-                                       const http::RequestHead& request) const;
+
+  // Falls through from the exact hostname to wildcards to any, until one has a match that fits, and
+  // returns the best of those. `host` is in lower case and has no port. The request's path must be
+  // normalized, or "/a/../admin" would slip past the rule for "/admin".
+  [[nodiscard]] Found Find(std::string_view host, const http::RequestHead& request) const;
 
   // Whether a match of any rank fits the request and is `wanted`. That is asked first.
   [[nodiscard]] bool AnyFits(std::string_view host, const http::RequestHead& request,

@@ -78,17 +78,23 @@ bool Match::Accepts(const http::RequestHead& request) const {
   });
 }
 
-bool Match::Outranks(const Match& other) const {
+Comparison Match::Compare(const Match& other) const {
+  using enum Criterion;
   const Route& ours = *rule->route;
   const Route& theirs = *other.rule->route;
-  if (ours.priority != theirs.priority) return ours.priority > theirs.priority;
-  if (specificity != other.specificity) return specificity > other.specificity;
-  if (&ours != &theirs) {
-    return std::tie(ours.origin, ours.created, ours.source, ours.name) <
-           std::tie(theirs.origin, theirs.created, theirs.source, theirs.name);
-  }
+  if (ours.priority != theirs.priority) return {ours.priority > theirs.priority, kPriority};
+  const Specificity& a = specificity;
+  const Specificity& b = other.specificity;
+  if (a.path != b.path) return {a > b, kPathKind};
+  if (a.length != b.length || a.shape != b.shape) return {a > b, kPathLength};
+  if (a.method != b.method) return {a > b, kMethod};
+  if (a.headers != b.headers) return {a > b, kHeaders};
+  if (a != b) return {a > b, kQuery};
   // Addresses follow the order in which rules and matches were written.
-  return rule != other.rule ? rule < other.rule : this < &other;
+  if (&ours == &theirs) return {rule != other.rule ? rule < other.rule : this < &other, kPosition};
+  if (ours.origin != theirs.origin) return {ours.origin < theirs.origin, kOrigin};
+  if (ours.created != theirs.created) return {ours.created < theirs.created, kAge};
+  return {std::tie(ours.source, ours.name) < std::tie(theirs.source, theirs.name), kName};
 }
 
 bool Rule::Forwards() const {

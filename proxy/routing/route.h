@@ -11,6 +11,7 @@
 #include "proxy/http/message.h"
 #include "proxy/io/duration.h"
 #include "proxy/routing/actions.h"
+#include "proxy/routing/criterion.h"
 #include "proxy/upstream/retry_policy.h"
 
 namespace cuttle::filter {
@@ -58,6 +59,12 @@ struct Condition {
   bool any_value = false;
 };
 
+struct Comparison {
+  bool outranks;
+  // The first in which the two differ.
+  Criterion by;
+};
+
 struct Match {
   // Greater is more specific.
   struct Specificity {
@@ -81,7 +88,8 @@ struct Match {
 
   // The one order that picks a winner among the matches of a hostname. Ties are impossible, so the
   // order in which routes arrived never shows.
-  [[nodiscard]] bool Outranks(const Match& other) const;
+  [[nodiscard]] Comparison Compare(const Match& other) const;
+  [[nodiscard]] bool Outranks(const Match& other) const { return Compare(other).outranks; }
 
   const Rule* rule = nullptr;
   // Whole segments that a request's path must start with, or be if the match is exact. For a regex

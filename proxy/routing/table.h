@@ -59,10 +59,6 @@ struct ListenerConfig {
 };
 
 struct Listener {
-  // `host` is in lower case and has no port. The result lives as long as this table, or as its
-  // route is pinned.
-  [[nodiscard]] const Match* Find(std::string_view host, const http::RequestHead& request) const;
-
   // The rule for a connection or a UDP session, if there is one that has not failed.
   [[nodiscard]] const Rule* FindRule(std::string_view server_name) const;
 

@@ -94,7 +94,7 @@ std::string LookUp(const Table& table, const Request& request) {
   const std::string query = "?q=" + request.parameter;
   http::RequestHead head{.method = request.method, .path = request.path, .query = query};
   head.headers.Add("H", request.header);
-  const Match* const match = listener->Find(request.host, head);
+  const Match* const match = listener->routes.Find(request.host, head).match;
   if (match == nullptr) return "none";
   return absl::StrCat(match->rule->route->name, "#",
                       match->rule - match->rule->route->rules.data());

@@ -21,7 +21,8 @@ constexpr io::Duration kDrainGrace = std::chrono::seconds(2);
 
 }  // namespace
 
-Inbound::Inbound(exchange::Context& context, std::shared_ptr<exchange::ListenSocket> listen_socket)
+Inbound::Inbound(exchange::WorkerContext& context,
+                 std::shared_ptr<exchange::ListenSocket> listen_socket)
     : context_(context),
       listen_socket_(std::move(listen_socket)),
       accepted_(context.upstream.loop().now()),

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <memory>
 
-#include "proxy/exchange/context.h"
 #include "proxy/exchange/peer.h"
+#include "proxy/exchange/worker_context.h"
 #include "proxy/http/stream.h"
 #include "proxy/io/connection.h"
 #include "proxy/routing/table.h"
@@ -23,7 +23,7 @@ class Inbound final : public io::Linked<Inbound>,
                       private io::Connection::Handler,
                       private http::Service {
  public:
-  Inbound(exchange::Context& context, std::shared_ptr<exchange::ListenSocket> listen_socket);
+  Inbound(exchange::WorkerContext& context, std::shared_ptr<exchange::ListenSocket> listen_socket);
 
   // `listen_socket` must have a port.
   void Start(io::Fd socket, const io::Address& peer);
@@ -62,7 +62,7 @@ class Inbound final : public io::Linked<Inbound>,
   void StartRelay();
   [[nodiscard]] const routing::Listener* FindListener() const;
 
-  exchange::Context& context_;
+  exchange::WorkerContext& context_;
   const std::shared_ptr<exchange::ListenSocket> listen_socket_;
   exchange::Peer peer_;
   // Who sent a PROXY header, unless the connection is a relay, whose route is settled.

@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "proxy/exchange/context.h"
+#include "proxy/exchange/worker_context.h"
 #include "proxy/io/event_loop.h"
 #include "proxy/routing/table.h"
 #include "proxy/server/inbound.h"
@@ -83,7 +83,7 @@ class Worker {
   upstream::Context upstream_;
   upstream::Directory directory_;
   filter::Runtime filters_;
-  exchange::Context exchange_;
+  exchange::WorkerContext exchange_;
   std::map<routing::SocketKey, std::shared_ptr<ActiveSocket>> sockets_;
   io::List<Inbound> connections_;
   absl::AnyInvocable<void()> drained_;

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include "proxy/exchange/context.h"
+#include "proxy/exchange/worker_context.h"
 #include "proxy/server/inbound.h"
 #include "tests/fuzz/proxy/control.h"
 
@@ -42,7 +42,7 @@ class Gateway {
   Control control_;
   telemetry::LogWriter log_;
   filter::Runtime filters_;
-  exchange::Context exchange_;
+  exchange::WorkerContext exchange_;
   io::List<proxy::Inbound> connections_;
   v1::Update snapshot_;
 };

@@ -77,7 +77,7 @@ class Proxy {
         lines.insert(absl::StrCat(socket, " ", host, " ", Describe(*listener->config)));
         for (const std::string& path : questions.paths) {
           const routing::Match* const match =
-              listener->Find(host, {.method = "GET", .authority = host, .path = path});
+              listener->routes.Find(host, {.method = "GET", .authority = host, .path = path}).match;
           if (match != nullptr)
             lines.insert(absl::StrCat(socket, " ", host, path, Describe(*match)));
         }

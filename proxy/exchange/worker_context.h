@@ -12,8 +12,11 @@
 
 namespace cuttle::exchange {
 
-// What the requests of one worker share.
-struct Context {
+// What the requests of one worker share. Only that worker's thread uses it, and it outlives them.
+struct WorkerContext {
+  [[nodiscard]] io::EventLoop& loop() const { return upstream.loop(); }
+  [[nodiscard]] telemetry::Stats& stats() const { return upstream.stats(); }
+
   upstream::Context& upstream;
   filter::Runtime& filters;
   Pins pins;

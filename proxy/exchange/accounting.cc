@@ -1,0 +1,70 @@
+#include "proxy/exchange/accounting.h"
+
+namespace cuttle::exchange {
+
+Accounting::Accounting(WorkerContext& worker, http::Request& request)
+    : worker_(worker), started_(worker.loop().now()) {
+  worker.stats().requests_in_flight.Add();
+  if (worker.tracer == nullptr) return;
+  trace_ = telemetry::TraceContext::Join(request, worker.tracer->options().sample_ratio,
+                                         [&worker] { return worker.upstream.Random(); });
+}
+
+// In a large table each of these is a cache miss. The list loads while the balancer is read, which
+// the call needs anyway, and the series while the request is forwarded.
+void Accounting::OnRouted(const telemetry::Label& gateway, const RouteDecision& route) {
+  static const auto& none = *new telemetry::Label;
+  telemetry::SeriesList& list = route.rule()->series[worker_.upstream.worker()];
+  io::Prefetch(&list, sizeof(list));
+  const routing::Backend* const backend = route.backend();
+  const upstream::Balancer* const balancer =
+      backend && backend->cluster ? backend->cluster->BalancerFor(worker_.upstream).get() : nullptr;
+  series_ = &list.Find(gateway, balancer ? balancer->settings().label : none);
+  io::Prefetch(series_, telemetry::Series::kUsualBytes);
+}
+
+void Accounting::Finish(RouteDecision& route, int status, std::string_view filter,
+                        const upstream::Call* call) {
+  const io::Duration duration = worker_.loop().now() - started_;
+  telemetry::Stats& stats = worker_.stats();
+  stats.requests_in_flight.Add(-1);
+  stats.CountRequest(status, duration);
+  if (series_ != nullptr) series_->Count(status, duration, request_bytes_, response_bytes_);
+
+  const bool traced = trace_ && trace_->sampled && worker_.tracer != nullptr;
+  if (!traced && !worker_.access_log.enabled()) return;
+  const http::RequestHead& head = route.head();
+  telemetry::Record record{
+      .client = route.ClientIp(),
+      .protocol = http::NameOf(head.version),
+      .scheme = route.peer().scheme,
+      .method = head.method,
+      .host = route.host().empty() ? head.authority : route.host(),
+      .path = route.path().normal.empty() ? head.path : route.path().normal,
+      .raw_path = route.path().raw == route.path().normal ? "" : route.path().raw,
+      .user_agent = head.headers.Get("user-agent").value_or(""),
+      .request_id = head.headers.Get("x-request-id").value_or(""),
+      .status = status,
+      .cause = cause_,
+      .filter = filter,
+      .duration = duration,
+      .backend_wait = backend_wait_,
+      .request_bytes = request_bytes_,
+      .response_bytes = response_bytes_,
+      .trace = trace_ ? &*trace_ : nullptr,
+  };
+  if (series_ != nullptr) {
+    record.gateway = series_->gateway.text;
+    record.route = route.rule()->route->meter->route();
+    record.rule = route.rule()->name;
+    record.backend = series_->backend.text;
+  }
+  if (call != nullptr) {
+    record.endpoint = call->endpoint();
+    record.attempts = call->attempts();
+  }
+  if (worker_.access_log.enabled()) worker_.access_log.Add(record);
+  if (traced) worker_.tracer->AddSpan(record);
+}
+
+}  // namespace cuttle::exchange

@@ -1,0 +1,193 @@
+#include "proxy/exchange/route_decision.h"
+
+#include <algorithm>
+
+#include "proxy/exchange/cors.h"
+#include "proxy/exchange/edits.h"
+#include "proxy/exchange/forwarded.h"
+#include "proxy/http/cdn_loop.h"
+#include "proxy/http/path_readings.h"
+#include "proxy/routing/guard_check.h"
+#include "proxy/tls/context.h"
+
+namespace cuttle::exchange {
+namespace {
+
+using http::Cause;
+
+// In lower case, without the dot of the root.
+std::string_view CanonicalHost(std::string_view host, http::Arena& arena) {
+  if (host.ends_with('.')) host.remove_suffix(1);
+  if (std::ranges::equal(host, host, {}, http::ToLower)) return host;
+  char* const lower = arena.Allocate(host.size());
+  std::ranges::transform(host, lower, http::ToLower);
+  return {lower, host.size()};
+}
+
+// A TLS connection may be used for any host of the listener that it shook hands with, and no other:
+// that listener's certificate and client authentication are what it has been through.
+bool IsMisdirected(const Peer& peer, const routing::Port& port, const routing::Listener& listener,
+                   std::string_view host, bool https_target) {
+  const routing::ListenerConfig& config = *listener.config;
+  if (peer.scheme == "http") {
+    // Only a proxy that is trusted about the scheme can have terminated the TLS for us.
+    return https_target && !config.forwarded_headers_from.Contains(peer.address);
+  }
+  const std::string_view sni = peer.server_name;
+  const bool fits_handshake = config.protocol == routing::Protocol::kHttps &&
+                              (host == sni || (port.Find(sni) == &listener &&
+                                               (!config.host_must_match_sni || sni.empty())));
+  // The peer that proxy/explain makes up has no session.
+  return !fits_handshake || (peer.tls != nullptr && !(config.tls && config.tls->Admits(*peer.tls)));
+}
+
+// Max-Forwards: RFC 9110, section 7.6.2.
+std::optional<LocalReply> CountHop(http::Request& request) {
+  http::RequestHead& head = request.head;
+  if (head.method != "OPTIONS" && head.method != "TRACE") return std::nullopt;
+  const std::optional<int64_t> hops =
+      http::ParseDecimal(head.headers.Get("max-forwards").value_or(""));
+  if (!hops) return std::nullopt;
+  // The echo that TRACE asks for would show the client what filters have added.
+  if (*hops == 0) return LocalReply{LocalReply::Kind::kLastHop, head.method == "TRACE" ? 501 : 204};
+  head.headers.Remove("max-forwards");
+  head.headers.Add("Max-Forwards", request.arena.Copy(std::to_string(*hops - 1)));
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Cause> RouteDecision::Normalize() {
+  http::RequestHead& head = request_.head;
+  const std::optional<std::string_view> named = http::HostOf(head.authority);
+  if (!named || !http::IsValidQuery(head.query)) return Cause::kMalformedRequest;
+  if (head.path == "*" && head.method == "OPTIONS") return std::nullopt;
+  const std::optional<std::string_view> normal = http::NormalizePath(head.path, request_.arena);
+  if (!normal) return Cause::kBadPath;
+  const bool as_sent = normal->data() == head.path.data();
+  path_ = {*normal, as_sent ? *normal : http::RemoveDotSegments(head.path, request_.arena)};
+  head.path = *normal;
+  host_ = CanonicalHost(*named, request_.arena);
+  return std::nullopt;
+}
+
+Lookup RouteDecision::LookUp(const routing::Port* port,
+                             const std::vector<std::string>& identity_headers) {
+  const Lookup found = FindListener(port);
+  if (found.refusal) return found;
+  const routing::Listener& listener = *found.listener;
+  if (!http::RecordPass(request_.head.headers)) return {&listener, nullptr, Cause::kLoop};
+  // Before matching, so that a route cannot be reached by forging one of these.
+  client_address_ = SetForwardedHeaders(peer_, listener.config->forwarded_headers_from, request_);
+  RemoveIdentityHeaders(identity_headers, request_.head.headers);
+  return FindRule(listener);
+}
+
+Lookup RouteDecision::LookUpAgain(const routing::Port* port,
+                                  absl::FunctionRef<void()> before_match) {
+  const auto raw = SpellEditedPath(request_.head.path, /*fixed=*/0, path_, request_.arena);
+  if (!raw) return {.refusal = Cause::kBadPath};
+  path_ = {request_.head.path, *raw};
+  const Lookup found = FindListener(port);
+  if (found.refusal) return found;
+  before_match();
+  return FindRule(*found.listener);
+}
+
+Lookup RouteDecision::FindListener(const routing::Port* port) const {
+  const routing::Listener* const listener = port == nullptr ? nullptr : port->Find(host_);
+  if (listener == nullptr) return {.refusal = Cause::kNoRoute};
+  if (IsMisdirected(peer_, *port, *listener, host_, request_.head.https_target)) {
+    return {.refusal = Cause::kMisdirected};
+  }
+  if (listener->config->failed) return {.refusal = Cause::kFailedRule};
+  if (listener->config->reject_encoded_slashes && http::HasEncodedSlash(path_.normal)) {
+    return {.refusal = Cause::kBadPath};
+  }
+  return {listener};
+}
+
+Lookup RouteDecision::FindRule(const routing::Listener& listener) {
+  const routing::MatchIndex::Found found = listener.routes.Find(host_, request_.head);
+  if (found.match == nullptr) return {&listener, nullptr, Cause::kNoRoute};
+  // The rule's guards tell their services the normal form.
+  if (found.match->rule->guards && http::MisleadsRouters(path_.raw)) path_.raw = path_.normal;
+  const auto rewrite = [&](const routing::PathEdit& edit, http::Arena& arena) {
+    return EditPath(edit, path_, found.match->path.size(), arena);
+  };
+  if (routing::EvadesGuard(listener, host_, found, path_.raw, rewrite, request_.head)) {
+    return {&listener, found.match, Cause::kBadPath};
+  }
+  return {&listener, found.match};
+}
+
+void RouteDecision::Select(Pins& pins, const routing::Match& match,
+                           const routing::Backend* backend) {
+  const routing::Rule& rule = *match.rule;
+  pin_.Hold(pins, *rule.route);
+  match_ = &match;
+  backend_ = backend;
+  actions_.clear();
+  preflight_ = nullptr;
+  if (rule.failed) return;
+  for (const routing::Actions* actions :
+       {rule.actions.get(), backend ? backend->actions.get() : nullptr}) {
+    if (actions == nullptr) continue;
+    actions_.push_back(actions);
+    if (!actions->cors) continue;
+    origin_ = request_.head.headers.Get("origin").value_or("");
+    if (preflight_ == nullptr && IsPreflight(request_.head)) preflight_ = &*actions->cors;
+  }
+}
+
+std::optional<LocalReply> RouteDecision::ApplyActions() {
+  using Builtin = routing::Rule::Builtin;
+  if (preflight_ != nullptr) return LocalReply{LocalReply::Kind::kPreflight, 204};
+  const Builtin builtin = match_->rule->builtin;
+  if (builtin == Builtin::kNotFound) return LocalReply{.cause = Cause::kNoRoute};
+  if (builtin != Builtin::kNone) return LocalReply{LocalReply::Kind::kBuiltin, 200};
+  request_.head.path = path_.raw;
+  for (const routing::Actions* actions : actions_) {
+    if (std::optional<LocalReply> reply = Apply(*actions)) return reply;
+  }
+  return CountHop(request_);
+}
+
+std::optional<LocalReply> RouteDecision::Apply(const routing::Actions& actions) {
+  const std::optional<routing::Redirect>& redirect = actions.redirect;
+  const routing::PathEdit& edit = redirect ? redirect->path : actions.rewrite.path;
+  const std::optional<std::string_view> edited =
+      EditPath(edit, path_, match_->path.size(), request_.arena);
+  if (!edited) return LocalReply{.cause = Cause::kBadPath};
+  if (redirect) {
+    return LocalReply{.kind = LocalReply::Kind::kRedirect,
+                      .status = redirect->status,
+                      .location = RedirectLocation(*redirect, peer_, *edited, request_)};
+  }
+  if (!actions.rewrite.authority.empty()) request_.head.authority = actions.rewrite.authority;
+  if (edit.kind != routing::PathEdit::Kind::kNone) request_.head.path = *edited;
+  ApplyEdits(actions.request_headers, request_.head.headers);
+  return std::nullopt;
+}
+
+void RouteDecision::ApplyResponseActions(http::Headers& response) const {
+  for (const routing::Actions* actions : actions_) {
+    if (actions->cors) AddCorsHeaders(*actions->cors, origin_, request_.arena, response);
+    ApplyEdits(actions->response_headers, response);
+  }
+}
+
+http::CauseInfo RouteDecision::Describe(Cause cause) const {
+  const http::CauseInfo& info = http::Describe(cause);
+  const bool generic = match_ != nullptr && match_->rule->route->generic_errors &&
+                       (info.status == 502 || cause == Cause::kBreakerOpen);
+  return generic ? http::CauseInfo{info.name, 502, "Upstream error"} : info;
+}
+
+std::string_view RouteDecision::ClientIp() {
+  if (client_address_ == peer_.address) return peer_.ip;
+  if (client_ip_.empty()) client_ip_ = request_.arena.Copy(client_address_.IpToString());
+  return client_ip_;
+}
+
+}  // namespace cuttle::exchange
