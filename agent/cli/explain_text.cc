@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "agent/cli/terminal.h"
 #include "agent/inspect/candidates.h"
 #include "agent/inspect/words.h"
@@ -25,8 +26,11 @@ void PrintResult(int indent, const Explanation::Result& result) {
   if (outcome == Explanation::OUTCOME_LEFT_TO_FILTERS) verdict = "Left to filters";
   const bool bad =
       outcome == Explanation::OUTCOME_REFUSED || outcome == Explanation::OUTCOME_NOT_CONNECTED;
-  absl::PrintF("%*s%s: %s\n", indent, "", Paint(verdict, bad ? Tone::kBad : Tone::kGood),
-               Paint(result.summary()));
+  // A summary may begin with its verdict, as in "Forwarded to".
+  std::string_view summary = result.summary();
+  const std::string_view separator = absl::ConsumePrefix(&summary, verdict) ? "" : ": ";
+  absl::PrintF("%*s%s%s%s\n", indent, "", Paint(verdict, bad ? Tone::kBad : Tone::kGood), separator,
+               Paint(summary));
 }
 
 std::string NameOfRule(const Explanation::Candidate& candidate) {

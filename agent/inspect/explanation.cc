@@ -110,20 +110,20 @@ class Explainer {
       std::set<uint32_t> ports;
       for (const v1::Resource* one : scene_.listeners()) ports.insert(one->listener().port());
       return NotConnected(absl::StrCat(
-          "No listener takes ", question_.scheme == Question::Scheme::kUdp ? "UDP" : "TCP",
-          " port ", question_.port, " here.",
+          "Nothing listens on ", question_.scheme == Question::Scheme::kUdp ? "UDP" : "TCP",
+          " port ", question_.port, ".",
           ports.empty() ? "" : absl::StrCat(" Ports with a listener: ", Some(ports), ".")));
     }
     std::set<std::string_view> hostnames;
     for (const v1::Resource* one : listeners_) hostnames.insert(one->listener().hostname());
     const std::string unknown_host = absl::Substitute(
-        "No listener on port $0 takes $1. They take $2.", question_.port,
+        "No listener on port $0 accepts $1. Their hostnames are $2.", question_.port,
         trace_.host.empty() ? "a handshake without a name" : "the host " + trace_.host,
         Some(hostnames));
     switch (trace_.broken) {
       case Trace::Break::kOtherProtocol:
         return NotConnected(absl::Substitute(
-            "Port $0 is for $1, and the URL's scheme is another.", question_.port,
+            "Port $0 serves $1, which does not match the URL's scheme.", question_.port,
             scene_.Summarize(trace_.listener ? *trace_.listener : *listeners_.front()).protocol()));
       case Trace::Break::kUnknownName:
         return NotConnected(unknown_host);
@@ -135,11 +135,11 @@ class Explainer {
     const std::string_view cause = trace_.answer.cause;
     std::string summary = "The request is malformed, or over a limit.";
     if (cause == "no_route") {
-      summary = trace_.listener == nullptr ? unknown_host : "No route of the listener fits.";
+      summary = trace_.listener == nullptr ? unknown_host : "No route of the listener matches.";
     } else if (cause == "misdirected") {
-      summary = "The Host is not one that a handshake for the URL's name may be used for.";
+      summary = "The Host header cannot be served on a TLS connection made for the URL's name.";
     } else if (cause == "loop_detected") {
-      summary = "Its CDN-Loop says that it has been through Cuttle too often.";
+      summary = "Its CDN-Loop header shows that it has passed through Cuttle too many times.";
     } else if (trace_.evades_guard) {
       summary =
           "A backend could read this path, its rewrite or the method as another, which a guard has "
@@ -223,8 +223,7 @@ class Explainer {
     }
     if (answer.cause == "bad_path")
       return Refused(answer, "The rewrite does not give a valid path.");
-    if (answer.cause == "no_route")
-      return Refused(answer, "The winning rule keeps this path from being served.");
+    if (answer.cause == "no_route") return Refused(answer, "The winning rule blocks this path.");
     if (leg.backend != nullptr)
       return Refused(answer, "The reference to the backend does not resolve.");
     const auto may_serve = [](const Explanation::Filter& one) {
@@ -278,10 +277,10 @@ class Explainer {
     return ResultOf(
         Explanation::OUTCOME_FORWARDED, {},
         absl::StrCat(
-            "It goes to ", name, guards.empty() ? "" : ", unless it is refused by ",
+            "Forwarded to ", name, guards.empty() ? "" : ", unless it is refused by ",
             absl::StrJoin(guards, " or "), ".",
             backend.breaker_open() || none_left
-                ? " It may well fail, as a proxy has set aside the backend or addresses of it."
+                ? " It may fail: a proxy has marked the backend, or addresses of it, as unhealthy."
                 : ""));
   }
 
@@ -320,7 +319,7 @@ class Explainer {
       if (share.result().outcome() == Explanation::OUTCOME_REFUSED) failing += share.share();
     }
     if (others > 0) {
-      absl::StrAppendFormat(result.mutable_summary(), " That holds for %.3g%% of requests",
+      absl::StrAppendFormat(result.mutable_summary(), " This applies to %.3g%% of requests",
                             100 * (1 - others));
       if (failing > 0)
         absl::StrAppendFormat(result.mutable_summary(), ", and another %.3g%% fail", 100 * failing);

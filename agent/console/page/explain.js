@@ -16,7 +16,9 @@ const part = (title, items) => items.length > 0 && el("div", "part", el("h3", ""
 
 function verdict({ outcome, status, cause, summary }) {
   const bad = outcome === "OUTCOME_REFUSED" || outcome === "OUTCOME_NOT_CONNECTED";
-  return el("p", `verdict ${bad ? "bad" : "good"}`, el("b", "", VERDICTS[outcome] ?? `${status} ${cause}`), " ", summary);
+  const label = VERDICTS[outcome] ?? `${status} ${cause}`;
+  const rest = summary.startsWith(label) ? summary.slice(label.length) : ` ${summary}`;
+  return el("p", `verdict ${bad ? "bad" : "good"}`, el("b", "", label), rest);
 }
 
 function listenerItem({ source, name, protocol, port, hostname }) {

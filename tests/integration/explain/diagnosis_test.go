@@ -18,7 +18,7 @@ import (
 func TestAHostnameOutsideItsListener(t *testing.T) {
 	s := newSite(t, "hostname: '*.example.com'").start(route("shop", "hostnames: [shop.example.org], rules: [{"+toWeb+"}]"))
 	h.Get(t, s.url, "Host: shop.example.org").Want(404)
-	s.diagnoses(s.at("shop.example.org", "/"), "404 no_route", "takes the host shop.example.org", "*.example.com",
+	s.diagnoses(s.at("shop.example.org", "/"), "404 no_route", "accepts the host shop.example.org", "*.example.com",
 		"HTTPRoute default/shop", "it is not attached (NoMatchingListenerHostname)")
 	s.awaitStatus(1, "HTTPRoute default/shop", "Accepted=False", "NoMatchingListenerHostname", "0 routes")
 
@@ -134,8 +134,8 @@ func TestCertificatesNearExpiryAndListenersThatAreNotServed(t *testing.T) {
 		h.GatewayYAML("secure", fmt.Sprintf(https, "cert", secure), fmt.Sprintf(https, "absent", broken), h.HTTPListener(h.PortOf(taken.Addr))))
 	s.awaitStatus(1, "Secret default/cert", "CertificateExpired", "(listener absent)", "PortUnavailable")
 	s.diagnoses(fmt.Sprint("https://a.test:", broken), "Not connected", "listener absent", "Secret default/absent")
-	s.diagnoses(fmt.Sprint("http://a.test:", secure), "Not connected", "is for HTTPS")
-	s.diagnoses("http://a.test", "No listener takes TCP port 80", fmt.Sprint(s.port))
+	s.diagnoses(fmt.Sprint("http://a.test:", secure), "Not connected", "serves HTTPS")
+	s.diagnoses("http://a.test", "Nothing listens on TCP port 80", fmt.Sprint(s.port))
 	h.Contains(t, "the explanation", s.explain("http://"+taken.Addr), "No proxy can serve the listener")
 }
 
@@ -245,5 +245,5 @@ routes: [{path: /, upstream: named}]
 	h.Get(t, s.url).Want(500)
 	s.diagnoses(s.url, "500 no_backend")
 	s.awaitStatus(1, "UnhealthyEndpoints")
-	h.Contains(t, "the explanation", s.explain(h.Local(edge)), "It may well fail", "0 of 1 endpoint healthy")
+	h.Contains(t, "the explanation", s.explain(h.Local(edge)), "It may fail", "0 of 1 endpoint healthy")
 }

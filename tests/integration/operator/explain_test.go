@@ -24,9 +24,9 @@ func explainTellsDedicatedGatewaysOnOnePortApart(s *scene) {
 			return nil
 		})
 	}
-	says([]string{"explain", url + "/blue"}, "It goes to Service "+s.in("blue"), "dedicated, as "+s.in("one-cuttle"),
+	says([]string{"explain", url + "/blue"}, "Forwarded to Service "+s.in("blue"), "dedicated, as "+s.in("one-cuttle"),
 		"--gateway)\n  Gateway "+s.in("two"))
-	says([]string{"explain", url + "/blue", "--gateway", s.in("two")}, "It goes to Service "+s.in("green"), "HTTPRoute "+s.in("all"))
+	says([]string{"explain", url + "/blue", "--gateway", s.in("two")}, "Forwarded to Service "+s.in("green"), "HTTPRoute "+s.in("all"))
 	says([]string{"explain", url + "/green", "--gateway", s.in("one")}, "404 no_route", "listener http of Gateway "+s.in("two"))
 
 	s.bringUp("one-cuttle", "")
