@@ -7,7 +7,7 @@
 #include "absl/log/log.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "agent/inspect/words.h"
+#include "agent/inspect/describe.h"
 #include "agent/model/admission.h"
 #include "agent/model/crds.h"
 #include "agent/policy/config_check.h"

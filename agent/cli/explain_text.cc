@@ -8,7 +8,7 @@
 #include "absl/strings/strip.h"
 #include "agent/cli/terminal.h"
 #include "agent/inspect/candidates.h"
-#include "agent/inspect/words.h"
+#include "agent/inspect/describe.h"
 
 namespace cuttle::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include "absl/strings/str_join.h"
 #include "agent/cli/explain.h"
 #include "agent/cli/terminal.h"
+#include "agent/inspect/describe.h"
 #include "agent/inspect/service.h"
-#include "agent/inspect/words.h"
 #include "common/process.h"
 
 namespace cuttle::cli {

@@ -8,7 +8,7 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "agent/inspect/words.h"
+#include "agent/inspect/describe.h"
 #include "common/printable.h"
 #include "google/protobuf/json/json.h"
 

@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
-#include "agent/inspect/words.h"
+#include "agent/inspect/describe.h"
 #include "proxy/explain/nearest.h"
 
 namespace cuttle::inspect {
@@ -27,7 +27,7 @@ const v1::Rule& RuleOf(const explain::Candidate& candidate) {
   return candidate.route->route().rules(candidate.rule);
 }
 
-Candidate Describe(const explain::Candidate& candidate) {
+Candidate DescribeCandidate(const explain::Candidate& candidate) {
   const v1::Rule& rule = RuleOf(candidate);
   Candidate described;
   *described.mutable_route() = candidate.route->route().source();
@@ -68,21 +68,21 @@ std::string WhyItLost(Criterion criterion, const explain::Candidate& loser,
   return absl::StrCat(kTie, "the winner is an earlier rule of this route");
 }
 
-std::string WhyItMissed(const Scene& scene, const explain::Trace& trace, const explain::Miss& miss,
-                        const explain::Obstacle& obstacle) {
-  using On = explain::Obstacle::On;
+std::string WhyItMissed(const AgentView& view, const explain::Trace& trace,
+                        const explain::NearMiss& miss, const explain::Mismatch& mismatch) {
+  using On = explain::Mismatch::On;
   const v1::Rule& rule = RuleOf(miss.candidate);
   const v1::Match& match =
       rule.matches().empty() ? v1::Match::default_instance() : rule.matches(miss.candidate.match);
-  const auto wanted = [&obstacle](const auto& values) {
-    const auto found = std::ranges::find(values, obstacle.name, &v1::ValueMatch::name);
-    return found == values.end() ? obstacle.name : inspect::Describe(*found);
+  const auto wanted = [&mismatch](const auto& values) {
+    const auto found = std::ranges::find(values, mismatch.name, &v1::ValueMatch::name);
+    return found == values.end() ? mismatch.name : Describe(*found);
   };
-  switch (obstacle.on) {
+  switch (mismatch.on) {
     case On::kListener: {
-      const auto* other = scene.Find(v1::RESOURCE_KIND_LISTENER, miss.attachment->listener());
+      const auto* other = view.Find(v1::RESOURCE_KIND_LISTENER, miss.attachment->listener());
       return absl::StrCat("it is attached to ",
-                          other ? inspect::Describe(scene.Summarize(*other)) : "a listener",
+                          other ? Describe(view.Summarize(*other)) : "a listener",
                           ", which does not get this request");
     }
     case On::kHostname:
@@ -117,8 +117,9 @@ std::optional<std::pair<std::string, std::string>> MayBeMeant(const model::Objec
   const model::Kind kind = object.key.kind;
   const bool for_requests = kind == model::Kind::kHttpRoute || kind == model::Kind::kGrpcRoute;
   if (trace.relayed ? for_requests : !for_requests && !trace.head.path.empty()) return std::nullopt;
-  const auto named = std::ranges::find_if(
-      route->hostnames, [&](const std::string& one) { return explain::Takes(one, trace.host); });
+  const auto named = std::ranges::find_if(route->hostnames, [&](const std::string& one) {
+    return explain::HostnameCovers(one, trace.host);
+  });
   if (named == route->hostnames.end() && !route->hostnames.empty()) return std::nullopt;
   const std::string hostname = route->hostnames.empty() ? "" : *named;
   for (const model::Rule& rule : route->rules) {
@@ -131,18 +132,19 @@ std::optional<std::pair<std::string, std::string>> MayBeMeant(const model::Objec
   return std::nullopt;
 }
 
-bool KeepsItOff(const v1::Problem& problem) {
+bool PreventsAttachment(const v1::Problem& problem) {
   return problem.condition() == "Accepted=False" || problem.condition().empty();
 }
 
-void AddUnattached(const Scene& scene, const explain::Trace& trace, v1::Explanation& explanation) {
+void AddUnattached(const AgentView& view, const explain::Trace& trace,
+                   v1::Explanation& explanation) {
   // One that is attached somewhere may still be missing from the listener that was meant.
   absl::flat_hash_set<std::string> fitting = {NameOf(explanation.winner().route())};
   for (const auto& [loser, criterion] : trace.losers)
     fitting.insert(NameOf(loser.route->route().source()));
 
   std::vector<Candidate> found;
-  for (const SubjectPtr& subject : scene.subjects()) {
+  for (const ObjectStatusPtr& subject : view.statuses()) {
     const auto meant = subject->object ? MayBeMeant(*subject->object, trace) : std::nullopt;
     if (!meant) continue;
     Candidate candidate;
@@ -150,8 +152,8 @@ void AddUnattached(const Scene& scene, const explain::Trace& trace, v1::Explanat
     if (fitting.contains(NameOf(candidate.route()))) continue;
     candidate.set_hostname(meant->first);
     candidate.set_match(meant->second);
-    for (const v1::Problem& problem : scene.ProblemsOf(*subject)) {
-      if (!KeepsItOff(problem)) continue;
+    for (const v1::Problem& problem : view.ProblemsOf(*subject)) {
+      if (!PreventsAttachment(problem)) continue;
       candidate.add_reasons(absl::StrCat("it is not attached", problem.reason().empty() ? "" : " (",
                                          problem.reason(), problem.reason().empty() ? "" : ")",
                                          ": ", problem.message()));
@@ -168,11 +170,13 @@ void AddUnattached(const Scene& scene, const explain::Trace& trace, v1::Explanat
 
 }  // namespace
 
-void AddCandidates(const Scene& scene, const explain::Trace& trace, v1::Explanation& explanation) {
-  if (trace.winner.route != nullptr) *explanation.mutable_winner() = Describe(trace.winner);
+void AddCandidates(const AgentView& view, const explain::Trace& trace,
+                   v1::Explanation& explanation) {
+  if (trace.winner.route != nullptr)
+    *explanation.mutable_winner() = DescribeCandidate(trace.winner);
   explanation.set_loser_count(trace.losers.size());
   for (const auto& [loser, criterion] : trace.losers | std::views::take(kMaxLosers)) {
-    Candidate& candidate = *explanation.add_losers() = Describe(loser);
+    Candidate& candidate = *explanation.add_losers() = DescribeCandidate(loser);
     candidate.add_reasons(WhyItLost(criterion, loser, trace.winner));
   }
   // No route had a say in any other refusal.
@@ -180,11 +184,11 @@ void AddCandidates(const Scene& scene, const explain::Trace& trace, v1::Explanat
       trace.answer.cause != "no_route") {
     return;
   }
-  AddUnattached(scene, trace, explanation);
-  for (const explain::Miss& miss : explain::Nearest(trace, scene.routes(), kMaxNearest)) {
-    Candidate& candidate = *explanation.add_nearest() = Describe(miss.candidate);
-    for (const explain::Obstacle& obstacle : miss.obstacles) {
-      candidate.add_reasons(WhyItMissed(scene, trace, miss, obstacle));
+  AddUnattached(view, trace, explanation);
+  for (const explain::NearMiss& miss : explain::Nearest(trace, view.routes(), kMaxNearest)) {
+    Candidate& candidate = *explanation.add_nearest() = DescribeCandidate(miss.candidate);
+    for (const explain::Mismatch& mismatch : miss.mismatches) {
+      candidate.add_reasons(WhyItMissed(view, trace, miss, mismatch));
     }
   }
 }

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "agent/inspect/words.h"
+#include "agent/inspect/describe.h"
 
 namespace cuttle::inspect {
 namespace {

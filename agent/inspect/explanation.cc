@@ -10,12 +10,12 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "agent/inspect/answers.h"
-#include "agent/inspect/attempts.h"
 #include "agent/inspect/candidates.h"
+#include "agent/inspect/describe.h"
 #include "agent/inspect/problems.h"
 #include "agent/inspect/redact.h"
+#include "agent/inspect/socket_traces.h"
 #include "agent/inspect/values.h"
-#include "agent/inspect/words.h"
 #include "proxy/explain/trace.h"
 
 namespace cuttle::inspect {
@@ -57,20 +57,20 @@ Result NotConnected(std::string_view summary) {
 // Puts a trace into words, and adds what only the agent knows: status, policies and health.
 class Explainer {
  public:
-  Explainer(const Scene& scene, const Question& question, const Attempt& attempt)
-      : scene_(scene), question_(question), listeners_(attempt.listeners), trace_(attempt.trace) {
+  Explainer(const AgentView& view, const Question& question, const SocketTrace& socket)
+      : view_(view), question_(question), listeners_(socket.listeners), trace_(socket.trace) {
     if (!listeners_.empty()) slice_ = listeners_.front()->listener().dedicated_to();
   }
 
   Explanation Run() && {
-    out_.set_version(scene_.version());
+    out_.set_version(view_.version());
     out_.set_host(trace_.host);
     out_.set_path(trace_.head.path);
     if (trace_.listener != nullptr) {
-      *out_.mutable_listener() = scene_.Summarize(*trace_.listener);
+      *out_.mutable_listener() = view_.Summarize(*trace_.listener);
       AddValues(trace_.listener->listener().clients(), *out_.mutable_values());
     }
-    AddCandidates(scene_, trace_, out_);
+    AddCandidates(view_, trace_, out_);
     *out_.mutable_result() = trace_.winner.route != nullptr ? FollowRule() : ExplainMiss();
     if (trace_.listener != nullptr) {
       if (const auto* failure = FailureOf(v1::RESOURCE_KIND_LISTENER, trace_.listener->name())) {
@@ -78,7 +78,7 @@ class Explainer {
             NotConnected(absl::StrCat("No proxy can serve the listener: ", *failure, "."));
       }
     }
-    AddProblems(scene_, question_.port, slice_, out_);
+    AddProblems(view_, question_.port, slice_, out_);
     return std::move(out_);
   }
 
@@ -86,7 +86,7 @@ class Explainer {
   // What fails a resource on every proxy that would get the request. Null if nothing does.
   [[nodiscard]] const std::string* FailureOf(v1::ResourceKind kind, const std::string& name) const {
     const std::string* message = nullptr;
-    for (const v1::ProxyState& proxy : scene_.published().proxies.proxies()) {
+    for (const v1::ProxyState& proxy : view_.published().proxies.proxies()) {
       if (proxy.dedicated_to() != slice_) continue;
       const auto failure =
           std::ranges::find_if(proxy.failures(), [&](const v1::ResourceFailure& one) {
@@ -108,7 +108,7 @@ class Explainer {
   [[nodiscard]] Result ExplainMiss() const {
     if (listeners_.empty()) {
       std::set<uint32_t> ports;
-      for (const v1::Resource* one : scene_.listeners()) ports.insert(one->listener().port());
+      for (const v1::Resource* one : view_.listeners()) ports.insert(one->listener().port());
       return NotConnected(absl::StrCat(
           "Nothing listens on ", question_.scheme == Question::Scheme::kUdp ? "UDP" : "TCP",
           " port ", question_.port, ".",
@@ -120,16 +120,16 @@ class Explainer {
         "No listener on port $0 accepts $1. Their hostnames are $2.", question_.port,
         trace_.host.empty() ? "a handshake without a name" : "the host " + trace_.host,
         Some(hostnames));
-    switch (trace_.broken) {
-      case Trace::Break::kOtherProtocol:
+    switch (trace_.connect_error) {
+      case Trace::ConnectError::kOtherProtocol:
         return NotConnected(absl::Substitute(
             "Port $0 serves $1, which does not match the URL's scheme.", question_.port,
-            scene_.Summarize(trace_.listener ? *trace_.listener : *listeners_.front()).protocol()));
-      case Trace::Break::kUnknownName:
+            view_.Summarize(trace_.listener ? *trace_.listener : *listeners_.front()).protocol()));
+      case Trace::ConnectError::kUnknownName:
         return NotConnected(unknown_host);
-      case Trace::Break::kNoCertificate:
+      case Trace::ConnectError::kNoCertificate:
         return NotConnected("The listener has no usable certificate, so it refuses handshakes.");
-      case Trace::Break::kNone:
+      case Trace::ConnectError::kNone:
         break;
     }
     const std::string_view cause = trace_.answer.cause;
@@ -163,27 +163,28 @@ class Explainer {
     AddValues(rule, route.source(), *out_.mutable_values());
     std::optional<Result> stopped = AddFilters(rule.early_filters(), *out_.mutable_filters());
     // A preflight stops short of the others.
-    if (!std::ranges::all_of(trace_.legs, &explain::Leg::preflight)) {
+    if (!std::ranges::all_of(trace_.backends, &explain::BackendTrace::preflight)) {
       const std::optional<Result> later = AddFilters(rule.filters(), *out_.mutable_filters());
       if (!stopped) stopped = later;
     }
 
     double total = 0;
     for (const v1::Backend& backend : rule.backends()) total += backend.weight();
-    if (total == 0) return stopped.value_or(ResultOfLeg(trace_.legs.front(), {}));
-    for (const explain::Leg& leg : trace_.legs) {
+    if (total == 0) return stopped.value_or(ResultOfBackend(trace_.backends.front(), {}));
+    for (const explain::BackendTrace& traced : trace_.backends) {
       Explanation::Share& share = *out_.add_backends();
-      share.set_share(leg.backend->weight() / total);
-      *share.mutable_backend() = scene_.Summarize(leg.backend->cluster(), &slice_);
-      if (const auto* cluster = scene_.Find(v1::RESOURCE_KIND_CLUSTER, leg.backend->cluster())) {
+      share.set_share(traced.backend->weight() / total);
+      *share.mutable_backend() = view_.Summarize(traced.backend->cluster(), &slice_);
+      if (const auto* cluster = view_.Find(v1::RESOURCE_KIND_CLUSTER, traced.backend->cluster())) {
         v1::Resource shown = *cluster;
         Redact(shown);
         AddValues(shown.cluster(), rule, *share.mutable_values());
       }
       const std::optional<Result> own =
-          AddFilters(leg.backend->filters(), *share.mutable_filters());
-      *share.mutable_result() = stopped.value_or(own.value_or(ResultOfLeg(leg, share)));
-      if (leg.answer.status == 0 && !trace_.relayed) *share.mutable_request() = Show(rule, leg);
+          AddFilters(traced.backend->filters(), *share.mutable_filters());
+      *share.mutable_result() = stopped.value_or(own.value_or(ResultOfBackend(traced, share)));
+      if (traced.answer.status == 0 && !trace_.relayed)
+        *share.mutable_request() = Show(rule, traced);
     }
     return SumUp();
   }
@@ -192,7 +193,7 @@ class Explainer {
   std::optional<Result> AddFilters(const Names& names, Filters& filters) const {
     std::optional<Result> stopped;
     for (const std::string& name : names) {
-      const v1::Resource* resource = scene_.Find(v1::RESOURCE_KIND_FILTER, name);
+      const v1::Resource* resource = view_.Find(v1::RESOURCE_KIND_FILTER, name);
       const std::string* failure = FailureOf(v1::RESOURCE_KIND_FILTER, name);
       if (resource != nullptr) *filters.Add() = Describe(resource->filter());
       if (stopped) continue;
@@ -210,21 +211,23 @@ class Explainer {
     return stopped;
   }
 
-  [[nodiscard]] Result ResultOfLeg(const explain::Leg& leg, const Explanation::Share& share) const {
-    const explain::Answer& answer = leg.answer;
+  [[nodiscard]] Result ResultOfBackend(const explain::BackendTrace& traced,
+                                       const Explanation::Share& share) const {
+    const explain::Answer& answer = traced.answer;
     if (answer.status == 0) return ResultOfCall(share);
     if (answer.cause.empty()) {
-      Result result = ResultOf(Explanation::OUTCOME_ANSWERED, answer,
-                               leg.preflight          ? "The route answers the CORS preflight."
-                               : leg.location.empty() ? "The proxy answers this path itself."
-                                                      : "The route redirects to " + leg.location);
-      result.set_location(leg.location);
+      Result result =
+          ResultOf(Explanation::OUTCOME_ANSWERED, answer,
+                   traced.preflight          ? "The route answers the CORS preflight."
+                   : traced.location.empty() ? "The proxy answers this path itself."
+                                             : "The route redirects to " + traced.location);
+      result.set_location(traced.location);
       return result;
     }
     if (answer.cause == "bad_path")
       return Refused(answer, "The rewrite does not give a valid path.");
     if (answer.cause == "no_route") return Refused(answer, "The winning rule blocks this path.");
-    if (leg.backend != nullptr)
+    if (traced.backend != nullptr)
       return Refused(answer, "The reference to the backend does not resolve.");
     const auto may_serve = [](const Explanation::Filter& one) {
       return one.refuses().empty() && std::ranges::count(kEditingFilters, one.id()) == 0;
@@ -286,18 +289,18 @@ class Explainer {
 
   // Whether every proxy says so, and no endpoint is a name that may have further addresses.
   [[nodiscard]] bool IsDownEverywhere(const v1::BackendSummary& backend) const {
-    const int proxies = scene_.CountProxies(slice_);
-    const auto opens_breaker = [&](const Sighting& sighting) {
-      return sighting.dedicated_to == slice_ &&
-             std::ranges::any_of(sighting.report->unwell(), [&](const v1::Report::Unwell& one) {
+    const int proxies = view_.CountProxies(slice_);
+    const auto opens_breaker = [&](const ProxyReport& latest) {
+      return latest.dedicated_to == slice_ &&
+             std::ranges::any_of(latest.report->unwell(), [&](const v1::Report::Unwell& one) {
                return one.cluster() == backend.cluster() && one.address().empty();
              });
     };
     if (backend.breaker_open())
-      return std::ranges::count_if(scene_.sightings(), opens_breaker) >= proxies;
-    const v1::Resource* cluster = scene_.Find(v1::RESOURCE_KIND_CLUSTER, backend.cluster());
+      return std::ranges::count_if(view_.reports(), opens_breaker) >= proxies;
+    const v1::Resource* cluster = view_.Find(v1::RESOURCE_KIND_CLUSTER, backend.cluster());
     const v1::Resource* all =
-        scene_.Find(v1::RESOURCE_KIND_ENDPOINTS, cluster->cluster().endpoints());
+        view_.Find(v1::RESOURCE_KIND_ENDPOINTS, cluster->cluster().endpoints());
     return std::ranges::none_of(all->endpoints().endpoints(),
                                 [](const v1::Endpoint& one) { return one.addresses().empty(); }) &&
            std::ranges::all_of(backend.endpoints(),
@@ -328,7 +331,7 @@ class Explainer {
     return result;
   }
 
-  static Explanation::Request Show(const v1::Rule& rule, const explain::Leg& leg) {
+  static Explanation::Request Show(const v1::Rule& rule, const explain::BackendTrace& traced) {
     const auto is_set = [&](const std::string& name) {
       const auto has = [&name](const auto& headers) {
         return std::ranges::any_of(headers, [&name](const v1::Header& header) {
@@ -336,23 +339,23 @@ class Explainer {
         });
       };
       const v1::HeaderEdits& first = rule.actions().request_headers();
-      const v1::HeaderEdits& second = leg.backend->actions().request_headers();
+      const v1::HeaderEdits& second = traced.backend->actions().request_headers();
       return has(first.set()) || has(first.add()) || has(second.set()) || has(second.add());
     };
     Explanation::Request request;
-    request.set_method(leg.sent.method);
-    request.set_host(leg.sent.authority);
-    request.set_target(leg.sent.path + leg.sent.query);
-    for (const auto& [name, value] : leg.sent.headers) {
+    request.set_method(traced.sent.method);
+    request.set_host(traced.sent.authority);
+    request.set_target(traced.sent.path + traced.sent.query);
+    for (const auto& [name, value] : traced.sent.headers) {
       request.add_headers(
           absl::StrCat(name, ": ", is_set(name) || IsSensitive(name) ? kRedacted : value));
     }
     return request;
   }
 
-  const Scene& scene_;
+  const AgentView& view_;
   const Question& question_;
-  const Scene::Resources& listeners_;
+  const AgentView::Resources& listeners_;
   const Trace& trace_;
   std::string slice_;
   Explanation out_;
@@ -360,33 +363,33 @@ class Explainer {
 
 }  // namespace
 
-absl::StatusOr<v1::Explanation> Explain(const Scene& scene, const v1::ExplainRequest& request) {
+absl::StatusOr<v1::Explanation> Explain(const AgentView& view, const v1::ExplainRequest& request) {
   const std::vector<std::string> headers(request.headers().begin(), request.headers().end());
   const absl::StatusOr<Question> question =
       Question::Parse(request.url(), request.method(), headers, request.client_address());
   if (!question.ok()) return question.status();
-  const auto gateway_of = [&scene](const v1::Resource* listener) {
-    return scene.GatewayOf(listener->listener().source());
+  const auto gateway_of = [&view](const v1::Resource* listener) {
+    return view.GatewayOf(listener->listener().source());
   };
   if (!request.gateway().empty() &&
-      std::ranges::none_of(scene.listeners(), [&](const v1::Resource* one) {
+      std::ranges::none_of(view.listeners(), [&](const v1::Resource* one) {
         return IsNamed(gateway_of(one), request.gateway());
       })) {
     return absl::NotFoundError(absl::StrCat("no Gateway named ", request.gateway(),
                                             " has a listener that is served. See cuttle status"));
   }
 
-  std::vector<Attempt> attempts = TryEachSocket(scene, *question, request.gateway());
-  if (attempts.empty()) attempts.emplace_back().trace.host = question->name;
-  Explanation explanation = Explainer(scene, *question, attempts.front()).Run();
+  std::vector<SocketTrace> traces = TraceEachSocket(view, *question, request.gateway());
+  if (traces.empty()) traces.emplace_back().trace.host = question->name;
+  Explanation explanation = Explainer(view, *question, traces.front()).Run();
 
   std::set<std::string> named = {NameOf(explanation.listener().gateway())};
-  for (const Attempt& attempt : attempts) {
-    if (attempt.trace.listener == nullptr || explanation.other_gateways_size() == kMaxListed ||
-        (attempt.trace.winner.route == nullptr && explanation.has_winner())) {
+  for (const SocketTrace& socket : traces) {
+    if (socket.trace.listener == nullptr || explanation.other_gateways_size() == kMaxListed ||
+        (socket.trace.winner.route == nullptr && explanation.has_winner())) {
       continue;
     }
-    const v1::Source gateway = gateway_of(attempt.trace.listener);
+    const v1::Source gateway = gateway_of(socket.trace.listener);
     if (named.insert(NameOf(gateway)).second) *explanation.add_other_gateways() = gateway;
   }
   return explanation;

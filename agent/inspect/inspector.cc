@@ -40,17 +40,17 @@ absl::StatusOr<Published> Inspector::ReadPublished() {
   return now;
 }
 
-void Inspector::WithScene(Published published, absl::FunctionRef<void(const Scene&)> use) {
+void Inspector::WithView(Published published, absl::FunctionRef<void(const AgentView&)> use) {
   const std::lock_guard lock(turn_);
   const bool large = published.resources.size() >= kResourcesBeforeTrim;
-  use(Scene(std::move(published), monitor_));
+  use(AgentView(std::move(published), monitor_));
   if (large) ReleaseFreeMemory();
 }
 
-absl::Status Inspector::WithScene(absl::FunctionRef<void(const Scene&)> use) {
+absl::Status Inspector::WithView(absl::FunctionRef<void(const AgentView&)> use) {
   absl::StatusOr<Published> published = ReadPublished();
   if (!published.ok()) return published.status();
-  WithScene(*std::move(published), use);
+  WithView(*std::move(published), use);
   return absl::OkStatus();
 }
 
@@ -65,8 +65,8 @@ absl::Status Inspector::Advance(Cursor& cursor,
   if (SelectsAll(cursor.request)) {
     cursor.held = std::move(published->resources);
   } else {
-    WithScene(*std::move(published),
-              [&](const Scene& scene) { cursor.held = Select(scene, cursor.request); });
+    WithView(*std::move(published),
+             [&](const AgentView& view) { cursor.held = Select(view, cursor.request); });
   }
   const uint64_t seen = std::exchange(cursor.seen, part.version());
 
@@ -117,21 +117,21 @@ absl::Status Inspector::Advance(Cursor& cursor,
 absl::StatusOr<v1::Explanation> Inspector::Explain(const v1::ExplainRequest& request) {
   absl::StatusOr<v1::Explanation> answer;
   const absl::Status status =
-      WithScene([&](const Scene& scene) { answer = inspect::Explain(scene, request); });
+      WithView([&](const AgentView& view) { answer = inspect::Explain(view, request); });
   return status.ok() ? std::move(answer) : status;
 }
 
 absl::StatusOr<v1::StatusReport> Inspector::GetStatus(const v1::GetStatusRequest& request) {
   absl::StatusOr<v1::StatusReport> answer;
-  const absl::Status status = WithScene(
-      [&](const Scene& scene) { answer = inspect::GetStatus(scene, request, absl::Now()); });
+  const absl::Status status = WithView(
+      [&](const AgentView& view) { answer = inspect::GetStatus(view, request, absl::Now()); });
   return status.ok() ? std::move(answer) : status;
 }
 
 absl::StatusOr<v1::ListRoutesResponse> Inspector::ListRoutes(const v1::ListRoutesRequest& request) {
   absl::StatusOr<v1::ListRoutesResponse> answer;
   const absl::Status status =
-      WithScene([&](const Scene& scene) { answer = inspect::ListRoutes(scene, request); });
+      WithView([&](const AgentView& view) { answer = inspect::ListRoutes(view, request); });
   return status.ok() ? std::move(answer) : status;
 }
 

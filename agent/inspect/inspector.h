@@ -8,8 +8,8 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "agent/inspect/agent_view.h"
 #include "agent/inspect/monitor.h"
-#include "agent/inspect/scene.h"
 #include "cuttle/v1/inspect.pb.h"
 
 namespace cuttle::publish {
@@ -55,8 +55,8 @@ class Inspector {
 
  private:
   absl::StatusOr<Published> ReadPublished();
-  void WithScene(Published published, absl::FunctionRef<void(const Scene&)> use);
-  absl::Status WithScene(absl::FunctionRef<void(const Scene&)> use);
+  void WithView(Published published, absl::FunctionRef<void(const AgentView&)> use);
+  absl::Status WithView(absl::FunctionRef<void(const AgentView&)> use);
 
   publish::Publisher& publisher_;
   const Monitor& monitor_;

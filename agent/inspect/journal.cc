@@ -6,7 +6,7 @@
 
 #include "absl/time/clock.h"
 #include "agent/inspect/conditions.h"
-#include "agent/inspect/words.h"
+#include "agent/inspect/describe.h"
 
 namespace cuttle::inspect {
 namespace {
@@ -57,26 +57,26 @@ void Journal::Record(const reconcile::Batch& batch) {
   if (entry) entries_.push_back(*std::move(entry));
   if (entries_.size() > kMaxEntries) entries_.pop_front();
 
-  for (const model::ObjectKey& key : batch.statuses.removed) subjects_.erase(key);
+  for (const model::ObjectKey& key : batch.statuses.removed) statuses_.erase(key);
   for (const model::StatusPtr& changed : batch.statuses.changed) {
     const model::Status& status = *changed;
     if (model::HasListeners(status.key.kind) || HasFaults(status)) {
-      subjects_[status.key] = std::make_shared<Subject>(status, batch.find(status.key));
+      statuses_[status.key] = std::make_shared<ObjectStatus>(status, batch.find(status.key));
     } else {
-      subjects_.erase(status.key);
+      statuses_.erase(status.key);
     }
   }
   // An object from a file has no generation, so it can change while its status does not.
   for (const reconcile::Batch::Edit& edit : batch.edits) {
-    if (const auto found = subjects_.find(edit.key); found != subjects_.end()) {
-      found->second = std::make_shared<Subject>(found->second->status, batch.find(edit.key));
+    if (const auto found = statuses_.find(edit.key); found != statuses_.end()) {
+      found->second = std::make_shared<ObjectStatus>(found->second->status, batch.find(edit.key));
     }
   }
 }
 
-std::vector<SubjectPtr> Journal::Subjects() const {
+std::vector<ObjectStatusPtr> Journal::Statuses() const {
   const std::lock_guard lock(mutex_);
-  const auto values = std::views::values(subjects_);
+  const auto values = std::views::values(statuses_);
   return {values.begin(), values.end()};
 }
 

@@ -15,14 +15,14 @@
 
 namespace cuttle::inspect {
 
-// An object and what the agent has to say about it.
-struct Subject {
+// An object and its conditions.
+struct ObjectStatus {
   model::Status status;
   // May be null.
   model::ObjectPtr object;
 };
 
-using SubjectPtr = std::shared_ptr<const Subject>;
+using ObjectStatusPtr = std::shared_ptr<const ObjectStatus>;
 
 // What the reconciler knows and the snapshot does not show: the last changes, and the status of
 // Gateways and of objects with a fault. A healthy route takes no room here, and a reader never
@@ -34,7 +34,7 @@ class Journal {
   void Record(const reconcile::Batch& batch);
 
   // By kind, namespace and name.
-  [[nodiscard]] std::vector<SubjectPtr> Subjects() const;
+  [[nodiscard]] std::vector<ObjectStatusPtr> Statuses() const;
 
   // Of the versions after `base` up to `version` that are remembered, the oldest first.
   [[nodiscard]] std::vector<v1::Change> Changes(uint64_t base, uint64_t version) const;
@@ -48,7 +48,7 @@ class Journal {
   };
 
   mutable std::mutex mutex_;
-  std::map<model::ObjectKey, SubjectPtr> subjects_;
+  std::map<model::ObjectKey, ObjectStatusPtr> statuses_;
   std::deque<Entry> entries_;
 };
 

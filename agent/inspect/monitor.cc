@@ -45,7 +45,7 @@ void Monitor::OnMessage(uint64_t proxy, const std::string& dedicated_to,
   Proxy& known = proxies_[proxy];
   if (message.has_ack()) OnAck(known, !dedicated_to.empty(), message.ack().version());
   if (report == nullptr) return;
-  known.sighting = {dedicated_to, std::move(report)};
+  known.latest = {dedicated_to, std::move(report)};
   known.reported = Clock::now();
 }
 
@@ -65,21 +65,21 @@ void Monitor::OnDisconnect(uint64_t proxy) {
   proxies_.erase(proxy);
 }
 
-std::vector<Sighting> Monitor::Sightings() const {
-  std::vector<Sighting> sightings;
+std::vector<ProxyReport> Monitor::Reports() const {
+  std::vector<ProxyReport> reports;
   const std::lock_guard lock(mutex_);
   for (const auto& [id, proxy] : proxies_) {
-    if (proxy.sighting.report != nullptr &&
-        Clock::now() - proxy.reported < LifeOf(*proxy.sighting.report)) {
-      sightings.push_back(proxy.sighting);
+    if (proxy.latest.report != nullptr &&
+        Clock::now() - proxy.reported < LifeOf(*proxy.latest.report)) {
+      reports.push_back(proxy.latest);
     }
   }
-  return sightings;
+  return reports;
 }
 
 std::vector<prometheus::MetricFamily> Monitor::Collect() const {
   std::map<model::Kind, double> faulty = {{model::Kind::kGateway, 0}, {model::Kind::kHttpRoute, 0}};
-  for (const SubjectPtr& subject : journal_.Subjects()) {
+  for (const ObjectStatusPtr& subject : journal_.Statuses()) {
     if (HasFaults(subject->status)) ++faulty[subject->status.key.kind];
   }
   std::vector<prometheus::ClientMetric> counts;

@@ -18,7 +18,7 @@
 namespace cuttle::inspect {
 
 // One proxy's last report.
-struct Sighting {
+struct ProxyReport {
   std::string dedicated_to;
   std::shared_ptr<const v1::Report> report;
 };
@@ -36,14 +36,14 @@ class Monitor final : public prometheus::Collectable {
 
   [[nodiscard]] const Journal& journal() const { return journal_; }
   // Only those that are recent: a proxy with nothing to say sends none.
-  [[nodiscard]] std::vector<Sighting> Sightings() const;
+  [[nodiscard]] std::vector<ProxyReport> Reports() const;
 
   [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const override;
 
  private:
   struct Proxy {
     uint64_t applied = 0;
-    Sighting sighting;
+    ProxyReport latest;
     Journal::Time reported;
   };
 

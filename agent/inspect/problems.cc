@@ -5,13 +5,13 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "agent/inspect/words.h"
+#include "agent/inspect/describe.h"
 
 namespace cuttle::inspect {
 namespace {
 
 // Whether it asks for a listener on the URL's port.
-bool WantsPort(const Subject& subject, uint16_t port) {
+bool WantsPort(const ObjectStatus& subject, uint16_t port) {
   if (subject.object == nullptr) return false;
   const auto has_port = [port](const auto* spec) {
     return spec != nullptr && std::ranges::count(spec->listeners, port, &model::Listener::port) > 0;
@@ -22,7 +22,7 @@ bool WantsPort(const Subject& subject, uint16_t port) {
 
 }  // namespace
 
-void AddProblems(const Scene& scene, uint16_t port, const std::string& slice,
+void AddProblems(const AgentView& view, uint16_t port, const std::string& slice,
                  v1::Explanation& out) {
   const v1::ListenerSummary& listener = out.listener();
   std::set<std::string> involved = {NameOf(listener.source()), NameOf(out.winner().route())};
@@ -31,10 +31,10 @@ void AddProblems(const Scene& scene, uint16_t port, const std::string& slice,
   for (const auto& share : out.backends()) involved.insert(NameOf(share.backend().source()));
   // A route that a policy breaks names it, and only the policy's status says what is wrong.
   std::string blame;
-  if (const Subject* winner = scene.FindSubject(out.winner().route())) {
-    for (const v1::Problem& problem : scene.ProblemsOf(*winner)) blame += problem.message();
+  if (const ObjectStatus* winner = view.FindStatus(out.winner().route())) {
+    for (const v1::Problem& problem : view.ProblemsOf(*winner)) blame += problem.message();
   }
-  for (const SubjectPtr& subject : scene.subjects()) {
+  for (const ObjectStatusPtr& subject : view.statuses()) {
     const std::string name = NameOf(SourceOf(subject->status.key));
     const bool policy =
         !subject->status.parents.empty() && !model::IsRoute(subject->status.key.kind);
@@ -42,15 +42,15 @@ void AddProblems(const Scene& scene, uint16_t port, const std::string& slice,
         (out.has_listener() || !WantsPort(*subject, port))) {
       continue;
     }
-    for (v1::Problem& problem : scene.ProblemsOf(*subject)) {
+    for (v1::Problem& problem : view.ProblemsOf(*subject)) {
       const bool other_listener = out.has_listener() && problem.scope().starts_with("listener ") &&
                                   problem.scope() != "listener " + listener.name();
       if (!other_listener) *out.add_problems() = std::move(problem);
     }
   }
-  for (const v1::Problem& problem : scene.published().input_problems) *out.add_problems() = problem;
+  for (const v1::Problem& problem : view.published().input_problems) *out.add_problems() = problem;
   // A proxy's failures that bear on the request are in the result, or in the route's status.
-  for (v1::Problem& problem : scene.ProxyProblems(&slice)) {
+  for (v1::Problem& problem : view.ProxyProblems(&slice)) {
     if (problem.reason() != "ResourceFailed" && problem.reason() != "Degraded") {
       *out.add_problems() = std::move(problem);
     }

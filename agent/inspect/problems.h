@@ -3,13 +3,14 @@
 #include <cstdint>
 #include <string>
 
-#include "agent/inspect/scene.h"
+#include "agent/inspect/agent_view.h"
 #include "cuttle/v1/inspect.pb.h"
 
 namespace cuttle::inspect {
 
 // Adds what is wrong with the objects that `out` names, with the agent's inputs, and with the
 // proxies of `slice`. If it has no listener, those that ask for `port` count too. Pure.
-void AddProblems(const Scene& scene, uint16_t port, const std::string& slice, v1::Explanation& out);
+void AddProblems(const AgentView& view, uint16_t port, const std::string& slice,
+                 v1::Explanation& out);
 
 }  // namespace cuttle::inspect

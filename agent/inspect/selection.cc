@@ -4,7 +4,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "agent/inspect/answers.h"
-#include "agent/inspect/words.h"
+#include "agent/inspect/describe.h"
 #include "proxy/explain/trace.h"
 
 namespace cuttle::inspect {
@@ -12,10 +12,10 @@ namespace {
 
 using Chosen = absl::flat_hash_set<const v1::Resource*>;
 
-void AddWithAllItNames(const Scene& scene, const v1::Resource* resource, Chosen& chosen) {
+void AddWithAllItNames(const AgentView& view, const v1::Resource* resource, Chosen& chosen) {
   if (resource == nullptr || !chosen.insert(resource).second) return;
   for (const auto& [kind, name] : store::ReferencesOf(*resource)) {
-    AddWithAllItNames(scene, scene.Find(kind, name), chosen);
+    AddWithAllItNames(view, view.Find(kind, name), chosen);
   }
 }
 
@@ -25,41 +25,41 @@ bool SelectsAll(const v1::SnapshotRequest& request) {
   return request.gateway().empty() && request.host().empty() && request.namespace_().empty();
 }
 
-std::vector<store::ResourcePtr> Select(const Scene& scene, const v1::SnapshotRequest& request) {
+std::vector<store::ResourcePtr> Select(const AgentView& view, const v1::SnapshotRequest& request) {
   const std::string& ns = request.namespace_();
   const std::string host = absl::AsciiStrToLower(request.host());
-  if (SelectsAll(request)) return scene.published().resources;
+  if (SelectsAll(request)) return view.published().resources;
   const auto takes = [&host](const std::string& hostname) {
-    return host.empty() || explain::Takes(hostname, host);
+    return host.empty() || explain::HostnameCovers(hostname, host);
   };
 
   Chosen chosen;
   Chosen passing;
-  for (const v1::Resource* resource : scene.listeners()) {
+  for (const v1::Resource* resource : view.listeners()) {
     const v1::Listener& listener = resource->listener();
     if (!takes(listener.hostname()) ||
         !(request.gateway().empty() ||
-          IsNamed(scene.GatewayOf(listener.source()), request.gateway()))) {
+          IsNamed(view.GatewayOf(listener.source()), request.gateway()))) {
       continue;
     }
     passing.insert(resource);
     if (ns.empty() || listener.source().namespace_() == ns)
-      AddWithAllItNames(scene, resource, chosen);
+      AddWithAllItNames(view, resource, chosen);
   }
-  for (const v1::Resource* resource : scene.routes()) {
+  for (const v1::Resource* resource : view.routes()) {
     if (!ns.empty() && resource->route().source().namespace_() != ns) continue;
     for (const v1::Attachment& attachment : resource->route().attachments()) {
-      const v1::Resource* listener = scene.Find(v1::RESOURCE_KIND_LISTENER, attachment.listener());
+      const v1::Resource* listener = view.Find(v1::RESOURCE_KIND_LISTENER, attachment.listener());
       if (passing.contains(listener) &&
           (attachment.hostnames().empty() || std::ranges::any_of(attachment.hostnames(), takes))) {
-        AddWithAllItNames(scene, listener, chosen);
-        AddWithAllItNames(scene, resource, chosen);
+        AddWithAllItNames(view, listener, chosen);
+        AddWithAllItNames(view, resource, chosen);
       }
     }
   }
   std::vector<store::ResourcePtr> selected;
-  for (size_t i = 0; i < scene.resources().size(); ++i) {
-    if (chosen.contains(&scene.resources()[i])) selected.push_back(scene.published().resources[i]);
+  for (size_t i = 0; i < view.resources().size(); ++i) {
+    if (chosen.contains(&view.resources()[i])) selected.push_back(view.published().resources[i]);
   }
   return selected;
 }

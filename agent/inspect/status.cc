@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "agent/inspect/answers.h"
-#include "agent/inspect/words.h"
+#include "agent/inspect/describe.h"
 #include "agent/publish/x509.h"
 #include "openssl/err.h"
 #include "proxy/tls/validate.h"
@@ -26,10 +26,10 @@ void Add(v1::Problem problem, v1::StatusReport& report) {
   if (report.problems_size() < kMaxProblems) *report.add_problems() = std::move(problem);
 }
 
-void AddGateways(const Scene& scene, v1::StatusReport& report) {
+void AddGateways(const AgentView& view, v1::StatusReport& report) {
   // One object may give several routes for one listener.
   absl::flat_hash_map<std::string_view, absl::flat_hash_set<std::string>> attached;
-  for (const v1::Resource* route : scene.routes()) {
+  for (const v1::Resource* route : view.routes()) {
     for (const v1::Attachment& attachment : route->route().attachments()) {
       if (route->route().source().kind() == "ConfigFile") continue;
       attached[attachment.listener()].insert(NameOf(route->route().source()));
@@ -37,25 +37,25 @@ void AddGateways(const Scene& scene, v1::StatusReport& report) {
   }
   std::map<std::string, Gateway> gateways;
   const auto gateway_of = [&](const v1::Source& owner) -> Gateway& {
-    const v1::Source source = scene.GatewayOf(owner);
+    const v1::Source source = view.GatewayOf(owner);
     const auto [entry, added] = gateways.try_emplace(NameOf(source));
     if (added) entry->second.set_healthy(true);
     *entry->second.mutable_source() = source;
     return entry->second;
   };
   std::set<std::pair<std::string, std::string>> served;
-  for (const v1::Resource* listener : scene.listeners()) {
+  for (const v1::Resource* listener : view.listeners()) {
     v1::ListenerSummary& summary = *gateway_of(listener->listener().source()).add_listeners();
-    summary = scene.Summarize(*listener);
+    summary = view.Summarize(*listener);
     summary.set_attached_routes(attached[listener->name()].size());
     served.emplace(NameOf(summary.source()), summary.name());
   }
-  for (const SubjectPtr& subject : scene.subjects()) {
+  for (const ObjectStatusPtr& subject : view.statuses()) {
     const model::Status& status = subject->status;
     if (status.key.kind != model::Kind::kGateway && status.listeners.empty()) continue;
     const v1::Source owner = SourceOf(status.key);
     Gateway& gateway = gateway_of(owner);
-    if (!scene.ProblemsOf(*subject).empty()) gateway.set_healthy(false);
+    if (!view.ProblemsOf(*subject).empty()) gateway.set_healthy(false);
     for (const model::Address& address : status.addresses) gateway.add_addresses(address.value);
     for (const model::ListenerStatus& listener : status.listeners) {
       if (served.contains({NameOf(owner), listener.name})) continue;
@@ -80,10 +80,10 @@ v1::Source SourceOfSecret(const std::string& name) {
   return source;
 }
 
-void AddCertificates(const Scene& scene, absl::Time now, absl::Duration warning,
+void AddCertificates(const AgentView& view, absl::Time now, absl::Duration warning,
                      v1::StatusReport& report) {
   std::map<std::pair<int64_t, std::string>, tls::CertificateInfo> expiring;
-  for (const v1::Resource& resource : scene.resources()) {
+  for (const v1::Resource& resource : view.resources()) {
     const v1::Secret& secret = resource.secret();
     if (secret.private_key().empty()) continue;
     // Loading a key pair costs far more than reading a date.
@@ -113,15 +113,15 @@ void AddCertificates(const Scene& scene, absl::Time now, absl::Duration warning,
   }
 }
 
-void AddBackends(const Scene& scene, v1::StatusReport& report) {
+void AddBackends(const AgentView& view, v1::StatusReport& report) {
   absl::flat_hash_set<std::string_view> seen;
   // Several clusters may come from one Service.
   std::map<std::string, v1::Problem> problems;
-  for (const v1::Resource* route : scene.routes()) {
+  for (const v1::Resource* route : view.routes()) {
     for (const v1::Rule& rule : route->route().rules()) {
       for (const v1::Backend& backend : rule.backends()) {
         if (backend.weight() == 0 || !seen.insert(backend.cluster()).second) continue;
-        const v1::BackendSummary summary = scene.Summarize(backend.cluster(), nullptr);
+        const v1::BackendSummary summary = view.Summarize(backend.cluster(), nullptr);
         if (v1::Problem problem = ProblemOf(summary);
             summary.has_source() && !problem.message().empty()) {
           problems[NameOf(summary.source())] = std::move(problem);
@@ -134,26 +134,26 @@ void AddBackends(const Scene& scene, v1::StatusReport& report) {
 
 }  // namespace
 
-v1::StatusReport GetStatus(const Scene& scene, const v1::GetStatusRequest& request,
+v1::StatusReport GetStatus(const AgentView& view, const v1::GetStatusRequest& request,
                            absl::Time now) {
   v1::StatusReport report;
-  const v1::ListProxiesResponse& proxies = scene.published().proxies;
+  const v1::ListProxiesResponse& proxies = view.published().proxies;
   report.set_epoch(proxies.epoch());
   report.set_version(proxies.version());
   *report.mutable_proxies() = proxies.proxies();
-  AddGateways(scene, report);
+  AddGateways(view, report);
 
   // Those that touch the most traffic first, as the list may be cut.
-  for (const v1::Problem& problem : scene.published().input_problems) Add(problem, report);
-  for (v1::Problem& problem : scene.ProxyProblems(nullptr)) Add(std::move(problem), report);
-  AddCertificates(scene, now,
+  for (const v1::Problem& problem : view.published().input_problems) Add(problem, report);
+  for (v1::Problem& problem : view.ProxyProblems(nullptr)) Add(std::move(problem), report);
+  AddCertificates(view, now,
                   request.has_expiry_warning() ? absl::Seconds(request.expiry_warning().seconds())
                                                : kDefaultExpiryWarning,
                   report);
-  for (const SubjectPtr& subject : scene.subjects()) {
-    for (v1::Problem& problem : scene.ProblemsOf(*subject)) Add(std::move(problem), report);
+  for (const ObjectStatusPtr& subject : view.statuses()) {
+    for (v1::Problem& problem : view.ProblemsOf(*subject)) Add(std::move(problem), report);
   }
-  AddBackends(scene, report);
+  AddBackends(view, report);
   return report;
 }
 

@@ -9,7 +9,7 @@
 
 namespace cuttle::explain {
 
-bool Takes(std::string_view hostname, std::string_view host) {
+bool HostnameCovers(std::string_view hostname, std::string_view host) {
   routing::HostMap<int> map;
   map.Edit(hostname);
   return map.FindFirst(host, [](const int& entry) { return &entry; }) != nullptr;

@@ -10,7 +10,7 @@
 namespace cuttle::explain {
 namespace {
 
-using On = Obstacle::On;
+using On = Mismatch::On;
 
 struct Ranked {
   [[nodiscard]] auto key() const {
@@ -21,18 +21,18 @@ struct Ranked {
   int distance = 0;
   // How much of the request's path the match's starts with.
   std::ptrdiff_t shared = 0;
-  Miss miss;
+  NearMiss miss;
 };
 
-bool Has(const std::vector<Obstacle>& obstacles, On on) {
-  return std::ranges::count(obstacles, on, &Obstacle::on) > 0;
+bool Has(const std::vector<Mismatch>& mismatches, On on) {
+  return std::ranges::count(mismatches, on, &Mismatch::on) > 0;
 }
 
 // A wrong host or path most often means that another route was meant.
-int DistanceOf(const std::vector<Obstacle>& obstacles) {
+int DistanceOf(const std::vector<Mismatch>& mismatches) {
   int distance = 0;
-  for (const Obstacle& obstacle : obstacles) {
-    distance += obstacle.on == On::kPath ? 4 : obstacle.on == On::kHostname ? 3 : 1;
+  for (const Mismatch& mismatch : mismatches) {
+    distance += mismatch.on == On::kPath ? 4 : mismatch.on == On::kHostname ? 3 : 1;
   }
   return distance;
 }
@@ -51,27 +51,27 @@ On SubjectOf(const routing::Condition& condition) {
   }
 }
 
-void AddObstacles(const routing::Match& match, const http::RequestHead& request,
-                  std::vector<Obstacle>& obstacles) {
-  if (!ReachesMatch(match, request)) obstacles.push_back({On::kPath});
+void AddMismatches(const routing::Match& match, const http::RequestHead& request,
+                   std::vector<Mismatch>& mismatches) {
+  if (!ReachesMatch(match, request)) mismatches.push_back({On::kPath});
   for (const routing::Condition& condition : match.conditions) {
     const On on = SubjectOf(condition);
-    if ((on == On::kPath && Has(obstacles, on)) || Holds(condition, request)) continue;
-    obstacles.push_back({on, condition.name});
+    if ((on == On::kPath && Has(mismatches, on)) || Holds(condition, request)) continue;
+    mismatches.push_back({on, condition.name});
   }
 }
 
-// The attachment that comes closest, with its obstacles.
-std::optional<Miss> Approach(const Trace& trace, const v1::Resource& route) {
-  std::optional<Miss> best;
+// The attachment that comes closest, with its mismatches.
+std::optional<NearMiss> Approach(const Trace& trace, const v1::Resource& route) {
+  std::optional<NearMiss> best;
   for (const v1::Attachment& attachment : route.route().attachments()) {
     const std::optional<std::string> hostname = BestHostname(attachment, trace.host);
-    Miss miss{{.route = &route, .hostname = hostname.value_or("")}, &attachment};
+    NearMiss miss{{.route = &route, .hostname = hostname.value_or("")}, &attachment};
     if (trace.listener == nullptr || attachment.listener() != trace.listener->name()) {
-      miss.obstacles.push_back({On::kListener});
+      miss.mismatches.push_back({On::kListener});
     }
-    if (!hostname) miss.obstacles.push_back({On::kHostname});
-    if (!best || DistanceOf(miss.obstacles) < DistanceOf(best->obstacles)) best = std::move(miss);
+    if (!hostname) miss.mismatches.push_back({On::kHostname});
+    if (!best || DistanceOf(miss.mismatches) < DistanceOf(best->mismatches)) best = std::move(miss);
   }
   return best;
 }
@@ -79,11 +79,11 @@ std::optional<Miss> Approach(const Trace& trace, const v1::Resource& route) {
 std::optional<Ranked> Closest(const Trace& trace, const http::RequestHead& request,
                               const v1::Resource& route) {
   const bool won = trace.winner.route != nullptr;
-  const std::optional<Miss> approach = Approach(trace, route);
+  const std::optional<NearMiss> approach = Approach(trace, route);
   if (!approach) return std::nullopt;
-  const bool other_host = Has(approach->obstacles, On::kHostname);
+  const bool other_host = Has(approach->mismatches, On::kHostname);
   // Beside a winner, a route of another listener is of interest only if it asks for this host.
-  if (won && !approach->obstacles.empty() && approach->candidate.hostname.empty()) {
+  if (won && !approach->mismatches.empty() && approach->candidate.hostname.empty()) {
     return std::nullopt;
   }
   std::optional<Ranked> best;
@@ -95,13 +95,13 @@ std::optional<Ranked> Closest(const Trace& trace, const http::RequestHead& reque
           rule.matches().empty() ? routing::Match() : routing::CompileMatch(rule.matches(m));
       if (!match.ok()) continue;
       Ranked ranked{.miss = *approach};
-      std::vector<Obstacle>& obstacles = ranked.miss.obstacles;
+      std::vector<Mismatch>& mismatches = ranked.miss.mismatches;
       // Without a request there is only the host to go by.
-      if (!request.path.empty()) AddObstacles(*match, request, obstacles);
-      if (obstacles.empty() || (Has(obstacles, On::kPath) && (won || other_host))) continue;
+      if (!request.path.empty()) AddMismatches(*match, request, mismatches);
+      if (mismatches.empty() || (Has(mismatches, On::kPath) && (won || other_host))) continue;
       ranked.miss.candidate.rule = r;
       ranked.miss.candidate.match = m;
-      ranked.distance = DistanceOf(obstacles);
+      ranked.distance = DistanceOf(mismatches);
       ranked.shared = std::ranges::mismatch(match->path, request.path).in1 - match->path.begin();
       if (!best || ranked.key() < best->key()) best = std::move(ranked);
     }
@@ -111,7 +111,7 @@ std::optional<Ranked> Closest(const Trace& trace, const http::RequestHead& reque
 
 }  // namespace
 
-std::vector<Miss> Nearest(const Trace& trace, Resources routes, size_t limit) {
+std::vector<NearMiss> Nearest(const Trace& trace, Resources routes, size_t limit) {
   http::RequestHead request{.method = trace.head.method,
                             .authority = trace.head.authority,
                             .path = trace.head.path,
@@ -126,7 +126,7 @@ std::vector<Miss> Nearest(const Trace& trace, Resources routes, size_t limit) {
     best.insert(place, *std::move(ranked));
     if (best.size() > limit) best.pop_back();
   }
-  std::vector<Miss> misses;
+  std::vector<NearMiss> misses;
   misses.reserve(best.size());
   for (Ranked& ranked : best) misses.push_back(std::move(ranked.miss));
   return misses;

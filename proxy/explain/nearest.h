@@ -10,7 +10,7 @@
 namespace cuttle::explain {
 
 // A part of a route that a request does not fit.
-struct Obstacle {
+struct Mismatch {
   enum class On : uint8_t { kListener, kHostname, kPath, kMethod, kHeader, kQuery };
 
   On on;
@@ -18,15 +18,15 @@ struct Obstacle {
   std::string name;
 };
 
-struct Miss {
+struct NearMiss {
   Candidate candidate;
   // The route's that comes closest.
   const v1::Attachment* attachment = nullptr;
-  std::vector<Obstacle> obstacles;
+  std::vector<Mismatch> mismatches;
 };
 
 // The routes that the traced request comes closest to without fitting, the closest first and each
 // once. If it has a winner, only those whose hostname and path do fit.
-std::vector<Miss> Nearest(const Trace& trace, Resources routes, size_t limit);
+std::vector<NearMiss> Nearest(const Trace& trace, Resources routes, size_t limit);
 
 }  // namespace cuttle::explain

@@ -13,7 +13,7 @@ namespace cuttle::explain {
 struct Question {
   enum class Scheme : uint8_t { kHttp, kHttps, kTls, kTcp, kUdp };
 
-  // Refuses only what no client could send. What a proxy would refuse is for Follow to find.
+  // Refuses only what no client could send. What a proxy would refuse is for TraceThrough to find.
   static absl::StatusOr<Question> Parse(std::string_view url, std::string_view method,
                                         std::span<const std::string> headers,
                                         std::string_view client_address);

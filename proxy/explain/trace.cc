@@ -50,8 +50,8 @@ exchange::Peer PeerOf(const Question& question) {
 // Makes the connection's checks, as Inbound does, and then takes the steps of a RouteDecision.
 class Tracer {
  public:
-  Tracer(const Question& question, const Place& place)
-      : question_(question), place_(place), peer_(PeerOf(question)) {}
+  Tracer(const Question& question, const SocketConfig& socket)
+      : question_(question), socket_(socket), peer_(PeerOf(question)) {}
 
   Trace Run() && {
     CompileListeners();
@@ -63,7 +63,7 @@ class Tracer {
   using Found = routing::MatchIndex::Found;
 
   void CompileListeners() {
-    for (const v1::Resource* resource : place_.listeners) {
+    for (const v1::Resource* resource : socket_.listeners) {
       absl::Status problem;
       const auto config = routing::CompileListener(resource->listener(), problem);
       builder_.SetListener(resource->name(), config);
@@ -75,7 +75,7 @@ class Tracer {
   void Rebuild() {
     table_ = builder_.Build();
     const auto found = table_.find(
-        {io::Address::ParseIp(place_.address).value_or(io::Address()).WithPort(question_.port),
+        {io::Address::ParseIp(socket_.address).value_or(io::Address()).WithPort(question_.port),
          question_.scheme == Scheme::kUdp ? io::Transport::kUdp : io::Transport::kTcp});
     port_ = found == table_.end() ? nullptr : &found->second;
   }
@@ -87,8 +87,8 @@ class Tracer {
     return listener;
   }
 
-  bool Break(Trace::Break why) {
-    trace_.broken = why;
+  bool FailToConnect(Trace::ConnectError why) {
+    trace_.connect_error = why;
     return false;
   }
 
@@ -100,21 +100,22 @@ class Tracer {
   bool Connect() {
     using Kind = routing::Port::Kind;
     trace_.host = question_.name;
-    if (port_ == nullptr) return Break(Trace::Break::kOtherProtocol);
+    if (port_ == nullptr) return FailToConnect(Trace::ConnectError::kOtherProtocol);
     // A TCP listener relays whatever it is sent.
     if (port_->kind != KindFor(question_.scheme) && port_->kind != Kind::kTcp) {
-      return Break(Trace::Break::kOtherProtocol);
+      return FailToConnect(Trace::ConnectError::kOtherProtocol);
     }
     if (port_->kind == Kind::kHttp) return true;
     const routing::Listener* const listener =
         Enter(port_->kind == Kind::kTls ? question_.name : "");
-    if (listener == nullptr) return Break(Trace::Break::kUnknownName);
+    if (listener == nullptr) return FailToConnect(Trace::ConnectError::kUnknownName);
     const v1::Listener& source = trace_.listener->listener();
     if (source.has_tls() && source.tls().certificates().empty()) {
-      return Break(Trace::Break::kNoCertificate);
+      return FailToConnect(Trace::ConnectError::kNoCertificate);
     }
     trace_.relayed = listener->config->protocol != routing::Protocol::kHttps;
-    return trace_.relayed || question_.is_request() || Break(Trace::Break::kOtherProtocol);
+    return trace_.relayed || question_.is_request() ||
+           FailToConnect(Trace::ConnectError::kOtherProtocol);
   }
 
   std::optional<Cause> ReadRequest() {
@@ -133,7 +134,7 @@ class Tracer {
       return;
     }
     if (Enter(route_.host()) != nullptr) CompileRoutes();
-    const auto& identity = place_.settings.identity_headers();
+    const auto& identity = socket_.settings.identity_headers();
     const exchange::Lookup found = route_.LookUp(port_, {identity.begin(), identity.end()});
     trace_.head = Copy(request_.head);
     if (!question_.client_address.empty()) trace_.client_address = route_.ClientIp();
@@ -159,7 +160,7 @@ class Tracer {
       if (slot == nullptr) slot = std::make_shared<filter::Slot>(/*workers=*/0);
       return slot;
     };
-    for (const v1::Resource* resource : place_.routes_of(trace_.listener->name())) {
+    for (const v1::Resource* resource : socket_.routes_of(trace_.listener->name())) {
       const auto has_host = [this](const v1::Attachment& attachment) {
         return attachment.listener() == trace_.listener->name() &&
                BestHostname(attachment, trace_.host);
@@ -186,14 +187,14 @@ class Tracer {
       trace_.answer = trace_.failed_rule;
       return;
     }
-    if (rule.total_weight == 0) return trace_.legs.push_back(FollowBackend(nullptr));
+    if (rule.total_weight == 0) return trace_.backends.push_back(FollowBackend(nullptr));
     const v1::Rule& source = trace_.winner.route->route().rules(trace_.winner.rule);
     const http::RequestHead routed = request_.head;
     for (int i = 0; i < source.backends_size(); ++i) {
       if (rule.backends[i].weight == 0) continue;
       request_.head = routed;
       route_.Select(pins_, match, &rule.backends[i]);
-      trace_.legs.push_back(FollowBackend(&source.backends(i)));
+      trace_.backends.push_back(FollowBackend(&source.backends(i)));
     }
   }
 
@@ -220,22 +221,22 @@ class Tracer {
             static_cast<int>(found.match - rule.matches.data()), std::string(found.hostname)};
   }
 
-  Leg FollowBackend(const v1::Backend* backend) {
+  BackendTrace FollowBackend(const v1::Backend* backend) {
     using Kind = exchange::LocalReply::Kind;
-    Leg leg{.backend = backend};
+    BackendTrace traced{.backend = backend};
     if (const auto reply = trace_.relayed ? std::nullopt : route_.ApplyActions()) {
-      leg.answer = reply->kind == Kind::kFailure ? Failure(reply->cause) : Answer{reply->status};
-      leg.preflight = reply->kind == Kind::kPreflight;
-      leg.location = reply->location;
+      traced.answer = reply->kind == Kind::kFailure ? Failure(reply->cause) : Answer{reply->status};
+      traced.preflight = reply->kind == Kind::kPreflight;
+      traced.location = reply->location;
     } else if (backend == nullptr || backend->cluster().empty()) {
-      leg.answer = trace_.no_backend;
+      traced.answer = trace_.no_backend;
     }
-    leg.sent = Copy(request_.head);
-    return leg;
+    traced.sent = Copy(request_.head);
+    return traced;
   }
 
   const Question& question_;
-  const Place& place_;
+  const SocketConfig& socket_;
   const exchange::Peer peer_;
   http::Request request_;
   // The table is never swapped under the decision, so nothing is retired.
@@ -253,6 +254,8 @@ class Tracer {
 
 }  // namespace
 
-Trace Follow(const Question& question, const Place& place) { return Tracer(question, place).Run(); }
+Trace TraceThrough(const Question& question, const SocketConfig& socket) {
+  return Tracer(question, socket).Run();
+}
 
 }  // namespace cuttle::explain

@@ -21,7 +21,7 @@ namespace cuttle::explain {
 using Resources = std::span<const v1::Resource* const>;
 
 // One socket of one set of proxies.
-struct Place {
+struct SocketConfig {
   // All that share it.
   Resources listeners;
   // Those that attach to one of them.
@@ -59,7 +59,7 @@ struct Answer {
 };
 
 // What becomes of the requests that one backend is chosen for, filters and health aside.
-struct Leg {
+struct BackendTrace {
   // Null if the rule has none of any weight.
   const v1::Backend* backend = nullptr;
   Answer answer;
@@ -70,9 +70,9 @@ struct Leg {
 
 struct Trace {
   // Why the connection ends before anything is routed.
-  enum class Break : uint8_t { kNone, kOtherProtocol, kUnknownName, kNoCertificate };
+  enum class ConnectError : uint8_t { kNone, kOtherProtocol, kUnknownName, kNoCertificate };
 
-  Break broken = Break::kNone;
+  ConnectError connect_error = ConnectError::kNone;
   // Given before any rule's actions.
   Answer answer;
   // That answer is given because a backend could take the path for a guarded rule's.
@@ -91,17 +91,17 @@ struct Trace {
   Candidate winner;
   // The best match of each other rule that fits, the best first, and what it lost by.
   std::vector<std::pair<Candidate, routing::Criterion>> losers;
-  std::vector<Leg> legs;
-  // What the winner's route answers when a filter or a backend lets it down.
+  std::vector<BackendTrace> backends;
+  // What the winner's route answers when a filter or a backend fails.
   Answer failed_rule;
   Answer no_backend;
   Answer no_endpoint;
   Answer breaker_open;
 };
 
-Trace Follow(const Question& question, const Place& place);
+Trace TraceThrough(const Question& question, const SocketConfig& socket);
 
-// Whether a listener's or a route's hostname, which may be a wildcard or empty, takes `host`.
-bool Takes(std::string_view hostname, std::string_view host);
+// Whether a hostname of a listener or route, which may be a wildcard or empty, matches `host`.
+bool HostnameCovers(std::string_view hostname, std::string_view host);
 
 }  // namespace cuttle::explain

@@ -1,4 +1,4 @@
-#include "agent/inspect/scene.h"
+#include "agent/inspect/agent_view.h"
 
 #include <algorithm>
 #include <ranges>
@@ -10,7 +10,7 @@
 #include "absl/strings/strip.h"
 #include "absl/strings/substitute.h"
 #include "agent/inspect/conditions.h"
-#include "agent/inspect/words.h"
+#include "agent/inspect/describe.h"
 
 namespace cuttle::inspect {
 namespace {
@@ -37,10 +37,10 @@ v1::Problem ProxyProblem(std::string_view name, std::string_view reason, std::st
 
 }  // namespace
 
-Scene::Scene(Published published, const Monitor& monitor)
+AgentView::AgentView(Published published, const Monitor& monitor)
     : published_(std::move(published)),
-      subjects_(monitor.journal().Subjects()),
-      sightings_(monitor.Sightings()) {
+      statuses_(monitor.journal().Statuses()),
+      reports_(monitor.Reports()) {
   index_.reserve(published_.resources.size());
   resources_.reserve(published_.resources.size());
   for (const store::ResourcePtr& packed : published_.resources) {
@@ -51,34 +51,34 @@ Scene::Scene(Published published, const Monitor& monitor)
     if (resource.has_settings()) settings_ = &resource.settings();
   }
   std::ranges::sort(listeners_, {}, &v1::Resource::name);
-  for (const SubjectPtr& subject : subjects_) {
-    subjects_by_name_[NameOf(SourceOf(subject->status.key))] = subject.get();
+  for (const ObjectStatusPtr& subject : statuses_) {
+    statuses_by_name_[NameOf(SourceOf(subject->status.key))] = subject.get();
   }
-  for (const Sighting& sighting : sightings_) {
-    for (const Unwell& unwell : sighting.report->unwell()) {
-      complaints_[unwell.cluster()].push_back({&sighting, &unwell});
+  for (const ProxyReport& latest : reports_) {
+    for (const Unwell& unwell : latest.report->unwell()) {
+      unhealthy_[unwell.cluster()].push_back({&latest, &unwell});
     }
   }
 }
 
-const v1::Resource* Scene::Find(v1::ResourceKind kind, std::string_view name) const {
+const v1::Resource* AgentView::Find(v1::ResourceKind kind, std::string_view name) const {
   const auto found = index_.find({kind, name});
   return found == index_.end() ? nullptr : found->second;
 }
 
-const Subject* Scene::FindSubject(const v1::Source& source) const {
-  const auto found = subjects_by_name_.find(NameOf(source));
-  return found == subjects_by_name_.end() ? nullptr : found->second;
+const ObjectStatus* AgentView::FindStatus(const v1::Source& source) const {
+  const auto found = statuses_by_name_.find(NameOf(source));
+  return found == statuses_by_name_.end() ? nullptr : found->second;
 }
 
-v1::Source Scene::GatewayOf(const v1::Source& owner) const {
-  const Subject* subject = owner.kind() == "ListenerSet" ? FindSubject(owner) : nullptr;
+v1::Source AgentView::GatewayOf(const v1::Source& owner) const {
+  const ObjectStatus* subject = owner.kind() == "ListenerSet" ? FindStatus(owner) : nullptr;
   if (subject == nullptr || subject->object == nullptr) return owner;
   const auto parent = subject->object->as<model::ListenerSet>().parent.Resolve(owner.namespace_());
   return parent ? SourceOf(*parent) : owner;
 }
 
-v1::ListenerSummary Scene::Summarize(const v1::Resource& listener) const {
+v1::ListenerSummary AgentView::Summarize(const v1::Resource& listener) const {
   const v1::Listener& spec = listener.listener();
   v1::ListenerSummary summary;
   *summary.mutable_source() = spec.source();
@@ -92,8 +92,8 @@ v1::ListenerSummary Scene::Summarize(const v1::Resource& listener) const {
   return summary;
 }
 
-v1::BackendSummary Scene::Summarize(const std::string& cluster,
-                                    const std::string* dedicated_to) const {
+v1::BackendSummary AgentView::Summarize(const std::string& cluster,
+                                        const std::string* dedicated_to) const {
   v1::BackendSummary summary;
   const v1::Resource* resource = Find(v1::RESOURCE_KIND_CLUSTER, cluster);
   if (resource == nullptr) return summary;
@@ -101,9 +101,9 @@ v1::BackendSummary Scene::Summarize(const std::string& cluster,
   summary.set_cluster(cluster);
 
   std::map<std::string, v1::BackendSummary::Endpoint> unwell;
-  if (const auto found = complaints_.find(cluster); found != complaints_.end()) {
-    for (const auto& [sighting, complaint] : found->second) {
-      if (dedicated_to != nullptr && sighting->dedicated_to != *dedicated_to) continue;
+  if (const auto found = unhealthy_.find(cluster); found != unhealthy_.end()) {
+    for (const auto& [latest, complaint] : found->second) {
+      if (dedicated_to != nullptr && latest->dedicated_to != *dedicated_to) continue;
       if (complaint->address().empty()) {
         summary.set_breaker_open(true);
         continue;
@@ -141,12 +141,12 @@ v1::BackendSummary Scene::Summarize(const std::string& cluster,
   return summary;
 }
 
-int Scene::CountProxies(std::string_view dedicated_to) const {
+int AgentView::CountProxies(std::string_view dedicated_to) const {
   return std::ranges::count(published_.proxies.proxies(), dedicated_to,
                             &v1::ProxyState::dedicated_to);
 }
 
-std::vector<v1::Problem> Scene::ProblemsOf(const Subject& subject) const {
+std::vector<v1::Problem> AgentView::ProblemsOf(const ObjectStatus& subject) const {
   // While its proxy is connected the wait is short, or else that proxy is reported as stale.
   const auto is_deserted = [&,
                             name = NameOf(SourceOf(subject.status.key))](const v1::Resource* one) {
@@ -161,7 +161,7 @@ std::vector<v1::Problem> Scene::ProblemsOf(const Subject& subject) const {
                                         std::ranges::any_of(listeners_, is_deserted));
 }
 
-std::vector<v1::Problem> Scene::ProxyProblems(const std::string* dedicated_to) const {
+std::vector<v1::Problem> AgentView::ProxyProblems(const std::string* dedicated_to) const {
   std::vector<v1::Problem> problems;
   const auto is_shared = [](const v1::Resource* one) {
     return one->listener().dedicated_to().empty();

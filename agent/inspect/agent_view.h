@@ -26,20 +26,20 @@ struct Published {
   std::vector<v1::Problem> input_problems;
 };
 
-// All that is known at one moment, indexed for one question and then dropped. Its
+// The snapshot, statuses and proxy reports at one moment, indexed for one call of Inspect. Its
 // resources still hold their secrets. It belongs to the thread that asks.
-class Scene {
+class AgentView {
  public:
   using Resources = std::vector<const v1::Resource*>;
 
-  Scene(Published published, const Monitor& monitor);
+  AgentView(Published published, const Monitor& monitor);
 
   [[nodiscard]] uint64_t version() const { return published_.proxies.version(); }
   [[nodiscard]] const Published& published() const { return published_; }
   // Those of published(), unpacked and in the same order.
   [[nodiscard]] const std::vector<v1::Resource>& resources() const { return resources_; }
-  [[nodiscard]] const std::vector<SubjectPtr>& subjects() const { return subjects_; }
-  [[nodiscard]] const std::vector<Sighting>& sightings() const { return sightings_; }
+  [[nodiscard]] const std::vector<ObjectStatusPtr>& statuses() const { return statuses_; }
+  [[nodiscard]] const std::vector<ProxyReport>& reports() const { return reports_; }
   [[nodiscard]] const v1::Settings& settings() const { return *settings_; }
   // By name.
   [[nodiscard]] const Resources& listeners() const { return listeners_; }
@@ -47,7 +47,7 @@ class Scene {
 
   // These give null for what is absent.
   [[nodiscard]] const v1::Resource* Find(v1::ResourceKind kind, std::string_view name) const;
-  [[nodiscard]] const Subject* FindSubject(const v1::Source& source) const;
+  [[nodiscard]] const ObjectStatus* FindStatus(const v1::Source& source) const;
 
   // A ListenerSet's Gateway, and for any other source that source.
   [[nodiscard]] v1::Source GatewayOf(const v1::Source& owner) const;
@@ -57,28 +57,28 @@ class Scene {
                                              const std::string* dedicated_to) const;
 
   [[nodiscard]] int CountProxies(std::string_view dedicated_to) const;
-  [[nodiscard]] std::vector<v1::Problem> ProblemsOf(const Subject& subject) const;
+  [[nodiscard]] std::vector<v1::Problem> ProblemsOf(const ObjectStatus& subject) const;
   // Of the proxies of one slice, or with null of all.
   [[nodiscard]] std::vector<v1::Problem> ProxyProblems(const std::string* dedicated_to) const;
 
  private:
-  struct Complaint {
-    const Sighting* sighting;
+  struct HealthReport {
+    const ProxyReport* latest;
     const v1::Report::Unwell* unwell;
   };
 
   Published published_;
   std::vector<v1::Resource> resources_;
-  std::vector<SubjectPtr> subjects_;
-  std::vector<Sighting> sightings_;
+  std::vector<ObjectStatusPtr> statuses_;
+  std::vector<ProxyReport> reports_;
 
   const v1::Settings* settings_ = &v1::Settings::default_instance();
   Resources listeners_;
   Resources routes_;
   absl::flat_hash_map<std::pair<v1::ResourceKind, std::string_view>, const v1::Resource*> index_;
-  absl::flat_hash_map<std::string, const Subject*> subjects_by_name_;
+  absl::flat_hash_map<std::string, const ObjectStatus*> statuses_by_name_;
   // By cluster.
-  absl::flat_hash_map<std::string_view, std::vector<Complaint>> complaints_;
+  absl::flat_hash_map<std::string_view, std::vector<HealthReport>> unhealthy_;
 };
 
 // What is wrong with a backend's endpoints. Its message is empty if nothing is.

@@ -1,4 +1,4 @@
-#include "agent/inspect/words.h"
+#include "agent/inspect/describe.h"
 
 #include "absl/strings/str_cat.h"
 #include "agent/inspect/redact.h"

@@ -3,21 +3,21 @@
 #include <string>
 #include <vector>
 
-#include "agent/inspect/scene.h"
+#include "agent/inspect/agent_view.h"
 #include "proxy/explain/trace.h"
 
 namespace cuttle::inspect {
 
 // A trace through one socket of one set of proxies.
-struct Attempt {
-  Scene::Resources listeners;
+struct SocketTrace {
+  AgentView::Resources listeners;
   explain::Trace trace;
 };
 
 // Gateways that have proxies or addresses of their own may share a port and a hostname. The URL
 // does not say which is dialled, so each is tried, unless `gateway` names one. The likeliest comes
 // first.
-std::vector<Attempt> TryEachSocket(const Scene& scene, const explain::Question& question,
-                                   const std::string& gateway);
+std::vector<SocketTrace> TraceEachSocket(const AgentView& view, const explain::Question& question,
+                                         const std::string& gateway);
 
 }  // namespace cuttle::inspect
