@@ -4,7 +4,8 @@
 #include <optional>
 #include <tuple>
 
-#include "proxy/explain/fit.h"
+#include "absl/strings/ascii.h"
+#include "proxy/http/target.h"
 #include "proxy/routing/compile.h"
 
 namespace cuttle::explain {
@@ -37,6 +38,18 @@ int DistanceOf(const std::vector<Mismatch>& mismatches) {
   return distance;
 }
 
+// The most specific one that covers `host`, as the table would pick it. Empty if it names none.
+std::optional<std::string> BestHostname(const v1::Attachment& attachment, std::string_view host) {
+  if (attachment.hostnames().empty()) return "";
+  routing::HostMap<std::string> map;
+  for (const std::string& hostname : attachment.hostnames()) {
+    const std::string lower = absl::AsciiStrToLower(hostname);
+    map.Edit(lower) = lower;
+  }
+  const std::string* best = map.FindFirst(host, [](const std::string& entry) { return &entry; });
+  return best == nullptr ? std::nullopt : std::optional(*best);
+}
+
 On SubjectOf(const routing::Condition& condition) {
   switch (condition.on) {
     case routing::Condition::On::kMethod:
@@ -53,11 +66,14 @@ On SubjectOf(const routing::Condition& condition) {
 
 void AddMismatches(const routing::Match& match, const http::RequestHead& request,
                    std::vector<Mismatch>& mismatches) {
-  if (!ReachesMatch(match, request)) mismatches.push_back({On::kPath});
+  const bool on_path =
+      match.exact ? request.path == match.path : http::StartsWithSegments(request.path, match.path);
+  if (!on_path) mismatches.push_back({On::kPath});
   for (const routing::Condition& condition : match.conditions) {
     const On on = SubjectOf(condition);
-    if ((on == On::kPath && Has(mismatches, on)) || Holds(condition, request)) continue;
-    mismatches.push_back({on, condition.name});
+    if (on == On::kPath && Has(mismatches, on)) continue;
+    const routing::Match alone{.conditions = {condition}};
+    if (!alone.Accepts(request)) mismatches.push_back({on, condition.name});
   }
 }
 

@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
 #include "proxy/exchange/route_decision.h"
-#include "proxy/explain/fit.h"
 #include "proxy/filter/slot.h"
 #include "proxy/http/h1/parser.h"
 #include "proxy/routing/compile.h"
@@ -162,8 +162,12 @@ class Tracer {
     };
     for (const v1::Resource* resource : socket_.routes_of(trace_.listener->name())) {
       const auto has_host = [this](const v1::Attachment& attachment) {
+        const auto covers = [this](const std::string& hostname) {
+          return HostnameCovers(absl::AsciiStrToLower(hostname), trace_.host);
+        };
         return attachment.listener() == trace_.listener->name() &&
-               BestHostname(attachment, trace_.host);
+               (attachment.hostnames().empty() ||
+                std::ranges::any_of(attachment.hostnames(), covers));
       };
       if (std::ranges::none_of(resource->route().attachments(), has_host)) continue;
       absl::Status problem;
@@ -256,6 +260,12 @@ class Tracer {
 
 Trace TraceThrough(const Question& question, const SocketConfig& socket) {
   return Tracer(question, socket).Run();
+}
+
+bool HostnameCovers(std::string_view hostname, std::string_view host) {
+  routing::HostMap<int> map;
+  map.Edit(hostname);
+  return map.FindFirst(host, [](const int& entry) { return &entry; }) != nullptr;
 }
 
 }  // namespace cuttle::explain

@@ -12,32 +12,30 @@ namespace {
 
 uint32_t CountOr(uint32_t count, uint32_t fallback) { return count == 0 ? fallback : count; }
 
-bool SetBalancing(const v1::Balancing& balancing, Settings& settings) {
+void SetBalancing(const v1::Balancing& balancing, Settings& settings) {
   switch (balancing.policy()) {
-    case v1::Balancing::POLICY_UNSPECIFIED:
-      return true;
     case v1::Balancing::POLICY_WEIGHTED_ROUND_ROBIN:
       settings.policy = Settings::Policy::kWeighted;
-      return true;
+      break;
     case v1::Balancing::POLICY_LEAST_CONNECTIONS:
       settings.policy = Settings::Policy::kLeastConnections;
-      return true;
+      break;
     case v1::Balancing::POLICY_RANDOM:
       settings.policy = Settings::Policy::kRandom;
-      return true;
+      break;
     case v1::Balancing::POLICY_IP_HASH:
       settings.policy = Settings::Policy::kHash;
       settings.hash_of = Settings::HashOf::kClient;
-      return true;
+      break;
     case v1::Balancing::POLICY_CONSISTENT_HASH:
       settings.policy = Settings::Policy::kHash;
       if (balancing.has_header()) settings.hash_of = Settings::HashOf::kHeader;
       if (balancing.has_cookie()) settings.hash_of = Settings::HashOf::kCookie;
       if (balancing.has_query()) settings.hash_of = Settings::HashOf::kQuery;
       settings.hash_name = balancing.header() + balancing.cookie() + balancing.query();
-      return true;
+      break;
     default:
-      return false;
+      break;
   }
 }
 
@@ -51,10 +49,10 @@ absl::StatusOr<Settings> CompileSettings(const v1::Cluster& cluster,
                     .endpoint_as_host = cluster.endpoint_as_host(),
                     .alias = cluster.alias(),
                     .label = telemetry::Label::Of(cluster.source())};
-  if (cluster.proxy_protocol_version() > 2 || !SetBalancing(cluster.balancing(), settings)) {
-    return absl::InvalidArgumentError(
-        "this proxy does not know its balancing policy or PROXY version");
+  if (cluster.proxy_protocol_version() > 2) {
+    return absl::InvalidArgumentError("this proxy does not know its PROXY version");
   }
+  SetBalancing(cluster.balancing(), settings);
   settings.connect_timeout = io::DurationOr(cluster.connect_timeout(), settings.connect_timeout);
 
   Ejection& ejection = settings.ejection;
