@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cuttle/v1/listener.pb.h"
 #include "proxy/exchange/cors.h"
 #include "proxy/exchange/edits.h"
 #include "proxy/exchange/forwarded.h"
@@ -101,7 +102,7 @@ Lookup RouteDecision::FindListener(const routing::Port* port) const {
     return {.refusal = Cause::kMisdirected};
   }
   if (listener->config->failed) return {.refusal = Cause::kFailedRule};
-  if (listener->config->reject_encoded_slashes && http::HasEncodedSlash(path_.normal)) {
+  if (listener->config->clients->reject_encoded_slashes() && http::HasEncodedSlash(path_.normal)) {
     return {.refusal = Cause::kBadPath};
   }
   return {listener};

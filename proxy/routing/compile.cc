@@ -145,6 +145,7 @@ std::shared_ptr<ListenerConfig> CompileListener(const v1::Listener& listener,
     return nullptr;
   }
   auto config = std::make_shared<ListenerConfig>();
+  config->clients = std::make_shared<v1::ClientSettings>(listener.clients());
   config->protocol = protocol;
   config->label = telemetry::Label::Of(listener.source());
   const bool udp = protocol == Protocol::kUdp;
@@ -171,7 +172,6 @@ std::shared_ptr<ListenerConfig> CompileListener(const v1::Listener& listener,
   config->timeouts.idle = io::DurationOr(clients.idle_timeout(),
                                          udp ? std::chrono::seconds(60) : config->timeouts.idle);
   config->host_must_match_sni = listener.tls().host_must_match_sni();
-  config->reject_encoded_slashes = clients.reject_encoded_slashes();
   if (clients.max_udp_sessions() != 0) config->max_udp_sessions = clients.max_udp_sessions();
   return config;
 }

@@ -17,6 +17,9 @@
 namespace cuttle::tls {
 class ServerContext;
 }
+namespace cuttle::v1 {
+class ClientSettings;
+}
 
 // One version of what workers look requests up in: socket, listener, hostname, path. A published
 // table never changes, and shares all that has not changed with the one before.
@@ -50,11 +53,12 @@ struct ListenerConfig {
   // It keeps its hostname from other listeners, and serves nobody.
   bool failed = false;
 
+  // As the snapshot has them, for those that need no compiling. Never null.
+  std::shared_ptr<const v1::ClientSettings> clients;
   io::Networks proxy_protocol_from;
   io::Networks forwarded_headers_from;
   http::Service::Timeouts timeouts;
   bool host_must_match_sni = false;
-  bool reject_encoded_slashes = false;
   uint32_t max_udp_sessions = 4096;
 };
 
