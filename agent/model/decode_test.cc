@@ -309,11 +309,12 @@ TEST(Precedes, GoesByThePathAsOneText) {
   }
 }
 
-TEST(Kinds, AreListedInTheOrderOfTheirEnum) {
+TEST(Kinds, AreFoundByEnumeratorAndByName) {
   for (const KindInfo& info : AllKinds()) {
-    EXPECT_EQ(&InfoOf(info.kind), &info);
+    EXPECT_EQ(InfoOf(info.kind).name, info.name);
     EXPECT_EQ(FindKind(info.group, info.name), &info);
   }
+  EXPECT_EQ(FindKind("", InfoOf(Kind::kStaticRoute).name), nullptr);
 }
 
 }  // namespace
