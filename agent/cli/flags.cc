@@ -4,7 +4,8 @@
 
 #include "CLI/CLI.hpp"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
+#include "absl/strings/str_format.h"
+#include "agent/cli/completion.h"
 #include "common/address.h"
 #include "common/version.h"
 #include "proxy/tls/validate.h"
@@ -165,27 +166,6 @@ void AddCompletion(CLI::App& verb, std::string& shell) {
       "  cuttle completion fish >~/.config/fish/completions/cuttle.fish\n");
 }
 
-std::vector<Verb> VerbsOf(const CLI::App& app) {
-  std::vector<Verb> verbs;
-  for (const CLI::App* command : app.get_subcommands({})) {
-    Verb& verb = verbs.emplace_back(command->get_name(), command->get_description());
-    for (const CLI::Option* option : command->get_options()) {
-      // As the help shows it: "DIR", or "FORMAT:{text,json}".
-      const std::string type = option->get_type_name();
-      Verb::Flag& flag = verb.flags.emplace_back(
-          Verb::Flag{.help = option->get_description(),
-                     .takes_value = option->get_expected_min() > 0,
-                     .takes_path = type == "FILE" || type == "PATH" || type == "DIR"});
-      for (const std::string& name : option->get_snames()) flag.names.push_back("-" + name);
-      for (const std::string& name : option->get_lnames()) flag.names.push_back("--" + name);
-      if (const size_t brace = type.find('{'); brace != std::string::npos) {
-        flag.choices = absl::StrSplit(type.substr(brace + 1, type.find('}') - brace - 1), ',');
-      }
-    }
-  }
-  return verbs;
-}
-
 void AddRendering(CLI::App& verb, OperatorOptions& options) {
   lifecycle::Settings& settings = options.settings;
   verb.add_option("--gateway-class", settings.gateway_class, "The class whose Gateways are served")
@@ -249,8 +229,8 @@ std::optional<int> ParseFlags(int argc, char** argv, Flags& flags) {
             flags.lifecycle);
   app.add_subcommand("crd", "Print the CustomResourceDefinitions")
       ->footer("Example:\n  cuttle crd | kubectl apply --server-side -f -\n");
-  AddCompletion(*app.add_subcommand("completion", "Print a shell's completion script"),
-                flags.shell);
+  std::string shell;
+  AddCompletion(*app.add_subcommand("completion", "Print a shell's completion script"), shell);
   app.add_subcommand("version", "Print the version and the TLS library")
       ->footer("Example:\n  cuttle version\n");
   // Set last, as a verb starts out with its parent's.
@@ -264,8 +244,9 @@ std::optional<int> ParseFlags(int argc, char** argv, Flags& flags) {
     return app.exit(error) == 0 ? 0 : 2;
   }
   for (const CLI::App* given : app.get_subcommands()) flags.verb = given->get_name();
-  if (flags.verb == "completion") flags.all_verbs = VerbsOf(app);
-  return std::nullopt;
+  if (flags.verb != "completion") return std::nullopt;
+  absl::PrintF("%s", CompletionScript(shell, app));
+  return 0;
 }
 
 }  // namespace cuttle::cli

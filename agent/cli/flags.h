@@ -2,9 +2,7 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "agent/cli/completion.h"
 #include "agent/cli/explain.h"
 #include "agent/cli/operator.h"
 #include "agent/server/agent.h"
@@ -20,12 +18,10 @@ struct Flags {
   AskOptions ask;
   std::string proxy = "embedded";
   bool schema_only = false;
-  // For `completion`.
-  std::string shell;
-  std::vector<Verb> all_verbs;
 };
 
-// Returns an exit code if there is nothing to run: it has printed help, the version or a mistake.
+// Returns an exit code if there is nothing to run: it has printed help, the version, a completion
+// script or a mistake.
 std::optional<int> ParseFlags(int argc, char** argv, Flags& flags);
 
 // Our version and the TLS library's, as --version prints them.

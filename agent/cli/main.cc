@@ -8,7 +8,6 @@
 
 #include "absl/strings/str_format.h"
 #include "agent/cli/commands.h"
-#include "agent/cli/completion.h"
 #include "agent/cli/explain.h"
 #include "agent/cli/flags.h"
 #include "agent/cli/operator.h"
@@ -43,10 +42,6 @@ int Main(int argc, char** argv) {
   server::Agent::Options& options = flags.agent;
   if (flags.verb == "version") {
     absl::PrintF("%s\ndeploys %s/%s:%s\n", BuildName(), kRegistry, kImagePath, kDeployVersion);
-    return 0;
-  }
-  if (flags.verb == "completion") {
-    absl::PrintF("%s", CompletionScript(flags.shell, flags.all_verbs));
     return 0;
   }
   if (flags.verb == "explain") return Explain(flags.ask, options);
