@@ -1,6 +1,5 @@
 #include "agent/cli/commands.h"
 
-#include <cstdio>
 #include <memory>
 #include <utility>
 

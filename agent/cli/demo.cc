@@ -172,26 +172,23 @@ int Demo() {
       model::DecodeManifests(absl::Substitute(kRoutes, port) + services, "demo");
   CHECK(file.faults.empty()) << file.faults.front().ToString();
 
-  const std::string console = absl::StrCat("127.0.0.1:", FreePort(kConsolePort));
   server::Agent::Options options{.admin = absl::StrCat("127.0.0.1:", FreePort(kAdminPort)),
                                  .inspect = absl::StrCat("127.0.0.1:", FreePort(kInspectPort)),
-                                 .console = console,
+                                 .console = absl::StrCat("127.0.0.1:", FreePort(kConsolePort)),
                                  .bind_addresses = {"127.0.0.1"}};
   // No load balancer is waiting to notice that we are leaving.
   options.defaults.gateway.pre_stop_delay = 0s;
   for (const model::Manifest& manifest : file.manifests) {
     options.objects.push_back({.key = manifest.object->key, .object = manifest.object});
   }
-  const absl::StatusOr<std::unique_ptr<server::Agent>> started =
-      server::Agent::Start(std::move(options));
+  const absl::StatusOr<std::unique_ptr<server::Agent>> started = server::Agent::Start(options);
   if (!started.ok()) return Fail(started.status());
   server::Agent& agent = **started;
 
   while (!agent.ready()) std::this_thread::sleep_for(5ms);
   const auto [grpcurl, note] = FindGrpcurl();
-  absl::PrintF("%s",
-               absl::Substitute(kGuide, absl::StrCat("127.0.0.1:", port), agent.admin_address(),
-                                agent.inspect_address(), grpcurl, note, console));
+  absl::PrintF("%s", absl::Substitute(kGuide, absl::StrCat("127.0.0.1:", port), options.admin,
+                                      options.inspect, grpcurl, note, options.console));
   std::fflush(stdout);
 
   WaitForTermination();

@@ -60,7 +60,6 @@ absl::StatusOr<v1::Explanation> ExplainOffline(const v1::ExplainRequest& request
   reconcile::Reconciler reconciler({
       .translation =
           server::TranslationOptions((*config)->initial()->kubernetes, inputs.filter_dirs),
-      .files = true,
       .config = (*config)->initial(),
       .on_batch = std::bind_front(&inspect::Monitor::OnBatch, &monitor),
       .on_resources =

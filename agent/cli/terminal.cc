@@ -8,6 +8,7 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/string_view.h"
 #include "agent/inspect/describe.h"
 #include "common/printable.h"
 #include "google/protobuf/json/json.h"
@@ -19,11 +20,8 @@ namespace {
 constexpr size_t kMaxColumn = 48;
 
 bool WantsColour() {
-  const auto variable = [](const char* name) -> std::string_view {
-    const char* value = std::getenv(name);
-    return value == nullptr ? "" : value;
-  };
-  return isatty(STDOUT_FILENO) == 1 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+  return isatty(STDOUT_FILENO) == 1 && absl::NullSafeStringView(std::getenv("NO_COLOR")).empty() &&
+         absl::NullSafeStringView(std::getenv("TERM")) != "dumb";
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
 #include "agent/kube/connection.h"
 #include "agent/model/compose.h"
 #include "agent/model/document.h"
@@ -45,8 +46,7 @@ struct Entry {
 };
 
 std::string_view Environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
+  return absl::NullSafeStringView(std::getenv(name));
 }
 
 // Read as it comes, `token: 0123` would be "83", and `as-groups: ops` no group at all.

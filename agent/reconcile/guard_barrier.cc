@@ -194,7 +194,11 @@ void GuardBarrier::EndCheck(const std::string& name) {
 // Whatever was written before the changes that were just checked has now arrived, but it may be
 // held itself. They may rely on an edited guard, and the removal of a guard on an edited route.
 void GuardBarrier::FindAwaited(Queue& queue) {
-  const auto look_at = [&](const std::string& name, const Queue& other) {
+  for (const auto& [name, other] : queues_) {
+    // The queue of what is in no namespace is "".
+    const bool in_scope = queue.scope.namespaces.empty() || queue.scope.namespaces.contains(name) ||
+                          name == kFilesQueue || name.empty();
+    if (!in_scope) continue;
     const auto await = [&](const Changes& changes, int checks) {
       if (!MayTighten(other, changes, queue.scope.routes_too)) return;
       queue.awaited[name] = std::max(queue.awaited[name], checks);
@@ -202,13 +206,6 @@ void GuardBarrier::FindAwaited(Queue& queue) {
     await(other.checked, 0);
     await(other.current, 1);
     await(other.next, other.checking ? 2 : 1);
-  };
-  for (const auto& [name, other] : queues_) {
-    // The queue of what is in no namespace is "".
-    if (queue.scope.namespaces.empty() || queue.scope.namespaces.contains(name) ||
-        name == kFilesQueue || name.empty()) {
-      look_at(name, other);
-    }
   }
 }
 

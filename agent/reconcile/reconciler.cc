@@ -69,7 +69,6 @@ class Reconciler::Loop {
         state_(options_.translation, options_.cluster),
         barrier_(std::bind_front(&Loop::Find, this), options_.translation.own_namespace),
         file_hold_(std::bind_front(&Loop::Find, this)),
-        files_complete_(!options_.files),
         awaiting_cluster_(options_.cluster),
         inbox_{.config = std::move(options_.config)},
         thread_([this] { Run(); }) {}
@@ -229,7 +228,7 @@ class Reconciler::Loop {
   store::State state_;
   GuardBarrier barrier_;
   FileHold file_hold_;
-  bool files_complete_;
+  bool files_complete_ = false;
   bool awaiting_cluster_;
   bool translated_ = false;
   bool published_ = false;

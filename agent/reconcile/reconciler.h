@@ -28,8 +28,7 @@ class Reconciler final : public source::EventSink {
  public:
   struct Options {
     translate::Options translation;
-    // The origins that objects come from. Nothing is reported until each has synced.
-    bool files = false;
+    // Whether objects come from a cluster too. Nothing is reported until each origin has synced.
     bool cluster = false;
     // Null: the defaults.
     model::ConfigPtr config;

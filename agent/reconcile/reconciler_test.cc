@@ -54,7 +54,6 @@ class ReconcilerTest : public ::testing::Test {
  protected:
   void Start(bool cluster) {
     reconciler_ = std::make_unique<Reconciler>(Reconciler::Options{
-        .files = true,
         .cluster = cluster,
         .on_resources =
             [this](store::ResourceChanges changes) {

@@ -72,7 +72,6 @@ struct Agent::Parts {
   absl::Status StartConsole(const std::string& wanted);
   absl::Status StartFiles(Options& options);
   absl::Status StartAdmin(const Options& options);
-  void Reload(const model::ConfigPtr& changed);
   [[nodiscard]] std::vector<v1::Problem> InputProblems() const;
 
   [[nodiscard]] bool started() const { return proxy ? proxy->started() : publisher->version() > 0; }
@@ -140,7 +139,10 @@ absl::Status Agent::Parts::Start(Options options) {
   if (status = StartFiles(options); !status.ok()) return status;
   if (status = controller ? controller->Start() : absl::OkStatus(); !status.ok()) return status;
   if (status = StartAdmin(options); !status.ok()) return status;
-  config->Watch(std::bind_front(&Parts::Reload, this));
+  config->Watch([this](const model::ConfigPtr& changed) {
+    current_config = changed;
+    reconciler->SetConfig(changed);
+  });
   assembled = true;
   return absl::OkStatus();
 }
@@ -149,7 +151,6 @@ void Agent::Parts::StartCore(const Options& options, const std::string& own_name
   const model::KubernetesConfig& kubernetes = config->initial()->kubernetes;
   reconcile::Reconciler::Options core{
       .translation = TranslationOptions(kubernetes, options.filter_dirs),
-      .files = true,
       .cluster = kubernetes.enabled || !options.kubeconfig.empty(),
       .config = config->initial(),
       .on_batch = std::bind_front(&inspect::Monitor::OnBatch, &monitor),
@@ -250,11 +251,6 @@ absl::Status Agent::Parts::StartAdmin(const Options& options) {
   return status;
 }
 
-void Agent::Parts::Reload(const model::ConfigPtr& changed) {
-  current_config = changed;
-  reconciler->SetConfig(changed);
-}
-
 std::vector<v1::Problem> Agent::Parts::InputProblems() const {
   std::vector<v1::Problem> problems;
   if (!assembled) return problems;
@@ -305,10 +301,6 @@ void Agent::Drain() {
 }
 
 bool Agent::ready() const { return parts_->ready(); }
-
-std::string Agent::admin_address() const { return parts_->admin->address(); }
-
-std::string Agent::inspect_address() const { return parts_->inspect->address(); }
 
 translate::Options TranslationOptions(const model::KubernetesConfig& config,
                                       std::vector<std::string> filter_dirs) {

@@ -60,10 +60,6 @@ class Agent {
   // What /readyz says.
   [[nodiscard]] bool ready() const;
 
-  // With the port filled in if that was 0.
-  [[nodiscard]] std::string admin_address() const;
-  [[nodiscard]] std::string inspect_address() const;
-
  private:
   struct Parts;
 

@@ -32,20 +32,19 @@ ClusterSource::ClusterSource(kube::Cluster& cluster, kube::Catalog& catalog, Eve
     if (kind.on_demand) continue;
     const bool scoped = kind.namespaced && !options_.namespaces.empty();
     for (const std::string& ns : scoped ? options_.namespaces : std::vector<std::string>{""}) {
-      watches_.push_back(std::make_unique<Watch>(kind.kind, ns));
+      watches_.emplace_back(kind.kind, ns);
     }
   }
   if (const std::string& own = options_.own_namespace;
       !own.empty() && !options_.namespaces.empty() &&
       std::ranges::count(options_.namespaces, own) == 0) {
     for (const Kind kind : {Kind::kService, Kind::kGatewayParameters}) {
-      watches_.push_back(std::make_unique<Watch>(kind, own));
+      watches_.emplace_back(kind, own);
     }
   }
 
   unsynced_ = watches_.size();
-  for (const std::unique_ptr<Watch>& owned : watches_) {
-    Watch& watch = *owned;
+  for (Watch& watch : watches_) {
     watch.reflector.emplace(
         cluster, catalog,
         kube::Reflector::Options{
@@ -63,9 +62,9 @@ ClusterSource::~ClusterSource() = default;
 
 std::map<Kind, std::chrono::duration<double>> ClusterSource::Silences() const {
   std::map<Kind, std::chrono::duration<double>> silences;
-  for (const std::unique_ptr<Watch>& watch : watches_) {
-    auto& longest = silences[watch->kind];
-    longest = std::max<std::chrono::duration<double>>(longest, watch->reflector->silence());
+  for (const Watch& watch : watches_) {
+    auto& longest = silences[watch.kind];
+    longest = std::max<std::chrono::duration<double>>(longest, watch.reflector->silence());
   }
   return silences;
 }
@@ -73,8 +72,8 @@ std::map<Kind, std::chrono::duration<double>> ClusterSource::Silences() const {
 std::map<Kind, std::string> ClusterSource::Refusals() const {
   const std::lock_guard lock(refusals_mutex_);
   std::map<Kind, std::string> refusals;
-  for (const std::unique_ptr<Watch>& watch : watches_) {
-    if (!watch->refusal.empty()) refusals[watch->kind] = watch->refusal;
+  for (const Watch& watch : watches_) {
+    if (!watch.refusal.empty()) refusals[watch.kind] = watch.refusal;
   }
   return refusals;
 }

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
+#include <list>
 #include <map>
-#include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -55,7 +55,7 @@ class ClusterSource {
   const Options options_;
   std::atomic<size_t> unsynced_ = 0;
   mutable std::mutex refusals_mutex_;
-  std::vector<std::unique_ptr<Watch>> watches_;
+  std::list<Watch> watches_;
 };
 
 }  // namespace cuttle::source

@@ -1,6 +1,5 @@
 #include <chrono>
 #include <set>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "agent/source/config_sections.h"

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <sstream>
 #include <string>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 
 #define TOML_ENABLE_FORMATTERS 0
@@ -30,13 +30,6 @@ constexpr size_t kMaxDotsInLine = 2000;
 // It cannot be stopped while it parses, and every value or table has one of these beside it.
 constexpr std::string_view kMarks = "[{,=.";
 constexpr size_t kMaxMarks = 1'000'000;
-
-template <typename T>
-std::string Spelling(const T& value) {
-  std::ostringstream out;
-  out << value;
-  return out.str();
-}
 
 Node Convert(const toml::node& from) {
   Node node{.type = Node::Type::kString, .line = static_cast<int>(from.source().begin.line)};
@@ -64,11 +57,11 @@ Node Convert(const toml::node& from) {
     if (std::isfinite(number->get())) node.type = Node::Type::kFloat;
     node.text = absl::StrCat(absl::HighPrecision(number->get()));
   } else if (const auto* date = from.as_date()) {
-    node.text = Spelling(date->get());
+    node.text = absl::StrFormat("%s", absl::FormatStreamed(date->get()));
   } else if (const auto* time = from.as_time()) {
-    node.text = Spelling(time->get());
+    node.text = absl::StrFormat("%s", absl::FormatStreamed(time->get()));
   } else if (const auto* moment = from.as_date_time()) {
-    node.text = Spelling(moment->get());
+    node.text = absl::StrFormat("%s", absl::FormatStreamed(moment->get()));
   }
   return node;
 }

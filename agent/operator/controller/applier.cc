@@ -135,11 +135,10 @@ absl::StatusOr<bool> Applier::IsOrphan(const Node& object) {
 
 void Applier::Sweep() { unswept_ = std::exchange(written_, {}); }
 
-absl::StatusOr<Node> Applier::Send(const kube::Request& request) {
+absl::StatusOr<Node> Applier::Send(kube::Request request) {
   if (!may_write_()) return absl::UnavailableError("no longer the leader");
-  kube::Request limited = request;
-  limited.timeout = kRequestTimeout;
-  return connection_.Call(limited);
+  request.timeout = kRequestTimeout;
+  return connection_.Call(request);
 }
 
 std::string Advice(const Node& object, const absl::Status& failure) {

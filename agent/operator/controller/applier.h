@@ -49,7 +49,7 @@ class Applier {
   };
 
   absl::Status Write(Node object, const Node& live, std::string_view manager, bool guarded);
-  absl::StatusOr<Node> Send(const kube::Request& request);
+  absl::StatusOr<Node> Send(kube::Request request);
 
   kube::Connection connection_;
   const std::function<bool()> may_write_;

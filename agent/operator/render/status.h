@@ -1,8 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "absl/time/time.h"
 #include "agent/operator/render/component.h"
