@@ -10,6 +10,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "common/text.h"
 
 namespace cuttle {
 namespace {
@@ -37,6 +38,14 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path) {
     content.append(buffer.data(), count);
   }
   return absl::OutOfRangeError(absl::StrCat(path.native(), " is larger than the limit of 64 MiB"));
+}
+
+absl::StatusOr<std::string> ReadTextFile(const std::filesystem::path& path) {
+  const absl::StatusOr<std::string> bytes = ReadFile(path);
+  if (!bytes.ok()) return bytes.status();
+  absl::StatusOr<std::string> text = DecodeText(*bytes);
+  if (text.ok()) return text;
+  return absl::InvalidArgumentError(absl::StrCat(path.native(), ":", text.status().message()));
 }
 
 absl::Status ReplaceFile(const std::filesystem::path& path, std::string_view content, mode_t mode) {

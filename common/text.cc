@@ -1,57 +1,53 @@
 #include "common/text.h"
 
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
+
+#include <algorithm>
+#include <cstdint>
+
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/strip.h"
 
 namespace cuttle {
 namespace {
 
-void AppendUtf8(char32_t code, std::string& out) {
-  if (code < 0x80) {
-    out += static_cast<char>(code);
-    return;
-  }
-  const int tail = code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3);
-  out += static_cast<char>((0xFF80 >> tail) | (code >> (6 * tail)));
-  for (int i = tail - 1; i >= 0; --i) out += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
-}
+// Long enough for the marks of UTF-8 and UTF-16. Shown more, ICU would take a token that begins
+// with "+/v8" for UTF-7.
+constexpr int32_t kMarkSize = 3;
 
-// Half a surrogate pair comes out as invalid UTF-8, for the caller to report.
-std::string FromUtf16(std::string_view text, bool big_endian) {
-  const auto unit = [&](size_t at) {
-    const char32_t first = static_cast<unsigned char>(text[at]);
-    const char32_t second = static_cast<unsigned char>(text[at + 1]);
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  std::string out;
-  for (size_t at = 0; at + 1 < text.size(); at += 2) {
-    char32_t code = unit(at);
-    if (code >> 10 == 0x36 && at + 3 < text.size() && unit(at + 2) >> 10 == 0x37) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
-    }
-    AppendUtf8(code, out);
-  }
-  if (text.size() % 2 != 0) out += '\xFF';
-  return out;
+// After a failure, the result ends where the fault is.
+std::string ToUtf8(std::string_view bytes, UErrorCode& status) {
+  const auto size = static_cast<int32_t>(bytes.size());
+  int32_t mark = 0;
+  const char* const encoding =
+      ucnv_detectUnicodeSignature(bytes.data(), std::min(size, kMarkSize), &mark, &status);
+  const icu::LocalUConverterPointer converter(
+      ucnv_open(encoding != nullptr ? encoding : "UTF-8", &status));
+  ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
+                      &status);
+  std::u16string units(size, u'\0');
+  const int32_t count = ucnv_toUChars(converter.getAlias(), units.data(), size, bytes.data() + mark,
+                                      size - mark, &status);
+  return icu::UnicodeString(false, units.data(), std::min(count, size)).toUTF8String<std::string>();
 }
 
 }  // namespace
 
-std::string NormalizeText(std::string_view text) {
-  std::string converted;
-  if (text.size() >= 2) {
-    const bool big_endian = text.starts_with("\xFE\xFF") || text[0] == '\0';
-    if (big_endian || text.starts_with("\xFF\xFE") || text[1] == '\0') {
-      converted = FromUtf16(text, big_endian);
-      text = converted;
-    }
-  }
-  absl::ConsumePrefix(&text, "\xEF\xBB\xBF");
-  std::string out = absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
+absl::StatusOr<std::string> DecodeText(std::string_view bytes) {
+  if (bytes.empty()) return "";
+  UErrorCode status = U_ZERO_ERROR;
+  std::string text = absl::StrReplaceAll(ToUtf8(bytes, status), {{"\r\n", "\n"}, {"\r", "\n"}});
   // Files that were joined with `cat` keep a mark each.
-  absl::StrReplaceAll({{"\n\xEF\xBB\xBF", "\n"}}, &out);
-  return out;
+  absl::StrReplaceAll({{"\n\uFEFF", "\n"}}, &text);
+
+  const auto fault =
+      std::ranges::find_if(text, [](uint8_t c) { return c < ' ' && c != '\t' && c != '\n'; });
+  if (fault == text.end() && U_SUCCESS(status)) return text;
+  return absl::InvalidArgumentError(
+      absl::StrCat(std::count(text.begin(), fault, '\n') + 1, ": ",
+                   fault == text.end() ? "this is not UTF-8" : "control characters are not allowed",
+                   ". Save it as UTF-8 text, or as UTF-16 with a byte order mark"));
 }
 
 }  // namespace cuttle

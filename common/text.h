@@ -3,10 +3,13 @@
 #include <string>
 #include <string_view>
 
+#include "absl/status/statusor.h"
+
 namespace cuttle {
 
-// Text as an editor or a shell saved it, in UTF-8 or UTF-16 and with any line ends, as UTF-8 with
-// "\n" line ends and no byte order marks. It checks nothing: other bytes pass as they are.
-std::string NormalizeText(std::string_view text);
+// The bytes of a file, or of a Secret that was made from one, as UTF-8 with "\n" line ends. They
+// must be UTF-8 unless a byte order mark says UTF-16, with no control character but tabs and line
+// ends. An error reads "LINE: what", to follow "FILE:", and quotes nothing.
+absl::StatusOr<std::string> DecodeText(std::string_view bytes);
 
 }  // namespace cuttle

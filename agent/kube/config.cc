@@ -16,6 +16,7 @@
 #include "agent/model/compose.h"
 #include "agent/model/document.h"
 #include "common/file.h"
+#include "common/text.h"
 
 namespace cuttle::kube {
 namespace {
@@ -96,9 +97,13 @@ absl::StatusOr<Entry> FindEntry(const std::vector<Kubeconfig>& files, const std:
 
 absl::Status ReadMaterial(const Entry& entry, const std::string& field, Material& material) {
   if (const std::string& encoded = entry.body[field + "-data"].text; !encoded.empty()) {
-    if (!absl::Base64Unescape(encoded, &material.data)) {
+    std::string bytes;
+    if (!absl::Base64Unescape(encoded, &bytes))
       return entry.Fault(field + "-data", "is not base64");
-    }
+    const absl::StatusOr<std::string> text = DecodeText(bytes);
+    if (!text.ok())
+      return entry.Fault(field + "-data", absl::StrCat("line ", text.status().message()));
+    material.data = *text;
   } else if (const std::string& file = entry.body[field].text; !file.empty()) {
     material.file = entry.Resolve(file);
   }

@@ -19,7 +19,6 @@
 #include "absl/strings/str_cat.h"
 #include "agent/model/document.h"
 #include "common/file.h"
-#include "common/text.h"
 
 namespace cuttle::kube {
 namespace {
@@ -133,12 +132,12 @@ absl::StatusOr<Credentials> AskPlugin(const ExecPlugin& plugin, const std::stop_
 
 absl::Status Read(const Material& material, std::string& out) {
   if (material.file.empty()) {
-    out = NormalizeText(material.data);
+    out = material.data;
     return absl::OkStatus();
   }
-  const absl::StatusOr<std::string> content = ReadFile(material.file);
+  const absl::StatusOr<std::string> content = ReadTextFile(material.file);
   if (!content.ok()) return content.status();
-  out = NormalizeText(*content);
+  out = *content;
   if (std::ranges::all_of(out, absl::ascii_isspace)) {
     return absl::UnavailableError(material.file.native() + " is empty");
   }

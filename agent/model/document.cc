@@ -10,22 +10,6 @@
 #include "common/text.h"
 
 namespace cuttle::model {
-namespace {
-
-absl::Status CheckCharacters(std::string_view text) {
-  const auto is_control = [](unsigned char c) { return c < ' ' && c != '\t'; };
-  int number = 0;
-  for (const std::string_view line : absl::StrSplit(text, '\n')) {
-    ++number;
-    if (!IsUtf8(line)) return ErrorAt(number, "this is not UTF-8 or UTF-16. Save it as UTF-8");
-    if (std::ranges::any_of(line, is_control)) {
-      return ErrorAt(number, "control characters are not allowed. Is this a text file?");
-    }
-  }
-  return absl::OkStatus();
-}
-
-}  // namespace
 
 bool Node::operator==(const Node& other) const {
   return type == other.type && key == other.key && text == other.text && children == other.children;
@@ -63,17 +47,11 @@ int64_t Node::integer() const {
   return type == Type::kInteger && absl::SimpleAtoi(text, &value) ? value : 0;
 }
 
-absl::StatusOr<std::string> DecodeText(std::string_view text) {
+absl::StatusOr<std::vector<LenientDocument>> ParseLeniently(std::string_view text) {
   if (text.size() > kMaxFileBytes) {
     return ErrorAt(1, absl::StrCat("the file is over the limit of ", kMaxFileBytes >> 20,
                                    " MiB. Split it into several"));
   }
-  std::string clean = NormalizeText(text);
-  if (absl::Status status = CheckCharacters(clean); !status.ok()) return status;
-  return clean;
-}
-
-absl::StatusOr<std::vector<LenientDocument>> ParseLeniently(std::string_view text) {
   const absl::StatusOr<std::string> decoded = DecodeText(text);
   if (!decoded.ok()) return decoded.status();
   const std::string& clean = *decoded;

@@ -49,10 +49,7 @@ struct Node {
   std::vector<Node> children;
 };
 
-// A file's content as UTF-8 with "\n" line ends, however it was saved. Errors read as below.
-absl::StatusOr<std::string> DecodeText(std::string_view text);
-
-// Parses a file as people save it: YAML or JSON, in UTF-8 or UTF-16, with any number of documents.
+// Parses a file as people save it: YAML or JSON, through DecodeText, with any number of documents.
 // Empty ones are dropped, aliases and merge keys are expanded, and a repeated key is an error.
 // Scalars are typed as kubectl types them. An error reads "LINE: what", to follow "FILE:".
 absl::StatusOr<std::vector<Node>> ParseDocuments(std::string_view text);

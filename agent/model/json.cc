@@ -199,6 +199,4 @@ absl::StatusOr<std::vector<LenientDocument>> ParseJsonStream(std::string_view te
   return documents;
 }
 
-bool IsUtf8(std::string_view text) { return simdjson::validate_utf8(text); }
-
 }  // namespace cuttle::model

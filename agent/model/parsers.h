@@ -14,8 +14,6 @@ namespace cuttle::model {
 absl::StatusOr<std::vector<LenientDocument>> ParseYamlStream(const std::string& text);
 absl::StatusOr<std::vector<LenientDocument>> ParseJsonStream(std::string_view text);
 
-bool IsUtf8(std::string_view text);
-
 absl::Status ErrorAt(int line, std::string_view message);
 absl::Status TooDeep(int line);
 absl::Status TooManyValues(int line);

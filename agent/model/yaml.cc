@@ -20,6 +20,7 @@
 #include "absl/strings/strip.h"
 #include "agent/model/document.h"
 #include "agent/model/parsers.h"
+#include "utf8_validity.h"
 
 namespace cuttle::model {
 namespace {
@@ -187,7 +188,7 @@ class TreeBuilder final : public YAML::EventHandler {
     } else if (tag != "!" && !tag.ends_with(":str")) {
       flaw_.Update(
           ErrorAt(node.line, "tags are not supported. A value that begins with '!' needs quotes"));
-    } else if (!IsUtf8(value)) {
+    } else if (!utf8_range::IsStructurallyValid(value)) {
       flaw_.Update(ErrorAt(node.line, "write this escape as \\u and four hexadecimal digits"));
     }
     Add(std::move(node), anchor);

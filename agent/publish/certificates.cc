@@ -66,14 +66,14 @@ absl::Status Unusable(const fs::path& path, std::string_view fault) {
 absl::StatusOr<Pair> Load(const fs::path& directory, const Profile& profile) {
   Pair pair{.certificate_path = directory / absl::StrCat(profile.file, ".crt"),
             .key_path = directory / absl::StrCat(profile.file, ".key")};
-  if (const absl::StatusOr<std::string> pem = ReadFile(pair.certificate_path); pem.ok()) {
+  if (const absl::StatusOr<std::string> pem = ReadTextFile(pair.certificate_path); pem.ok()) {
     pair.certificates = x509::ReadCertificates(*pem);
     if (pair.certificates.empty())
       return Unusable(pair.certificate_path, "is not a PEM certificate");
   } else if (!absl::IsNotFound(pem.status())) {
     return pem.status();
   }
-  if (const absl::StatusOr<std::string> pem = ReadFile(pair.key_path); pem.ok()) {
+  if (const absl::StatusOr<std::string> pem = ReadTextFile(pair.key_path); pem.ok()) {
     pair.key = x509::ReadKey(*pem);
     if (!pair.key) return Unusable(pair.key_path, "is not an unencrypted PEM key");
   } else if (!absl::IsNotFound(pem.status())) {

@@ -1,27 +1,17 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "absl/time/time.h"
-#include "openssl/x509.h"
+#include "common/openssl.h"
 
 // Reads and issues the certificates that Cuttle's own parts know each other by. No I/O. A caller
 // clears OpenSSL's error queue when it is done.
 namespace cuttle::publish::x509 {
 
-struct Free {
-  void operator()(BIGNUM* number) const { BN_free(number); }
-  void operator()(BIO* bio) const { BIO_free(bio); }
-  void operator()(EVP_PKEY* key) const { EVP_PKEY_free(key); }
-  void operator()(X509* certificate) const { X509_free(certificate); }
-  void operator()(X509_EXTENSION* extension) const { X509_EXTENSION_free(extension); }
-};
-template <typename T>
-using Owned = std::unique_ptr<T, Free>;
-using Certificates = std::vector<Owned<X509>>;
+using openssl::Certificates;
+using openssl::Owned;
 
 struct Profile {
   std::string_view common_name;

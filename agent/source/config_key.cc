@@ -258,9 +258,11 @@ bool Key::ReadFile(std::string& out, bool follow) const {
   if (absl::StrContains(path, "-----BEGIN") || absl::StrContains(path, '\n')) {
     return Fail("must be the path of a file, and not its content.");
   }
-  absl::StatusOr<std::string> content = reading_->read_file(path, follow);
+  const absl::StatusOr<std::string> content = reading_->read_file(path, follow);
   if (!content.ok()) return Fail(absl::StrCat(content.status().message(), "."));
-  out = NormalizeText(*content);
+  absl::StatusOr<std::string> text = DecodeText(*content);
+  if (!text.ok()) return Fail(absl::StrCat(path, ":", text.status().message(), "."));
+  out = *std::move(text);
   return true;
 }
 

@@ -15,6 +15,7 @@
 #include "absl/strings/str_split.h"
 #include "agent/model/octopus.h"
 #include "agent/source/toml.h"
+#include "common/text.h"
 #include "re2/re2.h"
 
 namespace cuttle::source {
@@ -245,7 +246,7 @@ std::vector<model::Fault> ConfigLayers::Add(const std::string& file, std::string
     for (model::Fault& fault : faults) fault.file = file;
     return faults;
   };
-  const absl::StatusOr<std::string> text = model::DecodeText(content);
+  const absl::StatusOr<std::string> text = DecodeText(content);
   if (!text.ok()) return in_file({ToFault(text.status())});
   Substituted substituted = Substitute(*text);
   if (substituted.text.size() > model::kMaxFileBytes) {

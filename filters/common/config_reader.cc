@@ -191,10 +191,14 @@ std::string_view ConfigReader::Credential(std::string_view key) const {
 
 std::string ConfigReader::TextCredential(std::string_view key) const {
   const std::string_view saved = Credential(key);
-  std::string text = NormalizeText(saved);
-  absl::StripAsciiWhitespace(&text);
-  if (text.empty() && !saved.empty()) Fail(key, "names a credential that is blank");
-  return text;
+  absl::StatusOr<std::string> text = DecodeText(saved);
+  if (!text.ok()) {
+    Fail(key, absl::StrCat("line ", text.status().message()));
+    return "";
+  }
+  absl::StripAsciiWhitespace(&*text);
+  if (text->empty() && !saved.empty()) Fail(key, "names a credential that is blank");
+  return *std::move(text);
 }
 
 size_t ConfigReader::Choose(std::string_view key,

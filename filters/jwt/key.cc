@@ -3,7 +3,6 @@
 #include <openssl/core_names.h>
 #include <openssl/ec.h>
 #include <openssl/param_build.h>
-#include <openssl/pem.h>
 #include <openssl/rsa.h>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/escaping.h"
+#include "common/openssl.h"
 #include "filters/auth/claims.h"
 #include "filters/auth/openssl.h"
 
@@ -182,11 +182,10 @@ absl::StatusOr<Key> Key::FromPublic(EVP_PKEY* key) {
 
 absl::StatusOr<Key> Key::FromPem(std::string_view pem) {
   const auth::ErrorScope errors;
-  const Owned<X509, X509_free> certificate(
-      PEM_read_bio_X509(auth::ReadFrom(pem).get(), nullptr, auth::NoPassword, nullptr));
-  if (certificate != nullptr) return FromPublic(X509_get_pubkey(certificate.get()));
-  return FromPublic(
-      PEM_read_bio_PUBKEY(auth::ReadFrom(pem).get(), nullptr, auth::NoPassword, nullptr));
+  if (const auto certificate = openssl::ReadCertificate(pem); certificate.ok()) {
+    return FromPublic(X509_get_pubkey(certificate->get()));
+  }
+  return FromPublic(openssl::ReadPublicKey(pem).value_or(nullptr).release());
 }
 
 absl::StatusOr<std::vector<Key>> Key::FromSet(const Json& set) {

@@ -1,21 +1,19 @@
 #include "filters/mtls/verifier.h"
 
-#include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
 #include <algorithm>
 
-#include "common/pem.h"
+#include "common/openssl.h"
 
 namespace cuttle::filters::mtls {
 namespace {
 
-using auth::Owned;
-
 constexpr int kMaxChainDepth = 8;
 
+// It borrows its certificates.
 struct FreeChain {
-  void operator()(STACK_OF(X509) * chain) const { sk_X509_pop_free(chain, X509_free); }
+  void operator()(STACK_OF(X509) * chain) const { sk_X509_free(chain); }
 };
 using Chain = std::unique_ptr<STACK_OF(X509), FreeChain>;
 
@@ -25,20 +23,6 @@ bool HasTooManyCertificates(std::string_view pem) {
   int count = 0;
   for (size_t at = pem.find(kStart); at != pem.npos; at = pem.find(kStart, at + 1)) ++count;
   return count > kMaxChainDepth + 2;  // The depth counts neither end.
-}
-
-// Null if there is no certificate, or a damaged one.
-Chain ReadCertificates(std::string_view pem) {
-  Chain chain(sk_X509_new_null());
-  const auto input = auth::ReadFrom(pem);
-  while (X509* const next = PEM_read_bio_X509(input.get(), nullptr, auth::NoPassword, nullptr)) {
-    sk_X509_push(chain.get(), next);
-  }
-  const auto error = ERR_peek_last_error();
-  const bool at_end =
-      ERR_GET_LIB(error) == ERR_LIB_PEM && ERR_GET_REASON(error) == PEM_R_NO_START_LINE;
-  const size_t count = sk_X509_num(chain.get());
-  return at_end && count > 0 && count >= CountCertificates(pem) ? std::move(chain) : nullptr;
 }
 
 std::chrono::seconds Lifetime(STACK_OF(X509) * chain) {
@@ -57,22 +41,22 @@ std::chrono::seconds Lifetime(STACK_OF(X509) * chain) {
 
 bool Verifier::Trust(std::string_view pem) {
   const auth::ErrorScope errors;
-  const Chain authorities = ReadCertificates(pem);
-  if (authorities == nullptr) return false;
-  for (int i = 0; i < sk_X509_num(authorities.get()); ++i) {
-    if (X509_STORE_add_cert(store_.get(), sk_X509_value(authorities.get(), i)) != 1) return false;
-  }
-  return true;
+  const absl::StatusOr<openssl::Certificates> authorities = openssl::ReadCertificates(pem);
+  return authorities.ok() && std::ranges::all_of(*authorities, [this](const auto& authority) {
+           return X509_STORE_add_cert(store_.get(), authority.get()) == 1;
+         });
 }
 
 absl::StatusOr<Certificate> Verifier::Verify(std::string_view pem) const {
   const auth::ErrorScope errors;
   if (HasTooManyCertificates(pem)) return absl::UnauthenticatedError("its chain is too long");
-  const Chain sent = ReadCertificates(pem);
-  if (sent == nullptr) return absl::UnauthenticatedError("it is malformed");
-  X509* const leaf = sk_X509_value(sent.get(), 0);
+  const absl::StatusOr<openssl::Certificates> certificates = openssl::ReadCertificates(pem);
+  if (!certificates.ok()) return absl::UnauthenticatedError("it is malformed");
+  X509* const leaf = certificates->front().get();
+  const Chain sent(sk_X509_new_null());
+  for (const auto& certificate : *certificates) sk_X509_push(sent.get(), certificate.get());
 
-  const Owned<X509_STORE_CTX, X509_STORE_CTX_free> context(X509_STORE_CTX_new());
+  const openssl::Owned<X509_STORE_CTX> context(X509_STORE_CTX_new());
   if (context == nullptr ||
       X509_STORE_CTX_init(context.get(), store_.get(), leaf, sent.get()) != 1 ||
       X509_STORE_CTX_set_purpose(context.get(), X509_PURPOSE_SSL_CLIENT) != 1) {

@@ -15,7 +15,6 @@
 #include "absl/strings/str_cat.h"
 #include "common/backoff.h"
 #include "common/file.h"
-#include "common/text.h"
 #include "cuttle/v1/discovery.grpc.pb.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/security/credentials.h"
@@ -59,9 +58,9 @@ class Outbox {
 
 absl::Status AddToken(const std::filesystem::path& file, grpc::ClientContext& context) {
   if (file.empty()) return absl::OkStatus();
-  const absl::StatusOr<std::string> content = ReadFile(file);
+  const absl::StatusOr<std::string> content = ReadTextFile(file);
   if (!content.ok()) return content.status();
-  const std::string token(absl::StripAsciiWhitespace(NormalizeText(*content)));
+  const std::string token(absl::StripAsciiWhitespace(*content));
   if (token.empty() || !std::ranges::all_of(token, absl::ascii_isgraph)) {
     return absl::FailedPreconditionError(file.native() + " does not hold a token");
   }
@@ -76,13 +75,11 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const Client::Options& optio
         std::pair{"proxy.key", &tls.pem_private_key}}) {
     if (!options.token_file.empty() && pem != &tls.pem_root_certs) continue;
     const std::filesystem::path path = options.tls_dir / name;
-    const absl::StatusOr<std::string> content = ReadFile(path);
+    const absl::StatusOr<std::string> content = ReadTextFile(path);
     if (!content.ok()) return content.status();
-    *pem = NormalizeText(*content);
+    *pem = *content;
     // Given no CA, gRPC would trust the system's.
-    if (pem->empty() || pem->front() == '\0') {
-      return absl::FailedPreconditionError(path.native() + " is empty");
-    }
+    if (pem->empty()) return absl::FailedPreconditionError(path.native() + " is empty");
   }
 
   grpc::ChannelArguments arguments;

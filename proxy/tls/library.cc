@@ -6,8 +6,6 @@
 #include <array>
 
 #include "absl/strings/str_cat.h"
-#include "common/pem.h"
-#include "common/text.h"
 
 namespace cuttle::tls {
 namespace {
@@ -17,18 +15,6 @@ constexpr const char* kCipherSuites =
     "ECDHE-ECDSA-AES128-GCM-SHA256:ECDHE-RSA-AES128-GCM-SHA256:"
     "ECDHE-ECDSA-CHACHA20-POLY1305:ECDHE-RSA-CHACHA20-POLY1305:"
     "ECDHE-ECDSA-AES256-GCM-SHA384:ECDHE-RSA-AES256-GCM-SHA384";
-
-// Left to itself, the library skips a block that follows a byte order mark.
-Owned<BIO> ReadFrom(std::string_view pem) {
-  const std::string text = NormalizeText(pem);
-  Owned<BIO> bio(BIO_new(BIO_s_mem()));
-  BIO_write(bio.get(), text.data(), static_cast<int>(text.size()));
-  BIO_set_mem_eof_return(bio.get(), 0);
-  return bio;
-}
-
-// The default would ask on the terminal.
-int NoPassword(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; }
 
 #ifdef OPENSSL_IS_BORINGSSL
 // What a peer may sign with. The default lacks P-521 and Ed25519, and has SHA-1.
@@ -55,13 +41,6 @@ bool IsWeak(X509* certificate, bool anchor) {
 
 }  // namespace
 
-absl::Status LibraryError(std::string_view what) {
-  const char* const reason = ERR_reason_error_string(ERR_peek_last_error());
-  ERR_clear_error();
-  return absl::InvalidArgumentError(reason == nullptr ? std::string(what)
-                                                      : absl::StrCat(what, " (", reason, ")"));
-}
-
 absl::StatusOr<Owned<SSL_CTX>> NewContext() {
   Owned<SSL_CTX> context(SSL_CTX_new(TLS_method()));
   if (!context || SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION) != 1 ||
@@ -85,36 +64,17 @@ absl::StatusOr<Owned<SSL_CTX>> NewContext() {
   return context;
 }
 
-absl::StatusOr<std::vector<Owned<X509>>> ReadCertificates(std::string_view pem) {
-  const Owned<BIO> input = ReadFrom(pem);
-  std::vector<Owned<X509>> certificates;
-  while (X509* const certificate = PEM_read_bio_X509(input.get(), nullptr, NoPassword, nullptr)) {
-    certificates.emplace_back(certificate);
-  }
-  if (const auto error = ERR_peek_last_error();
-      ERR_GET_LIB(error) != ERR_LIB_PEM || ERR_GET_REASON(error) != PEM_R_NO_START_LINE) {
-    return LibraryError(absl::StrCat("certificate ", certificates.size() + 1, " is malformed"));
-  }
-  ERR_clear_error();
-  if (certificates.size() < CountCertificates(pem)) {
-    return absl::InvalidArgumentError("a certificate's BEGIN line is missing or damaged");
-  }
-  if (certificates.empty()) return absl::InvalidArgumentError("there is no PEM certificate");
-  return certificates;
-}
-
 absl::Status UseKeyPair(SSL_CTX* context, std::string_view chain_pem, std::string_view key_pem) {
-  const absl::StatusOr<std::vector<Owned<X509>>> chain = ReadCertificates(chain_pem);
+  const absl::StatusOr<openssl::Certificates> chain = ReadCertificates(chain_pem);
   if (!chain.ok()) return chain.status();
-  const Owned<EVP_PKEY> key(
-      PEM_read_bio_PrivateKey(ReadFrom(key_pem).get(), nullptr, NoPassword, nullptr));
-  if (!key) return LibraryError("there is no PEM private key, or it needs a password");
+  const absl::StatusOr<Owned<EVP_PKEY>> key = openssl::ReadPrivateKey(key_pem);
+  if (!key.ok()) return key.status();
   X509* const leaf = chain->front().get();
-  if (X509_check_private_key(leaf, key.get()) != 1) {
+  if (X509_check_private_key(leaf, key->get()) != 1) {
     return LibraryError("the private key does not belong to the first certificate");
   }
   if (SSL_CTX_use_certificate(context, leaf) != 1 ||
-      SSL_CTX_use_PrivateKey(context, key.get()) != 1) {
+      SSL_CTX_use_PrivateKey(context, key->get()) != 1) {
     return LibraryError("the certificate cannot be used");
   }
   for (size_t i = 1; i < chain->size(); ++i) {
@@ -129,7 +89,7 @@ absl::StatusOr<Owned<X509_STORE>> NewStore(const std::vector<std::string_view>& 
   Owned<X509_STORE> store(X509_STORE_new());
   X509_STORE_set_flags(store.get(), X509_V_FLAG_PARTIAL_CHAIN);
   for (const std::string_view bundle : bundles) {
-    const absl::StatusOr<std::vector<Owned<X509>>> certificates = ReadCertificates(bundle);
+    const absl::StatusOr<openssl::Certificates> certificates = ReadCertificates(bundle);
     if (!certificates.ok()) return certificates.status();
     for (const Owned<X509>& certificate : *certificates) {
       if (X509_STORE_add_cert(store.get(), certificate.get()) != 1) {

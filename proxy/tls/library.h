@@ -5,39 +5,23 @@
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/openssl.h"
 
 // What the files of this folder share. They use only the API that OpenSSL and BoringSSL have in
 // common, and no header that other folders include names either.
 namespace cuttle::tls {
 
-struct Deleter {
-  void operator()(ASN1_TIME* time) const { ASN1_TIME_free(time); }
-  void operator()(BIO* bio) const { BIO_free(bio); }
-  void operator()(EVP_PKEY* key) const { EVP_PKEY_free(key); }
-  void operator()(GENERAL_NAMES* names) const { GENERAL_NAMES_free(names); }
-  void operator()(SSL_CTX* context) const { SSL_CTX_free(context); }
-  void operator()(X509* certificate) const { X509_free(certificate); }
-  void operator()(X509_STORE* store) const { X509_STORE_free(store); }
-  void operator()(X509_STORE_CTX* context) const { X509_STORE_CTX_free(context); }
-};
-
-template <typename T>
-using Owned = std::unique_ptr<T, Deleter>;
-
-// `what`, with the library's own reason. Clears this thread's error queue.
-absl::Status LibraryError(std::string_view what);
+using openssl::LibraryError;
+using openssl::Owned;
+using openssl::ReadCertificates;
 
 // TLS 1.2 and 1.3 with forward secrecy and AEAD only, and no renegotiation.
 absl::StatusOr<Owned<SSL_CTX>> NewContext();
-
-// At least one.
-absl::StatusOr<std::vector<Owned<X509>>> ReadCertificates(std::string_view pem);
 
 // The chain is served as it is given.
 absl::Status UseKeyPair(SSL_CTX* context, std::string_view chain_pem, std::string_view key_pem);

@@ -9,7 +9,7 @@ cc_library(
     hdrs = glob(["include/**/*.h"]),
     # This gives -I, which comes before the -isystem that holds OpenSSL's headers.
     strip_include_prefix = "include",
-    visibility = ["@cuttle//proxy/tls:__pkg__"],
+    visibility = ["@cuttle//common:__pkg__"],
 )
 
 exports_files(["BoringSSL.txt", "lib/libcuttle_ssl.so", "lib/libcuttle_crypto.so"])

@@ -139,6 +139,11 @@ LIBRARIES = {
         ["hiredis"],
         [],
     ),
+    "icu": (
+        ["unicode/**"],
+        ["icuuc"],
+        [],
+    ),
     "nghttp2": (
         ["nghttp2/**"],
         ["nghttp2"],

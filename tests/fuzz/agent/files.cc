@@ -15,6 +15,7 @@
 #include "agent/model/decode.h"
 #include "agent/model/document.h"
 #include "agent/source/config_file.h"
+#include "common/text.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace cuttle::fuzz {
@@ -22,14 +23,14 @@ namespace {
 
 // A parser may find at the very end that something is missing.
 int LastLine(std::string_view content) {
-  const std::string text = model::DecodeText(content).value_or(std::string(content));
+  const std::string text = DecodeText(content).value_or(std::string(content));
   return 2 + static_cast<int>(std::ranges::count(text, '\n') + std::ranges::count(text, '\r'));
 }
 
 // As Windows saves it. Unset if it cannot be decoded, or has a mark that would then be a second.
 std::optional<std::string> Resaved(std::string_view content) {
-  const absl::StatusOr<std::string> text = model::DecodeText(content);
-  if (!text.ok() || model::DecodeText(*text) != text) return std::nullopt;
+  const absl::StatusOr<std::string> text = DecodeText(content);
+  if (!text.ok() || DecodeText(*text) != text) return std::nullopt;
   return absl::StrCat("\xEF\xBB\xBF", absl::StrReplaceAll(*text, {{"\n", "\r\n"}}));
 }
 
