@@ -1,18 +1,19 @@
 #include "agent/console/console.h"
 
-#include <arpa/inet.h>
-
 #include <functional>
 #include <string_view>
 #include <utility>
 
 #include "absl/log/check.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "agent/console/assets.h"
 #include "agent/inspect/inspector.h"
+#include "common/ip.h"
+#include "common/url.h"
 #include "event2/buffer.h"
 #include "event2/http.h"
 #include "google/protobuf/json/json.h"
@@ -50,15 +51,11 @@ struct Reply {
 // The address that "host" or "host:port" names if that is on loopback, and otherwise nothing. No
 // name but localhost counts, as DNS can be made to give 127.0.0.1 for any.
 std::string LoopbackOf(std::string_view authority) {
-  if (const size_t colon = authority.rfind(':');
-      colon != authority.npos && !authority.ends_with(']')) {
-    authority = authority.substr(0, colon);
-  }
-  std::string host = absl::AsciiStrToLower(authority);
-  if (host == "localhost") return "127.0.0.1";
-  if (host == "[::1]") return "::1";
-  in_addr ip{};
-  return inet_pton(AF_INET, host.c_str(), &ip) == 1 && ntohl(ip.s_addr) >> 24 == 127 ? host : "";
+  if (!HostOf(authority)) return "";
+  const std::string_view host = Url::Split(authority).host;
+  if (absl::EqualsIgnoreCase(host, "localhost")) return "127.0.0.1";
+  const std::optional<Ip> ip = Ip::Parse(host);
+  return ip && ip->is_loopback() ? ip->ToString() : "";
 }
 
 template <typename Response>

@@ -13,7 +13,7 @@
 #include "agent/model/compose.h"
 #include "agent/model/document.h"
 #include "agent/policy/schema.h"
-#include "filters/common/ip.h"
+#include "common/ip.h"
 
 namespace cuttle::inspect {
 namespace {
@@ -124,10 +124,10 @@ void Flatten(std::string_view setting, const Message& message, const Provenances
   }
 }
 
-bool Covers(const model::Node& list, const filters::Ip& ip) {
+bool Covers(const model::Node& list, const Ip& ip) {
   return std::ranges::any_of(list.children, [&ip](const model::Node& entry) {
-    const std::optional<filters::IpRange> range = filters::IpRange::Parse(entry.text);
-    return range && range->first <= ip && ip <= range->last;
+    const std::optional<IpRange> range = IpRange::Parse(entry.text);
+    return range && range->Contains(ip);
   });
 }
 
@@ -191,7 +191,7 @@ v1::Explanation::Filter Describe(const v1::Filter& filter) {
 }
 
 bool RefusesClient(const v1::Filter& filter, const std::string& address) {
-  const std::optional<filters::Ip> ip = filters::Ip::Parse(address);
+  const std::optional<Ip> ip = Ip::Parse(address);
   if (filter.id() != "ip_rules" || !ip) return false;
   const model::Node config = model::ParseJson(filter.config()).value_or(model::Node());
   return Covers(config["deny"], *ip) ||

@@ -1,11 +1,10 @@
 #include "agent/model/object.h"
 
-#include <arpa/inet.h>
-
 #include <algorithm>
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
+#include "common/ip.h"
 
 namespace cuttle::model {
 namespace {
@@ -52,11 +51,8 @@ bool Outranks(const Object& a, const Object& b) {
 }
 
 std::optional<std::string> CanonicalIp(const std::string& text) {
-  const int family = text.find(':') == std::string::npos ? AF_INET : AF_INET6;
-  in6_addr address{};
-  char out[INET6_ADDRSTRLEN];
-  if (inet_pton(family, text.c_str(), &address) != 1) return std::nullopt;
-  return inet_ntop(family, &address, out, sizeof out);
+  const std::optional<Ip> ip = Ip::Parse(text);
+  return ip ? std::optional(ip->ToString()) : std::nullopt;
 }
 
 }  // namespace cuttle::model

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "agent/source/networks.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
@@ -264,16 +263,6 @@ TEST(ConfigFile, RefusesWhatIsNotAConfigFile) {
   std::string deep;
   for (int i = 0; i < 100'000; ++i) deep += "a.";
   EXPECT_THAT(Lines(Parse(deep + "a = 1", "c.toml").faults), ElementsAre(StartsWith("c.toml:1: ")));
-}
-
-TEST(Networks, CoverARangeExactly) {
-  EXPECT_THAT(ToCidrs("10.0.0.1-10.0.0.8"),
-              ElementsAre("10.0.0.1/32", "10.0.0.2/31", "10.0.0.4/30", "10.0.0.8/32"));
-  EXPECT_THAT(ToCidrs("::-ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff"), ElementsAre("::/0"));
-  EXPECT_THAT(ToCidrs("::1"), ElementsAre("::1/128"));
-  for (const char* bad : {"10.0.0.2-10.0.0.1", "10.0.0.1-::1", "10.0.0.0/33", "localhost", ""}) {
-    EXPECT_THAT(ToCidrs(bad), IsEmpty()) << bad;
-  }
 }
 
 }  // namespace

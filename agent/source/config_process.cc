@@ -9,7 +9,7 @@
 #include "absl/strings/strip.h"
 #include "agent/model/object.h"
 #include "agent/source/config_sections.h"
-#include "agent/source/networks.h"
+#include "common/ip.h"
 #include "cuttle/v1/route.pb.h"
 #include "proxy/routing/validate.h"
 #include "proxy/tls/validate.h"
@@ -232,9 +232,11 @@ void ReadAdmin(const Key& key, model::AdminConfig& admin) {
       "there is no admin API to log in to. The --admin port only has probes and metrics, which "
       "admin.allowed_ips can restrict.");
   for (const Key& item : key["allowed_ips"].Items()) {
-    const std::vector<std::string> networks = ToCidrs(item.node().text);
-    if (networks.empty()) item.Fail("must be an IP address, a CIDR block or a range FROM-TO.");
-    admin.allowed_networks.insert(admin.allowed_networks.end(), networks.begin(), networks.end());
+    if (const std::optional<IpRange> range = IpRange::Parse(item.node().text)) {
+      std::ranges::move(range->ToCidrs(), std::back_inserter(admin.allowed_networks));
+    } else {
+      item.Fail("must be an IP address, a CIDR block or a range FROM-TO.");
+    }
   }
 }
 

@@ -1,12 +1,12 @@
 #include "filters/auth/certificate.h"
 
-#include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
 #include <array>
 
 #include "absl/strings/escaping.h"
 #include "filters/auth/openssl.h"
+#include "common/openssl.h"
 
 namespace cuttle::filters::auth {
 namespace {
@@ -66,9 +66,8 @@ CertificateNames CertificateNames::Of(const X509* certificate) {
 
 CertificateNames CertificateNames::OfFirst(std::string_view pem) {
   const ErrorScope errors;
-  const Owned<X509, X509_free> certificate(
-      PEM_read_bio_X509(ReadFrom(pem).get(), nullptr, NoPassword, nullptr));
-  return certificate == nullptr ? CertificateNames{} : Of(certificate.get());
+  const absl::StatusOr<openssl::Owned<X509>> certificate = openssl::ReadCertificate(pem);
+  return certificate.ok() ? Of(certificate->get()) : CertificateNames{};
 }
 
 }  // namespace cuttle::filters::auth

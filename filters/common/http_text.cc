@@ -6,11 +6,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
+#include "common/url.h"
 
 namespace cuttle::filters {
 namespace {
@@ -18,20 +17,6 @@ namespace {
 bool IsAlphanumericOr(std::string_view text, std::string_view others) {
   return std::ranges::all_of(
       text, [&](char c) { return absl::ascii_isalnum(c) || absl::StrContains(others, c); });
-}
-
-bool IsAuthority(std::string_view host) {
-  if (const size_t colon = host.rfind(':'); colon != host.npos && !host.ends_with(']')) {
-    const std::string_view digits = host.substr(colon + 1);
-    int port = 0;
-    if (!IsAlphanumericOr(digits, "") || !absl::SimpleAtoi(digits, &port)) return false;
-    if (port < 1 || port > 65535) return false;
-    host = host.substr(0, colon);
-  }
-  if (host.size() > 2 && host.starts_with('[') && host.ends_with(']')) {
-    return IsAlphanumericOr(host.substr(1, host.size() - 2), ":.");
-  }
-  return !host.empty() && IsAlphanumericOr(host, "-._");
 }
 
 std::string FormDecode(std::string_view text) {
@@ -58,10 +43,9 @@ bool IsHeaderValue(std::string_view text) {
 }
 
 bool IsUrl(std::string_view text) {
-  if (!absl::ConsumePrefix(&text, "http://") && !absl::ConsumePrefix(&text, "https://")) {
-    return false;
-  }
-  return IsAuthority(text.substr(0, text.find_first_of("/?"))) &&
+  const Url url = Url::Split(text);
+  return (url.scheme == "http" || url.scheme == "https") && url.ValidPort(80) &&
+         !url.authority.ends_with(':') && !absl::StrContains(url.host, '~') &&
          std::ranges::all_of(text, [](char c) { return absl::ascii_isgraph(c) && c != '#'; });
 }
 

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "common/ip.h"
 #include "filters/common/config_reader.h"
 #include "filters/common/error_reply.h"
-#include "filters/common/ip.h"
 
 namespace cuttle::filters::ip_rules {
 namespace {

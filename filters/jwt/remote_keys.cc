@@ -8,12 +8,12 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "common/ip.h"
+#include "common/url.h"
 #include "filters/auth/digest.h"
 #include "filters/auth/service.h"
 #include "filters/common/http_text.h"
-#include "filters/common/ip.h"
 #include "filters/jwt/issuer.h"
-#include "re2/re2.h"
 
 namespace cuttle::filters::jwt {
 namespace {
@@ -25,13 +25,8 @@ constexpr uint64_t kDiscoveryCall = 0;
 constexpr uint64_t kKeysCall = 1;
 constexpr size_t kMaxWaiters = 16'384;
 
-// Of a URL that IsUrl accepts, in lower case.
-std::string HostOf(std::string_view url) {
-  static const LazyRE2 kHost = {R"(^\w+://(?:\[([^\]]*)\]|([^:/?]*?)\.?(?:[:/?]|$)))"};
-  std::string v6;
-  std::string name;
-  RE2::PartialMatch(url, *kHost, &v6, &name);
-  return absl::AsciiStrToLower(v6 + name);
+std::string CanonicalHost(std::string_view url) {
+  return absl::AsciiStrToLower(absl::StripSuffix(Url::Split(url).host, "."));
 }
 
 bool IsInCluster(std::string_view host) {
@@ -130,8 +125,8 @@ absl::Status RemoteKeys::Follow(const Json& discovery) {
     return absl::UnavailableError("the provider's jwks_uri is not https");
   }
   // A tenant may call its own Services, and must not reach others through one of them.
-  const std::string issuer_host = HostOf(source_.issuer);
-  const std::string keys_host = HostOf(url);
+  const std::string issuer_host = CanonicalHost(source_.issuer);
+  const std::string keys_host = CanonicalHost(url);
   if (source_.from_tenant && keys_host != issuer_host &&
       (IsInCluster(issuer_host) || IsInCluster(keys_host))) {
     return absl::UnavailableError(

@@ -11,9 +11,9 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "common/ip.h"
 #include "filters/auth/digest.h"
 #include "filters/common/http_text.h"
-#include "filters/common/ip.h"
 #include "filters/common/principal.h"
 
 namespace cuttle::filters::rate_limit {

@@ -11,9 +11,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "common/ip.h"
+#include "common/url.h"
 #include "filters/common/config_reader.h"
 #include "filters/common/error_reply.h"
-#include "filters/common/ip.h"
 #include "filters/common/principal.h"
 #include "filters/rate_limit/buckets.h"
 #include "filters/rate_limit/key.h"
@@ -41,23 +42,10 @@ Limit ReadLimit(const ConfigReader& in) {
 }
 
 bool SplitAddress(StoreOptions& options) {
-  const std::string_view address = options.address;
-  const size_t colon = address.rfind(':');
-  int port = 0;
-  if (colon == std::string_view::npos || !absl::SimpleAtoi(address.substr(colon + 1), &port) ||
-      port < 1 || port > UINT16_MAX) {
-    return false;
-  }
-  options.port = port;
-  const std::string_view host = address.substr(0, colon);
-  if (host.starts_with('[') && host.ends_with(']')) {
-    options.host = host.substr(1, host.size() - 2);
-    return Ip::Parse(options.host).has_value();
-  }
-  options.host = host;
-  return !host.empty() && host.size() <= 254 && std::ranges::all_of(host, [](char c) {
-    return absl::ascii_isalnum(c) || absl::StrContains("-._", c);
-  });
+  const Url url = Url::Split(options.address);
+  options.host = url.host;
+  options.port = url.ValidPort().value_or(0);
+  return url.authority == options.address && options.port != 0 && !absl::StrContains(url.host, '~');
 }
 
 StoreOptions ReadStore(sdk::Config config, const ConfigReader& in) {

@@ -7,6 +7,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "common/url.h"
 #include "common/version.h"
 #include "proxy/filter/text.h"
 #include "proxy/http/target.h"
@@ -19,26 +20,19 @@ namespace {
 constexpr size_t kFirstCallSize = offsetof(cuttle_call, max_body_bytes) + sizeof(uint32_t);
 static_assert(kFirstCallSize == sizeof(cuttle_call), "read a later field only if `size` covers it");
 
-bool ReadUrl(std::string_view url, CalloutRequest& callout) {
+bool ReadUrl(std::string_view text, CalloutRequest& callout) {
+  const Url url = Url::Split(text);
   upstream::Directory::Target& target = callout.target;
-  target.tls = absl::ConsumePrefix(&url, "https://");
-  if (!target.tls && !absl::ConsumePrefix(&url, "http://")) return false;
-  url = url.substr(0, url.find('#'));
-  const std::string_view authority = url.substr(0, url.find_first_of("/?"));
-  const std::string_view rest = url.substr(authority.size());
-  const std::string_view host = http::HostOf(authority).value_or("");
-  if (host.empty() || !http::IsValidQuery(rest)) return false;
-
-  const std::string_view digits = absl::StripPrefix(authority.substr(host.size()), ":");
-  const int64_t port =
-      digits.empty() ? (target.tls ? 443 : 80) : http::ParseDecimal(digits).value_or(0);
-  if (port == 0 || port > UINT16_MAX) return false;
-  target.port = port;
-  target.host = host[0] == '[' ? host.substr(1, host.size() - 2) : host;
+  target.tls = url.scheme == "https";
+  const std::optional<uint16_t> port = url.ValidPort(target.tls ? 443 : 80);
+  if ((!target.tls && url.scheme != "http") || !port || !http::IsValidQuery(url.target))
+    return false;
+  target.port = *port;
+  target.host = url.host;
 
   http::Request& request = *callout.request;
-  request.head.authority = request.arena.Copy(authority);
-  request.head.SetTarget(request.arena.Join({rest.starts_with('/') ? "" : "/", rest}));
+  request.head.authority = request.arena.Copy(url.authority);
+  request.head.SetTarget(request.arena.Join({url.target.starts_with('/') ? "" : "/", url.target}));
   return true;
 }
 

@@ -1,22 +1,12 @@
 #include "proxy/http/syntax.h"
 
-#include <arpa/inet.h>
 #include <emmintrin.h>
 
 #include <algorithm>
 #include <bit>
 #include <ctime>
-#include <string>
 
 namespace cuttle::http {
-namespace {
-
-bool IsIpv6(std::string_view text) {
-  in6_addr address = {};
-  return IsFieldValue(text) && inet_pton(AF_INET6, std::string(text).c_str(), &address) == 1;
-}
-
-}  // namespace
 
 const char* FindControl(const char* begin, const char* end) {
   // SSE2 is part of x86-64, and most fields are too short for wider registers to pay.
@@ -40,30 +30,6 @@ std::optional<int64_t> ParseDecimal(std::string_view text) {
     value = (value * 10) + (c - '0');
   }
   return value;
-}
-
-std::optional<std::string_view> HostOf(std::string_view authority) {
-  // Narrower than RFC 3986: no name in DNS needs escapes or commas, and backends read them in
-  // ways of their own.
-  static constexpr CharSet kNameChars = CharSet::AlphanumericAnd("-._~");
-
-  size_t end = 0;
-  if (authority.starts_with('[')) {
-    end = authority.find(']');
-    if (end == std::string_view::npos || !IsIpv6(authority.substr(1, end - 1))) return std::nullopt;
-    ++end;
-  } else {
-    while (end < authority.size() && kNameChars.Has(authority[end])) ++end;
-  }
-  // No name in DNS is longer, and a lookup hashes each of its suffixes.
-  if (end > 255) return std::nullopt;
-  const std::string_view port = authority.substr(end);
-  if (end == 0 && !port.empty()) return std::nullopt;
-  if (port.empty() || port == ":") return authority.substr(0, end);
-  if (port[0] != ':' || ParseDecimal(port.substr(1)).value_or(INT64_MAX) > UINT16_MAX) {
-    return std::nullopt;
-  }
-  return authority.substr(0, end);
 }
 
 // For our own replies, and for those that come over HTTP/2, which has no phrases.

@@ -5,6 +5,8 @@
 #include <optional>
 #include <string_view>
 
+#include "common/url.h"
+
 // The small pieces of HTTP's grammar (RFC 9110, section 5) that both versions share.
 namespace cuttle::http {
 
@@ -79,8 +81,7 @@ constexpr std::string_view NextItem(std::string_view& list, char separator = ','
 // Digits and nothing else, at most eighteen.
 std::optional<int64_t> ParseDecimal(std::string_view text);
 
-// The host of "host[:port]", or nothing if that is malformed.
-std::optional<std::string_view> HostOf(std::string_view authority);
+using cuttle::HostOf;
 
 std::string_view ReasonPhrase(int status);
 

@@ -1,7 +1,5 @@
 #include "proxy/io/address.h"
 
-#include <arpa/inet.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cstring>
@@ -43,18 +41,8 @@ Address::Address(const sockaddr& address) {
 }
 
 std::optional<Address> Address::ParseIp(std::string_view text, uint16_t port) {
-  std::array<char, INET6_ADDRSTRLEN> terminated = {};
-  if (text.size() >= terminated.size() || text.find('\0') != std::string_view::npos) {
-    return std::nullopt;
-  }
-  std::ranges::copy(text, terminated.begin());
-  if (in_addr v4; inet_pton(AF_INET, terminated.data(), &v4) == 1) {
-    return Address(BytesOf(v4), port);
-  }
-  if (in6_addr v6; inet_pton(AF_INET6, terminated.data(), &v6) == 1) {
-    return Address(BytesOf(v6), port);
-  }
-  return std::nullopt;
+  const std::optional<Ip> ip = Ip::Parse(text);
+  return ip ? std::optional(Address(ip->ToBytes(), port)) : std::nullopt;
 }
 
 std::optional<Address> Address::Parse(std::string_view text) {
@@ -72,27 +60,6 @@ std::optional<Address> Address::Parse(std::string_view text) {
   return ParseIp(host, *port);
 }
 
-bool Address::is_v4() const {
-  return std::equal(kMappedPrefix.begin(), kMappedPrefix.end(), bytes_.begin());
-}
-
-bool Address::is_unspecified() const {
-  return std::all_of(bytes_.begin() + (is_v4() ? kMappedPrefix.size() : 0), bytes_.end(),
-                     [](uint8_t byte) { return byte == 0; });
-}
-
-bool Address::is_loopback() const {
-  return is_v4() ? bytes_[12] == 127
-                 : bytes_ == Bytes{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1};
-}
-
-bool Address::is_local() const {
-  if (is_v4())
-    return bytes_[12] == 0 || bytes_[12] == 127 || (bytes_[12] == 169 && bytes_[13] == 254);
-  const in6_addr ip = ToSocketAddress().v6.sin6_addr;
-  return IN6_IS_ADDR_UNSPECIFIED(&ip) || IN6_IS_ADDR_LOOPBACK(&ip) || IN6_IS_ADDR_LINKLOCAL(&ip);
-}
-
 SocketAddress Address::ToSocketAddress() const {
   SocketAddress address;
   if (is_v4()) {
@@ -106,46 +73,20 @@ SocketAddress Address::ToSocketAddress() const {
   return address;
 }
 
-std::string Address::IpToString() const {
-  if (is_v4()) {
-    return absl::StrCat(+bytes_[12], ".", +bytes_[13], ".", +bytes_[14], ".", +bytes_[15]);
-  }
-  std::array<char, INET6_ADDRSTRLEN> text = {};
-  return inet_ntop(AF_INET6, bytes_.data(), text.data(), text.size());
-}
-
 std::string Address::ToString() const {
   return is_v4() ? absl::StrCat(IpToString(), ":", port_)
                  : absl::StrCat("[", IpToString(), "]:", port_);
 }
 
 bool Networks::Add(std::string_view cidr) {
-  const size_t slash = cidr.find('/');
-  const std::string_view ip = cidr.substr(0, slash);
-  const std::optional<Address> base = Address::ParseIp(ip);
-  if (!base) return false;
-  int bits = 128;
-  if (slash != std::string_view::npos) {
-    const std::optional<uint16_t> length = ParseNumber(cidr.substr(slash + 1));
-    if (!length) return false;
-    bits = *length + (ip.find(':') == std::string_view::npos ? 96 : 0);
-    if (bits > 128) return false;
-  }
-  ranges_.push_back({*base, bits});
-  return true;
+  const std::optional<IpRange> range = IpRange::ParseCidr(cidr);
+  if (range) ranges_.push_back(*range);
+  return range.has_value();
 }
 
 bool Networks::Contains(const Address& address) const {
-  return std::ranges::any_of(ranges_, [&](const Range& range) {
-    // "::/0" spans the mapped addresses, but nobody who writes it means IPv4.
-    if (range.base.is_v4() != address.is_v4()) return false;
-    const int whole = range.bits / 8;
-    const int rest = range.bits % 8;
-    const Address::Bytes& a = range.base.bytes();
-    const Address::Bytes& b = address.bytes();
-    return std::equal(a.begin(), a.begin() + whole, b.begin()) &&
-           (rest == 0 || (a[whole] ^ b[whole]) >> (8 - rest) == 0);
-  });
+  return std::ranges::any_of(ranges_,
+                             [&](const IpRange& range) { return range.Contains(address.ip()); });
 }
 
 }  // namespace cuttle::io

@@ -3,13 +3,14 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "common/ip.h"
 
 namespace cuttle::io {
 
@@ -27,7 +28,7 @@ struct SocketAddress {
 // reached an IPv4 socket or a dual-stack one. The default is [::]:0.
 class Address {
  public:
-  using Bytes = std::array<uint8_t, 16>;
+  using Bytes = Ip::Bytes;
 
   Address() = default;
   explicit Address(const sockaddr& address);
@@ -39,17 +40,17 @@ class Address {
   // "10.0.0.1:80", "[::1]:80", "localhost:80", or ":80" for every address.
   static std::optional<Address> Parse(std::string_view text);
 
-  [[nodiscard]] bool is_v4() const;
-  [[nodiscard]] bool is_unspecified() const;
-  [[nodiscard]] bool is_loopback() const;
-  // Whether it leads to this machine or its link: loopback, link-local or unspecified.
-  [[nodiscard]] bool is_local() const;
+  [[nodiscard]] Ip ip() const { return Ip::FromBytes(bytes_); }
+  [[nodiscard]] bool is_v4() const { return !ip().v6; }
+  [[nodiscard]] bool is_unspecified() const { return ip().bits == 0; }
+  [[nodiscard]] bool is_loopback() const { return ip().is_loopback(); }
+  [[nodiscard]] bool is_local() const { return ip().is_local(); }
   [[nodiscard]] const Bytes& bytes() const { return bytes_; }
   [[nodiscard]] uint16_t port() const { return port_; }
   [[nodiscard]] Address WithPort(uint16_t port) const { return {bytes_, port}; }
 
   [[nodiscard]] SocketAddress ToSocketAddress() const;
-  [[nodiscard]] std::string IpToString() const;
+  [[nodiscard]] std::string IpToString() const { return ip().ToString(); }
   [[nodiscard]] std::string ToString() const;
 
   friend auto operator<=>(const Address&, const Address&) = default;
@@ -74,14 +75,7 @@ class Networks {
   friend bool operator==(const Networks&, const Networks&) = default;
 
  private:
-  struct Range {
-    Address base;
-    int bits;
-
-    friend bool operator==(const Range&, const Range&) = default;
-  };
-
-  std::vector<Range> ranges_;
+  std::vector<IpRange> ranges_;
 };
 
 }  // namespace cuttle::io

@@ -198,9 +198,7 @@ PlannedListener PlanListener(const model::Object& owner, const model::Object& ga
 }
 
 model::Address ToAddress(const std::string& value) {
-  std::optional<std::string> ip = model::CanonicalIp(value);
-  // An IPv4-mapped address is the same socket as its IPv4 address, and must compare equal to it.
-  if (ip && absl::StrContains(*ip, '.')) ip = std::string(absl::StripPrefix(*ip, "::ffff:"));
+  const std::optional<std::string> ip = model::CanonicalIp(value);
   return {ip ? "IPAddress" : "Hostname", ip.value_or(value)};
 }
 

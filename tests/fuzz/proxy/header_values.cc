@@ -8,7 +8,7 @@
 #include "absl/log/check.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "filters/common/ip.h"
+#include "common/ip.h"
 #include "proxy/exchange/forwarded.h"
 #include "proxy/exchange/grpc.h"
 #include "proxy/io/duration.h"
@@ -90,10 +90,10 @@ void CheckForwardedFor(std::string_view value) {
 // The proxy's addresses reach filters as text.
 void CheckAddress(std::string_view value) {
   const std::optional<io::Address> address = io::Address::ParseIp(value);
-  const std::optional<filters::Ip> ip = filters::Ip::Parse(value);
+  const std::optional<Ip> ip = Ip::Parse(value);
   CHECK_EQ(address.has_value(), ip.has_value());
-  if (address) CHECK(filters::Ip::Parse(address->IpToString()) == ip && address->is_v4() != ip->v6);
-  if (const auto range = filters::IpRange::Parse(value)) CHECK(range->first <= range->last);
+  if (address) CHECK(Ip::Parse(address->IpToString()) == ip && address->is_v4() != ip->v6);
+  if (const auto range = IpRange::Parse(value)) CHECK(range->first <= range->last);
   if (io::Networks networks; networks.Add(value)) {
     CHECK(networks.Contains(*io::Address::ParseIp(value.substr(0, value.find('/')))));
   }

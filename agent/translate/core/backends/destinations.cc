@@ -45,7 +45,7 @@ bool IsKeptByKubernetes(const Object& service, const Object& slice) {
          (service.as<model::Service>().selects_pods && slice.as<model::EndpointSlice>().managed);
 }
 
-// Also finds the address in an IPv4-mapped one, and in a pod's DNS name. Cluster DNS answers for
+// Also finds the address in a pod's DNS name. Cluster DNS answers for
 // 10-1-2-3.NAMESPACE.pod with that address, whichever namespace it is in.
 std::optional<std::string> AddressIn(const std::string& host) {
   static const LazyRE2 kPodName = {R"(([-[:xdigit:]]+)\.[^.]+\.pod(?:\..*)?)"};
@@ -54,7 +54,6 @@ std::optional<std::string> AddressIn(const std::string& host) {
     ip = model::CanonicalIp(absl::StrReplaceAll(label, {{"-", "."}}));
     if (!ip) ip = model::CanonicalIp(absl::StrReplaceAll(label, {{"-", ":"}}));
   }
-  if (ip && ip->find('.') != std::string::npos) return ip->substr(ip->rfind(':') + 1);
   return ip;
 }
 

@@ -3,22 +3,19 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "agent/policy/apply.h"
 #include "agent/translate/core/backends/destinations.h"
 #include "re2/re2.h"
+#include "common/ip.h"
+#include "common/url.h"
 
 namespace cuttle::translate {
 namespace {
 
 bool IsLocal(const std::string& host) {
-  const std::optional<std::string> canonical = model::CanonicalIp(host);
-  if (!canonical) return host == "localhost";
-  const std::string_view ip = absl::StripPrefix(*canonical, "::ffff:");
-  return ip.starts_with("127.") || ip.starts_with("169.254.") || ip == "0.0.0.0" || ip == "::" ||
-         ip == "::1" || ip.starts_with("fe80:");
+  const std::optional<Ip> ip = Ip::Parse(host);
+  return ip ? ip->is_local() : host == "localhost";
 }
 
 }  // namespace
@@ -44,20 +41,15 @@ absl::StatusOr<std::optional<StaticCluster>> ResolveOrigin(const Referrer& from,
                                                            std::string_view origin, bool verify,
                                                            View& view, Problems& unresolved) {
   static const LazyRE2 kOrigin = {
-      R"((https?)://(?:\[([[:xdigit:]:.]+)\]|((?:[-\w]{1,63}\.)*[-\w]{1,63}\.?))(?::(\d{1,5}))?/?)"};
-  std::string scheme;
-  std::string v6;
-  std::string host;
-  std::string digits;
-  const bool fits =
-      RE2::FullMatch(absl::AsciiStrToLower(origin), *kOrigin, &scheme, &v6, &host, &digits);
-  int port = scheme == "https" ? 443 : 80;
-  if (!fits || (!v6.empty() && !model::CanonicalIp(v6)) ||
-      (!digits.empty() && (!absl::SimpleAtoi(digits, &port) || port == 0 || port > 65535))) {
+      R"(https?://(\[[[:xdigit:]:.]+\]|([-\w]{1,63}\.)*[-\w]{1,63}\.?)(:\d{1,5})?/?)"};
+  const std::string lower = absl::AsciiStrToLower(origin);
+  const Url url = Url::Split(lower);
+  const std::optional<uint16_t> port = url.ValidPort(url.scheme == "https" ? 443 : 80);
+  if (!port || !RE2::FullMatch(lower, *kOrigin)) {
     return absl::InvalidArgumentError(
         absl::StrCat("\"", origin, "\" is not http(s)://host[:port], with no path"));
   }
-  host += v6;
+  const std::string host(url.host);
   const model::Object& route = from.object;
   if (absl::Status status = CheckNotLocal(route, host); !status.ok()) return status;
   if (std::optional<Problem> problem = CheckDestination(from, host, view)) {
@@ -69,12 +61,12 @@ absl::StatusOr<std::optional<StaticCluster>> ResolveOrigin(const Referrer& from,
       .name = absl::StrCat(model::InfoOf(route.key.kind).name, "/", route.key.Path(), "/origin")};
   backends.cluster.set_endpoint_as_host(true);
   policy::SetSource(route.key, *backends.cluster.mutable_source());
-  if (scheme == "https") {
+  if (url.scheme == "https") {
     backends.cluster.mutable_tls()->set_server_name(host);
     backends.cluster.mutable_tls()->set_insecure(!verify);
   }
   backends.endpoints.set_refuse_local(route.origin == model::Origin::kCluster);
-  AddEndpoint(host, port, backends.endpoints);
+  AddEndpoint(host, *port, backends.endpoints);
   return backends;
 }
 

@@ -12,7 +12,7 @@
 #include "agent/policy/settings.h"
 #include "agent/translate/core/backends/destinations.h"
 #include "agent/translate/core/trust.h"
-#include "re2/re2.h"
+#include "common/url.h"
 
 namespace cuttle::translate {
 namespace {
@@ -27,14 +27,6 @@ struct Callout {
   // A URL, or "host:port".
   std::string_view target;
 };
-
-std::string HostOf(std::string_view target) {
-  static const LazyRE2 kHost = {R"(^(?:\w+://)?(?:[^/?#]*@)?(?:\[([^\]]*)\]|([^:/?#]*)))"};
-  std::string v6;
-  std::string name;
-  RE2::PartialMatch(target, *kHost, &v6, &name);
-  return v6 + name;
-}
 
 // We do not know which keys of a module's config it calls, so every URL counts.
 void FindUrls(const Node& node, const std::string& key, std::vector<Callout>& callouts) {
@@ -66,7 +58,7 @@ std::vector<Callout> CalloutsOf(std::string_view id, const Node& config,
 
 std::optional<Problem> CheckCallout(const Referrer& from, const Callout& callout,
                                     const Node& config, View& view) {
-  const std::string host = HostOf(callout.target);
+  const std::string_view host = Url::Split(callout.target).host;
   if (!absl::StrContains(host, kPlaceholder)) return CheckDestination(from, host, view);
 
   // Introspection fills this in from the request's host, which the client chooses.
@@ -132,7 +124,7 @@ std::optional<RefusedIssuer> CheckMergedIssuer(const policy::Effective& effectiv
   if (!discovery || layer == nullptr) return std::nullopt;
   const Referrer from{*view.Get(layer->source), policy::PathOf(*layer, "jwt.issuer"),
                       kRoutesAnswer500};
-  std::optional<Problem> problem = CheckDestination(from, HostOf(issuer), view);
+  std::optional<Problem> problem = CheckDestination(from, Url::Split(issuer).host, view);
   if (!problem) return std::nullopt;
   return RefusedIssuer{layer, *std::move(problem)};
 }

@@ -14,6 +14,7 @@
 #include "agent/translate/core/trust.h"
 #include "proxy/routing/validate.h"
 #include "proxy/tls/validate.h"
+#include "common/ip.h"
 
 namespace cuttle::translate {
 namespace {
@@ -23,14 +24,6 @@ using model::Node;
 using model::ObjectKey;
 
 constexpr model::Duration kTenantScriptTimeout{100};
-
-bool IsCidr(const std::string& text) {
-  const std::pair<std::string, std::string> parts = absl::StrSplit(text, absl::MaxSplits('/', 1));
-  const unsigned most = parts.first.find(':') == std::string::npos ? 32 : 128;
-  unsigned bits = 0;
-  return model::CanonicalIp(parts.first) &&
-         (parts.first == text || (absl::SimpleAtoi(parts.second, &bits) && bits <= most));
-}
 
 class FieldResolver {
  public:
@@ -257,7 +250,7 @@ void CheckClients(policy::Layer& layer, Problems& problems) {
   if (clients == layer.settings.end()) return;
   for (policy::Field& field : clients->fields) {
     for (const Node& item : field.members[field.name].children) {
-      if (IsCidr(item.text)) continue;
+      if (IpRange::ParseCidr(item.text)) continue;
       field.broken = true;
       problems.push_back(
           {"Invalid", absl::StrCat(policy::PathOf(layer, "clients"), ".", field.name, ": \"",

@@ -1,0 +1,71 @@
+#include "common/url.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "absl/strings/charset.h"
+#include "absl/strings/match.h"
+#include "common/ip.h"
+
+namespace cuttle {
+namespace {
+
+std::optional<uint16_t> ParsePort(std::string_view digits) {
+  uint16_t port = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), port);
+  if (error != std::errc() || end != digits.end() || digits.size() > 18) return std::nullopt;
+  return port;
+}
+
+}  // namespace
+
+std::optional<std::string_view> HostOf(std::string_view authority) {
+  // Narrower than RFC 3986: no name in DNS needs escapes or commas, and backends read them in
+  // ways of their own.
+  static constexpr absl::CharSet kNameChars = absl::CharSet::AsciiAlphanumerics() | absl::CharSet("-._~");
+
+  size_t end = 0;
+  if (authority.starts_with('[')) {
+    end = authority.find(']');
+    const std::string_view ip = authority.substr(1, end - 1);
+    if (end == authority.npos || !absl::StrContains(ip, ':') || !Ip::Parse(ip)) return std::nullopt;
+    ++end;
+  } else {
+    while (end < authority.size() && kNameChars.contains(authority[end])) ++end;
+  }
+  // No name in DNS is longer, and a lookup hashes each of its suffixes.
+  if (end > 255) return std::nullopt;
+  const std::string_view port = authority.substr(end);
+  if (end == 0 && !port.empty()) return std::nullopt;
+  if (port.empty() || port == ":" || (port[0] == ':' && ParsePort(port.substr(1)))) {
+    return authority.substr(0, end);
+  }
+  return std::nullopt;
+}
+
+Url Url::Split(std::string_view text) {
+  Url url;
+  text = text.substr(0, text.find('#'));
+  if (const std::string_view scheme = text.substr(0, text.find_first_of(":/?"));
+      !scheme.empty() && text.substr(scheme.size()).starts_with("://")) {
+    url.scheme = scheme;
+    text.remove_prefix(scheme.size() + 3);
+  }
+  url.authority = text.substr(0, text.find_first_of("/?"));
+  url.target = text.substr(url.authority.size());
+
+  const std::string_view host = url.authority.substr(url.authority.rfind('@') + 1);
+  const size_t bracket = host.starts_with('[') ? host.find(']') : host.npos;
+  url.host = bracket != host.npos ? host.substr(1, bracket - 1) : host.substr(0, host.find(':'));
+  return url;
+}
+
+std::optional<uint16_t> Url::ValidPort(uint16_t default_port) const {
+  const size_t host_size = HostOf(authority).value_or("").size();
+  if (host_size == 0) return std::nullopt;
+  const std::string_view digits = authority.substr(std::min(host_size + 1, authority.size()));
+  const uint16_t port = ParsePort(digits).value_or(default_port);
+  return port != 0 ? std::optional(port) : std::nullopt;
+}
+
+}  // namespace cuttle

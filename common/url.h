@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+// The agent decides whom a tenant may call, and the proxy makes the call, so both must find the
+// same host in a URL. Nothing is decoded, normalized or copied: the results are views of the input.
+namespace cuttle {
+
+// The host of "host[:port]" as it is written, or nothing if that is malformed.
+std::optional<std::string_view> HostOf(std::string_view authority);
+
+struct Url {
+  // Checks nothing. Text without "scheme://" begins with its authority, as "host:port" does.
+  static Url Split(std::string_view text);
+
+  // The port, or else `default_port`. Nothing if that is zero, or if the authority is malformed,
+  // lacks a host or has a user's name.
+  [[nodiscard]] std::optional<uint16_t> ValidPort(uint16_t default_port = 0) const;
+
+  std::string_view scheme;
+  std::string_view authority;
+  // Without the brackets of an IPv6 address.
+  std::string_view host;
+  // The path and the query.
+  std::string_view target;
+};
+
+}  // namespace cuttle
