@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/json.h"
 
-// YAML and JSON as one tree with line numbers. Nodes are plain values that own their text, and any
-// thread may parse.
+// Reads YAML and JSON into one tree with line numbers. Any thread may parse.
 namespace cuttle::model {
 
 inline constexpr size_t kMaxFileBytes = size_t{64} << 20;
@@ -18,36 +18,7 @@ inline constexpr size_t kMaxNesting = 100;
 inline constexpr size_t kMaxFileValues = 4'000'000;
 inline constexpr size_t kMaxAliasNodes = 1'000'000;
 
-struct Node {
-  enum class Type : uint8_t { kNull, kBool, kInteger, kFloat, kString, kList, kMap };
-
-  // Lines do not count, and the order of members does.
-  bool operator==(const Node& other) const;
-
-  // The member of a map, or a null node, so that lookups chain: `node["metadata"]["name"].text`.
-  const Node& operator[](std::string_view name) const;
-
-  // The same, but null for a missing member.
-  [[nodiscard]] const Node* Find(std::string_view name) const;
-
-  // The line of a field such as "spec.rules[0].name", or of its nearest ancestor that exists.
-  [[nodiscard]] int LineOf(std::string_view field) const;
-
-  [[nodiscard]] bool is_null() const { return type == Type::kNull; }
-  [[nodiscard]] bool is_true() const { return type == Type::kBool && text == "true"; }
-  // Zero unless this is an integer.
-  [[nodiscard]] int64_t integer() const;
-
-  Type type = Type::kNull;
-  // From 1. For a member of a map, the line of its key.
-  int line = 0;
-  // Set on the members of a map.
-  std::string key;
-  // A string's value, "true" or "false", or a number in decimal.
-  std::string text;
-  // A list's items or a map's members, in the order written.
-  std::vector<Node> children;
-};
+using json::Node;
 
 // Parses a file as people save it: YAML or JSON, through DecodeText, with any number of documents.
 // Empty ones are dropped, aliases and merge keys are expanded, and a repeated key is an error.
