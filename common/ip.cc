@@ -51,8 +51,8 @@ std::string Ip::ToString() const {
 
 bool Ip::is_local() const {
   // :: and fe80::/10, or 0.0.0.0/8 and 169.254.0.0/16.
-  return is_loopback() ||
-         (v6 ? bits == 0 || First(10).bits >> 112 == 0xfe80 : bits >> 24 == 0 || bits >> 16 == 0xa9fe);
+  return is_loopback() || (v6 ? bits == 0 || First(10).bits >> 112 == 0xfe80
+                              : bits >> 24 == 0 || bits >> 16 == 0xa9fe);
 }
 
 Ip Ip::First(int prefix) const { return {v6, bits & ~LowBits(width() - prefix)}; }

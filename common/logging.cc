@@ -9,11 +9,10 @@
 #include "absl/log/initialize.h"
 #include "absl/log/log_sink.h"
 #include "absl/log/log_sink_registry.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
+#include "common/json.h"
 #include "common/printable.h"
-#include "utf8_validity.h"
 
 namespace cuttle {
 namespace {
@@ -32,25 +31,6 @@ std::string_view LevelName(const absl::LogEntry& entry) {
   }
 }
 
-// A reader drops a line that is not UTF-8, so a stray byte becomes U+FFFD.
-std::string JsonEscaped(std::string_view text) {
-  std::string out;
-  while (true) {
-    const size_t valid = utf8_range::SpanStructurallyValid(text);
-    for (const char c : text.substr(0, valid)) {
-      if (absl::ascii_iscntrl(c)) {
-        absl::StrAppendFormat(&out, "\\u%04x", c);
-      } else {
-        if (c == '"' || c == '\\') out += '\\';
-        out += c;
-      }
-    }
-    if (valid == text.size()) return out;
-    out += "\\ufffd";
-    text.remove_prefix(valid + 1);
-  }
-}
-
 class StandardErrorSink final : public absl::LogSink {
  public:
   void Send(const absl::LogEntry& entry) override {
@@ -59,8 +39,9 @@ class StandardErrorSink final : public absl::LogSink {
     const std::string time =
         absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", entry.timestamp(), absl::UTCTimeZone());
     const std::string line =
-        json_logs ? absl::StrFormat(R"({"time":"%s","level":"%s","message":"%s"}%c)", time,
-                                    LevelName(entry), JsonEscaped(entry.text_message()), '\n')
+        json_logs ? absl::StrFormat(R"({"time":"%s","level":"%s","message":%s}%c)", time,
+                                    LevelName(entry),
+                                    json::Dump(json::String(entry.text_message())), '\n')
                   : absl::StrFormat("%s %-5s %s\n", time, LevelName(entry),
                                     Printable(entry.text_message()));
     std::fwrite(line.data(), 1, line.size(), stderr);

@@ -5,10 +5,13 @@
 
 #include "absl/strings/charset.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
 #include "common/ip.h"
 
 namespace cuttle {
 namespace {
+
+constexpr absl::CharSet kUnreserved = absl::CharSet::AsciiAlphanumerics() | absl::CharSet("-._~");
 
 std::optional<uint16_t> ParsePort(std::string_view digits) {
   uint16_t port = 0;
@@ -20,10 +23,6 @@ std::optional<uint16_t> ParsePort(std::string_view digits) {
 }  // namespace
 
 std::optional<std::string_view> HostOf(std::string_view authority) {
-  // Narrower than RFC 3986: no name in DNS needs escapes or commas, and backends read them in
-  // ways of their own.
-  static constexpr absl::CharSet kNameChars = absl::CharSet::AsciiAlphanumerics() | absl::CharSet("-._~");
-
   size_t end = 0;
   if (authority.starts_with('[')) {
     end = authority.find(']');
@@ -31,7 +30,9 @@ std::optional<std::string_view> HostOf(std::string_view authority) {
     if (end == authority.npos || !absl::StrContains(ip, ':') || !Ip::Parse(ip)) return std::nullopt;
     ++end;
   } else {
-    while (end < authority.size() && kNameChars.contains(authority[end])) ++end;
+    // Narrower than RFC 3986: no name in DNS needs escapes or commas, and backends read them in
+    // ways of their own.
+    while (end < authority.size() && kUnreserved.contains(authority[end])) ++end;
   }
   // No name in DNS is longer, and a lookup hashes each of its suffixes.
   if (end > 255) return std::nullopt;
@@ -66,6 +67,18 @@ std::optional<uint16_t> Url::ValidPort(uint16_t default_port) const {
   const std::string_view digits = authority.substr(std::min(host_size + 1, authority.size()));
   const uint16_t port = ParsePort(digits).value_or(default_port);
   return port != 0 ? std::optional(port) : std::nullopt;
+}
+
+std::string PercentEncode(std::string_view text) {
+  std::string out;
+  for (const char c : text) {
+    if (kUnreserved.contains(c)) {
+      out += c;
+    } else {
+      absl::StrAppendFormat(&out, "%%%02X", static_cast<unsigned char>(c));
+    }
+  }
+  return out;
 }
 
 }  // namespace cuttle

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 // The agent decides whom a tenant may call, and the proxy makes the call, so both must find the
-// same host in a URL. Nothing is decoded, normalized or copied: the results are views of the input.
+// same host in a URL. Splitting decodes, normalizes and copies nothing: it gives views of the
+// input.
 namespace cuttle {
 
 // The host of "host[:port]" as it is written, or nothing if that is malformed.
@@ -26,5 +28,8 @@ struct Url {
   // The path and the query.
   std::string_view target;
 };
+
+// Escapes all but letters, digits and "-._~", for one segment of a path or one value of a query.
+std::string PercentEncode(std::string_view text);
 
 }  // namespace cuttle

@@ -8,7 +8,8 @@ namespace {
 
 std::string Parts(std::string_view text) {
   const Url url = Url::Split(text);
-  return absl::StrCat(url.scheme, "|", url.host, "|", url.ValidPort(80).value_or(0), "|", url.target);
+  return absl::StrCat(url.scheme, "|", url.host, "|", url.ValidPort(80).value_or(0), "|",
+                      url.target);
 }
 
 TEST(Url, SplitsWithoutRewriting) {
@@ -21,7 +22,8 @@ TEST(Url, SplitsWithoutRewriting) {
 TEST(Url, FindsTheHostOfAnAuthorityThatIsRefused) {
   EXPECT_EQ(Parts("http://a.test:80@b.test/@c"), "http|b.test|0|/@c");
   EXPECT_EQ(Parts("http://a.{namespace}.svc:80"), "http|a.{namespace}.svc|0|");
-  for (const char* text : {"", ":80", "a:0", "a:65536", "a:+1", "a:1:", "[10.0.0.1]", "[::1", "::1"}) {
+  for (const char* text :
+       {"", ":80", "a:0", "a:65536", "a:+1", "a:1:", "[10.0.0.1]", "[::1", "::1"}) {
     EXPECT_EQ(Url::Split(text).ValidPort(80), std::nullopt) << text;
   }
 }

@@ -17,6 +17,7 @@
 #include "agent/model/document.h"
 #include "common/file.h"
 #include "common/text.h"
+#include "common/url.h"
 
 namespace cuttle::kube {
 namespace {
@@ -181,7 +182,7 @@ absl::Status ReadImpersonation(const Entry& user, Config& config) {
   for (const Node& group : user.body["as-groups"].children) add("as-groups", "Group", group);
   for (const Node& extra : user.body["as-user-extra"].children) {
     for (const Node& value : extra.children)
-      add("as-user-extra", "Extra-" + Escape(extra.key), value);
+      add("as-user-extra", "Extra-" + PercentEncode(extra.key), value);
   }
   return status;
 }

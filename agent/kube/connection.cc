@@ -13,6 +13,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "common/backoff.h"
+#include "common/url.h"
 #include "common/version.h"
 #include "curl/curl.h"
 #include "re2/re2.h"
@@ -316,22 +317,10 @@ absl::Status ApiError(int64_t code, const model::Node& status) {
           absl::StrCat("the API server answered ", code, message.empty() ? "" : ": ", message)};
 }
 
-std::string Escape(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    if (absl::ascii_isalnum(c) || absl::StrContains("-._~", c)) {
-      escaped += c;
-    } else {
-      absl::StrAppendFormat(&escaped, "%%%02X", static_cast<unsigned char>(c));
-    }
-  }
-  return escaped;
-}
-
 std::string CollectionPath(std::string_view api_version, std::string_view ns,
                            std::string_view plural) {
   return absl::StrCat(absl::StrContains(api_version, '/') ? "/apis/" : "/api/", api_version,
-                      ns.empty() ? "" : "/namespaces/", Escape(ns), "/", plural);
+                      ns.empty() ? "" : "/namespaces/", PercentEncode(ns), "/", plural);
 }
 
 }  // namespace cuttle::kube

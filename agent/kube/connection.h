@@ -83,9 +83,6 @@ class Connection {
 // The failure that an HTTP status code and the Status object that came with it stand for.
 absl::Status ApiError(int64_t code, const model::Node& status);
 
-// Percent-encodes one path segment or query value.
-std::string Escape(std::string_view text);
-
 // "/apis/GROUP/VERSION/namespaces/NS/PLURAL". `api_version` is as in a manifest. An empty `ns` is
 // the whole cluster.
 std::string CollectionPath(std::string_view api_version, std::string_view ns,

@@ -12,6 +12,7 @@
 #include "absl/time/clock.h"
 #include "agent/model/compose.h"
 #include "common/backoff.h"
+#include "common/url.h"
 
 namespace cuttle::kube {
 namespace {
@@ -159,6 +160,6 @@ void Elector::Resign() {
 
 std::string Elector::Collection() const { return CollectionPath(kApiVersion, ns_, "leases"); }
 
-std::string Elector::Path() const { return absl::StrCat(Collection(), "/", Escape(name_)); }
+std::string Elector::Path() const { return absl::StrCat(Collection(), "/", PercentEncode(name_)); }
 
 }  // namespace cuttle::kube

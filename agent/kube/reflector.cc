@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/backoff.h"
+#include "common/url.h"
 
 namespace cuttle::kube {
 namespace {
@@ -120,7 +121,7 @@ absl::Status Reflector::List(Connection& connection) {
 absl::Status Reflector::ListPages(Connection& connection) {
   for (std::string token;;) {
     Request request{.path = absl::StrCat(Path(), "limit=", options_.changes_only ? 1 : kPageSize,
-                                         token.empty() ? "" : "&continue=", Escape(token))};
+                                         token.empty() ? "" : "&continue=", PercentEncode(token))};
     if (options_.changes_only) request.accept = kMetadataList;
     // With resourceVersion=0 it would be quicker, and of any age: a restart could undo a policy.
     const absl::StatusOr<Node> page = connection.List(request, [this](const Node& object) {
@@ -147,7 +148,7 @@ absl::Status Reflector::CheckVersionIsKnown(Connection& connection) const {
   return connection
       .Call({.path = absl::StrCat(CollectionPath(api_version_, options_.ns, kind_.plural),
                                   "?resourceVersionMatch=NotOlderThan&limit=1&resourceVersion=",
-                                  Escape(resource_version_)),
+                                  PercentEncode(resource_version_)),
              .accept = kMetadataList,
              .timeout = kCheckTimeout})
       .status();
@@ -158,7 +159,7 @@ absl::Status Reflector::Watch(Connection& connection) {
   const auto time = std::chrono::ceil<std::chrono::seconds>(kMinWatchTime + Jitter(10s));
   Request request{.path = absl::StrCat(
                       Path(), "watch=true&allowWatchBookmarks=true&timeoutSeconds=", time.count(),
-                      "&resourceVersion=", Escape(resource_version_)),
+                      "&resourceVersion=", PercentEncode(resource_version_)),
                   .timeout = time + kWatchGrace};
   if (options_.changes_only) request.accept = kMetadata;
   return connection.Stream(request, [this](std::string_view line) { return OnEvent(line); });
@@ -226,10 +227,10 @@ std::string Reflector::Subject() const {
 std::string Reflector::Path() const {
   std::string path = CollectionPath(api_version_, options_.ns, kind_.plural) + "?";
   if (!options_.label_selector.empty()) {
-    absl::StrAppend(&path, "labelSelector=", Escape(options_.label_selector), "&");
+    absl::StrAppend(&path, "labelSelector=", PercentEncode(options_.label_selector), "&");
   }
   if (!options_.field_selector.empty()) {
-    absl::StrAppend(&path, "fieldSelector=", Escape(options_.field_selector), "&");
+    absl::StrAppend(&path, "fieldSelector=", PercentEncode(options_.field_selector), "&");
   }
   return path;
 }

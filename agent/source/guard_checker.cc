@@ -15,6 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "agent/kube/catalog.h"
 #include "common/backoff.h"
+#include "common/url.h"
 
 namespace cuttle::source {
 namespace {
@@ -110,7 +111,7 @@ absl::StatusOr<Listing> ListMetadata(const model::KindInfo& kind, const std::str
   do {
     const absl::StatusOr<model::Node> page = connection.List(
         {.path = absl::StrCat(kube::CollectionPath(watch.api_version, ns, kind.plural), "?limit=",
-                              kPageSize, token.empty() ? "" : "&continue=", kube::Escape(token)),
+                              kPageSize, token.empty() ? "" : "&continue=", PercentEncode(token)),
          .accept = kube::kMetadataList,
          .timeout = kListTimeout},
         note);

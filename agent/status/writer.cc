@@ -9,6 +9,7 @@
 #include "agent/model/compose.h"
 #include "agent/status/merge.h"
 #include "common/backoff.h"
+#include "common/url.h"
 
 namespace cuttle::status {
 namespace {
@@ -160,7 +161,7 @@ absl::StatusOr<std::shared_ptr<const Writer::Live>> Writer::Write(
   const ObjectKey& key = desired.key;
   const std::string path =
       absl::StrCat(kube::CollectionPath(live->api_version, key.ns, model::InfoOf(key.kind).plural),
-                   "/", kube::Escape(key.name));
+                   "/", PercentEncode(key.name));
 
   for (int conflicts = 0;; ++conflicts) {
     // The reconciler and the watch will catch up with each other, and bring us back.

@@ -5,8 +5,8 @@
 #include <array>
 
 #include "absl/strings/escaping.h"
-#include "filters/auth/openssl.h"
 #include "common/openssl.h"
+#include "filters/auth/openssl.h"
 
 namespace cuttle::filters::auth {
 namespace {

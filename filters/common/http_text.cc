@@ -6,7 +6,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "common/url.h"
@@ -61,18 +60,6 @@ std::vector<std::string> SplitList(std::string_view text, char separator) {
     items.emplace_back(absl::StripAsciiWhitespace(item));
   }
   return items;
-}
-
-std::string PercentEncode(std::string_view text) {
-  std::string out;
-  for (const char c : text) {
-    if (IsAlphanumericOr({&c, 1}, "-._~")) {
-      out += c;
-    } else {
-      absl::StrAppendFormat(&out, "%%%02X", static_cast<unsigned char>(c));
-    }
-  }
-  return out;
 }
 
 std::string PercentDecode(std::string_view text) {

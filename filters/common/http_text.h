@@ -20,8 +20,6 @@ bool HasPlaceholder(std::string_view url);
 // The items between separators, without the space around them. Empty ones are left out.
 std::vector<std::string> SplitList(std::string_view text, char separator);
 
-// Escapes all but letters, digits and "-._~".
-std::string PercentEncode(std::string_view text);
 // A '%' that starts no escape stays.
 std::string PercentDecode(std::string_view text);
 // The decoded value of the first parameter with that name.

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "common/url.h"
 #include "filters/common/http_text.h"
 
 namespace cuttle::filters::forward_auth {

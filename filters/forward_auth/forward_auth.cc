@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "common/url.h"
 #include "filters/auth/cache.h"
 #include "filters/auth/claims.h"
 #include "filters/auth/gate.h"

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/grpc_frame.h"
+#include "common/url.h"
 #include "filters/auth/certificate.h"
 #include "filters/auth/service.h"
 #include "filters/common/client_scheme.h"

@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "common/url.h"
 #include "filters/auth/bearer.h"
 #include "filters/auth/cache.h"
 #include "filters/auth/gate.h"

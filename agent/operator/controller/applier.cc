@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "common/url.h"
 #include "re2/re2.h"
 
 namespace cuttle::lifecycle {
@@ -25,7 +26,7 @@ std::string PathOf(const Node& object) {
   const std::string& version = object["apiVersion"].text;
   return absl::StrCat(kube::CollectionPath(version.empty() ? ApiVersion(kind) : version,
                                            NamespaceOf(object), kind.plural),
-                      "/", kube::Escape(NameOf(object)));
+                      "/", PercentEncode(NameOf(object)));
 }
 
 const Node& VersionOf(const Node& object) { return object["metadata"]["resourceVersion"]; }

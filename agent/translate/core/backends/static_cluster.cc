@@ -6,9 +6,9 @@
 #include "absl/strings/str_cat.h"
 #include "agent/policy/apply.h"
 #include "agent/translate/core/backends/destinations.h"
-#include "re2/re2.h"
 #include "common/ip.h"
 #include "common/url.h"
+#include "re2/re2.h"
 
 namespace cuttle::translate {
 namespace {

@@ -12,9 +12,9 @@
 #include "agent/policy/settings.h"
 #include "agent/translate/core/references.h"
 #include "agent/translate/core/trust.h"
+#include "common/ip.h"
 #include "proxy/routing/validate.h"
 #include "proxy/tls/validate.h"
-#include "common/ip.h"
 
 namespace cuttle::translate {
 namespace {
