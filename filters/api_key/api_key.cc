@@ -86,7 +86,7 @@ class ApiKey {
     if (const auto known = cache_.Find(digest)) return gate_.Admit(x, **known);
 
     x.state<State>().digest = digest;
-    const std::string body = Json(Json::Object{{"key", key}}).Dump();
+    const std::string body = json::Dump(json::Map({{"key", json::String(key)}}));
     const sdk::Call call{.method = "POST",
                          .url = validator_url_,
                          .headers = {{"content-type", "application/json"}},
@@ -145,11 +145,11 @@ class ApiKey {
   // Null if the validator refuses the key.
   absl::StatusOr<auth::IdentityPtr> Validated(const sdk::CallResult& result) const {
     if (result.status == 401 || result.status == 403 || result.status == 404) return nullptr;
-    const absl::StatusOr<Json> answer = auth::JsonAnswer(result);
+    const absl::StatusOr<json::Node> answer = auth::JsonAnswer(result);
     if (!answer.ok()) return answer.status();
-    const Json& claims = *answer;
-    if (!claims["valid"].is_null() && claims["valid"].boolean() != true) return nullptr;
-    const std::string_view name = claims["name"].text();
+    const json::Node& claims = *answer;
+    if (!claims["valid"].is_null() && !claims["valid"].is_true()) return nullptr;
+    const std::string_view name = claims["name"].string();
     if (name.empty()) return absl::UnavailableError("its answer has no name");
 
     Principal principal{.id = absl::StrCat("apikey:", name),

@@ -33,25 +33,25 @@ std::string_view Cookie(sdk::Exchange x, std::string_view name) {
 
 // These are for the provider alone, though RFC 7662 has an endpoint call them active. No standard
 // marks them: these are the marks in use.
-bool IsRefreshToken(const Json& claims) {
-  const std::string_view keycloak_type = claims["typ"].text();
-  return claims["token_type"].text() == "refresh_token" ||
-         claims["token_use"].text() == "refresh_token" || keycloak_type == "Refresh" ||
+bool IsRefreshToken(const json::Node& claims) {
+  const std::string_view keycloak_type = claims["typ"].string();
+  return claims["token_type"].string() == "refresh_token" ||
+         claims["token_use"].string() == "refresh_token" || keycloak_type == "Refresh" ||
          keycloak_type == "Offline";
 }
 
 // OpenID Connect Back-Channel Logout only recommends a "typ" header, but requires this member.
-bool IsLogoutToken(const Json& claims) {
+bool IsLogoutToken(const json::Node& claims) {
   return !claims["events"]["http://schemas.openid.net/event/backchannel-logout"].is_null();
 }
 
 // RFC 7800: a token with "cnf" is good only with proof of a key. The one proof that we can check is
 // the TLS handshake's (RFC 8705, section 3), for which the certificate needs no trusted issuer.
-absl::Status CheckBinding(const Json& confirmation, std::string_view certificates) {
+absl::Status CheckBinding(const json::Node& confirmation, std::string_view certificates) {
   if (confirmation.is_null()) return absl::OkStatus();
   std::string thumbprint;
-  if (confirmation.object() == nullptr || confirmation.object()->size() != 1 ||
-      !absl::WebSafeBase64Unescape(confirmation["x5t#S256"].text(), &thumbprint) ||
+  if (!confirmation.is_map() || confirmation.children.size() != 1 ||
+      !absl::WebSafeBase64Unescape(confirmation["x5t#S256"].string(), &thumbprint) ||
       thumbprint.empty()) {
     return absl::UnauthenticatedError("it is bound to a key in a way that is not supported");
   }
@@ -95,12 +95,11 @@ std::string_view Bearer::Token(sdk::Exchange x, std::string& storage) const {
 }
 
 // RFC 7519, section 4.1.3: whoever is not among a token's audiences must reject it.
-bool Bearer::IsForUs(const Json& audience) const {
+bool Bearer::IsForUs(const json::Node& audience) const {
   if (!audiences_.empty()) {
     return absl::c_linear_search(audiences_, "*") || ClaimIsAnyOf(audience, audiences_);
   }
-  const bool names_none =
-      audience.is_null() || (audience.array() != nullptr && audience.array()->empty());
+  const bool names_none = audience.is_null() || (audience.is_list() && audience.children.empty());
   if (names_none || (!own_name_.empty() && ClaimIsAnyOf(audience, {own_name_}))) return true;
   // Again and again, because the end of any other trouble erases the report.
   const auto now = std::chrono::steady_clock::now();
@@ -115,16 +114,17 @@ bool Bearer::IsForUs(const Json& audience) const {
   return false;
 }
 
-absl::StatusOr<Principal> Bearer::PrincipalOf(const Json& claims,
+absl::StatusOr<Principal> Bearer::PrincipalOf(const json::Node& claims,
                                               std::string_view certificates) const {
   if (IsRefreshToken(claims)) return absl::UnauthenticatedError("it is a refresh token");
   if (IsLogoutToken(claims)) return absl::UnauthenticatedError("it is a logout token");
   if (!IsForUs(claims["aud"])) return absl::UnauthenticatedError("it is for another audience");
   if (absl::Status bound = CheckBinding(claims["cnf"], certificates); !bound.ok()) return bound;
-  const Json& subject = FindClaim(claims, subject_claim_);
+  const json::Node& subject = FindClaim(claims, subject_claim_);
   Principal principal{
-      .id = subject.integer().has_value() ? subject.Dump() : std::string(subject.text()),
-      .name = std::string(FindClaim(claims, name_claim_).text()),
+      .id =
+          std::string(subject.type == json::Node::Type::kInteger ? subject.text : subject.string()),
+      .name = std::string(FindClaim(claims, name_claim_).string()),
   };
   if (!roles_claim_.empty()) principal.roles = ClaimList(FindClaim(claims, roles_claim_), ',');
   if (!scopes_claim_.empty()) principal.scopes = ClaimList(FindClaim(claims, scopes_claim_), ' ');
@@ -149,7 +149,7 @@ sdk::Verdict Bearer::Refuse(sdk::Exchange x, const Gate& gate, std::string_view 
                     {.status = 403,
                      .error = "forbidden",
                      .message = message,
-                     .details = {{"provider", gate.provider()}},
+                     .details = json::Map({{"provider", json::String(gate.provider())}}),
                      .headers = {{"www-authenticate", challenge}}});
 }
 
@@ -161,11 +161,11 @@ std::string InsufficientScopeChallenge(const std::vector<std::string>& scopes) {
   return quotable ? absl::StrCat(kChallenge, ", scope=\"", list, "\"") : std::string(kChallenge);
 }
 
-absl::StatusOr<std::chrono::duration<double>> Lifetime(const Json& claims,
+absl::StatusOr<std::chrono::duration<double>> Lifetime(const json::Node& claims,
                                                        std::chrono::duration<double> leeway) {
   using Seconds = std::chrono::duration<double>;
-  const Json& expiry = claims["exp"];
-  const Json& start = claims["nbf"];
+  const json::Node& expiry = claims["exp"];
+  const json::Node& start = claims["nbf"];
   if ((!expiry.is_null() && !expiry.number()) || (!start.is_null() && !start.number())) {
     return absl::UnauthenticatedError("its times are not numbers");
   }

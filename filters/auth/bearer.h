@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/json.h"
 #include "filters/auth/gate.h"
 #include "filters/common/config_reader.h"
-#include "filters/common/json.h"
 #include "filters/common/principal.h"
 #include "filters/sdk/cuttle_sdk.h"
 
@@ -30,7 +30,7 @@ class Bearer {
   // Checks the token's purpose, audience, binding and scopes. The id is empty if there is no
   // subject. The error is PermissionDenied if only a scope is missing. A cache of the result must
   // have `certificates`, the client's PEM, in its key.
-  [[nodiscard]] absl::StatusOr<Principal> PrincipalOf(const Json& claims,
+  [[nodiscard]] absl::StatusOr<Principal> PrincipalOf(const json::Node& claims,
                                                       std::string_view certificates) const;
 
   // Answers as RFC 6750, section 3.1 has it, unless the gate tolerates the failure.
@@ -38,7 +38,7 @@ class Bearer {
                                     const absl::Status& why) const;
 
  private:
-  [[nodiscard]] bool IsForUs(const Json& audience) const;
+  [[nodiscard]] bool IsForUs(const json::Node& audience) const;
 
   sdk::Config config_;
   std::string header_;
@@ -62,7 +62,7 @@ inline constexpr std::string_view kInvalidTokenChallenge = R"(Bearer error="inva
 std::string InsufficientScopeChallenge(const std::vector<std::string>& scopes);
 
 // Checks `exp` and `nbf`, where the claims have them, and returns how long they remain good.
-absl::StatusOr<std::chrono::duration<double>> Lifetime(const Json& claims,
+absl::StatusOr<std::chrono::duration<double>> Lifetime(const json::Node& claims,
                                                        std::chrono::duration<double> leeway);
 
 }  // namespace cuttle::filters::auth

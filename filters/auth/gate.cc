@@ -108,7 +108,7 @@ void Gate::Own(std::string header) {
   owned_.push_back(std::move(header));
 }
 
-absl::StatusOr<IdentityPtr> Gate::Identify(Principal principal, const Json& claims,
+absl::StatusOr<IdentityPtr> Gate::Identify(Principal principal, const json::Node& claims,
                                            std::string_view tenant) const {
   if (principal.id.empty()) return absl::UnauthenticatedError("it has no subject");
   if (!SurvivesAsHeader(principal.id)) {
@@ -116,15 +116,15 @@ absl::StatusOr<IdentityPtr> Gate::Identify(Principal principal, const Json& clai
   }
   principal.provider = provider_;
   if (principal.name.empty()) principal.name = principal.id;
-  if (claims.object() != nullptr) {
-    for (const auto& [name, value] : *claims.object()) {
-      principal.attributes.emplace_back(name, ClaimText(value));
+  if (claims.is_map()) {
+    for (const json::Node& claim : claims.children) {
+      principal.attributes.emplace_back(claim.key, ClaimText(claim));
     }
   }
 
   Identity identity{.id = principal.id,
                     .principal = principal.Dump(),
-                    .claims = claims.object() != nullptr ? claims.Dump() : "{}",
+                    .claims = claims.is_map() ? json::Dump(claims) : "{}",
                     .authenticated_by = authenticated_by_};
   if (!tenant.empty() && tenant != authenticated_by_) {
     absl::StrAppend(&identity.authenticated_by, authenticated_by_.empty() ? "" : ",", tenant);
@@ -136,7 +136,7 @@ absl::StatusOr<IdentityPtr> Gate::Identify(Principal principal, const Json& clai
   send(roles_header_, JoinForHeader(principal.roles));
   send(scopes_header_, JoinForHeader(principal.scopes));
   for (const auto& [header, name] : claim_headers_) {
-    const Json& claim = FindClaim(claims, name);
+    const json::Node& claim = FindClaim(claims, name);
     const std::string value = claim.is_null() ? "" : ClaimText(claim);
     send(header, SurvivesAsHeader(value) ? value : "");
   }

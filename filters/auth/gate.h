@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/json.h"
 #include "filters/auth/path_patterns.h"
 #include "filters/common/config_reader.h"
 #include "filters/common/error_reply.h"
-#include "filters/common/json.h"
 #include "filters/common/principal.h"
 #include "filters/sdk/cuttle_sdk.h"
 
@@ -64,7 +64,7 @@ class Gate {
 
   // The provider and the attributes are filled in here. The error is fit for the client. `tenant`
   // is the namespace whose own service has named the principal, if any.
-  [[nodiscard]] absl::StatusOr<IdentityPtr> Identify(Principal principal, const Json& claims,
+  [[nodiscard]] absl::StatusOr<IdentityPtr> Identify(Principal principal, const json::Node& claims,
                                                      std::string_view tenant = "") const;
 
   // Whether the request goes on unchecked: for its path, or as a sufficient filter has admitted it.

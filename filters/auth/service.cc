@@ -15,10 +15,10 @@ absl::Status CallFault(const sdk::CallResult& result) {
   return absl::UnavailableError(absl::StrCat("it answered ", result.status));
 }
 
-absl::StatusOr<Json> JsonAnswer(const sdk::CallResult& result) {
+absl::StatusOr<json::Node> JsonAnswer(const sdk::CallResult& result) {
   if (result.status / 100 != 2) return CallFault(result);
-  absl::StatusOr<Json> json = Json::Parse(result.body);
-  if (!json.ok() || json->object() == nullptr) {
+  absl::StatusOr<json::Node> json = json::Parse(result.body);
+  if (!json.ok() || !json->is_map()) {
     return absl::UnavailableError("its answer is not a JSON object");
   }
   return json;

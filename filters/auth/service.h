@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "common/json.h"
 #include "filters/common/config_reader.h"
-#include "filters/common/json.h"
 #include "filters/sdk/cuttle_sdk.h"
 
 // For filters that ask a service.
@@ -22,7 +22,7 @@ std::chrono::milliseconds ReadTimeout(const ConfigReader& in,
 absl::Status CallFault(const sdk::CallResult& result);
 
 // The object that a 2xx answer holds.
-absl::StatusOr<Json> JsonAnswer(const sdk::CallResult& result);
+absl::StatusOr<json::Node> JsonAnswer(const sdk::CallResult& result);
 
 // Keeps the status up to date with whether a service works. Only a change is logged and reported,
 // and a failure at most every 10 s: a client that can make calls fail could otherwise have the log

@@ -13,22 +13,27 @@ namespace cuttle::filters::authorization {
 namespace {
 
 using namespace std::chrono_literals;
+using json::Map;
+using json::String;
+using json::StringList;
 
 // What `first` has cannot be displaced: a claim named "roles" is not the principal's roles.
-Json::Object Merged(Json::Object first, const Json::Object& second) {
-  const std::ptrdiff_t fixed = std::ssize(first);
-  for (const auto& member : second) {
-    const auto same = [&](const auto& other) { return other.first == member.first; };
-    if (std::none_of(first.begin(), first.begin() + fixed, same)) first.push_back(member);
+json::Node Merged(json::Node first, const json::Node& second) {
+  const std::ptrdiff_t fixed = std::ssize(first.children);
+  for (const json::Node& member : second.children) {
+    const auto same = [&](const json::Node& other) { return other.key == member.key; };
+    if (std::none_of(first.children.begin(), first.children.begin() + fixed, same)) {
+      first.children.push_back(member);
+    }
   }
   return first;
 }
 
 // A tenant's principal must not pass for the administrator's of the same id, in a policy or a
 // cache.
-Json::Object WithAuthenticator(sdk::Exchange x, Json::Object principal) {
+json::Node WithAuthenticator(sdk::Exchange x, json::Node principal) {
   const std::string_view authenticated_by = x.Attribute(kAuthenticatedByAttribute).value_or("");
-  if (!authenticated_by.empty()) principal.emplace_back("authenticatedBy", authenticated_by);
+  if (!authenticated_by.empty()) Set(principal, "authenticatedBy", String(authenticated_by));
   return principal;
 }
 
@@ -36,7 +41,7 @@ Json::Object WithAuthenticator(sdk::Exchange x, Json::Object principal) {
 
 RouteFacts::RouteFacts(const ConfigReader& in) : upstream(in.String("upstream")) {
   const ConfigReader given = in.Object("metadata");
-  for (const std::string& key : given.Keys()) metadata.emplace_back(key, given.String(key));
+  for (const std::string& key : given.Keys()) Set(metadata, key, String(given.String(key)));
 }
 
 PolicyService::PolicyService(sdk::Config config, const ConfigReader& in, Kind kind)
@@ -58,7 +63,7 @@ PolicyService::PolicyService(sdk::Config config, const ConfigReader& in, Kind ki
   }
 }
 
-Json PolicyService::Request(sdk::Exchange x, auth::Reading reading) const {
+json::Node PolicyService::Request(sdk::Exchange x, auth::Reading reading) const {
   std::map<std::string, std::string> headers;
   for (const sdk::Header& header : x.request().All()) {
     const std::string name = absl::AsciiStrToLower(header.name);
@@ -66,58 +71,58 @@ Json PolicyService::Request(sdk::Exchange x, auth::Reading reading) const {
     const auto [entry, added] = headers.emplace(name, header.value);
     if (!added) absl::StrAppend(&entry->second, name == "cookie" ? "; " : ",", header.value);
   }
-  return Json::Object{{"method", reading.method},
-                      {"host", x.Get(CUTTLE_HOST)},
-                      {"path", reading.path},
-                      {"query", x.Get(CUTTLE_QUERY)},
-                      {"headers", Json::Object(headers.begin(), headers.end())}};
+  return Map({{"method", String(reading.method)},
+              {"host", String(x.Get(CUTTLE_HOST))},
+              {"path", String(reading.path)},
+              {"query", String(x.Get(CUTTLE_QUERY))},
+              {"headers", json::StringMap(headers)}});
 }
 
-Json PolicyService::OpaInput(sdk::Exchange x, Subject& subject, auth::Reading reading,
-                             const RouteFacts& route) const {
+json::Node PolicyService::OpaInput(sdk::Exchange x, Subject& subject, auth::Reading reading,
+                                   const RouteFacts& route) const {
   const Principal& principal = subject.principal();
-  Json::Object input{
-      {"principal", WithAuthenticator(x, {{"id", principal.id},
-                                          {"name", principal.name},
-                                          {"provider", principal.provider},
-                                          {"roles", Json::List(principal.roles)},
-                                          {"scopes", Json::List(principal.scopes)},
-                                          {"attributes", subject.claims()}})},
+  json::Node input = Map({
+      {"principal", WithAuthenticator(x, Map({{"id", String(principal.id)},
+                                              {"name", String(principal.name)},
+                                              {"provider", String(principal.provider)},
+                                              {"roles", StringList(principal.roles)},
+                                              {"scopes", StringList(principal.scopes)},
+                                              {"attributes", subject.claims()}}))},
       {"request", Request(x, reading)},
-      {"route", Json::Object{{"name", x.Get(CUTTLE_ROUTE)},
-                             {"upstream", route.upstream},
-                             {"path", reading.path},
-                             {"metadata", route.metadata}}},
-  };
-  return Json::Object{{"input", std::move(input)}};
+      {"route", Map({{"name", String(x.Get(CUTTLE_ROUTE))},
+                     {"upstream", String(route.upstream)},
+                     {"path", String(reading.path)},
+                     {"metadata", route.metadata}})},
+  });
+  return Map({{"input", std::move(input)}});
 }
 
-Json PolicyService::Evaluation(sdk::Exchange x, Subject& subject, auth::Reading reading,
-                               const RouteFacts& route) const {
+json::Node PolicyService::Evaluation(sdk::Exchange x, Subject& subject, auth::Reading reading,
+                                     const RouteFacts& route) const {
   const Principal& principal = subject.principal();
-  Json::Object properties = Merged(WithAuthenticator(x, {{"name", principal.name},
-                                                         {"roles", Json::List(principal.roles)},
-                                                         {"scopes", Json::List(principal.scopes)}}),
-                                   *subject.claims().object());
-  return Json::Object{
-      {"subject",
-       Json::Object{
-           {"type", subject_type_}, {"id", principal.id}, {"properties", std::move(properties)}}},
-      {"action", Json::Object{{"name", reading.method}}},
+  json::Node properties =
+      Merged(WithAuthenticator(x, Map({{"name", String(principal.name)},
+                                       {"roles", StringList(principal.roles)},
+                                       {"scopes", StringList(principal.scopes)}})),
+             subject.claims());
+  return Map({
+      {"subject", Map({{"type", String(subject_type_)},
+                       {"id", String(principal.id)},
+                       {"properties", std::move(properties)}})},
+      {"action", Map({{"name", String(reading.method)}})},
       {"resource",
-       Json::Object{{"type", resource_type_},
-                    {"id", reading.path},
-                    {"properties", Merged({{"upstream", route.upstream}}, route.metadata)}}},
+       Map({{"type", String(resource_type_)},
+            {"id", String(reading.path)},
+            {"properties", Merged(Map({{"upstream", String(route.upstream)}}), route.metadata)}})},
       {"context", Request(x, reading)},
-  };
+  });
 }
 
 PolicyService::Outcome PolicyService::Ask(sdk::Exchange x, Subject& subject, auth::Reading reading,
                                           const RouteFacts& route, uint64_t tag,
                                           auth::Digest& key) const {
-  const std::string body = (kind_ == Kind::kOpa ? OpaInput(x, subject, reading, route)
-                                                : Evaluation(x, subject, reading, route))
-                               .Dump();
+  const std::string body = json::Dump(kind_ == Kind::kOpa ? OpaInput(x, subject, reading, route)
+                                                          : Evaluation(x, subject, reading, route));
   key = auth::DigestOf({body});
   if (const std::optional<bool> allowed = cache_.Find(key)) {
     return *allowed ? Outcome::kAllowed : Outcome::kDenied;
@@ -133,7 +138,7 @@ PolicyService::Outcome PolicyService::Ask(sdk::Exchange x, Subject& subject, aut
 
 PolicyService::Outcome PolicyService::Conclude(const sdk::CallResult& result,
                                                const auth::Digest& key) const {
-  const absl::StatusOr<Json> answer = auth::JsonAnswer(result);
+  const absl::StatusOr<json::Node> answer = auth::JsonAnswer(result);
   if (!answer.ok()) {
     health_.Failed(answer.status().message());
     // A 4xx is no outage, and a client can cause one, as with headers that are too large.
@@ -143,10 +148,9 @@ PolicyService::Outcome PolicyService::Conclude(const sdk::CallResult& result,
   health_.Worked();
   // OPA leaves the result out if no rule applies. That is a denial, which failOpen must not lift.
   // It is also what OPA says until its policies have been loaded, so it is not remembered.
-  const std::optional<bool> allowed =
-      (*answer)[kind_ == Kind::kOpa ? "result" : "decision"].boolean();
-  if (allowed.has_value()) cache_.Insert(key, *allowed, 0);
-  return allowed.value_or(false) ? Outcome::kAllowed : Outcome::kDenied;
+  const json::Node& allowed = (*answer)[kind_ == Kind::kOpa ? "result" : "decision"];
+  if (allowed.type == json::Node::Type::kBool) cache_.Insert(key, allowed.is_true(), 0);
+  return allowed.is_true() ? Outcome::kAllowed : Outcome::kDenied;
 }
 
 }  // namespace cuttle::filters::authorization

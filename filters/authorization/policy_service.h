@@ -6,12 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "common/json.h"
 #include "filters/auth/cache.h"
 #include "filters/auth/readings.h"
 #include "filters/auth/service.h"
 #include "filters/authorization/subject.h"
 #include "filters/common/config_reader.h"
-#include "filters/common/json.h"
 #include "filters/sdk/cuttle_sdk.h"
 
 namespace cuttle::filters::authorization {
@@ -21,7 +21,7 @@ struct RouteFacts {
   explicit RouteFacts(const ConfigReader& in);
 
   std::string upstream;
-  Json::Object metadata;
+  json::Node metadata = json::Map({});
 };
 
 // OPA or an AuthZEN service, with its cache of decisions. Any thread may use it.
@@ -40,11 +40,11 @@ class PolicyService {
   [[nodiscard]] Outcome Conclude(const sdk::CallResult& result, const auth::Digest& key) const;
 
  private:
-  [[nodiscard]] Json Request(sdk::Exchange x, auth::Reading reading) const;
-  Json OpaInput(sdk::Exchange x, Subject& subject, auth::Reading reading,
-                const RouteFacts& route) const;
-  Json Evaluation(sdk::Exchange x, Subject& subject, auth::Reading reading,
-                  const RouteFacts& route) const;
+  [[nodiscard]] json::Node Request(sdk::Exchange x, auth::Reading reading) const;
+  json::Node OpaInput(sdk::Exchange x, Subject& subject, auth::Reading reading,
+                      const RouteFacts& route) const;
+  json::Node Evaluation(sdk::Exchange x, Subject& subject, auth::Reading reading,
+                        const RouteFacts& route) const;
 
   Kind kind_;
   std::string url_;

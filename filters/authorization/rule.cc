@@ -87,18 +87,18 @@ bool Rule::HasScopes(const Principal& principal) const {
 
 bool Rule::HasClaim(Subject& subject, std::string_view name,
                     const std::vector<std::string>& values) const {
-  const Json& claim = auth::FindClaim(subject.claims(), name);
+  const json::Node& claim = auth::FindClaim(subject.claims(), name);
   // The claims of forward_auth are headers, named in lower case.
   if (const std::string lower = absl::AsciiStrToLower(name);
       claim.is_null() && lower != name && lower.starts_with("x-")) {
     return HasClaim(subject, lower, values);
   }
   if (auth::ClaimIsAnyOf(claim, values)) return true;
-  if (claim.string() == nullptr) return false;
+  if (!claim.is_string()) return false;
   if (name == "x-authentik-groups" || name == "x-authentik-entitlements") {
-    return HasItem(claim.text(), "|", values);
+    return HasItem(claim.string(), "|", values);
   }
-  return !allows_ && HasItem(claim.text(), name == "scope" || name == "scp" ? " " : ",|", values);
+  return !allows_ && HasItem(claim.string(), name == "scope" || name == "scp" ? " " : ",|", values);
 }
 
 }  // namespace cuttle::filters::authorization

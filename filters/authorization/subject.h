@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "common/json.h"
 #include "filters/auth/readings.h"
-#include "filters/common/json.h"
 #include "filters/common/principal.h"
 #include "filters/sdk/cuttle_sdk.h"
 
@@ -20,13 +20,13 @@ class Subject {
   [[nodiscard]] const Principal& principal() const { return principal_; }
 
   // An object. It is parsed on first use, as most configs need only roles and scopes.
-  const Json& claims() {
+  const json::Node& claims() {
     if (claims_.has_value()) return *claims_;
-    absl::StatusOr<Json> typed = Json::Parse(x_.Attribute(kPrincipalClaimsAttribute).value_or(""));
-    if (typed.ok() && typed->object() != nullptr) return claims_.emplace(*std::move(typed));
+    absl::StatusOr<json::Node> typed =
+        json::Parse(x_.Attribute(kPrincipalClaimsAttribute).value_or(""));
+    if (typed.ok() && typed->is_map()) return claims_.emplace(*std::move(typed));
     // A module may have set the principal alone.
-    return claims_.emplace(
-        Json::Object(principal_.attributes.begin(), principal_.attributes.end()));
+    return claims_.emplace(json::StringMap(principal_.attributes));
   }
 
   // Made once, as each of many rules may ask.
@@ -38,7 +38,7 @@ class Subject {
  private:
   sdk::Exchange x_;
   Principal principal_;
-  std::optional<Json> claims_;
+  std::optional<json::Node> claims_;
   std::vector<std::string_view> path_readings_;
 };
 

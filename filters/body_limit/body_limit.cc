@@ -40,9 +40,9 @@ class BodyLimit {
  private:
   [[nodiscard]] sdk::Verdict Refuse(sdk::Exchange x) const {
     refused_.Add();
-    return ReplyError(
-        x, format_,
-        {413, "payload_too_large", "Request body too large", {{"max_bytes", max_bytes_}}});
+    return ReplyError(x, format_,
+                      {413, "payload_too_large", "Request body too large",
+                       json::Map({{"max_bytes", json::Integer(max_bytes_)}})});
   }
 
   int64_t max_bytes_ = 0;

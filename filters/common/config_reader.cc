@@ -22,16 +22,16 @@ constexpr size_t kMaxHeaderNames = 256;
 
 struct ConfigReader::Document {
   sdk::Config config;
-  Json root = {};
+  json::Node root = {};
   std::string fault = {};
   // The objects that have had a reader, with their paths, and the values that were asked for.
-  std::vector<std::pair<const Json::Object*, std::string>> objects = {};
-  std::set<const Json*> asked = {};
+  std::vector<std::pair<const json::Node*, std::string>> objects = {};
+  std::set<const json::Node*> asked = {};
 };
 
 ConfigReader::ConfigReader(sdk::Config config, std::string_view json)
     : document_(std::make_shared<Document>(config)) {
-  absl::StatusOr<Json> parsed = Json::Parse(json.empty() ? "{}" : json);
+  absl::StatusOr<json::Node> parsed = json::Parse(json.empty() ? "{}" : json);
   if (parsed.ok()) {
     document_->root = *std::move(parsed);
   } else {
@@ -40,15 +40,16 @@ ConfigReader::ConfigReader(sdk::Config config, std::string_view json)
   Enter(document_->root);
 }
 
-ConfigReader::ConfigReader(std::shared_ptr<Document> document, const Json& json, std::string path)
+ConfigReader::ConfigReader(std::shared_ptr<Document> document, const json::Node& json,
+                           std::string path)
     : document_(std::move(document)), path_(std::move(path)) {
   Enter(json);
 }
 
-void ConfigReader::Enter(const Json& json) {
+void ConfigReader::Enter(const json::Node& json) {
   json_ = &json;
-  if (json.object() != nullptr) {
-    document_->objects.emplace_back(json.object(), path_);
+  if (json.is_map()) {
+    document_->objects.emplace_back(&json, path_);
   } else if (!json.is_null()) {
     Fail("", "must be an object");
   }
@@ -56,9 +57,9 @@ void ConfigReader::Enter(const Json& json) {
 
 bool ConfigReader::Finish() const {
   for (const auto& [object, path] : document_->objects) {
-    for (const auto& [key, value] : *object) {
+    for (const json::Node& value : object->children) {
       if (!ok() || value.is_null() || document_->asked.contains(&value)) continue;
-      document_->fault = absl::StrCat(path, path.empty() ? "" : ".", key, ": unknown key");
+      document_->fault = absl::StrCat(path, path.empty() ? "" : ".", value.key, ": unknown key");
     }
   }
   if (!ok()) document_->config.Report(document_->fault);
@@ -81,21 +82,22 @@ void ConfigReader::Require(std::string_view key) const {
   if (!Has(key)) Fail(key, "is required");
 }
 
-const Json& ConfigReader::Raw(std::string_view key) const {
-  const Json& value = (*json_)[key];
+const json::Node& ConfigReader::Raw(std::string_view key) const {
+  const json::Node& value = (*json_)[key];
   document_->asked.insert(&value);
   return value;
 }
 
 bool ConfigReader::Bool(std::string_view key, bool fallback) const {
-  const std::optional<bool> value = Raw(key).boolean();
-  if (Has(key) && !value.has_value()) Fail(key, "must be true or false");
-  return value.value_or(fallback);
+  if (const json::Node& value = Raw(key); value.type == json::Node::Type::kBool)
+    return value.is_true();
+  if (Has(key)) Fail(key, "must be true or false");
+  return fallback;
 }
 
 int64_t ConfigReader::Int(std::string_view key, int64_t fallback, int64_t min, int64_t max) const {
-  const std::optional<int64_t> value = Raw(key).integer();
-  if (value.has_value() && *value >= min && *value <= max) return *value;
+  const int64_t value = Raw(key).integer();
+  if (Raw(key).type == json::Node::Type::kInteger && value >= min && value <= max) return value;
   if (Has(key)) Fail(key, absl::StrCat("must be a whole number from ", min, " to ", max));
   return fallback;
 }
@@ -110,7 +112,7 @@ double ConfigReader::Number(std::string_view key, double fallback, double min, d
 ConfigReader::Milliseconds ConfigReader::Duration(std::string_view key, Milliseconds fallback,
                                                   Milliseconds min, Milliseconds max) const {
   absl::Duration value;
-  if (absl::ParseDuration(Raw(key).text(), &value) && value >= absl::FromChrono(min) &&
+  if (absl::ParseDuration(Raw(key).string(), &value) && value >= absl::FromChrono(min) &&
       value <= absl::FromChrono(max)) {
     return absl::ToChronoMilliseconds(absl::Ceil(value, absl::Milliseconds(1)));
   }
@@ -123,20 +125,20 @@ ConfigReader::Milliseconds ConfigReader::Duration(std::string_view key, Millisec
 }
 
 std::string ConfigReader::String(std::string_view key, std::string_view fallback) const {
-  if (const std::string* value = Raw(key).string()) return *value;
+  if (const json::Node& value = Raw(key); value.is_string()) return value.text;
   if (Has(key)) Fail(key, "must be a string");
   return std::string(fallback);
 }
 
 std::vector<std::string> ConfigReader::Strings(std::string_view key,
                                                std::vector<std::string> fallback) const {
-  const Json::Array* items = Raw(key).array();
-  if (items == nullptr || !std::ranges::all_of(*items, &Json::string)) {
+  const json::Node& items = Raw(key);
+  if (!items.is_list() || !std::ranges::all_of(items.children, &json::Node::is_string)) {
     if (Has(key)) Fail(key, "must be a list of strings");
     return fallback;
   }
   std::vector<std::string> strings;
-  for (const Json& item : *items) strings.push_back(*item.string());
+  for (const json::Node& item : items.children) strings.push_back(item.text);
   return strings;
 }
 
@@ -203,7 +205,7 @@ std::string ConfigReader::TextCredential(std::string_view key) const {
 
 size_t ConfigReader::Choose(std::string_view key,
                             const std::vector<std::string_view>& words) const {
-  const auto found = std::ranges::find(words, Raw(key).text());
+  const auto found = std::ranges::find(words, Raw(key).string());
   if (found != words.end()) return found - words.begin();
   if (Has(key)) Fail(key, absl::StrCat("must be one of ", absl::StrJoin(words, ", ")));
   return 0;
@@ -215,8 +217,8 @@ ConfigReader ConfigReader::Object(std::string_view key) const {
 
 std::vector<ConfigReader> ConfigReader::Objects(std::string_view key) const {
   std::vector<ConfigReader> readers;
-  if (const Json::Array* items = Raw(key).array()) {
-    for (const Json& item : *items) {
+  if (const json::Node& items = Raw(key); items.is_list()) {
+    for (const json::Node& item : items.children) {
       readers.push_back({document_, item, absl::StrCat(PathOf(key), "[", readers.size(), "]")});
       if (item.is_null()) readers.back().Fail("", "must be an object");
     }
@@ -228,12 +230,12 @@ std::vector<ConfigReader> ConfigReader::Objects(std::string_view key) const {
 
 std::vector<std::string> ConfigReader::Keys() const {
   std::vector<std::string> keys;
-  if (json_->object() == nullptr) return keys;
-  if (json_->object()->size() > kMaxKeys) {
+  if (!json_->is_map()) return keys;
+  if (json_->children.size() > kMaxKeys) {
     Fail("", absl::StrCat("may have at most ", kMaxKeys, " keys"));
     return keys;
   }
-  for (const auto& member : *json_->object()) keys.push_back(member.first);
+  for (const json::Node& member : json_->children) keys.push_back(member.key);
   return keys;
 }
 

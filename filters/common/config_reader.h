@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "filters/common/json.h"
+#include "common/json.h"
 #include "filters/sdk/cuttle_sdk.h"
 
 namespace cuttle::filters {
@@ -83,20 +83,20 @@ class ConfigReader {
   // This object's keys, for when they are the user's to choose.
   [[nodiscard]] std::vector<std::string> Keys() const;
   // The value as it is, unchecked. It lasts as long as any reader of this config.
-  [[nodiscard]] const Json& Raw(std::string_view key) const;
+  [[nodiscard]] const json::Node& Raw(std::string_view key) const;
 
  private:
   struct Document;
 
-  ConfigReader(std::shared_ptr<Document> document, const Json& json, std::string path);
+  ConfigReader(std::shared_ptr<Document> document, const json::Node& json, std::string path);
 
-  void Enter(const Json& json);
+  void Enter(const json::Node& json);
   [[nodiscard]] std::string PathOf(std::string_view key) const;
   [[nodiscard]] size_t Choose(std::string_view key,
                               const std::vector<std::string_view>& words) const;
 
   std::shared_ptr<Document> document_;
-  const Json* json_ = nullptr;
+  const json::Node* json_ = nullptr;
   std::string path_;
 };
 

@@ -17,27 +17,29 @@ sdk::Verdict ReplyError(sdk::Exchange x, ErrorFormat format, ErrorReply reply) {
     reply.headers.push_back({"content-type", "text/plain; charset=utf-8"});
     return x.Reply(reply.status, reply.headers, reply.message);
   }
-  Json::Object body{{"error", reply.error}, {"message", reply.message}};
-  for (auto& member : reply.details) body.push_back(std::move(member));
+  json::Node body =
+      json::Map({{"error", json::String(reply.error)}, {"message", json::String(reply.message)}});
+  for (json::Node& member : reply.details.children) body.children.push_back(std::move(member));
   reply.headers.push_back({"content-type", "application/json"});
-  return x.Reply(reply.status, reply.headers, Json(std::move(body)).Dump());
+  return x.Reply(reply.status, reply.headers, json::Dump(body));
 }
 
 sdk::Verdict ReplyUnauthorized(sdk::Exchange x, ErrorFormat format, std::string_view provider,
                                std::string_view challenge, std::string_view message) {
-  ErrorReply reply{401, "unauthorized", message, {{"provider", provider}}};
+  ErrorReply reply{401, "unauthorized", message, json::Map({{"provider", json::String(provider)}})};
   if (!challenge.empty()) reply.headers.push_back({"www-authenticate", challenge});
   return ReplyError(x, format, std::move(reply));
 }
 
 sdk::Verdict ReplyForbidden(sdk::Exchange x, ErrorFormat format, const Principal& principal,
                             std::string_view challenge, std::string_view message) {
-  ErrorReply reply{.status = 403,
-                   .error = "forbidden",
-                   .message = message,
-                   .details = {{"provider", principal.provider},
-                               {"principal_roles", Json::List(principal.roles)},
-                               {"principal_scopes", Json::List(principal.scopes)}}};
+  ErrorReply reply{
+      .status = 403,
+      .error = "forbidden",
+      .message = message,
+      .details = json::Map({{"provider", json::String(principal.provider)},
+                            {"principal_roles", json::StringList(principal.roles)},
+                            {"principal_scopes", json::StringList(principal.scopes)}})};
   if (!challenge.empty()) reply.headers.push_back({"www-authenticate", challenge});
   return ReplyError(x, format, std::move(reply));
 }
@@ -50,7 +52,7 @@ sdk::Verdict ReplyRateLimited(sdk::Exchange x, ErrorFormat format, int64_t limit
                     {.status = 429,
                      .error = "rate_limit_exceeded",
                      .message = "Rate limit exceeded",
-                     .details = {{"retry_after", retry_after_seconds}},
+                     .details = json::Map({{"retry_after", json::Integer(retry_after_seconds)}}),
                      .headers = {{"retry-after", wait},
                                  {"x-ratelimit-limit", requests},
                                  {"x-ratelimit-remaining", "0"},

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "common/json.h"
 #include "filters/common/config_reader.h"
-#include "filters/common/json.h"
 #include "filters/common/principal.h"
 #include "filters/sdk/cuttle_sdk.h"
 
@@ -23,7 +23,8 @@ struct ErrorReply {
   std::string_view error = {};
   std::string_view message = {};
   // More members of the JSON object.
-  Json::Object details = {};
+  // A map, or null.
+  json::Node details = {};
   std::vector<sdk::Header> headers = {};
 };
 

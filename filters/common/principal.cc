@@ -3,10 +3,10 @@
 namespace cuttle::filters {
 namespace {
 
-std::vector<std::string> Strings(const Json& list) {
+std::vector<std::string> Strings(const json::Node& list) {
   std::vector<std::string> strings;
-  if (list.array() == nullptr) return strings;
-  for (const Json& item : *list.array()) strings.emplace_back(item.text());
+  if (!list.is_list()) return strings;
+  for (const json::Node& item : list.children) strings.emplace_back(item.string());
   return strings;
 }
 
@@ -14,7 +14,7 @@ void AppendList(const std::vector<std::string>& items, std::string& out) {
   std::string_view separator;
   for (const std::string& item : items) {
     out += std::exchange(separator, ",");
-    Json::AppendString(item, out);
+    json::AppendString(item, out);
   }
 }
 
@@ -23,30 +23,31 @@ void AppendList(const std::vector<std::string>& items, std::string& out) {
 std::optional<Principal> Principal::Read(sdk::Exchange x) {
   const std::optional<std::string_view> text = x.Attribute(kPrincipalAttribute);
   if (!text.has_value()) return std::nullopt;
-  const absl::StatusOr<Json> json = Json::Parse(*text);
-  if (!json.ok() || (*json)["id"].text().empty()) return std::nullopt;
+  const absl::StatusOr<json::Node> json = json::Parse(*text);
+  if (!json.ok() || (*json)["id"].string().empty()) return std::nullopt;
   Principal principal{
-      .id = std::string((*json)["id"].text()),
-      .name = std::string((*json)["name"].text()),
-      .provider = std::string((*json)["provider"].text()),
+      .id = std::string((*json)["id"].string()),
+      .name = std::string((*json)["name"].string()),
+      .provider = std::string((*json)["provider"].string()),
       .roles = Strings((*json)["roles"]),
       .scopes = Strings((*json)["scopes"]),
   };
-  if (const Json::Object* attributes = (*json)["attributes"].object()) {
-    for (const auto& [key, value] : *attributes)
-      principal.attributes.emplace_back(key, value.text());
+  if (const json::Node& attributes = (*json)["attributes"]; attributes.is_map()) {
+    for (const json::Node& member : attributes.children) {
+      principal.attributes.emplace_back(member.key, member.string());
+    }
   }
   return principal;
 }
 
-// This may run for each request, so it builds no Json.
+// This may run for each request, so it builds no tree.
 std::string Principal::Dump() const {
   std::string out = R"({"id":)";
-  Json::AppendString(id, out);
+  json::AppendString(id, out);
   out += R"(,"name":)";
-  Json::AppendString(name, out);
+  json::AppendString(name, out);
   out += R"(,"provider":)";
-  Json::AppendString(provider, out);
+  json::AppendString(provider, out);
   out += R"(,"roles":[)";
   AppendList(roles, out);
   out += R"(],"scopes":[)";
@@ -55,9 +56,9 @@ std::string Principal::Dump() const {
   std::string_view separator;
   for (const auto& [key, value] : attributes) {
     out += std::exchange(separator, ",");
-    Json::AppendString(key, out);
+    json::AppendString(key, out);
     out += ':';
-    Json::AppendString(value, out);
+    json::AppendString(value, out);
   }
   out += "}}";
   return out;

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "filters/common/json.h"
+#include "common/json.h"
 #include "filters/sdk/cuttle_sdk.h"
 
 namespace cuttle::filters {

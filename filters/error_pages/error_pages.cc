@@ -64,14 +64,15 @@ using Statuses = std::bitset<kLastStatus + 1>;
 Statuses ReadStatuses(const ConfigReader& in) {
   Statuses statuses;
   if (!in.Has("statuses")) return statuses.set();
-  const Json::Array* items = in.Raw("statuses").array();
-  if (items == nullptr || items->empty()) {
+  const json::Node& items = in.Raw("statuses");
+  if (!items.is_list() || items.children.empty()) {
     in.Fail("statuses", "must be a list that is not empty");
     return statuses;
   }
-  for (size_t i = 0; i < items->size(); ++i) {
-    const Json& item = (*items)[i];
-    const std::string text = item.integer() ? item.Dump() : std::string(item.text());
+  for (size_t i = 0; i < items.children.size(); ++i) {
+    const json::Node& item = items.children[i];
+    const std::string_view text =
+        item.type == json::Node::Type::kInteger ? item.text : item.string();
     const size_t dash = text.find('-');
     int first = 0;
     int last = 0;

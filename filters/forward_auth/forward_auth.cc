@@ -260,12 +260,11 @@ class ForwardAuth {
   }
 
   // The headers that the config names, except a token: claims are sent to policy services.
-  [[nodiscard]] Json ClaimsOf(const Decision& decision) const {
-    Json::Object claims;
+  [[nodiscard]] json::Node ClaimsOf(const Decision& decision) const {
+    json::Node claims = json::Map({});
     for (const std::string& name : response_headers_) {
       const std::string value = decision.Header(name, auth::ListSeparatorOf(name));
-      const bool repeated = absl::c_any_of(claims, [&](const auto& c) { return c.first == name; });
-      if (!value.empty() && !repeated && name != "authorization") claims.emplace_back(name, value);
+      if (!value.empty() && name != "authorization") json::Set(claims, name, json::String(value));
     }
     return claims;
   }

@@ -103,13 +103,13 @@ class Introspection {
   }
 
   sdk::Verdict OnCallDone(sdk::Exchange x, uint64_t, const sdk::CallResult& result) const {
-    const absl::StatusOr<Json> claims = auth::JsonAnswer(result);
+    const absl::StatusOr<json::Node> claims = auth::JsonAnswer(result);
     if (!claims.ok()) {
       Failed(x, claims.status().message());
       return gate_.ServiceFailed(x);
     }
     health_.Worked();
-    if ((*claims)["active"].boolean() != true) {
+    if (!(*claims)["active"].is_true()) {
       if (gate_.Tolerates(x, auth::Gate::Failure::kNoCredentials)) return sdk::kContinue;
       return ReplyUnauthorized(x, gate_.error_format(), gate_.provider(),
                                auth::kInvalidTokenChallenge);
@@ -135,14 +135,14 @@ class Introspection {
   }
 
   // Checks the claims of an active token, and caches a success.
-  absl::StatusOr<auth::IdentityPtr> Identify(sdk::Exchange x, const Json& claims) const {
+  absl::StatusOr<auth::IdentityPtr> Identify(sdk::Exchange x, const json::Node& claims) const {
     const auto lifetime = auth::Lifetime(claims, kLeeway);
     if (!lifetime.ok()) return lifetime.status();
     absl::StatusOr<Principal> principal =
         bearer_.PrincipalOf(claims, x.Get(CUTTLE_CLIENT_CERTIFICATES));
     if (!principal.ok()) return principal.status();
-    if (principal->id.empty()) principal->id = claims["username"].text();
-    if (principal->id.empty()) principal->id = claims["client_id"].text();
+    if (principal->id.empty()) principal->id = claims["username"].string();
+    if (principal->id.empty()) principal->id = claims["client_id"].string();
 
     const std::string_view tenant = tenants_ ? tenants_->NamespaceOf(x.Get(CUTTLE_HOST)) : "";
     absl::StatusOr<auth::IdentityPtr> identity =

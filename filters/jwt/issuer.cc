@@ -68,18 +68,18 @@ bool MayAnnounce(std::string_view configured, std::string_view announced) {
   return by_name || SameIssuer(configured, announced) || IsSameTenant(configured, announced);
 }
 
-bool IsFrom(const Json& claims, std::string_view issuer) {
-  const std::string_view tenant = claims["tid"].text();
+bool IsFrom(const json::Node& claims, std::string_view issuer) {
+  const std::string_view tenant = claims["tid"].string();
   if (absl::StrContains(issuer, kAnyTenant) && !IsGuid(tenant)) return false;
   const std::string expected = ForTenant(issuer, tenant);
-  const std::string_view actual = claims["iss"].text();
+  const std::string_view actual = claims["iss"].string();
   return actual == expected || (IsGoogle(actual) && IsGoogle(expected)) ||
          IsSameTenant(actual, expected);
 }
 
-bool MaySign(std::string_view key_issuer, const Json& claims) {
+bool MaySign(std::string_view key_issuer, const json::Node& claims) {
   const std::string_view tenant = EntraTenant(key_issuer);
-  return !IsGuid(tenant) || absl::EqualsIgnoreCase(tenant, claims["tid"].text());
+  return !IsGuid(tenant) || absl::EqualsIgnoreCase(tenant, claims["tid"].string());
 }
 
 }  // namespace cuttle::filters::jwt

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "filters/common/json.h"
+#include "common/json.h"
 
 // Compares issuers. RFC 7519 has them compared exactly, but two large providers document several
 // spellings of theirs: Google leaves out the scheme, and Microsoft Entra has one for each version
@@ -16,10 +16,10 @@ bool SameIssuer(std::string_view a, std::string_view b);
 bool MayAnnounce(std::string_view configured, std::string_view announced);
 
 // Whether a token with these claims is from `issuer`.
-bool IsFrom(const Json& claims, std::string_view issuer);
+bool IsFrom(const json::Node& claims, std::string_view issuer);
 
 // Whether a key whose JWK has this "issuer" may sign these claims. Entra publishes the keys of
 // several tenants in one set.
-bool MaySign(std::string_view key_issuer, const Json& claims);
+bool MaySign(std::string_view key_issuer, const json::Node& claims);
 
 }  // namespace cuttle::filters::jwt

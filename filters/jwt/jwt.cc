@@ -97,7 +97,7 @@ class Jwt {
       if (!key.ok()) return in.Fail("publicKey", key.status().message());
       fixed_keys_.push_back(*std::move(key));
     } else if (in.Has("jwks")) {
-      const absl::StatusOr<Json> set = Json::Parse(in.String("jwks"));
+      const absl::StatusOr<json::Node> set = json::Parse(in.String("jwks"));
       absl::StatusOr<std::vector<Key>> keys = set.ok() ? Key::FromSet(*set) : set.status();
       if (!keys.ok()) return in.Fail("jwks", keys.status().message());
       fixed_keys_ = *std::move(keys);
@@ -188,16 +188,16 @@ class Jwt {
     return bearer_.Refuse(x, gate_, "Invalid JWT: ", identity.status());
   }
 
-  [[nodiscard]] bool HasOurIssuer(const Json& claims, const RemoteKeys::Keys& fetched) const {
+  [[nodiscard]] bool HasOurIssuer(const json::Node& claims, const RemoteKeys::Keys& fetched) const {
     if (!discovery_) return issuer_.empty() || IsFrom(claims, issuer_);
-    return SameIssuer(claims["iss"].text(), issuer_) || IsFrom(claims, fetched.issuer);
+    return SameIssuer(claims["iss"].string(), issuer_) || IsFrom(claims, fetched.issuer);
   }
 
   // Checks a token whose signature is good, and caches a success.
   absl::StatusOr<auth::IdentityPtr> Identify(sdk::Exchange x, const Token& token,
                                              const auth::Digest& digest,
                                              const RemoteKeys::Keys& fetched) const {
-    const Json& claims = token.claims;
+    const json::Node& claims = token.claims;
     if (std::ranges::count(types_, token.type) == 0) {
       return absl::UnauthenticatedError("its typ header is not one of the accepted types");
     }

@@ -73,9 +73,9 @@ Number ToNumber(std::string_view bytes) {
 }
 
 // Empty if the member is not base64url.
-std::string Decoded(const Json& member) {
+std::string Decoded(const json::Node& member) {
   std::string bytes;
-  return absl::WebSafeBase64Unescape(member.text(), &bytes) ? bytes : "";
+  return absl::WebSafeBase64Unescape(member.string(), &bytes) ? bytes : "";
 }
 
 EVP_PKEY* Import(const char* type, OSSL_PARAM_BLD* builder) {
@@ -90,9 +90,9 @@ EVP_PKEY* Import(const char* type, OSSL_PARAM_BLD* builder) {
 }
 
 // Null for a key that is malformed or of another kind.
-EVP_PKEY* ImportJwk(const Json& jwk) {
-  const std::string_view type = jwk["kty"].text();
-  const std::string_view curve_name = jwk["crv"].text();
+EVP_PKEY* ImportJwk(const json::Node& jwk) {
+  const std::string_view type = jwk["kty"].string();
+  const std::string_view curve_name = jwk["crv"].string();
   const Parameters builder(OSSL_PARAM_BLD_new());
   if (type == "RSA") {
     const Number modulus = ToNumber(Decoded(jwk["n"]));
@@ -137,8 +137,8 @@ std::optional<KeyType> TypeOf(const EVP_PKEY* key) {
   return curve == nullptr ? std::nullopt : std::optional(curve->type);
 }
 
-bool IsForSignatures(const Json& jwk) {
-  return (jwk["use"].is_null() || jwk["use"].text() == "sig") &&
+bool IsForSignatures(const json::Node& jwk) {
+  return (jwk["use"].is_null() || jwk["use"].string() == "sig") &&
          (jwk["key_ops"].is_null() || auth::ClaimIsAnyOf(jwk["key_ops"], {"verify"}));
 }
 
@@ -188,24 +188,24 @@ absl::StatusOr<Key> Key::FromPem(std::string_view pem) {
   return FromPublic(openssl::ReadPublicKey(pem).value_or(nullptr).release());
 }
 
-absl::StatusOr<std::vector<Key>> Key::FromSet(const Json& set) {
+absl::StatusOr<std::vector<Key>> Key::FromSet(const json::Node& set) {
   const auth::ErrorScope errors;
-  const Json::Array* const list = set["keys"].array();
-  if (list == nullptr) return absl::InvalidArgumentError("the key set has no list \"keys\"");
+  const json::Node& list = set["keys"];
+  if (!list.is_list()) return absl::InvalidArgumentError("the key set has no list \"keys\"");
   std::vector<Key> keys;
   size_t imports = 0;
-  for (const Json& jwk : *list) {
+  for (const json::Node& jwk : list.children) {
     if (keys.size() == kMaxKeys || imports == kMaxImports) break;
     if (!IsForSignatures(jwk)) continue;
     ++imports;
     absl::StatusOr<Key> key = FromPublic(ImportJwk(jwk));
     if (!key.ok()) continue;
     if (!jwk["alg"].is_null()) {
-      key->declared_ = Algorithm::Find(jwk["alg"].text());
+      key->declared_ = Algorithm::Find(jwk["alg"].string());
       if (key->declared_ == nullptr || key->declared_->key_type != key->type_) continue;
     }
-    key->id_ = jwk["kid"].text();
-    key->issuer_ = jwk["issuer"].text();
+    key->id_ = jwk["kid"].string();
+    key->issuer_ = jwk["issuer"].string();
     keys.push_back(*std::move(key));
   }
   if (keys.empty()) return absl::InvalidArgumentError("the key set has no usable signature key");

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "filters/common/json.h"
+#include "common/json.h"
 
 namespace cuttle::filters::jwt {
 
@@ -34,7 +34,7 @@ class Key {
   // A public key or a certificate.
   static absl::StatusOr<Key> FromPem(std::string_view pem);
   // The keys of a JWK Set that can verify a signature. It is an error if there is none.
-  static absl::StatusOr<std::vector<Key>> FromSet(const Json& set);
+  static absl::StatusOr<std::vector<Key>> FromSet(const json::Node& set);
 
   // Each is empty if it has none.
   [[nodiscard]] const std::string& id() const { return id_; }

@@ -105,7 +105,7 @@ void RemoteKeys::Get(std::string_view url, uint64_t tag) {
 }
 
 void RemoteKeys::OnCallDone(uint64_t tag, const sdk::CallResult& result) {
-  const absl::StatusOr<Json> answer = auth::JsonAnswer(result);
+  const absl::StatusOr<json::Node> answer = auth::JsonAnswer(result);
   if (tag == kKeysCall) {
     Finish(answer.ok() ? Adopt(*answer) : answer.status());
   } else if (const absl::Status status = answer.ok() ? Follow(*answer) : answer.status();
@@ -114,12 +114,12 @@ void RemoteKeys::OnCallDone(uint64_t tag, const sdk::CallResult& result) {
   }
 }
 
-absl::Status RemoteKeys::Follow(const Json& discovery) {
-  announced_issuer_ = discovery["issuer"].text();
+absl::Status RemoteKeys::Follow(const json::Node& discovery) {
+  announced_issuer_ = discovery["issuer"].string();
   if (!MayAnnounce(source_.issuer, announced_issuer_)) {
     return absl::UnavailableError("the provider names another issuer");
   }
-  const std::string_view url = discovery["jwks_uri"].text();
+  const std::string_view url = discovery["jwks_uri"].string();
   if (!IsUrl(url)) return absl::UnavailableError("the provider gives no jwks_uri");
   if (source_.issuer.starts_with("https:") && !url.starts_with("https:")) {
     return absl::UnavailableError("the provider's jwks_uri is not https");
@@ -136,10 +136,10 @@ absl::Status RemoteKeys::Follow(const Json& discovery) {
   return absl::OkStatus();
 }
 
-absl::Status RemoteKeys::Adopt(const Json& set) {
+absl::Status RemoteKeys::Adopt(const json::Node& set) {
   absl::StatusOr<std::vector<Key>> keys = Key::FromSet(set);
   if (!keys.ok()) return keys.status();
-  const auth::Digest digest = auth::DigestOf({set["keys"].Dump(), announced_issuer_});
+  const auth::Digest digest = auth::DigestOf({json::Dump(set["keys"]), announced_issuer_});
 
   const std::scoped_lock lock(shared_->mutex);
   shared_->fetched_at = Clock::now();

@@ -63,8 +63,8 @@ class RemoteKeys {
 
   [[nodiscard]] bool Fresh() const;
   void Get(std::string_view url, uint64_t tag);
-  absl::Status Follow(const Json& discovery);
-  absl::Status Adopt(const Json& set);
+  absl::Status Follow(const json::Node& discovery);
+  absl::Status Adopt(const json::Node& set);
   void Finish(const absl::Status& outcome);
 
   sdk::Config config_;

@@ -27,9 +27,9 @@ std::optional<std::string> Decode(std::string_view part) {
   return bytes;
 }
 
-std::optional<Json> DecodeObject(std::string_view part) {
-  absl::StatusOr<Json> json = Json::Parse(Decode(part).value_or(""));
-  if (!json.ok() || json->object() == nullptr) return std::nullopt;
+std::optional<json::Node> DecodeObject(std::string_view part) {
+  absl::StatusOr<json::Node> json = json::Parse(Decode(part).value_or(""));
+  if (!json.ok() || !json->is_map()) return std::nullopt;
   return *std::move(json);
 }
 
@@ -44,17 +44,17 @@ absl::StatusOr<Token> Verify(std::string_view token, std::span<const Key> keys,
   }
   const std::vector<std::string_view> parts = absl::StrSplit(token, absl::MaxSplits('.', 3));
   if (parts.size() != 3) return Malformed();
-  const std::optional<Json> header = DecodeObject(parts[0]);
+  const std::optional<json::Node> header = DecodeObject(parts[0]);
   const std::optional<std::string> signature = Decode(parts[2]);
   if (!header.has_value() || !signature.has_value()) return Malformed();
   if (!(*header)["crit"].is_null()) {
     return absl::UnauthenticatedError("it has a critical header that is not understood");
   }
   constexpr std::string_view kWrongAlgorithm = "its algorithm is not allowed";
-  const Algorithm* const algorithm = Algorithm::Find((*header)["alg"].text());
+  const Algorithm* const algorithm = Algorithm::Find((*header)["alg"].string());
   if (algorithm == nullptr) return absl::UnauthenticatedError(kWrongAlgorithm);
 
-  const std::string_view key_id = (*header)["kid"].text();
+  const std::string_view key_id = (*header)["kid"].string();
   const std::string_view signed_text = token.substr(0, token.rfind('.'));
   std::string_view fault = "its key is unknown";
   bool named = false;
@@ -69,13 +69,13 @@ absl::StatusOr<Token> Verify(std::string_view token, std::span<const Key> keys,
       continue;
     }
     if (key.Verifies(*algorithm, signed_text, *signature)) {
-      std::optional<Json> claims = DecodeObject(parts[1]);
+      std::optional<json::Node> claims = DecodeObject(parts[1]);
       if (!claims.has_value()) return Malformed();
       if (!MaySign(key.issuer(), *claims)) {
         return absl::UnauthenticatedError("its key belongs to another issuer");
       }
-      const Json& type = (*header)["typ"];
-      return Token{type.is_null() ? "jwt" : CanonicalType(type.text()), *std::move(claims)};
+      const json::Node& type = (*header)["typ"];
+      return Token{type.is_null() ? "jwt" : CanonicalType(type.string()), *std::move(claims)};
     }
     fault = "its signature is wrong";
     if (++attempts == kMaxAttempts) break;

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "filters/common/json.h"
+#include "common/json.h"
 #include "filters/jwt/key.h"
 
 namespace cuttle::filters::jwt {
@@ -13,7 +13,7 @@ namespace cuttle::filters::jwt {
 struct Token {
   // The "typ" header, as CanonicalType gives it. A token without one is a "jwt".
   std::string type;
-  Json claims;
+  json::Node claims;
 };
 
 // Reads a token in JWS's compact form, if one of `keys` has signed it. Its claims are not parsed

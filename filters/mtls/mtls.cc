@@ -99,12 +99,12 @@ class Mtls {
       }
     }
     return gate_.Identify(std::move(principal),
-                          Json::Object{{"subject", certificate.subject},
-                                       {"issuer", certificate.issuer},
-                                       {"commonName", certificate.common_name},
-                                       {"dnsNames", Json::List(certificate.dns_names)},
-                                       {"uriNames", Json::List(certificate.uri_names)},
-                                       {"fingerprint", certificate.fingerprint}});
+                          json::Map({{"subject", json::String(certificate.subject)},
+                                     {"issuer", json::String(certificate.issuer)},
+                                     {"commonName", json::String(certificate.common_name)},
+                                     {"dnsNames", json::StringList(certificate.dns_names)},
+                                     {"uriNames", json::StringList(certificate.uri_names)},
+                                     {"fingerprint", json::String(certificate.fingerprint)}}));
   }
 
   auth::Gate gate_;

@@ -16,7 +16,6 @@
 namespace cuttle::fuzz {
 namespace {
 
-using filters::Json;
 using filters::jwt::Key;
 using filters::jwt::Verify;
 
@@ -33,28 +32,28 @@ std::string Sign(std::string_view header, std::string_view claims) {
 }
 
 // A number may change its spelling once, as -0.0 does.
-void CheckIsWrittenBack(const Json& json) {
-  const absl::StatusOr<Json> again = Json::Parse(json.Dump());
-  CHECK(again.ok()) << json.Dump() << ": " << again.status();
-  CHECK_EQ(Json::Parse(again->Dump()).value().Dump(), again->Dump());
+void CheckIsWrittenBack(const json::Node& json) {
+  const absl::StatusOr<json::Node> again = json::Parse(json::Dump(json));
+  CHECK(again.ok()) << json::Dump(json) << ": " << again.status();
+  CHECK_EQ(json::Dump(json::Parse(json::Dump(*again)).value()), json::Dump(*again));
 }
 
 void FuzzJwt(std::string_view input) {
   const std::array<Key, 1> keys = {Key::FromSecret(kSecret)};
   CHECK(!Verify(input, keys, {}).ok());
-  CheckIsWrittenBack(Json(input));
+  CheckIsWrittenBack(json::String(input));
 
   const std::pair<std::string_view, std::string_view> lines =
       absl::StrSplit(input, absl::MaxSplits('\n', 1));
-  const Json header = Json::Parse(lines.first).value_or(Json());
-  const Json claims = Json::Parse(lines.second).value_or(Json());
+  const json::Node header = json::Parse(lines.first).value_or(json::Node());
+  const json::Node claims = json::Parse(lines.second).value_or(json::Node());
   CheckIsWrittenBack(claims);
   const std::string token = Sign(lines.first, lines.second);
   const auto verified = Verify(token, keys, {});
-  CHECK_EQ(verified.ok(), header["alg"].text() == "HS256" && header["crit"].is_null() &&
-                              claims.object() != nullptr)
+  CHECK_EQ(verified.ok(),
+           header["alg"].string() == "HS256" && header["crit"].is_null() && claims.is_map())
       << verified.status();
-  if (verified.ok()) CHECK_EQ(verified->claims.Dump(), claims.Dump());
+  if (verified.ok()) CHECK_EQ(json::Dump(verified->claims), json::Dump(claims));
 
   // A token has one spelling.
   std::string changed = token;
