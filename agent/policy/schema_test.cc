@@ -97,11 +97,23 @@ bool Replace(Node& node, std::string_view path, const Node& value) {
   return true;
 }
 
-// `words`: values that must each give another snapshot.
-bool HasEffect(const Node& example, const std::string& path, const std::vector<Node>& words) {
+// Values that must each give another snapshot. A filter is handed the value itself, and needs none.
+std::vector<Node> ValuesToTry(const SettingInfo& setting, const FieldInfo& field) {
+  if (setting.stage < Stage::kRule) return {};
+  const Node& words = field.definition["enum"];
+  if (!words.is_null() || !field.definition["required"].is_true()) return words.children;
+  return {model::String("a"), model::String("b")};
+}
+
+bool HasEffect(const Node& example, const std::string& path, const FieldInfo& field,
+               const std::vector<Node>& words) {
   Node changed = example;
   if (!Replace(changed, path, Node())) return false;
-  if (Translate(changed).snapshot == Translate(example).snapshot) return false;
+  // Without a required field, the policy would not be decoded at all.
+  if (!field.definition["required"].is_true() &&
+      Translate(changed).snapshot == Translate(example).snapshot) {
+    return false;
+  }
   std::set<std::string> snapshots;
   for (const Node& word : words) {
     changed = example;
@@ -132,10 +144,8 @@ TEST(Schema, EveryFieldHasAnEffect) {
       if (field.definition["internal"].is_true()) return;
       EXPECT_FALSE(setting.filter.empty() && (field.secret || field.callout))
           << path << ": only a filter's config is redacted and checked for call-outs";
-      // A filter is handed the word itself, and refuses one that it does not know.
-      const Node words = setting.stage < Stage::kRule ? Node() : field.definition["enum"];
       const auto shows_it = [&](const Node& example) {
-        return HasEffect(example, path, words.children);
+        return HasEffect(example, path, field, ValuesToTry(setting, field));
       };
       EXPECT_TRUE(std::ranges::any_of(examples, shows_it))
           << path << " has no effect, or no example in testdata/every_field.yaml";
