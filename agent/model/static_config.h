@@ -11,7 +11,7 @@
 #include "agent/model/octopus.h"
 
 // The config file, with its layers merged, its values checked and the files that it names read.
-// docs/config-file.md describes the keys. It holds secrets, so nothing prints it.
+// docs/reference/config-file.md describes the keys. It holds secrets, so nothing prints it.
 namespace cuttle::model {
 
 // A value with a default. The default is for static routes and OctopusRoutes: Gateway API routes

@@ -272,7 +272,7 @@ settings:
         fields:
           baseDomain: {type: string, required: true, doc: The request's host must end in this}
           layout: {type: strings, required: true, doc: "What each label before that is, from the left: `namespace` (or `tenant`) once, and `service` or `ignore`"}
-          namespaces: {type: strings, unset: any, doc: "The only namespaces that a host may name, or `[\"*\"]`. Required with a client secret. A tenant's policy must list them by name, and needs a [ReferenceGrant](policies.md#call-outs) in each"}
+          namespaces: {type: strings, unset: any, doc: "The only namespaces that a host may name, or `[\"*\"]`. Required with a client secret. A tenant's policy must list them by name, and needs a [ReferenceGrant](../guides/policies.md#call-outs) in each"}
           excludedNamespaces: {type: strings, doc: "Those that it may not. Nor may it name `kube-*`, unless `namespaces` lists it by name"}
   forwardAuth:
     description: Asks a service such as oauth2-proxy.

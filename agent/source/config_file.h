@@ -9,7 +9,7 @@
 #include "agent/model/decode.h"
 #include "agent/model/static_config.h"
 
-// The files given with -c. docs/config-file.md describes their keys.
+// The files given with -c. docs/reference/config-file.md describes their keys.
 namespace cuttle::source {
 
 // What some files held at one moment, by path.

@@ -8,7 +8,7 @@ lint:
     - RPC_REQUEST_STANDARD_NAME
     - RPC_RESPONSE_STANDARD_NAME
     - SERVICE_SUFFIX
-# tools/lint checks against frozen.binpb. docs/contributing.md says when to write that anew.
+# tools/lint checks against frozen.binpb. docs/internals/contributing.md says when to write that anew.
 breaking:
   use:
     - FILE

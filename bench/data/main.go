@@ -1,5 +1,5 @@
 // The data plane benchmark: Cuttle, nginx and HAProxy take turns at the same work on one core.
-// docs/performance.md describes the method.
+// docs/reference/performance.md describes the method.
 package main
 
 import (

@@ -157,7 +157,7 @@ func versions() string {
 func output(argv ...string) string {
 	out, err := exec.Command(argv[0], argv[1:]...).CombinedOutput()
 	if err != nil {
-		measure.Fatalf("%s: %v; docs/performance.md lists what the benchmark needs\n%s", argv[0], err, out)
+		measure.Fatalf("%s: %v; docs/reference/performance.md lists what the benchmark needs\n%s", argv[0], err, out)
 	}
 	return string(out)
 }

@@ -1,5 +1,5 @@
 // What each filter adds to a request: the host's work and the filter's, for both directions.
-// The arguments are folders of modules. docs/performance.md describes the method.
+// The arguments are folders of modules. docs/reference/performance.md describes the method.
 
 #include <fcntl.h>
 #include <sys/socket.h>

@@ -1,5 +1,5 @@
 // Command limits measures how CPU time and memory grow with the size of an input, up to its limit.
-// docs/limits.md gives the method and the figures.
+// docs/reference/limits.md gives the method and the figures.
 package main
 
 import (

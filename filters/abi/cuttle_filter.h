@@ -1,7 +1,7 @@
 // The interface between Cuttle and a filter. It is C99, and all that a filter needs.
 //
 // A module is a shared object ID.so that defines cuttle_filter_entry. It is trusted code, and
-// once accepted is never unloaded. docs/filters.md is the guide.
+// once accepted is never unloaded. docs/guides/filters.md is the guide.
 //
 // Compatibility. Tables and argument structs start with their size and grow only at the end, and
 // constants keep their values. So a module keeps working with every later Cuttle.

@@ -106,7 +106,7 @@ func runTests(m *testing.M) (int, error) {
 }
 
 func needsNamespaces(err error) error {
-	return fmt.Errorf("%w. These tests need unprivileged user namespaces; see docs/testing.md", err)
+	return fmt.Errorf("%w. These tests need unprivileged user namespaces; see docs/internals/testing.md", err)
 }
 
 // locateInputs makes every variable an absolute path. It runs while there still is a network.

@@ -1,5 +1,5 @@
 //! The filter module `rhai`: the hooks, which hand each request to the script's mode.
-//! docs/scripts.md is the manual.
+//! docs/guides/scripts.md is the manual.
 
 mod abi;
 mod authorize;

@@ -36,7 +36,7 @@ func TestEachPageWorksAsWritten(t *testing.T) {
 				r.follow(b)
 			}
 			r.validateManifests(p)
-			if p.path == "docs/filters.md" {
+			if p.path == "docs/guides/filters.md" {
 				echo := h.Get(t, "http://127.0.0.1:8080", "X-Tenant: blue").Echo()
 				h.Equal(t, "what the filter tells the backend", echo.Header.Get("X-Account"), "blue")
 			}

@@ -1,5 +1,5 @@
 // Package docs runs the manual's commands, validates its YAML and follows its links.
-// docs/contributing.md lists what a code block's first line may say.
+// docs/internals/contributing.md lists what a code block's first line may say.
 package docs
 
 import (
@@ -25,7 +25,7 @@ type page struct {
 
 // block is a fenced one, such as "```yaml file=site/app.yaml".
 type block struct {
-	// "docs/page.md:12".
+	// "docs/guides/page.md:12".
 	place          string
 	language, text string
 	marks          map[string]string
@@ -40,10 +40,10 @@ var (
 
 func readManual(t *testing.T) (pages []page) {
 	t.Helper()
-	files, _ := filepath.Glob(h.InCheckout("docs/*.md"))
+	files, _ := filepath.Glob(h.InCheckout("docs/*/*.md"))
 	paths := []string{"README.md", "tests/cluster/README.md"}
 	for _, file := range files {
-		paths = append(paths, "docs/"+filepath.Base(file))
+		paths = append(paths, filepath.Join("docs", filepath.Base(filepath.Dir(file)), filepath.Base(file)))
 	}
 	for _, path := range paths {
 		content, err := os.ReadFile(h.InCheckout(path))

@@ -1,4 +1,4 @@
-// Package limits tries the limits of docs/limits.md at their edge and past it, with a cap on the
+// Package limits tries the limits of docs/reference/limits.md at their edge and past it, with a cap on the
 // memory of the process. What the sizes below the edge cost is measured by bench/limits.
 package limits
 

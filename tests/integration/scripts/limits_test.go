@@ -53,7 +53,7 @@ const bigString = `let s = "a"; for i in 0..20 { s += s } `
 
 func TestRunawayScriptFailsAlone(t *testing.T) {
 	// A run that fills its heap is abandoned, and never lets go of its compiled script, as
-	// docs/scripts.md says. Every other test, and the host in this one, must leak nothing.
+	// docs/guides/scripts.md says. Every other test, and the host in this one, must leak nothing.
 	t.Setenv("LSAN_OPTIONS", "print_suppressions=0:suppressions="+h.WriteFile(t, t.TempDir(), "leaks", "leak:rhai.so\n"))
 	site := h.Filtered(script("request", ""))
 	site.Workers = 1
