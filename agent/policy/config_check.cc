@@ -68,7 +68,7 @@ std::vector<model::Fault> CheckConfig(const model::StaticConfig& config,
   for (const model::AuthzRule& rule : config.auth.global_rules) {
     checker.Check(rule.place, ".rule", GlobalRuleFilters(config.auth, rule));
   }
-  checker.Check(config.auth.place, "", DecisionServiceFilters(config.auth, {}));
+  checker.Check(config.auth.place, "", DecisionServiceFilters(config.auth, "", {}));
   for (const auto& [route, place] : config.routes) {
     checker.Check(place, ".path", ValidatePattern(route));
     checker.Check(place, "", ValidateRewrite(route));
