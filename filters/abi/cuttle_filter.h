@@ -136,11 +136,15 @@ enum {
   // "true" if the listener has verified the client's certificate, and otherwise absent.
   CUTTLE_CLIENT_VERIFIED = 20,
   // How common backends may read CUTTLE_RAW_PATH, with spaces between the paths. Absent if all read
-  // it as CUTTLE_PATH. A filter that judges the path should judge these too.
+  // it as CUTTLE_PATH. A filter that judges the path should judge these too. They include
+  // CUTTLE_REWRITTEN_PATHS where the rewrite leads into a guarded rule of the same backend.
   CUTTLE_PATH_READINGS = 21,
   // The other methods that backends may take it for, as from X-HTTP-Method-Override, with spaces
   // between them. Absent if there is none. A filter that judges the method should judge these too.
   CUTTLE_METHOD_READINGS = 22,
+  // What the rule's rewrite makes of CUTTLE_PATH, then the other readings of that, with spaces
+  // between them. Absent unless a rewrite changes the path and keeps a part of it.
+  CUTTLE_REWRITTEN_PATHS = 23,
 };
 
 enum { CUTTLE_LOG_DEBUG = 0, CUTTLE_LOG_INFO = 1, CUTTLE_LOG_WARNING = 2, CUTTLE_LOG_ERROR = 3 };

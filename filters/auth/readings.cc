@@ -1,5 +1,6 @@
 #include "filters/auth/readings.h"
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_split.h"
 
 namespace cuttle::filters::auth {
@@ -23,10 +24,19 @@ std::vector<std::string_view> MethodReadingsOf(sdk::Exchange x) {
   return OwnAndOthers(x.Get(CUTTLE_METHOD), x.Get(CUTTLE_METHOD_READINGS));
 }
 
+std::vector<std::string_view> RewrittenPathsOf(sdk::Exchange x) {
+  return absl::StrSplit(x.Get(CUTTLE_REWRITTEN_PATHS), ' ', absl::SkipEmpty());
+}
+
 std::vector<Reading> ReadingsOf(sdk::Exchange x) {
   const std::vector<std::string_view> paths = PathReadingsOf(x);
+  std::vector<std::string_view> methods = MethodReadingsOf(x);
+  // A backend answers HEAD by running its GET.
+  if (absl::c_linear_search(methods, "HEAD") && !absl::c_linear_search(methods, "GET")) {
+    methods.emplace_back("GET");
+  }
   std::vector<Reading> readings;
-  for (const std::string_view method : MethodReadingsOf(x)) {
+  for (const std::string_view method : methods) {
     for (const std::string_view path : paths) readings.push_back({method, path});
   }
   return readings;

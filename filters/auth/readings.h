@@ -11,13 +11,15 @@ namespace cuttle::filters::auth {
 
 std::vector<std::string_view> PathReadingsOf(sdk::Exchange x);
 std::vector<std::string_view> MethodReadingsOf(sdk::Exchange x);
+// Those of the path after the rule's rewrite. Empty if it has none that keeps a part of the path.
+std::vector<std::string_view> RewrittenPathsOf(sdk::Exchange x);
 
 struct Reading {
   std::string_view method;
   std::string_view path;
 };
 
-// Each of the methods with each of the paths. A service must allow them all.
+// Each of the methods, and GET for HEAD, with each of the paths. A service must allow them all.
 std::vector<Reading> ReadingsOf(sdk::Exchange x);
 
 }  // namespace cuttle::filters::auth

@@ -81,13 +81,30 @@ class Authorization {
       return absl::StrCat("Requires the scopes: ", absl::StrJoin(scopes_, ", "));
     }
     for (const Rule& rule : rules_) {
-      if (!rule.Matches(method, subject)) continue;
-      if (rule.allows()) return std::nullopt;
-      if (rule.name().empty()) return "Denied by a rule";
-      return absl::StrCat("Denied by the rule '", rule.name(), "'");
+      if (!rule.Matches(method, subject.path_readings(), subject)) continue;
+      return rule.allows() ? ObjectionToRewrite(method, subject) : DenialBy(rule);
     }
     if (deny_unmatched_) return "No rule allows this request";
+    return ObjectionToRewrite(method, subject);
+  }
+
+  // The rules may be written for the client's paths alone. So nothing has to allow the rewritten
+  // path, and a denial that fits the client's path too, such as a last "/*", has been overruled.
+  std::optional<std::string> ObjectionToRewrite(std::string_view method, Subject& subject) const {
+    if (rules_.empty()) return std::nullopt;
+    const std::vector<std::string_view> paths = subject.rewritten_paths();
+    if (paths.empty()) return std::nullopt;
+    for (const Rule& rule : rules_) {
+      if (!rule.Matches(method, paths, subject)) continue;
+      if (rule.allows()) break;
+      if (!rule.Matches(method, subject.path_readings(), subject)) return DenialBy(rule);
+    }
     return std::nullopt;
+  }
+
+  static std::optional<std::string> DenialBy(const Rule& rule) {
+    if (rule.name().empty()) return "Denied by a rule";
+    return absl::StrCat("Denied by the rule '", rule.name(), "'");
   }
 
   [[nodiscard]] const PolicyService& ServiceFor(size_t position) const {

@@ -71,11 +71,15 @@ json::Node PolicyService::Request(sdk::Exchange x, auth::Reading reading) const 
     const auto [entry, added] = headers.emplace(name, header.value);
     if (!added) absl::StrAppend(&entry->second, name == "cookie" ? "; " : ",", header.value);
   }
-  return Map({{"method", String(reading.method)},
-              {"host", String(x.Get(CUTTLE_HOST))},
-              {"path", String(reading.path)},
-              {"query", String(x.Get(CUTTLE_QUERY))},
-              {"headers", json::StringMap(headers)}});
+  json::Node request = Map({{"method", String(reading.method)},
+                            {"host", String(x.Get(CUTTLE_HOST))},
+                            {"path", String(reading.path)},
+                            {"query", String(x.Get(CUTTLE_QUERY))},
+                            {"headers", json::StringMap(headers)}});
+  if (const auto rewritten = auth::RewrittenPathsOf(x); !rewritten.empty()) {
+    Set(request, "rewrittenPath", String(rewritten.front()));
+  }
+  return request;
 }
 
 json::Node PolicyService::OpaInput(sdk::Exchange x, Subject& subject, auth::Reading reading,

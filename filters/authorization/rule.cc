@@ -46,7 +46,8 @@ Rule::Rule(const ConfigReader& in)
   for (const std::string& name : claims.Keys()) claims_.emplace_back(name, claims.Strings(name));
 }
 
-bool Rule::Matches(std::string_view method, Subject& subject) const {
+bool Rule::Matches(std::string_view method, const std::vector<std::string_view>& paths,
+                   Subject& subject) const {
   // Some backends take "delete" for DELETE.
   const auto is_method = [&](std::string_view one) {
     // A backend answers HEAD by running its GET.
@@ -55,8 +56,7 @@ bool Rule::Matches(std::string_view method, Subject& subject) const {
   };
   if (!methods_.empty() && std::ranges::none_of(methods_, is_method)) return false;
 
-  if (!paths_.empty() && !(allows_ ? paths_.SurelyMatch(subject.path_readings())
-                                   : paths_.MayMatch(subject.path_readings()))) {
+  if (!paths_.empty() && !(allows_ ? paths_.SurelyMatch(paths) : paths_.MayMatch(paths))) {
     return false;
   }
 

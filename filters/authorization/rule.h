@@ -21,7 +21,8 @@ class Rule {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] bool allows() const { return allows_; }
-  [[nodiscard]] bool Matches(std::string_view method, Subject& subject) const;
+  [[nodiscard]] bool Matches(std::string_view method, const std::vector<std::string_view>& paths,
+                             Subject& subject) const;
 
  private:
   [[nodiscard]] bool HasRole(const Principal& principal) const;

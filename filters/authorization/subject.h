@@ -34,6 +34,9 @@ class Subject {
     if (path_readings_.empty()) path_readings_ = auth::PathReadingsOf(x_);
     return path_readings_;
   }
+  [[nodiscard]] std::vector<std::string_view> rewritten_paths() const {
+    return auth::RewrittenPathsOf(x_);
+  }
 
  private:
   sdk::Exchange x_;

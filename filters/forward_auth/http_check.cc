@@ -48,6 +48,9 @@ auth::HeaderList ChosenHeaders(sdk::Exchange x, const std::vector<std::string>& 
   for (const auto& [name, value] : ForwardedHeaders(x)) {
     if (chosen(name)) Set(headers, name, value);
   }
+  if (const auto rewritten = auth::RewrittenPathsOf(x); !rewritten.empty()) {
+    Set(headers, "x-forwarded-rewritten-path", rewritten.front());
+  }
   return headers;
 }
 

@@ -2,13 +2,12 @@
 
 #include <string>
 #include <tuple>
+#include <vector>
 
 #include "absl/strings/str_join.h"
-#include "proxy/exchange/edits.h"
 #include "proxy/exchange/exchange.h"
 #include "proxy/exchange/forwarded.h"
 #include "proxy/exchange/grpc.h"
-#include "proxy/http/path_readings.h"
 #include "proxy/tls/session.h"
 
 namespace cuttle::exchange {
@@ -29,13 +28,13 @@ bool Exchange::BeginFilters() {
 
 bool Exchange::Apply(const filter::Chain::Choices& chosen) {
   http::RequestHead& head = request_->head;
+  if (chosen.query) head.query = *chosen.query;
   if (!chosen.path.empty()) {
-    const auto path = SpellEditedPath(chosen.path, /*fixed=*/0, route_.path(), request_->arena);
-    if (!path) return Refuse(Cause::kBadPath);
-    head.path = *path;
+    const std::optional<Cause> refusal =
+        route_.SetBackendPath(peer_.listen_socket->port(), chosen.path, chosen.cluster != nullptr);
+    if (refusal) return Refuse(*refusal);
   }
   if (!chosen.authority.empty()) head.authority = chosen.authority;
-  if (chosen.query) head.query = *chosen.query;
   return true;
 }
 
@@ -82,14 +81,20 @@ void Exchange::ReplyForFilter(http::ResponseHead& head, std::string_view body) {
 }
 
 std::optional<std::string_view> Exchange::Describe(cuttle_property property) {
+  const auto list =
+      [this](const std::vector<std::string>& paths) -> std::optional<std::string_view> {
+    if (paths.empty()) return std::nullopt;
+    return request_->arena.Copy(absl::StrJoin(paths, " "));
+  };
   switch (property) {
     case CUTTLE_HOST:
       return route_.host();
     case CUTTLE_RAW_PATH:
       return route_.path().raw;
     case CUTTLE_PATH_READINGS:
-      if (http::HasOneReading(route_.path().raw)) return std::nullopt;
-      return request_->arena.Copy(absl::StrJoin(http::ReadingsOf(route_.path().raw), " "));
+      return list(route_.PathReadings());
+    case CUTTLE_REWRITTEN_PATHS:
+      return list(route_.RewrittenPaths());
     case CUTTLE_SCHEME:
       return peer_.scheme;
     case CUTTLE_CLIENT_ADDRESS:

@@ -119,7 +119,54 @@ Lookup RouteDecision::FindRule(const routing::Listener& listener) {
   if (routing::EvadesGuard(listener, host_, found, path_.raw, rewrite, request_.head)) {
     return {&listener, found.match, Cause::kBadPath};
   }
+  rewrite_reaches_guard_ =
+      routing::RewriteReachesGuard(listener, host_, *found.match->rule, rewrite, request_.head);
   return {&listener, found.match};
+}
+
+std::vector<std::string> RouteDecision::PathReadings() const {
+  std::vector<std::string> readings;
+  if (!http::HasOneReading(path_.raw)) readings = http::ReadingsOf(path_.raw);
+  if (!rewrite_reaches_guard_) return readings;
+  for (std::string& path : RewrittenPaths()) {
+    if (std::ranges::count(readings, path) == 0) readings.push_back(std::move(path));
+  }
+  return readings;
+}
+
+std::vector<std::string> RouteDecision::RewrittenPaths() const {
+  using Kind = routing::PathEdit::Kind;
+  const routing::PathEdit* edit = nullptr;
+  for (const routing::Actions* actions : actions_) {
+    if (actions->redirect) return {};
+    if (actions->rewrite.path.kind != Kind::kNone) edit = &actions->rewrite.path;
+  }
+  if (edit == nullptr || edit->kind == Kind::kFullPath) return {};
+  http::Arena arena;
+  const std::optional<std::string_view> sent = EditPath(*edit, path_, match_->path.size(), arena);
+  const auto normal = sent ? http::NormalizePath(*sent, arena) : std::nullopt;
+  if (!normal || *normal == path_.normal) return {};
+  std::vector<std::string> paths = {std::string(*normal)};
+  if (http::HasOneReading(*sent)) return paths;
+  for (std::string& reading : http::ReadingsOf(*sent)) {
+    if (reading != *normal) paths.push_back(std::move(reading));
+  }
+  return paths;
+}
+
+std::optional<Cause> RouteDecision::SetBackendPath(const routing::Port* port, std::string_view path,
+                                                   bool filter_chose_backend) {
+  const auto raw = SpellEditedPath(path, /*fixed=*/0, path_, request_.arena);
+  if (!raw) return Cause::kBadPath;
+  const routing::Listener* const listener = port == nullptr ? nullptr : port->Find(host_);
+  if (listener == nullptr) return Cause::kNoRoute;
+  if (routing::FilterPathEvadesGuard(*listener, host_, *rule(),
+                                     filter_chose_backend ? nullptr : backend_, path_.normal,
+                                     {path, *raw}, request_.head)) {
+    return Cause::kBadPath;
+  }
+  request_.head.path = *raw;
+  return std::nullopt;
 }
 
 void RouteDecision::Select(Pins& pins, const routing::Match& match,

@@ -67,6 +67,10 @@ class RouteDecision {
 
   // Turns the request's head into what the backend gets, unless the rule answers by itself.
   std::optional<LocalReply> ApplyActions();
+  // After that, takes the normalized path that a filter has chosen, or says why it is refused. This
+  // is a lookup too: `port` is from the current table, or null.
+  std::optional<http::Cause> SetBackendPath(const routing::Port* port, std::string_view path,
+                                            bool filter_chose_backend);
   void ApplyResponseActions(http::Headers& response) const;
 
   // How a failure is answered, which may depend on the route.
@@ -77,6 +81,9 @@ class RouteDecision {
   // As routes see them, before any rewrite.
   [[nodiscard]] std::string_view host() const { return host_; }
   [[nodiscard]] http::SpeltPath path() const { return path_; }
+  // CUTTLE_PATH_READINGS and CUTTLE_REWRITTEN_PATHS, from Select on. Both are usually empty.
+  [[nodiscard]] std::vector<std::string> PathReadings() const;
+  [[nodiscard]] std::vector<std::string> RewrittenPaths() const;
   // The peer's, or from LookUp on what a trusted peer says.
   [[nodiscard]] const io::Address& client_address() const { return client_address_; }
   std::string_view ClientIp();
@@ -102,6 +109,7 @@ class RouteDecision {
   std::string_view client_ip_;
   std::string_view host_;
   http::SpeltPath path_;
+  bool rewrite_reaches_guard_ = false;
 
   Pin pin_;
   const routing::Match* match_ = nullptr;

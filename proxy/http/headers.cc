@@ -53,7 +53,10 @@ Field ClassifyExtension(std::string_view name) {
                           Is(rest, "roles") || Is(rest, "scopes");
     return identity ? Field::kIdentity : Field::kOther;
   }
-  return As(name, "x-real-ip", Field::kXRealIp, kLookalike);
+  constexpr Field kOtherForwarded = Field::kOtherForwarded;
+  return FirstKnown({As(name, "x-real-ip", Field::kXRealIp, kLookalike),
+                     As(name, "x-original-url", kOtherForwarded, kOtherForwarded),
+                     As(name, "x-rewrite-url", kOtherForwarded, kOtherForwarded)});
 }
 
 }  // namespace

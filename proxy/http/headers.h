@@ -48,8 +48,8 @@ enum class Field : uint8_t {
   kXRealIp,
   // A look-alike of one of those five.
   kForwardedLookalike,
-  // Whatever else speaks of the original client: Forwarded, any other X-Forwarded-*, and their
-  // look-alikes.
+  // Whatever else speaks of the original request: Forwarded, any other X-Forwarded-*,
+  // X-Original-URL, X-Rewrite-URL, and their look-alikes.
   kOtherForwarded,
   // X-Auth-Principal, -Subject, -Role, -Roles and -Scopes, and their look-alikes.
   kIdentity,

@@ -189,9 +189,16 @@ std::vector<std::string_view> FindParameters(std::string_view query, std::string
                                              Arena& arena) {
   std::vector<std::string_view> values;
   if (query.empty()) return values;
+  const auto trim = [](std::string_view text) {
+    while (text.starts_with(' ')) text.remove_prefix(1);
+    return text.substr(0, text.find('\0'));
+  };
+  const auto fold = [](char c) { return c == '.' || c == ' ' || c == '[' ? '_' : ToLower(c); };
+  name = trim(name);
   for (query.remove_prefix(1); !query.empty();) {
     std::string_view parameter = NextItem(query, '&');
-    if (DecodeParameter(NextItem(parameter, '='), arena) == name) {
+    const std::string_view given = trim(DecodeParameter(NextItem(parameter, '='), arena));
+    if (std::ranges::equal(given, name, {}, fold, fold)) {
       values.push_back(DecodeParameter(parameter, arena));
     }
   }

@@ -70,7 +70,8 @@ bool IsValidQuery(std::string_view query);
 // The decoded value of the first parameter of this name. `query` has its '?'.
 std::optional<std::string_view> FindParameter(std::string_view query, std::string_view name,
                                               Arena& arena);
-// Those of all of them.
+// Those of all that a backend may know by this name. ASP.NET ignores case. PHP drops leading
+// spaces, stops at a NUL, and reads '.', ' ' and '[' as '_'.
 std::vector<std::string_view> FindParameters(std::string_view query, std::string_view name,
                                              Arena& arena);
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "absl/strings/ascii.h"
 #include "proxy/http/path_readings.h"
 #include "proxy/routing/compile.h"
@@ -46,9 +48,12 @@ Match FoldMatch(const Match& match) {
   return folded;
 }
 
-// It has failed, or has no backend, which is how a route blocks a path. A filter may yet name one,
-// but then no other rule's backend is known to be safe from this rule's paths either.
-bool ServesNobody(const Rule& rule) {
+// It has failed, or has no backend, which is how a route blocks a path. A convention, which is
+// known by the name that the agent gives its filter, always names one. Any other filter may or may
+// not.
+bool ServesNobody(const v1::Rule& source, const Rule& rule) {
+  const auto is_convention = [](const std::string& name) { return name.ends_with("/convention"); };
+  if (std::ranges::any_of(source.filters(), is_convention)) return rule.failed;
   return rule.failed || (rule.builtin == Rule::Builtin::kNone && rule.total_weight == 0 &&
                          !(rule.actions && rule.actions->redirect));
 }
@@ -57,7 +62,7 @@ bool ServesNobody(const Rule& rule) {
 
 std::unique_ptr<const Guards> CompileGuards(const v1::Rule& source, const Rule& rule,
                                             FindFilter find_filter) {
-  const bool closed = ServesNobody(rule);
+  const bool closed = ServesNobody(source, rule);
   if (!closed && source.guards().empty()) return nullptr;
   auto guards = std::make_unique<Guards>();
   if (!closed) {

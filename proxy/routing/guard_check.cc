@@ -35,12 +35,13 @@ auto RankOf(Found found) {
 }
 
 // A rule that has failed, blocks its path or lets a filter choose does not say which backend it
-// stands for, so it counts for all.
-bool MayStandFor(const Rule& rule, const Backend& backend) {
+// stands for, so it counts for all. A null `backend` is a filter's choice, and may be any.
+bool MayStandFor(const Rule& rule, const Backend* backend) {
   if (rule.backends.empty())
     return rule.Forwards() || (rule.guards && rule.guards->filters.empty());
   return std::ranges::any_of(rule.backends, [&](const Backend& own) {
-    return own.endpoints_hash == 0 || own.endpoints_hash == backend.endpoints_hash;
+    return backend == nullptr || own.endpoints_hash == 0 ||
+           own.endpoints_hash == backend->endpoints_hash;
   });
 }
 
@@ -78,9 +79,16 @@ bool LeadsTo(const PathEdit& edit, const Match& folded, http::RequestHead& reque
   return false;
 }
 
-// Routes go by the first value of a repeated parameter, and many backends by the last.
-bool FitsEveryParameterValue(const Match& match, const http::RequestHead& request) {
+// Routes go by the first value of a repeated parameter, and many backends by the last. They go by
+// a header's exact name, and CGI may give a look-alike's value in its place.
+bool FitsEveryValue(const Match& match, const http::RequestHead& request) {
   return std::ranges::all_of(match.conditions, [&](const Condition& condition) {
+    if (condition.on == Condition::On::kHeader) {
+      return std::ranges::all_of(request.headers, [&](const http::Header& header) {
+        return !http::AreLookalikes(header.name, condition.name) ||
+               condition.pattern.Fits(header.value);
+      });
+    }
     if (condition.on != Condition::On::kQuery) return true;
     http::Arena arena;
     return std::ranges::all_of(
@@ -108,7 +116,7 @@ struct GuardSearch {
       const Rule& owner = *routed.match->rule;
       const auto position = routed.match - owner.matches.data();
       if (owner.guards && IsMissed(owner.guards->folded_matches[position])) return true;
-      if (!FitsEveryParameterValue(*routed.match, head)) routed = {};
+      if (!FitsEveryValue(*routed.match, head)) routed = {};
     }
     if (http::HasOneReading(raw_path)) return FindsAbove(routed, raw_path);
 
@@ -123,10 +131,23 @@ struct GuardSearch {
     return false;
   }
 
+  // The same for the path that `rewrite` gives.
+  [[nodiscard]] bool FindsRewritten(std::string_view sent) const {
+    const absl::Cleanup restore = [this, path = head.path] { head.path = path; };
+    http::Arena arena;
+    const std::optional<std::string_view> normal = http::NormalizePath(sent, arena);
+    if (!normal) return false;
+    head.path = *normal;
+    Found routed = listener.routes.Find(host, head);
+    // A rule for another backend opens nothing of this one.
+    if (routed.match != nullptr && !MayStandFor(*routed.match->rule, backend)) routed = {};
+    return Finds(routed, sent);
+  }
+
   [[nodiscard]] bool IsMissed(const Match& folded) const {
-    if (!LacksGuardOf(rule, *folded.rule)) return false;
+    if (!counts_shared_guards && !LacksGuardOf(rule, *folded.rule)) return false;
     return rewrite == nullptr ||
-           (MayStandFor(*folded.rule, *backend) && !LeadsTo(*rewrite, folded, head));
+           (MayStandFor(*folded.rule, backend) && !LeadsTo(*rewrite, folded, head));
   }
 
   // Whether a match would be true of the request as this backend reads it.
@@ -159,14 +180,13 @@ struct GuardSearch {
   std::string_view host;
   const Rule& rule;
   http::RequestHead& head;
-  // Both are set if the path is the result of a rewrite.
+  // For a path that is the result of a rewrite.
   const PathEdit* rewrite = nullptr;
   const Backend* backend = nullptr;
+  bool counts_shared_guards = false;
 };
 
 bool IsRewrittenPastGuard(GuardSearch search, RewritePath rewrite) {
-  http::RequestHead& head = search.head;
-  const absl::Cleanup restore = [&head, path = head.path] { head.path = path; };
   // All of them, so that the answer does not depend on which is picked.
   for (const Backend& backend : search.rule.backends) {
     search.backend = &backend;
@@ -174,15 +194,22 @@ bool IsRewrittenPastGuard(GuardSearch search, RewritePath rewrite) {
     if (search.rewrite == nullptr || backend.weight == 0 || backend.endpoints_hash == 0) continue;
     http::Arena arena;
     const std::optional<std::string_view> sent = rewrite(*search.rewrite, arena);
-    const auto normal = sent ? http::NormalizePath(*sent, arena) : std::nullopt;
-    if (!normal) continue;
-    head.path = *normal;
-    Found routed = search.listener.routes.Find(search.host, head);
-    // A rule for another backend opens nothing of this one.
-    if (routed.match != nullptr && !MayStandFor(*routed.match->rule, backend)) routed = {};
-    if (search.Finds(routed, *sent)) return true;
+    if (sent && search.FindsRewritten(*sent)) return true;
   }
   return false;
+}
+
+// Whether `test` holds with the request's own method, or with another that a backend may read.
+bool WithAnyMethod(http::RequestHead& request, absl::FunctionRef<bool()> test) {
+  if (test()) return true;
+  std::vector<std::string> methods = http::MethodOverridesOf(request);
+  if (request.method == "HEAD" || absl::c_linear_search(methods, "HEAD"))
+    methods.emplace_back("GET");
+  const absl::Cleanup restore = [&request, method = request.method] { request.method = method; };
+  return std::ranges::any_of(methods, [&](const std::string& method) {
+    request.method = method;
+    return test();
+  });
 }
 
 }  // namespace
@@ -213,6 +240,36 @@ bool EvadesGuard(const Listener& listener, std::string_view host, Found chosen,
     const bool apart = is_head && method == "GET" && SetsHeadApart(chosen, routed, request);
     return evades(apart ? chosen : routed);
   });
+}
+
+bool RewriteReachesGuard(const Listener& listener, std::string_view host, const Rule& rule,
+                         RewritePath rewrite, http::RequestHead& request) {
+  const auto rewrites = [&](const Backend& backend) {
+    return PartialRewriteFor(rule, backend) != nullptr;
+  };
+  if (!rule.guards || std::ranges::none_of(rule.backends, rewrites)) return false;
+  GuardSearch search{listener, host, rule, request};
+  search.counts_shared_guards = true;
+  return WithAnyMethod(request, [&] { return IsRewrittenPastGuard(search, rewrite); });
+}
+
+bool FilterPathEvadesGuard(const Listener& listener, std::string_view host, const Rule& rule,
+                           const Backend* backend, std::string_view asked, http::SpeltPath sent,
+                           http::RequestHead& request) {
+  if (listener.guarded.empty() || sent.normal == asked) return false;
+  // The segments that both paths end with are the client's, and the rest is the filter's own text.
+  std::string_view own = sent.normal;
+  while (!own.empty()) {
+    const std::string_view last = own.substr(own.rfind('/'));
+    if (!asked.ends_with(last)) break;
+    asked.remove_suffix(last.size());
+    own.remove_suffix(last.size());
+  }
+  PathEdit edit;
+  edit.kind = PathEdit::Kind::kPrefix;
+  edit.value = own;
+  const GuardSearch search{listener, host, rule, request, &edit, backend};
+  return WithAnyMethod(request, [&] { return search.FindsRewritten(sent.raw); });
 }
 
 }  // namespace cuttle::routing

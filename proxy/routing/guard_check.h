@@ -5,6 +5,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "proxy/http/message.h"
+#include "proxy/http/target.h"
 #include "proxy/routing/table.h"
 
 namespace cuttle::routing {
@@ -30,5 +31,17 @@ using RewritePath =
 // the backend would get without a rewrite. `request` is as it was when this returns.
 bool EvadesGuard(const Listener& listener, std::string_view host, MatchIndex::Found chosen,
                  std::string_view raw_path, RewritePath rewrite, http::RequestHead& request);
+
+// Whether a guarded rule's rewrite takes the client's part of the path to a guarded rule of the
+// same backend. Sharing that rule's guards is then not enough: they must judge the rewritten path
+// too.
+bool RewriteReachesGuard(const Listener& listener, std::string_view host, const Rule& rule,
+                         RewritePath rewrite, http::RequestHead& request);
+
+// As EvadesGuard, for a path that a filter sends in place of the normalized path `asked`. `backend`
+// is null if a filter has chosen that too.
+bool FilterPathEvadesGuard(const Listener& listener, std::string_view host, const Rule& rule,
+                           const Backend* backend, std::string_view asked, http::SpeltPath sent,
+                           http::RequestHead& request);
 
 }  // namespace cuttle::routing

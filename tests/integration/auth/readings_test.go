@@ -118,3 +118,61 @@ func TestAuthorizationJudgesAMethodOverrideToo(t *testing.T) {
 		})
 	}
 }
+
+// stripV1 is the fields of a rule that rewrites /v1 to /.
+const stripV1 = `matches {path_prefix: "/v1"} actions {rewrite {path {affixes {strip: "/v1"}}}}`
+
+func TestRulesThatDenySeeTheRewrittenPath(t *testing.T) {
+	t.Parallel()
+	site := h.Filtered(filter("authorization", object{"allowAnonymous": true, "rules": []object{
+		{"paths": list{"/admin/login"}},
+		{"action": "deny", "paths": list{"/admin/*"}},
+		{"paths": list{"/v1/*"}},
+		{"action": "deny", "paths": list{"/*"}},
+	}}))
+	site.Rule += stripV1
+	gateway := site.Start(t, h.NewBackend(t, "backend").Addr)
+	for target, status := range map[string]int{
+		"/v1/admin/x": 401, "/v1/ADMIN/x": 401, "/v1/admin%2Fx": 401, "/v1/orders": 200, "/v1/a%2Fb": 200, "/v1/admin/login": 200,
+	} {
+		h.Equal(t, target, h.Dial(t, gateway.Addr).Get(target).Status, status)
+	}
+}
+
+func TestServiceIsAskedAboutARewriteIntoAGuardedRule(t *testing.T) {
+	t.Parallel()
+	guard := adminGuard{make(chan string, 100)}
+	service := h.Serve(t, "service", func(w http.ResponseWriter, r *http.Request) {
+		guard.asked <- "rewritten: " + r.Header.Get("X-Forwarded-Rewritten-Path")
+		guard.serveHTTP(w, r)
+	})
+	site := h.Filtered(filter("forward_auth", object{"url": "http://" + service.Addr}))
+	site.Rule += `guards: "forward_auth" `
+	site.Others = append(site.Others, h.Route("admin",
+		`attachments {listener: "site"} rules {matches {path_prefix: "/admin"}`+h.To("site")+site.Rule+`}`))
+	site.Rule += stripV1
+	url := site.Start(t, h.NewBackend(t, "backend").Addr).URL
+
+	h.Get(t, url+"/v1/orders").Want(200)
+	h.Equal(t, "questions", guard.questions(), list{"rewritten: /orders", "GET /v1/orders"})
+	h.Equal(t, "status", h.Get(t, url+"/v1/admin/x").Status, 403)
+	h.Equal(t, "questions", guard.questions(), list{"rewritten: /admin/x", "GET /v1/admin/x", "rewritten: /admin/x", "GET /admin/x"})
+}
+
+func TestServiceMustAllowHeadAsGet(t *testing.T) {
+	t.Parallel()
+	service := h.Serve(t, "service", func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("X-Original-Method") == "GET" && r.Header.Get("X-Original-URI") == "/reports" {
+			w.WriteHeader(http.StatusForbidden)
+		}
+	})
+	url := start(t, filter("forward_auth", object{"url": "http://" + service.Addr})).URL
+	h.Send(t, "HEAD", url+"/orders", "").Want(200)
+	h.Send(t, "HEAD", url+"/reports", "").Want(403)
+}
+
+func TestClientCannotNameAnotherPathInAHeader(t *testing.T) {
+	t.Parallel()
+	echo := h.Get(t, start(t).URL, "X-Original-URL: /admin", "X_Original_URL: /admin", "X-Rewrite-URL: /admin", "X-Original-Id: 7").Echo()
+	wantHeaders(t, echo.Header, "X-Original-URL:", "X_Original_URL:", "X-Rewrite-URL:", "X-Original-Id: 7")
+}

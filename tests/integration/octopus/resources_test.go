@@ -172,3 +172,19 @@ func TestAReferenceGrantCountsAtEitherVersion(t *testing.T) {
 	}
 	h.Equal(t, "with no grant", s.validate("", manifests).Code, 1)
 }
+
+func TestNoConventionStripsAPathIntoAGuardedRoute(t *testing.T) {
+	s := newSite(t)
+	const convention = `upstream: none, convention: {baseDomain: corp.test, layout: [namespace], defaultService: api,
+		backendStrategy: EndpointSlice, routeRules: [{pathPrefix: /v2, stripPrefix: true}]}`
+	s.start("", h.ServiceYAML("blue/api", s.app.Addr),
+		route("admin", `path: "/admin/*", rateLimit: {requests: 1000, windowSeconds: 1}, `+convention),
+		route("docs", `path: "/docs/*", `+convention),
+		route("v1", `path: "/v1/*", stripPrefix: /v1, `+convention),
+		route("v2", `path: "/v2/*", `+convention))
+	for path, status := range map[string]int{
+		"/v1/admin/x": 400, "/v1/admin%2Fx": 400, "/v2/admin/x": 400, "/admin/x": 200, "/v1/orders": 200, "/v1/docs/x": 200, "/v2/docs/x": 200,
+	} {
+		h.Equal(t, path, s.get(path, "Host: blue.corp.test").Status, status)
+	}
+}

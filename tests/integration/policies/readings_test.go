@@ -80,3 +80,21 @@ func TestNoRewriteTakesAClientToAGuardedPathOfTheSameBackend(t *testing.T) {
 	})
 	s.wantRequests(map[int][]string{400: {"HEAD /v1/reports"}, 200: {"POST /v1/reports", "GET /v2/shop|" + keyHeader}})
 }
+
+func TestNoOtherSpellingOfAFieldsNameGetsThroughAnOpenRule(t *testing.T) {
+	t.Parallel()
+	s := serve(t, nil, keySecret+
+		matching("all", "", "path: {value: /}", "")+
+		matching("forms", "", "path: {value: /forms}", keyGuard)+
+		matching("view", "", "path: {value: /forms}, headers: [{name: X-Mode, value: view}]", "")+
+		matching("quiet", "", "path: {value: /cache}, headers: [{name: X-Debug, value: 'off'}]", "")+
+		matching("debug", "", "path: {value: /cache}, headers: [{name: X-Debug, value: 'on'}]", keyGuard)+
+		matching("purge", "", "path: {value: /jobs}, queryParams: [{name: do, value: purge}]", keyGuard)+
+		matching("delete", "", "path: {value: /notes}, method: DELETE", keyGuard))
+	s.wantRequests(map[int][]string{
+		400: {"GET /forms|X-Mode: view|X_Mode: edit", "GET /cache|X-Debug: off|X_Debug: on", "GET /jobs?DO=purge", "GET /jobs?+do=purge",
+			"POST /notes?.method=DELETE", "POST /notes?%20_method=DELETE", "POST /notes?_METHOD=DELETE", "POST /notes?_method%00x=DELETE"},
+		200: {"GET /forms|X-Mode: view", "GET /forms|X-Mode: view|X_Mode: view", "GET /cache|X-Debug: off|X_Debug: no",
+			"GET /jobs?DO=show", "GET /jobs?undo=purge", "POST /notes?method=DELETE"},
+	})
+}

@@ -214,3 +214,9 @@ func TestRequestScriptMustPassEveryReading(t *testing.T) {
 	h.Equal(t, "a rewritten path", h.Dial(t, gateway.Addr).Get("/v1/projects/a%2Fb").Echo().URI, "/projects/a%2Fb")
 	h.Equal(t, "the body of a refusal", h.Dial(t, gateway.Addr).Get("/v1/admin%2Fx").Body, "")
 }
+
+func TestRequestScriptMustPassHeadAsGet(t *testing.T) {
+	gateway := serve(t, script("request", `if method == "GET" && uri == "/reports" { throw "no"; }`))
+	h.Send(t, "HEAD", gateway.URL+"/orders", "").Want(200)
+	h.Send(t, "HEAD", gateway.URL+"/reports", "").Want(500)
+}
