@@ -32,7 +32,7 @@ constexpr bool FitsStage(Stage stage, const Translator& translator) {
 }
 
 #define KIND(enumerator, stage, decoder, translator, ...) \
-  static_assert(FitsStage(stage, translator), #enumerator " refs a translator of " #stage);
+  static_assert(FitsStage(stage, translator), #enumerator " needs a translator of " #stage);
 #include "agent/model/kinds.def"
 #undef KIND
 
