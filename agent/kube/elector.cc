@@ -20,7 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 using model::Node;
 
-constexpr char kApiVersion[] = "coordination.k8s.io/v1";
+constexpr char kLeaseVersion[] = "coordination.k8s.io/v1";
 constexpr char kAddressAnnotation[] = "cuttle.dev/leader-address";
 
 // Others wait this long after the last renewal that they saw.
@@ -28,7 +28,7 @@ constexpr auto kLeaseDuration = 15s;
 // We stop writing well before that, which leaves time for writes that are under way.
 constexpr auto kTerm = 10s;
 constexpr auto kInterval = 3s;
-constexpr auto kRequestTimeout = 4s;
+constexpr auto kLeaseTimeout = 4s;
 constexpr auto kResignTimeout = 2s;
 
 // Two processes on one machine must differ too.
@@ -88,10 +88,10 @@ void Elector::Run(const std::stop_token& stop) {
 
 absl::Status Elector::Stand(Connection& connection) {
   const Clock::time_point began = Clock::now();
-  absl::StatusOr<Node> lease = connection.Call({.path = Path(), .timeout = kRequestTimeout});
+  absl::StatusOr<Node> lease = connection.Call({.path = Path(), .timeout = kLeaseTimeout});
   const bool exists = lease.ok();
   if (absl::IsNotFound(lease.status())) {
-    lease = model::Map({{"apiVersion", model::String(kApiVersion)},
+    lease = model::Map({{"apiVersion", model::String(kLeaseVersion)},
                         {"kind", model::String("Lease")},
                         {"metadata", model::Map({{"name", model::String(name_)}})}});
   }
@@ -127,7 +127,7 @@ absl::Status Elector::Stand(Connection& connection) {
   const absl::StatusOr<Node> written = connection.Call({.method = exists ? "PUT" : "POST",
                                                         .path = exists ? Path() : Collection(),
                                                         .body = model::ToJson(*lease),
-                                                        .timeout = kRequestTimeout});
+                                                        .timeout = kLeaseTimeout});
   if (written.ok()) leading_until_ = began + kTerm;
   return written.status();
 }
@@ -158,7 +158,7 @@ void Elector::Resign() {
                                << lease.status().message();
 }
 
-std::string Elector::Collection() const { return CollectionPath(kApiVersion, ns_, "leases"); }
+std::string Elector::Collection() const { return CollectionPath(kLeaseVersion, ns_, "leases"); }
 
 std::string Elector::Path() const { return absl::StrCat(Collection(), "/", PercentEncode(name_)); }
 

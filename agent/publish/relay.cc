@@ -19,7 +19,7 @@ constexpr auto kRedialInterval = 500ms;
 // Only a write shows that a stream has ended.
 constexpr auto kRepeatInterval = 2s;
 constexpr int kConnectTimeoutMs = 5'000;
-constexpr int kPingIntervalMs = 10'000;
+constexpr int kRelayPingIntervalMs = 10'000;
 
 }  // namespace
 
@@ -48,7 +48,7 @@ absl::Status Relay::Share(const std::string& leader, const Credentials& credenti
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // Despite its name, this is what limits a connection attempt.
   arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, kConnectTimeoutMs);
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingIntervalMs);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kRelayPingIntervalMs);
   const auto stub = v1::Relay::NewStub(grpc::CreateCustomChannel(
       leader, grpc::SslCredentials({credentials.cas, credentials.key, credentials.certificate}),
       arguments));

@@ -74,7 +74,7 @@ struct Watch {
 // By namespace, where "" is the whole cluster.
 using Parts = std::map<std::string, std::vector<Part>>;
 
-struct Listing {
+struct KindList {
   [[nodiscard]] Listed Of(const std::string& ns) const {
     const auto found = namespaces.find(ns);
     Listed listed = found == namespaces.end() ? Listed() : found->second;
@@ -86,19 +86,19 @@ struct Listing {
   std::map<std::string, Listed> namespaces;
 };
 
-absl::StatusOr<Listing> ListMetadata(const model::KindInfo& kind, const std::string& ns,
+absl::StatusOr<KindList> ListMetadata(const model::KindInfo& kind, const std::string& ns,
                                      const Watch& watch, kube::Connection& connection) {
   // One `kubectl apply` may hold a CRD, a policy of that kind and a route.
   if (watch.api_version.empty()) {
     // Of any other kind, nothing is being served that could have been deleted.
-    if (!kind.guards) return Listing();
+    if (!kind.guards) return KindList();
     const absl::StatusOr<bool> served = kube::Catalog::IsServedNow(kind, connection);
     if (!served.ok()) return served.status();
     if (*served) return absl::UnavailableError("their CRD is new, and they are not watched yet");
-    return Listing();
+    return KindList();
   }
 
-  Listing listing;
+  KindList listing;
   const auto note = [&listing](const model::Node& object) {
     for (const std::string& scope :
          std::set<std::string>{object["metadata"]["namespace"].text, ""}) {
@@ -212,7 +212,7 @@ class GuardChecker::KindChecker {
     const bool at_once =
         cluster_wide_ && parts.size() > 1 &&
         (parts.contains("") || ObjectsIn("") <= (std::ssize(parts) - 1) * kObjectsPerRequest);
-    std::optional<absl::StatusOr<Listing>> listing;
+    std::optional<absl::StatusOr<KindList>> listing;
     for (auto& [ns, waiting] : parts) {
       if (!listing || !at_once) {
         const Watch watch = WatchOf(ns);

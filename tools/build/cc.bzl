@@ -83,6 +83,15 @@ def _target(rule, name, srcs = [], deps = [], copts = [], testonly = False, unit
 def cc_library(name, **kwargs):
     _target(native.cc_library, name, **kwargs)
 
+def folder_library(name, srcs = [], exclude = [], **kwargs):
+    """The library of every source and header in this folder, except tests and the patterns of `exclude`."""
+    cc_library(
+        name = name,
+        srcs = srcs + native.glob(["*.cc"], exclude = exclude + ["*_test.cc"]),
+        hdrs = native.glob(["*.h"], exclude = exclude),
+        **kwargs
+    )
+
 def cc_binary(name, deps = [], **kwargs):
     _target(native.cc_binary, name, deps = deps + ["//tools/sanitizers"], **kwargs)
 

@@ -198,14 +198,6 @@ LIBRARIES = {
         ["simdjson"],
         [],
     ),
-    "simdutf": (
-        [
-            "simdutf.h",
-            "simdutf/**",
-        ],
-        ["simdutf"],
-        [],
-    ),
     "toml": (
         ["toml++/**"],
         [],
