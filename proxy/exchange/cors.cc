@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 
@@ -54,7 +55,9 @@ void AddPreflightHeaders(const routing::Cors& cors, http::Request& request,
                  grant(cors.methods, "access-control-request-method"));
   AddUnlessEmpty(response, "Access-Control-Allow-Headers",
                  grant(cors.headers, "access-control-request-headers"));
-  AddUnlessEmpty(response, "Access-Control-Max-Age", cors.max_age);
+  const uint32_t max_age = cors.source->max_age_seconds();
+  AddUnlessEmpty(response, "Access-Control-Max-Age",
+                 request.arena.Copy(absl::StrCat(max_age == 0 ? 5 : max_age)));
 }
 
 void AddCorsHeaders(const routing::Cors& cors, std::string_view origin, http::Arena& arena,
@@ -66,13 +69,14 @@ void AddCorsHeaders(const routing::Cors& cors, std::string_view origin, http::Ar
   response.Add("Vary", "Origin", http::Field::kOther);
   if (!Allows(cors, origin)) return;
 
+  const bool credentials = cors.source->allow_credentials();
   std::string_view exposed = cors.exposed;
-  if (exposed == "*" && cors.credentials) {
+  if (exposed == "*" && credentials) {
     const auto name_of = [](std::string* out, const http::Header& header) { *out += header.name; };
     exposed = arena.Copy(absl::StrJoin(response, ", ", name_of));
   }
   AddUnlessEmpty(response, "Access-Control-Allow-Origin", origin);
-  AddUnlessEmpty(response, "Access-Control-Allow-Credentials", cors.credentials ? "true" : "");
+  AddUnlessEmpty(response, "Access-Control-Allow-Credentials", credentials ? "true" : "");
   AddUnlessEmpty(response, "Access-Control-Expose-Headers", exposed);
 }
 

@@ -117,7 +117,7 @@ void Exchange::ForwardRequestHead(bool end) {
   for (const routing::Actions* actions : route_.actions()) StartMirrors(*actions);
 
   upstream::Call& call =
-      call_.emplace(worker_.upstream, *cluster, route_.rule()->retry, *request_, response_);
+      call_.emplace(worker_.upstream, *cluster, route_.rule()->settings(), *request_, response_);
   if (request_->head.authority.data() != authority.data()) call.KeepHost();
   call.UsePrivatePools(peer_.private_pools);
   call.Start(route_.client_address(), preferred_host_, end);

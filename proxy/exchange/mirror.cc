@@ -29,7 +29,7 @@ Mirror::Handle Mirror::Start(WorkerContext& worker, const RouteDecision& route,
 
 Mirror::Mirror(WorkerContext& worker, upstream::Cluster& cluster, const http::RequestHead& head)
     : worker_(worker),
-      call_(worker.upstream, cluster, no_retries_, request_, *this),
+      call_(worker.upstream, cluster, v1::Rule::default_instance(), request_, *this),
       timer_(worker.loop(), [this] { GiveUp(); }) {
   http::Arena& arena = request_.arena;
   http::RequestHead& copy = request_.head;

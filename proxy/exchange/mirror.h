@@ -43,7 +43,6 @@ class Mirror final : public io::Disposable, public io::Pooled, private http::Res
   WorkerContext& worker_;
   Pin pin_;
   http::Request request_;
-  const upstream::RetryPolicy no_retries_;
   upstream::Call call_;
   io::Timer timer_;
   size_t backlog_ = 0;

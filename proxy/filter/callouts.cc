@@ -118,7 +118,8 @@ class Callouts::Callout final : public io::Linked<Callout>,
   void OnFound(std::shared_ptr<upstream::Cluster> cluster) override {
     callout_.cluster = std::move(cluster);
     http::ResponseReceiver& receiver = *this;
-    call_.emplace(callouts_.upstream_, *callout_.cluster, no_retries_, *callout_.request, receiver);
+    call_.emplace(callouts_.upstream_, *callout_.cluster, v1::Rule::default_instance(),
+                  *callout_.request, receiver);
     call_->Start({}, /*preferred=*/0, callout_.body.empty());
     if (!stopped_ && !callout_.body.empty()) call_->SendBody(callout_.body, /*end=*/true);
   }
@@ -174,7 +175,6 @@ class Callouts::Callout final : public io::Linked<Callout>,
   Callouts& callouts_;
   CalloutRequest callout_;
   Done done_;
-  const upstream::RetryPolicy no_retries_;
   std::optional<upstream::Call> call_;
   io::Timer timer_;
   bool stopped_ = false;

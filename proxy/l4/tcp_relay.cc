@@ -74,11 +74,12 @@ void TcpRelay::Connect() {
   const upstream::Settings& settings = balancer_->settings();
   backend_->connection.Connect(
       backend_->lease.host().address, settings.tls ? settings.tls->Connect("") : nullptr,
-      settings.proxy_protocol == 0
+      settings.cluster.proxy_protocol_version() == 0
           ? ""
-          : io::EncodeProxyHeader(settings.proxy_protocol, ends_.client, ends_.local),
+          : io::EncodeProxyHeader(settings.cluster.proxy_protocol_version(), ends_.client,
+                                  ends_.local),
       ttl_);
-  backend_->connection.SetDeadline(settings.connect_timeout);
+  backend_->connection.SetDeadline(settings.connect_timeout());
   context_.stats().backend_connections_opened.Add();
 }
 

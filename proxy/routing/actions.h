@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cuttle/v1/route.pb.h"
 #include "proxy/http/headers.h"
 
 namespace re2 {
@@ -68,8 +69,8 @@ struct Cors {
   std::string methods;
   std::string headers;
   std::string exposed;
-  std::string max_age;
-  bool credentials = false;
+  // For the fields that need no preparing.
+  std::shared_ptr<const v1::Cors> source;
 };
 
 struct Actions {

@@ -23,6 +23,23 @@ uint32_t EndpointsHash(std::string_view cluster) {
   return absl::HashOf(cluster.substr(0, cluster.find('/', cluster.find(':')))) | 1;
 }
 
+// What is left without the fields that are compiled, or that only explain reads.
+std::unique_ptr<const v1::Rule> SettingsOf(v1::Rule rule) {
+  rule.clear_name();
+  rule.clear_matches();
+  rule.clear_failure();
+  rule.clear_actions();
+  rule.clear_backends();
+  rule.clear_affinity();
+  rule.clear_early_filters();
+  rule.clear_filters();
+  rule.clear_builtin();
+  rule.clear_provenance();
+  rule.clear_guards();
+  // The copy is smaller, as clearing a field frees nothing.
+  return rule.ByteSizeLong() == 0 ? nullptr : std::make_unique<const v1::Rule>(rule);
+}
+
 absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, FindFilter find_filter,
                          Rule& rule) {
   absl::Status problem;
@@ -62,12 +79,7 @@ absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, FindF
 
   rule.request_timeout = io::DurationOr(source.timeouts().request(), rule.request_timeout);
   rule.idle_timeout = io::DurationOr(source.timeouts().idle(), rule.idle_timeout);
-  upstream::RetryPolicy& retry = rule.retry;
-  retry.attempt_timeout = io::DurationOr(source.timeouts().attempt(), retry.attempt_timeout);
-  retry.head_timeout = io::DurationOr(source.timeouts().response_head(), retry.head_timeout);
-  retry.attempts = source.retry().attempts();
-  retry.statuses.assign(source.retry().statuses().begin(), source.retry().statuses().end());
-  retry.backoff = io::DurationOr(source.retry().backoff(), retry.backoff);
+  rule.own_settings = SettingsOf(source);
 
   rule.failed = !source.failure().empty() || !problem.ok();
   rule.guards = CompileGuards(source, rule, find_filter);

@@ -95,8 +95,7 @@ class Compiler {
     Cors cors{.methods = Tokens(source.allow_methods()),
               .headers = Tokens(source.allow_headers()),
               .exposed = Tokens(source.expose_headers()),
-              .max_age = absl::StrCat(source.max_age_seconds() == 0 ? 5 : source.max_age_seconds()),
-              .credentials = source.allow_credentials()};
+              .source = std::make_shared<const v1::Cors>(source)};
     for (const std::string& origin : source.allow_origins()) {
       Require(std::ranges::count(origin, '*') <= 1, origin, "has more than one wildcard");
       const std::string lower = absl::AsciiStrToLower(origin);

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "cuttle/v1/route.pb.h"
 #include "proxy/http/message.h"
 #include "proxy/io/duration.h"
 #include "proxy/routing/actions.h"
 #include "proxy/routing/criterion.h"
-#include "proxy/upstream/retry_policy.h"
 
 namespace cuttle::filter {
 class Slot;
@@ -129,6 +129,12 @@ struct Rule {
   // Whether a request may reach a backend. A filter can name one.
   [[nodiscard]] bool Forwards() const;
 
+  // The fields of the snapshot's rule that are not compiled, such as `retry`. The code that acts on
+  // one reads it here, and applies its default.
+  [[nodiscard]] const v1::Rule& settings() const {
+    return own_settings ? *own_settings : v1::Rule::default_instance();
+  }
+
   // The usual rule, with one match and one backend, is one piece of memory. See MatchIndex.
   absl::InlinedVector<Match, 1> matches;
   const Route* route = nullptr;
@@ -145,7 +151,8 @@ struct Rule {
   uint64_t total_weight = 0;
   std::chrono::nanoseconds request_timeout = io::kForever;
   std::chrono::nanoseconds idle_timeout = std::chrono::minutes(5);
-  upstream::RetryPolicy retry;
+  // Null if it would be empty.
+  std::unique_ptr<const v1::Rule> own_settings;
   std::unique_ptr<const Actions> actions;
   std::unique_ptr<const Affinity> affinity;
   // Null if the rule is open to all.

@@ -288,8 +288,7 @@ TEST(CompileRoute, LimitsOnlyIdleTimeUnlessTheRuleSaysMore) {
   const std::shared_ptr<const Route> route = Compile("r", source);
   const Rule& rule = route->rules.at(0);
   EXPECT_EQ(rule.request_timeout, io::kForever);
-  EXPECT_EQ(rule.retry.attempt_timeout, io::kForever);
-  EXPECT_EQ(rule.retry.head_timeout, io::kForever);
+  EXPECT_FALSE(rule.settings().has_timeouts());
   EXPECT_EQ(rule.idle_timeout, std::chrono::minutes(5));
 }
 

@@ -30,7 +30,7 @@ void Lease::Succeeded(int status) {
 void Lease::Failed() {
   Context& context = balancer_->context_;
   permit_.Report(false, context.loop().now());
-  if (host().record->Failed(settings().ejection, context.loop().now()))
+  if (host().record->Failed(settings().cluster.ejection(), context.loop().now()))
     context.stats().ejections.Add();
 }
 
@@ -43,7 +43,7 @@ Balancer::Balancer(Context& context, std::shared_ptr<const Config> config)
 Pool& Balancer::PoolOf(uint32_t index) {
   std::shared_ptr<Pool>& pool = locals_[index].pool;
   if (!pool)
-    pool = context_.PoolFor(config_->hosts[index].address, settings().http2, settings().tls);
+    pool = context_.PoolFor(config_->hosts[index].address, settings().http2(), settings().tls);
   return *pool;
 }
 
@@ -84,17 +84,18 @@ std::optional<uint32_t> Balancer::Pick(const Query& query) {
 }
 
 std::optional<uint32_t> Balancer::Pick(const Query& query, const Filter& filter) {
-  switch (settings().policy) {
-    case Settings::Policy::kWeighted:
+  switch (settings().cluster.balancing().policy()) {
+    case v1::Balancing::POLICY_WEIGHTED_ROUND_ROBIN:
       return PickByWeight(filter);
-    case Settings::Policy::kLeastConnections:
+    case v1::Balancing::POLICY_LEAST_CONNECTIONS:
       return PickLeastLoaded(filter);
-    case Settings::Policy::kRandom:
+    case v1::Balancing::POLICY_RANDOM:
       return PickAtRandom(filter);
-    case Settings::Policy::kHash:
+    case v1::Balancing::POLICY_IP_HASH:
+    case v1::Balancing::POLICY_CONSISTENT_HASH:
       if (const std::optional<uint64_t> hash = HashOf(query)) return PickByHash(*hash, filter);
       break;
-    case Settings::Policy::kRoundRobin:
+    default:
       break;
   }
   return PickInTurn(filter);
@@ -117,23 +118,23 @@ std::optional<uint32_t> Balancer::PickAtRandom(const Filter& filter) {
   return PickInTurn(filter);
 }
 
-// Each host earns its weight, and the richest pays for the round. Picks come out interleaved.
+// Smooth weighted round-robin, as in nginx.
 std::optional<uint32_t> Balancer::PickByWeight(const Filter& filter) {
-  std::optional<uint32_t> richest;
+  std::optional<uint32_t> best;
   int64_t total = 0;
   for (size_t step = 0; step < locals_.size(); ++step) {
     const uint32_t index = (turn_ + step) % locals_.size();
     const Host& host = config_->hosts[index];
     if (!filter.Allows(host)) continue;
-    locals_[index].credit += host.weight;
+    locals_[index].current_weight += host.weight;
     total += host.weight;
-    if (!richest || locals_[index].credit > locals_[*richest].credit) richest = index;
+    if (!best || locals_[index].current_weight > locals_[*best].current_weight) best = index;
   }
-  if (richest) locals_[*richest].credit -= total;
-  return richest;
+  if (best) locals_[*best].current_weight -= total;
+  return best;
 }
 
-// Equals take turns, and the first idle host ends the search.
+// Ties are broken round-robin, and the search stops at the first idle host.
 std::optional<uint32_t> Balancer::PickLeastLoaded(const Filter& filter) {
   std::optional<uint32_t> least;
   for (size_t step = 1; step <= locals_.size(); ++step) {
@@ -147,18 +148,17 @@ std::optional<uint32_t> Balancer::PickLeastLoaded(const Filter& filter) {
 }
 
 std::optional<uint64_t> Balancer::HashOf(const Query& query) const {
-  const Settings::HashOf part = settings().hash_of;
-  if (part == Settings::HashOf::kClient || query.request == nullptr) {
+  const v1::Balancing& by = settings().cluster.balancing();
+  if (by.policy() == v1::Balancing::POLICY_IP_HASH || query.request == nullptr) {
     return StableHash(query.client.WithPort(0));
   }
-  const std::string& name = settings().hash_name;
   http::Arena arena;
   for (const http::RequestHead* request : {query.request, query.before_withholding}) {
     if (request == nullptr) break;
     std::optional<std::string_view> key = request->path;
-    if (part == Settings::HashOf::kHeader) key = request->headers.Get(name);
-    if (part == Settings::HashOf::kCookie) key = http::FindCookie(request->headers, name);
-    if (part == Settings::HashOf::kQuery) key = http::FindParameter(request->query, name, arena);
+    if (by.has_header()) key = request->headers.Get(by.header());
+    if (by.has_cookie()) key = http::FindCookie(request->headers, by.cookie());
+    if (by.has_query()) key = http::FindParameter(request->query, by.query(), arena);
     if (key) return StableHash(*key);
   }
   return std::nullopt;

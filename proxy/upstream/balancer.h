@@ -86,7 +86,7 @@ class Balancer {
   // What this worker keeps for a host. The pool is found on first use.
   struct Local {
     std::shared_ptr<Pool> pool;
-    int64_t credit = 0;
+    int64_t current_weight = 0;
   };
 
   [[nodiscard]] std::optional<uint64_t> HashOf(const Query& query) const;

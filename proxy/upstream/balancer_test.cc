@@ -13,8 +13,10 @@ using std::chrono_literals::operator""s;
 class BalancerTest : public testing::Test {
  protected:
   // A host's port is its place in `weights`, from 1.
-  static std::shared_ptr<const Config> MakeConfig(Settings settings,
+  static std::shared_ptr<const Config> MakeConfig(v1::Balancing::Policy policy,
                                                   const std::vector<uint32_t>& weights) {
+    Settings settings;
+    settings.cluster.mutable_balancing()->set_policy(policy);
     std::vector<Host> hosts;
     for (const uint32_t weight : weights) {
       const io::Address address = io::Address().WithPort(hosts.size() + 1);
@@ -37,13 +39,14 @@ class BalancerTest : public testing::Test {
 };
 
 TEST_F(BalancerTest, WeightsAreExactOverEachRound) {
-  EXPECT_EQ(Count(MakeConfig({.policy = Settings::Policy::kWeighted}, {5, 1, 2}), 16),
+  EXPECT_EQ(Count(MakeConfig(v1::Balancing::POLICY_WEIGHTED_ROUND_ROBIN, {5, 1, 2}), 16),
             (std::map<int, int>{{1, 10}, {2, 2}, {3, 4}}));
 }
 
 TEST_F(BalancerTest, EjectedHostsAreUsedOnlyWhenThereIsNoOther) {
   const auto config = MakeConfig({}, {1, 1});
-  const Ejection at_once{.consecutive_failures = 1};
+  v1::Ejection at_once;
+  at_once.set_consecutive_failures(1);
   ASSERT_TRUE(config->hosts[0].record->Failed(at_once, loop_->now()));
   EXPECT_EQ(Count(config, 4), (std::map<int, int>{{config->hosts[1].address.port(), 4}}));
   ASSERT_TRUE(config->hosts[1].record->Failed(at_once, loop_->now()));
@@ -51,7 +54,7 @@ TEST_F(BalancerTest, EjectedHostsAreUsedOnlyWhenThereIsNoOther) {
 }
 
 TEST_F(BalancerTest, RemovingAHostMovesOnlyItsOwnClients) {
-  const Settings hashed{.policy = Settings::Policy::kHash, .hash_of = Settings::HashOf::kClient};
+  const auto hashed = v1::Balancing::POLICY_IP_HASH;
   const auto four = MakeConfig(hashed, {1, 1, 1, 1});
   const auto three = MakeConfig(hashed, {1, 1, 1});
   Balancer before(context_, four);
@@ -68,7 +71,8 @@ TEST_F(BalancerTest, RemovingAHostMovesOnlyItsOwnClients) {
 }
 
 TEST(Record, EjectionsInARowGrowLonger) {
-  const Ejection ejection{.consecutive_failures = 2, .duration = 10s};
+  v1::Ejection ejection;
+  ejection.set_consecutive_failures(2);
   const io::Time start(1000s);
   Record record;
   EXPECT_FALSE(record.Failed(ejection, start));
@@ -84,8 +88,10 @@ TEST(Record, EjectionsInARowGrowLonger) {
 }
 
 TEST(Breaker, OpensOnRecentFailuresAndLetsOneTrialDecide) {
-  const auto breaker =
-      std::make_shared<Breaker>(Breaker::Options{.failure_ratio = 0.5, .min_requests = 2});
+  v1::CircuitBreaker options;
+  options.set_failure_ratio(0.5);
+  options.set_min_requests(2);
+  const auto breaker = std::make_shared<Breaker>(options);
   const auto request = [&](io::Duration at, bool success) {
     Breaker::Permit permit;
     if (!permit.Acquire(breaker, io::Time(at))) return false;

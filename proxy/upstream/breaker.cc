@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "proxy/upstream/config.h"
+
 namespace cuttle::upstream {
 
 bool Breaker::Permit::Acquire(const std::shared_ptr<Breaker>& breaker, io::Time now) {
@@ -20,8 +22,7 @@ void Breaker::Permit::Report(bool success, io::Time now) {
   if (std::exchange(trial_, false)) {
     breaker_->trial_in_flight_ = false;
     breaker_->window_ = {};
-    breaker_->open_until_ =
-        success ? std::nullopt : std::optional(now + breaker_->options_.open_duration);
+    success ? breaker_->open_until_.reset() : breaker_->Open(now);
   } else if (!breaker_->open_until_) {
     breaker_->Count(success, now);
   }
@@ -42,7 +43,7 @@ bool Breaker::Admits(io::Time now) {
 }
 
 bool Breaker::HasRoom(io::Time now) const {
-  if (options_.max_requests != 0 && in_flight_ >= options_.max_requests) return false;
+  if (options_.max_requests() != 0 && in_flight_ >= options_.max_requests()) return false;
   return !open_until_ || (now >= *open_until_ && !trial_in_flight_);
 }
 
@@ -60,10 +61,14 @@ void Breaker::Count(bool success, io::Time now) {
     total.requests += second.requests;
     total.failures += second.failures;
   }
-  if (options_.failure_ratio > 0 && total.requests >= options_.min_requests &&
-      total.failures >= options_.failure_ratio * total.requests) {
-    open_until_ = now + options_.open_duration;
+  if (options_.failure_ratio() > 0 && total.requests >= CountOr(options_.min_requests(), 10) &&
+      total.failures >= options_.failure_ratio() * total.requests) {
+    Open(now);
   }
+}
+
+void Breaker::Open(io::Time now) {
+  open_until_ = now + io::DurationOr(options_.open_duration(), std::chrono::seconds(30));
 }
 
 }  // namespace cuttle::upstream

@@ -5,7 +5,9 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <utility>
 
+#include "cuttle/v1/cluster.pb.h"
 #include "proxy/io/event_loop.h"
 
 namespace cuttle::upstream {
@@ -14,15 +16,6 @@ namespace cuttle::upstream {
 // limits are exact. A cluster that asks for none has none, and pays nothing.
 class Breaker {
  public:
-  struct Options {
-    uint32_t max_requests = 0;
-    double failure_ratio = 0;
-    uint32_t min_requests = 10;
-    io::Duration open_duration = std::chrono::seconds(30);
-
-    friend bool operator==(const Options&, const Options&) = default;
-  };
-
   // One request's or connection's place, for as long as it lives.
   class Permit {
    public:
@@ -43,9 +36,9 @@ class Breaker {
     bool reported_ = false;
   };
 
-  explicit Breaker(const Options& options) : options_(options) {}
+  explicit Breaker(v1::CircuitBreaker options) : options_(std::move(options)) {}
 
-  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const v1::CircuitBreaker& options() const { return options_; }
   // Whether a permit could be had now.
   [[nodiscard]] bool Admits(io::Time now);
 
@@ -58,8 +51,9 @@ class Breaker {
 
   [[nodiscard]] bool HasRoom(io::Time now) const;
   void Count(bool success, io::Time now);
+  void Open(io::Time now);
 
-  const Options options_;
+  const v1::CircuitBreaker options_;
   std::mutex mutex_;
   uint32_t in_flight_ = 0;
   std::array<Second, 10> window_;

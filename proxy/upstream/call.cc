@@ -39,11 +39,11 @@ bool MaybeActedOn(Cause cause) {
 
 }  // namespace
 
-Call::Call(Context& context, Cluster& cluster, const RetryPolicy& policy, http::Request& request,
+Call::Call(Context& context, Cluster& cluster, const v1::Rule& rule, http::Request& request,
            http::ResponseReceiver& receiver)
     : context_(context),
       cluster_(cluster),
-      policy_(policy),
+      rule_(rule),
       request_(request),
       receiver_(receiver),
       timer_(context.loop(), [this] { OnTimer(); }) {}
@@ -87,7 +87,7 @@ bool Call::Attempt(Hosts hosts, bool fresh_connection) {
   endpoint_ = lease.host().address;
   std::shared_ptr<Pool> http1;
   // Only HTTP/1.1 can switch protocols, and servers of HTTP/2 speak it too.
-  if (settings.http2 && !request_.head.upgrade.empty()) {
+  if (settings.http2() && !request_.head.upgrade.empty()) {
     http1 = context_.PoolFor(lease.host().address, /*http2=*/false, settings.tls);
   }
   if (!lease.host().authority.empty() && !keep_host_) {
@@ -96,11 +96,12 @@ bool Call::Attempt(Hosts hosts, bool fresh_connection) {
   Pool& pool = private_pools_->Choose(client_, host_id_, http1 ? *http1 : lease.pool(),
                                       AuthenticatesConnection(request_.head.headers));
   stream_ =
-      &pool.Open(request_.head, !has_body_, *this, settings.connect_timeout, fresh_connection);
+      &pool.Open(request_.head, !has_body_, *this, settings.connect_timeout(), fresh_connection);
   connected_ = !stream_->congested();
   interim_heads_ = 0;
-  if (policy_.attempt_timeout != io::kForever) {
-    timer_.Set(attempt_deadline_ = context_.loop().now() + policy_.attempt_timeout);
+  if (const auto timeout = io::DurationOr(rule_.timeouts().attempt(), io::kForever);
+      timeout != io::kForever) {
+    timer_.Set(attempt_deadline_ = context_.loop().now() + timeout);
   }
   if (ended_ || !has_body_ || !request_.head.upgrade.empty()) AwaitHead();
   if (++attempts_ > 1) Replay();
@@ -108,8 +109,9 @@ bool Call::Attempt(Hosts hosts, bool fresh_connection) {
 }
 
 void Call::AwaitHead() {
-  if (policy_.head_timeout == io::kForever || stream_ == nullptr || answered_ || holding_) return;
-  timer_.Set(std::min(attempt_deadline_, context_.loop().now() + policy_.head_timeout));
+  const auto timeout = io::DurationOr(rule_.timeouts().response_head(), io::kForever);
+  if (timeout == io::kForever || stream_ == nullptr || answered_ || holding_) return;
+  timer_.Set(std::min(attempt_deadline_, context_.loop().now() + timeout));
 }
 
 void Call::Replay() {
@@ -155,7 +157,8 @@ bool Call::RepeatAtOnce(Cause cause) {
 }
 
 bool Call::RetryLater(bool maybe_acted_on) {
-  if (retries_ >= policy_.attempts || (maybe_acted_on && !IsIdempotent(request_.head.method))) {
+  if (retries_ >= rule_.retry().attempts() ||
+      (maybe_acted_on && !IsIdempotent(request_.head.method))) {
     return false;
   }
   const std::shared_ptr<Balancer>& balancer = cluster_.BalancerFor(context_);
@@ -163,7 +166,9 @@ bool Call::RetryLater(bool maybe_acted_on) {
   EndAttempt();
   budget_ = balancer;
 
-  const io::Duration least = std::min<io::Duration>(policy_.backoff, std::chrono::days(1));
+  const io::Duration backoff =
+      io::DurationOr(rule_.retry().backoff(), std::chrono::milliseconds(25));
+  const io::Duration least = std::min<io::Duration>(backoff, std::chrono::days(1));
   const io::Duration most = least * std::min(2 << std::min<uint32_t>(retries_++, 3), 10);
   timer_.SetIn((most / 2) + io::Duration(context_.Random() % ((most / 2).count() + 1)));
   return true;
@@ -251,7 +256,8 @@ void Call::OnHead(http::ResponseHead& head, bool end) {
   }
   if (lease_) lease_->Succeeded(head.status);
   timer_.Set(attempt_deadline_);
-  if (replayable_ && std::ranges::count(policy_.statuses, head.status) > 0 &&
+  if (replayable_ &&
+      std::ranges::count(rule_.retry().statuses(), static_cast<uint32_t>(head.status)) > 0 &&
       RetryLater(/*maybe_acted_on=*/true)) {
     tried_.push_back(host_id_);
     return;

@@ -5,12 +5,12 @@
 #include <optional>
 
 #include "absl/container/inlined_vector.h"
+#include "cuttle/v1/route.pb.h"
 #include "proxy/http/stream.h"
 #include "proxy/io/buffer.h"
 #include "proxy/upstream/balancer.h"
 #include "proxy/upstream/held_response.h"
 #include "proxy/upstream/private_pools.h"
-#include "proxy/upstream/retry_policy.h"
 
 namespace cuttle::upstream {
 
@@ -29,7 +29,7 @@ inline constexpr size_t kMaxFailovers = 4;
 class Call final : public http::Stream, private http::ResponseReceiver {
  public:
   // All of these must outlive the call.
-  Call(Context& context, Cluster& cluster, const RetryPolicy& policy, http::Request& request,
+  Call(Context& context, Cluster& cluster, const v1::Rule& rule, http::Request& request,
        http::ResponseReceiver& receiver);
 
   // Keeps the request's Host even if the cluster would send its endpoint's.
@@ -88,7 +88,8 @@ class Call final : public http::Stream, private http::ResponseReceiver {
 
   Context& context_;
   Cluster& cluster_;
-  const RetryPolicy& policy_;
+  // Of which it reads the retries and the timeouts.
+  const v1::Rule& rule_;
   http::Request& request_;
   http::ResponseReceiver& receiver_;
   io::Address client_;

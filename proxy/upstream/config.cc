@@ -14,13 +14,15 @@ constexpr uint64_t kMaxPoints = uint64_t{1} << 18;
 
 }  // namespace
 
-bool Record::Failed(const Ejection& ejection, io::Time now) {
+bool Record::Failed(const v1::Ejection& ejection, io::Time now) {
   // Requests that were in flight at the ejection say nothing new.
-  if (ejection.consecutive_failures == 0 || ejected(now)) return false;
-  if (failures_.fetch_add(1, kRelaxed) + 1 != ejection.consecutive_failures) return false;
+  if (ejection.disabled() || ejected(now)) return false;
+  if (failures_.fetch_add(1, kRelaxed) + 1 != CountOr(ejection.consecutive_failures(), 5))
+    return false;
   const uint32_t in_a_row = std::min<uint32_t>(ejections_.fetch_add(1, kRelaxed) + 1, 10);
-  ejected_until_.store(
-      now + (std::min<io::Duration>(ejection.duration, std::chrono::days(1)) * in_a_row), kRelaxed);
+  const io::Duration base = io::DurationOr(ejection.duration(), std::chrono::seconds(10));
+  ejected_until_.store(now + (std::min<io::Duration>(base, std::chrono::days(1)) * in_a_row),
+                       kRelaxed);
   failures_.store(0, kRelaxed);
   return true;
 }
@@ -28,7 +30,9 @@ bool Record::Failed(const Ejection& ejection, io::Time now) {
 Config::Config(Settings settings, std::vector<Host> hosts)
     : settings(std::move(settings)), hosts(std::move(hosts)) {
   std::ranges::sort(this->hosts, {}, &Host::id);
-  if (this->settings.policy != Settings::Policy::kHash) return;
+  const v1::Balancing::Policy policy = this->settings.cluster.balancing().policy();
+  if (policy != v1::Balancing::POLICY_IP_HASH && policy != v1::Balancing::POLICY_CONSISTENT_HASH)
+    return;
   uint64_t wanted = 0;
   for (const Host& host : this->hosts) wanted += host.weight * kPointsPerWeight;
   const uint64_t scale = std::bit_ceil((wanted / kMaxPoints) + 1);

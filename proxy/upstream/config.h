@@ -3,11 +3,12 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "cuttle/v1/cluster.pb.h"
 #include "proxy/io/address.h"
+#include "proxy/io/duration.h"
 #include "proxy/io/event_loop.h"
 #include "proxy/telemetry/route_meter.h"
 #include "proxy/tls/context.h"
@@ -17,13 +18,8 @@
 // through pointers that pass from one version to the next.
 namespace cuttle::upstream {
 
-struct Ejection {
-  // Zero turns it off.
-  uint32_t consecutive_failures = 5;
-  io::Duration duration = std::chrono::seconds(10);
-
-  friend bool operator==(const Ejection&, const Ejection&) = default;
-};
+// A snapshot's count, or `fallback` if that is unset.
+inline uint32_t CountOr(uint32_t count, uint32_t fallback) { return count == 0 ? fallback : count; }
 
 // What traffic has shown of an endpoint, shared by all workers. While all is well it is only read.
 class Record {
@@ -36,7 +32,7 @@ class Record {
   }
 
   // Returns whether this failure ejected it.
-  bool Failed(const Ejection& ejection, io::Time now);
+  bool Failed(const v1::Ejection& ejection, io::Time now);
 
  private:
   static constexpr std::memory_order kRelaxed = std::memory_order_relaxed;
@@ -61,21 +57,15 @@ struct Host {
 };
 
 struct Settings {
-  enum class Policy : uint8_t { kRoundRobin, kWeighted, kLeastConnections, kRandom, kHash };
-  enum class HashOf : uint8_t { kClient, kPath, kHeader, kCookie, kQuery };
+  [[nodiscard]] bool http2() const { return cluster.protocol() == v1::Cluster::PROTOCOL_HTTP2; }
+  [[nodiscard]] io::Duration connect_timeout() const {
+    return io::DurationOr(cluster.connect_timeout(), std::chrono::seconds(5));
+  }
 
-  bool http2 = false;
+  // As the snapshot has it. The code that acts on a field reads it here, and applies its default.
+  v1::Cluster cluster;
   std::shared_ptr<const tls::ClientContext> tls;
-  io::Duration connect_timeout = std::chrono::seconds(5);
-  int proxy_protocol = 0;
-  Policy policy = Policy::kRoundRobin;
-  HashOf hash_of = HashOf::kPath;
-  std::string hash_name;
-  Ejection ejection;
   std::shared_ptr<Breaker> breaker;
-  std::optional<Breaker::Options> endpoint_breaker;
-  bool endpoint_as_host = false;
-  std::string alias;
   telemetry::Label label;
 };
 

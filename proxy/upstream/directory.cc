@@ -40,7 +40,8 @@ std::shared_ptr<Cluster> Directory::Find(const Target& target, Waiter& waiter) {
 Directory::Entry* Directory::Add(const Target& target) {
   const std::optional<io::Address> ip = io::Address::ParseIp(target.host);
   if (context_.stopped() || (!ip && lookups_ == kMaxLookups)) return nullptr;
-  Settings settings{.http2 = target.http2};
+  Settings settings;
+  if (target.http2) settings.cluster.set_protocol(v1::Cluster::PROTOCOL_HTTP2);
   if (target.tls) {
     tls::ClientContext::Options options{.server_name = target.host};
     if (target.cas) options.cas = {*target.cas};
@@ -116,11 +117,11 @@ void Directory::Apply(const std::vector<Change>& changes,
                       const std::vector<std::string>& dns_servers) {
   for (const Change& change : changes) {
     change.cluster->Install(context_, change.config);
-    if (change.replaced && FindAlias(change.replaced->settings.alias) == change.cluster) {
-      aliases_.erase(change.replaced->settings.alias);
+    if (change.replaced && FindAlias(change.replaced->settings.cluster.alias()) == change.cluster) {
+      aliases_.erase(change.replaced->settings.cluster.alias());
     }
-    if (change.config && !change.config->settings.alias.empty()) {
-      aliases_[change.config->settings.alias] = change.cluster;
+    if (change.config && !change.config->settings.cluster.alias().empty()) {
+      aliases_[change.config->settings.cluster.alias()] = change.cluster;
     }
   }
   // The control thread has reported a list that is bad.

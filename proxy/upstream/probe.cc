@@ -55,14 +55,17 @@ class Probe::TcpCheck final : public io::Disposable, private io::Connection::Han
   io::Connection connection_;
 };
 
-Probe::Probe(io::EventLoop& loop, const io::Address& address, Options options)
+Probe::Probe(io::EventLoop& loop, const io::Address& address, const Settings& settings)
     : loop_(loop),
       address_(address),
-      options_(std::move(options)),
+      check_(settings.cluster.health_check()),
+      http2_(settings.http2() || check_.protocol() == v1::HealthCheck::PROTOCOL_GRPC),
+      tls_(settings.tls),
+      interval_(io::DurationOr(check_.interval(), std::chrono::seconds(5))),
+      timeout_(io::DurationOr(check_.timeout(), std::chrono::seconds(2))),
       timer_(loop, [this] { OnTimer(); }) {
-  if (options_.authority.empty()) options_.authority = address_.ToString();
   // Spreads the checks of a cluster's endpoints.
-  const io::Duration span = std::min<io::Duration>(options_.interval, std::chrono::seconds(1));
+  const io::Duration span = std::min<io::Duration>(interval_, std::chrono::seconds(1));
   timer_.SetIn(io::Duration(StableHash(address_) % span.count()));
 }
 
@@ -70,8 +73,8 @@ Probe::~Probe() { HangUp(); }
 
 void Probe::OnTimer() {
   if (std::exchange(checking_, true)) return Conclude(false);
-  timer_.SetIn(options_.timeout);
-  if (options_.kind == Options::Kind::kTcp) {
+  timer_.SetIn(timeout_);
+  if (check_.protocol() == v1::HealthCheck::PROTOCOL_UNSPECIFIED) {
     tcp_ = std::make_unique<TcpCheck>(*this);
   } else {
     SendRequest();
@@ -79,31 +82,30 @@ void Probe::OnTimer() {
 }
 
 void Probe::SendRequest() {
-  const bool grpc = options_.kind == Options::Kind::kGrpc;
-  const bool http2 = grpc || options_.http2;
-  if (http2) {
+  const bool grpc = check_.protocol() == v1::HealthCheck::PROTOCOL_GRPC;
+  if (http2_) {
     client_ = new h2::Client(loop_, std::make_shared<NoPool>());
   } else {
     client_ = new h1::Client(loop_, std::make_shared<NoPool>());
   }
-  const auto& tls = options_.tls;
-  client_->Connect(address_, tls ? tls->Connect(http2 ? "h2" : "http/1.1") : nullptr,
-                   options_.timeout);
+  client_->Connect(address_, tls_ ? tls_->Connect(http2_ ? "h2" : "http/1.1") : nullptr, timeout_);
 
-  http::RequestHead head{.method = grpc ? "POST" : "GET", .authority = options_.authority};
-  head.SetTarget(grpc ? std::string_view("/grpc.health.v1.Health/Check") : options_.target);
+  const std::string authority = check_.host().empty() ? address_.ToString() : check_.host();
+  const std::string target = check_.path().empty() ? "/" : check_.path();
+  http::RequestHead head{.method = grpc ? "POST" : "GET", .authority = authority};
+  head.SetTarget(grpc ? std::string_view("/grpc.health.v1.Health/Check") : target);
   head.headers.Add("User-Agent", "cuttle-health-check");
   if (grpc) {
     head.headers.Add("Content-Type", "application/grpc");
     head.headers.Add("TE", "trailers");
   }
   http::Stream& stream = client_->Open(head, /*end=*/!grpc, *this);
-  if (grpc) stream.SendBody(GrpcRequest(options_.service), /*end=*/true);
+  if (grpc) stream.SendBody(GrpcRequest(check_.service()), /*end=*/true);
 }
 
 void Probe::OnHead(http::ResponseHead& head, bool end) {
   if (head.interim()) return;
-  if (options_.kind == Options::Kind::kHttp)
+  if (check_.protocol() == v1::HealthCheck::PROTOCOL_HTTP)
     return Conclude(head.status >= 200 && head.status < 400);
   if (head.status != 200 || end) Conclude(false);
 }
@@ -122,14 +124,16 @@ void Probe::OnReset(http::Cause cause) {
   if (cause != http::Cause::kOutOfResources) return Conclude(false);
   // Our own shortage says nothing about the endpoint.
   HangUp();
-  timer_.SetIn(options_.interval);
+  timer_.SetIn(interval_);
 }
 
 void Probe::Conclude(bool passed) {
   HangUp();
-  timer_.SetIn(options_.interval);
+  timer_.SetIn(interval_);
   streak_ = passed == healthy_->load() ? 0 : streak_ + 1;
-  if (streak_ < (passed ? options_.healthy_threshold : options_.unhealthy_threshold)) return;
+  const uint32_t threshold =
+      passed ? CountOr(check_.healthy_threshold(), 2) : CountOr(check_.unhealthy_threshold(), 3);
+  if (streak_ < threshold) return;
   streak_ = 0;
   healthy_->store(passed);
   LOG(INFO) << "endpoint " << address_.ToString() << (passed ? " passes" : " fails")

@@ -6,7 +6,7 @@
 
 #include "proxy/http/stream.h"
 #include "proxy/io/connection.h"
-#include "proxy/tls/context.h"
+#include "proxy/upstream/config.h"
 
 namespace cuttle::upstream {
 
@@ -14,22 +14,7 @@ namespace cuttle::upstream {
 // own, so it also shows that the endpoint still accepts them.
 class Probe final : private http::ResponseReceiver {
  public:
-  struct Options {
-    enum class Kind : uint8_t { kTcp, kHttp, kGrpc };
-
-    Kind kind = Kind::kTcp;
-    bool http2 = false;
-    std::shared_ptr<const tls::ClientContext> tls;
-    std::string authority;
-    std::string target = "/";
-    std::string service;
-    io::Duration interval = std::chrono::seconds(5);
-    io::Duration timeout = std::chrono::seconds(2);
-    uint32_t healthy_threshold = 2;
-    uint32_t unhealthy_threshold = 3;
-  };
-
-  Probe(io::EventLoop& loop, const io::Address& address, Options options);
+  Probe(io::EventLoop& loop, const io::Address& address, const Settings& settings);
   ~Probe();
 
   // Workers may read this, also after the probe has gone.
@@ -51,7 +36,11 @@ class Probe final : private http::ResponseReceiver {
 
   io::EventLoop& loop_;
   const io::Address address_;
-  Options options_;
+  const v1::HealthCheck check_;
+  const bool http2_;
+  const std::shared_ptr<const tls::ClientContext> tls_;
+  const io::Duration interval_;
+  const io::Duration timeout_;
   const std::shared_ptr<std::atomic<bool>> healthy_ = std::make_shared<std::atomic<bool>>(true);
   // Results in a row that disagree with `healthy_`.
   uint32_t streak_ = 0;

@@ -4,11 +4,60 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "cuttle/v1/cluster.pb.h"
-#include "proxy/upstream/compile.h"
+#include "proxy/http/target.h"
 #include "proxy/upstream/hash.h"
 
 namespace cuttle::upstream {
+namespace {
+
+absl::Status CheckCluster(const v1::Cluster& cluster) {
+  if (cluster.proxy_protocol_version() > 2) {
+    return absl::InvalidArgumentError("this proxy does not know its PROXY version");
+  }
+  const std::string& path = cluster.health_check().path();
+  if ((!path.empty() && !path.starts_with('/')) || !http::IsValidQuery(path) ||
+      !http::HostOf(cluster.health_check().host())) {
+    return absl::InvalidArgumentError(
+        "its health check needs a valid host, and a path that starts with '/'");
+  }
+  return absl::OkStatus();
+}
+
+// Null unless the cluster has a breaker of this scope.
+const v1::CircuitBreaker* BreakerOf(const v1::Cluster& cluster, bool per_endpoint) {
+  const v1::CircuitBreaker& breaker = cluster.circuit_breaker();
+  const bool on = breaker.max_requests() > 0 || breaker.failure_ratio() > 0;
+  return on && breaker.per_endpoint() == per_endpoint ? &breaker : nullptr;
+}
+
+// What an endpoint's ejection record and breaker depend on.
+std::string EndpointRulesOf(const v1::Cluster& cluster) {
+  const v1::CircuitBreaker* const breaker = BreakerOf(cluster, /*per_endpoint=*/true);
+  return absl::StrCat(cluster.ejection().SerializeAsString(), "|",
+                      breaker ? breaker->SerializeAsString() : "");
+}
+
+// The first address that this machine has a route to, else the first. For a DNS name, the port.
+absl::StatusOr<io::Address> ChooseAddress(const v1::Endpoint& endpoint) {
+  if (endpoint.port() == 0 || endpoint.port() > UINT16_MAX ||
+      endpoint.addresses().empty() == endpoint.dns_name().empty()) {
+    return absl::InvalidArgumentError(
+        "an endpoint needs a port from 1 to 65535, and either addresses or a DNS name");
+  }
+  std::vector<io::Address> addresses;
+  for (const std::string& text : endpoint.addresses()) {
+    const std::optional<io::Address> address = io::Address::ParseIp(text, endpoint.port());
+    if (!address)
+      return absl::InvalidArgumentError(absl::StrCat("'", text, "' is not an IP address"));
+    addresses.push_back(*address);
+  }
+  if (addresses.empty()) return io::Address().WithPort(endpoint.port());
+  if (addresses.size() == 1) return addresses[0];
+  const auto reachable = std::ranges::find_if(addresses, io::HasRoute);
+  return reachable == addresses.end() ? addresses[0] : *reachable;
+}
+
+}  // namespace
 
 Registry::Registry(io::EventLoop& loop, int workers, std::function<void()> on_dns_change)
     : loop_(loop),
@@ -28,28 +77,22 @@ std::shared_ptr<Cluster> Registry::Find(const std::string& name) {
 absl::Status Registry::SetCluster(const std::string& name, const v1::Cluster& cluster,
                                   std::shared_ptr<const tls::ClientContext> tls) {
   RemoveCluster(name);
-  absl::StatusOr<Settings> settings = CompileSettings(cluster, std::move(tls));
-  if (!settings.ok()) return settings.status();
-  absl::StatusOr<Probe::Options> check = CompileCheck(cluster.health_check(), *settings);
-  if (!check.ok()) return check.status();
+  if (absl::Status status = CheckCluster(cluster); !status.ok()) return status;
 
+  Settings settings{
+      .cluster = cluster, .tls = std::move(tls), .label = telemetry::Label::Of(cluster.source())};
+  // The other members stand for these.
+  settings.cluster.set_allocated_source(nullptr);
+  settings.cluster.set_allocated_tls(nullptr);
   Entry& entry = entries_[name];
-  if (const auto& old = entry.config ? entry.config->settings.breaker : nullptr;
-      old && settings->breaker && old->options() == settings->breaker->options()) {
-    settings->breaker = old;
-  }
-  entry.check = nullptr;
-  if (cluster.has_health_check()) {
-    const bool speaks = check->kind != Probe::Options::Kind::kTcp;
-    std::string key =
-        absl::StrCat(cluster.health_check().SerializeAsString(), "|", speaks && check->http2, "|",
-                     speaks && check->tls ? check->tls->fingerprint() : "");
-    entry.check = std::make_unique<const Check>(*std::move(check), std::move(key));
+  if (const v1::CircuitBreaker* const options = BreakerOf(cluster, /*per_endpoint=*/false)) {
+    const auto old = entry.config ? entry.config->settings.breaker : nullptr;
+    const bool same = old && old->options().SerializeAsString() == options->SerializeAsString();
+    settings.breaker = same ? old : std::make_shared<Breaker>(*options);
   }
   entry.cluster = Find(name);
-  entry.settings = std::make_shared<const Settings>(*std::move(settings));
-  entry.endpoints = cluster.endpoints();
-  endpoint_sets_[entry.endpoints].clusters.insert(name);
+  entry.settings = std::make_shared<const Settings>(std::move(settings));
+  endpoint_sets_[cluster.endpoints()].clusters.insert(name);
   changed_.insert(name);
   return absl::OkStatus();
 }
@@ -57,12 +100,11 @@ absl::Status Registry::SetCluster(const std::string& name, const v1::Cluster& cl
 void Registry::RemoveCluster(const std::string& name) {
   const auto found = entries_.find(name);
   if (found == entries_.end() || !found->second.settings) return;
-  Entry& entry = found->second;
-  entry.settings.reset();
+  const std::string endpoints = std::exchange(found->second.settings, nullptr)->cluster.endpoints();
   changed_.insert(name);
-  EndpointSet& set = endpoint_sets_.at(entry.endpoints);
+  EndpointSet& set = endpoint_sets_.at(endpoints);
   set.clusters.erase(name);
-  if (!set.present && set.clusters.empty()) endpoint_sets_.erase(entry.endpoints);
+  if (!set.present && set.clusters.empty()) endpoint_sets_.erase(endpoints);
 }
 
 void Registry::RemoveAll() {
@@ -142,14 +184,13 @@ std::vector<Change> Registry::TakeChanges() {
 
 std::shared_ptr<const Config> Registry::Build(Entry& entry) {
   if (!entry.settings) return nullptr;
-  const EndpointSet& set = endpoint_sets_.at(entry.endpoints);
+  const v1::Cluster& cluster = entry.settings->cluster;
+  const EndpointSet& set = endpoint_sets_.at(cluster.endpoints());
   if (!set.present) return nullptr;
 
   // An ejection or an open breaker does not outlast the rules that it was made under.
   std::span<const Host> before;
-  const Settings& settings = *entry.settings;
-  if (entry.config && entry.config->settings.ejection == settings.ejection &&
-      entry.config->settings.endpoint_breaker == settings.endpoint_breaker) {
+  if (entry.config && EndpointRulesOf(entry.config->settings.cluster) == EndpointRulesOf(cluster)) {
     before = entry.config->hosts;
   }
   std::vector<Host> hosts;
@@ -162,22 +203,30 @@ std::shared_ptr<const Config> Registry::Build(Entry& entry) {
       host.breaker = known->breaker;
     } else {
       host.record = std::make_shared<Record>();
-      if (settings.endpoint_breaker)
-        host.breaker = std::make_shared<Breaker>(*settings.endpoint_breaker);
+      if (const v1::CircuitBreaker* const options = BreakerOf(cluster, /*per_endpoint=*/true)) {
+        host.breaker = std::make_shared<Breaker>(*options);
+      }
     }
-    if (settings.endpoint_as_host) {
+    if (cluster.endpoint_as_host()) {
       host.authority = target->dns_name.empty()
                            ? address.ToString()
                            : absl::StrCat(target->dns_name, ":", address.port());
     }
-    if (entry.check) host.healthy = entry.probes.emplace_back(ProbeFor(entry, address))->healthy();
+    if (cluster.has_health_check()) {
+      host.healthy = entry.probes.emplace_back(ProbeFor(*entry.settings, address))->healthy();
+    }
   }
   return std::make_shared<const Config>(*entry.settings, std::move(hosts));
 }
 
-std::shared_ptr<Probe> Registry::ProbeFor(const Entry& entry, const io::Address& address) {
-  return probes_.FindOrMake(absl::StrCat(address.ToString(), "|", entry.check->key), loop_, address,
-                            entry.check->options);
+std::shared_ptr<Probe> Registry::ProbeFor(const Settings& settings, const io::Address& address) {
+  const v1::HealthCheck& check = settings.cluster.health_check();
+  std::string key = absl::StrCat(address.ToString(), "|", check.SerializeAsString());
+  if (check.protocol() != v1::HealthCheck::PROTOCOL_UNSPECIFIED) {
+    absl::StrAppend(&key, "|", settings.http2(), "|",
+                    settings.tls ? settings.tls->fingerprint() : "");
+  }
+  return probes_.FindOrMake(key, loop_, address, settings);
 }
 
 }  // namespace cuttle::upstream

@@ -15,11 +15,6 @@
 #include "proxy/upstream/names.h"
 #include "proxy/upstream/probe.h"
 
-namespace cuttle::v1 {
-class Cluster;
-class Endpoints;
-}  // namespace cuttle::v1
-
 namespace cuttle::upstream {
 
 // Joins clusters to their endpoints, on the control thread. It keeps what must outlive a version
@@ -67,17 +62,10 @@ class Registry {
     absl::btree_set<std::string> clusters;
   };
 
-  struct Check {
-    Probe::Options options;
-    std::string key;
-  };
-
   struct Entry {
     std::shared_ptr<Cluster> cluster;
     // Null once it has been removed. Those of `config`, unless they are newer.
     std::shared_ptr<const Settings> settings;
-    std::string endpoints;
-    std::unique_ptr<const Check> check;
     std::vector<std::shared_ptr<Probe>> probes;
     std::shared_ptr<const Config> config;
   };
@@ -85,7 +73,7 @@ class Registry {
   void Replace(const std::string& name, EndpointSet next);
   [[nodiscard]] std::map<io::Address, const Target*> AddressesOf(const EndpointSet& set) const;
   std::shared_ptr<const Config> Build(Entry& entry);
-  std::shared_ptr<Probe> ProbeFor(const Entry& entry, const io::Address& address);
+  std::shared_ptr<Probe> ProbeFor(const Settings& settings, const io::Address& address);
 
   io::EventLoop& loop_;
   const int workers_;

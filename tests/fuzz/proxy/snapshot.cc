@@ -94,8 +94,7 @@ class Proxy {
   }
 
   static std::string Describe(const upstream::Settings& settings) {
-    return absl::StrCat(settings.policy, " ", settings.connect_timeout.count(),
-                        settings.http2 ? " h2 " : " ",
+    return absl::StrCat(settings.cluster.SerializeAsString(), " ",
                         settings.tls ? settings.tls->fingerprint() : "");
   }
 
