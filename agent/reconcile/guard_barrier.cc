@@ -13,7 +13,7 @@ using model::Kind;
 // No namespace has this name.
 const char* const kFilesQueue = "<files>";
 // A namespace whose guards are edited without a pause is never released. After this many checks,
-// other queues stop waiting for it, so that it delays only itself.
+// the queues that do not rely on it stop waiting for it.
 constexpr int kMaxPostponedEdits = 8;
 
 std::string QueueOf(const EventId& id) {
@@ -81,7 +81,9 @@ bool AddReach(const source::Event& event, const FindObject& find,
 
 GuardBarrier::Check GuardBarrier::Start() {
   started_ = true;
-  Queue& queue = queues_[kFilesQueue] = {.checking = true, .scope = {.routes_too = true}};
+  Queue& queue = queues_[kFilesQueue] = {.checking = true,
+                                         .scope = {.routes_too = true},
+                                         .relies_on = {kFilesQueue, "", own_namespace_}};
   return {kFilesQueue, queue.scope};
 }
 
@@ -213,9 +215,11 @@ void GuardBarrier::Release(Events& events, model::ConfigPtr& config) {
   // Queues that await one another are released together.
   std::set<std::string> ready = unreleased_;
   const auto must_wait = [&](const std::string& name) {
-    return std::ranges::any_of(queues_.at(name).awaited, [&](const auto& entry) {
+    const Queue& queue = queues_.at(name);
+    return std::ranges::any_of(queue.awaited, [&](const auto& entry) {
       const auto& [other, checks] = entry;
-      if (other != name && queues_.at(other).postponed_edits > kMaxPostponedEdits) return false;
+      const bool stalled = queues_.at(other).postponed_edits > kMaxPostponedEdits;
+      if (stalled && !queue.relies_on.contains(other)) return false;
       return checks > 0 || !ready.contains(other);
     });
   };
@@ -227,6 +231,7 @@ void GuardBarrier::Release(Events& events, model::ConfigPtr& config) {
     queue.checked.held.ReleaseInto(events);
     if (queue.checked.config) config = std::exchange(queue.checked.config, nullptr);
     queue.awaited.clear();
+    if (!queue.checking) queue.relies_on.clear();
     queue.postponed_edits = 0;
     unreleased_.erase(name);
     touched_.insert(name);
@@ -246,7 +251,8 @@ std::vector<GuardBarrier::Check> GuardBarrier::BeginChecks() {
     if (!queue.next.empty()) {
       queue.checking = true;
       queue.current = std::exchange(queue.next, {});
-      queue.scope = ScopeOf(queue.current);
+      queue.relies_on.insert({name, kFilesQueue, ""});
+      SetScope(queue);
       checks.push_back({name, queue.scope});
     } else if (!unreleased_.contains(name)) {
       queues_.erase(name);
@@ -266,8 +272,9 @@ bool GuardBarrier::MayTighten(const Queue& queue, const Changes& changes, bool r
          });
 }
 
-source::CheckScope GuardBarrier::ScopeOf(const Changes& changes) const {
-  source::CheckScope scope;
+void GuardBarrier::SetScope(Queue& queue) const {
+  const Changes& changes = queue.current;
+  source::CheckScope& scope = queue.scope = {};
   bool anywhere = changes.config != nullptr;
   for (const auto& [id, event] : changes.held.events()) {
     anywhere |= !AddReach(event, find_, scope.namespaces);
@@ -280,8 +287,8 @@ source::CheckScope GuardBarrier::ScopeOf(const Changes& changes) const {
     const std::vector<std::string>& trusted = config_in_force_->trust.trusted_namespaces;
     scope.namespaces.insert(trusted.begin(), trusted.end());
   }
+  queue.relies_on.insert(scope.namespaces.begin(), scope.namespaces.end());
   if (anywhere) scope.namespaces.clear();
-  return scope;
 }
 
 }  // namespace cuttle::reconcile

@@ -62,6 +62,9 @@ class GuardBarrier {
     // The queues that `checked` must not overtake, each with the number of its checks that must
     // still end. It may include this one.
     std::map<std::string, int> awaited;
+    // The queues that it waits for however long they take: its own, the administrator's, and those
+    // of the namespaces that its changes name.
+    std::set<std::string> relies_on;
     // How many checks of changes to guards have ended since the last release.
     int postponed_edits = 0;
   };
@@ -80,7 +83,8 @@ class GuardBarrier {
   std::vector<Check> BeginChecks();
 
   [[nodiscard]] bool MayTighten(const Queue& queue, const Changes& changes, bool routes_too) const;
-  [[nodiscard]] source::CheckScope ScopeOf(const Changes& changes) const;
+  // For a check of `queue.current`.
+  void SetScope(Queue& queue) const;
 
   FindObject find_;
   const std::string own_namespace_;

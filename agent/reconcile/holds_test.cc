@@ -251,6 +251,19 @@ TEST_F(HoldsTest, ANamespaceThatKeepsMovingItsPolicyDelaysOnlyItself) {
   EXPECT_THAT(Barrier({"default"}), ElementsAre("+p"));
 }
 
+TEST_F(HoldsTest, ARouteWaitsForItsGatewaysNamespaceHoweverLongThatKeepsMovingItsPolicy) {
+  Given({Policy("first", "p, namespace: infra")});
+  Put(Policy("second", "p, namespace: infra"));
+  Put(Route("a", "/a", "edge, namespace: infra"));
+  Barrier();
+  EXPECT_THAT(Barrier({"default"}), IsEmpty());
+  for (int i = 0; i < 20; ++i) {
+    Put(Policy(absl::StrCat("next-", i), "p, namespace: infra"));
+    ASSERT_THAT(Barrier({"infra"}), IsEmpty()) << i;
+  }
+  EXPECT_THAT(Barrier({"infra"}), UnorderedElementsAre("+a", "+p"));
+}
+
 TEST_F(HoldsTest, AReloadsNewRoutesAndRemovalsWaitTogetherAndTheRestDoesNot) {
   Given({Make("Service", "old", ""), Route("gone", "/gone")});
   Put(Route("a", "/a"), Origin::kFile);

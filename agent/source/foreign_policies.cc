@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ranges>
 #include <string_view>
 #include <utility>
 
@@ -21,6 +22,9 @@ using model::ObjectKey;
 using Finding = ForeignPolicies::Finding;
 
 constexpr std::chrono::seconds kForeignPollInterval(20);
+// Tenants write these policies, and a selector can stand for every route of its namespace.
+constexpr size_t kMaxReferences = 64;
+constexpr int kMaxFindingsPerNamespace = 1000;
 
 struct ForeignKind {
   std::string_view group;
@@ -67,9 +71,17 @@ class TargetFinder {
 
   absl::StatusOr<std::set<Finding>> Find(const std::vector<Node>& policies) {
     std::set<Finding> findings;
+    std::map<std::string, int> counts;
     for (const Node& policy : policies) {
-      for (const auto& [field, ref, key] : ReferencesOf(policy)) {
+      const std::string& ns = policy["metadata"]["namespace"].text;
+      int& count = counts[ns];
+      if (count == kMaxFindingsPerNamespace) continue;
+      std::set<ObjectKey> targets;
+      const auto references = ReferencesOf(policy);
+      for (const auto& [field, ref, key] : references | std::views::take(kMaxReferences)) {
         const auto add = [&](const ObjectKey& target) {
+          if (count == kMaxFindingsPerNamespace || !targets.insert(target).second) return;
+          ++count;
           findings.insert({target, absl::StrCat(NameOfPolicy(policy), ": ", field, ": ",
                                                 PolicyIsIgnored(policy, target))});
         };
@@ -77,7 +89,6 @@ class TargetFinder {
           add(key);
           continue;
         }
-        const std::string& ns = policy["metadata"]["namespace"].text;
         const absl::StatusOr<std::vector<Node>>& candidates = MetadataOf(key.kind, ns);
         if (!candidates.ok()) return candidates.status();
         for (const Node& object : *candidates) {

@@ -87,7 +87,7 @@ struct KindList {
 };
 
 absl::StatusOr<KindList> ListMetadata(const model::KindInfo& kind, const std::string& ns,
-                                     const Watch& watch, kube::Connection& connection) {
+                                      const Watch& watch, kube::Connection& connection) {
   // One `kubectl apply` may hold a CRD, a policy of that kind and a route.
   if (watch.api_version.empty()) {
     // Of any other kind, nothing is being served that could have been deleted.

@@ -38,7 +38,8 @@ func policiesOnOurObjectsAreReportedUntilTheyGo(s *scene) {
 	})
 	policies := s.securityPolicy("login", "targetRefs: [{kind: HTTPRoute, name: theirs}, {kind: HTTPRoute, name: app}]") +
 		s.securityPolicy("early", "targetRef: {kind: HTTPRoute, name: later}") +
-		s.securityPolicy("labelled", "targetSelectors: [{kind: Gateway, matchLabels: {tier: front}}]")
+		s.securityPolicy("labelled", "targetSelectors: ["+
+			strings.Repeat("{kind: Gateway, matchLabels: {tier: front}}, ", 1000)+"]") // One report, and not one for each.
 	s.serveApp()
 	s.Apply(policies + h.HTTPRouteYAML(s.in("theirs"), "envoy", "/theirs", "blue") +
 		h.ObjectYAML("Gateway", s.in("envoy"), "gatewayClassName: envoy, listeners: ["+h.HTTPListener(80)+"]") +
