@@ -433,6 +433,7 @@ settings:
     filter: convention
     role: editor
     access: none
+    cases: [{when: {previewOnly: true}, role: repeatedEditor}]
     # Its config says which namespaces are out of its reach.
     reserved: Use an OctopusRoute's convention.
     fields:
@@ -456,6 +457,8 @@ settings:
       allowedSystemNamespaces: {type: strings, doc: Exceptions to those}
       allowedServices: {type: strings, unset: all, doc: "The only Services in reach, each as `NAMESPACE/NAME` or `NAMESPACE/*`"}
       deniedServices: {type: strings, doc: "Services that are out of reach, in the same form"}
+      previewOnly: {type: boolean, default: false, doc: "Only tells later guards the rewritten path, and needs no `baseDomain`"}
+  convention.preview: {stage: bodyLimit, filter: convention, internal: true}
   credentials:
     stage: late
     internal: true

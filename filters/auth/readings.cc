@@ -25,7 +25,9 @@ std::vector<std::string_view> MethodReadingsOf(sdk::Exchange x) {
 }
 
 std::vector<std::string_view> RewrittenPathsOf(sdk::Exchange x) {
-  return absl::StrSplit(x.Get(CUTTLE_REWRITTEN_PATHS), ' ', absl::SkipEmpty());
+  return absl::StrSplit(
+      x.Attribute(kRewrittenPathsAttribute).value_or(x.Get(CUTTLE_REWRITTEN_PATHS)), ' ',
+      absl::SkipEmpty());
 }
 
 std::vector<Reading> ReadingsOf(sdk::Exchange x) {

@@ -13,6 +13,9 @@ std::vector<std::string_view> PathReadingsOf(sdk::Exchange x);
 std::vector<std::string_view> MethodReadingsOf(sdk::Exchange x);
 // Those of the path after the rule's rewrite. Empty if it has none that keeps a part of the path.
 std::vector<std::string_view> RewrittenPathsOf(sdk::Exchange x);
+// Where a later filter will rewrite the path, an earlier one gives the result in this attribute, in
+// the form of CUTTLE_REWRITTEN_PATHS.
+inline constexpr std::string_view kRewrittenPathsAttribute = "rewritten_paths";
 
 struct Reading {
   std::string_view method;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,8 +14,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "filters/auth/readings.h"
 #include "filters/common/config_reader.h"
 #include "filters/sdk/cuttle_sdk.h"
 
@@ -131,7 +134,8 @@ class Convention {
   static std::unique_ptr<Convention> Create(sdk::Config config, std::string_view json) {
     const ConfigReader in(config, json);
     auto filter = std::make_unique<Convention>();
-    filter->ReadBaseDomain(in);
+    filter->preview_only_ = in.Bool("previewOnly", false);
+    if (!filter->preview_only_) filter->ReadBaseDomain(in);
     filter->ReadLayout(in);
     filter->default_service_ = ReadLabel(in, "defaultService");
     filter->port_ = in.Int("port", 80, 1, kMaxPort);
@@ -156,6 +160,21 @@ class Convention {
     const auto rule = std::ranges::find_if(
         rules_, [&](const RouteRule& candidate) { return HasPrefix(path, candidate.prefix); });
 
+    const auto rewrite = [&](std::string_view from) {
+      std::string to = rewrite_.Apply(from);
+      if (rule != rules_.end()) to = rule->rewrite.Apply(to);
+      return to.empty() ? "/" : to;
+    };
+    if (preview_only_) {
+      std::vector<std::string> paths = {rewrite(path)};
+      for (const std::string_view reading : auth::PathReadingsOf(x) | std::views::drop(1)) {
+        paths.push_back(rewrite(reading));
+      }
+      if (paths.front() != path)
+        x.SetAttribute(auth::kRewrittenPathsAttribute, absl::StrJoin(paths, " "));
+      return sdk::kContinue;
+    }
+
     Target target = FromScript(x);
     if (target.ns.empty() && target.service.empty()) target = FromLayout(x.Get(CUTTLE_HOST));
     if (rule != rules_.end() && !rule->service.empty()) target.service = rule->service;
@@ -164,14 +183,11 @@ class Convention {
         target.port > kMaxPort) {
       return NotFound(x, unresolved_);
     }
-    if (!IsInReach(target)) return NotFound(x, refused_);
+    if (!MaySelect(target)) return NotFound(x, refused_);
 
     if (rewrites_) {
-      std::string rewritten = rewrite_.Apply(path);
-      if (rule != rules_.end()) rewritten = rule->rewrite.Apply(rewritten);
-      if (rewritten != path && !x.Set(CUTTLE_BACKEND_PATH, rewritten.empty() ? "/" : rewritten)) {
-        return sdk::kFail;
-      }
+      const std::string rewritten = rewrite(path);
+      if (rewritten != path && !x.Set(CUTTLE_BACKEND_PATH, rewritten)) return sdk::kFail;
     }
     const std::string name = absl::StrCat(target.service, ".", target.ns, ".svc");
     return x.SetBackend(name, target.port, backend_flags_) ? sdk::kContinue : sdk::kFail;
@@ -213,7 +229,7 @@ class Convention {
     }
   }
 
-  [[nodiscard]] bool IsInReach(const Target& target) const {
+  [[nodiscard]] bool MaySelect(const Target& target) const {
     if (system_.Has(target.ns) && !allowed_.Has(target.ns)) return false;
     if (denied_services_ && denied_services_->Has(target.ns, target.service)) return false;
     return !allowed_services_ || allowed_services_->Has(target.ns, target.service);
@@ -245,6 +261,7 @@ class Convention {
   std::string default_service_;
   int64_t port_ = 0;
   uint32_t backend_flags_ = 0;
+  bool preview_only_ = false;
   bool rewrites_ = true;
   Rewrite rewrite_;
   std::vector<RouteRule> rules_;

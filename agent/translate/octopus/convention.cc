@@ -88,6 +88,22 @@ Node ConventionConfig(const model::PathRoute& route, const model::Convention& co
   return config;
 }
 
+// The filter comes last, so that a refused request learns nothing about Services. Guards must know
+// the path that it will send, so a second instance tells them that beforehand.
+void AddPreview(const Node& config, const model::PathRoute& route,
+                const model::Convention& convention, policy::Layer& layer) {
+  const bool strips = !route.strip_prefix.empty() ||
+                      std::ranges::any_of(convention.rules, &model::ConventionRule::strip_prefix);
+  const bool adds = !route.add_prefix.empty() ||
+                    std::ranges::any_of(convention.rules,
+                                        [](const auto& rule) { return !rule.add_prefix.empty(); });
+  if (route.passthrough || !(strips || adds)) return;
+  Node preview = Map({{"previewOnly", policy::Bool(true)}, {"routeRules", config["routeRules"]}});
+  SetUnlessEmpty(preview, "stripPrefix", config["stripPrefix"].text);
+  SetUnlessEmpty(preview, "addPrefix", config["addPrefix"].text);
+  policy::AddWhole("convention.preview", std::move(preview), layer);
+}
+
 // A tenant's convention reaches its own namespace, and the Services that are granted to it.
 std::vector<std::string> AllowedServices(const model::Object& route,
                                          const model::Convention& convention, View& view,
@@ -180,6 +196,7 @@ void AddConvention(const model::Object& route, bool dedicated, View& view, RuleF
                      rule.layer);
   }
   Node config = ConventionConfig(spec.route, convention, view);
+  AddPreview(config, spec.route, convention, rule.layer);
   LimitServices(route, convention, view, config, rule.degraded);
   policy::AddWhole("convention", std::move(config), rule.layer);
   rule.dynamic_backends = PodsNeededBy(convention, !script.empty());

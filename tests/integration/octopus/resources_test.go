@@ -173,6 +173,25 @@ func TestAReferenceGrantCountsAtEitherVersion(t *testing.T) {
 	h.Equal(t, "with no grant", s.validate("", manifests).Code, 1)
 }
 
+func TestRulesThatDenySeeThePathThatAConventionSends(t *testing.T) {
+	s := newSite(t)
+	s.start("", h.ServiceYAML("blue/api", s.app.Addr),
+		route("all", `path: "/*", stripPrefix: /v1, upstream: none, convention: {baseDomain: corp.test, layout: [namespace],
+			defaultService: api, backendStrategy: EndpointSlice, routeRules: [{pathPrefix: /v2, stripPrefix: true}]}`), `---
+apiVersion: cuttle.dev/v1alpha1
+kind: TrafficPolicy
+metadata: {name: closed}
+spec:
+  targetRefs: [{group: gateway.octopus.io, kind: OctopusRoute, name: all}]
+  defaults: {authorization: {allowAnonymous: true, rules: [{action: deny, paths: ["/admin/*"]}, {action: allow}]}}
+`)
+	for path, status := range map[string]int{
+		"/admin/x": 401, "/v1/admin/x": 401, "/v1/admin%2Fx": 401, "/v2/admin/x": 401, "/v1/orders": 200, "/v2/orders": 200,
+	} {
+		h.Equal(t, path, s.get(path, "Host: blue.corp.test").Status, status)
+	}
+}
+
 func TestNoConventionStripsAPathIntoAGuardedRoute(t *testing.T) {
 	s := newSite(t)
 	const convention = `upstream: none, convention: {baseDomain: corp.test, layout: [namespace], defaultService: api,
