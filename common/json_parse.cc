@@ -25,52 +25,46 @@ bool HasRepeatedKey(const Node& map) {
   return std::ranges::adjacent_find(keys) != keys.end();
 }
 
-Node Float(double number) {
+std::string FloatText(double number) {
   std::array<char, 32> digits{};
   // In plain digits, Parse would take it for an integer and refuse it as too large.
   const std::to_chars_result written =
       std::abs(number) >= 0x1p63
           ? std::to_chars(digits.begin(), digits.end(), number, std::chars_format::scientific)
           : std::to_chars(digits.begin(), digits.end(), number);
-  return {.type = Node::Type::kFloat, .text = std::string(digits.data(), written.ptr)};
+  return {digits.data(), written.ptr};
 }
 
-// Sets `fault` if the value is refused.
-Node Convert(dom::element element, int depth, const char*& fault) {
-  if (depth >= kMaxDepth && (element.is_array() || element.is_object())) {
+// Fills `node` in place, as moving each one costs a third more. Sets `fault` if it is refused.
+void Convert(dom::element element, int depth, Node& node, const char*& fault) {
+  if (element.is_string()) {
+    node.type = Node::Type::kString;
+    node.text.append(element.get_string().value_unsafe());
+  } else if (element.is_int64()) {
+    node.type = Node::Type::kInteger;
+    node.text.append(absl::AlphaNum(element.get_int64().value_unsafe()).Piece());
+  } else if (element.is_number()) {
+    node.type = Node::Type::kFloat;
+    node.text = FloatText(element.get_double().value_unsafe());
+  } else if (element.is_bool()) {
+    node.type = Node::Type::kBool;
+    node.text.append(element.get_bool().value_unsafe() ? "true" : "false");
+  } else if (!element.is_null() && depth >= kMaxDepth) {
     fault = "it is nested too deeply";
-    return {};
-  }
-  switch (element.type()) {
-    case dom::element_type::ARRAY: {
-      const dom::array items = element.get_array().value_unsafe();
-      Node list{.type = Node::Type::kList};
-      list.children.reserve(items.size());
-      for (const dom::element item : items)
-        list.children.push_back(Convert(item, depth + 1, fault));
-      return list;
+  } else if (dom::array items; element.get(items) == simdjson::SUCCESS) {
+    node.type = Node::Type::kList;
+    node.children.reserve(items.size());
+    for (const dom::element item : items)
+      Convert(item, depth + 1, node.children.emplace_back(), fault);
+  } else if (dom::object members; element.get(members) == simdjson::SUCCESS) {
+    node.type = Node::Type::kMap;
+    node.children.reserve(members.size());
+    for (const auto [key, value] : members) {
+      Node& member = node.children.emplace_back();
+      member.key.append(key);
+      Convert(value, depth + 1, member, fault);
     }
-    case dom::element_type::OBJECT: {
-      const dom::object members = element.get_object().value_unsafe();
-      Node map{.type = Node::Type::kMap};
-      map.children.reserve(members.size());
-      for (const auto [key, value] : members) {
-        map.children.emplace_back(Convert(value, depth + 1, fault)).key = key;
-      }
-      if (HasRepeatedKey(map)) fault = "an object repeats a key";
-      return map;
-    }
-    case dom::element_type::STRING:
-      return String(element.get_string().value_unsafe());
-    case dom::element_type::BOOL:
-      return Bool(element.get_bool().value_unsafe());
-    case dom::element_type::INT64:
-      return Integer(element.get_int64().value_unsafe());
-    case dom::element_type::UINT64:
-    case dom::element_type::DOUBLE:
-      return Float(element.get_double().value_unsafe());
-    default:
-      return {};
+    if (HasRepeatedKey(node)) fault = "an object repeats a key";
   }
 }
 
@@ -83,7 +77,7 @@ absl::StatusOr<Node> ParseWith(dom::parser& parser, std::string_view text) {
   } else if (const auto error = parser.parse(text.data(), text.size()).get(root)) {
     fault = simdjson::error_message(error);
   } else {
-    node = Convert(root, 0, fault);
+    Convert(root, 0, node, fault);
   }
   if (fault != nullptr) return absl::InvalidArgumentError(absl::StrCat("not valid JSON: ", fault));
   return node;
