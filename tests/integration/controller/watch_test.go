@@ -114,8 +114,10 @@ func watchResumesFromItsBookmark(s *scene) {
 func serverThatComesBackBehindUsIsListedAgain(s *scene) {
 	// To the agent, the server is then one whose etcd was restored from an old backup.
 	const ahead = "999999999"
-	s.front.set(once(routeWatches, bookmark(ahead)))
 	s.startAgent()
+	s.front.await(1, routeWatches)
+	s.front.set(once(routeWatches, bookmark(ahead)))
+	s.front.cut()
 	s.front.await(1, routeWatches, "resourceVersion="+ahead)
 	s.serveApp()
 	s.front.set(once(routeWatches, fail(503)))
