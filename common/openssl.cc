@@ -21,18 +21,20 @@ Owned<BIO> BioOver(const std::string& text) {
   return Owned<BIO>(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
 }
 
-absl::Status NotText(const absl::Status& error) {
-  return absl::InvalidArgumentError(absl::StrCat("line ", error.message()));
+// Only the blocks of PEM matter, so its encoding is blamed only when none is found.
+absl::Status NothingFound(std::string_view pem, absl::Status error) {
+  const absl::Status encoding = DecodeText(pem).status();
+  if (encoding.ok()) return error;
+  return absl::InvalidArgumentError(absl::StrCat("line ", encoding.message()));
 }
 
 template <typename T>
 absl::StatusOr<Owned<T>> ReadFirst(std::string_view pem,
                                    T* read(BIO*, T**, pem_password_cb*, void*),
                                    std::string_view if_none) {
-  const absl::StatusOr<std::string> text = DecodeText(pem);
-  if (!text.ok()) return NotText(text.status());
-  Owned<T> object(read(BioOver(*text).get(), nullptr, NoPassword, nullptr));
-  if (!object) return LibraryError(if_none);
+  const std::string text = DecodeTextLossily(pem);
+  Owned<T> object(read(BioOver(text).get(), nullptr, NoPassword, nullptr));
+  if (!object) return NothingFound(pem, LibraryError(if_none));
   ERR_clear_error();
   return object;
 }
@@ -56,9 +58,8 @@ absl::Status LibraryError(std::string_view what) {
 }
 
 absl::StatusOr<Certificates> ReadCertificates(std::string_view pem) {
-  const absl::StatusOr<std::string> text = DecodeText(pem);
-  if (!text.ok()) return NotText(text.status());
-  const Owned<BIO> input = BioOver(*text);
+  const std::string text = DecodeTextLossily(pem);
+  const Owned<BIO> input = BioOver(text);
   Certificates certificates;
   ERR_clear_error();
   while (X509* const certificate = PEM_read_bio_X509(input.get(), nullptr, NoPassword, nullptr)) {
@@ -69,11 +70,11 @@ absl::StatusOr<Certificates> ReadCertificates(std::string_view pem) {
     return LibraryError(absl::StrCat("certificate ", certificates.size() + 1, " is malformed"));
   }
   ERR_clear_error();
-  if (certificates.size() < CountCertificates(*text)) {
+  if (certificates.size() < CountCertificates(text)) {
     return absl::InvalidArgumentError("a certificate's BEGIN line is missing or damaged");
   }
-  if (certificates.empty()) return absl::InvalidArgumentError("there is no PEM certificate");
-  return certificates;
+  if (!certificates.empty()) return certificates;
+  return NothingFound(pem, absl::InvalidArgumentError("there is no PEM certificate"));
 }
 
 absl::StatusOr<Owned<X509>> ReadCertificate(std::string_view pem) {

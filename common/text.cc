@@ -17,30 +17,36 @@ namespace {
 constexpr int32_t kMarkSize = 3;
 
 // After a failure, the result ends where the fault is.
-std::string ToUtf8(std::string_view bytes, UErrorCode& status) {
+std::string ToUtf8(std::string_view bytes, UConverterToUCallback on_invalid, UErrorCode& status) {
+  if (bytes.empty()) return "";
   const auto size = static_cast<int32_t>(bytes.size());
   int32_t mark = 0;
   const char* const encoding =
       ucnv_detectUnicodeSignature(bytes.data(), std::min(size, kMarkSize), &mark, &status);
   const icu::LocalUConverterPointer converter(
       ucnv_open(encoding != nullptr ? encoding : "UTF-8", &status));
-  ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
-                      &status);
+  ucnv_setToUCallBack(converter.getAlias(), on_invalid, nullptr, nullptr, nullptr, &status);
   std::u16string units(size, u'\0');
   const int32_t count = ucnv_toUChars(converter.getAlias(), units.data(), size, bytes.data() + mark,
                                       size - mark, &status);
-  return icu::UnicodeString(false, units.data(), std::min(count, size)).toUTF8String<std::string>();
+  std::string text =
+      icu::UnicodeString(false, units.data(), std::min(count, size)).toUTF8String<std::string>();
+  absl::StrReplaceAll({{"\r\n", "\n"}, {"\r", "\n"}}, &text);
+  // Files that were joined with `cat` keep a mark each.
+  absl::StrReplaceAll({{"\n\uFEFF", "\n"}}, &text);
+  return text;
 }
 
 }  // namespace
 
-absl::StatusOr<std::string> DecodeText(std::string_view bytes) {
-  if (bytes.empty()) return "";
+std::string DecodeTextLossily(std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
-  std::string text = absl::StrReplaceAll(ToUtf8(bytes, status), {{"\r\n", "\n"}, {"\r", "\n"}});
-  // Files that were joined with `cat` keep a mark each.
-  absl::StrReplaceAll({{"\n\uFEFF", "\n"}}, &text);
+  return ToUtf8(bytes, UCNV_TO_U_CALLBACK_SUBSTITUTE, status);
+}
 
+absl::StatusOr<std::string> DecodeText(std::string_view bytes) {
+  UErrorCode status = U_ZERO_ERROR;
+  std::string text = ToUtf8(bytes, UCNV_TO_U_CALLBACK_STOP, status);
   const auto fault =
       std::ranges::find_if(text, [](uint8_t c) { return c < ' ' && c != '\t' && c != '\n'; });
   if (fault == text.end() && U_SUCCESS(status)) return text;

@@ -12,4 +12,8 @@ namespace cuttle {
 // ends. An error reads "LINE: what", to follow "FILE:", and quotes nothing.
 absl::StatusOr<std::string> DecodeText(std::string_view bytes);
 
+// The same, but what does not decode becomes U+FFFD. It is for formats that ignore other text, and
+// never for a secret, which that would weaken.
+std::string DecodeTextLossily(std::string_view bytes);
+
 }  // namespace cuttle

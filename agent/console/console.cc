@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/log/check.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"

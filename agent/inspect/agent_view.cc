@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
-#include <variant>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"

@@ -4,10 +4,7 @@
 #include <optional>
 #include <ranges>
 #include <string>
-#include <variant>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"

@@ -1,7 +1,6 @@
 #include "agent/kube/config.h"
 
 #include <filesystem>
-#include <memory>
 #include <string>
 
 #include "absl/strings/str_cat.h"

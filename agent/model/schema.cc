@@ -1,7 +1,6 @@
 #include "agent/model/schema.h"
 
 #include <map>
-#include <memory>
 #include <string>
 #include <utility>
 #include <vector>

@@ -4,7 +4,6 @@
 //
 // Outside `bazel run` it writes nothing, and fails if a file is out of date.
 
-#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>

@@ -6,7 +6,6 @@
 
 #include <set>
 #include <string>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "agent/model/compose.h"

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/status/statusor.h"
 #include "agent/kube/connection.h"
 #include "agent/model/document.h"
 #include "agent/model/status.h"

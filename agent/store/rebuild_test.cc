@@ -3,7 +3,6 @@
 #include <random>
 #include <string>
 
-#include "absl/strings/str_cat.h"
 #include "agent/store/test_cluster.h"
 #include "gtest/gtest.h"
 

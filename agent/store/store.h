@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include "agent/model/static_config.h"
 #include "agent/store/filter_cache.h"

@@ -1,7 +1,5 @@
 #include "proxy/exchange/mirror.h"
 
-#include <utility>
-
 namespace cuttle::exchange {
 namespace {
 

@@ -4,7 +4,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <tuple>
 
 #include "absl/functional/any_invocable.h"
 #include "cuttle_filter.h"

@@ -7,7 +7,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/strip.h"
 #include "proxy/filter/chain_extras.h"
 #include "proxy/filter/text.h"
 #include "proxy/http/cdn_loop.h"

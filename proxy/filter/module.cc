@@ -11,7 +11,6 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "filters/builtin.h"
 #include "proxy/filter/host.h"
 #include "proxy/filter/text.h"

@@ -1,6 +1,5 @@
 #include "proxy/io/proxy_protocol.h"
 
-#include <algorithm>
 #include <vector>
 
 #include "absl/strings/str_cat.h"

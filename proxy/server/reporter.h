@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <string>
 
 #include "absl/container/flat_hash_map.h"
 #include "cuttle/v1/discovery.pb.h"

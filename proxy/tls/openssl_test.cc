@@ -45,6 +45,11 @@ TEST(Validate, GoesByTheCurveAndNotByItsSize) {
   }
 }
 
+TEST(Validate, IgnoresTextOfAnyEncodingBesideTheBlocks) {
+  const std::string pem = "friendlyName: Caf\xE9\n" + SelfSigned() + "\x1A";
+  EXPECT_EQ(ValidateKeyPair(pem, pem), absl::OkStatus());
+}
+
 TEST(Session, IsNotFailedByErrorsThatOthersLeftOnItsThread) {
   const std::string pem = SelfSigned();
   absl::Status skipped;

@@ -2,9 +2,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "absl/strings/substitute.h"
 #include "agent/model/contract.h"
 #include "agent/translate/core/references.h"

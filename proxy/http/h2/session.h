@@ -3,7 +3,6 @@
 #include <nghttp2/nghttp2.h>
 
 #include <cstdint>
-#include <memory>
 #include <string_view>
 
 #include "proxy/http/h2/stream.h"

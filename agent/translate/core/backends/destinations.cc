@@ -1,6 +1,5 @@
 #include "agent/translate/core/backends/destinations.h"
 
-#include <algorithm>
 #include <set>
 #include <utility>
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "agent/model/object.h"
 #include "agent/policy/overlay.h"
 #include "agent/translate/core/problem.h"

@@ -1,6 +1,5 @@
 #include "agent/translate/core/routes/rules.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
