@@ -31,6 +31,7 @@ TEST(RedactConfig, HidesWhatTheSchemaCallsSecretOrDoesNotKnow) {
            {"api_key", R"({"keys": [{"name": "ci", "value": "4711"}]})"},
            {"error_pages", R"({"pages": [{"headers": {"X-Debug": "4711"}}]})"},
            {"authorization", R"({"route": {"metadata": {"licence": "4711"}}})"},
+           {"authorization", R"({"rules": [{"claims": {"api_key": ["4711"]}}]})"},
            {"jwt", R"({"jwks": {"keys": [{"k": "4711"}]}})"},
            {"jwt", R"({"publicKey": "4711"})"},
            {"rhai", R"({"script": "headers.x = 4711;"})"},

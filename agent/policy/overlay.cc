@@ -97,15 +97,15 @@ std::string Layer::Id() const {
                       part, overrides ? "!" : "");
 }
 
-void Layer::Stamp() {
+void Layer::Seal() {
   for (Setting& setting : settings) {
-    setting.content = from_cluster ? "cluster" : "file";
+    std::string content = from_cluster ? "cluster" : "file";
     for (const Field& field : setting.fields) {
-      AppendSized(setting.content, {model::ToJson(field.members), field.ca_certificates,
-                                    absl::StrCat(field.credentials.size())});
-      for (const auto& [name, value] : field.credentials)
-        AppendSized(setting.content, {name, value});
+      AppendSized(content, {model::ToJson(field.members), field.ca_certificates,
+                            absl::StrCat(field.credentials.size())});
+      for (const auto& [name, value] : field.credentials) AppendSized(content, {name, value});
     }
+    setting.content = HashedString(std::move(content));
   }
 }
 
@@ -136,9 +136,10 @@ std::string Merged::Id() const {
                        [](std::string* out, const Part& part) { *out += part.layer->Id(); });
 }
 
-std::string Merged::Content() const {
-  std::string content;
-  for (const Part& part : parts) AppendSized(content, {part.setting->content});
+std::vector<HashedString> Merged::Content() const {
+  std::vector<HashedString> content;
+  content.reserve(parts.size());
+  for (const Part& part : parts) content.push_back(part.setting->content);
   return content;
 }
 

@@ -9,6 +9,7 @@
 #include "agent/model/document.h"
 #include "agent/model/kind.h"
 #include "agent/model/octopus.h"
+#include "common/hashed_string.h"
 
 // Lays policies over each other, as GEP-713 has it. A policy is one or two layers, a layer holds
 // settings such as "jwt" or "timeouts", and a setting holds fields. Each field comes from the
@@ -50,8 +51,8 @@ struct Setting {
   // other namespaces add nothing.
   bool guard = false;
   std::vector<Field> fields;
-  // The fields, serialized once for all routes to compare. See Layer::Stamp.
-  std::string content;
+  // The fields, serialized once for all routes to compare. See Layer::Seal.
+  HashedString content;
 };
 
 struct Layer {
@@ -60,7 +61,7 @@ struct Layer {
   // "TrafficPolicy/shop/base", and a "!" if it overrides.
   [[nodiscard]] std::string Id() const;
   // Call it once the fields are final.
-  void Stamp();
+  void Seal();
 
   model::ObjectKey source;
   // Tells apart the layers that a route has for its rules.
@@ -95,7 +96,7 @@ struct Merged {
   // settings with the same name and id are equal.
   [[nodiscard]] std::string Id() const;
   // Equal only if the parts' settings are. It holds credentials.
-  [[nodiscard]] std::string Content() const;
+  [[nodiscard]] std::vector<HashedString> Content() const;
 
   // The strongest first. Only that one can be without fields.
   std::vector<Part> parts;

@@ -327,7 +327,7 @@ settings:
           principals: {type: strings, doc: One of these ids}
           roles: {type: strings, doc: One of these roles}
           scopes: {type: strings, doc: All of these scopes}
-          claims: {type: listMap, doc: '`{"groups": ["a", "b"]}`: each claim is one of its values, or is a list that holds one'}
+          claims: {type: listMap, secret: true, doc: '`{"groups": ["a", "b"]}`: each claim is one of its values, or is a list that holds one'}
       defaultAction: {type: string, enum: [allow, deny], default: deny, doc: For a request that no rule matches}
       allowAnonymous: {type: boolean, default: false, doc: "Whether a request without a principal is judged too. If not, or if it is denied, it gets 401. With `true`, no `skipPaths` exempt a request from this filter"}
       opa: {include: [decisionService], doc: "An [OPA server](#opa-and-authzen) allows the request"}

@@ -10,7 +10,11 @@ namespace cuttle::store {
 const translate::SharedFilters& FilterCache::Get(
     uint64_t hash, translate::FilterKey key, absl::FunctionRef<std::vector<v1::Resource>()> make) {
   for (auto [entry, end] = entries_.equal_range(hash); entry != end; ++entry) {
-    if (const auto& [known, filters] = entry->second; known == key) return filters;
+    auto& [known, filters] = entry->second;
+    if (known != key) continue;
+    // The next caller probably has the same strings as this one, which then compare by address.
+    known = std::move(key);
+    return filters;
   }
   translate::SharedFilters filters;
   for (v1::Resource& resource : make()) {

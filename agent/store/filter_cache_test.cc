@@ -10,7 +10,7 @@ TEST(FilterCacheTest, KeysWithOneHashKeepTheirOwnFilters) {
   constexpr uint64_t kHash = 42;
   FilterCache cache({});
   const auto get = [&cache](const std::string& name, const std::string& config) {
-    const translate::SharedFilters& shared = cache.Get(kHash, {name, config}, [&] {
+    const translate::SharedFilters& shared = cache.Get(kHash, {name, {HashedString(config)}}, [&] {
       v1::Resource resource;
       resource.set_name(name);
       resource.mutable_filter()->set_id("body_limit");

@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "agent/model/object.h"
 #include "agent/translate/core/options.h"
+#include "common/hashed_string.h"
 
 namespace cuttle::model {
 struct StaticConfig;
@@ -33,7 +34,7 @@ struct FilterKey {
 
   std::string name;
   // All that the filters are made from but the name and the config file, serialized.
-  std::string content;
+  std::vector<HashedString> content;
 };
 
 // Filter resources that run one after the other.

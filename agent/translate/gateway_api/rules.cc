@@ -98,7 +98,7 @@ class RuleBuilder {
     layer.part = spec_.name.empty() ? field_ : spec_.name;
     if (annotations_.rewrite_redirects || annotations_.rewrite_cookie_path) {
       policy::AddRelocate(AsPathRoute(annotations_, spec_), layer);
-      layer.Stamp();
+      layer.Seal();
     }
     return layer;
   }

@@ -22,7 +22,7 @@ using model::Map;
 using model::Node;
 using model::String;
 
-const SharedFilters& Share(const std::string& name, std::string content, View& view,
+const SharedFilters& Share(const std::string& name, std::vector<HashedString> content, View& view,
                            absl::FunctionRef<std::vector<v1::Filter>()> make) {
   return view.ShareFilters({name, std::move(content)}, [&] {
     std::vector<v1::Resource> resources;
@@ -105,7 +105,7 @@ const SharedFilters* PluginFilters(const std::string& name, bool from_cluster, V
   }
   // These two stand for what `authProvider` and `rateLimit` do.
   if (name == "jwt-auth" || name == "rate-limiter") return nullptr;
-  return &Share(absl::StrCat("Plugin[", name, "]", from_cluster ? "" : "/file"), "", view, [&] {
+  return &Share(absl::StrCat("Plugin[", name, "]", from_cluster ? "" : "/file"), {}, view, [&] {
     v1::Filter filter = MakeFilter(name == "request-id" ? "request_id" : name, Map({}));
     filter.set_refuse_local(from_cluster);
     return std::vector{std::move(filter)};
@@ -114,7 +114,7 @@ const SharedFilters* PluginFilters(const std::string& name, bool from_cluster, V
 
 const SharedFilters& ConfigFilters(std::string_view name, View& view,
                                    absl::FunctionRef<std::vector<v1::Filter>()> make) {
-  return Share(absl::StrCat("ConfigFile/", name), "", view, [&] {
+  return Share(absl::StrCat("ConfigFile/", name), {}, view, [&] {
     std::vector<v1::Filter> filters = make();
     for (v1::Filter& filter : filters) SetConfigSource(name, *filter.mutable_source());
     return filters;
@@ -130,11 +130,11 @@ const SharedFilters& OwnFilters(const model::ObjectKey& owner, std::string_view 
     absl::StrAppend(&content, filter.ByteSizeLong(), ":", filter.SerializeAsString());
   }
   return Share(absl::StrCat(model::InfoOf(owner.kind).name, "/", owner.Path(), "/", part),
-               std::move(content), view, [&] { return std::move(filters); });
+               {HashedString(std::move(content))}, view, [&] { return std::move(filters); });
 }
 
 const SharedFilters& CredentialsFilter(const Node& config, View& view) {
-  return Share(absl::StrCat("Credentials", model::ToJson(config)), "", view,
+  return Share(absl::StrCat("Credentials", model::ToJson(config)), {}, view,
                [&] { return std::vector{MakeFilter("credentials", config)}; });
 }
 

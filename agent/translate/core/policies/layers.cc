@@ -240,7 +240,7 @@ void ResolveLayer(const model::Object& source, View& view, policy::Layer& layer,
     }
   }
   CheckClients(layer, problems.invalid);
-  layer.Stamp();
+  layer.Seal();
 }
 
 void CheckClients(policy::Layer& layer, Problems& problems) {
