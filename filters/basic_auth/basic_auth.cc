@@ -67,9 +67,9 @@ class BasicAuth {
       : gate_(config, in, "basic_auth", Challenge(in.HeaderValue("realm", "Restricted"))),
         passwords_(std::make_shared<Passwords>(in)) {
     in.Require("htpasswdCredential");
-    const absl::StatusOr<std::string> text = DecodeText(in.Credential("htpasswdCredential"));
-    if (!text.ok()) in.Fail("htpasswdCredential", absl::StrCat("line ", text.status().message()));
-    absl::StatusOr<PasswordFile> file = PasswordFile::Parse(text.value_or(""));
+    // Hashes are ASCII, so a comment or a name in Latin-1 need not lock everyone out.
+    absl::StatusOr<PasswordFile> file =
+        PasswordFile::Parse(DecodeTextLossily(in.Credential("htpasswdCredential")));
     if (file.ok()) {
       passwords_->file = *std::move(file);
     } else {

@@ -139,9 +139,13 @@ Decision ReadDenied(const ext_authz::DeniedHttpResponse& denied) {
   return decision;
 }
 
-// An empty message has status OK by Protobuf's defaults, and so has a code of the wrong type. Only
-// one that says so allows.
+// An empty message has status OK by Protobuf's defaults. So has one whose status or denial is of
+// the wrong type, which Protobuf takes for an unknown field. Only one that says so allows.
 bool Allows(const ext_authz::CheckResponse& response) {
+  const google::protobuf::UnknownFieldSet& unknown = response.unknown_fields();
+  for (int i = 0; i < unknown.field_count(); ++i) {
+    if (unknown.field(i).number() <= ext_authz::CheckResponse::kOkResponseFieldNumber) return false;
+  }
   if (response.has_denied_response()) return false;
   if (!response.has_status()) return response.has_ok_response();
   return response.status().code() == 0 && response.status().unknown_fields().empty();

@@ -28,7 +28,7 @@ func TestBasicAuth(t *testing.T) {
 	t.Parallel()
 	bob := strings.Replace(htpasswdLine("bob", "pässword", 4), "$2a$", "$2y$", 1)
 	gateway := start(t, basicAuth(object{"realm": `The "shop"`, "roles": object{"alice": list{"admin"}}},
-		"# staff\r\n"+htpasswdLine("alice", "open:sesame", 4)+"\n"+bob))
+		"# staff of J\xfcrgen, in Latin-1\r\n"+htpasswdLine("alice", "open:sesame", 4)+"\n"+bob))
 	for range 2 { // The second time, from the cache.
 		wantHeaders(t, h.Get(t, gateway.URL, basic("alice:open:sesame")).Echo().Header, "X-Auth-Principal: alice", "X-Auth-Roles: admin")
 		wantHeaders(t, h.Get(t, gateway.URL, basic("bob:pässword")).Echo().Header, "X-Auth-Principal: bob", "X-Auth-Roles:")

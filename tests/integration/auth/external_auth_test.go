@@ -3,6 +3,7 @@ package auth
 import (
 	"context"
 	"crypto/tls"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"net"
@@ -201,4 +202,26 @@ func TestExternalAuthOverGRPC(t *testing.T) {
 	}
 	server.Stop()
 	wantError(t, h.Get(t, gateway.URL, allow), 403, "Authorization service unavailable")
+}
+
+func TestOnlyAWellFormedGRPCAnswerAllows(t *testing.T) {
+	t.Parallel()
+	service := h.Serve(t, "auth", func(w http.ResponseWriter, r *http.Request) {
+		question, _ := io.ReadAll(r.Body)
+		_, rest, _ := strings.Cut(string(question), "answer=")
+		text, _, _ := strings.Cut(rest, "!")
+		answer, _ := hex.DecodeString(text)
+		w.Header().Set(http.TrailerPrefix+"Grpc-Status", "0")
+		w.Write(append([]byte{0, 0, 0, 0, byte(len(answer))}, answer...))
+	})
+	gateway := startExternalAuth(t, object{"protocol": "grpc"}, h.HTTP2, service.Addr)
+	for answer, status := range map[string]int{
+		"0a00":             200, // OK
+		"0a002200":         200, // with dynamic_metadata, which we do not know
+		"08071a00":         403, // the status is a number
+		"0a001001":         403, // the denial is a number
+		"0a06088080808010": 403, // the code is 2^32
+	} {
+		h.Equal(t, answer, h.Get(t, gateway.URL, "Authorization: answer="+answer+"!").Status, status)
+	}
 }
