@@ -47,7 +47,7 @@ TEST(Validate, GoesByTheCurveAndNotByItsSize) {
 
 TEST(Validate, IgnoresTextOfAnyEncodingBesideTheBlocks) {
   const std::string pem = "friendlyName: Caf\xE9\n" + SelfSigned() + "\x1A";
-  EXPECT_EQ(ValidateKeyPair(pem, pem), absl::OkStatus());
+  EXPECT_EQ(ValidateKeyPair(pem, pem).status(), absl::OkStatus());
 }
 
 TEST(Session, IsNotFailedByErrorsThatOthersLeftOnItsThread) {
