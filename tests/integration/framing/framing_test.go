@@ -180,7 +180,7 @@ func samePath(normal, spelt string) bool {
 func judge(s script, o *outcome) error {
 	if s.overrun != nil {
 		o.seen = slices.DeleteFunc(o.seen, func(r request) bool { return r == *s.overrun })
-		o.forwarded = slices.DeleteFunc(o.forwarded, func(line logLine) bool { return line.Path == pathOf(*s.overrun) })
+		o.forwarded = slices.DeleteFunc(o.forwarded, func(line logLine) bool { return samePath(line.Path, pathOf(*s.overrun)) })
 	}
 	if !slices.EqualFunc(o.forwarded, o.seen, func(line logLine, r request) bool {
 		return line.Method == r.method && samePath(line.Path, pathOf(r)) && line.Bytes == len(r.body)
