@@ -8,6 +8,19 @@
 #include "cuttle/v1/snapshot.pb.h"
 
 namespace cuttle::translate {
+namespace {
+
+bool IsGuard(const v1::Filter& filter) {
+  if (filter.role() != v1::Filter::ROLE_UNSPECIFIED)
+    return filter.role() != v1::Filter::ROLE_EDITOR;
+  // This runs for every route, and a guard's config, which may be a large script, need not be
+  // parsed.
+  const policy::SettingInfo* info = policy::FindFilter(filter.id());
+  return info == nullptr || info->traits.role == policy::Role::kGuard ||
+         policy::TraitsOf(filter.id(), filter.config()).role != policy::Role::kRepeatedEditor;
+}
+
+}  // namespace
 
 v1::Filter::Role RoleOf(const v1::Filter& filter) {
   const policy::Role role = policy::TraitsOf(filter.id(), filter.config()).role;
@@ -20,13 +33,7 @@ void ListGuards(std::span<const ResourcePtr> filters, v1::Route& route) {
   absl::flat_hash_set<std::string_view> guards;
   for (const ResourcePtr& resource : filters) {
     if (!resource->has_filter()) continue;
-    const v1::Filter& filter = resource->filter();
-    const policy::SettingInfo* info = policy::FindFilter(filter.id());
-    const bool repeated_editor =
-        info != nullptr && info->traits.role == policy::Role::kRepeatedEditor;
-    if (filter.role() != v1::Filter::ROLE_EDITOR && !repeated_editor) {
-      guards.insert(resource->name());
-    }
+    if (IsGuard(resource->filter())) guards.insert(resource->name());
   }
   for (v1::Rule& rule : *route.mutable_rules()) {
     const auto add = [&](const auto& names) {
