@@ -16,29 +16,29 @@ import (
 )
 
 // Each proxy has a port for each kind of work, so that a peer can be tuned for that work alone.
-type door int
+type listener int
 
 const (
-	httpDoor door = iota
-	httpsDoor
-	http2Door
-	largeDoor
-	tcpDoor
-	largeTCPDoor
+	httpListener listener = iota
+	httpsListener
+	http2Listener
+	largeListener
+	tcpListener
+	largeTCPListener
 )
 
 type proxy struct {
 	name string
-	// That of its first door.
+	// That of its first listener.
 	port    int
-	command func(door) []string
+	command func(listener) []string
 	// Gives Cuttle's agent its files, and returns its command.
 	agent func() []string
 	// It passes bytes on, and cannot do a proxy's work.
 	relay bool
 }
 
-func (p proxy) address(d door) string { return fmt.Sprintf("127.0.0.1:%d", p.port+int(d)) }
+func (p proxy) address(l listener) string { return fmt.Sprintf("127.0.0.1:%d", p.port+int(l)) }
 
 func (p proxy) named(name string) proxy {
 	p.name = name
@@ -48,9 +48,9 @@ func (p proxy) named(name string) proxy {
 var (
 	cuttle = cuttleWith("Cuttle", 8100, "", nil)
 
-	nginx = proxy{name: "nginx", port: 8200, command: func(door) []string { return nginxCommand("nginx.conf") }}
+	nginx = proxy{name: "nginx", port: 8200, command: func(listener) []string { return nginxCommand("nginx.conf") }}
 
-	haproxy = proxy{name: "HAProxy", port: 8300, command: func(door) []string {
+	haproxy = proxy{name: "HAProxy", port: 8300, command: func(listener) []string {
 		return []string{"haproxy", "-db", "-C", folder, "-f", "haproxy.cfg"}
 	}}
 )
@@ -72,7 +72,7 @@ func cuttleWith(name string, port int, config string, moreManifests func() []byt
 		return filepath.Join(own, file)
 	}
 	return proxy{name: name, port: port,
-		command: func(door) []string {
+		command: func(listener) []string {
 			return []string{os.Getenv("CUTTLE_PROXY"), "--workers", "1", "--agent", discovery, "--tls-dir", own,
 				"--admin", "127.0.0.1:0"}
 		},
@@ -93,7 +93,9 @@ func cuttleWith(name string, port int, config string, moreManifests func() []byt
 
 func floor(mode string, port int) proxy {
 	p := proxy{name: "floor on " + mode, port: port, relay: true}
-	p.command = func(d door) []string { return []string{os.Getenv("CUTTLE_FLOOR"), mode, p.address(d), backendAddress} }
+	p.command = func(l listener) []string {
+		return []string{os.Getenv("CUTTLE_FLOOR"), mode, p.address(l), backendAddress}
+	}
 	return p
 }
 
@@ -107,12 +109,12 @@ type instance struct {
 
 // start pins every thread to the proxies' core, and returns once it does the row's work.
 func (p proxy) start(row row, wrapper ...string) *instance {
-	started := &instance{name: p.name, address: p.address(row.door)}
+	started := &instance{name: p.name, address: p.address(row.listener)}
 	pinned := []string{"taskset", "--cpu-list", strconv.Itoa(proxyCPU)}
 	if p.agent != nil {
 		started.agent = measure.Start(p.name+"'s agent", slices.Concat(pinned, p.agent())...)
 	}
-	argv := slices.Concat(pinned, wrapper, p.command(row.door))
+	argv := slices.Concat(pinned, wrapper, p.command(row.listener))
 	check := row.check
 	if p.relay {
 		check = checkRelay

@@ -26,15 +26,15 @@ func routesRow(name, work string, routes layout, used int) row {
 			routes.host, routes.path, strconv.Itoa(used), strconv.Itoa(manyRoutes))
 	}
 	return row{
-		name: name, work: work, ratio: 1.05, cuttle: many, rivals: []proxy{one}, door: httpDoor,
+		name: name, work: work, ratio: 1.05, cuttle: many, rivals: []proxy{one}, listener: httpListener,
 		check: func(address string) error {
-			if address == one.address(httpDoor) {
+			if address == one.address(httpListener) {
 				return checkRoutes(address, routes, 1)
 			}
 			return checkRoutes(address, routes, manyRoutes)
 		},
 		load: &load{summary: summary, command: func(address string, seconds int) []string {
-			if address == one.address(httpDoor) {
+			if address == one.address(httpListener) {
 				return spread(1).command(address, seconds)
 			}
 			return spread(used).command(address, seconds)

@@ -12,7 +12,7 @@ type row struct {
 	// Measured in the same rounds, for scale.
 	floors []proxy
 
-	door door
+	listener listener
 	// Proves that a proxy does all of the work. It is tried until the proxy is up.
 	check func(address string) error
 	// Moves one large body, in a row that has them.
@@ -34,37 +34,37 @@ var (
 
 var rows = []row{
 	{name: "http1", work: "HTTP/1.1 keep-alive", ratio: 0.92, cuttle: cuttle, rivals: peers, floors: floors,
-		door: httpDoor, check: checkHTTP1, load: small},
+		listener: httpListener, check: checkHTTP1, load: small},
 	{name: "latency", work: "HTTP/1.1, p99 at half load", ratio: 1, cuttle: cuttle, rivals: peers,
-		door: httpDoor, check: checkHTTP1, gauge: latencyAtHalfLoad, unit: "µs"},
+		listener: httpListener, check: checkHTTP1, gauge: latencyAtHalfLoad, unit: "µs"},
 	{name: "http2", work: "HTTP/2 in, HTTP/1.1 out", ratio: 0.80, cuttle: cuttle, rivals: peers,
-		door: http2Door, check: checkHTTP2, load: h2load("/")},
+		listener: http2Listener, check: checkHTTP2, load: h2load("/")},
 	{name: "grpc", work: "Unary gRPC", ratio: 0.80, cuttle: cuttle, rivals: peers,
-		door: http2Door, check: checkGRPC, load: unaryCalls()},
+		listener: http2Listener, check: checkGRPC, load: unaryCalls()},
 	{name: "tls", work: "TLS keep-alive", ratio: 0.95, cuttle: cuttle, rivals: peers,
-		door: httpsDoor, check: checkTLS, load: wrk(64, "summary.lua", "https://ADDRESS/")},
+		listener: httpsListener, check: checkTLS, load: wrk(64, "summary.lua", "https://ADDRESS/")},
 	{name: "connections", work: "New connections", ratio: 0.95, cuttle: cuttle, rivals: peers,
-		door: httpDoor, check: checkHTTP1, load: wrk(64, "summary.lua", "http://ADDRESS/", "--header", "Connection: close")},
+		listener: httpListener, check: checkHTTP1, load: wrk(64, "summary.lua", "http://ADDRESS/", "--header", "Connection: close")},
 	{name: "full", work: "Full handshakes", ratio: 0.95, cuttle: cuttle, rivals: peers,
-		door: httpsDoor, check: checkTLS, load: handshakes("full")},
+		listener: httpsListener, check: checkTLS, load: handshakes("full")},
 	{name: "resumed", work: "Resumed handshakes", ratio: 0.95, cuttle: cuttle, rivals: peers,
-		door: httpsDoor, check: checkTLS, load: handshakes("resumed")},
+		listener: httpsListener, check: checkTLS, load: handshakes("resumed")},
 	{name: "download", work: "1 MiB responses", ratio: 1, cuttle: cuttle, rivals: peers,
-		door: largeDoor, check: checkHTTP1, transfer: checkDownload, load: download},
+		listener: largeListener, check: checkHTTP1, transfer: checkDownload, load: download},
 	{name: "upload", work: "1 MiB requests", ratio: 1, cuttle: cuttle, rivals: peers,
-		door: largeDoor, check: checkHTTP1, transfer: checkUpload, load: wrk(8, "upload.lua", "http://ADDRESS/upload")},
+		listener: largeListener, check: checkHTTP1, transfer: checkUpload, load: wrk(8, "upload.lua", "http://ADDRESS/upload")},
 	{name: "tcp", work: "TCP relay, small messages", ratio: 1, cuttle: cuttle, rivals: peers, floors: floors,
-		door: tcpDoor, check: checkRelay, load: small},
+		listener: tcpListener, check: checkRelay, load: small},
 	{name: "tcp-large", work: "TCP relay, 1 MiB", ratio: 1, cuttle: cuttle, rivals: peers,
-		door: largeTCPDoor, check: checkRelay, transfer: checkDownload, load: download},
+		listener: largeTCPListener, check: checkRelay, transfer: checkDownload, load: download},
 	{name: "idle", work: "10,000 idle connections, each", ceiling: 1024, cuttle: cuttle, rivals: peers,
-		door: httpDoor, check: checkHTTP1, gauge: idleMemory, unit: "B"},
+		listener: httpListener, check: checkHTTP1, gauge: idleMemory, unit: "B"},
 	routesRow("hosts", "40,000 hosts, traffic on 100", manyHosts, 100),
 	routesRow("paths", "40,000 paths, traffic on 100", oneHost, 100),
 	routesRow("all-hosts", "40,000 hosts, traffic on all", manyHosts, manyRoutes),
 	routesRow("all-paths", "40,000 paths, traffic on all", oneHost, manyRoutes),
 	{name: "access-log", work: "With the access log", ratio: 1.05,
-		cuttle: cuttleWith("Cuttle", 8600, "observability: {access_log: {enabled: true}}", nil),
-		rivals: []proxy{cuttle.named("without")},
-		door:   httpDoor, check: checkHTTP1, load: small},
+		cuttle:   cuttleWith("Cuttle", 8600, "observability: {access_log: {enabled: true}}", nil),
+		rivals:   []proxy{cuttle.named("without")},
+		listener: httpListener, check: checkHTTP1, load: small},
 }
