@@ -87,7 +87,8 @@ def folder_library(name, srcs = [], exclude = [], **kwargs):
     """The library of every source and header in this folder, except tests and the patterns of `exclude`."""
     cc_library(
         name = name,
-        srcs = srcs + native.glob(["*.cc"], exclude = exclude + ["*_test.cc"]),
+        # A generated file must come last, for tools/compile_commands to know it by its path.
+        srcs = native.glob(["*.cc"], exclude = exclude + ["*_test.cc"]) + srcs,
         hdrs = native.glob(["*.h"], exclude = exclude),
         **kwargs
     )
