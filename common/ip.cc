@@ -18,6 +18,10 @@ constexpr __uint128_t kMappedPrefix = __uint128_t{0xffff} << 32;
 
 __uint128_t LowBits(int count) { return count == 0 ? 0 : ~__uint128_t{0} >> (128 - count); }
 
+__uint128_t SwapBytes(__uint128_t value) {
+  return __uint128_t{__builtin_bswap64(value)} << 64 | __builtin_bswap64(value >> 64);
+}
+
 }  // namespace
 
 std::optional<Ip> Ip::Parse(std::string_view text) {
@@ -33,12 +37,12 @@ std::optional<Ip> Ip::Parse(std::string_view text) {
 }
 
 Ip Ip::FromBytes(const Bytes& bytes) {
-  const __uint128_t bits = __builtin_bswap128(std::bit_cast<__uint128_t>(bytes));
+  const __uint128_t bits = SwapBytes(std::bit_cast<__uint128_t>(bytes));
   return bits >> 32 == 0xffff ? Ip{.bits = bits - kMappedPrefix} : Ip{.v6 = true, .bits = bits};
 }
 
 Ip::Bytes Ip::ToBytes() const {
-  return std::bit_cast<Bytes>(__builtin_bswap128(v6 ? bits : kMappedPrefix + bits));
+  return std::bit_cast<Bytes>(SwapBytes(v6 ? bits : kMappedPrefix + bits));
 }
 
 std::string Ip::ToString() const {

@@ -53,7 +53,7 @@ absl::StatusOr<std::vector<Node>> ListAny(const std::vector<std::string>& api_ve
                                           std::string_view accept, kube::Connection& connection) {
   std::vector<Node> objects;
   for (const std::string& api_version : api_versions) {
-    const absl::Status status =
+    absl::Status status =
         connection
             .List({.path = kube::CollectionPath(api_version, ns, plural), .accept = accept},
                   [&objects](const Node& object) { objects.push_back(object); })

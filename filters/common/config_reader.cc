@@ -138,6 +138,7 @@ std::vector<std::string> ConfigReader::Strings(std::string_view key,
     return fallback;
   }
   std::vector<std::string> strings;
+  strings.reserve(items.children.size());
   for (const json::Node& item : items.children) strings.push_back(item.text);
   return strings;
 }

@@ -106,6 +106,7 @@ void ConfigIo::Resolve(const std::string& name, uint64_t tag) {
         std::vector<std::string> ips;
         ips.reserve(answer.addresses.size());  // The views must not move.
         std::vector<cuttle_str> views;
+        views.reserve(answer.addresses.size());
         for (const io::Address& address : answer.addresses) {
           views.push_back(ToC(std::string_view(ips.emplace_back(address.IpToString()))));
         }

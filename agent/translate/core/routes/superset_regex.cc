@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "cuttle/v1/route.pb.h"
 #include "proxy/routing/validate.h"
 #include "re2/re2.h"
 
