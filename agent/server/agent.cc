@@ -9,6 +9,7 @@
 
 #include "absl/log/check.h"
 #include "absl/log/log.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "agent/console/console.h"
 #include "agent/inspect/inspector.h"
@@ -67,7 +68,7 @@ struct Agent::Parts {
   }
 
   absl::Status Start(Options options);
-  void StartCore(const Options& options, const std::string& own_namespace);
+  void StartCore(const Options& options, const std::string& own_namespace, bool has_cluster);
   absl::Status StartServers(const Options& options);
   absl::Status StartConsole(const std::string& wanted);
   absl::Status StartFiles(Options& options);
@@ -101,8 +102,7 @@ struct Agent::Parts {
 absl::Status Agent::Parts::Start(Options options) {
   const bool has_kubeconfig = !options.kubeconfig.empty();
   options.defaults.kubernetes.terminate_tls |= has_kubeconfig;
-  absl::Status status = Keep("--config", LoadConfig(options), config);
-  if (!status.ok()) return status;
+  ABSL_RETURN_IF_ERROR(Keep("--config", LoadConfig(options), config));
   const model::GatewayConfig& gateway = config->initial()->gateway;
   current_config = config->initial();
   LOG_IF(WARNING, !options.embedded_proxy && options.workers.value_or(gateway.workers) != 0)
@@ -112,9 +112,7 @@ absl::Status Agent::Parts::Start(Options options) {
   const model::KubernetesConfig& kubernetes = config->initial()->kubernetes;
   std::optional<kube::Config> cluster;
   if (kubernetes.enabled || has_kubeconfig) {
-    absl::StatusOr<kube::Config> found = kube::FindConfig(options.kubeconfig, kubernetes.context);
-    if (!found.ok()) return found.status();
-    cluster = *std::move(found);
+    ABSL_ASSIGN_OR_RETURN(cluster, kube::FindConfig(options.kubeconfig, kubernetes.context));
   } else if (!options.dedicated_discovery.empty() || !options.edge_service.empty()) {
     return absl::InvalidArgumentError(
         "--dedicated-discovery and --edge-service need a cluster. Pass --kubeconfig, or set "
@@ -127,8 +125,8 @@ absl::Status Agent::Parts::Start(Options options) {
   // A kubeconfig's namespace is only where its user happens to work, and earns no trust.
   const std::string own_namespace =
       cluster && cluster->in_pod ? cluster->ns : translate::Options().own_namespace;
-  StartCore(options, own_namespace);
-  if (status = StartServers(options); !status.ok()) return status;
+  StartCore(options, own_namespace, cluster.has_value());
+  ABSL_RETURN_IF_ERROR(StartServers(options));
   // The reconciler is silent until its sources have synced, and by then it must find all in place.
   if (cluster) {
     controller.emplace(
@@ -136,9 +134,9 @@ absl::Status Agent::Parts::Start(Options options) {
         Controller::Options{own_namespace, options.edge_service, options.dedicated_discovery},
         *reconciler, *publisher);
   }
-  if (status = StartFiles(options); !status.ok()) return status;
-  if (status = controller ? controller->Start() : absl::OkStatus(); !status.ok()) return status;
-  if (status = StartAdmin(options); !status.ok()) return status;
+  ABSL_RETURN_IF_ERROR(StartFiles(options));
+  ABSL_RETURN_IF_ERROR(controller ? controller->Start() : absl::OkStatus());
+  ABSL_RETURN_IF_ERROR(StartAdmin(options));
   config->Watch([this](const model::ConfigPtr& changed) {
     current_config = changed;
     reconciler->SetConfig(changed);
@@ -147,11 +145,12 @@ absl::Status Agent::Parts::Start(Options options) {
   return absl::OkStatus();
 }
 
-void Agent::Parts::StartCore(const Options& options, const std::string& own_namespace) {
+void Agent::Parts::StartCore(const Options& options, const std::string& own_namespace,
+                             bool has_cluster) {
   const model::KubernetesConfig& kubernetes = config->initial()->kubernetes;
   reconcile::Reconciler::Options core{
       .translation = TranslationOptions(kubernetes, options.filter_dirs),
-      .cluster = kubernetes.enabled || !options.kubeconfig.empty(),
+      .cluster = has_cluster,
       .config = config->initial(),
       .on_batch = std::bind_front(&inspect::Monitor::OnBatch, &monitor),
       .on_resources = [this](auto changes) { publisher->Publish(std::move(changes)); },
@@ -183,16 +182,14 @@ void Agent::Parts::StartCore(const Options& options, const std::string& own_name
 
 absl::Status Agent::Parts::StartServers(const Options& options) {
   using publish::Server;
-  absl::Status status = Keep("--inspect", inspect::Serve(options.inspect, *inspector), inspect);
-  if (!status.ok()) return status;
+  ABSL_RETURN_IF_ERROR(Keep("--inspect", inspect::Serve(options.inspect, *inspector), inspect));
   LOG(INFO) << "inspect listening on " << inspect->address();
-  if (status = StartConsole(options.console); !status.ok()) return status;
+  ABSL_RETURN_IF_ERROR(StartConsole(options.console));
 
   if (!options.tls_dir.empty()) {
-    status =
+    ABSL_RETURN_IF_ERROR(
         Keep("discovery", Server::StartDiscovery(options.discovery, options.tls_dir, *publisher),
-             discovery);
-    if (!status.ok()) return status;
+             discovery));
     LOG(INFO) << "discovery listening on " << discovery->address();
   }
 
@@ -201,10 +198,10 @@ absl::Status Agent::Parts::StartServers(const Options& options) {
         .workers = options.workers.value_or(config->initial()->gateway.workers),
         .filter_dirs = options.filter_dirs,
     };
-    status = Keep("the proxy", proxy::Proxy::Start(chosen), proxy);
-    if (status.ok()) embedded.emplace(*publisher, *proxy);
+    ABSL_RETURN_IF_ERROR(Keep("the proxy", proxy::Proxy::Start(chosen), proxy));
+    embedded.emplace(*publisher, *proxy);
   }
-  return status;
+  return absl::OkStatus();
 }
 
 absl::Status Agent::Parts::StartConsole(const std::string& wanted) {
@@ -285,8 +282,28 @@ Agent::~Agent() = default;
 
 absl::StatusOr<std::unique_ptr<Agent>> Agent::Start(Options options) {
   std::unique_ptr<Agent> agent(new Agent);
-  if (absl::Status status = agent->parts_->Start(std::move(options)); !status.ok()) return status;
+  ABSL_RETURN_IF_ERROR(agent->parts_->Start(std::move(options)));
   return agent;
+}
+
+absl::StatusOr<v1::Explanation> Agent::ExplainOffline(Options options,
+                                                      const v1::ExplainRequest& request) {
+  // Only the lines that say why a file is refused.
+  options.log_level = "error";
+  options.log_format = "text";
+  Parts parts;
+  ABSL_ASSIGN_OR_RETURN(parts.config, LoadConfig(options));
+  parts.StartCore(options, translate::Options().own_namespace, /*has_cluster=*/false);
+  ABSL_RETURN_IF_ERROR(parts.StartFiles(options));
+  while (!parts.started()) {
+    // A running agent would wait for the file to be repaired.
+    if (parts.manifests && std::ranges::any_of(parts.manifests->Refused(),
+                                               &source::ManifestSource::Refusal::holds_back)) {
+      return absl::FailedPreconditionError("an agent would serve nothing from these files");
+    }
+    std::this_thread::sleep_for(1ms);
+  }
+  return parts.inspector->Explain(request);
 }
 
 void Agent::Drain() {

@@ -9,6 +9,7 @@
 #include "agent/model/static_config.h"
 #include "agent/source/event.h"
 #include "agent/translate/core/options.h"
+#include "cuttle/v1/inspect.pb.h"
 
 namespace cuttle::server {
 
@@ -53,6 +54,10 @@ class Agent {
 
   static absl::StatusOr<std::unique_ptr<Agent>> Start(Options options);
   ~Agent();
+
+  // Answers from the first snapshot of the files in `options`. It opens no port and no cluster.
+  static absl::StatusOr<v1::Explanation> ExplainOffline(Options options,
+                                                        const v1::ExplainRequest& request);
 
   // Fails readiness, and returns when the proxy that depends on us has had its time to finish.
   void Drain();
