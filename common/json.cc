@@ -11,6 +11,11 @@
 namespace cuttle::json {
 namespace {
 
+const Node& Null() {
+  static const Node* const kNull = new Node;
+  return *kNull;
+}
+
 void Append(const Node& node, BadByte bad_byte, std::string& out) {
   if (node.is_null()) {
     out += "null";
@@ -45,9 +50,14 @@ const Node* Node::Find(std::string_view name) const {
 }
 
 const Node& Node::operator[](std::string_view name) const {
-  static const Node* const kNull = new Node;
   const Node* found = Find(name);
-  return found != nullptr ? *found : *kNull;
+  return found != nullptr ? *found : Null();
+}
+
+const Node& Node::Item(std::string_view name, std::string_view value) const {
+  const auto found =
+      std::ranges::find_if(children, [&](const Node& item) { return item[name].text == value; });
+  return found != children.end() ? *found : Null();
 }
 
 int Node::LineOf(std::string_view field) const {

@@ -29,6 +29,9 @@ struct Node {
   // The same, but null for a missing member.
   [[nodiscard]] const Node* Find(std::string_view name) const;
 
+  // The first item of a list whose member `name` has this text, or a null node.
+  [[nodiscard]] const Node& Item(std::string_view name, std::string_view value) const;
+
   // The line of a field such as "spec.rules[0].name", or of its nearest ancestor that exists.
   [[nodiscard]] int LineOf(std::string_view field) const;
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include <unicode/utf8.h>
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 
@@ -54,6 +55,12 @@ absl::StatusOr<std::string> DecodeText(std::string_view bytes) {
       absl::StrCat(std::count(text.begin(), fault, '\n') + 1, ": ",
                    fault == text.end() ? "this is not UTF-8" : "control characters are not allowed",
                    ". Save it as UTF-8 text, or as UTF-16 with a byte order mark"));
+}
+
+std::string_view Truncate(std::string_view text, size_t max_bytes) {
+  if (text.size() <= max_bytes) return text;
+  while (max_bytes > 0 && U8_IS_TRAIL(text[max_bytes])) --max_bytes;
+  return text.substr(0, max_bytes);
 }
 
 }  // namespace cuttle

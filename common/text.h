@@ -16,4 +16,7 @@ absl::StatusOr<std::string> DecodeText(std::string_view bytes);
 // never for a secret, which that would weaken.
 std::string DecodeTextLossily(std::string_view bytes);
 
+// The first `max_bytes` of UTF-8, or fewer so that no character is split.
+std::string_view Truncate(std::string_view text, size_t max_bytes);
+
 }  // namespace cuttle

@@ -14,6 +14,7 @@
 #include "agent/model/document.h"
 #include "agent/policy/schema.h"
 #include "common/ip.h"
+#include "common/text.h"
 
 namespace cuttle::inspect {
 namespace {
@@ -94,11 +95,7 @@ const v1::Provenance* Find(const Provenances& provenances, std::string_view fiel
 
 void Add(std::string_view field, std::string text, const v1::Provenance* provenance,
          const v1::Source& otherwise, Values& values) {
-  if (text.size() > kMaxValueBytes) {
-    size_t end = kMaxValueBytes;
-    while ((text[end] & 0xC0) == 0x80) --end;  // Not within a character.
-    text = text.substr(0, end) + "...";
-  }
+  if (text.size() > kMaxValueBytes) text = absl::StrCat(Truncate(text, kMaxValueBytes), "...");
   v1::Explanation::Value& value = *values.Add();
   value.set_field(field);
   value.set_value(std::move(text));

@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/time.h"
 #include "agent/model/suggest.h"
+#include "common/text.h"
 #include "re2/re2.h"
 
 namespace cuttle::model {
@@ -76,10 +77,8 @@ bool Spells(std::string_view text, Node::Type type) {
   return type == Node::Type::kInteger && absl::SimpleAtoi(text, &number);
 }
 
-bool IsContinuation(char byte) { return (byte & 0xC0) == 0x80; }
-
 size_t Length(std::string_view utf8) {
-  return utf8.size() - std::ranges::count_if(utf8, IsContinuation);
+  return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
 // How many lists and maps lie one inside the other.
@@ -93,10 +92,8 @@ size_t Nesting(const Node& node) {
 }  // namespace
 
 std::string Quote(std::string_view text) {
-  size_t end = 80;
-  if (text.size() <= end) return absl::StrCat("\"", text, "\"");
-  while (end > 0 && IsContinuation(text[end])) --end;
-  return absl::StrCat("\"", text.substr(0, end), "...\"");
+  const std::string_view shown = Truncate(text, 80);
+  return absl::StrCat("\"", shown, shown == text ? "" : "...", "\"");
 }
 
 Field::Field(const Node& document, Findings& findings)

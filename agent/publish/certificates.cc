@@ -11,6 +11,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/log/log.h"
+#include "absl/status/status_macros.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "agent/publish/x509.h"
@@ -66,14 +67,14 @@ absl::Status Unusable(const fs::path& path, std::string_view fault) {
 absl::StatusOr<Pair> Load(const fs::path& directory, const Profile& profile) {
   Pair pair{.certificate_path = directory / absl::StrCat(profile.file, ".crt"),
             .key_path = directory / absl::StrCat(profile.file, ".key")};
-  if (const absl::StatusOr<std::string> pem = ReadTextFile(pair.certificate_path); pem.ok()) {
+  if (const absl::StatusOr<std::string> pem = ReadFile(pair.certificate_path); pem.ok()) {
     pair.certificates = x509::ReadCertificates(*pem);
     if (pair.certificates.empty())
       return Unusable(pair.certificate_path, "is not a PEM certificate");
   } else if (!absl::IsNotFound(pem.status())) {
     return pem.status();
   }
-  if (const absl::StatusOr<std::string> pem = ReadTextFile(pair.key_path); pem.ok()) {
+  if (const absl::StatusOr<std::string> pem = ReadFile(pair.key_path); pem.ok()) {
     pair.key = x509::ReadKey(*pem);
     if (!pair.key) return Unusable(pair.key_path, "is not an unencrypted PEM key");
   } else if (!absl::IsNotFound(pem.status())) {
@@ -107,7 +108,7 @@ absl::Status RenewCa(Pair& ca, absl::Time now) {
   std::erase_if(ca.certificates, [now](const auto& old) { return ExpiresBy(old.get(), now); });
   ca.certificates.push_back(x509::Issue(kCa.certificate, ca.key.get(), nullptr, ca.key.get(), now));
   // Trust comes first. If the key is then lost to a crash, the next run starts over.
-  if (absl::Status status = SaveCertificates(ca); !status.ok()) return status;
+  ABSL_RETURN_IF_ERROR(SaveCertificates(ca));
   return SaveKey(ca, kCa);
 }
 
@@ -123,7 +124,7 @@ absl::Status RenewLeaf(Pair& leaf, const Profile& profile, const Pair& ca, absl:
   // The key is kept, so that one rename renews the pair and no reader sees half of it.
   if (!leaf.key) {
     leaf.key = x509::NewKey();
-    if (absl::Status status = SaveKey(leaf, profile); !status.ok()) return status;
+    ABSL_RETURN_IF_ERROR(SaveKey(leaf, profile));
   }
   Owned<X509> certificate =
       x509::Issue(profile.certificate, leaf.key.get(), issuer, ca.key.get(), now);
@@ -166,22 +167,19 @@ absl::Status RenewCertificates(const fs::path& directory, absl::Time now) {
   };
   flock(lock, LOCK_EX);
 
-  absl::StatusOr<Pair> ca = Load(directory, kCa);
-  if (!ca.ok()) return ca.status();
-  absl::StatusOr<Pair> agent = Load(directory, kAgent);
-  if (!agent.ok()) return agent.status();
-  absl::StatusOr<Pair> proxy = Load(directory, kProxy);
-  if (!proxy.ok()) return proxy.status();
+  ABSL_ASSIGN_OR_RETURN(Pair ca, Load(directory, kCa));
+  ABSL_ASSIGN_OR_RETURN(Pair agent, Load(directory, kAgent));
+  ABSL_ASSIGN_OR_RETURN(Pair proxy, Load(directory, kProxy));
 
-  if (ca->certificates.empty() && !(std::ranges::all_of(agent->certificates, IsOurs) &&
-                                    std::ranges::all_of(proxy->certificates, IsOurs))) {
+  if (ca.certificates.empty() && !(std::ranges::all_of(agent.certificates, IsOurs) &&
+                                   std::ranges::all_of(proxy.certificates, IsOurs))) {
     return absl::FailedPreconditionError(absl::StrCat(
-        ca->certificate_path.native(), " is missing. Add the CA of the certificates beside it."));
+        ca.certificate_path.native(), " is missing. Add the CA of the certificates beside it."));
   }
-  absl::Status status = RenewCa(*ca, now);
-  if (status.ok()) status = RenewLeaf(*agent, kAgent, *ca, now);
-  if (status.ok()) status = RenewLeaf(*proxy, kProxy, *ca, now);
-  return status.ok() ? CheckAgent(*agent, now) : status;
+  ABSL_RETURN_IF_ERROR(RenewCa(ca, now));
+  ABSL_RETURN_IF_ERROR(RenewLeaf(agent, kAgent, ca, now));
+  ABSL_RETURN_IF_ERROR(RenewLeaf(proxy, kProxy, ca, now));
+  return CheckAgent(agent, now);
 }
 
 }  // namespace cuttle::publish

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/log/log.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -36,11 +37,10 @@ absl::StatusOr<std::unique_ptr<DedicatedPort>> DedicatedPort::Start(const std::s
                                                                     Publisher& publisher) {
   std::unique_ptr<DedicatedPort> owned(new DedicatedPort(cluster));
   DedicatedPort& port = *owned;
-  auto server = Server::StartDedicated(
-      address, Placeholder(), std::bind_front(&kube::TokenReviewer::Review, &port.reviewer_),
-      publisher);
-  if (!server.ok()) return server.status();
-  port.server_ = *std::move(server);
+  ABSL_ASSIGN_OR_RETURN(
+      port.server_, Server::StartDedicated(
+                        address, Placeholder(),
+                        std::bind_front(&kube::TokenReviewer::Review, &port.reviewer_), publisher));
 
   port.secret_.emplace(
       cluster, port.catalog_,

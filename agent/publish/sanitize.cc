@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include "common/text.h"
 
 namespace cuttle::publish {
 namespace {
@@ -10,9 +11,7 @@ constexpr int kMaxFailures = 64;
 constexpr size_t kMaxTextBytes = 512;
 
 void Truncate(std::string& text) {
-  size_t end = std::min(text.size(), kMaxTextBytes);
-  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;  // Not within a character.
-  text.resize(end);
+  text.resize(cuttle::Truncate(text, kMaxTextBytes).size());
   text.shrink_to_fit();
 }
 

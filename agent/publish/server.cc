@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/log/log.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
@@ -209,7 +210,7 @@ class RelayService final : public v1::Relay::CallbackService {
 
 absl::Status Provide(const Credentials& credentials,
                      grpc::experimental::InMemoryCertificateProvider& provider) {
-  if (absl::Status status = provider.UpdateRoot(credentials.cas); !status.ok()) return status;
+  ABSL_RETURN_IF_ERROR(provider.UpdateRoot(credentials.cas));
   return provider.UpdateIdentityKeyCertPair(
       std::vector<grpc::experimental::IdentityKeyOrSignerCertPair>{
           {credentials.key, credentials.certificate}});
@@ -229,16 +230,15 @@ void KeepRenewed(const std::stop_token& stop, const std::filesystem::path& tls_d
 absl::StatusOr<std::unique_ptr<Server>> Server::StartDiscovery(const std::string& address,
                                                                const std::filesystem::path& tls_dir,
                                                                Publisher& publisher) {
-  if (absl::Status status = RenewCertificates(tls_dir, absl::Now()); !status.ok()) return status;
+  ABSL_RETURN_IF_ERROR(RenewCertificates(tls_dir, absl::Now()));
 
   const auto files = std::make_shared<grpc::experimental::FileWatcherCertificateProvider>(
       tls_dir / "agent.key", tls_dir / "agent.crt", tls_dir / "ca.crt", kReloadSeconds);
-  auto tls = grpc::experimental::TlsServerCredentialsOptions::Create(files);
-  if (!tls.ok()) return tls.status();
-  tls->set_root_certificate_provider(files);
-  tls->set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  ABSL_ASSIGN_OR_RETURN(auto tls, grpc::experimental::TlsServerCredentialsOptions::Create(files));
+  tls.set_root_certificate_provider(files);
+  tls.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
 
-  auto server = Start(address, grpc::experimental::TlsServerCredentials(*tls),
+  auto server = Start(address, grpc::experimental::TlsServerCredentials(tls),
                       ListOf(std::make_unique<DiscoveryService>(publisher)), /*for_tenants=*/false);
   if (server.ok()) (*server)->renewal_ = std::jthread(KeepRenewed, tls_dir);
   return server;
@@ -249,15 +249,15 @@ absl::StatusOr<std::unique_ptr<Server>> Server::StartDedicated(const std::string
                                                                Authenticator authenticate,
                                                                Publisher& publisher) {
   const auto certificates = std::make_shared<grpc::experimental::InMemoryCertificateProvider>();
-  if (absl::Status status = Provide(credentials, *certificates); !status.ok()) return status;
-  auto tls = grpc::experimental::TlsServerCredentialsOptions::Create(certificates);
-  if (!tls.ok()) return tls.status();
-  tls->set_root_certificate_provider(certificates);
-  tls->set_cert_request_type(GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
-  tls->set_min_tls_version(grpc_tls_version::TLS1_3);
+  ABSL_RETURN_IF_ERROR(Provide(credentials, *certificates));
+  ABSL_ASSIGN_OR_RETURN(auto tls,
+                        grpc::experimental::TlsServerCredentialsOptions::Create(certificates));
+  tls.set_root_certificate_provider(certificates);
+  tls.set_cert_request_type(GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
+  tls.set_min_tls_version(grpc_tls_version::TLS1_3);
 
   auto server =
-      Start(address, grpc::experimental::TlsServerCredentials(*tls),
+      Start(address, grpc::experimental::TlsServerCredentials(tls),
             ListOf(std::make_unique<TokenDiscoveryService>(std::move(authenticate), publisher),
                    std::make_unique<RelayService>(publisher)),
             /*for_tenants=*/true);

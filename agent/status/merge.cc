@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "agent/model/compose.h"
+#include "common/text.h"
 
 namespace cuttle::status {
 namespace {
@@ -49,20 +50,6 @@ bool MayStillHold(const Node& condition) {
   const std::string& reason = condition["reason"].text;
   return condition["status"].text != "False" || reason == "PortUnavailable" ||
          reason == "AddressNotUsable" || reason == "Pending";
-}
-
-const Node& FindBy(const Node& list, std::string_view field, std::string_view value) {
-  static const Node kNone;
-  const auto found = std::ranges::find_if(
-      list.children, [&](const Node& item) { return item[field].text == value; });
-  return found == list.children.end() ? kNone : *found;
-}
-
-std::string_view Shorten(std::string_view message) {
-  if (message.size() <= kMaxMessage) return message;
-  size_t end = kMaxMessage;
-  while (end > 0 && (message[end] & 0xc0) == 0x80) --end;  // Not within a character.
-  return message.substr(0, end);
 }
 
 std::string_view NameOf(Condition::State state) {
@@ -144,7 +131,7 @@ class Merger {
         {"type", String(condition.type)},
         {"status", String(state)},
         {"reason", String(condition.reason)},
-        {"message", String(Shorten(condition.message))},
+        {"message", String(Truncate(condition.message, kMaxMessage))},
         {"observedGeneration", Integer(desired_.generation)},
         {"lastTransitionTime",
          unchanged ? live["lastTransitionTime"]
@@ -163,7 +150,7 @@ class Merger {
       }
     }
     for (const Condition& condition : ours) {
-      if (FindBy(live, "type", condition.type).is_null()) merged.push_back(One(condition, Node()));
+      if (live.Item("type", condition.type).is_null()) merged.push_back(One(condition, Node()));
     }
     return List(std::move(merged));
   }
@@ -199,7 +186,7 @@ class Merger {
         conditions.push_back({std::string(model::kClaimedCondition), Condition::State::kTrue,
                               "Claimed", listener.claim});
       }
-      const Node& old = FindBy(live, "name", listener.name);
+      const Node& old = live.Item("name", listener.name);
       listeners.push_back(Map({
           {"name", String(listener.name)},
           {"supportedKinds", List(std::move(kinds))},

@@ -14,7 +14,7 @@ void Own(const Node& owner, std::string_view component, const Settings& settings
                  {"kind", owner["kind"]},
                  {"name", String(NameOf(owner))},
                  {"uid", String(UidOf(owner))},
-                 {"controller", {.type = Node::Type::kBool, .text = "true"}}})}));
+                 {"controller", json::Bool(true)}})}));
 }
 
 bool IsOwnedBy(const Node& object, const Node& owner) {

@@ -10,10 +10,6 @@
 namespace cuttle::lifecycle {
 namespace {
 
-bool IsCollection(const Node& node) {
-  return node.type == Node::Type::kMap || node.type == Node::Type::kList;
-}
-
 void Assign(Node& target, Node value) {
   value.key = std::move(target.key);
   target = std::move(value);
@@ -84,13 +80,6 @@ void Erase(Node& map, std::string_view key) {
   std::erase_if(map.children, [key](const Node& member) { return member.key == key; });
 }
 
-const Node& FindItem(const Node& list, std::string_view field, std::string_view value) {
-  static const Node kNone;
-  const auto found = std::ranges::find_if(
-      list.children, [&](const Node& item) { return item[field].text == value; });
-  return found == list.children.end() ? kNone : *found;
-}
-
 std::span<const std::string_view> MergeKeys(std::string_view list) {
   static constexpr std::string_view kName[] = {"name"};
   static constexpr std::string_view kMount[] = {"mountPath"};
@@ -132,7 +121,7 @@ void Patch(Node& target, const Node& patch) {
 }
 
 bool Contains(const Node& whole, const Node& part) {
-  if (!IsCollection(part)) return whole.type == part.type && whole.text == part.text;
+  if (!part.is_map() && !part.is_list()) return whole.type == part.type && whole.text == part.text;
   return std::ranges::all_of(part.children, [&](const Node& child) {
     if (part.type == Node::Type::kMap) return Contains(whole[child.key], child);
     return std::ranges::any_of(whole.children,

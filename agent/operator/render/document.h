@@ -30,9 +30,6 @@ void Put(Node& root, Path path, Node value);
 void Append(Node& root, Path path, Node value);
 void Erase(Node& map, std::string_view key);
 
-// The first item of a list whose `field` is `value`, or a null node.
-const Node& FindItem(const Node& list, std::string_view field, std::string_view value);
-
 // The fields that tell apart the items of the list with this key. None: it is replaced whole.
 std::span<const std::string_view> MergeKeys(std::string_view list);
 // Whether two items of that list are the same one.

@@ -49,11 +49,11 @@ std::string Describe(const Node& object) {
 }
 
 const Node& ControllerOf(const Node& object) {
-  return FindItem(object["metadata"]["ownerReferences"], "controller", "true");
+  return object["metadata"]["ownerReferences"].Item("controller", "true");
 }
 
 const Node& ConditionOf(const Node& object, std::string_view type) {
-  return FindItem(object["status"]["conditions"], "type", type);
+  return object["status"]["conditions"].Item("type", type);
 }
 
 std::string SecretValue(const Node& secret, std::string_view key) {

@@ -340,7 +340,7 @@ class Renderer {
   Node Autoscaler(const Node& pod) {
     const Node& wanted = parameters_["autoscaling"];
     if (wanted.is_null()) return {};
-    const Node& resources = FindItem(pod["containers"], "name", "proxy")["resources"];
+    const Node& resources = pod["containers"].Item("name", "proxy")["resources"];
     if (resources["requests"]["cpu"].is_null() && resources["limits"]["cpu"].is_null()) {
       Fail(
           "The parameters' autoscaling goes by the CPU request, and pod.resources has none. Set "

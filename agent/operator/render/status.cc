@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "common/text.h"
 
 namespace cuttle::lifecycle {
 namespace {
@@ -18,17 +19,13 @@ std::string Message(std::vector<std::string> lines) {
     lines.resize(kMaxLines);
     lines.push_back(absl::StrCat("And ", count - kMaxLines, " more."));
   }
-  for (std::string& line : lines) {
-    size_t end = std::min(line.size(), kMaxLine);
-    while (end > 0 && (line[end] & 0xc0) == 0x80) --end;  // Not within a character.
-    line.resize(end);
-  }
+  for (std::string& line : lines) line.resize(Truncate(line, kMaxLine).size());
   return absl::StrJoin(lines, "\n");
 }
 
 Node Condition(std::string_view type, bool state, std::string_view reason, std::string_view message,
                const Node& conditions, absl::Time now) {
-  const Node& old = FindItem(conditions, "type", type);
+  const Node& old = conditions.Item("type", type);
   const std::string_view status = state ? "True" : "False";
   return Map({{"type", String(type)},
               {"status", String(status)},
@@ -72,7 +69,7 @@ std::optional<Node> RenderOwnerConditions(const Unit& unit, absl::Time now) {
     wanted = Condition(kOwnerCondition, true, "NeedsAttention", Message(unit.faults), old, now);
     Put(wanted, {"observedGeneration"}, (*unit.owner)["metadata"]["generation"]);
   }
-  if (model::Equivalent(wanted, FindItem(old, "type", kOwnerCondition))) return std::nullopt;
+  if (model::Equivalent(wanted, old.Item("type", kOwnerCondition))) return std::nullopt;
 
   Node conditions = List(old.children);
   std::erase_if(conditions.children,

@@ -15,7 +15,7 @@ using Isolation = SurveyedGateway::Isolation;
 // An object from a file has no status to go by.
 bool IsAccepted(const Node& object, const Node& status) {
   return UidOf(object).empty() ||
-         FindItem(status["conditions"], "type", "Accepted")["status"].text == "True";
+         status["conditions"].Item("type", "Accepted")["status"].text == "True";
 }
 
 void AddPorts(const Node& owner, bool only_accepted, std::set<ListenerPort>& ports) {
@@ -23,7 +23,7 @@ void AddPorts(const Node& owner, bool only_accepted, std::set<ListenerPort>& por
     const std::string& protocol = listener["protocol"].text;
     const bool known = protocol == "HTTP" || protocol == "HTTPS" || protocol == "TLS" ||
                        protocol == "TCP" || protocol == "UDP";
-    const Node& status = FindItem(owner["status"]["listeners"], "name", listener["name"].text);
+    const Node& status = owner["status"]["listeners"].Item("name", listener["name"].text);
     if (known && (!only_accepted || IsAccepted(owner, status))) {
       ports.insert({static_cast<int>(listener["port"].integer()), protocol == "UDP"});
     }

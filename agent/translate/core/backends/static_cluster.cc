@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "agent/policy/apply.h"
@@ -51,7 +52,7 @@ absl::StatusOr<std::optional<StaticCluster>> ResolveOrigin(const Referrer& from,
   }
   const std::string host(url.host);
   const model::Object& route = from.object;
-  if (absl::Status status = CheckNotLocal(route, host); !status.ok()) return status;
+  ABSL_RETURN_IF_ERROR(CheckNotLocal(route, host));
   if (std::optional<Problem> problem = CheckDestination(from, host, view)) {
     unresolved.push_back(*std::move(problem));
     return std::nullopt;
