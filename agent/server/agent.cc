@@ -303,7 +303,8 @@ absl::StatusOr<v1::Explanation> Agent::ExplainOffline(Options options,
     }
     std::this_thread::sleep_for(1ms);
   }
-  return parts.inspector->Explain(request);
+  return inspect::Inspector(*parts.publisher, parts.monitor, /*check_inputs=*/nullptr)
+      .Explain(request);
 }
 
 void Agent::Drain() {
