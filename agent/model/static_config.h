@@ -97,6 +97,8 @@ struct GatewayConfig {
   int workers = 0;
   // Zero: as many as descriptors allow.
   int max_connections = 0;
+  // In bytes. Zero: a share of the proxy's memory limit.
+  int64_t max_memory = 0;
   // Unset: the proxy's default.
   std::optional<Duration> pre_stop_delay;
   std::optional<Duration> shutdown_timeout;

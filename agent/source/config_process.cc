@@ -128,6 +128,7 @@ void ReadGateway(const Key& key, model::GatewayConfig& gateway) {
   }
   key["workers"].Read(gateway.workers, 0, 1024);
   key["max_connections"].Read(gateway.max_connections, 0);
+  key["max_memory"].Read(gateway.max_memory, int64_t{16} << 20, int64_t{1} << 50);
   key["pre_stop_delay"].Read(gateway.pre_stop_delay, 0ms);
   key["shutdown_timeout"].Read(gateway.shutdown_timeout, 0ms);
   gateway.request_timeout.written = key["request_timeout"].Read(gateway.request_timeout.value);

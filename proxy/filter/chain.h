@@ -111,6 +111,8 @@ class Chain {
 
   // The first filter that has answered, failed or timed out. Empty if none has.
   [[nodiscard]] std::string_view culprit() const { return culprit_; }
+  // The memory that it holds for the request. Asked only under overload.
+  [[nodiscard]] size_t held() const { return request_lane_.held() + response_lane_.held(); }
 
   // --- For the lanes. ---
 

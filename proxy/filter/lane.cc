@@ -433,4 +433,8 @@ cuttle_ticket Lane::Ticket(const Stage& stage) {
   return ticket_;
 }
 
+size_t Lane::held() const {
+  return backlog_ ? backlog_->input.data.capacity() + backlog_->held.data.capacity() : 0;
+}
+
 }  // namespace cuttle::filter

@@ -55,6 +55,8 @@ class Lane {
   [[nodiscard]] bool paused() const { return paused_; }
   // Whether the head has come and has not gone on.
   [[nodiscard]] bool at_head() const { return phase_ == Phase::kHead; }
+  // The memory of the bytes that wait in it.
+  [[nodiscard]] size_t held() const;
 
   // --- For a filter: see cuttle_filter.h. ---
 

@@ -19,6 +19,12 @@ std::string_view Arena::Join(std::initializer_list<std::string_view> parts) {
   return {joined, size};
 }
 
+size_t Arena::held() const {
+  size_t total = 0;
+  for (const auto& [block, size] : blocks_) total += size;
+  return total;
+}
+
 void Arena::Grow(size_t size) {
   room_ = io::BlockSize(std::max<size_t>(size, 4096));
   next_ = static_cast<char*>(io::AllocateBlock(room_));

@@ -28,6 +28,9 @@ class Arena {
   std::string_view Copy(std::string_view text) { return Join({text}); }
   std::string_view Join(std::initializer_list<std::string_view> parts);
 
+  // The memory that it holds besides itself.
+  [[nodiscard]] size_t held() const;
+
  private:
   void Grow(size_t size);
 

@@ -57,6 +57,11 @@ class Stream {
   [[nodiscard]] virtual bool congested() const = 0;
   // Holds the peer back. What is on its way still arrives: one read's worth, or one window.
   virtual void Pause(bool paused) = 0;
+  // The size of the pieces to send it. The stream that they come from takes that as LimitReads.
+  [[nodiscard]] virtual size_t window() const { return io::kLargeWindow; }
+  virtual void LimitReads(size_t /*size*/) {}
+  // The memory that closing it would free. Asked only under overload.
+  [[nodiscard]] virtual size_t held() const = 0;
   // Lets go. A complete response is still delivered; anything short of that is reset.
   virtual void Close() = 0;
 

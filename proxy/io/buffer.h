@@ -24,6 +24,8 @@ class Buffer {
 
   [[nodiscard]] bool empty() const { return begin_ == end_; }
   [[nodiscard]] size_t size() const { return end_ - begin_; }
+  // The memory that it holds.
+  [[nodiscard]] size_t capacity() const { return capacity_; }
 
   // Valid until the buffer next changes.
   [[nodiscard]] std::string_view view() const { return {block_ + begin_, size()}; }

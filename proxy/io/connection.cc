@@ -19,6 +19,9 @@ constexpr Duration kLingerTimeout = 2s;
 
 constexpr uint64_t kMaxLowWatermark = 128 << 10;
 
+// An estimate of what the TLS library keeps for a connection.
+constexpr size_t kCipherMemory = 16 << 10;
+
 iovec ToIovec(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
 
 }  // namespace
@@ -39,9 +42,12 @@ void Connection::Connect(const Address& address, std::unique_ptr<Cipher> cipher,
   socket_ = Dial(address, Transport::kTcp, ttl);
   if (!socket_.valid()) {
     error_ = errno;
-    dial_failure_ = IsOutOfResources(errno) ? Ending::kOutOfResources : Ending::kUnreachable;
+    // With a route to the address, EADDRNOTAVAIL says that the local ports have run out.
+    const bool ours = IsOutOfResources(error_) || (error_ == EADDRNOTAVAIL && HasRoute(address));
+    dial_failure_ = ours ? Ending::kOutOfResources : Ending::kUnreachable;
     return loop_.Defer(*this);
   }
+  port_ = PortLease(address);
   WatchOutput();
 }
 
@@ -57,6 +63,13 @@ void Connection::SetDeadline(Duration from_now) {
 }
 
 void Connection::OnTimer() { finishing_ ? Close() : handler_->OnDeadline(); }
+
+size_t Connection::held() const {
+  // The kernel holds little for a socket that keeps moving.
+  const bool stalled = socket_.valid() && (writable_ || (paused_ && !readable_.active()));
+  return input_.capacity() + output_.capacity() + plain_.capacity() +
+         (cipher_ ? kCipherMemory : 0) + (stalled ? QueuedBytes(socket_) : 0);
+}
 
 void Connection::Run() {
   if (state_ == State::kClosed) return;
@@ -96,8 +109,8 @@ void Connection::OnReadable() {
   if (low_watermark_ > 1) SetLowWatermark(0);
   // After a spliced body this is likely the head of another. Read little of that, and splice again.
   const std::span<char> scratch = loop_.scratch();
-  const ssize_t size =
-      ReceiveSome(socket_, before == Input::kSpliced ? scratch.first(kBulkSize) : scratch);
+  const size_t limit = before == Input::kSpliced || MemoryIsShort() ? kSmallWindow : read_limit_;
+  const ssize_t size = ReceiveSome(socket_, scratch.first(std::min(limit, scratch.size())));
   if (size > 0) {
     Receive({scratch.data(), static_cast<size_t>(size)});
     if (std::cmp_less(size, kBulkSize)) return;
@@ -351,6 +364,7 @@ void Connection::Close(Ending ending) {
   writable_.reset();
   timer_.Cancel();
   socket_ = Fd();
+  port_ = {};
   // The input stays until destruction: a handler further up the stack may be reading it.
   handler_->OnClosed(ending);
 }

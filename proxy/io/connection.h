@@ -14,6 +14,10 @@ namespace cuttle::io {
 // How much a sender may have queued before it counts as congested.
 inline constexpr size_t kCongestionMark = size_t{64} << 10;
 
+// The size of one read: as a rule, and where memory matters more than system calls.
+inline constexpr size_t kLargeWindow = size_t{64} << 10;
+inline constexpr size_t kSmallWindow = size_t{16} << 10;
+
 inline constexpr uint64_t kUnbounded = UINT64_MAX;
 
 // A TCP connection, with or without TLS, on one thread.
@@ -74,6 +78,8 @@ class Connection final : private Task {
 
   // While paused, the handler gets neither OnData nor OnEnd.
   void Pause(bool paused);
+  // Reads at most this much at a time. While memory is short, the limit is kSmallWindow.
+  void LimitReads(size_t size) { read_limit_ = size; }
 
   void Write(std::string_view data);
   // For encoders: fill up to `size` bytes, then say how many.
@@ -110,6 +116,8 @@ class Connection final : private Task {
   [[nodiscard]] int error() const { return error_; }
   // How many bytes the kernel has taken.
   [[nodiscard]] uint64_t sent() const { return sent_; }
+  // The memory of its buffers, and of the kernel's if it is stalled. That may cost a system call.
+  [[nodiscard]] size_t held() const;
 
  private:
   enum class State : uint8_t { kConnecting, kHandshaking, kOpen, kClosed };
@@ -158,6 +166,8 @@ class Connection final : private Task {
   bool truncated_ = false;
   bool input_is_handshake_ = false;
   uint8_t error_ = 0;
+  PortLease port_;
+  uint32_t read_limit_ = kLargeWindow;
   // How much input the kernel gathers before it tells us.
   int low_watermark_ = 1;
   uint64_t sent_ = 0;
@@ -194,6 +204,8 @@ class Session : public Connection::Handler {
   virtual void Terminate() = 0;
   // Since when closing would fail no request, or kNever.
   [[nodiscard]] virtual Time idle_since() const = 0;
+  // The memory that it and its connection hold, but for what the streams of requests account for.
+  [[nodiscard]] virtual size_t overhead() const = 0;
 };
 
 }  // namespace cuttle::io

@@ -2,6 +2,9 @@
 
 #include <array>
 #include <new>
+#include <utility>
+
+#include "proxy/io/usage.h"
 
 namespace cuttle::io {
 namespace {
@@ -29,7 +32,10 @@ constinit thread_local std::array<FreeList, 64> free_lists;
 void* AllocateBlock(size_t size) {
   FreeList& list = free_lists[std::countr_zero(size)];
   FreeBlockHeader* const block = list.first;
-  if (block == nullptr) return ::operator new(size);
+  if (block == nullptr) {
+    NoteHeld(static_cast<ptrdiff_t>(size));
+    return ::operator new(size);
+  }
   list.first = block->next;
   list.bytes -= size;
   return block;
@@ -38,6 +44,7 @@ void* AllocateBlock(size_t size) {
 void FreeBlock(void* block, size_t size) {
   FreeList& list = free_lists[std::countr_zero(size)];
   if (list.bytes + size > kKeptBytesPerSize) {
+    NoteHeld(-static_cast<ptrdiff_t>(size));
     ::operator delete(block);
     return;
   }
@@ -51,7 +58,7 @@ void ReleaseBlocks() {
       list.first = block->next;
       ::operator delete(block);
     }
-    list.bytes = 0;
+    NoteHeld(-static_cast<ptrdiff_t>(std::exchange(list.bytes, 0)));
   }
 }
 

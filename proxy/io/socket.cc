@@ -1,6 +1,7 @@
 #include "proxy/io/socket.h"
 
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 
 #include <cerrno>
@@ -101,6 +102,20 @@ int ReceivedTtl(const Fd& socket) {
 bool HasInput(const Fd& socket) {
   int size = 0;
   return ioctl(socket.get(), FIONREAD, &size) != 0 || size > 0;
+}
+
+size_t QueuedBytes(const Fd& socket) {
+  int input = 0;
+  int output = 0;
+  ioctl(socket.get(), FIONREAD, &input);
+  ioctl(socket.get(), TIOCOUTQ, &output);
+  return static_cast<size_t>(input) + output;
+}
+
+Hangup CheckHangup(const Fd& socket) {
+  pollfd events = {.fd = socket.get(), .events = POLLRDHUP};
+  if (poll(&events, 1, 0) != 1) return Hangup::kNone;
+  return (events.revents & POLLERR) != 0 ? Hangup::kReset : Hangup::kEnded;
 }
 
 Address LocalAddress(const Fd& socket) {

@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "proxy/io/address.h"
+#include "proxy/io/usage.h"
 
 namespace cuttle::io {
 
@@ -18,14 +19,18 @@ namespace cuttle::io {
 class Fd {
  public:
   Fd() = default;
-  explicit Fd(int fd) : fd_(fd) {}
+  explicit Fd(int fd) : fd_(fd) {
+    if (valid()) NoteDescriptors(1);
+  }
   Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
   Fd& operator=(Fd other) noexcept {
     std::swap(fd_, other.fd_);
     return *this;
   }
   ~Fd() {
-    if (valid()) close(fd_);
+    if (!valid()) return;
+    close(fd_);
+    NoteDescriptors(-1);
   }
 
   [[nodiscard]] bool valid() const { return fd_ >= 0; }
@@ -47,6 +52,14 @@ inline ssize_t SendSome(const Fd& socket, std::string_view bytes, int flags) {
 
 // Whether bytes wait to be read.
 bool HasInput(const Fd& socket);
+
+// What the kernel holds for a socket: bytes to be read, and bytes that are not yet acknowledged.
+size_t QueuedBytes(const Fd& socket);
+
+// Whether the peer has ended its output or reset the connection. Unlike a read, this sees past
+// input that is still waiting.
+enum class Hangup : uint8_t { kNone, kEnded, kReset };
+Hangup CheckHangup(const Fd& socket);
 
 enum class Transport : uint8_t { kTcp, kUdp };
 

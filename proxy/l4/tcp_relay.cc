@@ -149,6 +149,10 @@ void TcpRelay::Terminate() {
   if (backend_) backend_->connection.Abort();
 }
 
+size_t TcpRelay::overhead() const {
+  return client_.held() + (backend_ ? backend_->connection.held() : 0);
+}
+
 void TcpRelay::EndIfClosed() {
   if (backend_ == nullptr && !std::exchange(ended_, true)) owner_.OnSessionEnded();
 }

@@ -30,6 +30,7 @@ class TcpRelay final : public io::Session {
   void Drain() override {}
   void Terminate() override;
   [[nodiscard]] io::Time idle_since() const override { return io::kNever; }
+  [[nodiscard]] size_t overhead() const override;
 
  private:
   class Backend;

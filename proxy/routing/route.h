@@ -164,6 +164,11 @@ struct Route : std::enable_shared_from_this<Route> {
     std::string hostname;
   };
 
+  // The namespace of its source. Resources that run short are shared fairly between these.
+  [[nodiscard]] std::string_view tenant() const {
+    return std::string_view(source).substr(0, source.find('/'));
+  }
+
   std::string name;
   // "namespace/name" of the object that it came from.
   std::string source;

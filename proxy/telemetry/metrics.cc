@@ -188,6 +188,22 @@ std::vector<MetricFamily> Metrics::Collect() const {
   AddSample(handshakes, Sum(&Stats::handshakes_resumed), {{"result", "resumed"}});
   AddSample(handshakes, Sum(&Stats::handshakes_failed), {{"result", "failed"}});
 
+  MetricFamily actions{"cuttle_overload_actions_total",
+                       "What the proxy did because a resource ran short.", MetricType::Counter};
+  MetricFamily used{"cuttle_budget_used", "How much of a resource is in use.", MetricType::Gauge};
+  MetricFamily limits{"cuttle_budget_limit", "How much of it may be.", MetricType::Gauge};
+  for (size_t i = 0; i < kResourceNames.size(); ++i) {
+    const ClientMetric::Label resource{"resource", std::string(kResourceNames[i])};
+    AddSample(used, Sum([=](const Stats& s) -> auto& { return s.budget_used[i]; }), {resource});
+    AddSample(limits, Sum([=](const Stats& s) -> auto& { return s.budget_limit[i]; }), {resource});
+    for (size_t j = 0; j < kOverloadActionNames.size(); ++j) {
+      const int64_t count = Sum([=](const Stats& s) -> auto& { return s.overload_actions[i][j]; });
+      if (count > 0)
+        AddSample(actions, count, {resource, {"action", std::string(kOverloadActionNames[j])}});
+    }
+  }
+  families.insert(families.end(), {actions, used, limits});
+
   const auto gauge = [&](const char* name, const char* help, int64_t value) {
     AddSample(add(MetricType::Gauge, name, help), value);
   };

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "proxy/http/cause.h"
+#include "proxy/telemetry/overload.h"
 
 namespace cuttle::telemetry {
 
@@ -62,6 +63,12 @@ struct alignas(64) Stats {
   Counter handshakes_resumed;
   Counter handshakes_failed;
   Counter udp_sessions;
+
+  // By Resource. Only the control thread sets the two gauges.
+  std::array<std::array<Counter, kOverloadActionNames.size()>, kResourceNames.size()>
+      overload_actions;
+  std::array<Counter, kResourceNames.size()> budget_used;
+  std::array<Counter, kResourceNames.size()> budget_limit;
 
   Counter backend_connections_opened;
   Counter retries;

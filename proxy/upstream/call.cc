@@ -97,6 +97,7 @@ bool Call::Attempt(Hosts hosts, bool fresh_connection) {
                                       AuthenticatesConnection(request_.head.headers));
   stream_ =
       &pool.Open(request_.head, !has_body_, *this, settings.connect_timeout(), fresh_connection);
+  stream_->LimitReads(read_limit_);
   connected_ = !stream_->congested();
   interim_heads_ = 0;
   if (const auto timeout = io::DurationOr(rule_.timeouts().attempt(), io::kForever);
@@ -300,6 +301,15 @@ void Call::Answer(http::ResponseHead& head, bool end) {
 void Call::Pause(bool paused) {
   paused_ = paused;
   if (stream_ != nullptr) stream_->Pause(paused);
+}
+
+void Call::LimitReads(size_t size) {
+  read_limit_ = size;
+  if (stream_ != nullptr) stream_->LimitReads(size);
+}
+
+size_t Call::held() const {
+  return body_.capacity() + (held_ ? held_->body.capacity() : 0) + (stream_ ? stream_->held() : 0);
 }
 
 }  // namespace cuttle::upstream

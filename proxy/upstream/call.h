@@ -49,6 +49,11 @@ class Call final : public http::Stream, private http::ResponseReceiver {
     return stream_ == nullptr || stream_->congested();
   }
   void Pause(bool paused) override;
+  [[nodiscard]] size_t window() const override {
+    return stream_ == nullptr ? io::kSmallWindow : stream_->window();
+  }
+  void LimitReads(size_t size) override;
+  [[nodiscard]] size_t held() const override;
   // Unlike a codec's, it may also be called after OnReset.
   void Close() override;
 
@@ -61,6 +66,10 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   [[nodiscard]] uint64_t host_id() const { return host_id_; }
   [[nodiscard]] const io::Address& endpoint() const { return endpoint_; }
   [[nodiscard]] int attempts() const { return attempts_; }
+  // Whether it is using a connection that no other request can share.
+  [[nodiscard]] bool occupies_connection() const {
+    return lease_ && (!lease_->settings().http2() || !request_.head.upgrade.empty());
+  }
 
  private:
   void OnHead(http::ResponseHead& head, bool end) override;
@@ -115,6 +124,7 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   bool has_body_ = false;
   bool ended_ = false;
   bool paused_ = false;
+  uint32_t read_limit_ = io::kLargeWindow;
   io::Buffer body_;
   std::unique_ptr<http::Headers> trailers_;
 

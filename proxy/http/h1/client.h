@@ -42,6 +42,8 @@ class Client final : public http::Client, private io::Connection::Handler, priva
   void SendTrailers(const http::Headers& trailers) override { writer_.WriteTrailers(trailers); }
   [[nodiscard]] bool congested() const override { return connection_.congested(); }
   void Pause(bool paused) override { connection_.Pause(paused); }
+  void LimitReads(size_t size) override { connection_.LimitReads(size); }
+  [[nodiscard]] size_t held() const override { return sizeof(*this) + connection_.held(); }
   void Close() override;
 
   size_t ReadHead(std::string_view data);

@@ -18,6 +18,7 @@ class Server final : public io::Session, private http::Stream, private http::Res
   void Drain() override;
   void Terminate() override { connection_.Close(); }
   [[nodiscard]] io::Time idle_since() const override;
+  [[nodiscard]] size_t overhead() const override { return receiver_ == nullptr ? held() : 0; }
 
  private:
   enum class State : uint8_t {
@@ -42,6 +43,8 @@ class Server final : public io::Session, private http::Stream, private http::Res
   void SendTrailers(const http::Headers& trailers) override;
   [[nodiscard]] bool congested() const override { return connection_.congested(); }
   void Pause(bool paused) override { connection_.Pause(paused || awaits_upgrade_); }
+  void LimitReads(size_t size) override { connection_.LimitReads(size); }
+  [[nodiscard]] size_t held() const override { return connection_.held(); }
   void Close() override;
 
   void SetReceiver(http::Receiver& receiver) override { receiver_ = &receiver; }

@@ -20,6 +20,7 @@ class Server final : public io::Session, private h2::Session {
   void Drain() override;
   void Terminate() override;
   [[nodiscard]] io::Time idle_since() const override;
+  [[nodiscard]] size_t overhead() const override { return connection_.held(); }
 
  private:
   class ServerStream;

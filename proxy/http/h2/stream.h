@@ -56,6 +56,7 @@ class Stream : public http::Stream,
   void SendTrailers(const http::Headers& trailers) override;
   [[nodiscard]] bool congested() const override { return congested_; }
   void Pause(bool paused) override;
+  [[nodiscard]] size_t held() const override { return output_.capacity(); }
   void Close() override;
 
  protected:

@@ -143,6 +143,7 @@ void AddSettings(const model::StaticConfig& config, Output& output) {
     policy::SetDuration(*gateway.shutdown_timeout, *settings.mutable_shutdown_timeout());
   }
   settings.set_max_connections(gateway.max_connections);
+  settings.set_max_memory(gateway.max_memory);
   const model::AuthConfig defaults;
   for (const auto header : {&model::AuthConfig::principal_header, &model::AuthConfig::roles_header,
                             &model::AuthConfig::scopes_header}) {
