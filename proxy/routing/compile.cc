@@ -16,11 +16,10 @@ std::unique_ptr<const T> Keep(absl::StatusOr<T> compiled, absl::Status& problem)
   return compiled.ok() ? std::make_unique<const T>(*std::move(compiled)) : nullptr;
 }
 
-// See Backend.cluster in route.proto. A collision only makes the guard check refuse more.
-uint32_t EndpointsHash(std::string_view cluster) {
-  if (cluster.empty()) return 0;
-  cluster = cluster.substr(0, cluster.find_first_of("@;"));
-  return absl::HashOf(cluster.substr(0, cluster.find('/', cluster.find(':')))) | 1;
+// A collision only makes the guard check refuse more.
+uint32_t EndpointsHash(const v1::Backend& backend) {
+  const std::string& name = backend.endpoints().empty() ? backend.cluster() : backend.endpoints();
+  return name.empty() ? 0 : absl::HashOf(name) | 1;
 }
 
 // What is left without the fields that are compiled, or that only explain reads.
@@ -69,7 +68,7 @@ absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, FindF
     rule.backends.push_back({
         .cluster = backend.cluster().empty() ? nullptr : find_cluster(backend.cluster()),
         .weight = backend.weight(),
-        .endpoints_hash = EndpointsHash(backend.cluster()),
+        .endpoints_hash = EndpointsHash(backend),
         .actions = backend.has_actions()
                        ? Keep(CompileActions(backend.actions(), find_cluster), problem)
                        : nullptr,
@@ -124,6 +123,7 @@ std::shared_ptr<Route> CompileRoute(const std::string& name, const v1::Route& ro
   compiled->priority = route.priority();
   compiled->origin = route.origin();
   compiled->generic_errors = route.error_style() == v1::Route::ERROR_STYLE_GENERIC;
+  compiled->untrusted = route.untrusted();
   compiled->created = route.created();
   for (const v1::Attachment& attachment : route.attachments()) {
     if (attachment.hostnames().empty())

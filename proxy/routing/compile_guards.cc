@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "absl/strings/ascii.h"
 #include "proxy/http/path_readings.h"
 #include "proxy/routing/compile.h"
@@ -48,14 +46,11 @@ Match FoldMatch(const Match& match) {
   return folded;
 }
 
-// It has failed, or has no backend, which is how a route blocks a path. A convention, which is
-// known by the name that the agent gives its filter, always names one. Any other filter may or may
-// not.
+// It has failed, or has no backend, which is how a route blocks a path.
 bool ServesNobody(const v1::Rule& source, const Rule& rule) {
-  const auto is_convention = [](const std::string& name) { return name.ends_with("/convention"); };
-  if (std::ranges::any_of(source.filters(), is_convention)) return rule.failed;
-  return rule.failed || (rule.builtin == Rule::Builtin::kNone && rule.total_weight == 0 &&
-                         !(rule.actions && rule.actions->redirect));
+  return rule.failed ||
+         (rule.builtin == Rule::Builtin::kNone && rule.total_weight == 0 &&
+          !source.filter_names_backend() && !(rule.actions && rule.actions->redirect));
 }
 
 }  // namespace

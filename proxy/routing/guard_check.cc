@@ -34,14 +34,16 @@ auto RankOf(Found found) {
                     found.match->specificity);
 }
 
-// A rule that has failed, blocks its path or lets a filter choose does not say which backend it
-// stands for, so it counts for all. A null `backend` is a filter's choice, and may be any.
-bool MayStandFor(const Rule& rule, const Backend* backend) {
+// Whether `rule` may be about the `backend` of a request that `from` forwards. A null one is a
+// filter's choice, and may be any. A rule that blocks its path, has an unresolved backend or lets a
+// filter choose counts for all, but a tenant's that serves nobody binds only that tenant.
+bool MayStandFor(const Rule& rule, const Rule& from, const Backend* backend) {
+  const bool binds = !rule.route->untrusted || rule.route->tenant() == from.route->tenant();
   if (rule.backends.empty())
-    return rule.Forwards() || (rule.guards && rule.guards->filters.empty());
+    return rule.guards && rule.guards->filters.empty() ? binds : rule.Forwards();
   return std::ranges::any_of(rule.backends, [&](const Backend& own) {
-    return backend == nullptr || own.endpoints_hash == 0 ||
-           own.endpoints_hash == backend->endpoints_hash;
+    if (own.endpoints_hash == 0) return binds;
+    return backend == nullptr || own.endpoints_hash == backend->endpoints_hash;
   });
 }
 
@@ -140,14 +142,14 @@ struct GuardSearch {
     head.path = *normal;
     Found routed = listener.routes.Find(host, head);
     // A rule for another backend opens nothing of this one.
-    if (routed.match != nullptr && !MayStandFor(*routed.match->rule, backend)) routed = {};
+    if (routed.match != nullptr && !MayStandFor(*routed.match->rule, rule, backend)) routed = {};
     return Finds(routed, sent);
   }
 
   [[nodiscard]] bool IsMissed(const Match& folded) const {
     if (!counts_shared_guards && !LacksGuardOf(rule, *folded.rule)) return false;
     return rewrite == nullptr ||
-           (MayStandFor(*folded.rule, backend) && !LeadsTo(*rewrite, folded, head));
+           (MayStandFor(*folded.rule, rule, backend) && !LeadsTo(*rewrite, folded, head));
   }
 
   // Whether a match would be true of the request as this backend reads it.

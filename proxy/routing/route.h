@@ -176,8 +176,9 @@ struct Route : std::enable_shared_from_this<Route> {
   std::shared_ptr<telemetry::RouteMeter> meter;
   int32_t priority = 0;
   int origin = 0;
-  // See v1::Route::ErrorStyle.
+  // See v1::Route for these two.
   bool generic_errors = false;
+  bool untrusted = false;
   int64_t created = 0;
   std::vector<Attachment> attachments;
   std::vector<Rule> rules;

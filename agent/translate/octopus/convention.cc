@@ -199,6 +199,7 @@ void AddConvention(const model::Object& route, bool dedicated, View& view, RuleF
   AddPreview(config, spec.route, convention, rule.layer);
   LimitServices(route, convention, view, config, rule.degraded);
   policy::AddWhole("convention", std::move(config), rule.layer);
+  rule.rule.set_filter_names_backend(true);
   rule.dynamic_backends = PodsNeededBy(convention, !script.empty());
 }
 

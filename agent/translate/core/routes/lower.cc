@@ -11,6 +11,7 @@
 #include "agent/policy/apply.h"
 #include "agent/translate/core/policies/guards.h"
 #include "agent/translate/core/routes/rules.h"
+#include "agent/translate/core/trust.h"
 
 namespace cuttle::translate {
 namespace {
@@ -109,6 +110,7 @@ class RouteLowering {
       route.set_origin(form_.origin);
       route.set_priority(form_.priority);
       route.set_error_style(form_.error_style);
+      route.set_untrusted(!IsTrusted(object_, view_));
       ListGuards(placed.output.shared, route);
       *output.Add(name).mutable_route() = std::move(route);
       std::ranges::move(placed.output.resources, std::back_inserter(output.resources));

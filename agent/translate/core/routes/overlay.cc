@@ -202,6 +202,7 @@ Problems RoutePolicies::Apply(const Overlaid& overlaid,
   }
   if (chain.faults.size() == 1 && chain.reply != nullptr && chain.reply->status.ok()) {
     rule.clear_backends();
+    rule.clear_filter_names_backend();
     rule.clear_actions();
     AddFilters({{chain.reply}}, *rule.mutable_filters());
   } else if (!failure.empty()) {
