@@ -139,8 +139,9 @@ enum {
   // it as CUTTLE_PATH. A filter that judges the path should judge these too. They include
   // CUTTLE_REWRITTEN_PATHS where the rewrite leads into a guarded rule of the same backend.
   CUTTLE_PATH_READINGS = 21,
-  // The other methods that backends may take it for, as from X-HTTP-Method-Override, with spaces
-  // between them. Absent if there is none. A filter that judges the method should judge these too.
+  // The other methods that backends may take it for, with spaces between them: an override, as from
+  // X-HTTP-Method-Override, and GET for HEAD. Absent if there is none. A filter should judge these
+  // too.
   CUTTLE_METHOD_READINGS = 22,
   // What the rule's rewrite makes of CUTTLE_PATH, then the other readings of that, with spaces
   // between them. Absent unless a rewrite changes the path and keeps a part of it.

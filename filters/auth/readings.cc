@@ -1,6 +1,5 @@
 #include "filters/auth/readings.h"
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/str_split.h"
 
 namespace cuttle::filters::auth {
@@ -32,13 +31,8 @@ std::vector<std::string_view> RewrittenPathsOf(sdk::Exchange x) {
 
 std::vector<Reading> ReadingsOf(sdk::Exchange x) {
   const std::vector<std::string_view> paths = PathReadingsOf(x);
-  std::vector<std::string_view> methods = MethodReadingsOf(x);
-  // A backend answers HEAD by running its GET.
-  if (absl::c_linear_search(methods, "HEAD") && !absl::c_linear_search(methods, "GET")) {
-    methods.emplace_back("GET");
-  }
   std::vector<Reading> readings;
-  for (const std::string_view method : methods) {
+  for (const std::string_view method : MethodReadingsOf(x)) {
     for (const std::string_view path : paths) readings.push_back({method, path});
   }
   return readings;

@@ -22,7 +22,7 @@ struct Reading {
   std::string_view path;
 };
 
-// Each of the methods, and GET for HEAD, with each of the paths. A service must allow them all.
+// Each of the methods with each of the paths. A service must allow them all.
 std::vector<Reading> ReadingsOf(sdk::Exchange x);
 
 }  // namespace cuttle::filters::auth

@@ -59,7 +59,10 @@ class Authorization {
     if (!allow_anonymous_ && x.Attribute(kAuthSkippedAttribute) == "true") return sdk::kContinue;
     Subject subject(x);
     if (subject.anonymous() && !allow_anonymous_) return Deny(x, subject, "");
-    for (const std::string_view method : auth::MethodReadingsOf(x)) {
+    std::vector<std::string_view> methods = auth::MethodReadingsOf(x);
+    // A rule may allow HEAD alone. One that denies GET matches HEAD by itself.
+    if (methods.back() == "GET" && std::ranges::count(methods, "HEAD") > 0) methods.pop_back();
+    for (const std::string_view method : methods) {
       if (const auto objection = Objection(method, subject)) return Deny(x, subject, *objection);
     }
     return Consult(x, subject, 0);

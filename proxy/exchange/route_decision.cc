@@ -116,18 +116,17 @@ Lookup RouteDecision::FindRule(const routing::Listener& listener) {
   const auto rewrite = [&](const routing::PathEdit& edit, http::Arena& arena) {
     return EditPath(edit, path_, found.match->path.size(), arena);
   };
-  if (routing::EvadesGuard(listener, host_, found, path_.raw, rewrite, request_.head)) {
-    return {&listener, found.match, Cause::kBadPath};
-  }
-  rewrite_reaches_guard_ =
-      routing::RewriteReachesGuard(listener, host_, *found.match->rule, rewrite, request_.head);
+  const routing::GuardCheck check =
+      routing::CheckGuards(listener, host_, found, path_.raw, rewrite, request_.head);
+  if (check.evades) return {&listener, found.match, Cause::kBadPath};
+  rewrite_shares_guard_ = check.rewrite_shares_guard;
   return {&listener, found.match};
 }
 
 std::vector<std::string> RouteDecision::PathReadings() const {
   std::vector<std::string> readings;
   if (!http::HasOneReading(path_.raw)) readings = http::ReadingsOf(path_.raw);
-  if (!rewrite_reaches_guard_) return readings;
+  if (!rewrite_shares_guard_) return readings;
   for (std::string& path : RewrittenPaths()) {
     if (std::ranges::count(readings, path) == 0) readings.push_back(std::move(path));
   }
@@ -135,13 +134,8 @@ std::vector<std::string> RouteDecision::PathReadings() const {
 }
 
 std::vector<std::string> RouteDecision::RewrittenPaths() const {
-  using Kind = routing::PathEdit::Kind;
-  const routing::PathEdit* edit = nullptr;
-  for (const routing::Actions* actions : actions_) {
-    if (actions->redirect) return {};
-    if (actions->rewrite.path.kind != Kind::kNone) edit = &actions->rewrite.path;
-  }
-  if (edit == nullptr || edit->kind == Kind::kFullPath) return {};
+  const routing::PathEdit* const edit = rule()->PartialRewrite(backend_);
+  if (edit == nullptr) return {};
   http::Arena arena;
   const std::optional<std::string_view> sent = EditPath(*edit, path_, match_->path.size(), arena);
   const auto normal = sent ? http::NormalizePath(*sent, arena) : std::nullopt;

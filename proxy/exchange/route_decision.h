@@ -109,7 +109,7 @@ class RouteDecision {
   std::string_view client_ip_;
   std::string_view host_;
   http::SpeltPath path_;
-  bool rewrite_reaches_guard_ = false;
+  bool rewrite_shares_guard_ = false;
 
   Pin pin_;
   const routing::Match* match_ = nullptr;

@@ -132,7 +132,8 @@ std::optional<std::string_view> Chain::Get(cuttle_property property) {
     case CUTTLE_METHOD:
       return head.method;
     case CUTTLE_METHOD_READINGS:
-      return unless_empty(request_.arena.Copy(absl::StrJoin(http::MethodOverridesOf(head), " ")));
+      return unless_empty(
+          request_.arena.Copy(absl::StrJoin(http::MethodReadingsOf(head).others, " ")));
     case CUTTLE_PATH:
       return sent ? path_ : head.path;
     case CUTTLE_QUERY:

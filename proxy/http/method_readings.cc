@@ -8,7 +8,7 @@
 
 namespace cuttle::http {
 
-std::vector<std::string> MethodOverridesOf(const RequestHead& request) {
+MethodReadings MethodReadingsOf(const RequestHead& request) {
   std::vector<std::string> methods;
   const auto add = [&](std::string_view list) {
     while (!list.empty()) {
@@ -27,8 +27,13 @@ std::vector<std::string> MethodOverridesOf(const RequestHead& request) {
   for (const std::string_view value : FindParameters(request.query, "_method", arena)) add(value);
   std::ranges::sort(methods);
   methods.erase(std::ranges::unique(methods).begin(), methods.end());
-  if (methods.size() > 2) methods.resize(2);
-  return methods;
+  const bool several = methods.size() > 1;
+  if (several) methods.resize(2);
+  const auto reads_as = [&](std::string_view method) {
+    return request.method == method || std::ranges::count(methods, method) > 0;
+  };
+  if (reads_as("HEAD") && !reads_as("GET")) methods.emplace_back("GET");
+  return {std::move(methods), several};
 }
 
 }  // namespace cuttle::http

@@ -7,10 +7,16 @@
 
 namespace cuttle::http {
 
-// The methods other than its own that a backend may take a request for, sorted and in upper case.
-// Rails, Express, Symfony and ASP.NET can take one from X-HTTP-Method-Override, X-HTTP-Method,
-// X-Method-Override or the parameter _method, and Django reads "delete" as DELETE. Pure. For most
-// requests it is empty, and allocates nothing. It has at most two, which is enough to refuse one.
-std::vector<std::string> MethodOverridesOf(const RequestHead& request);
+// The methods other than its own that a backend may take a request for. Rails, Express, Symfony and
+// ASP.NET can take one from X-HTTP-Method-Override, X-HTTP-Method, X-Method-Override or the
+// parameter _method, Django reads "delete" as DELETE, and most answer HEAD by running their GET.
+struct MethodReadings {
+  // In upper case: at most two overrides, which is enough to refuse one, and then GET for HEAD.
+  std::vector<std::string> others;
+  bool several_overrides = false;
+};
+
+// Pure. For most requests there are none, and it allocates nothing.
+MethodReadings MethodReadingsOf(const RequestHead& request);
 
 }  // namespace cuttle::http

@@ -47,17 +47,6 @@ bool MayStandFor(const Rule& rule, const Rule& from, const Backend* backend) {
   });
 }
 
-// The rewrite that keeps a part of the client's path for this backend, if there is one.
-const PathEdit* PartialRewriteFor(const Rule& rule, const Backend& backend) {
-  for (const Actions* actions : {backend.actions.get(), rule.actions.get()}) {
-    if (actions == nullptr) continue;
-    const PathEdit& edit = actions->rewrite.path;
-    if (actions->redirect || edit.kind == PathEdit::Kind::kFullPath) return nullptr;
-    if (edit.kind != PathEdit::Kind::kNone) return &edit;
-  }
-  return nullptr;
-}
-
 // Whether a rewrite leads to a folded match by its own text: with nothing, or with a meaningless
 // segment, in place of what the client supplies.
 bool LeadsTo(const PathEdit& edit, const Match& folded, http::RequestHead& request) {
@@ -147,9 +136,12 @@ struct GuardSearch {
   }
 
   [[nodiscard]] bool IsMissed(const Match& folded) const {
-    if (!counts_shared_guards && !LacksGuardOf(rule, *folded.rule)) return false;
-    return rewrite == nullptr ||
-           (MayStandFor(*folded.rule, rule, backend) && !LeadsTo(*rewrite, folded, head));
+    const bool lacks = LacksGuardOf(rule, *folded.rule);
+    if (rewrite == nullptr) return lacks;
+    if (!lacks && (shares_guard == nullptr || *shares_guard)) return false;
+    if (!MayStandFor(*folded.rule, rule, backend) || LeadsTo(*rewrite, folded, head)) return false;
+    if (!lacks) *shares_guard = true;
+    return lacks;
   }
 
   // Whether a match would be true of the request as this backend reads it.
@@ -185,14 +177,15 @@ struct GuardSearch {
   // For a path that is the result of a rewrite.
   const PathEdit* rewrite = nullptr;
   const Backend* backend = nullptr;
-  bool counts_shared_guards = false;
+  // If given, it is set when that path is a guarded rule's whose guards `rule` has too.
+  bool* shares_guard = nullptr;
 };
 
 bool IsRewrittenPastGuard(GuardSearch search, RewritePath rewrite) {
   // All of them, so that the answer does not depend on which is picked.
   for (const Backend& backend : search.rule.backends) {
     search.backend = &backend;
-    search.rewrite = PartialRewriteFor(search.rule, backend);
+    search.rewrite = search.rule.PartialRewrite(&backend);
     if (search.rewrite == nullptr || backend.weight == 0 || backend.endpoints_hash == 0) continue;
     http::Arena arena;
     const std::optional<std::string_view> sent = rewrite(*search.rewrite, arena);
@@ -201,12 +194,9 @@ bool IsRewrittenPastGuard(GuardSearch search, RewritePath rewrite) {
   return false;
 }
 
-// Whether `test` holds with the request's own method, or with another that a backend may read.
-bool WithAnyMethod(http::RequestHead& request, absl::FunctionRef<bool()> test) {
-  if (test()) return true;
-  std::vector<std::string> methods = http::MethodOverridesOf(request);
-  if (request.method == "HEAD" || absl::c_linear_search(methods, "HEAD"))
-    methods.emplace_back("GET");
+// Whether `test` holds while one of `methods` stands in for the request's own.
+bool WithAnyOf(const std::vector<std::string>& methods, http::RequestHead& request,
+               absl::FunctionRef<bool()> test) {
   const absl::Cleanup restore = [&request, method = request.method] { request.method = method; };
   return std::ranges::any_of(methods, [&](const std::string& method) {
     request.method = method;
@@ -216,43 +206,31 @@ bool WithAnyMethod(http::RequestHead& request, absl::FunctionRef<bool()> test) {
 
 }  // namespace
 
-bool EvadesGuard(const Listener& listener, std::string_view host, Found chosen,
-                 std::string_view raw_path, RewritePath rewrite, http::RequestHead& request) {
+GuardCheck CheckGuards(const Listener& listener, std::string_view host, Found chosen,
+                       std::string_view raw_path, RewritePath rewrite, http::RequestHead& request) {
   const Rule& rule = *chosen.match->rule;
-  if (listener.guarded.empty() || !rule.Forwards()) return false;
+  if (listener.guarded.empty() || !rule.Forwards()) return {};
   // The rule's own guards may ask a service or a script, which would take "/open/..;/admin" as
   // text.
-  if (rule.guards && http::AscentOf(raw_path) != http::Ascent::kNone) return true;
-  std::vector<std::string> methods = http::MethodOverridesOf(request);
+  if (rule.guards && http::AscentOf(raw_path) != http::Ascent::kNone) return {.evades = true};
+  const http::MethodReadings methods = http::MethodReadingsOf(request);
   // No client needs two, and each costs a question to the guards' services.
-  if (methods.size() > 1) return true;
+  if (methods.several_overrides) return {.evades = true};
 
-  const GuardSearch search{listener, host, rule, request};
+  GuardCheck result;
+  GuardSearch search{listener, host, rule, request};
+  if (rule.guards) search.shares_guard = &result.rewrite_shares_guard;
   const auto evades = [&](Found routed) {
     return search.Finds(routed, raw_path) || IsRewrittenPastGuard(search, rewrite);
   };
-  if (evades(chosen)) return true;
-
   const bool is_head = request.method == "HEAD";
-  if (is_head || absl::c_linear_search(methods, "HEAD")) methods.emplace_back("GET");
-  const absl::Cleanup restore = [&request, method = request.method] { request.method = method; };
-  return std::ranges::any_of(methods, [&](const std::string& method) {
-    request.method = method;
+  const auto evades_as_other = [&] {
     const Found routed = listener.routes.Find(host, request);
-    const bool apart = is_head && method == "GET" && SetsHeadApart(chosen, routed, request);
+    const bool apart = is_head && request.method == "GET" && SetsHeadApart(chosen, routed, request);
     return evades(apart ? chosen : routed);
-  });
-}
-
-bool RewriteReachesGuard(const Listener& listener, std::string_view host, const Rule& rule,
-                         RewritePath rewrite, http::RequestHead& request) {
-  const auto rewrites = [&](const Backend& backend) {
-    return PartialRewriteFor(rule, backend) != nullptr;
   };
-  if (!rule.guards || std::ranges::none_of(rule.backends, rewrites)) return false;
-  GuardSearch search{listener, host, rule, request};
-  search.counts_shared_guards = true;
-  return WithAnyMethod(request, [&] { return IsRewrittenPastGuard(search, rewrite); });
+  result.evades = evades(chosen) || WithAnyOf(methods.others, request, evades_as_other);
+  return result;
 }
 
 bool FilterPathEvadesGuard(const Listener& listener, std::string_view host, const Rule& rule,
@@ -271,7 +249,8 @@ bool FilterPathEvadesGuard(const Listener& listener, std::string_view host, cons
   edit.kind = PathEdit::Kind::kPrefix;
   edit.value = own;
   const GuardSearch search{listener, host, rule, request, &edit, backend};
-  return WithAnyMethod(request, [&] { return search.FindsRewritten(sent.raw); });
+  const auto evades = [&] { return search.FindsRewritten(sent.raw); };
+  return evades() || WithAnyOf(http::MethodReadingsOf(request).others, request, evades);
 }
 
 }  // namespace cuttle::routing

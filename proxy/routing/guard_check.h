@@ -14,8 +14,15 @@ namespace cuttle::routing {
 using RewritePath =
     absl::FunctionRef<std::optional<std::string_view>(const PathEdit&, http::Arena&)>;
 
-// Whether a backend could take a request for one that another rule guards, with a guard that the
-// chosen rule lacks. Where "/" is open and "GET /admin" is guarded, it is true of:
+struct GuardCheck {
+  bool evades = false;
+  // The rule's rewrite takes the client's part of the path to a rule of the same backend whose
+  // guards it shares. That is not enough: they must judge the rewritten path too.
+  bool rewrite_shares_guard = false;
+};
+
+// A request evades a guard if a backend could take it for one that another rule guards, with a
+// guard that the chosen rule lacks. Where "/" is open and "GET /admin" is guarded, it is true of:
 //
 //   GET /admin%2Fx, GET /ADMIN    each reading of proxy/http/path_readings.h, without regard to
 //                                 case or to a final slash, as Express and IIS match
@@ -29,16 +36,10 @@ using RewritePath =
 //
 // `chosen` is what the listener's routes gave for the request, and `raw_path` is the spelling that
 // the backend would get without a rewrite. `request` is as it was when this returns.
-bool EvadesGuard(const Listener& listener, std::string_view host, MatchIndex::Found chosen,
-                 std::string_view raw_path, RewritePath rewrite, http::RequestHead& request);
+GuardCheck CheckGuards(const Listener& listener, std::string_view host, MatchIndex::Found chosen,
+                       std::string_view raw_path, RewritePath rewrite, http::RequestHead& request);
 
-// Whether a guarded rule's rewrite takes the client's part of the path to a guarded rule of the
-// same backend. Sharing that rule's guards is then not enough: they must judge the rewritten path
-// too.
-bool RewriteReachesGuard(const Listener& listener, std::string_view host, const Rule& rule,
-                         RewritePath rewrite, http::RequestHead& request);
-
-// As EvadesGuard, for a path that a filter sends in place of the normalized path `asked`. `backend`
+// As CheckGuards, for a path that a filter sends in place of the normalized path `asked`. `backend`
 // is null if a filter has chosen that too.
 bool FilterPathEvadesGuard(const Listener& listener, std::string_view host, const Rule& rule,
                            const Backend* backend, std::string_view asked, http::SpeltPath sent,

@@ -102,6 +102,16 @@ bool Rule::Forwards() const {
          (total_weight > 0 || !filters.empty());
 }
 
+const PathEdit* Rule::PartialRewrite(const Backend* backend) const {
+  const PathEdit* edit = nullptr;
+  for (const Actions* each : {actions.get(), backend ? backend->actions.get() : nullptr}) {
+    if (each == nullptr) continue;
+    if (each->redirect) return nullptr;
+    if (each->rewrite.path.kind != PathEdit::Kind::kNone) edit = &each->rewrite.path;
+  }
+  return edit != nullptr && edit->kind != PathEdit::Kind::kFullPath ? edit : nullptr;
+}
+
 const Backend* Rule::PickBackend(uint64_t random) const {
   if (total_weight == 0) return nullptr;
   if (backends.size() == 1) return backends.data();

@@ -128,6 +128,9 @@ struct Rule {
   // Whether a request may reach a backend. A filter can name one.
   [[nodiscard]] bool Forwards() const;
 
+  // The rewrite that keeps a part of the client's path for `backend`, if there is one.
+  [[nodiscard]] const PathEdit* PartialRewrite(const Backend* backend) const;
+
   // The fields of the snapshot's rule that are not compiled, such as `retry`. The code that acts on
   // one reads it here, and applies its default.
   [[nodiscard]] const v1::Rule& settings() const {

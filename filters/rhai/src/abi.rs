@@ -213,11 +213,7 @@ impl<'a> Exchange<'a> {
             [own].into_iter().chain(others).map(String::from).collect::<Vec<_>>()
         };
         let paths = all(path, Property::PathReadings);
-        let mut methods = all(method, Property::MethodReadings);
-        // A backend answers HEAD by running its GET.
-        if methods.iter().any(|m| m == "HEAD") && !methods.iter().any(|m| m == "GET") {
-            methods.push(String::from("GET"));
-        }
+        let methods = all(method, Property::MethodReadings);
         let pairs = methods.iter().flat_map(|m| paths.iter().map(move |p| (m.clone(), p.clone())));
         pairs.skip(1).collect()
     }
