@@ -22,21 +22,18 @@ uint32_t EndpointsHash(const v1::Backend& backend) {
   return name.empty() ? 0 : absl::HashOf(name) | 1;
 }
 
-// What is left without the fields that are compiled, or that only explain reads.
-std::unique_ptr<const v1::Rule> SettingsOf(v1::Rule rule) {
-  rule.clear_name();
-  rule.clear_matches();
-  rule.clear_failure();
-  rule.clear_actions();
-  rule.clear_backends();
-  rule.clear_affinity();
-  rule.clear_early_filters();
-  rule.clear_filters();
-  rule.clear_builtin();
-  rule.clear_provenance();
-  rule.clear_guards();
-  // The copy is smaller, as clearing a field frees nothing.
-  return rule.ByteSizeLong() == 0 ? nullptr : std::make_unique<const v1::Rule>(rule);
+// Each field that is one message and is not compiled, so that a new setting needs no edit here.
+std::unique_ptr<const v1::Rule> SettingsOf(const v1::Rule& rule) {
+  const google::protobuf::Reflection& reflection = *v1::Rule::GetReflection();
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  reflection.ListFields(rule, &fields);
+  auto settings = std::make_unique<v1::Rule>();
+  for (const auto* field : fields) {
+    if (field->is_repeated() || field->message_type() == nullptr) continue;
+    if (field->name() == "actions" || field->name() == "affinity") continue;
+    reflection.MutableMessage(settings.get(), field)->CopyFrom(reflection.GetMessage(rule, field));
+  }
+  return settings->ByteSizeLong() == 0 ? nullptr : std::move(settings);
 }
 
 absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, FindFilter find_filter,

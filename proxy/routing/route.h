@@ -131,8 +131,8 @@ struct Rule {
   // The rewrite that keeps a part of the client's path for `backend`, if there is one.
   [[nodiscard]] const PathEdit* PartialRewrite(const Backend* backend) const;
 
-  // The fields of the snapshot's rule that are not compiled, such as `retry`. The code that acts on
-  // one reads it here, and applies its default.
+  // The messages of the snapshot's rule that are not compiled, such as `retry`. The code that acts
+  // on one reads it here, and applies its default.
   [[nodiscard]] const v1::Rule& settings() const {
     return own_settings ? *own_settings : v1::Rule::default_instance();
   }

@@ -35,10 +35,12 @@ void Compiler::Put(const ResourceId& id, v1::Resource& resource) {
   const std::string& name = id.second;
   // Routes and listeners keep their places when they fail, or a wider one would take their traffic.
   // Other kinds are only referred to, and a reference to what is absent fails closed.
-  absl::Status problem = routing::CheckKnown(resource);
+  // Listeners and settings are checked as they are compiled.
+  absl::Status problem;
+  if (!resource.has_listener() && !resource.has_settings()) problem = routing::CheckKnown(resource);
   if (!problem.ok() && resource.has_route()) {
     routing::FailUnknownRules(resource);
-  } else if (!problem.ok() && !resource.has_listener() && !resource.has_settings()) {
+  } else if (!problem.ok()) {
     Remove(id);
     held_.insert(id);
     return Report(id, problem);
