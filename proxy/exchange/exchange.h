@@ -21,8 +21,9 @@ namespace cuttle::exchange {
 //   Filter   if the rule has filters: pass the request through them, and later the response
 //   Forward  apply the actions, which may answer; start the call; relay bodies with backpressure
 //
-// Only Route touches the table, and the request lives in its own arena. So the exchange may wait
-// for a filter, with the client's stream paused. It disposes of itself when it finishes.
+// It keeps no pointer into the table: Route, a filter's reroute and a filter's backend path each
+// look up the current one. The request lives in its own arena, so the exchange may wait for a
+// filter, with the client's stream paused. It disposes of itself when it finishes.
 class Exchange final : public io::Disposable,
                        public io::Pooled,
                        private http::Receiver,
