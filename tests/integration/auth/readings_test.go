@@ -2,6 +2,7 @@ package auth
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -157,6 +158,38 @@ func TestServiceIsAskedAboutARewriteIntoAGuardedRule(t *testing.T) {
 	h.Equal(t, "questions", guard.questions(), list{"rewritten: /orders", "GET /v1/orders"})
 	h.Equal(t, "status", h.Get(t, url+"/v1/admin/x").Status, 403)
 	h.Equal(t, "questions", guard.questions(), list{"rewritten: /admin/x", "GET /v1/admin/x", "rewritten: /admin/x", "GET /admin/x"})
+}
+
+func TestOPAIsToldTheRewrittenPath(t *testing.T) {
+	t.Parallel()
+	asked := make(chan list, 100)
+	opa := h.Serve(t, "opa", func(w http.ResponseWriter, r *http.Request) {
+		var question struct{ Input struct{ Request object } }
+		if err := json.NewDecoder(r.Body).Decode(&question); err != nil {
+			t.Error(err)
+		}
+		request := question.Input.Request
+		asked <- list{fmt.Sprint(request["path"]), fmt.Sprint(request["rewrittenPath"])}
+		answerJSON(w, object{"result": request["rewrittenPath"] != "/admin/x"})
+	})
+	site := h.Filtered(filter("authorization", object{"allowAnonymous": true, "opa": object{"url": "http://" + opa.Addr, "timeout": "30s"}}))
+	site.Rule += `matches {path_prefix: "/orders"} ` + stripV1
+	url := site.Start(t, h.NewBackend(t, "backend").Addr).URL
+
+	h.Get(t, url+"/v1/orders").Want(200)
+	h.Equal(t, "paths", <-asked, list{"/v1/orders", "/orders"})
+	h.Get(t, url+"/v1/admin/x").Want(401)
+	h.Equal(t, "paths", <-asked, list{"/v1/admin/x", "/admin/x"})
+	h.Get(t, url+"/orders").Want(200)
+	h.Equal(t, "paths that the rewrite leaves alone", <-asked, list{"/orders", "<nil>"})
+}
+
+func TestRuleMayAllowHeadWithoutGet(t *testing.T) {
+	t.Parallel()
+	url := start(t, filter("authorization", object{"allowAnonymous": true, "rules": []object{{"methods": list{"HEAD"}}}})).URL
+	h.Send(t, "HEAD", url, "").Want(200)
+	h.Get(t, url).Want(401)
+	h.Get(t, url, "X-HTTP-Method-Override: HEAD").Want(401)
 }
 
 func TestServiceMustAllowHeadAsGet(t *testing.T) {

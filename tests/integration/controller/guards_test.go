@@ -15,7 +15,7 @@ import (
 func TestGuards(t *testing.T) {
 	t.Parallel()
 	cluster, run := startScenarios(t)
-	cluster.InstallGatewayAPI("standard", "gatewayclasses", "gateways", "httproutes", "backendtlspolicies")
+	cluster.InstallGatewayAPI("standard", "gatewayclasses", "gateways", "httproutes", "backendtlspolicies", "referencegrants")
 	cluster.Apply(h.GatewayClassYAML)
 	run(t, false, routeWaitsForAPolicyWhoseCRDIsNew)
 	t.Run("together", func(t *testing.T) {
@@ -38,6 +38,7 @@ func TestGuards(t *testing.T) {
 			routeThatCameAndWentIsNotServedAfterItsPolicy,
 			movedPolicyWaitsForTheOneThatReplacesIt,
 			newRouteListsNoRoutes,
+			brokenRuleRefusesNoRewriteToAnotherTenantsBackend,
 			routeOfAManifestFileWaitsForAnEarlierPolicy,
 			routeOfTheConfigFileWaitsForAnEarlierPolicy,
 		)
@@ -438,4 +439,37 @@ func lostSecretIsReportedAndThenClosesItsGuard(s *scene) {
 	s.front.set(nil)
 	h.Await(s, h.ServedBy("blue"), s.url+"/app", "X-API-Key: the-new-key")
 	h.Get(s, s.url+"/app", "X-API-Key: the-old-key").Want(401)
+}
+
+func brokenRuleRefusesNoRewriteToAnotherTenantsBackend(s *scene) {
+	other, admin := s.newNamespace(), s.newNamespace()
+	route := func(ns, name, fields string) string {
+		return h.ObjectYAML("HTTPRoute", ns+"/"+name, fmt.Sprintf(
+			"parentRefs: [{name: edge, namespace: %s}], rules: [{matches: [{path: {value: /%s}}], %s}]", s.ns, name, fields))
+	}
+	const (
+		blue   = "backendRefs: [{name: blue, port: 80}]"
+		absent = "backendRefs: [{name: absent, port: 80}]"
+		broken = "filters: [{type: ExtensionRef, extensionRef: {group: cuttle.dev, kind: TrafficPolicy, name: absent}}], "
+	)
+	s.Apply(h.GatewayYAML(s.in("edge"), fmt.Sprintf("{name: http, protocol: HTTP, port: %d, allowedRoutes: {namespaces: {from: All}}}", s.port)) +
+		s.service("blue") + h.ServiceYAML(other+"/blue", h.NewBackend(s, "other").Addr) +
+		h.ObjectYAML("ReferenceGrant", s.in("other"), fmt.Sprintf(
+			`from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: %s}], to: [{group: "", kind: Service}]`, other)) +
+		route(s.ns, "v1", "filters: [{type: URLRewrite, urlRewrite: {path: {type: ReplacePrefixMatch, replacePrefixMatch: /}}}], "+blue) +
+		route(other, "failed", broken+blue) + route(other, "unresolved", broken+absent) + route(other, "blocked", "") +
+		route(other, "granted", broken+"backendRefs: [{name: blue, port: 80, namespace: "+s.ns+"}]") +
+		route(s.ns, "own", "") + route(admin, "forbidden", ""))
+	s.startAgent(fmt.Sprintf("watch_namespaces: [%s, %s, %s]", s.ns, other, admin), "trusted_namespaces: ["+admin+"]")
+	s.awaitServed("v1")
+	for path, status := range map[string]int{
+		"/failed": 200, "/unresolved": 200, "/blocked": 200,
+		// A mistake opens no guard of the same backend, and the tenant's own and the administrator's blocks hold.
+		"/granted": 400, "/own": 400, "/forbidden": 400,
+	} {
+		h.Await(s, h.HasStatus(500), s.url+path)
+		if got := h.Get(s, s.url+"/v1"+path).Status; got != status {
+			s.Errorf("/v1%s got %d, want %d", path, got, status)
+		}
+	}
 }
