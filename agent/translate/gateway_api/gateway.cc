@@ -314,13 +314,22 @@ std::optional<std::vector<int>> OnlyUdpPorts(const model::Gateway& gateway) {
   return ports;
 }
 
+// A class from a file is optional, and so is one that we may not list.
+bool LacksClass(const model::Object& gateway, View& view) {
+  const model::ObjectKey key{Kind::kGatewayClass, "", gateway.as<model::Gateway>().class_name};
+  return view.Get(key) == nullptr && gateway.origin != model::Origin::kFile &&
+         view.Refusal(key).empty();
+}
+
 bool IsOurs(const model::Object& gateway, View& view) {
   const model::ObjectKey key{Kind::kGatewayClass, "", gateway.as<model::Gateway>().class_name};
   if (key.name != view.options().gateway_class) return false;
   if (const model::Object* gateway_class = view.Get(key)) {
     return gateway_class->as<model::GatewayClass>().controller == model::kControllerName;
   }
-  return gateway.origin == model::Origin::kFile || !view.Refusal(key).empty();
+  // Dedicated proxies outlast their class, as after `helm uninstall`. The agents may see it go
+  // before they stop, and their last snapshot must not be an empty one.
+  return !LacksClass(gateway, view) || FindDedicatedService(gateway, view) != nullptr;
 }
 
 }  // namespace
@@ -334,13 +343,15 @@ std::optional<ListenerGroup> PlanListeners(const model::ObjectPtr& object, View&
   }
   if (gateway == nullptr || !IsOurs(*gateway, view)) return std::nullopt;
   const auto& spec = gateway->as<model::Gateway>();
+  const ExposureNeeds needs{.only_udp_ports = OnlyUdpPorts(spec),
+                            .class_deleted = LacksClass(*gateway, view)};
   ListenerGroup group{
       .object = object,
       .gateway = gateway->key,
       .origin = v1::Route::ORIGIN_GATEWAY_API,
       .trusted = IsTrusted(*object, view) && IsTrusted(*gateway, view),
       .refused = UnsupportedOutside(*object, kListenerPrefix, "Invalid", "No listener is served."),
-      .settings = {.exposure = Expose(*gateway, {.only_udp_ports = OnlyUdpPorts(spec)}, view)}};
+      .settings = {.exposure = Expose(*gateway, needs, view)}};
   if (object->origin == model::Origin::kCluster) {
     group.recorded_claims = set != nullptr ? set->recorded_claims : spec.recorded_claims;
   }

@@ -157,6 +157,14 @@ std::string Exposure::OtherAddress(int port, bool udp) const {
                       front->name, ". ", kHowToMix);
 }
 
+const model::Object* FindDedicatedService(const model::Object& gateway, View& view) {
+  const model::Object* service =
+      view.Get({Kind::kService, gateway.key.ns, model::DedicatedName(gateway.key)});
+  const bool owned = service != nullptr && !gateway.uid.empty() &&
+                     service->as<model::Service>().owner_uid == gateway.uid;
+  return owned ? service : nullptr;
+}
+
 Exposure Expose(const model::Object& gateway, const ExposureNeeds& needs, View& view) {
   const model::Object* gateway_class =
       view.Get({Kind::kGatewayClass, "", view.options().gateway_class});
@@ -166,6 +174,12 @@ Exposure Expose(const model::Object& gateway, const ExposureNeeds& needs, View& 
   }
   model::ResolvedParameters parameters = model::ResolveParameters(
       gateway, gateway_class, [&view](const model::ObjectKey& key) { return view.Get(key); });
+  if (needs.class_deleted) {
+    parameters.faults = {absl::StrCat(
+        "spec.gatewayClassName: GatewayClass ", view.options().gateway_class,
+        " does not exist. The Gateway's pods go on serving, but are not updated. Create the class "
+        "again, or delete the Gateway.")};
+  }
   if (parameters.faults.empty() && parameters.dedicated && !view.options().dedicated_gateways) {
     parameters.faults.emplace_back(
         "The parameters ask for isolation: dedicated, which needs the operator, so the Gateway is "
@@ -183,11 +197,7 @@ Exposure Expose(const model::Object& gateway, const ExposureNeeds& needs, View& 
   }
 
   const model::ObjectKey key{Kind::kService, gateway.key.ns, model::DedicatedName(gateway.key)};
-  const model::Object* service = view.Get(key);
-  if (service != nullptr &&
-      (gateway.uid.empty() || service->as<model::Service>().owner_uid != gateway.uid)) {
-    service = nullptr;
-  }
+  const model::Object* service = FindDedicatedService(gateway, view);
   // A typo in the parameters must not take a running gateway down.
   if (!valid && service == nullptr && !needs.always_dedicated) return exposure;
   exposure.dedicated_to = key.Path();

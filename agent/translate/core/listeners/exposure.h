@@ -57,7 +57,12 @@ struct ExposureNeeds {
   bool always_dedicated = false;
   // Set if all of its listeners are UDP, and it asks for no address.
   std::optional<std::vector<int>> only_udp_ports;
+  // Its GatewayClass has been deleted, and with it what may have made it dedicated.
+  bool class_deleted = false;
 };
+
+// The Service that the operator has made for this gateway's own proxies. Null if there is none.
+const model::Object* FindDedicatedService(const model::Object& gateway, View& view);
 
 // For an object of ours that model::ResolveParameters takes.
 Exposure Expose(const model::Object& gateway, const ExposureNeeds& needs, View& view);
