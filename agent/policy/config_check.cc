@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "agent/modules/trial_process.h"
 #include "agent/policy/config_filters.h"
 #include "cuttle/v1/route.pb.h"
-#include "proxy/filter/validate.h"
 #include "proxy/routing/validate.h"
 
 namespace cuttle::policy {
@@ -14,7 +14,7 @@ namespace {
 
 class Checker {
  public:
-  explicit Checker(const std::vector<std::string>& filter_dirs) : filter_dirs_(filter_dirs) {}
+  explicit Checker(const std::vector<std::string>& filter_dirs) : trials_(filter_dirs) {}
 
   void Check(const model::Place& place, std::string_view key, const absl::Status& status) {
     if (status.ok()) return;
@@ -27,7 +27,7 @@ class Checker {
   void Check(const model::Place& place, std::string_view key, const v1::Filter& filter) {
     // Global rules come again with every route.
     if (!seen_.insert(filter.SerializeAsString()).second) return;
-    Check(place, key, filter::Validate(filter, filter_dirs_));
+    Check(place, key, trials_.Try(filter));
   }
 
   void Check(const model::Place& place, std::string_view key,
@@ -38,7 +38,7 @@ class Checker {
   std::vector<model::Fault> Finish() && { return std::move(faults_); }
 
  private:
-  const std::vector<std::string>& filter_dirs_;
+  modules::TrialProcess trials_;
   std::set<std::string> seen_;
   std::vector<model::Fault> faults_;
 };

@@ -26,6 +26,9 @@ using Clock = std::chrono::steady_clock;
 using model::Origin;
 
 constexpr size_t kChurnBeforeTrim = 1000;
+// A config that is still being tried closes its routes, which the last agent may have served. So
+// the first snapshot waits for verdicts, but a tenant must not make it wait for ever.
+constexpr std::chrono::seconds kFirstVerdictsLimit{10};
 
 // All that has arrived since the last batch, with the newest of each.
 struct Inbox {
@@ -66,11 +69,11 @@ class Reconciler::Loop {
  public:
   explicit Loop(Options options)
       : options_(std::move(options)),
-        state_(options_.translation, options_.cluster),
+        inbox_{.config = std::move(options_.config)},
+        state_(options_.translation, options_.cluster, [this] { Deliver([](Inbox&) {}); }),
         barrier_(std::bind_front(&Loop::Find, this), options_.translation.own_namespace),
         file_hold_(std::bind_front(&Loop::Find, this)),
         awaiting_cluster_(options_.cluster),
-        inbox_{.config = std::move(options_.config)},
         thread_([this] { Run(); }) {}
 
   // Lets `edit` add to the inbox.
@@ -175,9 +178,11 @@ class Reconciler::Loop {
       Ask(state_.PlanListeners());
       if (state_.fetching()) return;
       translated_ = true;
+      verdicts_deadline_ = began + kFirstVerdictsLimit;
     }
     Ask(state_.Translate());
     if (!published_ && state_.fetching()) return;
+    if (!published_ && state_.trying() && Clock::now() < verdicts_deadline_) return;
     published_ = true;
 
     std::optional<store::ResourceChanges> resources = state_.CommitResources();
@@ -223,26 +228,29 @@ class Reconciler::Loop {
     }
   }
 
-  // These belong to the thread.
   Options options_;
+
+  // These outlive the state, whose own thread delivers too.
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  Inbox inbox_;
+  bool has_mail_ = true;
+  bool stopping_ = false;
+
+  // These belong to the thread.
   store::State state_;
   GuardBarrier barrier_;
   FileHold file_hold_;
   bool files_complete_ = false;
   bool awaiting_cluster_;
   bool translated_ = false;
+  Clock::time_point verdicts_deadline_;
   bool published_ = false;
   size_t churn_ = 0;
   // Since the last batch that was reported.
   std::vector<Batch::Edit> edits_;
   bool config_changed_ = false;
   absl::flat_hash_map<model::ObjectKey, std::vector<std::string>> logged_;
-
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  Inbox inbox_;
-  bool has_mail_ = true;
-  bool stopping_ = false;
 
   std::thread thread_;
 };

@@ -30,8 +30,10 @@ std::map<ObjectKey, model::ObjectPtr> AsObjects(const std::vector<model::StaticR
 
 }  // namespace
 
-State::State(translate::Options options, bool cluster)
-    : store_{.options = std::move(options), .has_cluster = cluster} {}
+State::State(translate::Options options, bool cluster, std::function<void()> on_verdict)
+    : store_{.options = std::move(options),
+             .has_cluster = cluster,
+             .on_verdict = std::move(on_verdict)} {}
 
 void State::Set(model::Origin origin, const ObjectKey& key, model::ObjectPtr object,
                 std::string refusal) {
@@ -89,6 +91,7 @@ ReferenceChanges State::PlanListeners() {
 }
 
 ReferenceChanges State::Translate() {
+  for (const Input filters : store_.filters.TakeSettled()) scheduler_.Invalidate(filters);
   stages_.RunAll();
   return TakeReferenceChanges();
 }

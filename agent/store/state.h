@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,7 +14,7 @@
 namespace cuttle::store {
 
 // Puts changes into the store, tells the scheduler of them, and has the stages run. It reads no
-// clock, does no I/O but to load filter modules, and belongs to one thread. Whatever order changes
+// clock, does no I/O but to try modules' configs, and belongs to one thread. Whatever order changes
 // come in, the same objects give the same result.
 //
 //   state.Set(...);  // Any number of times.
@@ -22,8 +23,10 @@ namespace cuttle::store {
 //   StatusChanges statuses = state.CommitStatuses();
 class State {
  public:
-  // `cluster`: there is one to ask for Secrets and ConfigMaps.
-  State(translate::Options options, bool cluster);
+  // `cluster`: there is one to ask for Secrets and ConfigMaps. With `on_verdict`, Translate does
+  // not wait for a module's config that may hang. Another thread calls that when it has been tried,
+  // and Translate should then run again.
+  State(translate::Options options, bool cluster, std::function<void()> on_verdict = nullptr);
 
   // What an origin now holds under `key`: an object, a refusal to read it, or neither. With both,
   // the object has expired: a certificate in it is still served, but no guard relies on it.
@@ -49,6 +52,8 @@ class State {
 
   // Whether a Secret or ConfigMap has been asked for and is still awaited.
   [[nodiscard]] bool fetching() const { return store_.references.waiting(); }
+  // Whether a module's config is still being tried.
+  [[nodiscard]] bool trying() const { return store_.filters.awaits_verdicts(); }
 
   // What has changed since the last call of each. Statuses come second, as they speak of versions.
   std::optional<ResourceChanges> CommitResources() { return store_.resources.Commit(); }

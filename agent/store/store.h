@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "agent/model/static_config.h"
@@ -20,6 +21,8 @@ struct Store {
   const translate::Options options;
   // There is one to ask for Secrets and ConfigMaps.
   const bool has_cluster;
+  // See FilterCache.
+  const std::function<void()> on_verdict;
 
   // Without its routes, which are objects, so that an edit of one reruns no other.
   model::ConfigPtr config = std::make_shared<const model::StaticConfig>();
@@ -28,7 +31,7 @@ struct Store {
   FilterFailures filter_failures;
 
   // An entry stays for as long as a task has it as an input.
-  FilterCache filters{options.filter_dirs};
+  FilterCache filters{options.filter_dirs, on_verdict};
   Results results;
   RouteStore resources;
   Statuses statuses{results, resources};

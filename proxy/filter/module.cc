@@ -14,6 +14,7 @@
 #include "filters/builtin.h"
 #include "proxy/filter/host.h"
 #include "proxy/filter/text.h"
+#include "proxy/filter/validate.h"
 #include "proxy/http/syntax.h"
 
 namespace cuttle::filter {
@@ -108,5 +109,7 @@ absl::StatusOr<const cuttle_filter*> LoadModule(const std::string& id,
   }
   return &loaded.emplace(*path, *hooks).first->second;
 }
+
+bool IsBuiltIn(const std::string& id) { return filters::Builtins().contains(id); }
 
 }  // namespace cuttle::filter
