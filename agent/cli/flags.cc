@@ -84,6 +84,15 @@ void AddServe(CLI::App& verb, Flags& flags) {
   verb.add_option("--edge-service", options.edge_service,
                   "The Service in our namespace that leads to the shared proxies")
       ->type_name("NAME");
+  CLI::Option* supervise =
+      verb.add_flag("--supervise", flags.supervisor.enabled,
+                    "Run the agent as a child process, and restart it if it dies or is stuck");
+  verb.add_option("--liveness-seconds", flags.supervisor.liveness_seconds,
+                  "How long a supervised agent may leave /livez unanswered")
+      ->type_name("N")
+      ->capture_default_str()
+      ->check(CLI::Range(1, INT_MAX).description(""))
+      ->needs(supervise);
   AddLogging(verb, options.log_level, options.log_format);
   verb.footer(
       "Examples:\n"

@@ -5,6 +5,7 @@
 
 #include "agent/cli/explain.h"
 #include "agent/cli/operator.h"
+#include "agent/cli/supervisor.h"
 #include "agent/server/agent.h"
 
 // The command line: every verb and flag, with its help.
@@ -14,6 +15,7 @@ struct Flags {
   // Empty if none was given.
   std::string verb;
   server::Agent::Options agent;
+  SupervisorOptions supervisor;
   OperatorOptions lifecycle;
   AskOptions ask;
   std::string proxy = "embedded";

@@ -11,6 +11,8 @@
 #include "agent/cli/explain.h"
 #include "agent/cli/flags.h"
 #include "agent/cli/operator.h"
+#include "agent/cli/supervisor.h"
+#include "agent/modules/trial_process.h"
 #include "agent/server/agent.h"
 #include "common/process.h"
 #include "common/version.h"
@@ -34,6 +36,7 @@ int Misuse(std::string_view message) {
 }
 
 int Main(int argc, char** argv) {
+  modules::ServeTrialsIfChild(argc, argv);
   InitProcess();
 
   Flags flags;
@@ -65,6 +68,14 @@ int Main(int argc, char** argv) {
   }
   if (!options.embedded_proxy && options.tls_dir.empty()) {
     return Misuse("--proxy external requires --tls-dir, a folder that cuttle-proxy can read too.");
+  }
+  if (flags.supervisor.enabled) {
+    if (options.embedded_proxy || options.admin.ends_with(":0")) {
+      return Misuse("--supervise requires --proxy external, and an --admin port other than 0.");
+    }
+    const std::optional<int> restarts = JoinSupervisor();
+    if (!restarts) return Supervise(flags.supervisor, options.admin, argv);
+    options.restarts = *restarts;
   }
   return Serve(std::move(options));
 }

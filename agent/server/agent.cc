@@ -233,7 +233,7 @@ absl::Status Agent::Parts::StartFiles(Options& options) {
 }
 
 absl::Status Agent::Parts::StartAdmin(const Options& options) {
-  metrics.emplace(*publisher, controller ? &*controller : nullptr);
+  metrics.emplace(*publisher, controller ? &*controller : nullptr, options.restarts);
   proxy::AdminServer::Options served{
       .address = options.admin,
       .started = [this] { return started(); },

@@ -43,6 +43,8 @@ class Agent {
     std::string dedicated_discovery;
     // In our own namespace. Empty: clients reach the shared proxies directly.
     std::string edge_service;
+    // How many agents the supervisor has run before this one.
+    int restarts = 0;
 
     // What the config files start from.
     model::StaticConfig defaults;

@@ -23,6 +23,10 @@ std::vector<prometheus::MetricFamily> Metrics::Collect() const {
             {Sample(static_cast<double>(publisher_.version()))}),
       Gauge("cuttle_agent_proxies", "Proxies connected to this agent, an embedded one included.",
             {Sample(publisher_.proxies())}),
+      {"cuttle_agent_restarts_total",
+       "Times that --supervise has started the agent again.",
+       prometheus::MetricType::Counter,
+       {{.counter = {static_cast<double>(restarts_)}}}},
   };
   if (controller_ == nullptr) return families;
 

@@ -13,14 +13,15 @@ namespace cuttle::server {
 class Metrics final : public prometheus::Collectable {
  public:
   // `controller` is null without Kubernetes.
-  Metrics(const publish::Publisher& publisher, const Controller* controller)
-      : publisher_(publisher), controller_(controller) {}
+  Metrics(const publish::Publisher& publisher, const Controller* controller, int restarts)
+      : publisher_(publisher), controller_(controller), restarts_(restarts) {}
 
   [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const override;
 
  private:
   const publish::Publisher& publisher_;
   const Controller* controller_;
+  const int restarts_;
 };
 
 }  // namespace cuttle::server
