@@ -464,18 +464,21 @@ spec:
             - --log-level=info
             - --proxy=external
             - --tls-dir=/var/run/cuttle
+            - --supervise
             - --edge-service=cuttle
             - --dedicated-discovery=:9905
           ports:
             - {name: agent-admin, containerPort: 9901}
             - {name: discovery, containerPort: 9905}
-          # The proxy decides whether the pod is ready. It serves on while an agent starts again.
-          livenessProbe:
-            httpGet: {path: /livez, port: agent-admin}
-            periodSeconds: 10
-            timeoutSeconds: 5
-            failureThreshold: 6
+          # No probes: the proxy decides whether the pod is ready. A container that the kubelet
+          # restarts makes its pod unready, so --supervise restarts the agent inside this one.
           lifecycle: {preStop: {sleep: {seconds: 65}}}
+          env:
+            - name: CUTTLE_MEMORY_LIMIT
+              valueFrom:
+                resourceFieldRef:
+                  divisor: "1"
+                  resource: limits.memory
           resources:
             requests:
               cpu: 50m
@@ -519,6 +522,12 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           lifecycle: {preStop: {sleep: {seconds: 65}}}
+          env:
+            - name: CUTTLE_MEMORY_LIMIT
+              valueFrom:
+                resourceFieldRef:
+                  divisor: "1"
+                  resource: limits.memory
           resources:
             requests:
               cpu: 100m

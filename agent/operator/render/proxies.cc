@@ -41,6 +41,8 @@ args:
   - --token-file=/run/cuttle/token
   - --metrics-token-file=/run/cuttle/metrics-token
   - --filter-dir=/usr/lib/cuttle/filters
+env:
+  - {name: CUTTLE_MEMORY_LIMIT, valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: "1"}}}
 readinessProbe: {httpGet: {path: /readyz, port: admin}, periodSeconds: 1, timeoutSeconds: 3}
 livenessProbe: {httpGet: {path: /livez, port: admin}, timeoutSeconds: 5, failureThreshold: 6}
 securityContext:

@@ -25,6 +25,15 @@ imagePullPolicy: {{ .Values.image.pullPolicy }}
 {{- if $fields }}{{ toYaml $fields }}{{ end }}
 {{- end }}
 
+{{/* A container's variables. Takes the user's, which replace ours of the same name. */}}
+{{- define "cuttle.env" -}}
+{{- $ours := dict "CUTTLE_MEMORY_LIMIT" (dict "resourceFieldRef" (dict "resource" "limits.memory" "divisor" "1")) }}
+{{- range . }}{{ $_ := unset $ours .name }}{{ end }}
+{{- $env := list }}
+{{- range $name, $source := $ours }}{{ $env = append $env (dict "name" $name "valueFrom" $source) }}{{ end -}}
+env: {{- concat $env (default (list) .) | toYaml | nindent 2 }}
+{{- end }}
+
 {{/* Takes a port's name. A busy container gets time to answer before it is killed. */}}
 {{- define "cuttle.liveness" -}}
 livenessProbe:

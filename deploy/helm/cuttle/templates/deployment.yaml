@@ -60,6 +60,9 @@ spec:
             {{- else if .Values.proxy.workers }}
             - --workers={{ .Values.proxy.workers }}
             {{- end }}
+            {{- if eq $topology "edge" }}
+            - --supervise
+            {{- end }}
             {{- if ne $topology "agent" }}
             - --edge-service=cuttle
             {{- end }}
@@ -75,15 +78,16 @@ spec:
             - {name: discovery, containerPort: 9905}
             {{- end }}
           {{- if eq $topology "edge" }}
-          # The proxy decides whether the pod is ready. It serves on while an agent starts again.
-          {{- include "cuttle.liveness" "agent-admin" | nindent 10 }}
+          # No probes: the proxy decides whether the pod is ready. A container that the kubelet
+          # restarts makes its pod unready, so --supervise restarts the agent inside this one.
           {{- else }}
           {{- include "cuttle.probes" "agent-admin" | nindent 10 }}
           {{- end }}
           {{- with $sleep }}
           lifecycle: {preStop: {sleep: {seconds: {{ . }}}}}
           {{- end }}
-          {{- $fields = pick .Values.agent "env" "envFrom" "resources" "securityContext" }}
+          {{- include "cuttle.env" .Values.agent.env | nindent 10 }}
+          {{- $fields = pick .Values.agent "envFrom" "resources" "securityContext" }}
           {{- if eq $topology "colocated" }}
           {{- $_ := set $fields "resources" .Values.proxy.resources }}
           {{- end }}
@@ -120,7 +124,8 @@ spec:
           {{- with $sleep }}
           lifecycle: {preStop: {sleep: {seconds: {{ . }}}}}
           {{- end }}
-          {{- include "cuttle.fields" (pick .Values.proxy "env" "envFrom" "resources" "securityContext") | nindent 10 }}
+          {{- include "cuttle.env" .Values.proxy.env | nindent 10 }}
+          {{- include "cuttle.fields" (pick .Values.proxy "envFrom" "resources" "securityContext") | nindent 10 }}
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - {name: tls, mountPath: /var/run/cuttle, readOnly: true}
