@@ -1,5 +1,6 @@
 #pragma once
 
+#include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
@@ -25,7 +26,10 @@ struct Deleter {
   void operator()(ASN1_TIME* time) const { ASN1_TIME_free(time); }
   void operator()(BIGNUM* number) const { BN_free(number); }
   void operator()(BIO* bio) const { BIO_free(bio); }
+  void operator()(ECDSA_SIG* signature) const { ECDSA_SIG_free(signature); }
+  void operator()(EVP_MD_CTX* context) const { EVP_MD_CTX_free(context); }
   void operator()(EVP_PKEY* key) const { EVP_PKEY_free(key); }
+  void operator()(EVP_PKEY_CTX* context) const { EVP_PKEY_CTX_free(context); }
   void operator()(GENERAL_NAMES* names) const { GENERAL_NAMES_free(names); }
   void operator()(SSL_CTX* context) const { SSL_CTX_free(context); }
   void operator()(X509* certificate) const { X509_free(certificate); }
@@ -37,6 +41,12 @@ struct Deleter {
 template <typename T>
 using Owned = std::unique_ptr<T, Deleter>;
 using Certificates = std::vector<Owned<X509>>;
+
+// Keep one in any scope where the library may fail. The thread's TLS connections share its error
+// queue, and would take what is left there for a failure of their own.
+struct ErrorScope {
+  ~ErrorScope() { ERR_clear_error(); }
+};
 
 // `what`, with the library's own reason. Clears this thread's error queue.
 absl::Status LibraryError(std::string_view what);

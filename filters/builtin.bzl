@@ -1,4 +1,4 @@
-"""The rule for a filter that is linked into Cuttle. builtin.cc gives it its id."""
+"""The rule for a filter that is linked into Cuttle. common/entries.h lists its id."""
 
 load("//tools/build:cc.bzl", "folder_library")
 

@@ -1,4 +1,4 @@
-#include "filters/api_key/api_key.h"
+// Authenticates by a key that the config lists, or that a service knows.
 
 #include <atomic>
 #include <chrono>
@@ -6,11 +6,13 @@
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "filters/auth/cache.h"
 #include "filters/auth/claims.h"
 #include "filters/auth/gate.h"
 #include "filters/auth/service.h"
+#include "filters/common/entries.h"
 #include "filters/common/http_text.h"
 
 namespace cuttle::filters::api_key {
@@ -40,14 +42,8 @@ class MinuteCount {
   std::atomic<uint64_t> state_ = 0;  // The minute in the high half, and its count in the low.
 };
 
-class ApiKey {
+class ApiKey : public Configured<ApiKey> {
  public:
-  static std::unique_ptr<ApiKey> Create(sdk::Config config, std::string_view json) {
-    const ConfigReader in(config, json);
-    auto filter = std::make_unique<ApiKey>(config, in);
-    return in.Finish() ? std::move(filter) : nullptr;
-  }
-
   ApiKey(sdk::Config config, const ConfigReader& in)
       : gate_(config, in, "api_key", "ApiKey"),
         header_(in.HeaderName("header", "x-api-key")),
@@ -145,9 +141,7 @@ class ApiKey {
   // Null if the validator refuses the key.
   absl::StatusOr<auth::IdentityPtr> Validated(const sdk::CallResult& result) const {
     if (result.status == 401 || result.status == 403 || result.status == 404) return nullptr;
-    const absl::StatusOr<json::Node> answer = auth::JsonAnswer(result);
-    if (!answer.ok()) return answer.status();
-    const json::Node& claims = *answer;
+    ABSL_ASSIGN_OR_RETURN(const json::Node claims, auth::JsonAnswer(result));
     if (!claims["valid"].is_null() && !claims["valid"].is_true()) return nullptr;
     const std::string_view name = claims["name"].string();
     if (name.empty()) return absl::UnavailableError("its answer has no name");

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
@@ -119,7 +120,7 @@ absl::StatusOr<Principal> Bearer::PrincipalOf(const json::Node& claims,
   if (IsRefreshToken(claims)) return absl::UnauthenticatedError("it is a refresh token");
   if (IsLogoutToken(claims)) return absl::UnauthenticatedError("it is a logout token");
   if (!IsForUs(claims["aud"])) return absl::UnauthenticatedError("it is for another audience");
-  if (absl::Status bound = CheckBinding(claims["cnf"], certificates); !bound.ok()) return bound;
+  ABSL_RETURN_IF_ERROR(CheckBinding(claims["cnf"], certificates));
   const json::Node& subject = FindClaim(claims, subject_claim_);
   Principal principal{
       .id =

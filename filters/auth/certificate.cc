@@ -6,7 +6,6 @@
 
 #include "absl/strings/escaping.h"
 #include "common/openssl.h"
-#include "filters/auth/openssl.h"
 
 namespace cuttle::filters::auth {
 namespace {
@@ -21,7 +20,7 @@ std::string Text(const ASN1_STRING* value) {
 }
 
 std::string Text(const X509_NAME* name) {
-  const Owned<BIO, BIO_free> out(BIO_new(BIO_s_mem()));
+  const openssl::Owned<BIO> out(BIO_new(BIO_s_mem()));
   X509_NAME_print_ex(out.get(), name, 0, XN_FLAG_RFC2253);
   char* data = nullptr;
   const auto size = BIO_get_mem_data(out.get(), &data);
@@ -42,7 +41,7 @@ std::string Fingerprint(const X509* certificate) {
 }
 
 void ReadAlternativeNames(const X509* from, CertificateNames& into) {
-  const Owned<GENERAL_NAMES, GENERAL_NAMES_free> names(
+  const openssl::Owned<GENERAL_NAMES> names(
       static_cast<GENERAL_NAMES*>(X509_get_ext_d2i(from, NID_subject_alt_name, nullptr, nullptr)));
   for (int i = 0; i < sk_GENERAL_NAME_num(names.get()); ++i) {
     const GENERAL_NAME* const name = sk_GENERAL_NAME_value(names.get(), i);
@@ -65,7 +64,7 @@ CertificateNames CertificateNames::Of(const X509* certificate) {
 }
 
 CertificateNames CertificateNames::OfFirst(std::string_view pem) {
-  const ErrorScope errors;
+  const openssl::ErrorScope errors;
   const absl::StatusOr<openssl::Owned<X509>> certificate = openssl::ReadCertificate(pem);
   return certificate.ok() ? Of(certificate->get()) : CertificateNames{};
 }

@@ -1,7 +1,6 @@
-#include "filters/authorization/authorization.h"
+// Decides what the principal may do: by roles, scopes and rules, or by asking OPA or AuthZEN.
 
 #include <deque>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +12,7 @@
 #include "filters/authorization/policy_service.h"
 #include "filters/authorization/rule.h"
 #include "filters/authorization/subject.h"
+#include "filters/common/entries.h"
 #include "filters/common/error_reply.h"
 
 namespace cuttle::filters::authorization {
@@ -22,14 +22,8 @@ using Outcome = PolicyService::Outcome;
 
 constexpr size_t kMaxRules = 1000;
 
-class Authorization {
+class Authorization : public Configured<Authorization> {
  public:
-  static std::unique_ptr<Authorization> Create(sdk::Config config, std::string_view json) {
-    const ConfigReader in(config, json);
-    auto filter = std::make_unique<Authorization>(config, in);
-    return in.Finish() ? std::move(filter) : nullptr;
-  }
-
   Authorization(sdk::Config config, const ConfigReader& in)
       : roles_(in.Strings("roles")),
         scopes_(in.Strings("scopes")),

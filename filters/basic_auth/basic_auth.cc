@@ -1,4 +1,4 @@
-#include "filters/basic_auth/basic_auth.h"
+// Authenticates by user name and password, against bcrypt hashes.
 
 #include <atomic>
 #include <memory>
@@ -15,6 +15,7 @@
 #include "filters/auth/gate.h"
 #include "filters/basic_auth/hash_pool.h"
 #include "filters/basic_auth/password_file.h"
+#include "filters/common/entries.h"
 
 namespace cuttle::filters::basic_auth {
 namespace {

@@ -1,28 +1,25 @@
-#include "filters/body_limit/body_limit.h"
+// Answers 413 to a long request body, without holding any of it.
 
 #include <cstdint>
-#include <memory>
 
 #include "filters/common/config_reader.h"
+#include "filters/common/entries.h"
 #include "filters/common/error_reply.h"
 
 namespace cuttle::filters::body_limit {
 namespace {
 
-class BodyLimit {
+class BodyLimit : public Configured<BodyLimit> {
  public:
   struct State {
     int64_t bytes = 0;
   };
 
-  static std::unique_ptr<BodyLimit> Create(sdk::Config config, std::string_view json) {
-    const ConfigReader in(config, json);
-    auto filter = std::make_unique<BodyLimit>();
+  BodyLimit(sdk::Config config, const ConfigReader& in) {
     in.Require("maxBytes");
-    filter->max_bytes_ = in.Int("maxBytes", 0, 0, INT64_MAX);
-    filter->format_ = ReadErrorFormat(in);
-    filter->refused_ = config.Counter("refused_total", "Request bodies past their limit.");
-    return in.Finish() ? std::move(filter) : nullptr;
+    max_bytes_ = in.Int("maxBytes", 0, 0, INT64_MAX);
+    format_ = ReadErrorFormat(in);
+    refused_ = config.Counter("refused_total", "Request bodies past their limit.");
   }
 
   sdk::Verdict OnRequestHead(sdk::Exchange x, bool /*end*/) const {

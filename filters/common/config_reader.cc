@@ -102,13 +102,6 @@ int64_t ConfigReader::Int(std::string_view key, int64_t fallback, int64_t min, i
   return fallback;
 }
 
-double ConfigReader::Number(std::string_view key, double fallback, double min, double max) const {
-  const std::optional<double> value = Raw(key).number();
-  if (value.has_value() && *value >= min && *value <= max) return *value;
-  if (Has(key)) Fail(key, absl::StrCat("must be a number from ", min, " to ", max));
-  return fallback;
-}
-
 ConfigReader::Milliseconds ConfigReader::Duration(std::string_view key, Milliseconds fallback,
                                                   Milliseconds min, Milliseconds max) const {
   absl::Duration value;

@@ -47,7 +47,6 @@ class ConfigReader {
 
   [[nodiscard]] bool Bool(std::string_view key, bool fallback) const;
   [[nodiscard]] int64_t Int(std::string_view key, int64_t fallback, int64_t min, int64_t max) const;
-  [[nodiscard]] double Number(std::string_view key, double fallback, double min, double max) const;
   // "250ms", "1h30m".
   [[nodiscard]] Milliseconds Duration(std::string_view key, Milliseconds fallback, Milliseconds min,
                                       Milliseconds max) const;
@@ -98,6 +97,21 @@ class ConfigReader {
   std::shared_ptr<Document> document_;
   const json::Node* json_ = nullptr;
   std::string path_;
+};
+
+// Gives a filter the Create() that the SDK calls, if its constructor takes a config and its reader.
+template <typename Filter>
+class Configured {
+ public:
+  static std::unique_ptr<Filter> Create(sdk::Config config, std::string_view json) {
+    const ConfigReader in(config, json);
+    auto filter = std::make_unique<Filter>(config, in);
+    return in.Finish() ? std::move(filter) : nullptr;
+  }
+
+ private:
+  friend Filter;
+  Configured() = default;
 };
 
 }  // namespace cuttle::filters

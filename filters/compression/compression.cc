@@ -1,4 +1,4 @@
-#include "filters/compression/compression.h"
+// Compresses responses piece by piece, with the coding that the client likes best.
 
 #include <algorithm>
 #include <cstdint>
@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "filters/common/config_reader.h"
+#include "filters/common/entries.h"
 #include "filters/common/http_text.h"
 #include "filters/common/representation.h"
 #include "filters/compression/encoder.h"
@@ -88,7 +89,7 @@ void MatchCachedResponse(sdk::Fields response, std::string_view cached_etags) {
   AddVary(response);
 }
 
-class Compression {
+class Compression : public Configured<Compression> {
  public:
   struct State {
     bool negotiated = false;
@@ -98,14 +99,11 @@ class Compression {
     std::string cached_etags;
   };
 
-  static std::unique_ptr<Compression> Create(sdk::Config config, std::string_view json) {
-    const ConfigReader in(config, json);
-    auto filter = std::make_unique<Compression>();
-    filter->codings_ = ReadCodings(in);
-    filter->level_ = in.Int("level", 6, 1, 9);
-    filter->min_bytes_ = in.Int("minBytes", 1024, 0, INT64_MAX);
-    filter->types_ = ReadTypes(in);
-    return in.Finish() ? std::move(filter) : nullptr;
+  Compression(sdk::Config /*config*/, const ConfigReader& in) {
+    codings_ = ReadCodings(in);
+    level_ = in.Int("level", 6, 1, 9);
+    min_bytes_ = in.Int("minBytes", 1024, 0, INT64_MAX);
+    types_ = ReadTypes(in);
   }
 
   sdk::Verdict OnRequestHead(sdk::Exchange x, bool /*end*/) const {

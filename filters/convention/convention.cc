@@ -1,4 +1,5 @@
-#include "filters/convention/convention.h"
+// Derives each request's backend from its host, so that one route serves every tenant. It keeps
+// nothing between requests. docs/guides/scripts.md has its config.
 
 #include <algorithm>
 #include <cstdint>
@@ -19,6 +20,7 @@
 #include "absl/strings/strip.h"
 #include "filters/auth/readings.h"
 #include "filters/common/config_reader.h"
+#include "filters/common/entries.h"
 #include "filters/sdk/cuttle_sdk.h"
 
 namespace cuttle::filters::convention {

@@ -1,29 +1,27 @@
-#include "filters/credentials/credentials.h"
+// Hides credentials from the filters that follow, and from the backend. The agent puts it between
+// the filters of different owners: see agent/translate/core/routes/credentials.h.
 
 #include <algorithm>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "filters/common/config_reader.h"
+#include "filters/common/entries.h"
 #include "filters/common/http_text.h"
 
 namespace cuttle::filters::credentials {
 namespace {
 
-class Credentials {
+class Credentials : public Configured<Credentials> {
  public:
-  static std::unique_ptr<Credentials> Create(sdk::Config config, std::string_view json) {
-    const ConfigReader in(config, json);
-    auto filter = std::make_unique<Credentials>();
-    filter->restore_ = in.Bool("restore", false);
-    filter->headers_ = in.Strings("headers");
+  Credentials(sdk::Config /*config*/, const ConfigReader& in) {
+    restore_ = in.Bool("restore", false);
+    headers_ = in.Strings("headers");
     // No filter or backend sees the others anyway.
-    std::erase_if(filter->headers_, [](std::string_view name) { return !IsEditableHeader(name); });
-    filter->cookies_ = in.Strings("cookies");
-    filter->parameters_ = in.Strings("queryParameters");
+    std::erase_if(headers_, [](std::string_view name) { return !IsEditableHeader(name); });
+    cookies_ = in.Strings("cookies");
+    parameters_ = in.Strings("queryParameters");
     if (in.Keys().empty()) in.Fail("", "has nothing to withhold or to restore");
-    return in.Finish() ? std::move(filter) : nullptr;
   }
 
   sdk::Verdict OnRequestHead(sdk::Exchange x, bool /*end*/) const {

@@ -1,9 +1,8 @@
-#include "filters/error_pages/error_pages.h"
+// Gives a fixed reply, or replaces the bodies of responses by status and cause.
 
 #include <algorithm>
 #include <array>
 #include <bitset>
-#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -15,8 +14,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "filters/common/config_reader.h"
+#include "filters/common/entries.h"
 #include "filters/common/http_text.h"
 #include "filters/common/representation.h"
+#include "filters/error_pages/causes.h"
 
 namespace cuttle::filters::error_pages {
 namespace {
@@ -125,19 +126,16 @@ sdk::Verdict Replace(sdk::Exchange x, const Content& content) {
   return x.SetBody(content.body) ? sdk::kContinue : sdk::kFail;
 }
 
-class ErrorPages {
+class ErrorPages : public Configured<ErrorPages> {
  public:
   struct State {
     bool replied = false;
   };
 
-  static std::unique_ptr<ErrorPages> Create(sdk::Config config, std::string_view json) {
-    const ConfigReader in(config, json);
-    auto filter = std::make_unique<ErrorPages>();
-    if (in.Has("reply")) filter->reply_.emplace(in.Object("reply"));
-    for (const ConfigReader& page : in.Objects("pages")) filter->pages_.emplace_back(page);
-    if (!filter->reply_ && filter->pages_.empty()) in.Fail("", "needs reply or pages");
-    return in.Finish() ? std::move(filter) : nullptr;
+  ErrorPages(sdk::Config /*config*/, const ConfigReader& in) {
+    if (in.Has("reply")) reply_.emplace(in.Object("reply"));
+    for (const ConfigReader& page : in.Objects("pages")) pages_.emplace_back(page);
+    if (!reply_ && pages_.empty()) in.Fail("", "needs reply or pages");
   }
 
   sdk::Verdict OnRequestHead(sdk::Exchange x, bool /*end*/) const {

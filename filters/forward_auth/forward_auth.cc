@@ -1,4 +1,4 @@
-#include "filters/forward_auth/forward_auth.h"
+// Lets a service allow or refuse each request, over HTTP or Envoy's gRPC protocol.
 
 #include <memory>
 #include <optional>
@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -14,6 +15,7 @@
 #include "filters/auth/claims.h"
 #include "filters/auth/gate.h"
 #include "filters/auth/service.h"
+#include "filters/common/entries.h"
 #include "filters/common/http_text.h"
 #include "filters/forward_auth/decision.h"
 #include "filters/forward_auth/grpc_check.h"
@@ -41,14 +43,8 @@ bool EditBackendQuery(sdk::Exchange x, const Decision& decision) {
   return x.Set(CUTTLE_BACKEND_QUERY, query);
 }
 
-class ForwardAuth {
+class ForwardAuth : public Configured<ForwardAuth> {
  public:
-  static std::unique_ptr<ForwardAuth> Create(sdk::Config config, std::string_view json) {
-    const ConfigReader in(config, json);
-    auto filter = std::make_unique<ForwardAuth>(config, in);
-    return in.Finish() ? std::move(filter) : nullptr;
-  }
-
   ForwardAuth(sdk::Config config, const ConfigReader& in)
       : gate_(config, in, "forward_auth", "Bearer"),
         cache_(in, std::chrono::seconds(0)),
@@ -236,9 +232,8 @@ class ForwardAuth {
       std::erase_if(decision->headers, [&](const HeaderEdit& edit) { return !IsForBackend(edit); });
       if (principal.id.empty() && protocol_ == Protocol::kSubrequest) principal.id = "unknown";
       if (!principal.id.empty()) {
-        const auto identity = gate_.Identify(std::move(principal), ClaimsOf(*decision));
-        if (!identity.ok()) return identity.status();
-        decision->identity = *identity;
+        ABSL_ASSIGN_OR_RETURN(decision->identity,
+                              gate_.Identify(std::move(principal), ClaimsOf(*decision)));
       }
     }
     return std::make_shared<const Decision>(*std::move(decision));

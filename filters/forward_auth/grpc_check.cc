@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -189,7 +190,7 @@ Question CheckRequest(sdk::Exchange x, auth::Reading reading, const auth::Header
 }
 
 absl::StatusOr<Decision> ReadCheckResponse(const sdk::CallResult& result) {
-  if (absl::Status status = GrpcStatus(result); !status.ok()) return status;
+  ABSL_RETURN_IF_ERROR(GrpcStatus(result));
   ext_authz::CheckResponse response;
   if (ParseGrpcBody(result.body, response)) {
     Decision decision = Allows(response) ? ReadAllowed(response.ok_response())

@@ -1,9 +1,9 @@
-#include "filters/introspection/introspection.h"
+// Authenticates by asking an RFC 7662 endpoint about a token.
 
-#include <memory>
 #include <optional>
 #include <string>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -13,6 +13,7 @@
 #include "filters/auth/cache.h"
 #include "filters/auth/gate.h"
 #include "filters/auth/service.h"
+#include "filters/common/entries.h"
 #include "filters/common/http_text.h"
 #include "filters/introspection/tenants.h"
 
@@ -24,14 +25,8 @@ constexpr std::string_view kInvalid = "Invalid token: ";
 // The endpoint has judged the token by its own clock, which may differ from ours.
 constexpr std::chrono::seconds kLeeway(60);
 
-class Introspection {
+class Introspection : public Configured<Introspection> {
  public:
-  static std::unique_ptr<Introspection> Create(sdk::Config config, std::string_view json) {
-    const ConfigReader in(config, json);
-    auto filter = std::make_unique<Introspection>(config, in);
-    return in.Finish() ? std::move(filter) : nullptr;
-  }
-
   Introspection(sdk::Config config, const ConfigReader& in)
       : gate_(config, in, "introspection", std::string(auth::kBearerChallenge)),
         bearer_(config, in, "", PercentDecode(in.String("clientId"))),
@@ -136,19 +131,17 @@ class Introspection {
 
   // Checks the claims of an active token, and caches a success.
   absl::StatusOr<auth::IdentityPtr> Identify(sdk::Exchange x, const json::Node& claims) const {
-    const auto lifetime = auth::Lifetime(claims, kLeeway);
-    if (!lifetime.ok()) return lifetime.status();
-    absl::StatusOr<Principal> principal =
-        bearer_.PrincipalOf(claims, x.Get(CUTTLE_CLIENT_CERTIFICATES));
-    if (!principal.ok()) return principal.status();
-    if (principal->id.empty()) principal->id = claims["username"].string();
-    if (principal->id.empty()) principal->id = claims["client_id"].string();
+    ABSL_ASSIGN_OR_RETURN(const auto lifetime, auth::Lifetime(claims, kLeeway));
+    ABSL_ASSIGN_OR_RETURN(Principal principal,
+                          bearer_.PrincipalOf(claims, x.Get(CUTTLE_CLIENT_CERTIFICATES)));
+    if (principal.id.empty()) principal.id = claims["username"].string();
+    if (principal.id.empty()) principal.id = claims["client_id"].string();
 
     const std::string_view tenant = tenants_ ? tenants_->NamespaceOf(x.Get(CUTTLE_HOST)) : "";
     absl::StatusOr<auth::IdentityPtr> identity =
-        gate_.Identify(*std::move(principal), claims, tenant);
+        gate_.Identify(std::move(principal), claims, tenant);
     if (identity.ok()) {
-      cache_.Insert(x.state<State>().digest, *identity, (*identity)->bytes(), *lifetime - kLeeway);
+      cache_.Insert(x.state<State>().digest, *identity, (*identity)->bytes(), lifetime - kLeeway);
     }
     return identity;
   }

@@ -1,7 +1,6 @@
-#include "filters/ip_rules/ip_rules.h"
+// Answers 403 to clients outside an allow list or inside a deny list.
 
 #include <algorithm>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/ip.h"
 #include "filters/common/config_reader.h"
+#include "filters/common/entries.h"
 #include "filters/common/error_reply.h"
 
 namespace cuttle::filters::ip_rules {
@@ -48,14 +48,8 @@ class IpSet {
   std::vector<IpRange> ranges_;
 };
 
-class IpRules {
+class IpRules : public Configured<IpRules> {
  public:
-  static std::unique_ptr<IpRules> Create(sdk::Config config, std::string_view json) {
-    const ConfigReader in(config, json);
-    auto filter = std::make_unique<IpRules>(config, in);
-    return in.Finish() ? std::move(filter) : nullptr;
-  }
-
   IpRules(sdk::Config config, const ConfigReader& in)
       : allow_all_(!in.Has("allow")),
         allow_(in, "allow"),

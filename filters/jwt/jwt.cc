@@ -1,15 +1,17 @@
-#include "filters/jwt/jwt.h"
+// Authenticates by JSON Web Token, with keys from the config, a JWKS URL or OpenID discovery.
 
 #include <algorithm>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "filters/auth/bearer.h"
 #include "filters/auth/cache.h"
 #include "filters/auth/gate.h"
+#include "filters/common/entries.h"
 #include "filters/common/http_text.h"
 #include "filters/jwt/issuer.h"
 #include "filters/jwt/key.h"
@@ -204,15 +206,13 @@ class Jwt {
     if (!HasOurIssuer(claims, fetched))
       return absl::UnauthenticatedError("it is from another issuer");
     if (claims["exp"].is_null()) return absl::UnauthenticatedError("it has no expiry");
-    const auto lifetime = auth::Lifetime(claims, leeway_);
-    if (!lifetime.ok()) return lifetime.status();
-    absl::StatusOr<Principal> principal =
-        bearer_.PrincipalOf(claims, x.Get(CUTTLE_CLIENT_CERTIFICATES));
-    if (!principal.ok()) return principal.status();
+    ABSL_ASSIGN_OR_RETURN(const auto lifetime, auth::Lifetime(claims, leeway_));
+    ABSL_ASSIGN_OR_RETURN(Principal principal,
+                          bearer_.PrincipalOf(claims, x.Get(CUTTLE_CLIENT_CERTIFICATES)));
 
-    absl::StatusOr<auth::IdentityPtr> identity = gate_.Identify(*std::move(principal), claims);
+    absl::StatusOr<auth::IdentityPtr> identity = gate_.Identify(std::move(principal), claims);
     if (identity.ok()) {
-      cache_.Insert(digest, {*identity, fetched.version}, (*identity)->bytes(), *lifetime);
+      cache_.Insert(digest, {*identity, fetched.version}, (*identity)->bytes(), lifetime);
     }
     return identity;
   }

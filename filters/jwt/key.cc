@@ -14,14 +14,13 @@
 #include "absl/strings/escaping.h"
 #include "common/openssl.h"
 #include "filters/auth/claims.h"
-#include "filters/auth/openssl.h"
 
 namespace cuttle::filters::jwt {
 namespace {
 
-using auth::Owned;
-using Number = Owned<BIGNUM, BN_free>;
-using Parameters = Owned<OSSL_PARAM_BLD, OSSL_PARAM_BLD_free>;
+using openssl::Owned;
+using Number = Owned<BIGNUM>;
+using Parameters = std::unique_ptr<OSSL_PARAM_BLD, decltype(&OSSL_PARAM_BLD_free)>;
 
 constexpr size_t kMaxKeys = 64;
 // A key that turns out to be unusable costs as much, on a thread that all configs share.
@@ -79,9 +78,9 @@ std::string Decoded(const json::Node& member) {
 }
 
 EVP_PKEY* Import(const char* type, OSSL_PARAM_BLD* builder) {
-  const Owned<OSSL_PARAM, OSSL_PARAM_free> parameters(OSSL_PARAM_BLD_to_param(builder));
-  const Owned<EVP_PKEY_CTX, EVP_PKEY_CTX_free> context(
-      EVP_PKEY_CTX_new_from_name(nullptr, type, nullptr));
+  const std::unique_ptr<OSSL_PARAM, decltype(&OSSL_PARAM_free)> parameters(
+      OSSL_PARAM_BLD_to_param(builder), OSSL_PARAM_free);
+  const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_name(nullptr, type, nullptr));
   EVP_PKEY* key = nullptr;
   if (parameters != nullptr && context != nullptr && EVP_PKEY_fromdata_init(context.get()) == 1) {
     EVP_PKEY_fromdata(context.get(), &key, EVP_PKEY_PUBLIC_KEY, parameters.get());
@@ -93,7 +92,7 @@ EVP_PKEY* Import(const char* type, OSSL_PARAM_BLD* builder) {
 EVP_PKEY* ImportJwk(const json::Node& jwk) {
   const std::string_view type = jwk["kty"].string();
   const std::string_view curve_name = jwk["crv"].string();
-  const Parameters builder(OSSL_PARAM_BLD_new());
+  const Parameters builder(OSSL_PARAM_BLD_new(), OSSL_PARAM_BLD_free);
   if (type == "RSA") {
     const Number modulus = ToNumber(Decoded(jwk["n"]));
     const Number exponent = ToNumber(Decoded(jwk["e"]));
@@ -145,7 +144,7 @@ bool IsForSignatures(const json::Node& jwk) {
 // JWS writes an ECDSA signature as two numbers of fixed size, and OpenSSL wants DER.
 std::string ToDer(std::string_view signature, size_t number_bytes) {
   if (signature.size() != 2 * number_bytes) return "";
-  const Owned<ECDSA_SIG, ECDSA_SIG_free> pair(ECDSA_SIG_new());
+  const Owned<ECDSA_SIG> pair(ECDSA_SIG_new());
   ECDSA_SIG_set0(pair.get(), ToNumber(signature.substr(0, number_bytes)).release(),
                  ToNumber(signature.substr(number_bytes)).release());
   std::string der(std::max(i2d_ECDSA_SIG(pair.get(), nullptr), 0), '\0');
@@ -181,7 +180,7 @@ absl::StatusOr<Key> Key::FromPublic(EVP_PKEY* key) {
 }
 
 absl::StatusOr<Key> Key::FromPem(std::string_view pem) {
-  const auth::ErrorScope errors;
+  const openssl::ErrorScope errors;
   if (const auto certificate = openssl::ReadCertificate(pem); certificate.ok()) {
     return FromPublic(X509_get_pubkey(certificate->get()));
   }
@@ -189,7 +188,7 @@ absl::StatusOr<Key> Key::FromPem(std::string_view pem) {
 }
 
 absl::StatusOr<std::vector<Key>> Key::FromSet(const json::Node& set) {
-  const auth::ErrorScope errors;
+  const openssl::ErrorScope errors;
   const json::Node& list = set["keys"];
   if (!list.is_list()) return absl::InvalidArgumentError("the key set has no list \"keys\"");
   std::vector<Key> keys;
@@ -221,7 +220,7 @@ bool Key::Serves(const Algorithm& algorithm, std::span<const Algorithm* const> a
 
 bool Key::Verifies(const Algorithm& algorithm, std::string_view text,
                    std::string_view signature) const {
-  const auth::ErrorScope errors;
+  const openssl::ErrorScope errors;
   if (type_ == KeyType::kSecret) {
     std::array<unsigned char, EVP_MAX_MD_SIZE> mac{};
     size_t size = 0;
@@ -240,7 +239,7 @@ bool Key::Verifies(const Algorithm& algorithm, std::string_view text,
   if (const Curve* const curve = Row(kCurves, type_, &Curve::type)) {
     signature = der = ToDer(signature, curve->bytes);
   }
-  const Owned<EVP_MD_CTX, EVP_MD_CTX_free> context(EVP_MD_CTX_new());
+  const Owned<EVP_MD_CTX> context(EVP_MD_CTX_new());
   EVP_PKEY_CTX* options = nullptr;
   if (context == nullptr ||
       EVP_DigestVerifyInit_ex(context.get(), &options, algorithm.digest, nullptr, nullptr,

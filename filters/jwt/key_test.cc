@@ -6,16 +6,16 @@
 #include <string>
 #include <string_view>
 
-#include "filters/auth/openssl.h"
+#include "common/openssl.h"
 #include "gtest/gtest.h"
 
 namespace cuttle::filters::jwt {
 namespace {
 
-using auth::Owned;
+using openssl::Owned;
 
 std::string PublicPem(const EVP_PKEY* key) {
-  const Owned<BIO, BIO_free> out(BIO_new(BIO_s_mem()));
+  const Owned<BIO> out(BIO_new(BIO_s_mem()));
   PEM_write_bio_PUBKEY(out.get(), key);
   char* data = nullptr;
   const size_t size = BIO_get_mem_data(out.get(), &data);
@@ -24,7 +24,7 @@ std::string PublicPem(const EVP_PKEY* key) {
 
 // Salted, so each call gives another.
 std::string SignPs256(EVP_PKEY* key, std::string_view text) {
-  const Owned<EVP_MD_CTX, EVP_MD_CTX_free> context(EVP_MD_CTX_new());
+  const Owned<EVP_MD_CTX> context(EVP_MD_CTX_new());
   EVP_PKEY_CTX* options = nullptr;
   EVP_DigestSignInit(context.get(), &options, EVP_sha256(), nullptr, key);
   EVP_PKEY_CTX_set_rsa_padding(options, RSA_PKCS1_PSS_PADDING);
@@ -37,8 +37,7 @@ std::string SignPs256(EVP_PKEY* key, std::string_view text) {
 }
 
 TEST(Key, RefusesAnRsaSignatureWithoutItsLeadingZero) {
-  const Owned<EVP_PKEY, EVP_PKEY_free> signer(
-      EVP_PKEY_Q_keygen(nullptr, nullptr, "RSA", size_t{2048}));
+  const Owned<EVP_PKEY> signer(EVP_PKEY_Q_keygen(nullptr, nullptr, "RSA", size_t{2048}));
   const Key key = Key::FromPem(PublicPem(signer.get())).value();
   std::string signature;
   while (!signature.starts_with('\0')) signature = SignPs256(signer.get(), "text");

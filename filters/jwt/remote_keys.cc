@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -137,15 +138,14 @@ absl::Status RemoteKeys::Follow(const json::Node& discovery) {
 }
 
 absl::Status RemoteKeys::Adopt(const json::Node& set) {
-  absl::StatusOr<std::vector<Key>> keys = Key::FromSet(set);
-  if (!keys.ok()) return keys.status();
+  ABSL_ASSIGN_OR_RETURN(std::vector<Key> keys, Key::FromSet(set));
   const auth::Digest digest = auth::DigestOf({json::Dump(set["keys"]), announced_issuer_});
 
   const std::scoped_lock lock(shared_->mutex);
   shared_->fetched_at = Clock::now();
   // A new version voids every cached token, so the same keys keep the old one.
   if (std::exchange(shared_->digest, digest) != digest) {
-    shared_->keys = std::make_shared<const std::vector<Key>>(*std::move(keys));
+    shared_->keys = std::make_shared<const std::vector<Key>>(std::move(keys));
     shared_->issuer = announced_issuer_;
     ++shared_->version;
   }

@@ -1,6 +1,5 @@
-#include "filters/mtls/mtls.h"
+// Authenticates by the client's certificate.
 
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,6 +9,7 @@
 #include "absl/strings/strip.h"
 #include "filters/auth/cache.h"
 #include "filters/auth/gate.h"
+#include "filters/common/entries.h"
 #include "filters/mtls/verifier.h"
 
 namespace cuttle::filters::mtls {
@@ -31,14 +31,8 @@ bool IsPattern(std::string_view text) {
   return !text.empty() && !absl::StrContains(text, '*');
 }
 
-class Mtls {
+class Mtls : public Configured<Mtls> {
  public:
-  static std::unique_ptr<Mtls> Create(sdk::Config config, std::string_view json) {
-    const ConfigReader in(config, json);
-    auto filter = std::make_unique<Mtls>(config, in);
-    return in.Finish() ? std::move(filter) : nullptr;
-  }
-
   Mtls(sdk::Config config, const ConfigReader& in)
       : gate_(config, in, "mtls", ""),
         cache_(in),

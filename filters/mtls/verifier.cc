@@ -40,7 +40,7 @@ std::chrono::seconds Lifetime(STACK_OF(X509) * chain) {
 }  // namespace
 
 bool Verifier::Trust(std::string_view pem) {
-  const auth::ErrorScope errors;
+  const openssl::ErrorScope errors;
   const absl::StatusOr<openssl::Certificates> authorities = openssl::ReadCertificates(pem);
   return authorities.ok() && std::ranges::all_of(*authorities, [this](const auto& authority) {
            return X509_STORE_add_cert(store_.get(), authority.get()) == 1;
@@ -48,7 +48,7 @@ bool Verifier::Trust(std::string_view pem) {
 }
 
 absl::StatusOr<Certificate> Verifier::Verify(std::string_view pem) const {
-  const auth::ErrorScope errors;
+  const openssl::ErrorScope errors;
   if (HasTooManyCertificates(pem)) return absl::UnauthenticatedError("its chain is too long");
   const absl::StatusOr<openssl::Certificates> certificates = openssl::ReadCertificates(pem);
   if (!certificates.ok()) return absl::UnauthenticatedError("it is malformed");

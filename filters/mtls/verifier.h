@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "common/openssl.h"
 #include "filters/auth/certificate.h"
-#include "filters/auth/openssl.h"
 
 namespace cuttle::filters::mtls {
 
@@ -28,7 +28,7 @@ class Verifier {
   [[nodiscard]] absl::StatusOr<Certificate> Verify(std::string_view pem) const;
 
  private:
-  auth::Owned<X509_STORE, X509_STORE_free> store_{X509_STORE_new()};
+  openssl::Owned<X509_STORE> store_{X509_STORE_new()};
 };
 
 }  // namespace cuttle::filters::mtls

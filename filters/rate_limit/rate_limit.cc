@@ -1,4 +1,4 @@
-#include "filters/rate_limit/rate_limit.h"
+// Answers 429 past a rate, counted in this proxy or in a store that proxies share.
 
 #include <algorithm>
 #include <chrono>
@@ -11,6 +11,7 @@
 #include "common/ip.h"
 #include "common/url.h"
 #include "filters/common/config_reader.h"
+#include "filters/common/entries.h"
 #include "filters/common/error_reply.h"
 #include "filters/common/principal.h"
 #include "filters/rate_limit/buckets.h"

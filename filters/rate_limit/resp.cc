@@ -2,6 +2,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/log/check.h"
+#include "absl/status/status_macros.h"
 
 namespace cuttle::filters::rate_limit {
 namespace {
@@ -40,8 +41,7 @@ absl::Status ReplyReader::Feed(std::string_view data, OnReply on_reply) {
     if (next != nullptr) {
       const std::unique_ptr<void, decltype(&freeReplyObject)> reply(next, freeReplyObject);
       read_since_reply_ = 0;
-      absl::Status status = on_reply(*static_cast<const redisReply*>(next));
-      if (!status.ok()) return status;
+      ABSL_RETURN_IF_ERROR(on_reply(*static_cast<const redisReply*>(next)));
       continue;
     }
     if (data.empty()) return absl::OkStatus();

@@ -1,7 +1,6 @@
-#include "filters/relocate/relocate.h"
+// Undoes a route's path rewrite in the backend's redirects and cookies.
 
 #include <algorithm>
-#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -12,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "filters/common/client_scheme.h"
 #include "filters/common/config_reader.h"
+#include "filters/common/entries.h"
 #include "filters/relocate/prefixes.h"
 
 namespace cuttle::filters::relocate {
@@ -44,15 +44,12 @@ bool RewriteAll(sdk::Fields fields, std::string_view name, Rewrite rewrite) {
   });
 }
 
-class Relocate {
+class Relocate : public Configured<Relocate> {
  public:
-  static std::unique_ptr<Relocate> Create(sdk::Config config, std::string_view json) {
-    const ConfigReader in(config, json);
-    auto filter = std::make_unique<Relocate>();
-    filter->prefixes_ = {ReadPrefix(in, "stripPrefix"), ReadPrefix(in, "addPrefix")};
-    filter->redirects_ = in.Bool("redirects", false);
-    filter->cookie_path_ = in.Bool("cookiePath", false);
-    return in.Finish() ? std::move(filter) : nullptr;
+  Relocate(sdk::Config /*config*/, const ConfigReader& in) {
+    prefixes_ = {ReadPrefix(in, "stripPrefix"), ReadPrefix(in, "addPrefix")};
+    redirects_ = in.Bool("redirects", false);
+    cookie_path_ = in.Bool("cookiePath", false);
   }
 
   sdk::Verdict OnResponseHead(sdk::Exchange x, bool /*end*/) const {

@@ -1,9 +1,8 @@
-#include "filters/request_id/request_id.h"
+// Gives each request an id, for the backend, the client and later filters.
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 
@@ -12,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "filters/common/config_reader.h"
+#include "filters/common/entries.h"
 #include "filters/common/http_text.h"
 
 namespace cuttle::filters::request_id {
@@ -41,16 +41,13 @@ bool IsHarmless(std::string_view id) {
   });
 }
 
-class RequestId {
+class RequestId : public Configured<RequestId> {
  public:
-  static std::unique_ptr<RequestId> Create(sdk::Config config, std::string_view json) {
-    const ConfigReader in(config, json);
-    auto filter = std::make_unique<RequestId>();
-    filter->header_ = in.HeaderName("header", "x-request-id");
-    if (!IsEditableHeader(filter->header_)) in.Fail("header", "must be a header that can be set");
-    filter->trust_client_ = in.Bool("trustClient", false);
-    filter->response_ = in.Bool("response", true);
-    return in.Finish() ? std::move(filter) : nullptr;
+  RequestId(sdk::Config /*config*/, const ConfigReader& in) {
+    header_ = in.HeaderName("header", "x-request-id");
+    if (!IsEditableHeader(header_)) in.Fail("header", "must be a header that can be set");
+    trust_client_ = in.Bool("trustClient", false);
+    response_ = in.Bool("response", true);
   }
 
   sdk::Verdict OnRequestHead(sdk::Exchange x, bool /*end*/) const {

@@ -1,12 +1,12 @@
-#include "filters/security_headers/security_headers.h"
+// Adds HSTS, CSP and the like to responses.
 
 #include <array>
-#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "filters/common/config_reader.h"
+#include "filters/common/entries.h"
 
 namespace cuttle::filters::security_headers {
 namespace {
@@ -27,17 +27,14 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"permissionsPolicy", "permissions-policy", ""},
 });
 
-class SecurityHeaders {
+class SecurityHeaders : public Configured<SecurityHeaders> {
  public:
-  static std::unique_ptr<SecurityHeaders> Create(sdk::Config config, std::string_view json) {
-    const ConfigReader in(config, json);
-    auto filter = std::make_unique<SecurityHeaders>();
+  SecurityHeaders(sdk::Config /*config*/, const ConfigReader& in) {
     for (const auto& [key, header, fallback] : kSettings) {
       std::string value = in.HeaderValue(key, fallback);
-      if (!value.empty()) filter->headers_.emplace_back(header, std::move(value));
+      if (!value.empty()) headers_.emplace_back(header, std::move(value));
     }
-    filter->overwrite_ = in.Bool("overwrite", false);
-    return in.Finish() ? std::move(filter) : nullptr;
+    overwrite_ = in.Bool("overwrite", false);
   }
 
   sdk::Verdict OnResponseHead(sdk::Exchange x, bool /*end*/) const {

@@ -1,7 +1,7 @@
 #include <set>
 #include <string_view>
 
-#include "filters/error_pages/error_pages.h"
+#include "filters/error_pages/causes.h"
 #include "gtest/gtest.h"
 #include "proxy/http/cause.h"
 

@@ -3,8 +3,6 @@
 #include <array>
 #include <string_view>
 
-#include "cuttle_filter.h"
-
 namespace cuttle::filters::error_pages {
 
 // What `causes` may list, since a misspelt one would never fit, unnoticed. After the first two come
@@ -17,8 +15,5 @@ inline constexpr auto kCauses = std::to_array<std::string_view>(
      "breaker_open",    "out_of_resources", "overloaded",        "backend_unreachable",
      "connect_timeout", "backend_refused",  "backend_reset",     "malformed_response",
      "attempt_timeout", "request_timeout",  "idle_timeout"});
-
-// Gives a fixed reply, or replaces the bodies of responses by status and cause.
-const cuttle_filter* Entry(const cuttle_host* host);
 
 }  // namespace cuttle::filters::error_pages
