@@ -40,7 +40,9 @@ Exchange::Exchange(WorkerContext& worker, Peer& peer, http::Stream& client,
       route_(peer, *request_),
       accounting_(worker, *request_),
       timer_(worker_.loop(), [this] { OnTimer(); }),
-      client_ended_(end) {}
+      client_ended_(end) {
+  ++peer_.requests;
+}
 
 // --- From the request's head to its call -------------------------------------------------------
 
@@ -55,6 +57,12 @@ void Exchange::Route() {
   if (found.listener != nullptr) peer_.timeouts = found.listener->config->timeouts;
   if (found.refusal) return Fail(*found.refusal);
   if (!Enter(found)) return;
+  // Probes hold nothing, and must be answered most of all when something is short.
+  if (route_.rule()->builtin == routing::Rule::Builtin::kNone &&
+      !worker_.overload.Admit([this] { return route_.user(); })) {
+    return Fail(Cause::kOverloaded);
+  }
+  worker_.overload.Add(*this);
 
   const routing::Backend* const backend = route_.backend();
   if (route_.rule()->filters.empty() && (backend == nullptr || backend->filters.empty())) {
@@ -120,6 +128,7 @@ void Exchange::ForwardRequestHead(bool end) {
       call_.emplace(worker_.upstream, *cluster, route_.rule()->settings(), *request_, response_);
   if (request_->head.authority.data() != authority.data()) call.KeepHost();
   call.UsePrivatePools(peer_.private_pools);
+  call.LimitReads(client_->window());
   call.Start(route_.client_address(), preferred_host_, end);
   if (!client_ended_) UpdateFlowControl();
 }
@@ -176,7 +185,9 @@ void Exchange::ForwardRequestBody(std::string_view data, bool end, const http::H
     send(&kept);
   }
   if (end && response_ended_) return Finish();
-  if (!client_ended_ && call_->congested()) client_->Pause(true);
+  if (client_ended_) return;
+  client_->LimitReads(call_->window());
+  if (call_->congested()) client_->Pause(true);
 }
 
 // Likewise, a trailer must not undo what the rule or a filter has set in the head, or removed.
@@ -285,7 +296,9 @@ void Exchange::ForwardResponseBody(std::string_view data, bool end, const http::
   accounting_.OnResponseBytes(data.size());
   Send(*client_, data, end, trailers);
   if (end) return EndResponse();
-  if (call_ && client_->congested()) call_->Pause(true);
+  if (!call_) return;
+  call_->LimitReads(client_->window());
+  if (client_->congested()) call_->Pause(true);
 }
 
 // Each side is held back while the other is congested, or while a filter has paused its message.
@@ -298,6 +311,31 @@ void Exchange::UpdateFlowControl() {
     call_->Pause((chain_ && chain_->response_lane().paused()) ||
                  (status_ != 0 && client_->congested()));
   }
+}
+
+// --- Overload ----------------------------------------------------------------------------------
+
+overload::Holding Exchange::holding() const {
+  const bool filter_waits = chain_ && chain_->request_lane().paused();
+  const bool awaits_body =
+      !client_ended_ && status_ == 0 && !filter_waits && !(call_ && call_->congested());
+  return {.user = route_.user(),
+          .bytes = sizeof(*this) + sizeof(*request_) + request_->arena.held() + client_->held() +
+                   (chain_ ? chain_->held() : 0) + (call_ ? call_->held() : 0),
+          .client_connections = 1.0 / peer_.requests,
+          // A filter that waits is most likely calling a service.
+          .backend_socket = call_ ? call_->occupies_connection() : filter_waits,
+          .endpoint = call_ ? call_->endpoint() : io::Address(),
+          .started = accounting_.started(),
+          .last_active = last_active_,
+          .awaits_client = awaits_body || client_->congested()};
+}
+
+void Exchange::Shed() {
+  // What is queued for a client that is not reading is freed only with its connection.
+  const bool unread = status_ != 0 && peer_.connection->congested();
+  Fail(Cause::kOverloaded);
+  if (unread) peer_.connection->Abort();
 }
 
 // --- Endings -----------------------------------------------------------------------------------
@@ -370,6 +408,9 @@ void Exchange::Fail(Cause cause) {
   }
   // Whatever follows a malformed request cannot be trusted to be another.
   http::ResponseHead head{.status = info.status, .last = info.status == 400};
+  if (cause == Cause::kOverloaded || cause == Cause::kOutOfResources) {
+    head.headers.Add("Retry-After", "1");
+  }
   Reply(head, info.text);
 }
 
@@ -380,6 +421,8 @@ void Exchange::EndResponse() {
 }
 
 void Exchange::Finish() {
+  --peer_.requests;
+  Unlink();
   timer_.Cancel();
   mirrors_.clear();
   if (call_) call_->Close();
@@ -390,7 +433,8 @@ void Exchange::Finish() {
 }
 
 void Exchange::NoteActivity() {
-  timer_.Set(std::min(deadline_, worker_.loop().now() + route_.rule()->idle_timeout));
+  last_active_ = worker_.loop().now();
+  timer_.Set(std::min(deadline_, last_active_ + route_.rule()->idle_timeout));
 }
 
 void Exchange::OnTimer() {

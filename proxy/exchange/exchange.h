@@ -27,7 +27,8 @@ namespace cuttle::exchange {
 class Exchange final : public io::Disposable,
                        public io::Pooled,
                        private http::Receiver,
-                       private filter::Chain::Owner {
+                       private filter::Chain::Owner,
+                       private overload::Holder {
  public:
   // `peer` must last for as long as `client` does.
   static void Start(WorkerContext& worker, Peer& peer, http::Stream& client,
@@ -62,6 +63,9 @@ class Exchange final : public io::Disposable,
   void OnTrailers(const http::Headers& trailers) override;
   void OnDrained() override;
   void OnReset(http::Cause cause) override;
+
+  [[nodiscard]] overload::Holding holding() const override;
+  void Shed() override;
 
   void Route();
   // Returns false if the request has been answered.
@@ -115,6 +119,7 @@ class Exchange final : public io::Disposable,
 
   // When the backend had been given all of the request.
   io::Time sent_ = accounting_.started();
+  io::Time last_active_ = sent_;
   io::Time deadline_ = io::kNever;
   http::Cause deadline_cause_ = http::Cause::kRequestTimeout;
   io::Timer timer_;

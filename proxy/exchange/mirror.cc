@@ -19,6 +19,8 @@ Mirror::Handle Mirror::Start(WorkerContext& worker, const RouteDecision& route,
   ++worker.mirrors_in_flight;
   Handle mirror(new Mirror(worker, cluster, route.head()));
   mirror->pin_.Share(route.pin());
+  mirror->user_ = route.user();
+  worker.overload.Add(*mirror);
   mirror->request_ended_ = end;
   mirror->timer_.SetIn(kTimeout);
   mirror->call_.Start(route.client_address(), /*preferred=*/0, end);
@@ -58,6 +60,15 @@ void Mirror::OnBody(std::string_view /*data*/, bool end) {
   if (end) Stop();
 }
 
+overload::Holding Mirror::holding() const {
+  return {.user = user_,
+          .bytes = sizeof(*this) + request_.arena.held() + call_.held(),
+          .backend_socket = call_.occupies_connection(),
+          .endpoint = call_.endpoint(),
+          .started = started_,
+          .last_active = started_};
+}
+
 void Mirror::OnDetached() {
   detached_ = true;
   if (stopped_) return worker_.loop().Dispose(this);
@@ -71,6 +82,7 @@ void Mirror::GiveUp() {
 
 void Mirror::Stop() {
   stopped_ = true;
+  Unlink();
   --worker_.mirrors_in_flight;
   timer_.Cancel();
   call_.Close();

@@ -11,7 +11,10 @@ namespace cuttle::exchange {
 
 // A copy of a request, whose answer is dropped. It never holds the real request back: one that
 // falls behind is given up. It goes on by itself after the real request has finished.
-class Mirror final : public io::Disposable, public io::Pooled, private http::ResponseReceiver {
+class Mirror final : public io::Disposable,
+                     public io::Pooled,
+                     private http::ResponseReceiver,
+                     private overload::Holder {
  public:
   struct Detach {
     void operator()(Mirror* mirror) const { mirror->OnDetached(); }
@@ -36,12 +39,18 @@ class Mirror final : public io::Disposable, public io::Pooled, private http::Res
   void OnDrained() override { backlog_ = 0; }
   void OnReset(http::Cause /*cause*/) override { Stop(); }
 
+  [[nodiscard]] overload::Holding holding() const override;
+  void Shed() override { GiveUp(); }
+
   void OnDetached();
   void GiveUp();
   void Stop();
 
   WorkerContext& worker_;
   Pin pin_;
+  // Its names are the pinned route's.
+  overload::User user_;
+  const io::Time started_ = worker_.loop().now();
   http::Request request_;
   upstream::Call call_;
   io::Timer timer_;

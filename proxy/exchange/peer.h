@@ -35,7 +35,7 @@ class ListenSocket {
 struct Peer {
   // The address that the client connected to. It may cost a system call.
   [[nodiscard]] io::Address Destination() const {
-    return proxied_destination ? *proxied_destination : io::LocalAddress(*socket);
+    return proxied_destination ? *proxied_destination : io::LocalAddress(connection->socket());
   }
 
   const ListenSocket* listen_socket = nullptr;
@@ -45,9 +45,11 @@ struct Peer {
   std::string ip;
   // From the PROXY header, if it named one.
   std::optional<io::Address> proxied_destination;
-  const io::Fd* socket = nullptr;
+  io::Connection* connection = nullptr;
   // The port of the listener.
   uint16_t port = 0;
+  // How many are in flight.
+  uint16_t requests = 0;
   std::string_view scheme = "http";
   // Null in plain text.
   tls::Session* tls = nullptr;

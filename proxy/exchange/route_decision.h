@@ -14,6 +14,7 @@
 #include "proxy/http/cause.h"
 #include "proxy/http/message.h"
 #include "proxy/http/target.h"
+#include "proxy/overload/holder.h"
 #include "proxy/routing/table.h"
 
 namespace cuttle::exchange {
@@ -87,6 +88,11 @@ class RouteDecision {
   // The peer's, or from LookUp on what a trusted peer says.
   [[nodiscard]] const io::Address& client_address() const { return client_address_; }
   std::string_view ClientIp();
+  // Whose the request's use of shared resources is.
+  [[nodiscard]] overload::User user() const {
+    if (match_ == nullptr) return {client_address_};
+    return {client_address_, rule()->route->source, rule()->route->tenant()};
+  }
 
   // Null before Select.
   [[nodiscard]] const routing::Rule* rule() const { return match_ ? match_->rule : nullptr; }

@@ -6,6 +6,7 @@
 #include "proxy/exchange/builtin.h"
 #include "proxy/exchange/pin.h"
 #include "proxy/filter/runtime.h"
+#include "proxy/overload/manager.h"
 #include "proxy/telemetry/access_log.h"
 #include "proxy/telemetry/tracer.h"
 #include "proxy/upstream/pool.h"
@@ -19,6 +20,7 @@ struct WorkerContext {
 
   upstream::Context& upstream;
   filter::Runtime& filters;
+  overload::Manager& overload;
   Pins pins;
   Vitals vitals;
   telemetry::AccessLog access_log;

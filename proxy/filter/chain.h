@@ -105,6 +105,7 @@ class Chain {
   }
 
   Lane& request_lane() { return request_lane_; }
+  [[nodiscard]] const Lane& request_lane() const { return request_lane_; }
   Lane& response_lane() { return response_lane_; }
   // Null if there are none.
   [[nodiscard]] const Choices* choices() const;

@@ -107,6 +107,7 @@ class Connection final : private Task {
   [[nodiscard]] EventLoop& loop() const { return loop_; }
   [[nodiscard]] const Fd& socket() const { return socket_; }
   [[nodiscard]] bool established() const { return state_ == State::kOpen; }
+  [[nodiscard]] bool paused() const { return paused_; }
   // Whether the writer should stop until OnDrained. True while connecting.
   [[nodiscard]] bool congested() const { return congested_; }
   [[nodiscard]] bool flushed() const { return output_.empty() && plain_.empty(); }

@@ -44,7 +44,7 @@ TcpRelay::TcpRelay(upstream::Context& context, io::Connection& client, const End
 
 TcpRelay::~TcpRelay() = default;
 
-void TcpRelay::Start(const routing::Rule* rule) {
+void TcpRelay::Start(const routing::Rule* rule, overload::Manager& overload) {
   const std::optional<int> ttl = OnwardTtl(io::ReceivedTtl(client_.socket()));
   if (!ttl) return client_.Abort();
   ttl_ = *ttl;
@@ -56,6 +56,10 @@ void TcpRelay::Start(const routing::Rule* rule) {
       !permit_.Acquire(balancer_->settings().breaker, context_.loop().now())) {
     return client_.Abort();
   }
+  route_ = rule->route->source;
+  tenant_ = rule->route->tenant();
+  if (!overload.Admit([this] { return user(); })) return client_.Abort();
+  overload.Add(*this);
   idle_timeout_ = rule->idle_timeout;
   // The client's bytes wait where they are, so any endpoint can still have all of them.
   client_.Pause(true);
@@ -120,7 +124,10 @@ void TcpRelay::OnDrained() {
   if (backend_) backend_->connection.Pause(false);
 }
 
-void TcpRelay::NoteActivity() { client_.SetDeadline(idle_timeout_); }
+void TcpRelay::NoteActivity() {
+  last_active_ = context_.loop().now();
+  client_.SetDeadline(idle_timeout_);
+}
 
 void TcpRelay::OnBackendClosed(Ending ending) {
   if (ending == Ending::kUnreachable) backend_->lease.Failed();
@@ -153,8 +160,21 @@ size_t TcpRelay::overhead() const {
   return client_.held() + (backend_ ? backend_->connection.held() : 0);
 }
 
+overload::Holding TcpRelay::holding() const {
+  return {.user = user(),
+          .bytes = sizeof(*this) + overhead(),
+          .client_connections = 1,
+          .backend_socket = backend_ != nullptr,
+          .endpoint = backend_ ? backend_->lease.host().address : io::Address(),
+          .started = started_,
+          .last_active = last_active_,
+          .awaits_client = client_.congested()};
+}
+
 void TcpRelay::EndIfClosed() {
-  if (backend_ == nullptr && !std::exchange(ended_, true)) owner_.OnSessionEnded();
+  if (backend_ != nullptr || std::exchange(ended_, true)) return;
+  Unlink();
+  owner_.OnSessionEnded();
 }
 
 }  // namespace cuttle::l4

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "proxy/io/connection.h"
+#include "proxy/overload/manager.h"
 #include "proxy/routing/route.h"
 #include "proxy/upstream/balancer.h"
 
@@ -12,7 +14,7 @@ namespace cuttle::l4 {
 // Joins a client's connection to a backend's, byte for byte. Each direction ends by itself, and a
 // reset is passed on as one. It holds its endpoint and nothing else of the snapshot, so no change
 // of configuration disturbs it.
-class TcpRelay final : public io::Session {
+class TcpRelay final : public io::Session, private overload::Holder {
  public:
   struct Ends {
     io::Address client;
@@ -23,8 +25,8 @@ class TcpRelay final : public io::Session {
   TcpRelay(upstream::Context& context, io::Connection& client, const Ends& ends, Owner& owner);
   ~TcpRelay() override;
 
-  // With a null rule, or with nowhere to go, it resets the client.
-  void Start(const routing::Rule* rule);
+  // With a null rule, with nowhere to go, or if it is not admitted, it resets the client.
+  void Start(const routing::Rule* rule, overload::Manager& overload);
 
   // Bytes have no way to ask a client to leave.
   void Drain() override {}
@@ -42,6 +44,10 @@ class TcpRelay final : public io::Session {
   void OnDeadline() override { Terminate(); }
   void OnClosed(io::Connection::Ending ending) override;
 
+  [[nodiscard]] overload::Holding holding() const override;
+  void Shed() override { Terminate(); }
+  [[nodiscard]] overload::User user() const { return {ends_.client, route_, tenant_}; }
+
   void Connect();
   void OnBackendEstablished();
   void OnBackendClosed(io::Connection::Ending ending);
@@ -54,6 +60,10 @@ class TcpRelay final : public io::Session {
   io::Connection& client_;
   const Ends ends_;
   Owner& owner_;
+  std::string route_;
+  std::string tenant_;
+  const io::Time started_ = context_.loop().now();
+  io::Time last_active_ = started_;
   io::Duration idle_timeout_ = {};
   std::shared_ptr<upstream::Balancer> balancer_;
   upstream::Breaker::Permit permit_;

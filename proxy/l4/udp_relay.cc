@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <string>
 
 #include "proxy/io/datagram.h"
 #include "proxy/l4/loop_detection.h"
@@ -15,12 +16,16 @@ constexpr int kBatch = 32;
 
 }  // namespace
 
-class UdpRelay::Session final : public io::Linked<Session>, public io::Disposable {
+class UdpRelay::Session final : public io::Linked<Session>,
+                                public io::Disposable,
+                                public overload::Holder {
  public:
-  Session(UdpRelay& relay, const io::ReturnPath& path, std::shared_ptr<upstream::Balancer> balancer,
-          uint32_t host, int ttl)
+  Session(UdpRelay& relay, const io::ReturnPath& path, const routing::Route& route,
+          std::shared_ptr<upstream::Balancer> balancer, uint32_t host, int ttl)
       : relay_(relay),
         path_(path),
+        route_(route.source),
+        tenant_(route.tenant()),
         lease_(std::move(balancer), host),
         socket_(io::Dial(lease_.host().address, io::Transport::kUdp, ttl)),
         version_(relay.version_),
@@ -48,13 +53,23 @@ class UdpRelay::Session final : public io::Linked<Session>, public io::Disposabl
   }
 
   void Stop() {
-    Unlink();
+    Linked<Session>::Unlink();
+    Linked<Holder>::Unlink();
     readable_.Stop();
     timer_.Cancel();
     socket_ = io::Fd();
   }
 
  private:
+  [[nodiscard]] overload::Holding holding() const override {
+    return {.user = {key().first, route_, tenant_},
+            .bytes = sizeof(*this),
+            .backend_socket = true,
+            .last_active = last_active_};
+  }
+
+  void Shed() override { relay_.Close(*this); }
+
   void OnReadable() {
     const std::span<char> scratch = relay_.context_.loop().scratch();
     for (int i = 0; i < kBatch; ++i) {
@@ -74,12 +89,16 @@ class UdpRelay::Session final : public io::Linked<Session>, public io::Disposabl
   }
 
   void NoteActivity() {
+    last_active_ = relay_.context_.loop().now();
     relay_.by_activity_.PushBack(*this);
     timer_.SetIn(relay_.port_->least_specific->timeouts.idle);
   }
 
   UdpRelay& relay_;
   const io::ReturnPath path_;
+  const std::string route_;
+  const std::string tenant_;
+  io::Time last_active_;
   upstream::Lease lease_;
   io::Fd socket_;
   uint64_t version_;
@@ -91,8 +110,8 @@ UdpRelay::Key UdpRelay::KeyOf(const io::ReturnPath& path) {
   return {io::Address(path.peer.any), path.local};
 }
 
-UdpRelay::UdpRelay(upstream::Context& context, io::Fd socket)
-    : context_(context), socket_(std::move(socket)) {
+UdpRelay::UdpRelay(upstream::Context& context, overload::Manager& overload, io::Fd socket)
+    : context_(context), overload_(overload), socket_(std::move(socket)) {
   readable_.Start<&UdpRelay::OnReadable>(context_.loop(), socket_.get(), io::Watch::For::kReading,
                                          this);
 }
@@ -124,15 +143,18 @@ UdpRelay::Session* UdpRelay::SessionFor(const io::Datagram& datagram, const rout
   const std::shared_ptr<upstream::Balancer>& balancer = backend->cluster->BalancerFor(context_);
   const std::optional<uint32_t> host =
       balancer ? balancer->Pick({.client = key.first}) : std::nullopt;
-  if (!host) return nullptr;
+  const routing::Route& route = *rule.route;
+  const auto user = [&] { return overload::User{key.first, route.source, route.tenant()}; };
+  if (!host || !overload_.Admit(user)) return nullptr;
 
   while (sessions_.size() >= port_->least_specific->max_udp_sessions) Close(by_activity_.front());
-  auto session = std::make_unique<Session>(*this, datagram.path, balancer, *host, *ttl);
+  auto session = std::make_unique<Session>(*this, datagram.path, route, balancer, *host, *ttl);
   if (!session->valid()) {
     // Frees a descriptor for the client's next try.
     if (io::IsOutOfResources(errno) && !by_activity_.empty()) Close(by_activity_.front());
     return nullptr;
   }
+  overload_.Add(*session);
   context_.stats().udp_sessions.Add();
   return (sessions_[key] = std::move(session)).get();
 }

@@ -7,6 +7,7 @@
 #include "proxy/io/datagram.h"
 #include "proxy/io/event_loop.h"
 #include "proxy/io/list.h"
+#include "proxy/overload/manager.h"
 #include "proxy/routing/table.h"
 #include "proxy/upstream/pool.h"
 
@@ -17,7 +18,7 @@ namespace cuttle::l4 {
 // client on one worker. Sessions expire when quiet, and past the limit the quietest goes.
 class UdpRelay {
  public:
-  UdpRelay(upstream::Context& context, io::Fd socket);
+  UdpRelay(upstream::Context& context, overload::Manager& overload, io::Fd socket);
   ~UdpRelay();
 
   // Call it at each swap. Sessions last for as long as their endpoint is still one of the route's.
@@ -39,6 +40,7 @@ class UdpRelay {
   void Close(Session& session);
 
   upstream::Context& context_;
+  overload::Manager& overload_;
   io::Fd socket_;
   io::Watch readable_;
   const routing::Port* port_ = nullptr;

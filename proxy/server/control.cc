@@ -7,7 +7,6 @@
 #include "absl/log/log.h"
 #include "common/memory.h"
 #include "proxy/io/duration.h"
-#include "proxy/server/limits.h"
 
 namespace cuttle::proxy {
 namespace {
@@ -40,6 +39,8 @@ Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops,
                         std::vector<std::string> filter_dirs)
     : loop_(std::move(loops[0])),
       metrics_(static_cast<int>(loops.size())),
+      budget_(static_cast<int>(loops.size()) - 1),
+      balancer_(static_cast<int>(loops.size()) - 1),
       upstream_(*loop_, metrics_.worker(static_cast<int>(loops.size()) - 1),
                 static_cast<int>(loops.size()) - 1, [] { return false; }),
       directory_(upstream_),
@@ -56,6 +57,7 @@ Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops,
                        churn_ = 0;
                        ReleaseFreeMemory();
                      }),
+      budget_timer_(*loop_, [this] { PollBudget(); }),
       drain_timer_(*loop_, [this] { accepting_ ? StopAccepting() : FinishDraining(); }) {
   const Worker::Hooks hooks{
       .retire =
@@ -63,17 +65,18 @@ Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops,
       .at_connection_limit =
           [this] {
             Post([this] {
-              if (!stopping_) OnEveryWorker([](int, Worker& worker) { worker.Shed(); }, [] {});
+              if (!stopping_) OnEveryWorker([](int, Worker& worker) { worker.CloseIdle(); }, [] {});
             });
           },
       .vitals = {[this] { return draining(); }, [this] { return metrics_.PublicText(); }}};
   for (int index = 0; index + 1 < std::ssize(loops); ++index) {
     workers_.push_back(std::make_unique<Worker>(index, std::move(loops[index + 1]),
-                                                metrics_.worker(index), log_, connection_count_,
+                                                metrics_.worker(index), log_, budget_, balancer_,
                                                 hooks));
   }
   thread_ = std::thread([this] {
     pthread_setname_np(pthread_self(), "cuttle-control");
+    PollBudget();
     loop_->Run();
   });
 }
@@ -99,6 +102,11 @@ void Proxy::Control::OnEveryWorker(const std::function<void(int, Worker&)>& work
       finished();
     });
   }
+}
+
+void Proxy::Control::PollBudget() {
+  budget_.Poll(upstream_.stats());
+  budget_timer_.SetIn(std::chrono::milliseconds(200));
 }
 
 // --- The stream --------------------------------------------------------------------------------
@@ -180,8 +188,7 @@ void Proxy::Control::Publish() {
   publish_timer_.Cancel();
   changed_ = false;
 
-  const uint32_t limit = compiler_.settings().max_connections();
-  connection_count_.limit = limit != 0 ? limit : DefaultConnectionLimit();
+  budget_.Configure(compiler_.settings().max_memory(), compiler_.settings().max_connections());
   {
     const auto& clients = compiler_.settings().metrics_clients();
     const std::lock_guard lock(metrics_clients_mutex_);
@@ -275,7 +282,8 @@ void Proxy::Control::StopAccepting() {
 void Proxy::Control::FinishDraining() {
   drain_timer_.Cancel();
   const std::vector<std::function<void()>> waiters = std::exchange(drain_waiters_, {});
-  if (const int64_t open = connection_count_.open; open > 0 && !waiters.empty()) {
+  if (const int64_t open = budget_.used(overload::Resource::kConnections);
+      open > 0 && !waiters.empty()) {
     LOG(WARNING) << "the shutdown timeout has passed with " << open << " connections open";
   }
   for (const std::function<void()>& done : waiters) done();

@@ -55,6 +55,7 @@ class Proxy::Control {
     uint64_t updates = 0;
   };
 
+  void PollBudget();
   void PublishSoon();
   void Publish();
   std::unique_ptr<Version> TakeVersion(routing::Table table);
@@ -76,7 +77,8 @@ class Proxy::Control {
   const std::unique_ptr<io::EventLoop> loop_;
   telemetry::Metrics metrics_;
   telemetry::LogWriter log_;
-  ConnectionCount connection_count_;
+  overload::Budget budget_;
+  ConnectionBalancer balancer_;
 
   // For the call-outs of filters' configs. To clusters, this thread is one more worker.
   upstream::Context upstream_;
@@ -106,6 +108,7 @@ class Proxy::Control {
   std::optional<io::Time> warming_until_;
   size_t churn_ = 0;
   io::Timer release_timer_;
+  io::Timer budget_timer_;
 
   mutable std::mutex metrics_clients_mutex_;
   std::vector<std::string> metrics_clients_;

@@ -32,9 +32,10 @@ void Inbound::Start(io::Fd socket, const io::Address& peer) {
   const routing::ListenerConfig& config = *listen_socket_->port()->least_specific;
   peer_.listen_socket = listen_socket_.get();
   peer_.address = peer;
-  peer_.socket = &connection_.socket();
+  peer_.connection = &connection_;
   peer_.port = listen_socket_->port_number();
   peer_.timeouts = config.timeouts;
+  context_.overload.Add(*this);
   connection_.Adopt(std::move(socket));
   connection_.SetDeadline(peer_.timeouts.head);
   if (!config.proxy_protocol_from.Contains(peer)) OnClientAddressKnown();
@@ -137,10 +138,12 @@ void Inbound::StartHttp(bool http2) {
 
 void Inbound::StartRelay() {
   proxy_sender_.reset();
+  // The relay has a route, and answers for the connection from here on.
+  Linked<Holder>::Unlink();
   const l4::TcpRelay::Ends ends{peer_.address, peer_.Destination()};
   auto* const relay = new l4::TcpRelay(context_.upstream, connection_, ends, *this);
   session_.reset(relay);
-  relay->Start(FindListener()->FindRule(peer_.server_name));
+  relay->Start(FindListener()->FindRule(peer_.server_name), context_.overload);
 }
 
 void Inbound::Serve(http::Stream& stream, http::Responder& responder,
@@ -163,6 +166,17 @@ void Inbound::OnRefused(http::Cause cause) {
                            .cause = http::Describe(cause).name});
 }
 
+overload::Holding Inbound::holding() const {
+  const bool idle = idle_since() != io::kNever;
+  return {.user = {peer_.address},
+          .bytes = sizeof(*this) + (session_ ? session_->overhead() : connection_.held()),
+          .client_connections = peer_.requests == 0 ? 1.0 : 0.0,
+          .started = accepted_,
+          .last_active = idle ? idle_since() : context_.loop().now(),
+          .awaits_client = peer_.requests == 0 || connection_.congested(),
+          .idle = idle};
+}
+
 void Inbound::Drain() {
   if (std::exchange(draining_, true)) return;
   session_ ? session_->Drain() : connection_.SetDeadline(kDrainGrace);
@@ -183,7 +197,8 @@ void Inbound::OnClosed(io::Connection::Ending /*ending*/) {
 
 void Inbound::OnSessionEnded() {
   peer_.private_pools.Close();
-  Unlink();
+  Linked<Inbound>::Unlink();
+  Linked<Holder>::Unlink();
   context_.upstream.loop().Dispose(this);
   listen_socket_->OnConnectionClosed();
 }

@@ -21,7 +21,8 @@ namespace cuttle::proxy {
 class Inbound final : public io::Linked<Inbound>,
                       public io::Disposable,
                       private io::Connection::Handler,
-                      private http::Service {
+                      private http::Service,
+                      private overload::Holder {
  public:
   Inbound(exchange::WorkerContext& context, std::shared_ptr<exchange::ListenSocket> listen_socket);
 
@@ -54,6 +55,9 @@ class Inbound final : public io::Linked<Inbound>,
   void OnRefused(http::Cause cause) override;
   [[nodiscard]] Timeouts timeouts() const override { return peer_.timeouts; }
   void OnSessionEnded() override;
+
+  [[nodiscard]] overload::Holding holding() const override;
+  void Shed() override { idle_since() == io::kNever ? connection_.Abort() : Terminate(); }
 
   size_t ReadProxyHeader(std::string_view data);
   void OnClientAddressKnown();

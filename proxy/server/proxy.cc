@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "common/version.h"
+#include "proxy/overload/limits.h"
 #include "proxy/server/control.h"
-#include "proxy/server/limits.h"
 
 namespace cuttle::proxy {
 namespace {
@@ -27,7 +27,7 @@ v1::ProxyMessage MakeHello() {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Proxy>> Proxy::Start(const Options& options) {
-  const int workers = options.workers > 0 ? options.workers : UsableCores();
+  const int workers = options.workers > 0 ? options.workers : overload::UsableCores();
   std::vector<std::unique_ptr<io::EventLoop>> loops;
   for (int i = 0; i <= workers; ++i) {
     absl::StatusOr<std::unique_ptr<io::EventLoop>> loop = io::EventLoop::Create();

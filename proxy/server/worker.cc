@@ -26,9 +26,9 @@ class Worker::ActiveSocket final : public exchange::ListenSocket,
                                    private io::Acceptor::Handler {
  public:
   ActiveSocket(Worker& worker, const routing::SocketKey& key, io::Fd socket)
-      : worker_(worker), port_number_(key.address.port()) {
+      : worker_(worker), key_(key) {
     if (key.transport == io::Transport::kUdp) {
-      udp_.emplace(worker.upstream_, std::move(socket));
+      udp_.emplace(worker.upstream_, worker.overload_, std::move(socket));
     } else {
       acceptor_.emplace(*worker.loop_, std::move(socket),
                         static_cast<io::Acceptor::Handler&>(*this));
@@ -36,7 +36,7 @@ class Worker::ActiveSocket final : public exchange::ListenSocket,
   }
 
   [[nodiscard]] const routing::Port* port() const override { return port_; }
-  [[nodiscard]] uint16_t port_number() const override { return port_number_; }
+  [[nodiscard]] uint16_t port_number() const override { return key_.address.port(); }
   void OnConnectionClosed() override { worker_.OnConnectionClosed(); }
 
   void SetPort(const routing::Port& port) {
@@ -59,51 +59,59 @@ class Worker::ActiveSocket final : public exchange::ListenSocket,
   }
 
  private:
+  [[nodiscard]] bool IsFull(overload::Resource resource) const {
+    return worker_.budget_.used(resource) >= worker_.budget_.limit(resource);
+  }
+
   [[nodiscard]] bool HasRoom() const override {
-    const ConnectionCount& count = worker_.connection_count_;
-    return count.open.load(std::memory_order_relaxed) < count.limit.load(std::memory_order_relaxed);
+    return !IsFull(overload::Resource::kConnections) && !IsFull(overload::Resource::kDescriptors);
   }
 
   bool MakeRoom() override {
-    // With room under the limit, it is descriptors that have run out.
-    if (HasRoom() ? worker_.upstream_.FreeDescriptor() : worker_.Shed()) return true;
+    const bool at_limit = IsFull(overload::Resource::kConnections);
+    if (at_limit ? worker_.CloseIdle() : worker_.upstream_.FreeDescriptor()) return true;
+    if (at_limit) worker_.overload_.OnConnectionLimit();
     worker_.at_connection_limit_();
     return false;
   }
 
   void OnAccepted(io::Fd socket, const io::Address& peer) override {
-    worker_.connection_count_.open.fetch_add(1, std::memory_order_relaxed);
-    worker_.upstream_.stats().connections.Add();
-    worker_.upstream_.stats().connections_accepted.Add();
-    auto* const connection = new Inbound(worker_.exchange_, shared_from_this());
-    worker_.connections_.PushBack(*connection);
-    connection->Start(std::move(socket), peer);
+    worker_.OnAccepted(key_, std::move(socket), peer);
   }
 
   Worker& worker_;
-  const uint16_t port_number_;
+  const routing::SocketKey key_;
   const routing::Port* port_ = nullptr;
   std::optional<io::Acceptor> acceptor_;
   std::optional<l4::UdpRelay> udp_;
 };
 
 Worker::Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats& stats,
-               telemetry::LogWriter& log, ConnectionCount& count, Hooks hooks)
-    : loop_(std::move(loop)),
-      connection_count_(count),
+               telemetry::LogWriter& log, overload::Budget& budget, ConnectionBalancer& balancer,
+               Hooks hooks)
+    : index_(index),
+      loop_(std::move(loop)),
+      budget_(budget),
+      balancer_(balancer),
       at_connection_limit_(std::move(hooks.at_connection_limit)),
-      upstream_(*loop_, stats, index, [this] { return Shed(); }),
+      upstream_(*loop_, stats, index, [this] { return CloseIdle(); }),
       directory_(upstream_),
       filters_(upstream_, directory_, hooks.retire),
+      overload_(*loop_, budget, stats, index, [this] { return upstream_.CloseIdleBackend(); }),
       exchange_{upstream_,
                 filters_,
+                overload_,
                 exchange::Pins(hooks.retire),
                 std::move(hooks.vitals),
                 {*loop_, log, stats}},
       thread_([this] {
         pthread_setname_np(pthread_self(), "cuttle-worker");
+        overload_.Start();
         loop_->Run();
-      }) {}
+        overload_.Stop();
+      }) {
+  balancer_.Join(index, *this);
+}
 
 Worker::~Worker() {
   Post([this] { loop_->Stop(); });
@@ -147,9 +155,36 @@ void Worker::Swap(const Version& version, Sockets opened) {
   }
 }
 
+void Worker::OnAccepted(const routing::SocketKey& key, io::Fd socket, const io::Address& peer) {
+  budget_.NoteConnections(1);
+  upstream_.stats().connections_accepted.Add();
+  Worker& chosen = balancer_.Assign(index_);
+  if (&chosen == this) return Receive(key, std::move(socket), peer, nullptr);
+  chosen.Post([&chosen, key, socket = std::move(socket), peer, this]() mutable {
+    chosen.Receive(key, std::move(socket), peer, this);
+  });
+}
+
+void Worker::Receive(const routing::SocketKey& key, io::Fd socket, const io::Address& peer,
+                     Worker* sender) {
+  if (const auto found = sockets_.find(key); found != sockets_.end()) {
+    upstream_.stats().connections.Add();
+    auto* const connection = new Inbound(exchange_, found->second);
+    connections_.PushBack(*connection);
+    return connection->Start(std::move(socket), peer);
+  }
+  balancer_.Count(index_, -1);
+  if (sender == nullptr || upstream_.stopped()) return budget_.NoteConnections(-1);
+  // The port is new, and the sender has had the swap that is still on its way here.
+  balancer_.Count(sender->index_, 1);
+  sender->Post([sender, key, socket = std::move(socket), peer]() mutable {
+    sender->Receive(key, std::move(socket), peer, nullptr);
+  });
+}
+
 // Keeping connections in order of idleness would cost every request. This costs only at the
 // limit: it rotates the list, and closes the longest idle connection of a sample.
-bool Worker::Shed() {
+bool Worker::CloseIdle() {
   Inbound* idlest = nullptr;
   io::Time since = loop_->now() - kLeastIdleToShed;
   const int64_t count = std::min<int64_t>(upstream_.stats().connections.value(), kShedSearch);
@@ -178,7 +213,8 @@ void Worker::Drain(absl::AnyInvocable<void()> done) {
 }
 
 void Worker::OnConnectionClosed() {
-  connection_count_.open.fetch_sub(1, std::memory_order_relaxed);
+  budget_.NoteConnections(-1);
+  balancer_.Count(index_, -1);
   upstream_.stats().connections.Add(-1);
   if (drained_ && connections_.empty()) std::exchange(drained_, nullptr)();
 }

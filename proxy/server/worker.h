@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -9,21 +8,16 @@
 
 #include "proxy/exchange/worker_context.h"
 #include "proxy/io/event_loop.h"
+#include "proxy/overload/manager.h"
 #include "proxy/routing/table.h"
+#include "proxy/server/connection_balancer.h"
 #include "proxy/server/inbound.h"
 #include "proxy/upstream/balancer.h"
 
 namespace cuttle::proxy {
 
-// The process's count of client connections. It is written when one opens or closes, and never for
-// a request.
-struct ConnectionCount {
-  std::atomic<int64_t> open = 0;
-  std::atomic<int64_t> limit = INT64_MAX;
-};
-
-// A thread that serves traffic. It shares nothing that changes with the others: it has its own
-// loop, sockets, connections and pools.
+// A thread that serves traffic. It has its own loop, sockets, connections and pools, and shares
+// only the budget and the counts of connections with the others.
 //
 // Its methods run on its own thread. Other threads reach them through Post.
 class Worker {
@@ -52,7 +46,8 @@ class Worker {
 
   // Starts the thread.
   Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats& stats,
-         telemetry::LogWriter& log, ConnectionCount& count, Hooks hooks);
+         telemetry::LogWriter& log, overload::Budget& budget, ConnectionBalancer& balancer,
+         Hooks hooks);
   // Close must have run, and every cluster and filter must have been swapped out.
   ~Worker();
 
@@ -64,7 +59,7 @@ class Worker {
   void Swap(const Version& version, Sockets opened);
 
   // Closes a connection that has long been idle, if there is one.
-  bool Shed();
+  bool CloseIdle();
 
   void StopAccepting();
   // Asks every client to leave, and calls `done` when the last one has.
@@ -75,14 +70,21 @@ class Worker {
  private:
   class ActiveSocket;
 
+  void OnAccepted(const routing::SocketKey& key, io::Fd socket, const io::Address& peer);
+  // Takes a connection that `sender` has accepted and counted here.
+  void Receive(const routing::SocketKey& key, io::Fd socket, const io::Address& peer,
+               Worker* sender);
   void OnConnectionClosed();
 
+  const int index_;
   const std::unique_ptr<io::EventLoop> loop_;
-  ConnectionCount& connection_count_;
+  overload::Budget& budget_;
+  ConnectionBalancer& balancer_;
   const std::function<void()> at_connection_limit_;
   upstream::Context upstream_;
   upstream::Directory directory_;
   filter::Runtime filters_;
+  overload::Manager overload_;
   exchange::WorkerContext exchange_;
   std::map<routing::SocketKey, std::shared_ptr<ActiveSocket>> sockets_;
   io::List<Inbound> connections_;

@@ -34,14 +34,14 @@ std::shared_ptr<Pool> Context::FindOrMake(Key key,
   return pool;
 }
 
-bool Context::FreeDescriptor() {
+bool Context::CloseIdleBackend() {
   for (const auto& [key, pool] : pools_) {
     if (!pool->available_.empty() && pool->available_.back().idle()) {
       pool->available_.back().Terminate();
       return true;
     }
   }
-  return shed_client_();
+  return false;
 }
 
 void Context::Stop() {

@@ -37,7 +37,8 @@ class Context {
                                 const std::shared_ptr<const tls::ClientContext>& tls);
 
   // Closes one idle connection, a backend's if there is one. Returns whether it did.
-  bool FreeDescriptor();
+  bool FreeDescriptor() { return CloseIdleBackend() || shed_client_(); }
+  bool CloseIdleBackend();
 
   // Closes every connection. No more may be opened.
   void Stop();

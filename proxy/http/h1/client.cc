@@ -135,7 +135,13 @@ void Client::Close() {
   const bool complete = state_ == State::kComplete && writer_.done();
   state_ = State::kClosing;
   if (tunnel_) return connection_.Finish();
-  if (!complete || !reusable_ || !connection_.flushed()) return connection_.Close();
+  // After a plain close the port would stay in TIME_WAIT for a minute, so requests that are
+  // cancelled quickly enough would use up every port to this endpoint.
+  if (!complete || !connection_.flushed()) return connection_.Abort();
+  if (!reusable_) {
+    // A backend that answered early may still want the end of the request.
+    return io::QueuedBytes(connection_.socket()) == 0 ? connection_.Abort() : connection_.Close();
+  }
   state_ = State::kIdle;
   connection_.SetDeadline(idle_timeout_);
   connection_.Pause(false);
@@ -144,8 +150,10 @@ void Client::Close() {
 
 void Client::Fail(Cause cause) {
   http::Receiver* const receiver = std::exchange(receiver_, nullptr);
-  connection_.Close();
-  if (receiver != nullptr) receiver->OnReset(cause);
+  // An idle connection gets an orderly end.
+  if (receiver == nullptr) return connection_.Close();
+  connection_.Abort();
+  receiver->OnReset(cause);
 }
 
 void Client::OnClosed(io::Connection::Ending ending) {

@@ -1,5 +1,6 @@
 #include "proxy/http/h1/server.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -17,6 +18,14 @@ constexpr io::Duration kLingerTime = std::chrono::seconds(30);
 // Closing an idle connection fails the request that may be on its way. One in active use brings
 // its next request within this time, and is told to close in the answer.
 constexpr io::Duration kDrainGrace = std::chrono::seconds(1);
+
+// A socket that is not being read tells nothing by itself, so it is asked whether the client has
+// left: soon after a hangup, and then at doubling intervals.
+constexpr io::Duration kFirstCheck = std::chrono::milliseconds(5);
+constexpr io::Duration kLongestCheck = std::chrono::seconds(1);
+
+// How long a response may stall after the client has hung up in the middle of it.
+constexpr io::Duration kDoubtTime = std::chrono::seconds(3);
 
 }  // namespace
 
@@ -43,7 +52,7 @@ size_t Server::OnData(std::string_view data) {
   if (state_ == State::kLingering) return data.size();
   if (!reader_.done()) return ReadBody(data);
   if (state_ != State::kServing && !connection_.congested()) return ReadHead(data);
-  connection_.Pause(true);
+  state_ == State::kServing ? Pause(true) : connection_.Pause(true);
   return 0;
 }
 
@@ -91,7 +100,7 @@ size_t Server::ReadHead(std::string_view data) {
   awaits_upgrade_ = !head.upgrade.empty();
   farewell_ = !envelope_.keep_alive && reader_.done() && !awaits_upgrade_ && size == data.size();
   // Until the answer, nobody knows whether the next bytes are a tunnel's or a request's.
-  if (awaits_upgrade_) connection_.Pause(true);
+  if (awaits_upgrade_) Pause(true);
   service_.Serve(*this, *this, std::move(request), reader_.done() && !awaits_upgrade_);
   return size;
 }
@@ -116,11 +125,47 @@ void Server::OnEnd() {
   if (state_ != State::kServing) return Finish();
   if (reader_.until_close()) return receiver_->OnBody({}, /*end=*/true);
   if (!reader_.done()) return Reset(Cause::kMalformedRequest);
-  // A half-close: the client still waits for its answer.
   envelope_.keep_alive = false;
+  OnHangup();
+}
+
+void Server::Pause(bool paused) {
+  connection_.Pause(paused || awaits_upgrade_);
+  if (paused && !hangup_) connection_.SetDeadline(kLongestCheck);
+}
+
+// A client that has left and one that has only half-closed both send a FIN. But only the first
+// answers more data with a reset.
+void Server::OnHangup() {
+  if (hangup_) return;
+  hangup_ =
+      std::make_unique<Hangup>(answered_ ? kDoubtTime : kFirstCheck, answered_, connection_.sent());
+  if (!answered_) writer_.BeginResponse();
+  connection_.SetDeadline(hangup_->next_check);
+}
+
+void Server::CheckClient() {
+  const io::Hangup seen = io::CheckHangup(connection_.socket());
+  if (seen == io::Hangup::kReset) return connection_.Close();
+  if (!hangup_) {
+    // A tunnel's sides end one by one, and its timeout is the route's.
+    if (seen == io::Hangup::kEnded && !reader_.until_close()) return OnHangup();
+    if (connection_.paused()) connection_.SetDeadline(kLongestCheck);
+    return;
+  }
+  if (!hangup_->in_doubt) {
+    hangup_->next_check = std::min(hangup_->next_check * 2, kLongestCheck);
+  } else if (connection_.sent() == hangup_->sent && connection_.flushed()) {
+    return connection_.Abort();
+  } else {
+    // It has been sent more, and has not refused that.
+    *hangup_ = {kFirstCheck, /*in_doubt=*/false};
+  }
+  connection_.SetDeadline(hangup_->next_check);
 }
 
 void Server::OnDeadline() {
+  if (state_ == State::kServing) return CheckClient();
   // A client that has sent nothing would take a 408 for the answer to its next request.
   state_ == State::kHead ? Refuse(Cause::kHeadTimeout) : Finish();
 }
@@ -168,6 +213,7 @@ void Server::OnDrained() {
 
 void Server::Close() {
   receiver_ = nullptr;
+  hangup_.reset();
   // A plain close would say that the body is complete.
   if (writer_.until_close() && !reader_.until_close()) return connection_.Abort();
   if (!answered_ || !writer_.done()) return Finish();

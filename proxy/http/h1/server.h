@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "proxy/http/h1/body_reader.h"
 #include "proxy/http/h1/parser.h"
 #include "proxy/http/h1/writer.h"
@@ -42,7 +44,7 @@ class Server final : public io::Session, private http::Stream, private http::Res
   }
   void SendTrailers(const http::Headers& trailers) override;
   [[nodiscard]] bool congested() const override { return connection_.congested(); }
-  void Pause(bool paused) override { connection_.Pause(paused || awaits_upgrade_); }
+  void Pause(bool paused) override;
   void LimitReads(size_t size) override { connection_.LimitReads(size); }
   [[nodiscard]] size_t held() const override { return connection_.held(); }
   void Close() override;
@@ -52,6 +54,8 @@ class Server final : public io::Session, private http::Stream, private http::Res
 
   size_t ReadHead(std::string_view data);
   size_t ReadBody(std::string_view data);
+  void OnHangup();
+  void CheckClient();
   void Refuse(http::Cause cause);
   void Reset(http::Cause cause);
   void Linger();
@@ -75,6 +79,15 @@ class Server final : public io::Session, private http::Stream, private http::Res
   bool answered_ = false;
   // The client has said that this is its last, and nothing has come after its head.
   bool farewell_ = false;
+
+  // Set once the client has ended its output during a request.
+  struct Hangup {
+    io::Duration next_check;
+    // The response had begun, so nothing could be sent to tell a close from a half-close.
+    bool in_doubt;
+    uint64_t sent;
+  };
+  std::unique_ptr<Hangup> hangup_;
 };
 
 }  // namespace cuttle::h1

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <utility>
 
 namespace cuttle::h1 {
 namespace {
 
 // Room for all that a head has besides its variable parts.
 constexpr size_t kFixedText = 256;
+
+constexpr std::string_view kStatusLineStart = "HTTP/1.1 ";
 
 size_t SizeOf(const http::Headers& headers) {
   size_t size = 0;
@@ -86,7 +89,9 @@ void Writer::WriteResponse(const http::ResponseHead& head, const Envelope& envel
   const std::string_view upgrade =
       head.status == 426 ? head.headers.Get(http::Field::kUpgrade).value_or("") : head.upgrade;
   Output out(connection_, reason.size() + upgrade.size() + SizeOf(head.headers));
-  out << "HTTP/1.1 " << head.status << " " << reason << "\r\n" << head.headers;
+  out << kStatusLineStart.substr(std::exchange(response_begun_, false) ? 1 : 0) << head.status
+      << " " << reason << "\r\n"
+      << head.headers;
   if (head.status == 101) {
     out << "Connection: Upgrade\r\nUpgrade: " << upgrade << "\r\n";
   } else if (!head.interim()) {
@@ -103,6 +108,10 @@ void Writer::WriteResponse(const http::ResponseHead& head, const Envelope& envel
     }
   }
   out << "\r\n";
+}
+
+void Writer::BeginResponse() {
+  if (!std::exchange(response_begun_, true)) connection_.Write(kStatusLineStart.substr(0, 1));
 }
 
 void Writer::WriteBody(std::string_view data, bool end) {

@@ -17,6 +17,8 @@ class Writer {
 
   void WriteRequest(const http::RequestHead& head, Framing framing);
   void WriteResponse(const http::ResponseHead& head, const Envelope& envelope);
+  // Sends the first byte of the next response early. It is the same whatever that will be.
+  void BeginResponse();
 
   // From here on, the body is the bytes of a tunnel.
   void StartTunnel() { framing_ = Framing::kUntilClose; }
@@ -35,6 +37,7 @@ class Writer {
   io::Connection& connection_;
   int64_t remaining_ = 0;
   Framing framing_ = Framing::kNone;
+  bool response_begun_ = false;
 };
 
 }  // namespace cuttle::h1

@@ -112,8 +112,10 @@ Gateway::Gateway()
     : backends_(ListenOnLoopback()),
       services_(ListenOnLoopback()),
       filters_(control_.upstream, control_.directory, DropLater(*control_.loop)),
+      overload_(*control_.loop, budget_, control_.upstream.stats(), 0, [] { return false; }),
       exchange_{.upstream = control_.upstream,
                 .filters = filters_,
+                .overload = overload_,
                 .pins = exchange::Pins(DropLater(*control_.loop)),
                 .access_log = {*control_.loop, log_, control_.upstream.stats()}} {
   CHECK(google::protobuf::TextFormat::ParseFromString(

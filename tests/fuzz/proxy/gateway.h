@@ -42,6 +42,8 @@ class Gateway {
   Control control_;
   telemetry::LogWriter log_;
   filter::Runtime filters_;
+  overload::Budget budget_{1};
+  overload::Manager overload_;
   exchange::WorkerContext exchange_;
   io::List<proxy::Inbound> connections_;
   v1::Update snapshot_;

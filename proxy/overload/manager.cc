@@ -1,0 +1,225 @@
+#include "proxy/overload/manager.h"
+
+#include <algorithm>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace cuttle::overload {
+namespace {
+
+using std::chrono_literals::operator""ms;
+using std::chrono_literals::operator""s;
+using std::chrono_literals::operator""us;
+using telemetry::OverloadAction;
+
+// Shedding stops here, above kRefuseAt: it makes room for other users, and not for the same again.
+constexpr double kShedDownTo = 0.90;
+
+// Users whose scores are this close to the highest are all among the heaviest.
+constexpr double kScoreMargin = 1.0 / 16;
+
+// A survey visits every holder, so it is repeated only after this much of a budget has been taken,
+// or after a pause that grows with their number.
+constexpr double kGrowthBetweenSurveys = 0.02;
+constexpr io::Duration kLeastPause = 50ms;
+constexpr io::Duration kPausePerHolder = 10us;
+
+// A client that keeps its request waiting this long is shed as soon as new work is refused.
+// Otherwise it would keep out for good those who share its address and its route.
+constexpr io::Duration kLongestStall = 2s;
+
+// At the connection limit, work that ends sooner than this only makes others wait their turn.
+constexpr io::Duration kBriefWork = 1s;
+
+std::string Describe(const User& user) {
+  return absl::StrCat("client ", user.client.IpToString(), user.route.empty() ? "" : " on route ",
+                      user.route);
+}
+
+}  // namespace
+
+Manager::Manager(io::EventLoop& loop, Budget& budget, telemetry::Stats& stats, int worker,
+                 std::function<bool()> close_idle)
+    : loop_(loop),
+      budget_(budget),
+      stats_(stats),
+      worker_(worker),
+      close_idle_(std::move(close_idle)),
+      timer_(loop, [this] { ReviewSoon(); }) {}
+
+void Manager::Start() {
+  io::UsageObserver::SetForThisThread(this);
+  budget_.SetWaker(worker_, [this] { loop_.Post([this] { ReviewSoon(); }); });
+}
+
+void Manager::Stop() {
+  io::UsageObserver::SetForThisThread(nullptr);
+  budget_.SetWaker(worker_, nullptr);
+}
+
+// --- Noticing a shortage -----------------------------------------------------------------------
+
+void Manager::OnMemoryTaken() {
+  budget_.MeasureMemory(stats_);
+  CheckGrowth(Resource::kMemory);
+}
+
+void Manager::OnSocketOpened() {
+  CheckGrowth(Resource::kDescriptors);
+  CheckGrowth(Resource::kPorts);
+}
+
+void Manager::OnConnectionLimit() {
+  budget_.NoteClientsWaiting(loop_.now());
+  if (!pressed_) ReviewSoon();
+}
+
+void Manager::CheckGrowth(Resource resource) {
+  const double fullness = budget_.Fullness(resource);
+  double& lowest = views_[resource].lowest_since;
+  lowest = std::min(lowest, fullness);
+  if (fullness >= kSurveyAt && fullness >= lowest + kGrowthBetweenSurveys) ReviewSoon();
+}
+
+void Manager::ReviewSoon() {
+  pressed_ = stale_ = true;
+  loop_.Defer(*this);
+}
+
+bool Manager::AnythingIsShort() const {
+  return std::ranges::any_of(kResources, [this](Resource resource) {
+    return resource == Resource::kConnections ? budget_.ClientsAreWaiting(loop_.now())
+                                              : budget_.Fullness(resource) >= kSurveyAt;
+  });
+}
+
+void Manager::Run() {
+  // First what costs nobody a request.
+  budget_.ReleaseMemory();
+  budget_.MeasureMemory(stats_);
+  while (budget_.Fullness(Resource::kDescriptors) >= kRefuseAt && close_idle_()) {
+  }
+  if (!AnythingIsShort()) {
+    pressed_ = false;
+    views_ = {};
+    return budget_.Withdraw(worker_);
+  }
+
+  const std::vector<Entry> entries = Survey();
+  // Shedding for one resource frees the others too, so they are measured again first.
+  const bool shed =
+      std::ranges::any_of(kResources, [&](Resource resource) { return Shed(resource, entries); });
+  timer_.SetIn(shed ? io::Duration::zero()
+                    : std::max(kLeastPause, kPausePerHolder * std::ssize(entries)));
+}
+
+// --- Finding the heaviest users ----------------------------------------------------------------
+
+ByResource<double> Manager::AmountsOf(const Holding& holding) const {
+  const bool at_busiest = holding.backend_socket && io::PortLease::BucketOf(holding.endpoint) ==
+                                                        io::PortLease::FindBusiest().bucket;
+  const bool keeps_connection =
+      !holding.idle && (loop_.now() - holding.started >= kBriefWork ||
+                        views_[Resource::kConnections].fullness >= kRefuseAt);
+  ByResource<double> amounts;
+  amounts[Resource::kMemory] = static_cast<double>(holding.bytes);
+  amounts[Resource::kDescriptors] = holding.client_connections + (holding.backend_socket ? 1 : 0);
+  amounts[Resource::kPorts] = at_busiest ? 1 : 0;
+  amounts[Resource::kConnections] = keeps_connection ? holding.client_connections : 0;
+  return amounts;
+}
+
+std::vector<Manager::Entry> Manager::Survey() {
+  std::vector<Entry> entries;
+  Budget::Tallies tallies;
+  holders_.ForEach([&](Holder& holder) {
+    const Holding holding = holder.holding();
+    const Entry& entry =
+        entries.emplace_back(&holder, holding, Tally::KeysOf(holding.user), AmountsOf(holding));
+    for (const Resource resource : kResources) {
+      if (entry.amounts[resource] > 0) tallies[resource].Add(entry.keys, entry.amounts[resource]);
+    }
+  });
+  for (const Resource resource : kResources) views_[resource].own_total = tallies[resource].total();
+
+  const bool complete = budget_.Exchange(worker_, tallies);
+  for (const Resource resource : kResources) {
+    View& view = views_[resource];
+    view.tally = std::move(tallies[resource]);
+    view.fullness = budget_.Fullness(resource);
+    if (resource == Resource::kConnections) {
+      // Idle ones are closed as soon as anyone waits, so they do not count.
+      view.fullness = budget_.ClientsAreWaiting(loop_.now())
+                          ? view.tally.total() / static_cast<double>(budget_.limit(resource))
+                          : 0;
+    }
+    view.lowest_since = view.fullness;
+    // Until the other workers have answered, the heaviest here may be light overall.
+    const bool sees_most =
+        complete || view.tally.total() * 2 > static_cast<double>(budget_.UsedByTraffic(resource));
+    view.heavy_score = view.fullness >= kRefuseAt && view.tally.total() > 0 && sees_most
+                           ? view.tally.TopScore() - kScoreMargin
+                           : kNobody;
+  }
+  stale_ = false;
+  return entries;
+}
+
+// --- Acting ------------------------------------------------------------------------------------
+
+bool Manager::AdmitUnderPressure(const User& user) {
+  // One pass of the loop can bring thousands of requests, so this cannot wait for the review.
+  if (stale_) Survey();
+  const Tally::Keys keys = Tally::KeysOf(user);
+  const auto* const lacking = std::ranges::find_if(kResources, [&](Resource resource) {
+    const View& view = views_[resource];
+    // The reserve is for nobody's traffic.
+    return view.tally.Score(keys) >= view.heavy_score ||
+           (resource == Resource::kDescriptors && budget_.Fullness(resource) >= 1);
+  });
+  if (lacking == kResources.end()) return true;
+  if (*lacking == Resource::kConnections) budget_.NoteClientsWaiting(loop_.now());
+  NoteOverload(stats_, *lacking, OverloadAction::kRefuse,
+               [&] { return absl::StrCat("refusing new work of ", Describe(user)); });
+  return false;
+}
+
+bool Manager::Shed(Resource resource, const std::vector<Entry>& entries) {
+  const View& view = views_[resource];
+  if (view.fullness < kRefuseAt) return false;
+  const bool stalled_only = view.fullness < kShedAt;
+
+  struct Victim {
+    const Entry* entry;
+    // The greatest goes first.
+    std::tuple<bool, double, double, io::Duration> order;
+  };
+  std::vector<Victim> victims;
+  for (const Entry& entry : entries) {
+    const io::Duration quiet = loop_.now() - entry.holding.last_active;
+    const bool stalled = entry.holding.awaits_client && quiet >= kLongestStall;
+    if (entry.amounts[resource] == 0 || (stalled_only && !stalled)) continue;
+    if (const double score = view.tally.Score(entry.keys); score >= view.heavy_score) {
+      victims.push_back(
+          {&entry, {entry.holding.awaits_client, score, entry.amounts[resource], quiet}});
+    }
+  }
+  std::ranges::sort(victims, std::greater(), &Victim::order);
+
+  double excess = view.own_total * (1 - ((stalled_only ? kSurveyAt : kShedDownTo) / view.fullness));
+  for (const auto& [entry, order] : victims) {
+    if (excess <= 0) break;
+    excess -= entry->amounts[resource];
+    if (!entry->holder->linked()) continue;
+    NoteOverload(stats_, resource, OverloadAction::kShed,
+                 [&] { return absl::StrCat("shedding ", Describe(entry->holding.user)); });
+    entry->holder->Unlink();
+    entry->holder->Shed();
+  }
+  return !victims.empty();
+}
+
+}  // namespace cuttle::overload

@@ -1,0 +1,55 @@
+#include "proxy/overload/tally.h"
+
+#include <algorithm>
+
+#include "absl/hash/hash.h"
+
+namespace cuttle::overload {
+
+Tally::Keys Tally::KeysOf(const User& user) {
+  io::Address::Bytes client = user.client.bytes();
+  if (!user.client.is_v4()) std::fill(client.begin() + 8, client.end(), 0);
+  return {absl::HashOf(0, client), absl::HashOf(1, user.route), absl::HashOf(2, user.tenant)};
+}
+
+void Tally::Add(const Keys& keys, double amount) {
+  for (const uint64_t key : keys) amounts_[key] += amount;
+  users_.push_back(keys);
+  total_ += amount;
+}
+
+void Tally::Merge(const Tally& other) {
+  for (const auto& [key, amount] : other.amounts_) amounts_[key] += amount;
+  users_.insert(users_.end(), other.users_.begin(), other.users_.end());
+  total_ += other.total_;
+}
+
+Tally Tally::Summary() const {
+  // What is left out is under 1 % of this tally.
+  const double least = total_ / 128;
+  Tally summary;
+  for (const auto& [key, amount] : amounts_) {
+    if (amount >= least) summary.amounts_[key] = amount;
+  }
+  if (!users_.empty()) summary.users_ = {TopUser()};
+  summary.total_ = total_;
+  return summary;
+}
+
+double Tally::Score(const Keys& keys) const {
+  double score = 0;
+  for (const uint64_t key : keys) {
+    if (const auto found = amounts_.find(key); found != amounts_.end()) {
+      score += found->second / total_;
+    }
+  }
+  return score;
+}
+
+double Tally::TopScore() const { return users_.empty() ? 0 : Score(TopUser()); }
+
+Tally::Keys Tally::TopUser() const {
+  return std::ranges::max(users_, {}, [this](const Keys& keys) { return Score(keys); });
+}
+
+}  // namespace cuttle::overload
