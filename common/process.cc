@@ -4,36 +4,51 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdlib>
+#include <span>
 
 #include "absl/log/log.h"
+#include "common/handover.h"
 #include "common/logging.h"
 
 namespace cuttle {
 namespace {
 
-sigset_t TerminationSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
-  return signals;
+constexpr std::array kHeldSignals = {SIGTERM, SIGINT, SIGHUP, SIGUSR2};
+constexpr std::array kTerminationSignals = {SIGTERM, SIGINT};
+
+sigset_t SetOf(std::span<const int> signals) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int signal : signals) sigaddset(&set, signal);
+  return set;
+}
+
+void Release(std::span<const int> signals, void (*handler)(int)) {
+  for (const int signal : signals) std::signal(signal, handler);
+  const sigset_t set = SetOf(signals);
+  pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
 }
 
 // The default action would do, were it not that process 1 of a container has none.
 void ExitNow(int signal) { _exit(128 + signal); }
 
+void ExitNextTime(int /*signal*/) {
+  for (const int signal : kTerminationSignals) std::signal(signal, ExitNow);
+}
+
 }  // namespace
 
 void InitProcess() {
   InitLogging();
+  handover::Init();
 
-  const sigset_t signals = TerminationSignals();
+  const sigset_t signals = SetOf(kHeldSignals);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  std::signal(SIGTERM, ExitNow);
-  std::signal(SIGINT, ExitNow);
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
 
   if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
     limit.rlim_cur = limit.rlim_max;
@@ -46,16 +61,21 @@ void InitProcess() {
   }
 }
 
-void WaitForTermination() {
-  const sigset_t signals = TerminationSignals();
-  int signal = 0;
-  sigwait(&signals, &signal);
-  ExitOnTermination();
+int NextSignal(bool briefly) {
+  constexpr timespec kBrief = {.tv_nsec = 10'000'000};
+  const sigset_t signals = SetOf(kHeldSignals);
+  return sigtimedwait(&signals, nullptr, briefly ? &kBrief : nullptr);
 }
 
-void ExitOnTermination() {
-  const sigset_t signals = TerminationSignals();
-  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+void ExitOnTermination() { Release(kTerminationSignals, ExitNow); }
+void ExitOnSecondTermination() { Release(kTerminationSignals, ExitNextTime); }
+
+void ExitOnAnySignal() {
+  constexpr std::array kOthers = {SIGHUP, SIGUSR2};
+  ExitOnTermination();
+  // As they were inherited, so that nohup works.
+  const sigset_t others = SetOf(kOthers);
+  pthread_sigmask(SIG_UNBLOCK, &others, nullptr);
 }
 
 }  // namespace cuttle

@@ -1,5 +1,6 @@
 // cuttle-proxy: serves traffic from the snapshots of an agent in another process.
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -9,8 +10,10 @@
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "common/address.h"
+#include "common/daemon.h"
 #include "common/logging.h"
 #include "common/process.h"
+#include "common/standard_error.h"
 #include "common/version.h"
 #include "cuttle/v1/discovery.pb.h"
 #include "proxy/discovery/client.h"
@@ -34,6 +37,7 @@ struct Flags {
 };
 
 absl::Status Serve(const Flags& flags) {
+  BufferStandardError();
   if (absl::Status status = SetLogLevel(flags.log_level); !status.ok()) return status;
   SetJsonLogs(flags.log_format == "json");
 
@@ -46,7 +50,7 @@ absl::Status Serve(const Flags& flags) {
       .address = flags.admin,
       .started = [&proxy] { return proxy.started(); },
       .ready = [&proxy] { return proxy.ready(); },
-      .metrics = {&proxy.metrics()},
+      .proxy = &proxy,
       .metrics_clients = [&proxy] { return proxy.metrics_clients(); },
       .metrics_token_file = flags.metrics_token_file,
   });
@@ -65,10 +69,14 @@ absl::Status Serve(const Flags& flags) {
       .disconnect = [&proxy] { proxy.Disconnect(); },
   });
 
-  WaitForTermination();
-  LOG(INFO) << "draining; a second signal exits at once";
-  proxy.Drain();
-  return absl::OkStatus();
+  // It has no files to reload: the client reads its certificates each time that it dials.
+  return RunDaemon({
+      .started = [&proxy] { return proxy.started(); },
+      .ready = [&proxy] { return proxy.ready(); },
+      .obstacle = [&proxy] { return proxy.obstacle(); },
+      .with_sockets = std::bind_front(&Proxy::WithSockets, &proxy),
+      .drain = std::bind_front(&Proxy::Drain, &proxy),
+  });
 }
 
 int Main(int argc, char** argv) {

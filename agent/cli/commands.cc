@@ -12,8 +12,10 @@
 #include "agent/policy/config_check.h"
 #include "agent/reconcile/validate.h"
 #include "agent/source/config_file.h"
+#include "common/daemon.h"
 #include "common/file.h"
 #include "common/process.h"
+#include "common/standard_error.h"
 
 namespace cuttle::cli {
 namespace {
@@ -37,20 +39,16 @@ void PrintLeftOut(const reconcile::ValidationReport& report) {
 }  // namespace
 
 int Serve(server::Agent::Options options) {
+  BufferStandardError();
   const absl::StatusOr<std::unique_ptr<server::Agent>> agent =
       server::Agent::Start(std::move(options));
-  if (!agent.ok()) {
-    LOG(ERROR) << agent.status().message();
-    return 1;
-  }
-  WaitForTermination();
-  LOG(INFO) << "draining; a second signal exits at once";
-  (*agent)->Drain();
-  return 0;
+  const absl::Status status = agent.ok() ? RunDaemon((*agent)->AsDaemon()) : agent.status();
+  LOG_IF(ERROR, !status.ok()) << status.message();
+  return status.ok() ? 0 : 1;
 }
 
 int Validate(const server::Agent::Options& inputs, bool schema_only) {
-  ExitOnTermination();
+  ExitOnAnySignal();
   const auto read = [](const std::string& path, bool /*follow*/) { return ReadFile(path); };
   const source::FileContents files = source::ReadConfigFiles(inputs.config_paths, read);
   source::ParsedConfig parsed = source::ParseConfig(files, {}, read);
@@ -83,7 +81,7 @@ int Validate(const server::Agent::Options& inputs, bool schema_only) {
 }
 
 int PrintCrds() {
-  ExitOnTermination();
+  ExitOnAnySignal();
   for (const std::string_view text : model::CrdTexts()) absl::PrintF("---\n%s", text);
   absl::PrintF("%s", model::AdmissionPolicies());
   return 0;

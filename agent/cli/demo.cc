@@ -191,8 +191,10 @@ int Demo() {
                                       options.inspect, grpcurl, note, options.console));
   std::fflush(stdout);
 
-  WaitForTermination();
-  agent.Drain();
+  // A demo ends with its terminal, and has nothing to restart for.
+  while (NextSignal(/*briefly=*/false) < 0) continue;
+  ExitOnAnySignal();
+  agent.Drain(/*replaced=*/false);
   return 0;
 }
 

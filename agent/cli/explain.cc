@@ -13,7 +13,7 @@
 namespace cuttle::cli {
 
 int Explain(const AskOptions& options, const server::Agent::Options& inputs) {
-  ExitOnTermination();
+  ExitOnAnySignal();
   v1::ExplainRequest request;
   request.set_url(options.url);
   request.set_method(options.method);

@@ -5,8 +5,9 @@
 #include "absl/log/check.h"
 #include "absl/log/log.h"
 #include "agent/operator/controller/operator.h"
+#include "common/daemon.h"
 #include "common/logging.h"
-#include "common/process.h"
+#include "common/standard_error.h"
 #include "common/version.h"
 #include "proxy/server/admin.h"
 
@@ -18,6 +19,7 @@ OperatorOptions::OperatorOptions()
                .image_tag = std::string(kDeployVersion)} {}
 
 int RunOperator(OperatorOptions options) {
+  BufferStandardError();
   CHECK_OK(SetLogLevel(options.log_level));
   SetJsonLogs(options.log_format == "json");
   absl::StatusOr<kube::Config> cluster = kube::FindConfig(options.kubeconfig, "");
@@ -39,8 +41,7 @@ int RunOperator(OperatorOptions options) {
     return 1;
   }
   LOG(INFO) << "admin listening on " << (*admin)->address();
-  WaitForTermination();
-  return 0;
+  return RunDaemon({.started = ready, .ready = ready}).ok() ? 0 : 1;
 }
 
 }  // namespace cuttle::cli

@@ -74,7 +74,7 @@ void AddInstallation(const lifecycle::Settings& settings, lifecycle::Objects& ob
 }  // namespace
 
 int Render(const OperatorOptions& options) {
-  ExitOnTermination();
+  ExitOnAnySignal();
   const lifecycle::Settings& settings = options.settings;
   std::vector<std::string> faults;
   lifecycle::Objects objects = Read(options.manifest_paths, faults);

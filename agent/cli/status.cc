@@ -66,7 +66,7 @@ void PrintStatus(const v1::StatusReport& report) {
 
 int ShowStatus(const AskOptions& options) {
   constexpr int64_t kSecondsADay = 86'400;
-  ExitOnTermination();
+  ExitOnAnySignal();
   v1::GetStatusRequest request;
   request.mutable_expiry_warning()->set_seconds(options.expiry_days * kSecondsADay);
   const absl::StatusOr<v1::StatusReport> report = inspect::AskForStatus(options.inspect, request);

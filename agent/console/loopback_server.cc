@@ -1,16 +1,10 @@
 #include "agent/console/loopback_server.h"
 
-#include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/eventfd.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "event2/event.h"
@@ -22,32 +16,11 @@ namespace {
 constexpr int kMaxHeadBytes = 64 << 10;
 constexpr int kMaxBodyBytes = 1 << 20;
 
-// evhttp_bind_socket resolves with AI_ADDRCONFIG, and so refuses loopback of a family in which the
-// host has no other address: 127.0.0.1 in an IPv6 pod.
-absl::StatusOr<int> Listen(const std::string& ip, uint16_t port) {
-  const std::string what = absl::StrCat("cannot listen on port ", port, " of ", ip);
-  const addrinfo hints = {.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-  addrinfo* address = nullptr;
-  if (const int code = getaddrinfo(ip.c_str(), absl::StrCat(port).c_str(), &hints, &address)) {
-    return absl::InvalidArgumentError(absl::StrCat(what, ": ", gai_strerror(code)));
-  }
-  const absl::Cleanup freer = [address] { freeaddrinfo(address); };
-  const int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-  if (fd < 0) return absl::ErrnoToStatus(errno, what);
-  const int on = 1;
-  setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
-  setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof(on));
-  setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
-  if (bind(fd, address->ai_addr, address->ai_addrlen) == 0 && listen(fd, SOMAXCONN) == 0) return fd;
-  const int error = errno;
-  close(fd);
-  return absl::ErrnoToStatus(error, what);
-}
-
 }  // namespace
 
-LoopbackServer::LoopbackServer(Handler handler)
-    : handler_(std::move(handler)),
+LoopbackServer::LoopbackServer(std::unique_ptr<ControlPort> port, Handler handler)
+    : port_(std::move(port)),
+      handler_(std::move(handler)),
       stop_(eventfd(0, EFD_CLOEXEC)),
       base_(event_base_new()),
       http_(evhttp_new(base_)) {
@@ -57,16 +30,12 @@ LoopbackServer::LoopbackServer(Handler handler)
 absl::StatusOr<std::unique_ptr<LoopbackServer>> LoopbackServer::Start(const std::string& ip,
                                                                       uint16_t port,
                                                                       Handler handler) {
-  std::unique_ptr<LoopbackServer> server(new LoopbackServer(std::move(handler)));
-  const absl::StatusOr<int> fd = Listen(ip, port);
-  if (!fd.ok()) return fd.status();
-  // evhttp_free closes it.
-  CHECK(evhttp_accept_socket(server->http_, *fd) == 0);
-  // The port lies at the same place in both families.
-  sockaddr_in6 local{};
-  socklen_t size = sizeof(local);
-  PCHECK(getsockname(*fd, reinterpret_cast<sockaddr*>(&local), &size) == 0);
-  server->port_ = ntohs(local.sin6_port);
+  const bool v6 = ip.find(':') != std::string::npos;
+  absl::StatusOr<std::unique_ptr<ControlPort>> opened =
+      ControlPort::Open("console", absl::StrCat(v6 ? "[" : "", ip, v6 ? "]:" : ":", port));
+  if (!opened.ok()) return opened.status();
+  std::unique_ptr<LoopbackServer> server(
+      new LoopbackServer(*std::move(opened), std::move(handler)));
 
   // By default libevent itself refuses the last two.
   evhttp_set_allowed_methods(server->http_, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD | EVHTTP_REQ_POST |
@@ -79,12 +48,28 @@ absl::StatusOr<std::unique_ptr<LoopbackServer>> LoopbackServer::Start(const std:
     static_cast<LoopbackServer*>(self)->handler_(request);
   };
   evhttp_set_gencb(server->http_, answer, server.get());
-  const auto stop = [](int, short, void* base) {
-    event_base_loopbreak(static_cast<event_base*>(base));
-  };
-  event_base_once(server->base_, server->stop_, EV_READ, stop, server->base_, nullptr);
+  server->When(server->stop_, [](int, short, void* self) {
+    event_base_loopbreak(static_cast<LoopbackServer*>(self)->base_);
+  });
+  server->When(handover::TookOverEvent(), [](int, short, void* self) {
+    static_cast<LoopbackServer*>(self)->StartAccepting();
+  });
   server->thread_ = std::thread(event_base_dispatch, server->base_);
   return server;
+}
+
+void LoopbackServer::When(int fd, void (*action)(int, short, void* self)) {
+  CHECK(event_base_once(base_, fd, EV_READ, action, this, nullptr) == 0);
+}
+
+void LoopbackServer::StartAccepting() {
+  // libevent closes it.
+  accepting_ = evhttp_accept_socket_with_handle(http_, port_->Duplicate());
+  CHECK(accepting_ != nullptr);
+  When(handover::HandedOverEvent(), [](int, short, void* self) {
+    const auto& server = *static_cast<LoopbackServer*>(self);
+    evhttp_del_accept_socket(server.http_, server.accepting_);
+  });
 }
 
 LoopbackServer::~LoopbackServer() {

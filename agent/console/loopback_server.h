@@ -7,9 +7,11 @@
 #include <thread>
 
 #include "absl/status/statusor.h"
+#include "common/control_port.h"
 
 struct event_base;
 struct evhttp;
+struct evhttp_bound_socket;
 struct evhttp_request;
 
 namespace cuttle::console {
@@ -26,17 +28,22 @@ class LoopbackServer {
                                                                Handler handler);
   ~LoopbackServer();
 
-  [[nodiscard]] int port() const { return port_; }
+  [[nodiscard]] int port() const { return port_->number(); }
 
  private:
-  explicit LoopbackServer(Handler handler);
+  LoopbackServer(std::unique_ptr<ControlPort> port, Handler handler);
 
+  // Calls `action` on the server's thread, once `fd` is readable.
+  void When(int fd, void (*action)(int, short, void* self));
+  void StartAccepting();
+
+  const std::unique_ptr<ControlPort> port_;
   const Handler handler_;
-  int port_ = 0;
   // An eventfd that ends the loop.
   const int stop_;
   event_base* const base_;
   evhttp* const http_;
+  evhttp_bound_socket* accepting_ = nullptr;
   std::thread thread_;
 };
 

@@ -16,6 +16,7 @@
 #include "cuttle/v1/discovery.grpc.pb.h"
 #include "cuttle/v1/relay.grpc.pb.h"
 #include "grpc/grpc_security_constants.h"
+#include "grpcpp/passive_listener.h"
 #include "grpcpp/resource_quota.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/security/tls_certificate_provider.h"
@@ -238,7 +239,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::StartDiscovery(const std::string
   tls.set_root_certificate_provider(files);
   tls.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
 
-  auto server = Start(address, grpc::experimental::TlsServerCredentials(tls),
+  auto server = Start("discovery", address, grpc::experimental::TlsServerCredentials(tls),
                       ListOf(std::make_unique<DiscoveryService>(publisher)), /*for_tenants=*/false);
   if (server.ok()) (*server)->renewal_ = std::jthread(KeepRenewed, tls_dir);
   return server;
@@ -257,7 +258,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::StartDedicated(const std::string
   tls.set_min_tls_version(grpc_tls_version::TLS1_3);
 
   auto server =
-      Start(address, grpc::experimental::TlsServerCredentials(tls),
+      Start("dedicated", address, grpc::experimental::TlsServerCredentials(tls),
             ListOf(std::make_unique<TokenDiscoveryService>(std::move(authenticate), publisher),
                    std::make_unique<RelayService>(publisher)),
             /*for_tenants=*/true);
@@ -271,17 +272,24 @@ absl::Status Server::SetCredentials(const Credentials& credentials) {
 
 absl::StatusOr<std::unique_ptr<Server>> Server::StartPlain(const std::string& address,
                                                            std::unique_ptr<grpc::Service> service) {
-  return Start(address, grpc::InsecureServerCredentials(), ListOf(std::move(service)),
+  return Start("plain", address, grpc::InsecureServerCredentials(), ListOf(std::move(service)),
                /*for_tenants=*/false);
 }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(
-    const std::string& address, const std::shared_ptr<grpc::ServerCredentials>& credentials,
+    std::string_view role, const std::string& address,
+    const std::shared_ptr<grpc::ServerCredentials>& credentials,
     std::vector<std::unique_ptr<grpc::Service>> services, bool for_tenants) {
   const std::string bound = address.starts_with(':') ? "[::]" + address : address;
-  int port = 0;
+  std::unique_ptr<Server> server(new Server);
+  // As in gRPC, either wildcard stands for both families.
+  ABSL_ASSIGN_OR_RETURN(server->port_, ControlPort::Open(role, bound.starts_with("0.0.0.0:")
+                                                                   ? bound.substr(bound.find(':'))
+                                                                   : bound));
   grpc::ServerBuilder builder;
-  builder.AddListeningPort(bound, credentials, &port);
+  // gRPC cannot inherit a listening socket or pass one on, so we accept for it.
+  std::unique_ptr<grpc::experimental::PassiveListener> listener;
+  builder.experimental().AddPassiveListener(credentials, listener);
   for (const auto& service : services) builder.RegisterService(service.get());
   builder.SetMaxReceiveMessageSize(for_tenants ? kMaxTenantMessageBytes : kMaxMessageBytes);
   // It would inflate a message before it measured it.
@@ -292,8 +300,6 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
     builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, kMaxTenantConnectionAgeMs);
     builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS, kTenantConnectionGraceMs);
   }
-  // Otherwise a second agent would share the port in silence.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kPingIntervalMs);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingTimeoutMs);
   builder.AddChannelArgument("grpc.http2.ping_timeout_ms", kPingTimeoutMs);
@@ -301,18 +307,22 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
                              kMinClientPingIntervalMs);
 
-  std::unique_ptr<Server> server(new Server);
   server->services_ = std::move(services);
   server->server_ = builder.BuildAndStart();
-  if (!server->server_) {
-    return absl::UnavailableError(absl::StrCat(
-        "cannot listen on ", address, ": it is in use, or is not an address of this machine"));
-  }
-  server->address_ = absl::StrCat(bound.substr(0, bound.rfind(':')), ":", port);
+  if (!server->server_) return absl::InternalError(absl::StrCat("gRPC cannot serve ", address));
+  server->address_ = absl::StrCat(bound.substr(0, bound.rfind(':')), ":", server->port_->number());
+  server->acceptor_ = std::jthread(
+      [&port = *server->port_, listener = std::move(listener)](const std::stop_token& stop) {
+        port.Accept(stop, [&listener](int fd) {
+          const absl::Status status = listener->AcceptConnectedFd(fd);
+          LOG_IF_EVERY_N_SEC(WARNING, !status.ok(), 10) << "gRPC took no connection: " << status;
+        });
+      });
   return server;
 }
 
 Server::~Server() {
+  acceptor_ = {};
   if (server_) server_->Shutdown(std::chrono::system_clock::now());
 }
 

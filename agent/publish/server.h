@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "agent/publish/publisher.h"
+#include "common/control_port.h"
 
 namespace grpc {
 class Server;
@@ -63,7 +64,8 @@ class Server {
 
  private:
   static absl::StatusOr<std::unique_ptr<Server>> Start(
-      const std::string& address, const std::shared_ptr<grpc::ServerCredentials>& credentials,
+      std::string_view role, const std::string& address,
+      const std::shared_ptr<grpc::ServerCredentials>& credentials,
       std::vector<std::unique_ptr<grpc::Service>> services, bool for_tenants);
 
   Server() = default;
@@ -72,6 +74,8 @@ class Server {
   std::shared_ptr<grpc::experimental::InMemoryCertificateProvider> certificates_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<ControlPort> port_;
+  std::jthread acceptor_;
   std::jthread renewal_;
 };
 

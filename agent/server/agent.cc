@@ -21,6 +21,7 @@
 #include "agent/server/controller.h"
 #include "agent/server/metrics.h"
 #include "agent/source/config_source.h"
+#include "agent/source/manifest_files.h"
 #include "agent/source/manifest_source.h"
 #include "common/logging.h"
 #include "proxy/server/admin.h"
@@ -58,6 +59,23 @@ absl::StatusOr<std::unique_ptr<source::ConfigSource>> LoadConfig(const Agent::Op
                                      .before_logging = set_up_log});
 }
 
+absl::Status CheckInputsCanBeReread(const Agent::Options& options) {
+  const bool piped = std::ranges::any_of(options.config_paths, source::IsReadOnce) ||
+                     std::ranges::count(options.manifest_paths, source::kStandardInput) > 0;
+  if (!piped || !handover::Pending()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "cannot take over: the old process has used up a pipe or standard input. Use files");
+}
+
+// The old process still serves the last good content of such a file, and this one has none.
+absl::Status CheckNoFileIsRefused(const source::ManifestSource* manifests) {
+  if (manifests == nullptr || !handover::Pending()) return absl::OkStatus();
+  const std::vector<source::ManifestSource::Refusal> refused = manifests->Refused();
+  if (refused.empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat("cannot take over: ", refused.front().path, " has a fault"));
+}
+
 }  // namespace
 
 // Each member is declared after those that it uses. The exception is the reconciler, which calls
@@ -76,7 +94,7 @@ struct Agent::Parts {
   [[nodiscard]] std::vector<v1::Problem> InputProblems() const;
 
   [[nodiscard]] bool started() const { return proxy ? proxy->started() : publisher->version() > 0; }
-  [[nodiscard]] bool ready() const { return started() && !draining; }
+  [[nodiscard]] bool ready() const { return (proxy ? proxy->ready() : started()) && !draining; }
 
   std::atomic<bool> draining = false;
   std::atomic<model::ConfigPtr> current_config;
@@ -100,6 +118,7 @@ struct Agent::Parts {
 };
 
 absl::Status Agent::Parts::Start(Options options) {
+  ABSL_RETURN_IF_ERROR(CheckInputsCanBeReread(options));
   const bool has_kubeconfig = !options.kubeconfig.empty();
   options.defaults.kubernetes.terminate_tls |= has_kubeconfig;
   ABSL_RETURN_IF_ERROR(Keep("--config", LoadConfig(options), config));
@@ -135,6 +154,9 @@ absl::Status Agent::Parts::Start(Options options) {
         *reconciler, *publisher);
   }
   ABSL_RETURN_IF_ERROR(StartFiles(options));
+  ABSL_RETURN_IF_ERROR(CheckNoFileIsRefused(manifests.get()));
+  // Only now, so that a process that cannot take over has taken no traffic.
+  if (proxy) embedded.emplace(*publisher, *proxy);
   ABSL_RETURN_IF_ERROR(controller ? controller->Start() : absl::OkStatus());
   ABSL_RETURN_IF_ERROR(StartAdmin(options));
   config->Watch([this](const model::ConfigPtr& changed) {
@@ -197,9 +219,9 @@ absl::Status Agent::Parts::StartServers(const Options& options) {
     const proxy::Proxy::Options chosen{
         .workers = options.workers.value_or(config->initial()->gateway.workers),
         .filter_dirs = options.filter_dirs,
+        .needs_every_port = !config->initial()->kubernetes.enabled && options.kubeconfig.empty(),
     };
     ABSL_RETURN_IF_ERROR(Keep("the proxy", proxy::Proxy::Start(chosen), proxy));
-    embedded.emplace(*publisher, *proxy);
   }
   return absl::OkStatus();
 }
@@ -239,10 +261,10 @@ absl::Status Agent::Parts::StartAdmin(const Options& options) {
       .started = [this] { return started(); },
       .ready = [this] { return ready(); },
       .metrics = {&*metrics, &monitor},
+      .proxy = proxy.get(),
       .metrics_clients = [this] { return current_config.load()->admin.allowed_networks; },
       .metrics_token_file = options.metrics_token_file,
   };
-  if (proxy) served.metrics.push_back(&proxy->metrics());
   absl::Status status = Keep("--admin", proxy::AdminServer::Start(std::move(served)), admin);
   LOG_IF(INFO, status.ok()) << "admin listening on " << admin->address();
   return status;
@@ -307,11 +329,30 @@ absl::StatusOr<v1::Explanation> Agent::ExplainOffline(Options options,
       .Explain(request);
 }
 
-void Agent::Drain() {
-  parts_->draining = true;
+Daemon Agent::AsDaemon() {
+  Parts& parts = *parts_;
+  Daemon daemon{
+      .started = [&parts] { return parts.started(); },
+      .ready = [&parts] { return parts.ready(); },
+      .reload =
+          [&parts] {
+            parts.config->Reload();
+            if (parts.manifests) parts.manifests->Reload();
+          },
+      .drain = std::bind_front(&Agent::Drain, this),
+  };
+  if (parts.proxy) {
+    daemon.obstacle = [&parts] { return parts.proxy->obstacle(); };
+    daemon.with_sockets = std::bind_front(&proxy::Proxy::WithSockets, parts.proxy.get());
+  }
+  return daemon;
+}
+
+void Agent::Drain(bool replaced) {
+  parts_->draining = !replaced;
   if (parts_->proxy) {
-    parts_->proxy->Drain();
-  } else if (parts_->publisher->proxies() > 0) {
+    parts_->proxy->Drain(replaced);
+  } else if (!replaced && parts_->publisher->proxies() > 0) {
     // A proxy in our pod got the same signal, and routes new requests for this long yet.
     std::this_thread::sleep_for(
         parts_->current_config.load()->gateway.pre_stop_delay.value_or(kDefaultPreStopDelay));

@@ -9,6 +9,7 @@
 #include "agent/model/static_config.h"
 #include "agent/source/event.h"
 #include "agent/translate/core/options.h"
+#include "common/daemon.h"
 #include "cuttle/v1/inspect.pb.h"
 
 namespace cuttle::server {
@@ -62,7 +63,11 @@ class Agent {
                                                         const v1::ExplainRequest& request);
 
   // Fails readiness, and returns when the proxy that depends on us has had its time to finish.
-  void Drain();
+  // `replaced` is as for Daemon::drain.
+  void Drain(bool replaced);
+
+  // Valid for as long as this agent.
+  Daemon AsDaemon();
 
   // What /readyz says.
   [[nodiscard]] bool ready() const;

@@ -18,6 +18,11 @@ constexpr auto kPollInterval = 250ms;
 
 }  // namespace
 
+bool IsReadOnce(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::is_other(path, error);
+}
+
 absl::StatusOr<std::unique_ptr<ConfigSource>> ConfigSource::Load(Options options) {
   std::unique_ptr<ConfigSource> source(new ConfigSource(std::move(options)));
   source->files_ = source->ReadConfig();
@@ -39,7 +44,11 @@ void ConfigSource::Run(const std::stop_token& stop, const OnConfig& on_config) {
     const std::pair current(ReadConfig(), ReadNamed());
     // A file that reads the same twice is not one that is being written.
     if (std::exchange(previous, current) != current) continue;
-    if (current.first == files_ && current.second == named_) continue;
+    if (reload_.exchange(false)) {
+      std::erase_if(pinned_, [](const auto& entry) { return !IsReadOnce(entry.first); });
+    } else if (current.first == files_ && current.second == named_) {
+      continue;
+    }
     files_ = current.first;
 
     const std::shared_ptr<model::StaticConfig> config = ParseAndLog();
@@ -55,9 +64,7 @@ void ConfigSource::Run(const std::stop_token& stop, const OnConfig& on_config) {
 }
 
 absl::StatusOr<std::string> ConfigSource::Read(const std::string& path, bool follow) {
-  // A pipe, as from `-c <(...)`, gives its content once.
-  std::error_code error;
-  const bool once = !follow || std::filesystem::is_other(path, error);
+  const bool once = !follow || IsReadOnce(path);
   if (const auto pinned = pinned_.find(path); once && pinned != pinned_.end())
     return pinned->second;
   absl::StatusOr<std::string> content = ReadFile(path);

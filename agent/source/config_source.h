@@ -15,6 +15,9 @@
 
 namespace cuttle::source {
 
+// Whether `path` gives its content only once, as the pipe of `-c <(...)` does.
+bool IsReadOnce(const std::string& path);
+
 // Holds the config that the agent started with, and reports changes to it, and to the files that
 // it names, from a thread of its own. Broken files are logged, and change nothing.
 class ConfigSource {
@@ -42,6 +45,9 @@ class ConfigSource {
   // Keys that take effect only at the start keep their first values in what `on_config` gets.
   void Watch(OnConfig on_config);
 
+  // Has every file read again, also the certificates that are not followed. Any thread may call it.
+  void Reload() { reload_ = true; }
+
  private:
   explicit ConfigSource(Options options) : options_(std::move(options)) {}
 
@@ -65,6 +71,7 @@ class ConfigSource {
   // Each is warned of once, though its line may move.
   std::set<std::pair<std::string, std::string>> warned_;
   std::atomic<bool> refused_ = false;
+  std::atomic<bool> reload_ = false;
   std::jthread thread_;
 };
 

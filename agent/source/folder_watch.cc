@@ -58,7 +58,8 @@ bool FolderWatch::Wait(std::chrono::milliseconds timeout) {
     const bool done = changed_ || left <= 0;
     pollfd fds[] = {{interrupt_, POLLIN, 0}, {inotify_, POLLIN, 0}};
     poll(fds, 2, done ? 0 : static_cast<int>(left));
-    if (fds[0].revents != 0) return false;
+    if (eventfd_t count = 0; fds[0].revents != 0 && eventfd_read(interrupt_, &count) == 0)
+      return false;
     Poll();
     if (done) break;
   }

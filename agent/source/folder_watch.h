@@ -26,7 +26,7 @@ class FolderWatch {
   // Stops watching whatever has not been added since the last call.
   void Prune();
 
-  // Returns at a change or at the timeout, or false once interrupted.
+  // Returns at a change or at the timeout, or false if it is interrupted.
   bool Wait(std::chrono::milliseconds timeout);
   void Interrupt() const;
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <map>
 #include <mutex>
@@ -83,7 +84,10 @@ class ManifestSource::Watcher {
     SyncIfComplete();
     thread_ = std::thread([this, wait]() mutable {
       pthread_setname_np(pthread_self(), "manifests");
-      while (watch_->Wait(wait)) {
+      while (true) {
+        const bool interrupted = !watch_->Wait(wait);
+        if (stopping_) return;
+        if (interrupted) ForgetStamps();
         wait = Scan();
         SyncIfComplete();
       }
@@ -95,12 +99,21 @@ class ManifestSource::Watcher {
     return refused_;
   }
 
+  void Reload() { watch_->Interrupt(); }
+
   ~Watcher() {
+    stopping_ = true;
     watch_->Interrupt();
     thread_.join();
   }
 
  private:
+  void ForgetStamps() {
+    for (auto& [path, file] : files_) {
+      if (path != kStandardInput) file.stamp.reset();
+    }
+  }
+
   void SyncIfComplete() {
     if (!holding_back_.empty() || std::exchange(synced_, true)) return;
     sink_.Synced(model::Origin::kFile);
@@ -319,6 +332,7 @@ class ManifestSource::Watcher {
 
   mutable std::mutex refused_mutex_;
   std::vector<Refusal> refused_;
+  std::atomic<bool> stopping_ = false;
   std::thread thread_;
 };
 
@@ -343,6 +357,8 @@ absl::StatusOr<std::unique_ptr<ManifestSource>> ManifestSource::Start(Options op
 ManifestSource::ManifestSource(std::unique_ptr<Watcher> watcher) : watcher_(std::move(watcher)) {}
 
 ManifestSource::~ManifestSource() = default;
+
+void ManifestSource::Reload() { watcher_->Reload(); }
 
 std::vector<ManifestSource::Refusal> ManifestSource::Refused() const { return watcher_->Refused(); }
 

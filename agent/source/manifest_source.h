@@ -36,6 +36,9 @@ class ManifestSource {
   static absl::StatusOr<std::unique_ptr<ManifestSource>> Start(Options options, EventSink& sink);
   ~ManifestSource();
 
+  // Has every file read again, whatever its timestamp says. Any thread may call it.
+  void Reload();
+
   // The files and folders that are broken now. Any thread may ask.
   [[nodiscard]] std::vector<Refusal> Refused() const;
 

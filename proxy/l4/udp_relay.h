@@ -27,6 +27,9 @@ class UdpRelay {
     ++version_;
   }
 
+  // Leaves new datagrams to another process. Answers to earlier ones are still relayed.
+  void StopReading() { readable_.Stop(); }
+
  private:
   class Session;
 

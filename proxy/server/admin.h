@@ -13,8 +13,11 @@ class Collectable;
 
 namespace cuttle::proxy {
 
+class Proxy;
+
 // Serves /livez, /readyz, /startupz, /metrics and /loglevel from a thread of its own, so that
-// probes are answered however busy the workers are.
+// probes are answered however busy the workers are. Its connections and scrapes are bounded, and
+// the client that has most gives way to a new one.
 class AdminServer {
  public:
   // The functions are called on the admin thread. They and the metrics must outlive the server.
@@ -24,6 +27,8 @@ class AdminServer {
     std::function<bool()> started;
     std::function<bool()> ready;
     std::vector<const prometheus::Collectable*> metrics;
+    // If there is one: for its metrics, and for why it is not ready.
+    const Proxy* proxy = nullptr;
     // The only CIDR blocks that get /metrics, if there are any. Probes stay open, as the kubelet's
     // address is seldom known.
     std::function<std::vector<std::string>()> metrics_clients;

@@ -35,20 +35,19 @@ void AddFailure(v1::Ack& ack, const ResourceId& id, v1::ResourceFailure::Reason 
 
 }  // namespace
 
-Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops,
-                        std::vector<std::string> filter_dirs)
+Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops, const Options& options)
     : loop_(std::move(loops[0])),
-      metrics_(static_cast<int>(loops.size())),
+      metrics_(static_cast<int>(loops.size()), log_),
       budget_(static_cast<int>(loops.size()) - 1),
       balancer_(static_cast<int>(loops.size()) - 1),
       upstream_(*loop_, metrics_.worker(static_cast<int>(loops.size()) - 1),
                 static_cast<int>(loops.size()) - 1, [] { return false; }),
       directory_(upstream_),
       clusters_(*loop_, static_cast<int>(loops.size()), [this] { PublishSoon(); }),
-      filters_(upstream_, directory_, static_cast<int>(loops.size()) - 1, std::move(filter_dirs),
+      filters_(upstream_, directory_, static_cast<int>(loops.size()) - 1, options.filter_dirs,
                [this] { PublishSoon(); }),
       compiler_(table_, clusters_, filters_, metrics_),
-      binder_(static_cast<int>(loops.size()) - 1),
+      binder_(static_cast<int>(loops.size()) - 1, options.needs_every_port),
       reporter_(*loop_, metrics_, clusters_,
                 [this](v1::ProxyMessage report) { Send(std::move(report)); }),
       publish_timer_(*loop_, [this] { Publish(); }),
@@ -58,7 +57,8 @@ Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops,
                        ReleaseFreeMemory();
                      }),
       budget_timer_(*loop_, [this] { PollBudget(); }),
-      drain_timer_(*loop_, [this] { accepting_ ? StopAccepting() : FinishDraining(); }) {
+      drain_timer_(*loop_,
+                   [this] { accepting_ ? StopAccepting(/*replaced=*/false) : FinishDraining(); }) {
   const Worker::Hooks hooks{
       .retire =
           [this](std::shared_ptr<const void> object) { Post([object = std::move(object)] {}); },
@@ -112,8 +112,13 @@ void Proxy::Control::PollBudget() {
 // --- The stream --------------------------------------------------------------------------------
 
 std::vector<std::string> Proxy::Control::metrics_clients() const {
-  const std::lock_guard lock(metrics_clients_mutex_);
+  const std::lock_guard lock(mutex_);
   return metrics_clients_;
+}
+
+std::string Proxy::Control::obstacle() const {
+  const std::lock_guard lock(mutex_);
+  return obstacle_;
 }
 
 void Proxy::Control::SetSender(Sender send) {
@@ -191,13 +196,13 @@ void Proxy::Control::Publish() {
   budget_.Configure(compiler_.settings().max_memory(), compiler_.settings().max_connections());
   {
     const auto& clients = compiler_.settings().metrics_clients();
-    const std::lock_guard lock(metrics_clients_mutex_);
+    const std::lock_guard lock(mutex_);
     metrics_clients_.assign(clients.begin(), clients.end());
   }
   next_ = TakeVersion(table_.Build());
   // A draining proxy still follows its backends, but opens no port.
   const auto opened = std::make_shared<std::vector<Binder::Sockets>>(
-      binder_.Open(accepting_ ? next_->table : routing::Table()));
+      binder_.Open(accepting_ ? next_->table : routing::Table(), compiler_.knows_settings()));
   next_->ack = MakeAck();
   next_->updates = updates_;
   OnEveryWorker(
@@ -229,7 +234,12 @@ std::unique_ptr<Proxy::Control::Version> Proxy::Control::TakeVersion(routing::Ta
 
 void Proxy::Control::OnSwapped() {
   const std::unique_ptr<Version> previous = std::exchange(current_, std::move(next_));
-  serving_ = compiler_.knows_settings();
+  {
+    const std::lock_guard lock(mutex_);
+    obstacle_ = compiler_.knows_settings() ? binder_.lacking().message()
+                                           : "the snapshot's settings are too new for this proxy";
+    serving_ = obstacle_.empty();
+  }
   started_ = true;
   metrics_.snapshot_version().Set(static_cast<int64_t>(current_->ack.version()));
   if (current_->updates > acked_updates_ ||
@@ -252,25 +262,28 @@ void Proxy::Control::OnSwapped() {
 
 // --- Ending ------------------------------------------------------------------------------------
 
-void Proxy::Control::Drain(std::function<void()> done) {
-  if (draining_ && drain_waiters_.empty()) return done();
+void Proxy::Control::Drain(bool replaced, std::function<void()> done) {
+  if (!accepting_ && drain_waiters_.empty()) return done();
   drain_waiters_.push_back(std::move(done));
-  if (draining_.exchange(true)) return;
+  if (drain_waiters_.size() > 1) return;
+  if (replaced) return StopAccepting(replaced);
+  draining_ = true;
   // An explicit zero means no delay, not the default. A proxy that was never ready has no
   // balancer to wait for.
   const v1::Settings& settings = compiler_.settings();
-  drain_timer_.SetIn(io::DurationOr(settings.pre_stop_delay(),
-                                    settings.has_pre_stop_delay() || !started_ ? 0s : 5s));
+  drain_timer_.SetIn(
+      io::DurationOr(settings.pre_stop_delay(),
+                     settings.has_pre_stop_delay() || !binder_.lacking().ok() ? 0s : 5s));
 }
 
 // Every socket closes before any client is told to reconnect, or it might come back to a worker
 // whose socket is just closing.
-void Proxy::Control::StopAccepting() {
+void Proxy::Control::StopAccepting(bool replaced) {
   accepting_ = false;
   const v1::Settings& settings = compiler_.settings();
   drain_timer_.SetIn(
       io::DurationOr(settings.shutdown_timeout(), settings.has_shutdown_timeout() ? 0s : 30s));
-  OnEveryWorker([](int, Worker& worker) { worker.StopAccepting(); },
+  OnEveryWorker([replaced](int, Worker& worker) { worker.StopAccepting(replaced); },
                 [this] {
                   if (stopping_) return;
                   const std::function<void()> drained =

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -31,22 +33,24 @@ namespace cuttle::proxy {
 class Proxy::Control {
  public:
   // Starts the threads. The first loop is its own, and each other one a worker's.
-  Control(std::vector<std::unique_ptr<io::EventLoop>> loops, std::vector<std::string> filter_dirs);
+  Control(std::vector<std::unique_ptr<io::EventLoop>> loops, const Options& options);
   // Not on the control thread.
   ~Control();
 
-  // These five are for any thread.
+  // These are for any thread.
   void Post(absl::AnyInvocable<void()> function) { loop_->Post(std::move(function)); }
   [[nodiscard]] bool started() const { return started_; }
   [[nodiscard]] bool serving() const { return serving_; }
   [[nodiscard]] bool draining() const { return draining_; }
   [[nodiscard]] const telemetry::Metrics& metrics() const { return metrics_; }
   [[nodiscard]] std::vector<std::string> metrics_clients() const;
+  [[nodiscard]] std::string obstacle() const;
 
   // An empty sender ends the stream.
   void SetSender(Sender send);
   void Receive(v1::Update message);
-  void Drain(std::function<void()> done);
+  void Drain(bool replaced, std::function<void()> done);
+  [[nodiscard]] handover::Sockets sockets() const { return binder_.sockets(); }
 
  private:
   struct Version : Worker::Version {
@@ -63,7 +67,7 @@ class Proxy::Control {
   [[nodiscard]] v1::Ack MakeAck() const;
   void Send(v1::ProxyMessage message);
 
-  void StopAccepting();
+  void StopAccepting(bool replaced);
   void FinishDraining();
   void Stop();
 
@@ -75,8 +79,8 @@ class Proxy::Control {
   std::function<void()> AfterEveryWorker(const std::function<void()>& done);
 
   const std::unique_ptr<io::EventLoop> loop_;
+  LogWriter log_{STDOUT_FILENO, telemetry::AccessLog::kMaxQueuedBytes};
   telemetry::Metrics metrics_;
-  telemetry::LogWriter log_;
   overload::Budget budget_;
   ConnectionBalancer balancer_;
 
@@ -110,8 +114,10 @@ class Proxy::Control {
   io::Timer release_timer_;
   io::Timer budget_timer_;
 
-  mutable std::mutex metrics_clients_mutex_;
+  // Guards the two after it, which other threads read.
+  mutable std::mutex mutex_;
   std::vector<std::string> metrics_clients_;
+  std::string obstacle_;
 
   std::atomic<bool> started_ = false;
   std::atomic<bool> serving_ = false;

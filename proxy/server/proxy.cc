@@ -34,8 +34,7 @@ absl::StatusOr<std::unique_ptr<Proxy>> Proxy::Start(const Options& options) {
     if (!loop.ok()) return loop.status();
     loops.push_back(*std::move(loop));
   }
-  return std::unique_ptr<Proxy>(
-      new Proxy(std::make_unique<Control>(std::move(loops), options.filter_dirs)));
+  return std::unique_ptr<Proxy>(new Proxy(std::make_unique<Control>(std::move(loops), options)));
 }
 
 Proxy::Proxy(std::unique_ptr<Control> control) : control_(std::move(control)) {}
@@ -63,15 +62,27 @@ void Proxy::Disconnect() {
   done->get_future().wait();
 }
 
-void Proxy::Drain() {
+void Proxy::Drain(bool replaced) {
   const auto done = std::make_shared<std::promise<void>>();
-  control_->Post([&control = *control_, done] { control.Drain([done] { done->set_value(); }); });
+  control_->Post([&control = *control_, replaced, done] {
+    control.Drain(replaced, [done] { done->set_value(); });
+  });
+  done->get_future().wait();
+}
+
+void Proxy::WithSockets(const std::function<void(handover::Sockets)>& use) {
+  const auto done = std::make_shared<std::promise<void>>();
+  control_->Post([&control = *control_, &use, done] {
+    use(control.sockets());
+    done->set_value();
+  });
   done->get_future().wait();
 }
 
 bool Proxy::started() const { return control_->started(); }
 bool Proxy::ready() const { return control_->serving() && !control_->draining(); }
-const prometheus::Collectable& Proxy::metrics() const { return control_->metrics(); }
+std::string Proxy::obstacle() const { return control_->obstacle(); }
+const telemetry::Metrics& Proxy::metrics() const { return control_->metrics(); }
 std::vector<std::string> Proxy::metrics_clients() const { return control_->metrics_clients(); }
 
 }  // namespace cuttle::proxy

@@ -6,9 +6,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/handover.h"
 
-namespace prometheus {
-class Collectable;
+namespace cuttle::telemetry {
+class Metrics;
 }
 
 namespace cuttle::v1 {
@@ -29,6 +30,9 @@ class Proxy {
     int workers = 0;
     // Where filter modules are looked for, before the folder that ships with the program.
     std::vector<std::string> filter_dirs;
+    // Whether it becomes ready only with all of its ports, or with any. A cluster's listeners are
+    // tenants', and one that cannot be bound must not keep the others from being served.
+    bool needs_every_port = false;
   };
 
   // Carries a message to the agent. It runs on the control thread, and must not block.
@@ -50,17 +54,23 @@ class Proxy {
   void Disconnect();
 
   // Fails readiness, serves as before for the pre-stop delay, then stops accepting and lets open
-  // work finish. Returns when it has, or at the shutdown timeout.
-  void Drain();
+  // work finish. Returns when it has, or at the shutdown timeout. If another process has
+  // `replaced` it, it skips the first two steps, and also stops reading datagrams.
+  void Drain(bool replaced);
+
+  // Calls `use` with the listening sockets, which stay open meanwhile. Not after Drain.
+  void WithSockets(const std::function<void(handover::Sockets)>& use);
 
   // Whether a whole snapshot has been applied.
   [[nodiscard]] bool started() const;
 
-  // Whether it has started, knows all of its settings, and is not draining.
+  // Whether it has started, has had its ports, knows all of its settings, and is not draining.
   [[nodiscard]] bool ready() const;
+  // What it lacks of its ports and settings, or empty.
+  [[nodiscard]] std::string obstacle() const;
 
   // Sums the workers' counters when it is collected. Lives as long as this proxy.
-  [[nodiscard]] const prometheus::Collectable& metrics() const;
+  [[nodiscard]] const telemetry::Metrics& metrics() const;
 
   // The CIDR blocks that the snapshot lets read those. Empty: any address.
   [[nodiscard]] std::vector<std::string> metrics_clients() const;

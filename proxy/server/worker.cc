@@ -44,7 +44,8 @@ class Worker::ActiveSocket final : public exchange::ListenSocket,
     if (udp_) udp_->SetPort(port);
   }
 
-  void StopAccepting() {
+  void StopAccepting(bool replaced) {
+    if (udp_ && replaced) udp_->StopReading();
     if (acceptor_) acceptor_->AcceptQueued();
     acceptor_.reset();
   }
@@ -87,8 +88,7 @@ class Worker::ActiveSocket final : public exchange::ListenSocket,
 };
 
 Worker::Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats& stats,
-               telemetry::LogWriter& log, overload::Budget& budget, ConnectionBalancer& balancer,
-               Hooks hooks)
+               LogWriter& log, overload::Budget& budget, ConnectionBalancer& balancer, Hooks hooks)
     : index_(index),
       loop_(std::move(loop)),
       budget_(budget),
@@ -98,12 +98,9 @@ Worker::Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats&
       directory_(upstream_),
       filters_(upstream_, directory_, hooks.retire),
       overload_(*loop_, budget, stats, index, [this] { return upstream_.CloseIdleBackend(); }),
-      exchange_{upstream_,
-                filters_,
-                overload_,
-                exchange::Pins(hooks.retire),
-                std::move(hooks.vitals),
-                {*loop_, log, stats}},
+      exchange_{
+          upstream_,    filters_, overload_, exchange::Pins(hooks.retire), std::move(hooks.vitals),
+          {*loop_, log}},
       thread_([this] {
         pthread_setname_np(pthread_self(), "cuttle-worker");
         overload_.Start();
@@ -140,7 +137,7 @@ void Worker::Swap(const Version& version, Sockets opened) {
     // A socket that changes protocol stays open, but its old connections must not reach the new
     // listeners: plain text would get in where TLS is now required.
     io::Fd socket = active->Retire();
-    if (next != table.end() && socket.valid()) opened[key] = std::move(socket);
+    if (next != table.end() && socket.valid()) opened.emplace(key, std::move(socket));
     return true;
   });
   if (retired > 0 || trust_changed) {
@@ -150,8 +147,8 @@ void Worker::Swap(const Version& version, Sockets opened) {
     });
   }
   for (auto& [key, socket] : opened) {
-    (sockets_[key] = std::make_shared<ActiveSocket>(*this, key, std::move(socket)))
-        ->SetPort(table.at(key));
+    sockets_.emplace(key, std::make_shared<ActiveSocket>(*this, key, std::move(socket)))
+        ->second->SetPort(table.at(key));
   }
 }
 
@@ -202,8 +199,8 @@ bool Worker::CloseIdle() {
   return true;
 }
 
-void Worker::StopAccepting() {
-  for (const auto& [key, active] : sockets_) active->StopAccepting();
+void Worker::StopAccepting(bool replaced) {
+  for (const auto& [key, active] : sockets_) active->StopAccepting(replaced);
 }
 
 void Worker::Drain(absl::AnyInvocable<void()> done) {

@@ -22,7 +22,7 @@ namespace cuttle::proxy {
 // Its methods run on its own thread. Other threads reach them through Post.
 class Worker {
  public:
-  using Sockets = std::map<routing::SocketKey, io::Fd>;
+  using Sockets = std::multimap<routing::SocketKey, io::Fd>;
 
   // Called on the worker's thread.
   struct Hooks {
@@ -45,9 +45,8 @@ class Worker {
   };
 
   // Starts the thread.
-  Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats& stats,
-         telemetry::LogWriter& log, overload::Budget& budget, ConnectionBalancer& balancer,
-         Hooks hooks);
+  Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats& stats, LogWriter& log,
+         overload::Budget& budget, ConnectionBalancer& balancer, Hooks hooks);
   // Close must have run, and every cluster and filter must have been swapped out.
   ~Worker();
 
@@ -61,7 +60,8 @@ class Worker {
   // Closes a connection that has long been idle, if there is one.
   bool CloseIdle();
 
-  void StopAccepting();
+  // UDP goes on, unless another process has `replaced` this one and reads the same sockets.
+  void StopAccepting(bool replaced);
   // Asks every client to leave, and calls `done` when the last one has.
   void Drain(absl::AnyInvocable<void()> done);
   // Closes every socket and connection.
@@ -86,7 +86,7 @@ class Worker {
   filter::Runtime filters_;
   overload::Manager overload_;
   exchange::WorkerContext exchange_;
-  std::map<routing::SocketKey, std::shared_ptr<ActiveSocket>> sockets_;
+  std::multimap<routing::SocketKey, std::shared_ptr<ActiveSocket>> sockets_;
   io::List<Inbound> connections_;
   absl::AnyInvocable<void()> drained_;
   std::thread thread_;

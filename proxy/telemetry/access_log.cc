@@ -126,14 +126,13 @@ void AccessLog::Add(const Record& record) {
 
   const std::string_view whole = line.End();
   if (batch_.size() + whole.size() > kBatchSize) Flush();
+  if (batch_.empty()) timer_.SetIn(kLongestDelay);
   batch_ += whole;
-  if (lines_++ == 0) timer_.SetIn(kLongestDelay);
 }
 
 void AccessLog::Flush() {
   timer_.Cancel();
-  const int64_t lines = std::exchange(lines_, 0);
-  if (lines > 0 && !writer_.Write(batch_)) stats_.access_log_dropped.Add(lines);
+  if (!batch_.empty()) writer_.Write(batch_);
 }
 
 std::string_view AccessLog::Now() {

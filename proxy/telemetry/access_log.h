@@ -3,10 +3,9 @@
 #include <cstdint>
 #include <string>
 
+#include "common/log_writer.h"
 #include "proxy/io/event_loop.h"
-#include "proxy/telemetry/log_writer.h"
 #include "proxy/telemetry/record.h"
-#include "proxy/telemetry/stats.h"
 
 namespace cuttle::telemetry {
 
@@ -15,8 +14,11 @@ class AccessLog {
  public:
   enum class Format : uint8_t { kOff, kJson, kText };
 
-  AccessLog(io::EventLoop& loop, LogWriter& writer, Stats& stats)
-      : writer_(writer), stats_(stats), timer_(loop, [this] { Flush(); }) {}
+  // For the writer that all workers share.
+  static constexpr size_t kMaxQueuedBytes = size_t{8} << 20;
+
+  AccessLog(io::EventLoop& loop, LogWriter& writer)
+      : writer_(writer), timer_(loop, [this] { Flush(); }) {}
 
   void set_format(Format format) { format_ = format; }
   [[nodiscard]] bool enabled() const { return format_ != Format::kOff; }
@@ -28,11 +30,9 @@ class AccessLog {
   std::string_view Now();
 
   LogWriter& writer_;
-  Stats& stats_;
   io::Timer timer_;
   Format format_ = Format::kOff;
   std::string batch_;
-  int64_t lines_ = 0;
 
   // Formatting these costs more than all the rest, and they seldom change.
   int64_t second_ = 0;

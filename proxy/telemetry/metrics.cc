@@ -34,6 +34,13 @@ void AddTo(ClientMetric::Histogram& histogram, const Durations& durations) {
   histogram.sample_sum += static_cast<double>(durations.total_microseconds.value()) / 1e6;
 }
 
+template <typename Parts, typename CounterOf>
+int64_t SumOf(const Parts& parts, CounterOf counter_of) {
+  int64_t total = 0;
+  for (const auto& part : parts) total += std::invoke(counter_of, part).value();
+  return total;
+}
+
 }  // namespace
 
 std::shared_ptr<RouteMeter> Metrics::MeterFor(const std::string& name, const std::string& route,
@@ -78,9 +85,7 @@ void Metrics::SetCertificateExpiry(const std::string& secret, std::optional<int6
 
 template <typename CounterOf>
 int64_t Metrics::Sum(CounterOf counter_of) const {
-  int64_t total = 0;
-  for (const Stats& stats : workers_) total += std::invoke(counter_of, stats).value();
-  return total;
+  return SumOf(workers_, counter_of);
 }
 
 ClientMetric::Histogram Metrics::AllDurations() const {
@@ -89,51 +94,48 @@ ClientMetric::Histogram Metrics::AllDurations() const {
   return histogram;
 }
 
-void Metrics::AddRoutes(std::vector<MetricFamily>& families) const {
-  struct Totals {
-    std::array<int64_t, Series::kClasses> requests = {};
-    int64_t request_bytes = 0;
-    int64_t response_bytes = 0;
-    ClientMetric::Histogram durations;
-  };
-  const bool histograms = route_histograms_;
-  const std::vector<std::shared_ptr<const RouteMeter>> meters = UsedMeters();
-  std::map<std::array<std::string_view, 3>, Totals> by_labels;
+MetricFamily Metrics::CollectRoutes(
+    int family, std::span<const std::shared_ptr<const RouteMeter>> meters) const {
+  enum Index : uint8_t { kRequests, kReceived, kSent, kDurations };
+  MetricFamily result = std::array<MetricFamily, kRouteFamilies>{{
+      {"cuttle_route_requests_total", "Finished requests of a route, by class of status.",
+       MetricType::Counter},
+      {"cuttle_route_request_bytes_total", "Bytes of the bodies of a route's finished requests.",
+       MetricType::Counter},
+      {"cuttle_route_response_bytes_total", "Bytes of the bodies of a route's finished responses.",
+       MetricType::Counter},
+      {"cuttle_route_request_duration_seconds",
+       "From the head of a route's request to the end of its response.", MetricType::Histogram},
+  }}[family];
+  if (family == kDurations && !route_histograms_) return result;
+
+  std::map<std::array<std::string_view, 3>, std::vector<const Series*>> by_labels;
   for (const std::shared_ptr<const RouteMeter>& meter : meters) {
     meter->ForEach([&](const Series& series) {
-      Totals& totals = by_labels[{series.gateway.text, meter->route(), series.backend.text}];
-      for (int i = 0; i < Series::kClasses; ++i) totals.requests[i] += series.requests[i].value();
-      totals.request_bytes += series.request_bytes.value();
-      totals.response_bytes += series.response_bytes.value();
-      if (histograms) AddTo(totals.durations, series.durations);
+      by_labels[{series.gateway.text, meter->route(), series.backend.text}].push_back(&series);
     });
   }
-
-  MetricFamily requests{"cuttle_route_requests_total",
-                        "Finished requests of a route, by class of status.", MetricType::Counter};
-  MetricFamily received{"cuttle_route_request_bytes_total",
-                        "Bytes of the bodies of a route's finished requests.", MetricType::Counter};
-  MetricFamily sent{"cuttle_route_response_bytes_total",
-                    "Bytes of the bodies of a route's finished responses.", MetricType::Counter};
-  MetricFamily durations{"cuttle_route_request_duration_seconds",
-                         "From the head of a route's request to the end of its response.",
-                         MetricType::Histogram};
-  for (auto& [names, totals] : by_labels) {
+  for (const auto& [names, parts] : by_labels) {
     std::vector<ClientMetric::Label> labels = {{"gateway", std::string(names[0])},
                                                {"route", std::string(names[1])},
                                                {"backend", std::string(names[2])}};
-    AddSample(received, totals.request_bytes, labels);
-    AddSample(sent, totals.response_bytes, labels);
-    if (histograms)
-      durations.metric.push_back({.label = labels, .histogram = std::move(totals.durations)});
-    labels.push_back({"code"});
-    for (int i = 0; i < Series::kClasses; ++i) {
-      labels.back().value = i == 0 ? "0" : std::to_string(i) + "xx";
-      if (totals.requests[i] > 0) AddSample(requests, totals.requests[i], labels);
+    if (family == kDurations) {
+      result.metric.push_back({.label = std::move(labels)});
+      for (const Series* series : parts) AddTo(result.metric.back().histogram, series->durations);
+    } else if (family == kRequests) {
+      labels.push_back({"code"});
+      for (int i = 0; i < Series::kClasses; ++i) {
+        const int64_t count =
+            SumOf(parts, [=](const Series* s) -> auto& { return s->requests[i]; });
+        labels.back().value = i == 0 ? "0" : std::to_string(i) + "xx";
+        if (count > 0) AddSample(result, count, labels);
+      }
+    } else {
+      const auto bytes = family == kReceived ? &Series::request_bytes : &Series::response_bytes;
+      AddSample(result, SumOf(parts, bytes), std::move(labels));
     }
   }
-  for (MetricFamily* family : {&requests, &received, &sent, &durations})
-    families.push_back(std::move(*family));
+  return result;
 }
 
 std::vector<MetricFamily> Metrics::PublicFamilies() const {
@@ -227,9 +229,9 @@ std::vector<MetricFamily> Metrics::Collect() const {
   counter("cuttle_mirrors_dropped_total", "Mirrored requests given up because the mirror was slow.",
           &Stats::mirrors_dropped);
 
-  counter("cuttle_access_log_dropped_total",
-          "Lines of the access log that its reader was too slow for.", &Stats::access_log_dropped);
-  AddRoutes(families);
+  AddSample(add(MetricType::Counter, "cuttle_access_log_dropped_total",
+                "Lines of the access log that were lost to a slow reader or a full disk."),
+            access_log_.dropped());
 
   for (const FilterMetric* metric : FilterMetric::All()) {
     AddSample(add(metric->gauge ? MetricType::Gauge : MetricType::Counter, metric->name.c_str(),

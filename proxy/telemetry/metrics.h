@@ -6,11 +6,12 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "prometheus/collectable.h"
+#include "common/log_writer.h"
 #include "prometheus/metric_family.h"
 #include "proxy/telemetry/route_meter.h"
 #include "proxy/telemetry/stats.h"
@@ -19,9 +20,11 @@ namespace cuttle::telemetry {
 
 // Holds the workers' counts, and sums them on the scraping thread. Every label comes from a fixed
 // set or from the snapshot, never from a request's text.
-class Metrics final : public prometheus::Collectable {
+class Metrics {
  public:
-  explicit Metrics(int workers) : workers_(workers) {}
+  static constexpr int kRouteFamilies = 4;
+
+  Metrics(int workers, const LogWriter& access_log) : workers_(workers), access_log_(access_log) {}
 
   Stats& worker(int index) { return workers_[index]; }
   Counter& snapshot_version() { return snapshot_version_; }
@@ -39,7 +42,11 @@ class Metrics final : public prometheus::Collectable {
   [[nodiscard]] size_t meter_count() const;
   void set_route_histograms(bool wanted) { route_histograms_ = wanted; }
 
-  [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const override;
+  // All but the series of routes.
+  [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const;
+  // What some meters have of one of the kRouteFamilies.
+  [[nodiscard]] prometheus::MetricFamily CollectRoutes(
+      int family, std::span<const std::shared_ptr<const RouteMeter>> meters) const;
 
   // The three metrics without labels, which are safe to serve on a traffic port, as Prometheus
   // text.
@@ -54,10 +61,10 @@ class Metrics final : public prometheus::Collectable {
   template <typename CounterOf>
   [[nodiscard]] int64_t Sum(CounterOf counter_of) const;
   [[nodiscard]] prometheus::ClientMetric::Histogram AllDurations() const;
-  void AddRoutes(std::vector<prometheus::MetricFamily>& families) const;
   [[nodiscard]] std::vector<prometheus::MetricFamily> PublicFamilies() const;
 
   std::deque<Stats> workers_;
+  const LogWriter& access_log_;
   Counter snapshot_version_;
   std::atomic<bool> route_histograms_ = true;
   mutable std::mutex meters_mutex_;

@@ -74,7 +74,6 @@ struct alignas(64) Stats {
   Counter retries;
   Counter ejections;
   Counter mirrors_dropped;
-  Counter access_log_dropped;
 };
 
 }  // namespace cuttle::telemetry

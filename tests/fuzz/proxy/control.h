@@ -30,7 +30,8 @@ struct Control {
   }
 
   const std::unique_ptr<io::EventLoop> loop = io::EventLoop::Create().value();
-  telemetry::Metrics metrics{/*workers=*/1};
+  LogWriter log{STDOUT_FILENO, /*max_queued_bytes=*/size_t{1} << 20};
+  telemetry::Metrics metrics{/*workers=*/1, log};
   upstream::Context upstream{*loop, metrics.worker(0), /*worker=*/0, [] { return false; }};
   upstream::Directory directory{upstream};
   routing::TableBuilder builder;

@@ -117,7 +117,7 @@ Gateway::Gateway()
                 .filters = filters_,
                 .overload = overload_,
                 .pins = exchange::Pins(DropLater(*control_.loop)),
-                .access_log = {*control_.loop, log_, control_.upstream.stats()}} {
+                .access_log = {*control_.loop, control_.log}} {
   CHECK(google::protobuf::TextFormat::ParseFromString(
       absl::Substitute(kSnapshot, io::LocalAddress(backends_).port(),
                        io::LocalAddress(services_).port(), kPrivatePath),

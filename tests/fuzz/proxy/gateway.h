@@ -40,7 +40,6 @@ class Gateway {
   const io::Fd backends_;
   const io::Fd services_;
   Control control_;
-  telemetry::LogWriter log_;
   filter::Runtime filters_;
   overload::Budget budget_{1};
   overload::Manager overload_;
