@@ -34,6 +34,12 @@ void Connection::Adopt(Fd accepted) {
   WatchInput();
 }
 
+void Connection::Attach(Detached detached) {
+  port_ = std::move(detached.port);
+  cipher_ = std::move(detached.cipher);
+  Adopt(std::move(detached.socket));
+}
+
 void Connection::Connect(const Address& address, std::unique_ptr<Cipher> cipher,
                          std::string_view preamble, int ttl) {
   cipher_ = std::move(cipher);
@@ -367,6 +373,18 @@ void Connection::Close(Ending ending) {
   port_ = {};
   // The input stays until destruction: a handler further up the stack may be reading it.
   handler_->OnClosed(ending);
+}
+
+std::optional<Connection::Detached> Connection::Detach() {
+  if (state_ != State::kOpen || in_ != Side::kOpen || out_ != Side::kOpen || broken_ ||
+      !input_.empty() || !flushed()) {
+    return std::nullopt;
+  }
+  SetLowWatermark(0);
+  readable_.Stop();
+  Detached detached{std::move(socket_), std::move(port_), std::move(cipher_)};
+  Close();
+  return detached;
 }
 
 void Connection::Abort() {

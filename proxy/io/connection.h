@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "proxy/io/buffer.h"
@@ -59,13 +60,21 @@ class Connection final : private Task {
     ~Handler() = default;
   };
 
+  // An open connection that is on no loop. It may pass to another thread.
+  struct Detached {
+    Fd socket;
+    PortLease port;
+    std::unique_ptr<Cipher> cipher;
+  };
+
   Connection(EventLoop& loop, Handler& handler) : Connection(loop) { set_handler(handler); }
   // It must have a handler before it is adopted or connected.
   explicit Connection(EventLoop& loop);
 
-  // Call one of these two, once. `preamble` goes out first and is never encrypted. `ttl` is as
+  // Call one of these three, once. `preamble` goes out first and is never encrypted. `ttl` is as
   // for Dial.
   void Adopt(Fd accepted);
+  void Attach(Detached detached);
   void Connect(const Address& address, std::unique_ptr<Cipher> cipher,
                std::string_view preamble = {}, int ttl = 0);
 
@@ -103,6 +112,8 @@ class Connection final : private Task {
   void Close(Ending ending = Ending::kDone);
   // Closes with a reset, so that the peer cannot take what it has for the whole.
   void Abort();
+  // As Close, but hands the socket over. Does nothing if anything is under way in either direction.
+  std::optional<Detached> Detach();
 
   [[nodiscard]] EventLoop& loop() const { return loop_; }
   [[nodiscard]] const Fd& socket() const { return socket_; }

@@ -65,7 +65,7 @@ class List {
 
   // `visit` may unlink the item that it is given, and no other.
   template <typename Visit>
-  void ForEach(Visit visit) {
+  void ForEach(Visit visit) const {
     for (Linked<T>* item = head_.next_; item != &head_;) {
       Linked<T>* const next = item->next_;
       visit(static_cast<T&>(*item));

@@ -8,13 +8,10 @@
 #include <system_error>
 
 #include "absl/strings/str_cat.h"
+#include "proxy/io/socket_options.h"
 
 namespace cuttle::io {
 namespace {
-
-void SetOption(const Fd& socket, int level, int option, int value) {
-  setsockopt(socket.get(), level, option, &value, sizeof value);
-}
 
 // Accepted sockets inherit these options from the listening one, which saves the calls.
 Fd Open(const Address& address, Transport transport) {
@@ -43,6 +40,7 @@ absl::StatusOr<Fd> Bind(const Address& address, Transport transport, Sharing sha
   if (!address.is_v4()) SetOption(fd, IPPROTO_IPV6, IPV6_V6ONLY, 0);
   if (transport == Transport::kTcp) {
     SetOption(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+    SetKeepAlive(fd, kClientKeepAlive);
   } else if (address.is_v4()) {
     // A reply must come from the address that the datagram was sent to.
     SetOption(fd, IPPROTO_IP, IP_PKTINFO, 1);
@@ -76,6 +74,7 @@ absl::Status CheckFree(const Address& address, Transport transport) {
 
 Fd Dial(const Address& address, Transport transport, int ttl) {
   Fd fd = Open(address, transport);
+  if (fd.valid() && transport == Transport::kTcp) SetKeepAlive(fd, kBackendKeepAlive);
   if (fd.valid() && ttl != 0) {
     address.is_v4() ? SetOption(fd, IPPROTO_IP, IP_TTL, ttl)
                     : SetOption(fd, IPPROTO_IPV6, IPV6_UNICAST_HOPS, ttl);
