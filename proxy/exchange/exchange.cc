@@ -304,9 +304,9 @@ void Exchange::ForwardResponseBody(std::string_view data, bool end, const http::
 // Each side is held back while the other is congested, or while a filter has paused its message.
 void Exchange::UpdateFlowControl() {
   if (client_ == nullptr) return;
-  if (!client_ended_) {
-    client_->Pause((chain_ && chain_->request_lane().paused()) || (call_ && call_->congested()));
-  }
+  const bool stalled = (chain_ && chain_->request_lane().paused()) || (call_ && call_->congested());
+  // HTTP/2 counts what came during a pause as held until that ends, even after the last byte.
+  if (!client_ended_ || !stalled) client_->Pause(stalled);
   if (call_) {
     call_->Pause((chain_ && chain_->response_lane().paused()) ||
                  (status_ != 0 && client_->congested()));

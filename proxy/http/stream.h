@@ -38,6 +38,8 @@ class ResponseReceiver : public Receiver {
  public:
   // Interim heads come here too. The receiver may edit `head`.
   virtual void OnHead(ResponseHead& head, bool end) = 0;
+  // None of the request's body can leave, since other streams have used up the connection's window.
+  virtual void OnBlocked() {}
 
  protected:
   ~ResponseReceiver() = default;
@@ -62,6 +64,8 @@ class Stream {
   virtual void LimitReads(size_t /*size*/) {}
   // The memory that closing it would free. Asked only under overload.
   [[nodiscard]] virtual size_t held() const = 0;
+  // Whether the peer may yet refuse it unprocessed, though it has been sent.
+  [[nodiscard]] virtual bool refusable() const { return false; }
   // Lets go. A complete response is still delivered; anything short of that is reset.
   virtual void Close() = 0;
 
@@ -115,6 +119,16 @@ class Client : public io::Linked<Client>, public io::Disposable {
     uint32_t expected_streams = 100;
   };
 
+  // An idle connection that is on no thread, and that nobody reads. Destroying it closes it.
+  struct Parked {
+    virtual ~Parked() = default;
+    // Makes an available client of it. Once.
+    virtual Client* Resume(io::EventLoop& loop, std::shared_ptr<Owner> owner) = 0;
+
+    io::Connection::Detached connection;
+    io::Time expires;
+  };
+
   // How long one stays open with no request, unless the backend names a shorter time.
   static constexpr io::Duration kIdleTimeout = std::chrono::seconds(30);
 
@@ -124,6 +138,9 @@ class Client : public io::Linked<Client>, public io::Disposable {
   virtual Stream& Open(const RequestHead& head, bool end, ResponseReceiver& receiver) = 0;
   // Closes, resetting any streams.
   virtual void Terminate() = 0;
+  // As Terminate of an idle client, but keeps the connection. If it cannot, it returns null and
+  // stays open. Never from inside one of its callbacks.
+  virtual std::unique_ptr<Parked> Park() = 0;
 
   // Whether it can take another request.
   [[nodiscard]] virtual bool available() const = 0;

@@ -68,7 +68,8 @@ Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops, const
               if (!stopping_) OnEveryWorker([](int, Worker& worker) { worker.CloseIdle(); }, [] {});
             });
           },
-      .vitals = {[this] { return draining(); }, [this] { return metrics_.PublicText(); }}};
+      .vitals = {[this] { return draining(); }, [this] { return metrics_.PublicText(); }},
+      .parking = upstream::Parking::For(loops.size() - 1)};
   for (int index = 0; index + 1 < std::ssize(loops); ++index) {
     workers_.push_back(std::make_unique<Worker>(index, std::move(loops[index + 1]),
                                                 metrics_.worker(index), log_, budget_, balancer_,

@@ -94,7 +94,8 @@ Worker::Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats&
       budget_(budget),
       balancer_(balancer),
       at_connection_limit_(std::move(hooks.at_connection_limit)),
-      upstream_(*loop_, stats, index, [this] { return CloseIdle(); }),
+      upstream_(
+          *loop_, stats, index, [this] { return CloseIdle(); }, std::move(hooks.parking)),
       directory_(upstream_),
       filters_(upstream_, directory_, hooks.retire),
       overload_(*loop_, budget, stats, index, [this] { return upstream_.CloseIdleBackend(); }),

@@ -31,6 +31,8 @@ class Worker {
     // There is no room for a connection, and this worker has none to shed.
     std::function<void()> at_connection_limit;
     exchange::Vitals vitals;
+    // May be null.
+    std::shared_ptr<upstream::Parking> parking;
   };
 
   // What a swap brings.

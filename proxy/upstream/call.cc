@@ -9,6 +9,13 @@ namespace {
 using http::Cause;
 
 constexpr size_t kMaxHeldBody = size_t{64} << 10;
+// A backend that retires a connection refuses the streams that crossed its GOAWAY, each of which
+// may have sent a whole window by then. The second limit is on a worker's sum of what passes the
+// usual.
+constexpr size_t kMaxRefusableBody = size_t{1} << 20;
+constexpr size_t kMaxReplaySurplus = size_t{16} << 20;
+
+size_t SurplusOf(size_t held) { return held - std::min(held, kMaxHeldBody); }
 
 // HTTP/2 has no flow control for them.
 constexpr int kMaxInterimHeads = 32;
@@ -57,14 +64,14 @@ void Call::Start(const io::Address& client, uint64_t preferred, bool end) {
   if (!permit_.Acquire(balancer->settings().breaker, context_.loop().now())) {
     return Fail(Cause::kBreakerOpen);
   }
-  if (!Attempt(Hosts::kUntriedOnly, /*fresh_connection=*/false)) {
+  if (!Attempt(Hosts::kUntriedOnly, Pool::Reuse::kAny)) {
     Fail(balancer->AnyBreakerOpen() ? Cause::kBreakerOpen : Cause::kNoEndpoint);
   }
 }
 
 // --- Attempts ----------------------------------------------------------------------------------
 
-bool Call::Attempt(Hosts hosts, bool fresh_connection) {
+bool Call::Attempt(Hosts hosts, Pool::Reuse reuse) {
   // Asked anew each time: the endpoint that failed may since have been replaced.
   const std::shared_ptr<Balancer>& balancer = cluster_.BalancerFor(context_);
   if (balancer == nullptr || context_.stopped()) return false;
@@ -95,8 +102,7 @@ bool Call::Attempt(Hosts hosts, bool fresh_connection) {
   }
   Pool& pool = private_pools_->Choose(client_, host_id_, http1 ? *http1 : lease.pool(),
                                       AuthenticatesConnection(request_.head.headers));
-  stream_ =
-      &pool.Open(request_.head, !has_body_, *this, settings.connect_timeout(), fresh_connection);
+  stream_ = &pool.Open(request_.head, !has_body_, *this, settings.connect_timeout(), reuse);
   stream_->LimitReads(read_limit_);
   connected_ = !stream_->congested();
   interim_heads_ = 0;
@@ -148,13 +154,25 @@ bool Call::RepeatAtOnce(Cause cause) {
   if (cause == Cause::kReset) {
     return interim_heads_ == 0 && IsIdempotent(request_.head.method) &&
            !std::exchange(repeated_after_reset_, true) &&
-           Attempt(Hosts::kUntriedFirst, /*fresh_connection=*/true);
+           Attempt(Hosts::kUntriedFirst, Pool::Reuse::kHttp2Only);
   }
   if (MaybeActedOn(cause) || failovers_ == kMaxFailovers) return false;
   ++failovers_;
-  if (cause == Cause::kRefused) return Attempt(Hosts::kUntriedFirst, /*fresh_connection=*/true);
+  if (cause == Cause::kRefused) {
+    // A backend that retires its connections quickly still serves the first stream of each.
+    return Attempt(Hosts::kUntriedFirst,
+                   failovers_ == kMaxFailovers ? Pool::Reuse::kNone : Pool::Reuse::kHttp2Only);
+  }
   if (cause == Cause::kOutOfResources && !context_.FreeDescriptor()) return false;
-  return Attempt(Hosts::kUntriedOnly, /*fresh_connection=*/false);
+  return Attempt(Hosts::kUntriedOnly, Pool::Reuse::kAny);
+}
+
+// On a connection of its own it is first in line, which it might not be among others that moved.
+void Call::OnBlocked() {
+  if (!replayable_ || holding_ || interim_heads_ > 0 || std::exchange(moved_when_blocked_, true))
+    return;
+  EndAttempt();
+  if (!Attempt(Hosts::kUntriedFirst, Pool::Reuse::kNone)) Fail(Cause::kNoEndpoint);
 }
 
 bool Call::RetryLater(bool maybe_acted_on) {
@@ -179,7 +197,7 @@ void Call::OnTimer() {
   if (stream_ != nullptr) {
     std::exchange(stream_, nullptr)->Close();
     OnReset(Cause::kAttemptTimeout);
-  } else if (!Attempt(Hosts::kUntriedFirst, /*fresh_connection=*/false)) {
+  } else if (!Attempt(Hosts::kUntriedFirst, Pool::Reuse::kAny)) {
     Fail(Cause::kNoEndpoint);
   }
 }
@@ -210,8 +228,8 @@ void Call::Close() {
 void Call::SendBody(std::string_view data, bool end) {
   ended_ = end;
   // Until a connection stands everything is held. The sender is paused meanwhile, which bounds it.
-  if (stream_ != nullptr && connected_ && body_.size() + data.size() > kMaxHeldBody) Forget();
-  if (replayable_) body_.Append(data);
+  if (stream_ != nullptr && connected_ && !MayHold(data.size())) Forget();
+  if (replayable_) Hold(data);
   if (stream_ != nullptr) stream_->SendBody(data, end);
   if (end) AwaitHead();
 }
@@ -240,8 +258,21 @@ void Call::OnDrained() {
   receiver_.OnDrained();
 }
 
+bool Call::MayHold(size_t more) const {
+  const size_t size = body_.size() + more;
+  return more == 0 || size <= kMaxHeldBody ||
+         (size <= kMaxRefusableBody && stream_->refusable() && !io::MemoryIsShort() &&
+          context_.replay_surplus + more <= kMaxReplaySurplus);
+}
+
+void Call::Hold(std::string_view data) {
+  context_.replay_surplus += SurplusOf(body_.size() + data.size()) - SurplusOf(body_.size());
+  body_.Append(data);
+}
+
 void Call::Forget() {
   replayable_ = false;
+  context_.replay_surplus -= SurplusOf(body_.size());
   body_.Clear();
 }
 

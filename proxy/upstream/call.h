@@ -10,6 +10,7 @@
 #include "proxy/io/buffer.h"
 #include "proxy/upstream/balancer.h"
 #include "proxy/upstream/held_response.h"
+#include "proxy/upstream/pool.h"
 #include "proxy/upstream/private_pools.h"
 
 namespace cuttle::upstream {
@@ -19,11 +20,12 @@ inline constexpr size_t kMaxFailovers = 4;
 
 // One request to a cluster. To its receiver it is one stream, however many attempts it takes.
 //
-// Until a response begins, and while the body so far is still held (64 KiB), an attempt is
-// repeated:
+// The body is held up to 64 KiB, or 1 MiB while an HTTP/2 backend may yet refuse the stream. While
+// it is, and until a response begins, an attempt is repeated:
 //   - at once on another endpoint, if the request cannot have been acted on;
 //   - at once and one time, if it is idempotent and its connection closed without an answer, which
 //     is how the race with a backend's keep-alive timeout ends;
+//   - one time on a new connection, if others' uploads keep all of its body from leaving;
 //   - after a back-off and within the budget, as the rule's policy says. A request that may have
 //     been acted on must be idempotent for that too.
 class Call final : public http::Stream, private http::ResponseReceiver {
@@ -73,6 +75,7 @@ class Call final : public http::Stream, private http::ResponseReceiver {
 
  private:
   void OnHead(http::ResponseHead& head, bool end) override;
+  void OnBlocked() override;
   void OnBody(std::string_view data, bool end) override;
   size_t OnBulk(io::Connection& from, uint64_t most) override {
     return holding_ ? 0 : receiver_.OnBulk(from, most);
@@ -83,7 +86,7 @@ class Call final : public http::Stream, private http::ResponseReceiver {
 
   enum class Hosts : uint8_t { kUntriedOnly, kUntriedFirst };
 
-  [[nodiscard]] bool Attempt(Hosts hosts, bool fresh_connection);
+  [[nodiscard]] bool Attempt(Hosts hosts, Pool::Reuse reuse);
   void Replay();
   void AwaitHead();
   void EndAttempt();
@@ -93,6 +96,8 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   void ReleaseHeld();
   void OnTimer();
   void Fail(http::Cause cause);
+  [[nodiscard]] bool MayHold(size_t more) const;
+  void Hold(std::string_view data);
   void Forget();
 
   Context& context_;
@@ -132,6 +137,7 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   bool holding_ = false;
   bool answered_ = false;
   bool repeated_after_reset_ = false;
+  bool moved_when_blocked_ = false;
   uint8_t failovers_ = 0;
   uint32_t retries_ = 0;
   absl::InlinedVector<uint64_t, 2> tried_;

@@ -11,11 +11,16 @@
 namespace cuttle::upstream {
 
 Context::Context(io::EventLoop& loop, telemetry::Stats& stats, int worker,
-                 std::function<bool()> shed_client)
+                 std::function<bool()> shed_client, std::shared_ptr<Parking> parking)
     : loop_(loop),
       stats_(stats),
       worker_(worker),
       shed_client_(std::move(shed_client)),
+      parking_(std::move(parking)),
+      sweep_timer_(loop,
+                   [this] {
+                     if (parking_->Sweep(loop_.now())) sweep_timer_.SetIn(Parking::kSweepInterval);
+                   }),
       random_state_(std::random_device()()) {}
 
 uint64_t Context::Random() { return Mix(random_state_ += 0x9e3779b97f4a7c15); }
@@ -25,7 +30,7 @@ std::shared_ptr<Pool> Context::PoolFor(const io::Address& address, bool http2,
   return FindOrMake({address, http2, tls ? tls->fingerprint() : ""}, tls);
 }
 
-std::shared_ptr<Pool> Context::FindOrMake(Key key,
+std::shared_ptr<Pool> Context::FindOrMake(PoolKey key,
                                           const std::shared_ptr<const tls::ClientContext>& tls) {
   Pool*& known = pools_[key];
   if (known != nullptr) return known->shared_from_this();
@@ -35,6 +40,7 @@ std::shared_ptr<Pool> Context::FindOrMake(Key key,
 }
 
 bool Context::CloseIdleBackend() {
+  if (parking_ && parking_->CloseOne()) return true;
   for (const auto& [key, pool] : pools_) {
     if (!pool->available_.empty() && pool->available_.back().idle()) {
       pool->available_.back().Terminate();
@@ -46,6 +52,7 @@ bool Context::CloseIdleBackend() {
 
 void Context::Stop() {
   stopped_ = true;
+  if (parking_) parking_->CloseAll();
   std::vector<std::shared_ptr<Pool>> pools;
   for (const auto& [key, pool] : pools_) pools.push_back(pool->shared_from_this());
   for (const std::shared_ptr<Pool>& pool : pools) {
@@ -54,13 +61,17 @@ void Context::Stop() {
   }
 }
 
-Pool::Pool(Context& context, Context::Key key, std::shared_ptr<const tls::ClientContext> tls)
-    : context_(context), key_(std::move(key)), tls_(std::move(tls)) {}
+Pool::Pool(Context& context, PoolKey key, std::shared_ptr<const tls::ClientContext> tls)
+    : context_(context),
+      key_(std::move(key)),
+      tls_(std::move(tls)),
+      park_timer_(context.loop(), [this] { ParkIdle(); }) {}
 
 http::Stream& Pool::Open(const http::RequestHead& head, bool end, http::ResponseReceiver& receiver,
-                         io::Duration connect_timeout, bool fresh) {
+                         io::Duration connect_timeout, Reuse reuse) {
   const bool http2 = key_.http2;
-  http::Client* client = fresh && !http2 ? nullptr : FindAvailable();
+  const bool reuses = reuse == Reuse::kAny || (reuse == Reuse::kHttp2Only && http2);
+  http::Client* client = reuses ? FindAvailable() : nullptr;
   if (client == nullptr) client = Connect(connect_timeout);
   // Only HTTP/2 can take another, and FindAvailable moves it when it is full.
   http2 ? available_.PushFront(*client) : full_.PushBack(*client);
@@ -68,7 +79,7 @@ http::Stream& Pool::Open(const http::RequestHead& head, bool end, http::Response
 }
 
 std::shared_ptr<Pool> Pool::NewPrivate() {
-  Context::Key key = key_;
+  PoolKey key = key_;
   key.private_id = ++context_.last_private_id_;
   return context_.FindOrMake(std::move(key), tls_);
 }
@@ -88,6 +99,15 @@ void Pool::Close() {
 void Pool::OnReleased(http::Client& client) {
   if (closed_ && client.idle()) return client.Terminate();
   if (client.available()) available_.PushFront(client);
+  if (parks() && client.idle() && !park_timer_.pending()) park_timer_.SetIn(Parking::kParkAfter);
+}
+
+void Pool::ParkIdle() {
+  available_.ForEach([this](http::Client& client) {
+    if (!client.idle()) return;
+    if (auto parked = client.Park()) context_.parking_->Put(key_, std::move(parked));
+  });
+  if (!context_.sweep_timer_.pending()) context_.sweep_timer_.SetIn(Parking::kSweepInterval);
 }
 
 http::Client* Pool::FindAvailable() {
@@ -96,7 +116,9 @@ http::Client* Pool::FindAvailable() {
     if (client.available()) return &client;
     full_.PushBack(client);
   }
-  return nullptr;
+  if (!parks()) return nullptr;
+  const auto parked = context_.parking_->Take(key_, context_.loop().now());
+  return parked ? parked->Resume(context_.loop(), shared_from_this()) : nullptr;
 }
 
 http::Client* Pool::Connect(io::Duration timeout) {

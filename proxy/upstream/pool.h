@@ -12,6 +12,8 @@
 #include "proxy/io/list.h"
 #include "proxy/telemetry/stats.h"
 #include "proxy/upstream/config.h"
+#include "proxy/upstream/parking.h"
+#include "proxy/upstream/pool_key.h"
 
 namespace cuttle::upstream {
 
@@ -20,9 +22,9 @@ class Pool;
 // What one worker needs to reach backends. Only that worker uses it.
 class Context {
  public:
-  // `shed_client` closes an idle client connection if there is one.
+  // `shed_client` closes an idle client connection if there is one. `parking` may be null.
   Context(io::EventLoop& loop, telemetry::Stats& stats, int worker,
-          std::function<bool()> shed_client);
+          std::function<bool()> shed_client, std::shared_ptr<Parking> parking = nullptr);
 
   [[nodiscard]] io::EventLoop& loop() const { return loop_; }
   [[nodiscard]] telemetry::Stats& stats() const { return stats_; }
@@ -43,46 +45,41 @@ class Context {
   // Closes every connection. No more may be opened.
   void Stop();
 
+  // What calls hold of their bodies for another attempt, beyond what each always may. Call keeps
+  // it.
+  size_t replay_surplus = 0;
+
  private:
   friend class Pool;
 
-  struct Key {
-    io::Address address;
-    bool http2 = false;
-    // The fingerprint of the TLS settings. Empty for plain text.
-    std::string tls;
-    // Zero for the pool that all clients share.
-    uint64_t private_id = 0;
-
-    friend bool operator==(const Key&, const Key&) = default;
-    template <typename Hash>
-    friend Hash AbslHashValue(Hash hash, const Key& key) {
-      return Hash::combine(std::move(hash), key.address, key.http2, key.tls, key.private_id);
-    }
-  };
-
-  std::shared_ptr<Pool> FindOrMake(Key key, const std::shared_ptr<const tls::ClientContext>& tls);
+  std::shared_ptr<Pool> FindOrMake(PoolKey key,
+                                   const std::shared_ptr<const tls::ClientContext>& tls);
 
   io::EventLoop& loop_;
   telemetry::Stats& stats_;
   const int worker_;
   const std::function<bool()> shed_client_;
+  const std::shared_ptr<Parking> parking_;
+  io::Timer sweep_timer_;
   uint64_t random_state_;
   bool stopped_ = false;
   uint64_t last_private_id_ = 0;
-  absl::flat_hash_map<Key, Pool*> pools_;
+  absl::flat_hash_map<PoolKey, Pool*> pools_;
 };
 
 // One worker's connections to one endpoint. It lives for as long as it has a connection or a user.
 class Pool final : public http::Client::Owner, public std::enable_shared_from_this<Pool> {
  public:
-  Pool(Context& context, Context::Key key, std::shared_ptr<const tls::ClientContext> tls);
+  // Which of its connections a request may take. Otherwise it opens one.
+  enum class Reuse : uint8_t { kAny, kHttp2Only, kNone };
+
+  Pool(Context& context, PoolKey key, std::shared_ptr<const tls::ClientContext> tls);
   ~Pool() override { context_.pools_.erase(key_); }
 
   // Takes the connection that was used last, which is the least likely to have been closed, and
-  // lets the rest time out. `fresh` asks for a new HTTP/1 connection.
+  // lets the rest time out.
   http::Stream& Open(const http::RequestHead& head, bool end, http::ResponseReceiver& receiver,
-                     io::Duration connect_timeout, bool fresh);
+                     io::Duration connect_timeout, Reuse reuse);
 
   // An empty pool to the same endpoint, which PoolFor gives to nobody. See PrivatePools.
   std::shared_ptr<Pool> NewPrivate();
@@ -100,12 +97,15 @@ class Pool final : public http::Client::Owner, public std::enable_shared_from_th
   void OnReleased(http::Client& client) override;
   http::Client* FindAvailable();
   http::Client* Connect(io::Duration timeout);
+  [[nodiscard]] bool parks() const { return context_.parking_ && key_.private_id == 0; }
+  void ParkIdle();
 
   Context& context_;
-  const Context::Key key_;
+  const PoolKey key_;
   const std::shared_ptr<const tls::ClientContext> tls_;
   io::List<http::Client> available_;
   io::List<http::Client> full_;
+  io::Timer park_timer_;
   bool closed_ = false;
 };
 

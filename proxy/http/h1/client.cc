@@ -50,6 +50,22 @@ http::Stream& Client::Open(const http::RequestHead& head, bool end,
   return *this;
 }
 
+std::unique_ptr<http::Client::Parked> Client::Park() {
+  struct ParkedHttp1 final : Parked {
+    http::Client* Resume(io::EventLoop& loop, std::shared_ptr<Owner> owner) override {
+      auto* const client = new Client(loop, std::move(owner));
+      client->connection_.Attach(std::move(connection));
+      return client;
+    }
+  };
+  std::optional<io::Connection::Detached> detached = connection_.Detach();
+  if (!detached) return nullptr;
+  auto parked = std::make_unique<ParkedHttp1>();
+  parked->connection = *std::move(detached);
+  parked->expires = connection_.loop().now() + idle_timeout_;
+  return parked;
+}
+
 size_t Client::OnData(std::string_view data) {
   if (state_ == State::kHead) return ReadHead(data);
   if (state_ == State::kBody) return ReadBody(data);

@@ -21,6 +21,7 @@ class Client final : public http::Client, private io::Connection::Handler, priva
   http::Stream& Open(const http::RequestHead& head, bool end,
                      http::ResponseReceiver& receiver) override;
   void Terminate() override { connection_.Close(); }
+  std::unique_ptr<Parked> Park() override;
   [[nodiscard]] bool available() const override { return idle(); }
   [[nodiscard]] bool idle() const override { return state_ == State::kIdle; }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "proxy/http/h2/liveness.h"
 #include "proxy/http/h2/session.h"
 #include "proxy/http/stream.h"
 #include "proxy/io/connection.h"
@@ -18,26 +19,35 @@ class Client final : public http::Client, private io::Connection::Handler, priva
   http::Stream& Open(const http::RequestHead& head, bool end,
                      http::ResponseReceiver& receiver) override;
   void Terminate() override { connection_.Close(); }
+  std::unique_ptr<Parked> Park() override;
   [[nodiscard]] bool available() const override;
   [[nodiscard]] bool idle() const override { return stream_count() == 0; }
 
  private:
   class ClientStream;
 
-  size_t OnData(std::string_view data) override { return Receive(data); }
+  Client(io::EventLoop& loop, std::shared_ptr<Owner> owner, std::unique_ptr<Codec> codec,
+         Liveness::Ration ration);
+
+  size_t OnData(std::string_view data) override;
   void OnEnd() override { connection_.Close(); }
   void OnEstablished() override;
   void OnDrained() override { FlushSoon(); }
   void OnDeadline() override;
   void OnClosed(io::Connection::Ending ending) override;
 
+  void OnMessageFrame() override { liveness_.OnMessageFrame(); }
   void OnSettings() override;
+  void OnPingAnswered() override { liveness_.OnPingAnswered(); }
   void OnFlushed(bool sent_data) override;
 
   [[nodiscard]] uint32_t advertised_streams() const;
 
   const std::shared_ptr<Owner> owner_;
   io::Connection connection_;
+  Liveness liveness_;
+  // Runs while the connection's window is used up and no body moves.
+  io::Timer blocked_timer_;
   bool secure_ = false;
   bool waits_idle_ = false;
 };

@@ -13,6 +13,14 @@ using http::Field;
 // How long a client gets to answer the ping that follows the first GOAWAY.
 constexpr io::Duration kDrainGrace = std::chrono::seconds(5);
 
+// A connection with more streams than this has its responses read in small pieces.
+constexpr size_t kFewStreams = 8;
+
+// When stalled uploads hold this much, all of the connection's stream windows shrink. They grow
+// again when a quarter of it is left, and at most once in kLeastShrinkTime.
+constexpr size_t kStalledUploadMark = size_t{1} << 20;
+constexpr io::Duration kLeastShrinkTime = std::chrono::seconds(1);
+
 // RFC 9113, section 8.3.1: the scheme's usual port, an empty one and none are all the same.
 bool SameAuthority(std::string_view a, std::string_view b, int64_t usual_port) {
   const std::optional<std::string_view> host = http::HostOf(a);
@@ -64,7 +72,15 @@ class Server::ServerStream final : public Stream, private http::Responder {
  public:
   ServerStream(Server& server, int32_t id) : Stream(server), server_(server) { id_ = id; }
 
+  [[nodiscard]] size_t window() const override {
+    return server_.stream_count() <= kFewStreams ? io::kLargeWindow : io::kSmallWindow;
+  }
+
  private:
+  void ReturnWindow(size_t size) override {
+    nghttp2_session_consume_stream(session_.get(), id_, size);
+  }
+
   void OnHead(Block& block, bool end) override {
     has_head_ = true;
     // nghttp2 takes new streams until the GOAWAY has left, but that will tell the client that it
@@ -105,12 +121,40 @@ class Server::ServerStream final : public Stream, private http::Responder {
 };
 
 Server::Server(io::Connection& connection, http::Service& service)
-    : h2::Session(connection, Role::kServer),
+    : h2::Session(connection, Role::kServer,
+                  std::make_unique<Codec>(Role::kServer, kLargeStreamWindow)),
       connection_(connection),
       service_(service),
       idle_since_(connection.loop().now()),
       drain_timer_(connection.loop(), [this] { RefuseNewStreams(); }) {
   connection_.set_handler(*this);
+}
+
+size_t Server::OnData(std::string_view data) {
+  const FrameCheck::Piece piece = frame_check_.Next(get(), data);
+  Receive(data.substr(0, piece.dropped ? 0 : piece.size));
+  if (piece.size == data.size() || piece.size == 0) AdjustStreamWindows();
+  return piece.size;
+}
+
+void Server::AdjustStreamWindows() {
+  const bool large = stream_window_ == kLargeStreamWindow;
+  const bool should_be_small =
+      io::MemoryIsShort() || withheld() >= (large ? kStalledUploadMark : kStalledUploadMark / 4);
+  if (large != should_be_small) return;
+  // One change at a time, or a client that acknowledges none would have them pile up.
+  const uint32_t acknowledged =
+      nghttp2_session_get_local_settings(get(), NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE);
+  const io::Time now = connection_.loop().now();
+  if (std::cmp_not_equal(acknowledged, stream_window_) ||
+      (!large && now < stream_window_since_ + kLeastShrinkTime)) {
+    return;
+  }
+  stream_window_ = large ? kSmallStreamWindow : kLargeStreamWindow;
+  stream_window_since_ = now;
+  const nghttp2_settings_entry setting = {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE,
+                                          static_cast<uint32_t>(stream_window_)};
+  nghttp2_submit_settings(get(), NGHTTP2_FLAG_NONE, &setting, 1);
 }
 
 void Server::OnNewStream(int32_t id) {

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "proxy/http/h2/frame_check.h"
 #include "proxy/http/h2/session.h"
 #include "proxy/http/stream.h"
 #include "proxy/io/connection.h"
@@ -20,7 +21,7 @@ class Server final : public io::Session, private h2::Session {
   void Drain() override;
   void Terminate() override;
   [[nodiscard]] io::Time idle_since() const override;
-  [[nodiscard]] size_t overhead() const override { return connection_.held(); }
+  [[nodiscard]] size_t overhead() const override { return connection_.held() + held(); }
 
  private:
   class ServerStream;
@@ -28,20 +29,26 @@ class Server final : public io::Session, private h2::Session {
   // What the connection's deadline is waiting for.
   enum class Wait : uint8_t { kHead, kRequest, kNothing };
 
-  size_t OnData(std::string_view data) override { return Receive(data); }
+  size_t OnData(std::string_view data) override;
   void OnEnd() override { GoAway(); }
   void OnDrained() override { FlushSoon(); }
   void OnDeadline() override { GoAway(); }
   void OnClosed(io::Connection::Ending ending) override;
 
   void OnNewStream(int32_t id) override;
+  void OnStreamCut(int32_t id) override { frame_check_.NoteCut(id); }
   void OnPingAnswered() override;
   void OnFlushed(bool sent_data) override;
 
+  void AdjustStreamWindows();
   void RefuseNewStreams();
 
   io::Connection& connection_;
   http::Service& service_;
+  FrameCheck frame_check_;
+  // What our last settings give each stream, and since when.
+  int32_t stream_window_ = kLargeStreamWindow;
+  io::Time stream_window_since_;
   io::Time idle_since_;
   Wait wait_ = Wait::kHead;
   bool had_request_ = false;

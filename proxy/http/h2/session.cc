@@ -10,8 +10,12 @@ namespace {
 
 using http::Cause;
 
-constexpr int32_t kConnectionWindow = 4 << 20;
-constexpr size_t kFrameHeaderSize = 9;
+constexpr int32_t kClientConnectionWindow = 2 << 20;
+constexpr int32_t kBackendConnectionWindow = 4 << 20;
+
+// A client that ignores the settings that shrink its stream windows gets no more of the
+// connection's past this. One that heeds them stays below it.
+constexpr size_t kMaxWithheld = size_t{6} << 20;
 
 // A peer that provokes frames and does not read them is cut off at this many. nghttp2 has limits of
 // its own for resets, CONTINUATION frames, pings and settings.
@@ -114,9 +118,9 @@ const nghttp2_session_callbacks* Session::Callbacks() {
         return 0;
       });
   nghttp2_session_callbacks_set_on_data_chunk_recv_callback(
-      callbacks, [](nghttp2_session* session, uint8_t, int32_t id, const uint8_t* data, size_t size,
-                    void* self) {
-        nghttp2_session_consume_connection(session, size);
+      callbacks,
+      [](nghttp2_session*, uint8_t, int32_t id, const uint8_t* data, size_t size, void* self) {
+        Self(self).received_ += size;
         if (Stream* const stream = Self(self).Find(id)) stream->OnData(View(data, size));
         return 0;
       });
@@ -142,10 +146,13 @@ const nghttp2_session_callbacks* Session::Callbacks() {
         io::Connection& connection = Self(self).connection_;
         if (connection.congested()) return NGHTTP2_ERR_WOULDBLOCK;
         Stream* const stream = Self(self).Find(frame->hd.stream_id);
-        if (stream == nullptr) return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+        // A reset drops the output, also that of a frame that was waiting for the connection.
+        if (stream == nullptr || stream->output_.size() < size)
+          return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
         connection.Write(View(header, kFrameHeaderSize));
         connection.Write(stream->output_.view().substr(0, size));
-        stream->output_.Consume(size);
+        stream->ConsumeOutput(size);
+        stream->body_sent_ = true;
         Self(self).sent_data_ = true;
         return 0;
       });
@@ -167,7 +174,7 @@ const nghttp2_session_callbacks* Session::Callbacks() {
   return callbacks;
 }
 
-Session::Session(io::Connection& connection, Role role) : connection_(connection), role_(role) {
+Session::Codec::Codec(Role role, int32_t stream_window) {
   static const nghttp2_session_callbacks* const callbacks = Callbacks();
   nghttp2_option* options = nullptr;
   CHECK_EQ(nghttp2_option_new(&options), 0);
@@ -183,35 +190,49 @@ Session::Session(io::Connection& connection, Role role) : connection_(connection
   }
   const auto create =
       role == Role::kServer ? nghttp2_session_server_new3 : nghttp2_session_client_new3;
-  CHECK_EQ(create(&session_, callbacks, this, options, PooledMemory()), 0);
+  nghttp2_mem memory = PooledMemory(held);
+  CHECK_EQ(create(&session, callbacks, nullptr, options, &memory), 0);
   nghttp2_option_del(options);
 
   const auto settings = std::to_array<nghttp2_settings_entry>({
-      {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, kStreamWindow},
+      {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, static_cast<uint32_t>(stream_window)},
       role == Role::kServer
           ? nghttp2_settings_entry{NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, kMaxStreams}
           : nghttp2_settings_entry{NGHTTP2_SETTINGS_ENABLE_PUSH, 0},
   });
-  nghttp2_submit_settings(session_, NGHTTP2_FLAG_NONE, settings.data(), settings.size());
-  nghttp2_session_set_local_window_size(session_, NGHTTP2_FLAG_NONE, 0, kConnectionWindow);
+  nghttp2_submit_settings(session, NGHTTP2_FLAG_NONE, settings.data(), settings.size());
+  nghttp2_session_set_local_window_size(
+      session, NGHTTP2_FLAG_NONE, 0,
+      role == Role::kServer ? kClientConnectionWindow : kBackendConnectionWindow);
 }
 
-Session::~Session() { nghttp2_session_del(session_); }
+Session::Session(io::Connection& connection, Role role, std::unique_ptr<Codec> codec)
+    : connection_(connection), role_(role), codec_(std::move(codec)) {
+  nghttp2_session_set_user_data(get(), this);
+}
 
 Stream* Session::Find(int32_t id) const {
-  return static_cast<Stream*>(nghttp2_session_get_stream_user_data(session_, id));
+  return static_cast<Stream*>(nghttp2_session_get_stream_user_data(get(), id));
 }
 
 bool Session::busy() const {
   return streams_.AnyOf([](const Stream& stream) { return stream.receiver_ != nullptr; });
 }
 
+size_t Session::held() const {
+  size_t total = codec_->held + (block_.request ? block_.request->arena.held() : 0);
+  streams_.ForEach([&total](const Stream& stream) {
+    if (stream.receiver_ == nullptr) total += stream.held();
+  });
+  return total;
+}
+
 // --- Receiving ---------------------------------------------------------------------------------
 
 size_t Session::Receive(std::string_view data) {
-  const nghttp2_ssize result = nghttp2_session_mem_recv2(
-      session_, reinterpret_cast<const uint8_t*>(data.data()), data.size());
-  if (result < 0 || nghttp2_session_get_outbound_queue_size(session_) > kMaxQueuedFrames) {
+  const nghttp2_ssize result =
+      nghttp2_session_mem_recv2(get(), reinterpret_cast<const uint8_t*>(data.data()), data.size());
+  if (result < 0 || nghttp2_session_get_outbound_queue_size(get()) > kMaxQueuedFrames) {
     connection_.Close(io::Connection::Ending::kBroken);
   }
   FlushSoon();
@@ -258,17 +279,31 @@ void Session::OnHeader(std::string_view name, std::string_view value, bool sensi
 }
 
 void Session::OnFrame(const nghttp2_frame& frame) {
-  greeted_ = true;
-  if (frame.hd.type == NGHTTP2_HEADERS) {
-    Block block = std::exchange(block_, {});
-    Stream* const stream = Find(frame.hd.stream_id);
-    if (stream != nullptr && block.request) stream->OnBlock(block, EndsStream(frame));
-  } else if (EndsStream(frame)) {
-    if (Stream* const stream = Find(frame.hd.stream_id)) stream->OnEnd();
-  } else if (frame.hd.type == NGHTTP2_SETTINGS) {
-    OnSettings();
-  } else if (frame.hd.type == NGHTTP2_PING && (frame.hd.flags & NGHTTP2_FLAG_ACK) != 0) {
-    OnPingAnswered();
+  codec_->greeted = true;
+  Stream* const stream = Find(frame.hd.stream_id);
+  if (stream != nullptr) stream->heard_ = true;
+  switch (frame.hd.type) {
+    case NGHTTP2_HEADERS: {
+      OnMessageFrame();
+      Block block = std::exchange(block_, {});
+      if (stream != nullptr && block.request) stream->OnBlock(block, EndsStream(frame));
+      break;
+    }
+    case NGHTTP2_DATA:
+      OnMessageFrame();
+      if (stream != nullptr && EndsStream(frame)) stream->OnEnd();
+      break;
+    case NGHTTP2_RST_STREAM:
+      if (stream != nullptr) stream->input_ended_ = true;
+      break;
+    case NGHTTP2_SETTINGS:
+      OnSettings();
+      break;
+    case NGHTTP2_PING:
+      if ((frame.hd.flags & NGHTTP2_FLAG_ACK) != 0) OnPingAnswered();
+      break;
+    default:
+      break;
   }
 }
 
@@ -276,13 +311,15 @@ void Session::OnFrame(const nghttp2_frame& frame) {
 
 void Session::Run() {
   if (closed_ || !connection_.established()) return;
-  if (nghttp2_session_send(session_) != 0)
-    return connection_.Close(io::Connection::Ending::kBroken);
+  if (received_ > 0 && (role_ == Role::kClient || withheld_ < kMaxWithheld)) {
+    nghttp2_session_consume_connection(get(), std::exchange(received_, 0));
+  }
+  if (nghttp2_session_send(get()) != 0) return connection_.Close(io::Connection::Ending::kBroken);
 
   if (std::exchange(any_congested_, false)) {
     streams_.ForEach([this](Stream& stream) {
       if (!stream.congested_) return;
-      if (stream.output_.size() >= io::kCongestionMark / 2) {
+      if (stream.HasQueued(io::kCongestionMark / 2)) {
         any_congested_ = true;
       } else {
         stream.congested_ = false;
@@ -290,7 +327,7 @@ void Session::Run() {
       }
     });
   }
-  if (nghttp2_session_want_read(session_) == 0 && nghttp2_session_want_write(session_) == 0) {
+  if (nghttp2_session_want_read(get()) == 0 && nghttp2_session_want_write(get()) == 0) {
     // nghttp2 stops like this after a last GOAWAY, and reports no more about open streams. If that
     // was the peer's, it is owed one in return (RFC 9113, section 6.8).
     sent_goaway_ ? Finish() : GoAway();
@@ -323,9 +360,21 @@ void Session::RefuseUnsent(size_t kept) {
   });
 }
 
+void Session::ReportBlocked() {
+  streams_.ForEach([](Stream& stream) {
+    if (stream.receiver_ != nullptr && !stream.body_sent_ && !stream.output_.empty()) {
+      static_cast<http::ResponseReceiver*>(stream.receiver_)->OnBlocked();
+    }
+  });
+}
+
 void Session::Remove(Stream& stream, Cause cause) {
-  nghttp2_session_set_stream_user_data(session_, stream.id_, nullptr);
+  nghttp2_session_set_stream_user_data(get(), stream.id_, nullptr);
   if (block_.stream_id == stream.id_) block_ = {};
+  if (!stream.input_ended_) OnStreamCut(stream.id_);
+  if (stream.withheld_ > 0) FlushSoon();
+  withheld_ -= std::exchange(stream.withheld_, 0);
+  stream.ConsumeOutput(stream.output_.size());
   stream.linger_timer_.reset();
   stream.Unlink();
   --stream_count_;
@@ -335,8 +384,8 @@ void Session::Remove(Stream& stream, Cause cause) {
 
 void Session::GoAway() {
   if (closed_) return;
-  nghttp2_session_terminate_session(session_, NGHTTP2_NO_ERROR);
-  nghttp2_session_send(session_);
+  nghttp2_session_terminate_session(get(), NGHTTP2_NO_ERROR);
+  nghttp2_session_send(get());
   Finish();
 }
 

@@ -9,6 +9,9 @@ namespace {
 
 constexpr io::Duration kLingerTimeout = std::chrono::seconds(2);
 
+// With this much output in all of a session's streams, each may queue only one piece at a time.
+constexpr size_t kSessionCongestionMark = size_t{128} << 10;
+
 }  // namespace
 
 void Fields::Add(std::string_view name, std::string_view value, bool sensitive) {
@@ -48,8 +51,9 @@ const nghttp2_data_provider2* Stream::BodyProvider(bool end) {
 void Stream::SendBody(std::string_view data, bool end) {
   if (output_ended_) return;
   output_.Append(data);
+  session_.queued_ += data.size();
   output_ended_ = end;
-  if (output_.size() >= io::kCongestionMark) congested_ = session_.any_congested_ = true;
+  if (HasQueued(io::kCongestionMark)) congested_ = session_.any_congested_ = true;
   nghttp2_session_resume_data(session_.get(), id_);
   session_.FlushSoon();
 }
@@ -62,6 +66,15 @@ void Stream::SendTrailers(const http::Headers& trailers) {
     }
   }
   SendBody({}, /*end=*/true);
+}
+
+bool Stream::HasQueued(size_t mark) const {
+  return output_.size() >= mark || (!output_.empty() && session_.queued_ >= kSessionCongestionMark);
+}
+
+void Stream::ConsumeOutput(size_t size) {
+  output_.Consume(size);
+  session_.queued_ -= size;
 }
 
 // Says how long the next DATA frame is. The session then copies it from the output.
@@ -100,8 +113,9 @@ void Stream::OnData(std::string_view data) {
   if (receiver_ != nullptr) receiver_->OnBody(data, /*end=*/false);
   if (paused_) {
     withheld_ += data.size();
+    session_.withheld_ += data.size();
   } else {
-    nghttp2_session_consume_stream(session_.get(), id_, data.size());
+    ReturnWindow(data.size());
   }
 }
 
@@ -114,7 +128,8 @@ void Stream::OnEnd() {
 void Stream::Pause(bool paused) {
   paused_ = paused;
   if (paused || withheld_ == 0) return;
-  nghttp2_session_consume_stream(session_.get(), id_, std::exchange(withheld_, 0));
+  session_.withheld_ -= withheld_;
+  ReturnWindow(std::exchange(withheld_, 0));
   session_.FlushSoon();
 }
 
@@ -155,6 +170,9 @@ void Stream::Reset(uint32_t code, http::Cause cause) {
   // If a request's head is still queued, nghttp2 drops that instead, though its manual does not say
   // so. The documented way, to cancel in before_frame_send, comes after HPACK has seen the fields.
   nghttp2_submit_rst_stream(session_.get(), NGHTTP2_FLAG_NONE, id_, code);
+  // The reset may wait long for a peer that is not reading.
+  ConsumeOutput(output_.size());
+  output_ended_ = false;
   session_.FlushSoon();
   if (receiver_ != nullptr) std::exchange(receiver_, nullptr)->OnReset(cause);
 }

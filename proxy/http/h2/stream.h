@@ -56,7 +56,7 @@ class Stream : public http::Stream,
   void SendTrailers(const http::Headers& trailers) override;
   [[nodiscard]] bool congested() const override { return congested_; }
   void Pause(bool paused) override;
-  [[nodiscard]] size_t held() const override { return output_.capacity(); }
+  [[nodiscard]] size_t held() const override { return sizeof(*this) + output_.capacity(); }
   void Close() override;
 
  protected:
@@ -69,12 +69,16 @@ class Stream : public http::Stream,
 
   // A header block that is not trailers. Sets `has_head_` unless another is to follow.
   virtual void OnHead(Block& block, bool end) = 0;
+  // This much of the peer's body has been passed on, and the peer may send more.
+  virtual void ReturnWindow(size_t size) = 0;
 
   Session& session_;
   int32_t id_ = 0;
   http::Receiver* receiver_ = nullptr;
   // How much of the peer's body is still to come.
   int64_t owed_ = http::kUnknownLength;
+  // The peer has sent a frame on it.
+  bool heard_ = false;
   bool has_head_ = false;
   // A server has given its final head.
   bool answered_ = false;
@@ -93,6 +97,9 @@ class Stream : public http::Stream,
   void OnBlock(Block& block, bool end);
   void OnData(std::string_view data);
   void OnEnd();
+  // Whether it has `mark` bytes of output, or any while the session as a whole has too much.
+  [[nodiscard]] bool HasQueued(size_t mark) const;
+  void ConsumeOutput(size_t size);
   nghttp2_ssize NextFrame(size_t room, uint32_t& flags);
   // The whole response has been sent, and the client is still sending its request.
   void Linger();
@@ -107,6 +114,7 @@ class Stream : public http::Stream,
   bool input_ended_ = false;
   bool output_ended_ = false;
   bool head_sent_ = false;
+  bool body_sent_ = false;
 };
 
 }  // namespace cuttle::h2
