@@ -89,7 +89,8 @@ class Bench final : private filter::Chain::Owner {
 
     forwarded_ = answered_ = false;
     filter::Chain::Owner& owner = *this;
-    filter::Chain chain(runtime_, owner, *request);
+    cpu::Budget budget(&runtime_.scheduler());
+    filter::Chain chain(runtime_, owner, *request, budget);
     CHECK(chain.Begin(slots, {}, slots.size()));
     chain.request_lane().OnRequestHead(/*end=*/true);
     if (!forwarded_) {
@@ -98,7 +99,11 @@ class Bench final : private filter::Chain::Owner {
     }
     chain.response_lane().OnResponseHead(response, /*end=*/false);
     chain.response_lane().OnBody(body_, /*end=*/true);
-    CHECK(answered_);
+    // The filter may have yielded.
+    if (!answered_) {
+      waiting_ = true;
+      loop_->Run();
+    }
     chain.Close();
   }
 
@@ -110,6 +115,7 @@ class Bench final : private filter::Chain::Owner {
   void ForwardRequestBody(std::string_view, bool, const http::Headers*) override {}
   void ForwardResponseBody(std::string_view, bool end, const http::Headers*) override {
     answered_ = end;
+    if (end && std::exchange(waiting_, false)) loop_->Stop();
   }
   void UpdateFlowControl() override {}
   void AskForBody() override {}

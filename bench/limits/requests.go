@@ -68,11 +68,11 @@ var requestRows = []row{
 		return head("/", "X: "+strings.Repeat("a", n)+"c\r\n")
 	})},
 	// The worst case. At each of these sizes RE2 runs out of room for its automaton, and does without.
-	{"Request: the worst regex against 20 KB", "instructions", 100, 4_900, func(n int) map[string]string {
+	{"Request: the worst regex against 2 KB", "instructions", 100, 1_900, func(n int) map[string]string {
 		return manifest(route("regex", "{headers: [{name: x, type: RegularExpression, value: '[01]*1"+strings.Repeat("[01]{10}", n/10)+"'}]}"))
 	}, http1(func(n int) string {
 		bits := each(3000, "%b")
-		return head("/", "X: "+bits[n:19_999]+"1"+bits[:n]+"\r\n")
+		return head("/", "X: "+bits[n:1_999]+"1"+bits[:n]+"\r\n")
 	})},
 	{"Request: matches on its path", "matches", 10, 10_000, func(n int) map[string]string {
 		return manifest(each(n, route("r%05d", "{headers: [{name: tenant, value: t%[1]d}]}")))

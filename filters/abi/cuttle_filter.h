@@ -352,6 +352,26 @@ typedef struct cuttle_host {
   void (*send)(cuttle_config* config, cuttle_str data, uint64_t tag);
   // [io] Closes it, and drops what is unsent. No hook follows for it.
   void (*disconnect)(cuttle_config* config, uint64_t tag);
+
+  // --- Sharing the worker and the memory with other requests ---
+
+  // [worker] Ask before costly work, and again after about each millisecond of it. If it is true,
+  // return CUTTLE_PAUSE: on_resume follows at the turn of the route's namespace, and this is then
+  // false. At the deadline of a pause the request fails with 503. If it is false, the hook's
+  // processor time from here on is charged to that namespace.
+  bool (*should_yield)(cuttle_exchange* x);
+  // [worker] For work that cannot yield: the microseconds of processor time that the request has
+  // left. Stop when they are up. The hook's time is taken from them, and if none are left when it
+  // returns, the answer is 503 whatever its verdict or reply. The largest `extra_us` that is given
+  // is added to the budget. Give zero unless the administrator, and no tenant, has asked for more.
+  uint64_t (*cpu_budget)(cuttle_exchange* x, uint32_t extra_us);
+  // [worker] Says how much memory the filter now holds for this exchange, until it says otherwise
+  // or on_end returns. It counts towards the process's budget, and whoever holds most is shed
+  // first.
+  void (*hold_memory)(cuttle_exchange* x, size_t bytes);
+  // [worker] Ask before optional work that would hold memory, and skip that if it is true. Each
+  // such answer is counted as an overload action.
+  bool (*memory_is_short)(cuttle_exchange* x);
 } cuttle_host;
 
 // What a filter offers. Any hook may be NULL, which costs nothing. `self` is what on_config gave.

@@ -297,6 +297,13 @@ class Exchange {
     host->set_attribute(x_, ToC(name), ToC(value));
   }
 
+  [[nodiscard]] bool ShouldYield() const { return host->should_yield(x_); }
+  [[nodiscard]] std::chrono::microseconds CpuBudget(uint32_t extra_us = 0) const {
+    return std::chrono::microseconds(host->cpu_budget(x_, extra_us));
+  }
+  void HoldMemory(size_t bytes) const { host->hold_memory(x_, bytes); }
+  [[nodiscard]] bool MemoryIsShort() const { return host->memory_is_short(x_); }
+
  private:
   cuttle_exchange* x_;
 };

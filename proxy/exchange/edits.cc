@@ -4,6 +4,7 @@
 #include <string>
 
 #include "proxy/http/path_readings.h"
+#include "proxy/routing/work_meter.h"
 #include "re2/re2.h"
 
 namespace cuttle::exchange {
@@ -11,6 +12,7 @@ namespace {
 
 std::optional<std::string_view> Substitute(const routing::PathEdit& edit, http::SpeltPath path,
                                            http::Arena& arena) {
+  if (!routing::WorkMeter::Spend(*edit.regex, path.normal)) return std::nullopt;
   std::string edited(path.normal);
   if (!RE2::Replace(&edited, *edit.regex, edit.value)) return path.raw;
   const std::string_view rooted = arena.Join({"/", edited});

@@ -37,7 +37,7 @@ Exchange::Exchange(WorkerContext& worker, Peer& peer, http::Stream& client,
       client_(&client),
       responder_(responder),
       request_(std::move(request)),
-      route_(peer, *request_),
+      route_(peer, *request_, &worker.filters.scheduler()),
       accounting_(worker, *request_),
       timer_(worker_.loop(), [this] { OnTimer(); }),
       client_ended_(end) {
@@ -56,13 +56,17 @@ void Exchange::Route() {
   const Lookup found = route_.LookUp(peer_.listen_socket->port(), worker_.identity_headers);
   if (found.listener != nullptr) peer_.timeouts = found.listener->config->timeouts;
   if (found.refusal) return Fail(*found.refusal);
-  if (!Enter(found)) return;
+  if (!found.deferred && !Enter(found)) return;
   // Probes hold nothing, and must be answered most of all when something is short.
-  if (route_.rule()->builtin == routing::Rule::Builtin::kNone &&
+  if ((found.deferred || route_.rule()->builtin == routing::Rule::Builtin::kNone) &&
       !worker_.overload.Admit([this] { return route_.user(); })) {
     return Fail(Cause::kOverloaded);
   }
   worker_.overload.Add(*this);
+  if (found.deferred) {
+    DeferLookUp(*found.deferred);
+    return chain_->request_lane().OnRequestHead(client_ended_);
+  }
 
   const routing::Backend* const backend = route_.backend();
   if (route_.rule()->filters.empty() && (backend == nullptr || backend->filters.empty())) {
@@ -434,6 +438,8 @@ void Exchange::Finish() {
 
 void Exchange::NoteActivity() {
   last_active_ = worker_.loop().now();
+  // While its lookup is deferred, the lane has the deadline.
+  if (route_.rule() == nullptr) return;
   timer_.Set(std::min(deadline_, last_active_ + route_.rule()->idle_timeout));
 }
 

@@ -82,6 +82,8 @@ class Exchange final : public io::Disposable,
   [[nodiscard]] http::Headers WithoutEditedFields(const http::Headers& trailers) const;
 
   // In exchange_filters.cc: starting the filters, and what else they ask for.
+  filter::Chain& chain();
+  void DeferLookUp(std::string_view tenant);
   [[nodiscard]] bool BeginFilters();
   [[nodiscard]] bool Apply(const filter::Chain::Choices& chosen);
   void AskForBody() override;
@@ -111,7 +113,8 @@ class Exchange final : public io::Disposable,
   // The endpoint that the request's affinity token names, or zero.
   uint64_t preferred_host_ = 0;
 
-  // Unset for a rule without filters. The call may use a cluster that it holds.
+  // Unset for a rule without filters, unless its lookup was deferred. The call may use a cluster
+  // that it holds.
   std::optional<filter::Chain> chain_;
   Response response_{*this};
   std::optional<upstream::Call> call_;

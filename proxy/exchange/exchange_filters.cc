@@ -1,4 +1,4 @@
-// The parts of an exchange that only a rule with filters runs.
+// The parts of an exchange that only a rule with filters, or a deferred lookup, runs.
 
 #include <string>
 #include <tuple>
@@ -14,10 +14,25 @@ namespace cuttle::exchange {
 
 using http::Cause;
 
-bool Exchange::BeginFilters() {
+filter::Chain& Exchange::chain() {
   filter::Chain::Owner& owner = *this;
-  if (!chain_) chain_.emplace(worker_.filters, owner, *request_);
+  if (!chain_) chain_.emplace(worker_.filters, owner, *request_, route_.budget());
+  return *chain_;
+}
+
+// The request waits in the lane of a chain that has no filters yet, which keeps its body meanwhile.
+void Exchange::DeferLookUp(std::string_view tenant) {
+  chain().request_lane().HoldUntilTurn(tenant, [this] {
+    const Lookup found = route_.ResumeLookUp(peer_.listen_socket->port());
+    if (found.refusal) return Fail(*found.refusal);
+    if (found.deferred) return DeferLookUp(*found.deferred);
+    if (Enter(found)) std::ignore = BeginFilters();
+  });
+}
+
+bool Exchange::BeginFilters() {
   const routing::Rule& rule = *route_.rule();
+  chain().set_tenant(rule.route->tenant());
   // A browser sends no credentials with a preflight, which therefore stops short of authentication.
   return chain_->Begin(
              rule.filters,

@@ -9,6 +9,7 @@
 #include "proxy/http/cdn_loop.h"
 #include "proxy/http/path_readings.h"
 #include "proxy/routing/guard_check.h"
+#include "proxy/routing/work_meter.h"
 #include "proxy/tls/context.h"
 
 namespace cuttle::exchange {
@@ -81,7 +82,12 @@ Lookup RouteDecision::LookUp(const routing::Port* port,
   // Before matching, so that a route cannot be reached by forging one of these.
   client_address_ = SetForwardedHeaders(peer_, listener.config->forwarded_headers_from, request_);
   RemoveIdentityHeaders(identity_headers, request_.head.headers);
-  return FindRule(listener);
+  return FindRule(listener, /*can_wait=*/true);
+}
+
+Lookup RouteDecision::ResumeLookUp(const routing::Port* port) {
+  const Lookup found = FindListener(port);
+  return found.refusal ? found : FindRule(*found.listener, /*can_wait=*/true);
 }
 
 Lookup RouteDecision::LookUpAgain(const routing::Port* port,
@@ -92,7 +98,7 @@ Lookup RouteDecision::LookUpAgain(const routing::Port* port,
   const Lookup found = FindListener(port);
   if (found.refusal) return found;
   before_match();
-  return FindRule(*found.listener);
+  return FindRule(*found.listener, /*can_wait=*/false);
 }
 
 Lookup RouteDecision::FindListener(const routing::Port* port) const {
@@ -108,11 +114,21 @@ Lookup RouteDecision::FindListener(const routing::Port* port) const {
   return {listener};
 }
 
-Lookup RouteDecision::FindRule(const routing::Listener& listener) {
+Lookup RouteDecision::FindRule(const routing::Listener& listener, bool can_wait) {
+  routing::WorkMeter meter(budget_, /*rule=*/nullptr, can_wait);
+  const Lookup found = MatchAndCheck(listener);
+  if (budget_.refusal()) return {&listener, nullptr, budget_.refusal()};
+  return meter.deferred() ? Lookup{.listener = &listener, .deferred = meter.deferred()} : found;
+}
+
+Lookup RouteDecision::MatchAndCheck(const routing::Listener& listener) {
   const routing::MatchIndex::Found found = listener.routes.Find(host_, request_.head);
   if (found.match == nullptr) return {&listener, nullptr, Cause::kNoRoute};
+  const routing::Rule& rule = *found.match->rule;
+  // The rewrite comes later, when the request cannot wait, so it takes its turn now.
+  if (!routing::WorkMeter::Spend(&rule, rule.rewrite_instructions * path_.normal.size())) return {};
   // The rule's guards tell their services the normal form.
-  if (found.match->rule->guards && http::MisleadsRouters(path_.raw)) path_.raw = path_.normal;
+  if (rule.guards && http::MisleadsRouters(path_.raw)) path_.raw = path_.normal;
   const auto rewrite = [&](const routing::PathEdit& edit, http::Arena& arena) {
     return EditPath(edit, path_, found.match->path.size(), arena);
   };
@@ -123,7 +139,7 @@ Lookup RouteDecision::FindRule(const routing::Listener& listener) {
   return {&listener, found.match};
 }
 
-std::vector<std::string> RouteDecision::PathReadings() const {
+std::vector<std::string> RouteDecision::PathReadings() {
   std::vector<std::string> readings;
   if (!http::HasOneReading(path_.raw)) readings = http::ReadingsOf(path_.raw);
   if (!rewrite_shares_guard_) return readings;
@@ -133,9 +149,11 @@ std::vector<std::string> RouteDecision::PathReadings() const {
   return readings;
 }
 
-std::vector<std::string> RouteDecision::RewrittenPaths() const {
+std::vector<std::string> RouteDecision::RewrittenPaths() {
   const routing::PathEdit* const edit = rule()->PartialRewrite(backend_);
   if (edit == nullptr) return {};
+  // If this leaves the rewrite undone, ApplyActions refuses the request.
+  routing::WorkMeter meter(budget_, rule(), /*can_wait=*/false);
   http::Arena arena;
   const std::optional<std::string_view> sent = EditPath(*edit, path_, match_->path.size(), arena);
   const auto normal = sent ? http::NormalizePath(*sent, arena) : std::nullopt;
@@ -154,11 +172,12 @@ std::optional<Cause> RouteDecision::SetBackendPath(const routing::Port* port, st
   if (!raw) return Cause::kBadPath;
   const routing::Listener* const listener = port == nullptr ? nullptr : port->Find(host_);
   if (listener == nullptr) return Cause::kNoRoute;
-  if (routing::FilterPathEvadesGuard(*listener, host_, *rule(),
-                                     filter_chose_backend ? nullptr : backend_, path_.normal,
-                                     {path, *raw}, request_.head)) {
-    return Cause::kBadPath;
-  }
+  routing::WorkMeter meter(budget_, rule(), /*can_wait=*/false);
+  const bool evades = routing::FilterPathEvadesGuard(*listener, host_, *rule(),
+                                                     filter_chose_backend ? nullptr : backend_,
+                                                     path_.normal, {path, *raw}, request_.head);
+  if (budget_.refusal()) return budget_.refusal();
+  if (evades) return Cause::kBadPath;
   request_.head.path = *raw;
   return std::nullopt;
 }
@@ -198,8 +217,10 @@ std::optional<LocalReply> RouteDecision::ApplyActions() {
 std::optional<LocalReply> RouteDecision::Apply(const routing::Actions& actions) {
   const std::optional<routing::Redirect>& redirect = actions.redirect;
   const routing::PathEdit& edit = redirect ? redirect->path : actions.rewrite.path;
+  routing::WorkMeter meter(budget_, rule(), /*can_wait=*/false);
   const std::optional<std::string_view> edited =
       EditPath(edit, path_, match_->path.size(), request_.arena);
+  if (budget_.refusal()) return LocalReply{.cause = *budget_.refusal()};
   if (!edited) return LocalReply{.cause = Cause::kBadPath};
   if (redirect) {
     return LocalReply{.kind = LocalReply::Kind::kRedirect,

@@ -9,6 +9,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
+#include "proxy/cpu/budget.h"
 #include "proxy/exchange/peer.h"
 #include "proxy/exchange/pin.h"
 #include "proxy/http/cause.h"
@@ -26,6 +27,8 @@ struct Lookup {
   // Null if no rule fits. With a refusal: a backend could take the request for a guarded rule's.
   const routing::Match* match = nullptr;
   std::optional<http::Cause> refusal;
+  // Matching it is costly, and must wait for this tenant's turn. ResumeLookUp follows.
+  std::optional<std::string_view> deferred;
 };
 
 // A response that a rule calls for in place of a backend's.
@@ -46,9 +49,9 @@ struct LocalReply {
 // From Select on it pins the route, and so outlasts the table. It belongs to one thread.
 class RouteDecision {
  public:
-  // Both must outlive it. The steps edit `request`.
-  RouteDecision(const Peer& peer, http::Request& request)
-      : peer_(peer), request_(request), client_address_(peer.address) {}
+  // All must outlive it. The steps edit `request`. With no scheduler, no lookup is deferred.
+  RouteDecision(const Peer& peer, http::Request& request, cpu::Scheduler* scheduler = nullptr)
+      : peer_(peer), request_(request), client_address_(peer.address), budget_(scheduler) {}
 
   // Sets host() and path(), or says why the request is refused. The "*" of OPTIONS stays.
   std::optional<http::Cause> Normalize();
@@ -56,6 +59,7 @@ class RouteDecision {
   // Finds the listener, replaces the headers that a client must not set, and finds the rule.
   // `port` is null if it has left the table.
   Lookup LookUp(const routing::Port* port, const std::vector<std::string>& identity_headers);
+  Lookup ResumeLookUp(const routing::Port* port);
 
   // The same, after a filter has changed the request's target. `before_match` runs once the
   // listener has accepted it.
@@ -83,8 +87,8 @@ class RouteDecision {
   [[nodiscard]] std::string_view host() const { return host_; }
   [[nodiscard]] http::SpeltPath path() const { return path_; }
   // CUTTLE_PATH_READINGS and CUTTLE_REWRITTEN_PATHS, from Select on. Both are usually empty.
-  [[nodiscard]] std::vector<std::string> PathReadings() const;
-  [[nodiscard]] std::vector<std::string> RewrittenPaths() const;
+  [[nodiscard]] std::vector<std::string> PathReadings();
+  [[nodiscard]] std::vector<std::string> RewrittenPaths();
   // The peer's, or from LookUp on what a trusted peer says.
   [[nodiscard]] const io::Address& client_address() const { return client_address_; }
   std::string_view ClientIp();
@@ -102,10 +106,12 @@ class RouteDecision {
   // Set if the request is a CORS preflight that the rule answers.
   [[nodiscard]] const routing::Cors* preflight() const { return preflight_; }
   [[nodiscard]] const Pin& pin() const { return pin_; }
+  cpu::Budget& budget() { return budget_; }
 
  private:
   [[nodiscard]] Lookup FindListener(const routing::Port* port) const;
-  Lookup FindRule(const routing::Listener& listener);
+  Lookup FindRule(const routing::Listener& listener, bool can_wait);
+  Lookup MatchAndCheck(const routing::Listener& listener);
   std::optional<LocalReply> Apply(const routing::Actions& actions);
 
   const Peer& peer_;
@@ -116,6 +122,7 @@ class RouteDecision {
   std::string_view host_;
   http::SpeltPath path_;
   bool rewrite_shares_guard_ = false;
+  cpu::Budget budget_;
 
   Pin pin_;
   const routing::Match* match_ = nullptr;

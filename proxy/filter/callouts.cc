@@ -9,6 +9,7 @@
 #include "absl/strings/strip.h"
 #include "common/url.h"
 #include "common/version.h"
+#include "proxy/filter/held_memory.h"
 #include "proxy/filter/text.h"
 #include "proxy/http/target.h"
 #include "proxy/upstream/call.h"
@@ -91,6 +92,7 @@ class Callouts::Callout final : public io::Linked<Callout>,
         callout_(std::move(callout)),
         done_(std::move(done)),
         timer_(callouts.upstream_.loop(), [this] { Finish("it timed out"); }) {
+    memory_.Set(callout_.body.capacity());
     timer_.SetIn(callout_.timeout);
     callouts.upstream_.loop().Defer(*this);
   }
@@ -104,6 +106,10 @@ class Callouts::Callout final : public io::Linked<Callout>,
     timer_.Cancel();
     if (call_) call_->Close();
     callouts_.upstream_.loop().Dispose(this);
+  }
+
+  [[nodiscard]] size_t held() const {
+    return memory_.bytes() + callout_.request->arena.held() + (call_ ? call_->held() : 0);
   }
 
   const Key key;
@@ -136,6 +142,7 @@ class Callouts::Callout final : public io::Linked<Callout>,
     if (body_.size() + data.size() > callout_.max_body_bytes)
       return Finish("the answer is too long");
     body_ += data;
+    memory_.Set(callout_.body.capacity() + body_.capacity());
     if (end) Finish({});
   }
 
@@ -181,6 +188,7 @@ class Callouts::Callout final : public io::Linked<Callout>,
   int status_ = 0;
   std::vector<cuttle_header> headers_;
   std::string body_;
+  HeldMemory memory_;
 };
 
 struct Callouts::TaggedTimer final : io::Linked<TaggedTimer>, io::Disposable {
@@ -200,6 +208,12 @@ struct Callouts::TaggedTimer final : io::Linked<TaggedTimer>, io::Disposable {
   const Key key;
   io::Timer timer;
 };
+
+size_t Callouts::held() {
+  size_t bytes = 0;
+  calls_.ForEach([&](const Callout& callout) { bytes += callout.held(); });
+  return bytes;
+}
 
 void Callouts::Call(Key key, CalloutRequest callout, Done done) {
   ++call_count_;

@@ -53,6 +53,8 @@ class Callouts {
   ~Callouts() { Cancel(); }
 
   [[nodiscard]] int calls() const { return call_count_; }
+  // The memory of their requests and answers.
+  [[nodiscard]] size_t held();
 
   void Call(Key key, CalloutRequest callout, Done done);
   void SetTimer(Key key, io::Duration delay, absl::AnyInvocable<void()> done);

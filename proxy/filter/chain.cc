@@ -80,6 +80,7 @@ void Chain::EndStages() {
   ending_ = true;
   for (Stage& stage : stages_) {
     if (stage.hooks->on_end != nullptr) stage.hooks->on_end(stage.self, &stage);
+    HoldMemory(stage, 0);
     runtime_.Release(stage.ref);
   }
   ending_ = false;

@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "cuttle_filter.h"
+#include "proxy/cpu/budget.h"
+#include "proxy/cpu/stopwatch.h"
 #include "proxy/filter/header_journal.h"
 #include "proxy/filter/lane.h"
 #include "proxy/filter/runtime.h"
@@ -34,6 +36,8 @@ struct Stage : cuttle_exchange {
   bool skips_request_head;
   // It is running for a second time, on a target that a later filter has changed.
   bool restarted = false;
+  // The memory that its filter has declared.
+  size_t held = 0;
 };
 
 // The filters of one request. It stands between the two ends of an exchange, which puts each
@@ -80,13 +84,15 @@ class Chain {
     std::shared_ptr<upstream::Cluster> cluster;
   };
 
-  Chain(Runtime& runtime, Owner& owner, http::Request& request)
-      : runtime_(runtime), owner_(owner), request_(request) {}
+  Chain(Runtime& runtime, Owner& owner, http::Request& request, cpu::Budget& budget)
+      : runtime_(runtime), owner_(owner), request_(request), budget_(budget) {}
   Chain(const Chain&) = delete;
   Chain& operator=(const Chain&) = delete;
 
   // --- For the exchange. ---
 
+  // Whose share of the worker the filters' costly steps use. It must last as long as they do.
+  void set_tenant(std::string_view tenant) { tenant_ = tenant; }
   // Takes these filters. The request passes only the first `request_count` of them. False if one is
   // absent, and then there are none.
   [[nodiscard]] bool Begin(Slots rule, Slots backend, size_t request_count);
@@ -113,7 +119,7 @@ class Chain {
   // The first filter that has answered, failed or timed out. Empty if none has.
   [[nodiscard]] std::string_view culprit() const { return culprit_; }
   // The memory that it holds for the request. Asked only under overload.
-  [[nodiscard]] size_t held() const { return request_lane_.held() + response_lane_.held(); }
+  [[nodiscard]] size_t held() const;
 
   // --- For the lanes. ---
 
@@ -131,10 +137,11 @@ class Chain {
   [[nodiscard]] bool sees_body(Lane::Side side) const {
     return side == Lane::Side::kRequest ? sees_request_body_ : sees_response_body_;
   }
-  // Whether the hook that has just returned gave a reply or a new target.
-  [[nodiscard]] bool has_pending_action() const { return replying_ || retargeted_; }
-  // Carries out a reply or a failure, if the hook that has just returned gave one.
+  // Whether the hook that has just returned gave a reply or a new target, or did costly work.
+  [[nodiscard]] bool has_pending_action() const { return replying_ || retargeted_ || step_; }
+  // Charges for the hook that has just returned, and carries out its reply or its failure.
   bool Interrupts(const Stage& stage, cuttle_verdict verdict) {
+    if ((step_ || budgeted_) && OverrunsBudget(stage)) return true;
     if (!replying_ && (verdict == CUTTLE_CONTINUE || verdict == CUTTLE_PAUSE)) return false;
     Blame(stage);
     Interrupt();
@@ -182,6 +189,10 @@ class Chain {
   void Cancel(const Stage& stage, uint64_t tag);
   [[nodiscard]] std::optional<std::string_view> Attribute(std::string_view name) const;
   void SetAttribute(const Stage& stage, std::string_view name, std::string_view value);
+  bool ShouldYield(const Stage& stage);
+  io::Duration CpuBudget(io::Duration extra);
+  static void HoldMemory(Stage& stage, size_t bytes);
+  [[nodiscard]] bool MemoryIsShort(const Stage& stage) const;
 
  private:
   // What few requests need.
@@ -200,10 +211,18 @@ class Chain {
   void EndStages();
   void Interrupt();
   bool LookUpBackend();
+  void EndStep();
+  // Fails the request if so.
+  bool OverrunsBudget(const Stage& stage);
 
   Runtime& runtime_;
   Owner& owner_;
   http::Request& request_;
+  cpu::Budget& budget_;
+  std::string_view tenant_;
+  // Set while a hook does costly work.
+  std::optional<cpu::Stopwatch> step_;
+  io::Duration worked_ = {};
   // In the request's arena.
   std::span<Stage> stages_;
   Lane request_lane_{*this, Lane::Side::kRequest};
@@ -224,6 +243,8 @@ class Chain {
   bool sees_response_body_ = false;
   bool replying_ = false;
   bool retargeted_ = false;
+  // The running hook has asked for the budget, so its work is taken from that.
+  bool budgeted_ = false;
   bool forwarded_edited_ = false;
   // Filters are ending, and can only read.
   bool ending_ = false;

@@ -58,6 +58,7 @@ void Chain::Restart(Stage& stage) {
   ending_ = true;
   if (stage.hooks->on_end != nullptr) stage.hooks->on_end(stage.self, &stage);
   ending_ = false;
+  HoldMemory(stage, 0);
   extras_->callouts.CancelAllOf(&stage);
   if (stage.state != nullptr) std::memset(stage.state, 0, stage.hooks->state_size);
   stage.restarted = true;

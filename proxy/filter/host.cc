@@ -111,6 +111,11 @@ cuttle_str Body(cuttle_exchange* x, bool* whole) {
   return ToC(LaneOf(x).Body(Of(x), whole != nullptr ? *whole : ignored));
 }
 
+uint64_t CpuBudget(cuttle_exchange* x, uint32_t extra) {
+  using std::chrono::microseconds;
+  return std::chrono::ceil<microseconds>(ChainOf(x).CpuBudget(microseconds(extra))).count();
+}
+
 }  // namespace
 
 const cuttle_host kHost = {
@@ -198,6 +203,11 @@ const cuttle_host kHost = {
     .send = [](cuttle_config* config, cuttle_str data,
                uint64_t tag) { IoOf(config).Send(View(data), tag); },
     .disconnect = [](cuttle_config* config, uint64_t tag) { IoOf(config).Disconnect(tag); },
+
+    .should_yield = [](cuttle_exchange* x) { return ChainOf(x).ShouldYield(Of(x)); },
+    .cpu_budget = CpuBudget,
+    .hold_memory = [](cuttle_exchange* x, size_t bytes) { Chain::HoldMemory(Of(x), bytes); },
+    .memory_is_short = [](cuttle_exchange* x) { return ChainOf(x).MemoryIsShort(Of(x)); },
 };
 
 }  // namespace cuttle::filter

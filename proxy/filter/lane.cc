@@ -6,16 +6,18 @@
 
 #include "absl/log/log.h"
 #include "proxy/filter/chain.h"
+#include "proxy/filter/held_memory.h"
 #include "proxy/filter/text.h"
 
 namespace cuttle::filter {
 namespace {
 
 constexpr io::Duration kLongestLookup = std::chrono::seconds(5);
+constexpr io::Duration kLongestWaitForTurn = std::chrono::seconds(10);
 
 }  // namespace
 
-struct Lane::Backlog : io::Pooled {
+struct Lane::Backlog final : io::Pooled, cpu::Scheduler::Waiter {
   struct Bytes {
     [[nodiscard]] bool waiting() const { return end || !data.empty(); }
 
@@ -24,12 +26,12 @@ struct Lane::Backlog : io::Pooled {
   };
 
   explicit Backlog(Lane& lane)
-      : deadline(lane.chain_.runtime().upstream().loop(), [this, &lane] {
-          if (by_filter) lane.chain_.Blame(lane.current());
-          lane.chain_.owner().Fail(by_filter ? http::Cause::kFilterTimeout
-                                             : http::Cause::kNoEndpoint);
-        }) {}
+      : lane(lane),
+        deadline(lane.chain_.runtime().upstream().loop(), [&lane] { lane.OnDeadline(); }) {}
 
+  void OnTurn() override { lane.OnTurn(); }
+
+  Lane& lane;
   Bytes input;
   Bytes held;
   uint32_t held_at = 0;
@@ -46,6 +48,10 @@ struct Lane::Backlog : io::Pooled {
   http::ResponseHead response;
   bool by_filter = false;
   io::Timer deadline;
+  // Whose turn on the worker it last waited for, and from HoldUntilTurn, what is then to be done.
+  std::string tenant;
+  absl::AnyInvocable<void()> work;
+  HeldMemory memory;
 };
 
 void Lane::Free::operator()(Backlog* backlog) const { delete backlog; }
@@ -73,7 +79,7 @@ inline void Lane::OnHead(bool end) {
   phase_ = Phase::kHead;
   bodiless_ = end;
   pumping_ = true;
-  MoveHead();
+  if (!paused_) MoveHead();
   pumping_ = false;
   // Usually the head has gone through, and nothing waits.
   if (phase_ == Phase::kHead || backlog_) Pump();
@@ -104,6 +110,12 @@ void Lane::OnTrailers(const http::Headers& trailers) {
   if (phase_ == Phase::kClosed || replaced_) return;
   backlog().trailers.emplace().AddCopies(trailers, chain_.request().arena);
   OnBody({}, /*end=*/true);
+}
+
+void Lane::HoldUntilTurn(std::string_view tenant, absl::AnyInvocable<void()> work) {
+  AwaitTurn(tenant, /*heavy=*/false);
+  backlog_->work = std::move(work);
+  Pause(kLongestWaitForTurn, /*by_filter=*/false);
 }
 
 void Lane::Substitute(const http::ResponseHead& head, std::string_view body) {
@@ -145,9 +157,10 @@ void Lane::Pump() {
   }
   pumping_ = false;
   // A lane that has ever waited has a backlog.
-  if (phase_ == Phase::kClosed || !backlog_) return;
+  if (!backlog_) return;
   if (paused_ || collecting_) KeepBorrowed();
-  chain_.owner().UpdateFlowControl();
+  CountMemory();
+  if (phase_ != Phase::kClosed) chain_.owner().UpdateFlowControl();
 }
 
 bool Lane::Step() {
@@ -271,7 +284,7 @@ void Lane::ApplyVerdict(cuttle_verdict verdict) {
   if (verdict == CUTTLE_PAUSE && !collect) {
     return Pause(current().config().pause_timeout(), /*by_filter=*/true);
   }
-  if (paused_ || ticket_ != 0) Unpause();
+  if (backlog_ || ticket_ != 0) Unpause();
 
   if (verdict == CUTTLE_PAUSE) {
     collecting_ = true;
@@ -309,7 +322,10 @@ void Lane::Pause(io::Duration timeout, bool by_filter) {
 
 void Lane::Unpause() {
   paused_ = false;
-  if (backlog_) backlog_->deadline.Cancel();
+  if (backlog_) {
+    backlog_->deadline.Cancel();
+    backlog_->Unlink();
+  }
   if (ticket_ != 0) chain_.runtime().Revoke(std::exchange(ticket_, 0));
 }
 
@@ -324,6 +340,22 @@ void Lane::KeepBorrowed() {
   }
 }
 
+// A string keeps its room when it is emptied, and a stream may then be quiet for hours.
+void Lane::CountMemory() {
+  Backlog& waiting = *backlog_;
+  if (!has_piece_) waiting.piece.clear();
+  size_t bytes = 0;
+  for (std::string* text :
+       {&waiting.input.data, &waiting.held.data, &waiting.piece, &waiting.last}) {
+    if (text->empty()) {
+      text->shrink_to_fit();
+    } else {
+      bytes += text->capacity();
+    }
+  }
+  waiting.memory.Set(bytes);
+}
+
 cuttle_verdict Lane::CallResume() {
   Stage& stage = current();
   chain_.Focus(*this);
@@ -335,6 +367,26 @@ void Lane::OnResume() {
   ticket_ = 0;
   ApplyVerdict(CallResume());
   Pump();
+}
+
+// The pause is over first, so a filter that yields again gets a new deadline.
+void Lane::OnTurn() {
+  Unpause();
+  if (backlog_->work) {
+    std::exchange(backlog_->work, nullptr)();
+  } else {
+    ApplyVerdict(CallResume());
+  }
+  Pump();
+}
+
+void Lane::OnDeadline() {
+  if (backlog_->by_filter) chain_.Blame(current());
+  if (backlog_->linked()) {
+    chain_.runtime().scheduler().NoteRefusal(backlog_->tenant, "it waited too long for its turn");
+    return chain_.owner().Fail(http::Cause::kOverloaded);
+  }
+  chain_.owner().Fail(backlog_->by_filter ? http::Cause::kFilterTimeout : http::Cause::kNoEndpoint);
 }
 
 void Lane::OnVerdict(const Stage& stage, Turn turn, cuttle_verdict verdict) {
@@ -433,8 +485,11 @@ cuttle_ticket Lane::Ticket(const Stage& stage) {
   return ticket_;
 }
 
-size_t Lane::held() const {
-  return backlog_ ? backlog_->input.data.capacity() + backlog_->held.data.capacity() : 0;
+void Lane::AwaitTurn(std::string_view tenant, bool heavy) {
+  backlog().tenant = tenant;
+  chain_.runtime().scheduler().Wait(tenant, *backlog_, heavy);
 }
+
+size_t Lane::held() const { return backlog_ ? backlog_->memory.bytes() : 0; }
 
 }  // namespace cuttle::filter

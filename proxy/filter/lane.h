@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/functional/any_invocable.h"
 #include "cuttle_filter.h"
 #include "proxy/http/message.h"
 
@@ -39,6 +40,9 @@ class Lane {
   void OnBody(std::string_view data, bool end);
   void OnTrailers(const http::Headers& trailers);
 
+  // Holds the request's head, which may have yet to come, until it is the tenant's turn on the
+  // worker. Then it calls `work`, and the head goes on unless that has ended it or held it again.
+  void HoldUntilTurn(std::string_view tenant, absl::AnyInvocable<void()> work);
   // Puts a whole response in place of any that has begun. It goes on from the next filter.
   void Substitute(const http::ResponseHead& head, std::string_view body);
   // Sends the request's head back to the first filter, for a chain that has new ones.
@@ -48,7 +52,7 @@ class Lane {
   void Close() {
     phase_ = Phase::kClosed;
     has_piece_ = collecting_ = false;
-    if (paused_ || ticket_ != 0) Unpause();
+    if (backlog_ || ticket_ != 0) Unpause();
   }
 
   // Whether the source should be held back.
@@ -64,6 +68,7 @@ class Lane {
   [[nodiscard]] http::Headers* trailers(const Stage& stage) const;
   [[nodiscard]] Side side() const { return side_; }
   [[nodiscard]] bool has_trailers() const;
+  [[nodiscard]] bool IsTurnOf(const Stage& stage) const;
   // What this filter has in hand.
   [[nodiscard]] Turn TurnOf(const Stage& stage) const;
   [[nodiscard]] int64_t content_length() const;
@@ -74,6 +79,8 @@ class Lane {
   std::string_view Body(const Stage& stage, bool& whole) const;
   bool SetBody(const Stage& stage, std::string_view data);
   cuttle_ticket Ticket(const Stage& stage);
+  // Has the scheduler end the pause that the running hook is about to return.
+  void AwaitTurn(std::string_view tenant, bool heavy);
 
   // --- What ends a pause. ---
 
@@ -103,7 +110,6 @@ class Lane {
   Backlog& backlog();
   // The filter whose turn it is.
   [[nodiscard]] Stage& current() const;
-  [[nodiscard]] bool IsTurnOf(const Stage& stage) const;
   [[nodiscard]] int64_t& length() const;
 
   void OnHead(bool end);
@@ -121,6 +127,9 @@ class Lane {
   void Pause(std::chrono::nanoseconds timeout, bool by_filter);
   void Unpause();
   void KeepBorrowed();
+  void CountMemory();
+  void OnTurn();
+  void OnDeadline();
 
   Chain& chain_;
   const Side side_;

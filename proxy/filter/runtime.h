@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "proxy/cpu/scheduler.h"
 #include "proxy/filter/slot.h"
 
 namespace cuttle::filter {
@@ -22,6 +23,7 @@ class Runtime {
 
   [[nodiscard]] upstream::Context& upstream() const { return upstream_; }
   [[nodiscard]] upstream::Directory& directory() const { return directory_; }
+  cpu::Scheduler& scheduler() { return scheduler_; }
 
   // Names it for Post. Never zero.
   [[nodiscard]] size_t number() const;
@@ -53,6 +55,7 @@ class Runtime {
   upstream::Context& upstream_;
   upstream::Directory& directory_;
   const Retire retire_;
+  cpu::Scheduler scheduler_{upstream_.loop(), upstream_.stats()};
   cuttle_ticket last_ticket_ = 0;
   absl::flat_hash_map<cuttle_ticket, Lane*> tickets_;
   io::List<ConfigIo> config_ios_;

@@ -76,6 +76,8 @@ int64_t Budget::used(Resource resource) const {
       return io::PortLease::FindBusiest().ports;
     case Resource::kConnections:
       return connections_;
+    case Resource::kCpu:  // Each worker shares its own. See proxy/cpu.
+      break;
   }
   return 0;
 }

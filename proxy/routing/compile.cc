@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "proxy/routing/unknown_fields.h"
+#include "re2/re2.h"
 
 namespace cuttle::routing {
 namespace {
@@ -34,6 +35,12 @@ std::unique_ptr<const v1::Rule> SettingsOf(const v1::Rule& rule) {
     reflection.MutableMessage(settings.get(), field)->CopyFrom(reflection.GetMessage(rule, field));
   }
   return settings->ByteSizeLong() == 0 ? nullptr : std::move(settings);
+}
+
+uint32_t RewriteInstructions(const Actions* actions) {
+  if (actions == nullptr) return 0;
+  const PathEdit& edit = actions->redirect ? actions->redirect->path : actions->rewrite.path;
+  return edit.regex ? edit.regex->ProgramSize() : 0;
 }
 
 absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, FindFilter find_filter,
@@ -71,6 +78,11 @@ absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, FindF
                        : nullptr,
     });
     add_filters(backend.filters(), rule.backends.back().filters);
+  }
+  rule.rewrite_instructions = RewriteInstructions(rule.actions.get());
+  for (const Backend& backend : rule.backends) {
+    rule.rewrite_instructions =
+        std::max(rule.rewrite_instructions, RewriteInstructions(backend.actions.get()));
   }
 
   rule.request_timeout = io::DurationOr(source.timeouts().request(), rule.request_timeout);

@@ -17,8 +17,7 @@ using PathKind = Match::Specificity::Path;
 // The trie recurses once a segment.
 constexpr size_t kMaxPathSize = 4096;
 
-// At worst a match costs a step for each instruction and each byte, and the worker serves nothing
-// else meanwhile. A header's longest value, 4,096 characters, fits as plain text.
+// At worst a match costs a step for each instruction and each byte. WorkMeter bounds the product.
 constexpr int kMaxRegexInstructions = 5000;
 
 absl::StatusOr<Pattern> CompilePattern(const std::string& text, bool is_regex) {

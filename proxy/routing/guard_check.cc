@@ -12,6 +12,7 @@
 #include "proxy/http/method_readings.h"
 #include "proxy/http/path_readings.h"
 #include "proxy/http/target.h"
+#include "proxy/routing/work_meter.h"
 #include "re2/re2.h"
 
 namespace cuttle::routing {
@@ -51,6 +52,7 @@ bool MayStandFor(const Rule& rule, const Rule& from, const Backend* backend) {
 // segment, in place of what the client supplies.
 bool LeadsTo(const PathEdit& edit, const Match& folded, http::RequestHead& request) {
   static const LazyRE2 kGroup = {R"(\\\d)"};
+  if (!WorkMeter::Spend(16 * (16 + edit.value.size()))) return false;
   const absl::Cleanup restore = [&request, path = request.path] { request.path = path; };
   for (const std::string_view group : {"", "-"}) {
     std::string text = "/" + edit.value;

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "proxy/http/target.h"
+#include "proxy/routing/work_meter.h"
 #include "re2/re2.h"
 
 namespace cuttle::routing {
@@ -50,6 +51,14 @@ std::optional<std::string_view> SubjectOf(const Condition& condition, const http
   return std::nullopt;
 }
 
+// Roughly what it takes to find the condition's subject.
+size_t StepsToFind(const Condition& condition, const http::RequestHead& head) {
+  constexpr size_t kLeast = 8;
+  if (condition.on == Condition::On::kQuery) return kLeast + head.query.size();
+  if (condition.on != Condition::On::kHeader) return kLeast;
+  return kLeast + (head.headers.size() * (1 + (condition.name.size() / 8)));
+}
+
 bool AnyValueFits(const Condition& condition, const http::RequestHead& head, http::Arena& arena) {
   const auto fits = [&](std::string_view value) { return condition.pattern.Fits(value); };
   if (condition.on == Condition::On::kQuery) {
@@ -63,16 +72,18 @@ bool AnyValueFits(const Condition& condition, const http::RequestHead& head, htt
 }  // namespace
 
 bool Pattern::Fits(std::string_view value) const {
-  return regex ? RE2::FullMatch(value, *regex) : value == text;
+  if (regex == nullptr) return value == text;
+  return WorkMeter::Spend(*regex, value) && RE2::FullMatch(value, *regex);
 }
 
 bool Match::Accepts(const http::RequestHead& request) const {
-  return std::ranges::all_of(conditions, [&request](const Condition& condition) {
+  return std::ranges::all_of(conditions, [&](const Condition& condition) {
+    if (!WorkMeter::Spend(rule, StepsToFind(condition, request))) return false;
     // Joining and decoding take memory, which thousands of candidates must not pile up.
     http::Arena scratch;
     if (condition.any_value && AnyValueFits(condition, request, scratch)) return true;
     const std::optional<std::string_view> subject = SubjectOf(condition, request, scratch);
-    if (!subject) return false;
+    if (!subject || !WorkMeter::Spend(subject->size() / 8)) return false;
     return condition.on == Condition::On::kSegments ? FitsSegments(*subject, condition.pattern.text)
                                                     : condition.pattern.Fits(*subject);
   });

@@ -82,7 +82,8 @@ struct Match {
     friend auto operator<=>(const Specificity&, const Specificity&) = default;
   };
 
-  // Whether a request that has `path` passes the other conditions.
+  // Whether a request that has `path` passes the other conditions. See WorkMeter for when the
+  // answer is void.
   [[nodiscard]] bool Accepts(const http::RequestHead& request) const;
 
   // The one order that picks a winner among the matches of a hostname. Ties are impossible, so the
@@ -148,6 +149,8 @@ struct Rule {
   Builtin builtin = Builtin::kNone;
   // How many of `filters` come before the answer to a preflight.
   uint32_t early_filters = 0;
+  // Of the largest regex that its actions, or its backends', edit the path with.
+  uint32_t rewrite_instructions = 0;
   Filters filters;
   absl::InlinedVector<Backend, 1> backends;
   uint64_t total_weight = 0;

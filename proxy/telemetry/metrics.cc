@@ -196,8 +196,12 @@ std::vector<MetricFamily> Metrics::Collect() const {
   MetricFamily limits{"cuttle_budget_limit", "How much of it may be.", MetricType::Gauge};
   for (size_t i = 0; i < kResourceNames.size(); ++i) {
     const ClientMetric::Label resource{"resource", std::string(kResourceNames[i])};
-    AddSample(used, Sum([=](const Stats& s) -> auto& { return s.budget_used[i]; }), {resource});
-    AddSample(limits, Sum([=](const Stats& s) -> auto& { return s.budget_limit[i]; }), {resource});
+    // Processor time is budgeted for each request, and not for the process.
+    if (static_cast<Resource>(i) != Resource::kCpu) {
+      AddSample(used, Sum([=](const Stats& s) -> auto& { return s.budget_used[i]; }), {resource});
+      AddSample(limits, Sum([=](const Stats& s) -> auto& { return s.budget_limit[i]; }),
+                {resource});
+    }
     for (size_t j = 0; j < kOverloadActionNames.size(); ++j) {
       const int64_t count = Sum([=](const Stats& s) -> auto& { return s.overload_actions[i][j]; });
       if (count > 0)
