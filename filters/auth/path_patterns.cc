@@ -18,6 +18,12 @@ bool CanOccur(std::string_view text) {
          !absl::StrContains(text, "/../");
 }
 
+// Enough of the decoded path to compare it with a pattern of this size, even without a final slash.
+// So the cost of matching follows the size of the config, and not that times the path's.
+std::string DecodeStart(std::string_view path, size_t size) {
+  return PercentDecode(path.substr(0, 3 * (size + 2)));
+}
+
 }  // namespace
 
 PathPatterns::PathPatterns(const ConfigReader& in, std::string_view key) {
@@ -34,6 +40,7 @@ PathPatterns::PathPatterns(const ConfigReader& in, std::string_view key) {
               "dot segment or repeated slash");
     }
     patterns_.push_back({std::string(fixed), PercentDecode(fixed), pattern.ends_with('*')});
+    longest_ = std::max(longest_, fixed.size());
   }
 }
 
@@ -47,14 +54,15 @@ bool PathPatterns::SurelyMatch(std::span<const std::string_view> readings) const
     if (!pattern.is_prefix && absl::StrContains(pattern.text, ';')) return true;
     return std::ranges::all_of(readings, [&](std::string_view reading) {
       return fits(reading, pattern.text) ||
-             (pattern.text != pattern.decoded && fits(PercentDecode(reading), pattern.decoded));
+             (pattern.text != pattern.decoded &&
+              fits(DecodeStart(reading, pattern.decoded.size()), pattern.decoded));
     });
   });
 }
 
 bool PathPatterns::MayMatch(std::span<const std::string_view> readings) const {
   return std::ranges::any_of(readings, [&](std::string_view reading) {
-    const std::string path = PercentDecode(reading);
+    const std::string path = DecodeStart(reading, longest_);
     return std::ranges::any_of(patterns_, [&](const Pattern& pattern) {
       return (pattern.is_prefix && absl::StartsWithIgnoreCase(path, pattern.decoded)) ||
              absl::EqualsIgnoreCase(absl::StripSuffix(path, "/"),

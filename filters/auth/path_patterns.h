@@ -30,6 +30,7 @@ class PathPatterns {
   };
 
   std::vector<Pattern> patterns_;
+  size_t longest_ = 0;
 };
 
 }  // namespace cuttle::filters::auth

@@ -22,8 +22,15 @@ using Outcome = PolicyService::Outcome;
 
 constexpr size_t kMaxRules = 1000;
 
-class Authorization : public Configured<Authorization> {
+class Authorization {
  public:
+  static std::unique_ptr<Authorization> Create(sdk::Config config, std::string_view json) {
+    const ConfigReader in(config, json);
+    auto filter = std::make_unique<Authorization>(config, in);
+    filter->config_bytes_ = json.size();
+    return in.Finish() ? std::move(filter) : nullptr;
+  }
+
   Authorization(sdk::Config config, const ConfigReader& in)
       : roles_(in.Strings("roles")),
         scopes_(in.Strings("scopes")),
@@ -51,7 +58,10 @@ class Authorization : public Configured<Authorization> {
     // A config that needs no principal relies on no authentication filter. One that a tenant adds
     // must not switch it off.
     if (!allow_anonymous_ && x.Attribute(kAuthSkippedAttribute) == "true") return sdk::kContinue;
+    const bool costly = IsCostly(x);
+    if (costly && x.ShouldYield()) return sdk::kPause;
     Subject subject(x);
+    if (costly) subject.Meter();
     if (subject.anonymous() && !allow_anonymous_) return Deny(x, subject, "");
     std::vector<std::string_view> methods = auth::MethodReadingsOf(x);
     // A rule may allow HEAD alone. One that denies GET matches HEAD by itself.
@@ -62,6 +72,8 @@ class Authorization : public Configured<Authorization> {
     return Consult(x, subject, 0);
   }
 
+  sdk::Verdict OnResume(sdk::Exchange x) const { return OnRequestHead(x, /*end=*/false); }
+
   // The tag is the question's position.
   sdk::Verdict OnCallDone(sdk::Exchange x, uint64_t tag, const sdk::CallResult& result) const {
     Subject subject(x);
@@ -69,6 +81,13 @@ class Authorization : public Configured<Authorization> {
   }
 
  private:
+  // At worst, each item of the config is compared with each item of the principal.
+  [[nodiscard]] bool IsCostly(sdk::Exchange x) const {
+    constexpr size_t kLeastBytes = 256;
+    const size_t principal = x.Attribute(kPrincipalAttribute).value_or("").size();
+    return config_bytes_ * (kLeastBytes + principal) > (size_t{4} << 20);
+  }
+
   // Why the config itself denies the request, if it does.
   std::optional<std::string> Objection(std::string_view method, Subject& subject) const {
     if (!HasAny(subject.principal().roles, roles_)) {
@@ -78,6 +97,7 @@ class Authorization : public Configured<Authorization> {
       return absl::StrCat("Requires the scopes: ", absl::StrJoin(scopes_, ", "));
     }
     for (const Rule& rule : rules_) {
+      if (subject.IsOutOfTime()) return DenialBy(rule);
       if (!rule.Matches(method, subject.path_readings(), subject)) continue;
       return rule.allows() ? ObjectionToRewrite(method, subject) : DenialBy(rule);
     }
@@ -92,6 +112,7 @@ class Authorization : public Configured<Authorization> {
     const std::vector<std::string_view> paths = subject.rewritten_paths();
     if (paths.empty()) return std::nullopt;
     for (const Rule& rule : rules_) {
+      if (subject.IsOutOfTime()) return DenialBy(rule);
       if (!rule.Matches(method, paths, subject)) continue;
       if (rule.allows()) break;
       if (!rule.Matches(method, subject.path_readings(), subject)) return DenialBy(rule);
@@ -150,6 +171,7 @@ class Authorization : public Configured<Authorization> {
   std::vector<std::string> roles_;
   std::vector<std::string> scopes_;
   std::vector<Rule> rules_;
+  size_t config_bytes_ = 0;
   bool deny_unmatched_ = false;
   bool allow_anonymous_;
   RouteFacts route_;

@@ -18,6 +18,10 @@ class Subject {
   [[nodiscard]] bool anonymous() const { return principal_.id.empty(); }
   [[nodiscard]] const Principal& principal() const { return principal_; }
 
+  // Only a request that is metered can run out. The host then refuses it, whatever is decided.
+  void Meter() { metered_ = true; }
+  [[nodiscard]] bool IsOutOfTime() const { return metered_ && x_.CpuBudget().count() == 0; }
+
   // An object. It is parsed on first use, as most configs need only roles and scopes.
   const json::Node& claims() {
     if (claims_.has_value()) return *claims_;
@@ -40,6 +44,7 @@ class Subject {
  private:
   sdk::Exchange x_;
   Principal principal_;
+  bool metered_ = false;
   std::optional<json::Node> claims_;
   std::vector<std::string_view> path_readings_;
 };

@@ -29,6 +29,12 @@ std::string Challenge(std::string_view realm) {
                       "\", charset=\"UTF-8\"");
 }
 
+std::string_view NamespaceOfRoute(sdk::Exchange x) {
+  std::string_view route = x.Get(CUTTLE_ROUTE);
+  route.remove_prefix(route.find('/') + 1);
+  return route.substr(0, route.find('/'));
+}
+
 // One request's credentials on their way through the pool.
 struct Attempt {
   std::string user;
@@ -118,7 +124,10 @@ class BasicAuth {
       if (const std::shared_ptr<Attempt> held = waiting.lock()) passwords->Check(*held);
       sdk::Resume(ticket);
     };
-    if (pool_->Submit(queue_, std::move(job))) return sdk::kPause;
+    if (pool_->Submit(NamespaceOfRoute(x), queue_, std::move(job))) {
+      x.HoldMemory(sizeof(Attempt) + pair.size());
+      return sdk::kPause;
+    }
     if (gate_.Tolerates(x, auth::Gate::Failure::kBadCredentials)) return sdk::kContinue;
     return ReplyError(x, gate_.error_format(),
                       {.status = 503,
@@ -129,6 +138,7 @@ class BasicAuth {
 
   sdk::Verdict OnResume(sdk::Exchange x) const {
     const std::shared_ptr<Attempt> attempt = std::move(x.state<State>().attempt);
+    x.HoldMemory(0);
     if (!attempt->accepted) return gate_.Refuse(x, kInvalid);
     return gate_.Admit(x, *identities_.at(attempt->user));
   }

@@ -37,10 +37,14 @@ HashPool::~HashPool() {
   changed_.notify_all();
 }
 
-bool HashPool::Submit(const std::shared_ptr<Queue>& queue, Job job) {
+bool HashPool::Submit(std::string_view tenant, const std::shared_ptr<Queue>& queue, Job job) {
   const std::scoped_lock lock(mutex_);
   if (queue->jobs_.size() >= kMaxJobsOfQueue) return false;
-  if (queue->jobs_.empty()) turns_.push_back(queue);
+  if (queue->jobs_.empty()) {
+    auto found = std::ranges::find(turns_, tenant, &Tenant::name);
+    if (found == turns_.end()) found = turns_.insert(found, {.name = std::string(tenant)});
+    found->turns.push_back(queue);
+  }
   queue->jobs_.push_back(std::move(job));
   changed_.notify_one();
   return true;
@@ -50,11 +54,14 @@ HashPool::Job HashPool::Take() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return stopping_ || !turns_.empty(); });
   if (stopping_) return nullptr;
-  std::shared_ptr<Queue> queue = std::move(turns_.front());
-  turns_.pop_front();
+  Tenant& tenant = turns_.front();
+  std::shared_ptr<Queue> queue = std::move(tenant.turns.front());
+  tenant.turns.pop_front();
   Job job = std::move(queue->jobs_.front());
   queue->jobs_.pop_front();
-  if (!queue->jobs_.empty()) turns_.push_back(std::move(queue));
+  if (!queue->jobs_.empty()) tenant.turns.push_back(std::move(queue));
+  turns_.splice(turns_.end(), turns_, turns_.begin());
+  if (tenant.turns.empty()) turns_.pop_back();
   return job;
 }
 

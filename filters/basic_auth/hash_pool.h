@@ -2,8 +2,11 @@
 
 #include <condition_variable>
 #include <deque>
+#include <list>
 #include <memory>
 #include <mutex>
+#include <string>
+#include <string_view>
 #include <thread>
 #include <vector>
 
@@ -11,8 +14,9 @@
 
 namespace cuttle::filters::basic_auth {
 
-// The few threads on which a process hashes passwords. Each config has a queue, and the queues take
-// turns, so a flood of guesses at one site delays another's users by one hash a thread.
+// The few threads on which a process hashes passwords. Each config has a queue. Namespaces take
+// turns, and so do the queues of each, so a flood of guesses at one namespace's sites delays
+// another's users by one hash a thread.
 class HashPool {
  public:
   using Job = absl::AnyInvocable<void()>;
@@ -30,15 +34,20 @@ class HashPool {
   ~HashPool();
 
   // False if the queue is full. Any thread may call it.
-  bool Submit(const std::shared_ptr<Queue>& queue, Job job);
+  bool Submit(std::string_view tenant, const std::shared_ptr<Queue>& queue, Job job);
 
  private:
+  struct Tenant {
+    std::string name;
+    std::deque<std::shared_ptr<Queue>> turns;  // Its queues that have jobs.
+  };
+
   // Null when it is time to stop.
   Job Take();
 
   std::mutex mutex_;  // Guards the queues too.
   std::condition_variable changed_;
-  std::deque<std::shared_ptr<Queue>> turns_;  // The queues that have jobs.
+  std::list<Tenant> turns_;  // Those that have jobs.
   bool stopping_ = false;
   std::vector<std::jthread> threads_;
 };

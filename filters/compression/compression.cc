@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -95,6 +96,9 @@ class Compression : public Configured<Compression> {
     bool negotiated = false;
     std::optional<Coding> coding;
     std::unique_ptr<Encoder> encoder;
+    // How much of the piece in hand has been encoded, and into what.
+    size_t taken = 0;
+    std::string encoded;
     // The client's If-None-Match, if it named a compressed response.
     std::string cached_etags;
   };
@@ -127,9 +131,11 @@ class Compression : public Configured<Compression> {
     AddVary(response);
     State& state = Negotiated(x);
     if (end || !state.coding || x.Get(CUTTLE_METHOD) == "HEAD") return sdk::kContinue;
+    if (x.MemoryIsShort()) return sdk::kContinue;
 
     state.encoder = Encoder::Create(*state.coding, level_);
     if (state.encoder == nullptr) return sdk::kContinue;
+    DeclareMemory(x, state);
     for (const std::string_view name : kHeadersOfTheBytes) response.Remove(name);
     if (const auto etag = CompressedEtagOf(response)) response.Set("etag", *etag);
     const bool done = x.ForgetLength() && response.Set("content-encoding", Name(*state.coding));
@@ -137,16 +143,38 @@ class Compression : public Configured<Compression> {
   }
 
   sdk::Verdict OnResponseBody(sdk::Exchange x, std::string_view data, bool end) const {
-    std::unique_ptr<Encoder>& encoder = x.state<State>().encoder;
-    if (encoder == nullptr || (data.empty() && !end)) return sdk::kContinue;
-    std::string encoded;
-    const bool done = encoder->Encode(data, end, encoded) && x.SetBody(encoded);
+    auto& state = x.state<State>();
+    if (state.encoder == nullptr || (data.empty() && !end)) return sdk::kContinue;
+    do {
+      if (x.ShouldYield()) {
+        DeclareMemory(x, state);
+        return sdk::kPause;
+      }
+      const std::string_view part = data.substr(state.taken, Encoder::kMaxPiece);
+      state.taken += part.size();
+      if (!state.encoder->Encode(part, end && state.taken == data.size(), state.encoded))
+        return sdk::kFail;
+    } while (state.taken < data.size());
+
+    state.taken = 0;
+    const bool done = x.SetBody(std::exchange(state.encoded, {}));
     // A slow client may keep the exchange for long after.
-    if (end) encoder.reset();
+    if (end) state.encoder.reset();
+    DeclareMemory(x, state);
     return done ? sdk::kContinue : sdk::kFail;
   }
 
+  sdk::Verdict OnResume(sdk::Exchange x) const {
+    const sdk::Exchange::Body piece = x.body();
+    return OnResponseBody(x, piece.data, piece.whole);
+  }
+
  private:
+  void DeclareMemory(sdk::Exchange x, const State& state) const {
+    if (state.encoder == nullptr || !state.coding) return x.HoldMemory(0);
+    x.HoldMemory(Encoder::MemoryOf(*state.coding, level_) + state.encoded.capacity());
+  }
+
   // If an earlier filter has answered, the response is the first that this one sees.
   State& Negotiated(sdk::Exchange x) const {
     auto& state = x.state<State>();

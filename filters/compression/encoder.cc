@@ -77,7 +77,7 @@ class Zstd final : public Encoder {
   ~Zstd() override { ZSTD_freeCCtx(context_); }
 
   bool Start(int level) {
-    constexpr int kWindowBits = 17;
+    constexpr int kWindowBits = 16;
     return context_ != nullptr && Set(ZSTD_c_compressionLevel, level) &&
            Set(ZSTD_c_windowLog, kWindowBits) && Set(ZSTD_c_hashLog, kWindowBits - 1) &&
            Set(ZSTD_c_chainLog, kWindowBits - 1);
@@ -112,6 +112,14 @@ std::unique_ptr<Encoder> Started(int level) {
 }
 
 }  // namespace
+
+// Measured on text. Brotli and zstd allocate only with the first piece, too late to be asked.
+size_t Encoder::MemoryOf(Coding coding, int level) {
+  constexpr auto kBrotliKiB =
+      std::to_array<size_t>({160, 680, 680, 1200, 1200, 1200, 1200, 1200, 1950});
+  if (coding == Coding::kBrotli) return kBrotliKiB[level - 1] << 10;
+  return size_t{coding == Coding::kZstd ? 620U : 270U} << 10;
+}
 
 std::unique_ptr<Encoder> Encoder::Create(Coding coding, int level) {
   switch (coding) {

@@ -18,6 +18,11 @@ constexpr std::string_view Name(Coding coding) { return kCodingNames[static_cast
 // Compresses one body. Its window is small, as there is one for each response in flight.
 class Encoder {
  public:
+  // The most to encode at once. More would keep the worker longer, and grow Brotli's buffers.
+  static constexpr size_t kMaxPiece = 32 << 10;
+
+  // About what an encoder holds once it is at work.
+  static size_t MemoryOf(Coding coding, int level);
   // `level` is from 1 to 9. Null if there is no memory.
   static std::unique_ptr<Encoder> Create(Coding coding, int level);
 

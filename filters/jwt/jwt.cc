@@ -161,7 +161,7 @@ class Jwt {
     return true;
   }
 
-  // A fetch and the timer both end a wait, and the later one must do nothing.
+  // A fetch, the timer and a turn on the worker each end a wait, and a later one must do nothing.
   sdk::Verdict StopWaiting(sdk::Exchange x) const {
     return std::exchange(x.state<State>().waiting, false) ? Judge(x) : sdk::kContinue;
   }
@@ -178,6 +178,10 @@ class Jwt {
       }
     }
 
+    if (x.ShouldYield()) {
+      x.state<State>().waiting = true;
+      return sdk::kPause;
+    }
     const RemoteKeys::Keys fetched = remote_ == nullptr ? RemoteKeys::Keys{} : remote_->Current();
     const std::vector<Key>& keys = fetched.list == nullptr ? fixed_keys_ : *fetched.list;
     const absl::StatusOr<Token> verified = Verify(token, keys, algorithms_);

@@ -58,6 +58,7 @@ class Mtls : public Configured<Mtls> {
     const auth::Digest digest = auth::DigestOf({pem});
     if (const auto known = cache_.Find(digest)) return gate_.Admit(x, **known);
 
+    if (x.ShouldYield()) return sdk::kPause;
     const absl::StatusOr<Certificate> certificate = verifier_.Verify(pem);
     const absl::StatusOr<auth::IdentityPtr> identity =
         certificate.ok() ? Identify(*certificate) : certificate.status();
@@ -69,6 +70,7 @@ class Mtls : public Configured<Mtls> {
     return gate_.Admit(x, **identity);
   }
 
+  sdk::Verdict OnResume(sdk::Exchange x) const { return OnRequestHead(x, /*end=*/false); }
   sdk::Verdict OnRequestTrailers(sdk::Exchange x) const { return gate_.CleanTrailers(x); }
 
  private:

@@ -1,10 +1,12 @@
 //! The part of filters/abi/cuttle_filter.h that this module uses, and safe handles over it. That
 //! header says what each call does.
 
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ptr;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 pub const VERSION: u32 = 1;
 
@@ -74,6 +76,15 @@ pub enum Level {
     Error = 3,
 }
 
+/// The filter's state: what on_resume is to go on with.
+#[repr(u8)]
+#[derive(Clone, Copy)]
+pub enum Stage {
+    Head = 0,
+    HeadWithoutBody,
+    CollectedBody,
+}
+
 const COUNTER: i32 = 0;
 
 /// A `cuttle_config*`, for the length of a hook.
@@ -106,12 +117,12 @@ pub struct Host {
     _previous: Unused,
     _validating: Unused,
     _credential: Unused,
-    _may_connect: Unused,
+    may_connect: extern "C" fn(Config, Str) -> bool,
     report: extern "C" fn(Config, Str),
     metric: extern "C" fn(Config, i32, Str, Str) -> Metric,
     _config_call: Unused,
     _config_timer: Unused,
-    _state: Unused,
+    state: extern "C" fn(Exchange) -> *mut c_void,
     get: extern "C" fn(Exchange, Property) -> Str,
     set: extern "C" fn(Exchange, Property, Str) -> bool,
     status: extern "C" fn(Exchange) -> i32,
@@ -133,6 +144,9 @@ pub struct Host {
     _timer: Unused,
     attribute: for<'a> extern "C" fn(Exchange<'a>, Str) -> Str<'a>,
     set_attribute: extern "C" fn(Exchange, Str, Str),
+    _cancel_to_disconnect: [Unused; 11],
+    should_yield: extern "C" fn(Exchange) -> bool,
+    cpu_budget: extern "C" fn(Exchange, u32) -> u64,
 }
 
 /// `cuttle_filter`, with `self` as a `T`.
@@ -192,6 +206,11 @@ impl Metric {
 impl Config<'_> {
     pub fn report(self, message: &str) {
         (host().report)(self, Str::new(message));
+    }
+
+    /// Only what comes from the cluster is kept off loopback.
+    pub fn is_from_file(self) -> bool {
+        (host().may_connect)(self, Str::new("127.0.0.1"))
     }
 
     pub fn counter(self, name: &str, help: &str) -> Metric {
@@ -288,5 +307,18 @@ impl<'a> Exchange<'a> {
 
     pub fn set_attribute(self, name: &str, value: &str) {
         (host().set_attribute)(self, Str::new(name), Str::new(value));
+    }
+
+    pub fn stage(self) -> &'a Cell<Stage> {
+        // SAFETY: the filter's `state_size` is that of a Stage, and zero is one of its values.
+        unsafe { &*(host().state)(self).cast() }
+    }
+
+    pub fn should_yield(self) -> bool {
+        (host().should_yield)(self)
+    }
+
+    pub fn cpu_budget(self, extra: Duration) -> Duration {
+        Duration::from_micros((host().cpu_budget)(self, extra.as_micros() as u32))
     }
 }

@@ -67,7 +67,7 @@ impl Rule {
                 result.as_bool().map_err(|kind| format!("it must yield true or false, not {kind}"))
             };
             let facts = Facts { principal: Some(&principal), ..Facts::default() };
-            script.run(facts, prepare, read) == Some(true)
+            script.run(x, facts, prepare, read) == Some(true)
         };
         let allows_others = || x.other_readings(&method, &path).iter().all(|(m, p)| allows(m, p));
         if allows(&method, &path) && (!script.mentions("request") || allows_others()) {

@@ -9,7 +9,12 @@ use crate::authorize::Rule;
 use crate::edit::Editor;
 use crate::engine::{self, MAX_STRING_BYTES};
 use crate::log::Log;
-use crate::script::Script;
+use crate::script::{Script, Time};
+
+/// As in proxy/cpu/budget.h.
+const REQUEST_BUDGET: Duration = Duration::from_millis(20);
+/// The agent lets only a trusted namespace ask for more.
+const TENANT_TIMEOUT: Duration = Duration::from_millis(100);
 
 pub struct Filter {
     pub mode: Mode,
@@ -49,10 +54,26 @@ impl Filter {
             _ => &engine::GENERAL,
         };
         let log = Log::new(config, name.unwrap_or(word));
+        let time = Time { timeout, extra: extra_time(config, timeout.unwrap_or_default()) };
         let script =
-            Script::new(engine, &source, timeout, log).map_err(|why| format!("script: {why}"))?;
+            Script::new(engine, &source, time, log).map_err(|why| format!("script: {why}"))?;
         Ok(Self { mode, script })
     }
+}
+
+/// Only the administrator may let a request keep a worker for longer than its budget.
+fn extra_time(config: abi::Config, timeout: Duration) -> Duration {
+    if timeout <= REQUEST_BUDGET {
+        return Duration::ZERO;
+    }
+    if timeout > TENANT_TIMEOUT || config.is_from_file() {
+        return timeout;
+    }
+    config.report(&format!(
+        "timeout: has no effect, as a request may use only {REQUEST_BUDGET:?}. Remove it, or in a \
+         trusted namespace set it above {TENANT_TIMEOUT:?}"
+    ));
+    Duration::ZERO
 }
 
 /// The keys that have not been read yet.
@@ -73,12 +94,11 @@ impl Keys {
         self.take(key, "a string", |value| value.as_str().map(String::from))
     }
 
-    fn timeout(&mut self) -> Result<Duration, String> {
+    fn timeout(&mut self) -> Result<Option<Duration>, String> {
         let allowed = Duration::from_millis(1)..=Duration::from_secs(1);
-        let timeout = self.take("timeout", "a duration from 1ms to 1s", |value| {
+        self.take("timeout", "a duration from 1ms to 1s", |value| {
             humantime::parse_duration(value.as_str()?).ok().filter(|time| allowed.contains(time))
-        })?;
-        Ok(timeout.unwrap_or(Duration::from_millis(100)))
+        })
     }
 
     fn editor(&mut self, side: Fields) -> Result<Editor, String> {

@@ -2,7 +2,7 @@
 
 use rhai::{Dynamic, INT, ImmutableString, Map, Scope};
 
-use crate::abi::{Exchange, Fields, Property, Verdict};
+use crate::abi::{Exchange, Fields, Property, Stage, Verdict};
 use crate::headers::{self, Headers};
 use crate::script::{Facts, Plain, Script};
 
@@ -13,19 +13,26 @@ pub struct Editor {
 }
 
 impl Editor {
-    pub fn on_head(&self, script: &Script, x: Exchange, end: bool) -> Verdict {
-        if end {
-            self.run(script, x, Some(""))
-        } else if !script.mentions("body") || self.is_stream(x) {
+    pub fn edit(&self, script: &Script, x: Exchange) -> Verdict {
+        match x.stage().get() {
+            Stage::HeadWithoutBody => self.run(script, x, Some("")),
+            Stage::Head => self.on_head(script, x),
+            Stage::CollectedBody => self.on_body(script, x),
+        }
+    }
+
+    fn on_head(&self, script: &Script, x: Exchange) -> Verdict {
+        if !script.mentions("body") || self.is_stream(x) {
             self.run(script, x, None)
         } else if x.content_length().is_some_and(|length| length > self.max_body_bytes) {
             self.too_large(script, x)
         } else {
+            x.stage().set(Stage::CollectedBody);
             x.collect_body(self.max_body_bytes)
         }
     }
 
-    pub fn on_body(&self, script: &Script, x: Exchange) -> Verdict {
+    fn on_body(&self, script: &Script, x: Exchange) -> Verdict {
         match x.whole_body().filter(|body| body.len() <= self.max_body_bytes) {
             Some(body) => self.run(script, x, str::from_utf8(body).ok()),
             None => self.too_large(script, x),
@@ -61,7 +68,7 @@ impl Editor {
             return self.after_error();
         }
         let mut message = Message { start: Start::read(x, self.side), headers, body };
-        let Some(edits) = message.run(script) else {
+        let Some(edits) = message.run(script, x) else {
             return self.after_error();
         };
         if edits.stop {
@@ -70,7 +77,7 @@ impl Editor {
         // A script that guards /admin would let /admin%2Fx pass, so it is tried on each reading.
         for start in message.start.other_readings(script, x) {
             message.start = start;
-            match message.run(script) {
+            match message.run(script, x) {
                 None if self.continue_on_error => {}
                 None => return Verdict::Fail,
                 Some(other) if other.stop => return x.reply(200, None, ""),
@@ -143,10 +150,10 @@ fn variable<T: Clone + 'static>(scope: &Scope, name: &str, kind: &str) -> Result
 
 impl Message<'_> {
     /// Changes nothing yet. None if the script fails.
-    fn run(&self, script: &Script) -> Option<Edits> {
+    fn run(&self, script: &Script, x: Exchange) -> Option<Edits> {
         let facts = Facts { headers: self.headers.as_ref(), ..Facts::default() };
         let prepare = |scope: &mut Scope| self.declare(script, scope);
-        script.run(facts, prepare, |result, scope| self.edits(&result, scope))
+        script.run(x, facts, prepare, |result, scope| self.edits(&result, scope))
     }
 
     fn declare(&self, script: &Script, scope: &mut Scope) {

@@ -34,7 +34,7 @@ pub fn resolve(script: &Script, x: Exchange) -> Verdict {
         scope.push_dynamic("host", host.as_str().into());
     };
     let read = |result, _: &Scope| Ok(Target::read(result).unwrap_or_default());
-    let target = script.run(Facts::default(), prepare, read).unwrap_or_default();
+    let target = script.run(x, Facts::default(), prepare, read).unwrap_or_default();
     x.set_attribute("convention.namespace", &target.namespace);
     x.set_attribute("convention.service", &target.service);
     x.set_attribute("convention.port", &target.port);

@@ -16,7 +16,7 @@ mod survey;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use abi::{Exchange, Verdict};
+use abi::{Exchange, Stage, Verdict};
 use config::{Filter, Mode};
 
 /// No panic may cross the ABI.
@@ -41,32 +41,33 @@ extern "C" fn on_destroy(filter: Box<Filter>) {
 }
 
 extern "C" fn on_request_head(filter: &Filter, x: Exchange, end: bool) -> Verdict {
-    guard(Verdict::Fail, || match &filter.mode {
-        Mode::Request(editor) => editor.on_head(&filter.script, x, end),
-        Mode::Response(_) => Verdict::Continue,
-        Mode::Authorize(rule) => rule.check(&filter.script, x),
-        Mode::Host => host::resolve(&filter.script, x),
-    })
+    if matches!(filter.mode, Mode::Response(_)) { Verdict::Continue } else { begin(filter, x, end) }
 }
 
 extern "C" fn on_response_head(filter: &Filter, x: Exchange, end: bool) -> Verdict {
-    guard(Verdict::Fail, || match &filter.mode {
-        Mode::Response(editor) => editor.on_head(&filter.script, x, end),
-        _ => Verdict::Continue,
-    })
+    if matches!(filter.mode, Mode::Response(_)) { begin(filter, x, end) } else { Verdict::Continue }
+}
+
+fn begin(filter: &Filter, x: Exchange, end: bool) -> Verdict {
+    x.stage().set(if end { Stage::HeadWithoutBody } else { Stage::Head });
+    on_resume(filter, x)
 }
 
 extern "C" fn on_resume(filter: &Filter, x: Exchange) -> Verdict {
+    if x.should_yield() {
+        return Verdict::Pause;
+    }
     guard(Verdict::Fail, || match &filter.mode {
-        Mode::Request(editor) | Mode::Response(editor) => editor.on_body(&filter.script, x),
-        _ => Verdict::Fail,
+        Mode::Request(editor) | Mode::Response(editor) => editor.edit(&filter.script, x),
+        Mode::Authorize(rule) => rule.check(&filter.script, x),
+        Mode::Host => host::resolve(&filter.script, x),
     })
 }
 
 static FILTER: abi::Filter<Filter> = abi::Filter {
     size: size_of::<abi::Filter<Filter>>() as u32,
     version: abi::VERSION,
-    state_size: 0,
+    state_size: size_of::<Stage>(),
     on_config,
     on_destroy,
     on_config_call_done: None,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rhai::{AST, Dynamic, Engine, EvalAltResult, Scope};
 
-use crate::abi::Level;
+use crate::abi::{Exchange, Level};
 use crate::authorize::Principal;
 use crate::headers::Headers;
 use crate::log::{self, Log};
@@ -15,12 +15,20 @@ use crate::{engine, sandbox};
 
 const MAX_SOURCE_BYTES: usize = 128 << 10;
 
+/// The processor time that a script may use.
+pub struct Time {
+    /// For one run. None: whatever the request has left.
+    pub timeout: Option<Duration>,
+    /// What it adds to the request's budget.
+    pub extra: Duration,
+}
+
 /// Immutable, so workers share it.
 pub struct Script {
     engine: &'static Engine,
     ast: AST,
     names: BTreeSet<String>,
-    timeout: Duration,
+    time: Time,
     pub log: Log,
 }
 
@@ -45,14 +53,14 @@ impl Script {
     pub fn new(
         engine: &'static Engine,
         source: &str,
-        timeout: Duration,
+        time: Time,
         log: Log,
     ) -> Result<Self, String> {
         if source.len() > MAX_SOURCE_BYTES {
             return Err(format!("is longer than {MAX_SOURCE_BYTES} bytes"));
         }
         let (ast, names) = engine::compile(engine, source)?;
-        Ok(Self { engine, ast, names, timeout, log })
+        Ok(Self { engine, ast, names, time, log })
     }
 
     /// Whether the source has a variable or a function of this name.
@@ -70,14 +78,20 @@ impl Script {
     /// An error is logged.
     pub fn run<T: Plain>(
         &self,
+        x: Exchange,
         facts: Facts,
         prepare: impl Fn(&mut Scope),
         read: impl Fn(Dynamic, &Scope) -> Result<T, String>,
     ) -> Option<T> {
+        let left = x.cpu_budget(self.time.extra);
+        if left.is_zero() {
+            return None;
+        }
+        let timeout = self.time.timeout.filter(|own| *own <= left);
         let run = Run {
             facts,
             lines: RefCell::default(),
-            timeout: self.timeout,
+            timeout: timeout.unwrap_or(left),
             started: Instant::now(),
             cpu_at_start: Cell::new(None),
         };
@@ -87,9 +101,10 @@ impl Script {
             match self.engine.eval_ast_with_scope(&mut scope, &self.ast) {
                 Ok(result) => read(result, &scope),
                 Err(error) => Err(match error.unwrap_inner() {
-                    EvalAltResult::ErrorTerminated(..) => {
-                        format!("it ran for more than {:?}", self.timeout)
-                    }
+                    EvalAltResult::ErrorTerminated(..) => match timeout {
+                        Some(own) => format!("it ran for more than {own:?}"),
+                        None => "its request ran out of processor time".into(),
+                    },
                     _ => log::shorten(&error.to_string()).replace('\n', " "),
                 }),
             }
