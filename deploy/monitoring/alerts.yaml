@@ -25,6 +25,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} closes idle connections to make room for new ones."
           description: Add replicas, or raise its limit on connections.
+      - alert: CuttleOverloaded
+        expr: rate(cuttle_overload_actions_total{action=~"refuse|shed"}[5m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is short of {{ $labels.resource }}, and turns requests away."
+          description: Its log names the client and the route that hold most.
       - alert: CuttleCertificateExpiring
         expr: min by (secret) (cuttle_tls_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
         for: 1h

@@ -1,0 +1,181 @@
+package overload
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	h "cuttle.dev/tests/harness"
+)
+
+var stalledUpload = h.Head("POST /sick HTTP/1.1", "Content-Length: 1000000") + "x"
+
+func TestOneUserCannotTakeEveryDescriptor(t *testing.T) {
+	streams := func(t *testing.T, gateway *h.Gateway, from func(int) string) {
+		for i := range 16 {
+			openStreams(t, from(i), gateway.Addr)
+		}
+	}
+	send := func(request string) func(*testing.T, *h.Gateway, func(int) string) {
+		return func(t *testing.T, gateway *h.Gateway, from func(int) string) {
+			for i := range 600 {
+				io.WriteString(h.DialFrom(t, from(i), gateway.Addr), request)
+			}
+		}
+	}
+	for flood, run := range map[string]func(*testing.T, *h.Gateway, func(int) string){
+		"streams": streams, "uploads": send(stalledUpload), "requests": send(h.Head("GET /sick HTTP/1.1")),
+	} {
+		for source, from := range map[string]func(int) string{
+			"its own address":  func(int) string { return ownAddress },
+			"a shared address": func(int) string { return sharedAddress },
+			"many addresses":   func(i int) string { return fmt.Sprintf("127.1.%d.%d", i/250, i%250+1) },
+		} {
+			t.Run(flood+" from "+source, func(t *testing.T) {
+				gateway := start(t, h.ProxyOptions{Workers: 2, Descriptors: 1024}, "", newSick(t, "").Addr)
+				load := h.StartHTTPLoad(t, "PUT", gateway.URL, h.ClientOptions{})
+				run(t, gateway, from)
+				awaitActions(t, gateway, "descriptors", 100)
+				load.Await(100)
+				h.Equal(t, "/livez", gateway.Probe("/livez"), 200)
+				h.DialFrom(t, from(0), gateway.Addr).Get("/live").Want(200)
+				load.Stop()
+			})
+		}
+	}
+}
+
+func TestOthersAreServedOnTheRouteThatOneAddressFloods(t *testing.T) {
+	t.Parallel()
+	backend := h.Serve(t, "app", h.ServeEcho)
+	gateway := start(t, h.ProxyOptions{Workers: 2, Descriptors: 1024}, "", backend.Addr)
+	load := h.StartHTTPLoad(t, "PUT", gateway.URL+"/sick", h.ClientOptions{})
+	for range 600 {
+		io.WriteString(h.DialFrom(t, ownAddress, gateway.Addr), stalledUpload)
+	}
+	awaitActions(t, gateway, "descriptors", 100)
+	load.Await(100)
+	load.Stop()
+}
+
+func TestARefusalSaysWhenToComeBack(t *testing.T) {
+	t.Parallel()
+	backend := newSick(t, "")
+	gateway := start(t, h.ProxyOptions{Workers: 1, Descriptors: 256}, "", backend.Addr)
+	hogs := []*h.Conn{openStreams(t, ownAddress, gateway.Addr), openStreams(t, ownAddress, gateway.Addr)}
+	awaitActions(t, gateway, "descriptors", 1)
+	refusal := h.DialFrom(t, ownAddress, gateway.Addr).Get("/sick").Want(503)
+	h.Equal(t, "Retry-After", refusal.Header.Get("Retry-After"), "1")
+	h.Contains(t, "the log", gateway.Output(), "client "+ownAddress+" on route /sick")
+
+	closeAll(hogs)
+	backend.awaitOpen(t, 0)
+	h.Eventually(t, func() error {
+		h.DialFrom(t, ownAddress, gateway.Addr).Send(h.Head("GET /sick HTTP/1.1"))
+		if backend.open.Load() == 0 {
+			return fmt.Errorf("the client is still refused")
+		}
+		return nil
+	})
+}
+
+// They have the address and the route of those who stall, so only shedding can let them in.
+func TestStalledClientsMakeRoomForTheirNeighbours(t *testing.T) {
+	t.Parallel()
+	gateway := start(t, h.ProxyOptions{Workers: 1, Descriptors: 512}, "", h.NewBackend(t, "app").Addr)
+	for range 205 {
+		io.WriteString(h.Dial(t, gateway.Addr), stalledUpload)
+	}
+	awaitActions(t, gateway, "descriptors", 1)
+	h.Await(t, h.ServedBy("app"), gateway.URL+"/sick")
+}
+
+func TestBusyConnectionsCannotKeepOthersOut(t *testing.T) {
+	t.Parallel()
+	backend := newSick(t, "")
+	gateway := start(t, h.ProxyOptions{Workers: 2}, "max_connections: 40", backend.Addr)
+	for range 40 {
+		h.DialFrom(t, ownAddress, gateway.Addr).Send(stalledUpload)
+	}
+	backend.awaitOpen(t, 40)
+	h.Get(t, gateway.URL).Want(200)
+	awaitActions(t, gateway, "connections", 1)
+}
+
+func TestARelayCannotTakeEveryDescriptor(t *testing.T) {
+	t.Parallel()
+	gateway, port := start(t, h.ProxyOptions{Workers: 2, Descriptors: 512}, "", newSick(t, "").Addr), h.NewPort()
+	gateway.Apply(h.Listener("tcp", port, "TCP", ""), h.Forward("tcp", "sick"), h.Listener("udp", port, "UDP", ""),
+		h.Forward("udp", "udp"), h.Cluster("udp", ""), h.Endpoints("udp", h.NewUDPBackend(t)))
+	load := h.StartHTTPLoad(t, "PUT", gateway.URL, h.ClientOptions{})
+	var relayed []*h.Conn
+	for range 300 {
+		if conn, err := h.TryDial(t, h.Local(port)); err == nil {
+			relayed = append(relayed, conn)
+		}
+	}
+	awaitActions(t, gateway, "descriptors", 50)
+	closeAll(relayed)
+	before := int(gateway.Metric("cuttle_overload_actions_total", "descriptors"))
+	for i := range 600 {
+		h.DialUDP(t, h.Local(port)).Write([]byte("x"))
+		if i%50 == 0 {
+			load.Await(6)
+		}
+	}
+	awaitActions(t, gateway, "descriptors", before+50)
+	load.Stop()
+}
+
+// It changes the whole network's range of ports, so it runs alone.
+func TestOneUserCannotTakeEveryPortToABackend(t *testing.T) {
+	const setting = "/proc/sys/net/ipv4/ip_local_port_range"
+	usual, err := os.ReadFile(setting)
+	h.Must(t, err)
+	t.Cleanup(func() { h.Must(t, os.WriteFile(setting, usual, 0)) })
+	h.Must(t, os.WriteFile(setting, []byte("61000 61399"), 0))
+
+	backend := h.NewBackend(t, "app")
+	gateway := start(t, h.ProxyOptions{Workers: 1}, "", backend.Addr)
+	for range 4 {
+		frames := h.DialFrom(t, ownAddress, gateway.Addr).AsHTTP2Client()
+		for i := range uint32(128) {
+			frames.Headers(2*i+1, false, h.RequestFields("POST", "/sick")...)
+		}
+	}
+	awaitActions(t, gateway, "ports", 100)
+	h.Equal(t, "answers", h.NewClient(t, h.ClientOptions{}).Tally(50, gateway.URL+"/sick"), map[string]int{"app": 50})
+	h.Equal(t, "ejections", gateway.Metric("cuttle_backend_ejections_total"), 0)
+}
+
+func TestLongConnectionsSpreadEvenlyOverTheWorkers(t *testing.T) {
+	t.Parallel()
+	const workers = 4
+	gateway := start(t, h.ProxyOptions{Workers: workers}, "", h.NewAddr())
+	// Each worker has an epoll instance, whose entry in /proc lists what it watches.
+	watched := func() map[string]int {
+		counts, folder := map[string]int{}, fmt.Sprintf("/proc/%d/fdinfo/", gateway.PID())
+		entries, err := os.ReadDir(folder)
+		h.Must(t, err)
+		for _, entry := range entries {
+			info, _ := os.ReadFile(folder + entry.Name())
+			counts[entry.Name()] = strings.Count(string(info), "tfd:")
+		}
+		return counts
+	}
+	before := watched()
+	for round := 1; round <= 3; round++ {
+		for range workers {
+			h.NewClient(t, h.ClientOptions{Version: h.HTTP2}).Get(gateway.URL + "/live").Want(200)
+		}
+		var gained []int
+		for descriptor, count := range watched() {
+			if count > before[descriptor] {
+				gained = append(gained, count-before[descriptor])
+			}
+		}
+		h.Equal(t, "each worker's connections", gained, []int{round, round, round, round})
+	}
+}
