@@ -4,9 +4,6 @@ package controller
 import (
 	"encoding/base64"
 	"fmt"
-	"path/filepath"
-	"reflect"
-	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -25,15 +22,7 @@ func startScenarios(t *testing.T) (*h.Kubernetes, func(t *testing.T, parallel bo
 	adminToken := cluster.Kubectl("create", "token", "admin")
 
 	return cluster, func(t *testing.T, parallel bool, scenarios ...func(*scene)) {
-		for _, scenario := range scenarios {
-			name := filepath.Ext(runtime.FuncForPC(reflect.ValueOf(scenario).Pointer()).Name())[1:]
-			t.Run(name, func(t *testing.T) {
-				if parallel {
-					t.Parallel()
-				}
-				scenario(newScene(t, cluster, adminToken))
-			})
-		}
+		h.RunScenarios(t, parallel, func(t *testing.T) *scene { return newScene(t, cluster, adminToken) }, scenarios...)
 	}
 }
 

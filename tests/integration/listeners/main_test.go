@@ -3,9 +3,6 @@ package listeners
 
 import (
 	"fmt"
-	"path/filepath"
-	"reflect"
-	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -28,7 +25,7 @@ func TestListeners(t *testing.T) {
 		  {"op": "add", "path": "%[1]s/listeners/items/properties/auth", "value": {"type": "string"}}]`, spec))
 	cluster.Apply(h.GatewayClassYAML)
 
-	for _, scenario := range []func(*scene){
+	h.RunScenarios(t, true, func(t *testing.T) *scene { return newScene(t, cluster) },
 		overlapIsRefusedWhicheverIsWider,
 		holderKeepsItsHostThroughEditsAndARestart,
 		replicasAgreeOnTheHolder,
@@ -46,13 +43,7 @@ func TestListeners(t *testing.T) {
 		refusedGatewayKeepsItsHosts,
 		refusedListenerOnTheEdgeKeepsItsHosts,
 		gatewayThatAsksForInfrastructureIsNotShared,
-	} {
-		name := filepath.Ext(runtime.FuncForPC(reflect.ValueOf(scenario).Pointer()).Name())[1:]
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			scenario(newScene(t, cluster))
-		})
-	}
+	)
 }
 
 // scene is one scenario's namespaces: a trusted one and two tenants. Each has a Service "app", whose

@@ -18,8 +18,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"reflect"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,15 +37,7 @@ const home = "cuttle-system"
 func TestOperator(t *testing.T) {
 	w := newWorld(t)
 	run := func(t *testing.T, parallel bool, scenarios ...func(*scene)) {
-		for _, scenario := range scenarios {
-			name := filepath.Ext(runtime.FuncForPC(reflect.ValueOf(scenario).Pointer()).Name())[1:]
-			t.Run(name, func(t *testing.T) {
-				if parallel {
-					t.Parallel()
-				}
-				scenario(w.newScene(t))
-			})
-		}
+		h.RunScenarios(t, parallel, w.newScene, scenarios...)
 	}
 
 	// These change what all gateways depend on, or look at all of them.

@@ -2,9 +2,6 @@ package policies
 
 import (
 	"fmt"
-	"path/filepath"
-	"reflect"
-	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -21,7 +18,7 @@ func TestCluster(t *testing.T) {
 	cluster.InstallGatewayAPI("standard", "gatewayclasses", "gateways", "httproutes", "referencegrants")
 	cluster.Apply(h.GatewayClassYAML)
 
-	for _, scenario := range []func(*scene){
+	h.RunScenarios(t, true, func(t *testing.T) *scene { return newScene(t, cluster) },
 		everySourceAndPolicyIsEditedAndDeleted,
 		scriptFollowsItsConfigMapAndItsGrant,
 		badInputShowsInStatus,
@@ -37,13 +34,7 @@ func TestCluster(t *testing.T) {
 		tenantCannotUndoAnOverrideOrTouchTheFilesRoutes,
 		strangersPolicyCannotOpenAGuardedRoute,
 		tenantsBackendDoesNotGetTheConfigFilesKeys,
-	} {
-		name := filepath.Ext(runtime.FuncForPC(reflect.ValueOf(scenario).Pointer()).Name())[1:]
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			scenario(newScene(t, cluster))
-		})
-	}
+	)
 }
 
 // scene is one scenario's two namespaces, and the port of its gateway.listen.
