@@ -34,10 +34,10 @@ func countPerRequest(proxy proxy, row row) (instructions, calls float64) {
 	pid := "--pid=" + strconv.Itoa(running.process.PID)
 
 	row.load.alone(running, 1)
-	output("vgdb", pid, "zero")
+	measure.Output("vgdb", pid, "zero")
 	// Long enough that setting up the connections is a small share.
 	done := row.load.alone(running, 4**seconds)
-	output("vgdb", pid, "dump")
+	measure.Output("vgdb", pid, "dump")
 	if done.errors > 0 {
 		measure.Fatalf("%s: %d requests, %d errors", proxy.name, done.requests, done.errors)
 	}

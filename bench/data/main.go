@@ -40,7 +40,7 @@ func main() {
 		os.Exit(2)
 	}
 
-	fmt.Printf("%s\n%s\n", measure.Machine(), versions())
+	fmt.Printf("%s\n%s\n", measure.Machine(), measure.Versions())
 	setUp()
 	if *count {
 		printCounts(chosen)

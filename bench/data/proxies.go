@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"cuttle.dev/bench/measure"
@@ -48,20 +46,12 @@ func (p proxy) named(name string) proxy {
 var (
 	cuttle = cuttleWith("Cuttle", 8100, "", nil)
 
-	nginx = proxy{name: "nginx", port: 8200, command: func(listener) []string { return nginxCommand("nginx.conf") }}
+	nginx = proxy{name: "nginx", port: 8200, command: func(listener) []string { return measure.Nginx(folder, "nginx.conf") }}
 
 	haproxy = proxy{name: "HAProxy", port: 8300, command: func(listener) []string {
 		return []string{"haproxy", "-db", "-C", folder, "-f", "haproxy.cfg"}
 	}}
 )
-
-// One process, which is the worker.
-func nginxCommand(config string) []string {
-	prefix := filepath.Dir(filepath.Dir(measure.Must(exec.LookPath("nginx"))))
-	return []string{filepath.Join(prefix, "sbin/nginx"), "-e", "stderr", "-p", folder, "-c", config, "-g",
-		"daemon off; master_process off; user root root; pid " + config + ".pid; " +
-			"load_module " + filepath.Join(prefix, "lib/nginx/modules/ngx_stream_module.so;")}
-}
 
 // cuttleWith is the pair of processes that the chart installs.
 func cuttleWith(name string, port int, config string, moreManifests func() []byte) proxy {
@@ -72,17 +62,13 @@ func cuttleWith(name string, port int, config string, moreManifests func() []byt
 		return filepath.Join(own, file)
 	}
 	return proxy{name: name, port: port,
-		command: func(listener) []string {
-			return []string{os.Getenv("CUTTLE_PROXY"), "--workers", "1", "--agent", discovery, "--tls-dir", own,
-				"--admin", "127.0.0.1:0"}
-		},
+		command: func(listener) []string { return measure.CuttleProxy(discovery, own) },
 		agent: func() []string {
 			gateway := bytes.ReplaceAll(measure.Must(configs.ReadFile("config/cuttle.yaml")),
 				[]byte("PORT"), []byte(strconv.Itoa(port/10)))
-			argv := []string{os.Getenv("CUTTLE_AGENT"), "serve", "--proxy", "external", "--discovery", discovery,
-				"--tls-dir", own, "--admin", "127.0.0.1:0", "--inspect", "127.0.0.1:0", "--console", "off",
+			argv := append(measure.CuttleAgent(discovery, own),
 				"--config", write("config.yaml", []byte("gateway: {max_connections: 12000}\n"+config)),
-				"--manifests", write("gateway.yaml", gateway), "--manifests", filepath.Join(folder, "secret.json")}
+				"--manifests", write("gateway.yaml", gateway), "--manifests", filepath.Join(folder, "secret.json"))
 			if moreManifests != nil {
 				argv = append(argv, "--manifests", write("routes.json", moreManifests()))
 			}
@@ -110,7 +96,6 @@ type instance struct {
 // start pins every thread to the proxies' core, and returns once it does the row's work.
 func (p proxy) start(row row, wrapper ...string) *instance {
 	started := &instance{name: p.name, address: p.address(row.listener)}
-	pinned := []string{"taskset", "--cpu-list", strconv.Itoa(proxyCPU)}
 	if p.agent != nil {
 		started.agent = measure.Start(p.name+"'s agent", slices.Concat(pinned, p.agent())...)
 	}
@@ -144,22 +129,4 @@ func (i *instance) cpu() time.Duration {
 		return i.process.CPU() + i.agent.CPU()
 	}
 	return i.process.CPU()
-}
-
-func versions() string {
-	var all []string
-	for _, argv := range [][]string{{os.Getenv("CUTTLE_AGENT"), "version"}, {nginxCommand("")[0], "-v"}, {"haproxy", "-v"}} {
-		line, _, _ := strings.Cut(output(argv...), "\n")
-		line, _, _ = strings.Cut(line, " - ")
-		all = append(all, line)
-	}
-	return strings.Join(all, "; ")
-}
-
-func output(argv ...string) string {
-	out, err := exec.Command(argv[0], argv[1:]...).CombinedOutput()
-	if err != nil {
-		measure.Fatalf("%s: %v; docs/reference/performance.md lists what the benchmark needs\n%s", argv[0], err, out)
-	}
-	return string(out)
 }

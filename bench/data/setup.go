@@ -12,13 +12,10 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	health "google.golang.org/grpc/health/grpc_health_v1"
@@ -34,13 +31,14 @@ var (
 	//go:embed config
 	configs embed.FS
 	// Holds the configs, and all other files that the programs read.
-	folder   = filepath.Join(os.TempDir(), "config")
-	proxyCPU int
-	large    = make([]byte, 1<<20)
+	folder = filepath.Join(os.TempDir(), "config")
+	// Runs a command on the proxies' core.
+	pinned []string
+	large  = make([]byte, 1<<20)
 )
 
 func setUp() {
-	divideCPUs()
+	pinned = measure.DivideCPUs()
 	measure.Check(os.CopyFS(folder, measure.Must(fs.Sub(configs, "config"))))
 	write := func(name string, content []byte) {
 		measure.Check(os.WriteFile(filepath.Join(folder, name), content, 0o600))
@@ -50,7 +48,7 @@ func setUp() {
 	write("message", make([]byte, 5)) // gRPC's framing of an empty message
 
 	key, chain := filepath.Join(folder, "key.pem"), filepath.Join(folder, "chain.pem")
-	output("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc",
+	measure.Output("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc",
 		"-subj", "/CN=bench.test", "-addext", "subjectAltName=DNS:bench.test", "-keyout", key, "-out", chain)
 	pair := map[string][]byte{"tls.key": measure.Must(os.ReadFile(key)), "tls.crt": measure.Must(os.ReadFile(chain))}
 	write("both.pem", append(pair["tls.crt"], pair["tls.key"]...))
@@ -62,27 +60,8 @@ func setUp() {
 	startBackends()
 }
 
-// The proxies have the last CPU to themselves. This program and all else that it starts share the rest.
-func divideCPUs() {
-	var cpus unix.CPUSet
-	measure.Check(unix.SchedGetaffinity(0, &cpus))
-	if cpus.Count() < 2 {
-		measure.Fatalf("the benchmark needs two CPUs")
-	}
-	for cpu, left := 0, cpus.Count(); left > 0; cpu++ {
-		if cpus.IsSet(cpu) {
-			proxyCPU, left = cpu, left-1
-		}
-	}
-	cpus.Clear(proxyCPU)
-	runtime.GOMAXPROCS(cpus.Count())
-	for _, thread := range measure.Must(os.ReadDir("/proc/self/task")) {
-		measure.Check(unix.SchedSetaffinity(measure.Must(strconv.Atoi(thread.Name())), &cpus))
-	}
-}
-
 func startBackends() {
-	backend := measure.Start("the backend", nginxCommand("backend.conf")...)
+	backend := measure.Start("the backend", measure.Nginx(folder, "backend.conf")...)
 	backend.Await(time.Minute, func() error { return checkRelay(backendAddress) })
 
 	go func() { measure.Check(http.ListenAndServe("10.9.0.1:8001", http.HandlerFunc(sink))) }()

@@ -60,15 +60,15 @@ func Start(name string, argv ...string) *Process {
 
 // Stop kills it, and waits until it has gone.
 func (p *Process) Stop() {
-	if p.running() {
-		Check(syscall.Kill(p.PID, syscall.SIGKILL))
+	if p.Running() {
+		_ = syscall.Kill(p.PID, syscall.SIGKILL) // it may have exited since
 	}
 	<-p.exited
 }
 
 // Terminate asks it to end, and waits until it has. It must have been running until then.
 func (p *Process) Terminate() {
-	if !p.running() {
+	if !p.Running() {
 		Fatalf("%s has exited\n%s", p.Name, p.Log())
 	}
 	Check(syscall.Kill(p.PID, syscall.SIGTERM))
@@ -79,7 +79,8 @@ func (p *Process) Terminate() {
 	}
 }
 
-func (p *Process) running() bool {
+// Running tells whether it has yet to exit.
+func (p *Process) Running() bool {
 	select {
 	case <-p.exited:
 		return false
@@ -98,7 +99,7 @@ func (p *Process) Log() string {
 func (p *Process) Await(patience time.Duration, check func() error) {
 	deadline := time.Now().Add(patience)
 	for err := check(); err != nil; err = check() {
-		if !p.running() || time.Now().After(deadline) {
+		if !p.Running() || time.Now().After(deadline) {
 			Fatalf("%s: %v\n%s", p.Name, err, p.Log())
 		}
 		time.Sleep(5 * time.Millisecond)
@@ -107,20 +108,36 @@ func (p *Process) Await(patience time.Duration, check func() error) {
 
 // CPU is the user and system time of all of its threads so far.
 func (p *Process) CPU() time.Duration {
+	spent, ok := p.TryCPU()
+	if !ok {
+		Fatalf("%s has exited\n%s", p.Name, p.Log())
+	}
+	return spent
+}
+
+// TryCPU is CPU for a process that may have exited.
+func (p *Process) TryCPU() (spent time.Duration, ok bool) {
 	clock := int32(^p.PID<<3 | 2) // as clock_getcpuclockid(3) makes it
 	var now unix.Timespec
-	if err := unix.ClockGettime(clock, &now); err != nil {
-		Fatalf("%s has exited: %v\n%s", p.Name, err, p.Log())
-	}
-	return time.Duration(now.Nano())
+	err := unix.ClockGettime(clock, &now)
+	return time.Duration(now.Nano()), err == nil
 }
 
 // Memory is a size in bytes from /proc/PID/status, such as VmRSS, VmHWM or RssAnon.
 func (p *Process) Memory(field string) float64 {
-	status := Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID)))
-	match := regexp.MustCompile(field + `:\s+(\d+) kB`).FindSubmatch(status)
-	if match == nil {
+	size, ok := p.TryMemory(field)
+	if !ok {
 		Fatalf("%s has no %s\n%s", p.Name, field, p.Log())
 	}
-	return 1024 * Must(strconv.ParseFloat(string(match[1]), 64))
+	return size
+}
+
+// TryMemory is Memory for a process that may have exited.
+func (p *Process) TryMemory(field string) (size float64, ok bool) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID))
+	match := regexp.MustCompile(field + `:\s+(\d+) kB`).FindSubmatch(status)
+	if match == nil {
+		return 0, false
+	}
+	return 1024 * Must(strconv.ParseFloat(string(match[1]), 64)), true
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+	"time"
 )
 
 // Table is a benchmark's result: a Markdown table in which each row meets its target or not.
@@ -25,12 +26,15 @@ func (t *Table) Add(met bool, cells ...string) {
 	fmt.Fprintln(os.Stderr, line(t.rows[len(t.rows)-1]))
 }
 
-// Exit prints the table, and ends the program: with 1 if a target was missed.
+var started = time.Now()
+
+// Exit prints the table and how long it took, and ends the program: with 1 if a target was missed.
 func (t *Table) Exit() {
 	fmt.Printf("\n%s\n%s|\n", line(append(t.Columns, "Met")), strings.Repeat("| --- ", len(t.Columns)+1))
 	for _, row := range t.rows {
 		fmt.Println(line(row))
 	}
+	fmt.Printf("\nThe run took %v.\n", time.Since(started).Round(time.Second))
 	if t.missed {
 		os.Exit(1)
 	}
