@@ -59,6 +59,9 @@ func NewClient(t testing.TB, options ClientOptions) *Client {
 	return c
 }
 
+// Client returns net/http's own client, for a benchmark, which has no test to fail.
+func (options ClientOptions) Client() *http.Client { return newClient(nil, options).Client }
+
 func newClient(t testing.TB, options ClientOptions) *Client {
 	return &Client{t: t, Client: &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
