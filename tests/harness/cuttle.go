@@ -42,6 +42,12 @@ func LaunchProxy(t testing.TB, agent, tlsDir string, args ...string) *Server {
 	return launchProxy(t, nil, agent, tlsDir, args)
 }
 
+// LaunchLimitedProxy is LaunchProxy with a limit on open descriptors, soft and hard.
+func LaunchLimitedProxy(t testing.TB, descriptors int, agent, tlsDir string) *Server {
+	t.Helper()
+	return launchProxy(t, []string{"prlimit", fmt.Sprint("--nofile=", descriptors)}, agent, tlsDir, nil)
+}
+
 func launchProxy(t testing.TB, wrapper []string, agent, tlsDir string, args []string) *Server {
 	t.Helper()
 	s := &Server{Admin: Local(NewPort())}

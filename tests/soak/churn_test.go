@@ -75,6 +75,7 @@ func (s *soak) populate() {
 	s.moveMarker()
 	s.writeRoute(route{"marker", httpRouteKind, onWeb, prefix("marker"), httpPort, s.echo(s.prober)}, "marker")
 	s.replaceTemporaryRoute()
+	s.writeSickRoutes()
 }
 
 // churn makes one round of changes. None is made twice, so that seeing a new value shows that the

@@ -20,7 +20,7 @@ var (
 	podKilled   = fault{"backend killed", (*soak).killPod}
 	podCutOff   = fault{"backend cut off", (*soak).cutPod}
 
-	allFaults = []fault{agentKilled, agentCutOff, apiKilled, apiCutOff, podKilled, podCutOff}
+	allFaults = append([]fault{agentKilled, agentCutOff, apiKilled, apiCutOff, podKilled, podCutOff}, attacks...)
 )
 
 // outage churns while something is broken, and lets that last.

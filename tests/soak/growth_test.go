@@ -30,6 +30,10 @@ func (s *soak) atRest() (proxy, agent usage) {
 		p.kill()
 		p.start()
 	}
+	for _, b := range s.sick {
+		b.Kill()
+		b.Start()
+	}
 	for _, client := range s.webClients {
 		client.CloseIdleConnections()
 	}

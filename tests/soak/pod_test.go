@@ -31,6 +31,8 @@ const (
 
 const podHeader = "x-pod"
 
+var download = make([]byte, 1<<20)
+
 // pod is a backend that echoes in every protocol, and says its name, which is its IP address.
 type pod struct {
 	t    testing.TB
@@ -105,6 +107,10 @@ func (p *pod) pass() {
 func (p *pod) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if websocket.IsWebSocketUpgrade(r) {
 		p.serveWebSocket(w, r)
+		return
+	}
+	if r.URL.Query().Has("download") {
+		_, _ = w.Write(download) // its client has stalled
 		return
 	}
 	body, err := io.ReadAll(r.Body)

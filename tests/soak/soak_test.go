@@ -1,5 +1,5 @@
-// Package soak sends mixed traffic through a real agent and proxy, while their configuration churns
-// and what they depend on fails. The script `run` starts it.
+// Package soak sends mixed traffic through a real agent and proxy, while their configuration churns,
+// what they depend on fails, and hostile clients take what they can. The script `run` starts it.
 //
 // The seed fixes the changes, the faults and each client's messages, but not how they interleave.
 package soak
@@ -41,10 +41,11 @@ func TestSoak(t *testing.T) {
 
 	// The agent's growth shows only within one life, so it is killed at the start and in the last part.
 	s.inject(agentKilled)
-	s.run(fifth, append(times(2*sets, podKilled, podCutOff), agentCutOff, apiKilled))
+	s.run(fifth, slices.Concat(times(2*sets, podKilled, podCutOff), []fault{agentCutOff, apiKilled}, attacks))
 	warmProxy, warmAgent := s.atRest()
 
-	s.run(3*fifth, slices.Concat(times(sets, agentCutOff, apiKilled, apiCutOff), times(6*sets, podKilled, podCutOff)))
+	s.run(3*fifth, slices.Concat(times(sets, agentCutOff, apiKilled, apiCutOff), times(6*sets, podKilled, podCutOff),
+		times(sets, attacks...)))
 	_, agent := s.atRest()
 	s.judgeGrowth("agent", warmAgent, agent, agentAllowance)
 
@@ -54,6 +55,7 @@ func TestSoak(t *testing.T) {
 
 	s.judgeTraffic(5 * fifth)
 	s.judgeFaults()
+	s.judgeSickness()
 	s.logf("%d rounds of changes, seed %d; the proxy took %v of CPU", s.rounds, *seed, s.proxy.CPU())
 	for check, count := range s.violations {
 		t.Errorf("%s: %d times", check, count)
@@ -74,6 +76,7 @@ type soak struct {
 	ports              struct{ http, https, grpc, tls, tcp, udp int }
 	// Markers serve the route "marker", and never fail.
 	pods, markers []*pod
+	sick          []*h.Backend
 
 	// Of the test's own goroutine.
 	random, probeRandom *rand.Rand
@@ -110,6 +113,7 @@ func start(t *testing.T) *soak {
 	for i := range len(services) * podsPerService {
 		s.pods = append(s.pods, newPod(t, len(s.markers)+i, cert))
 	}
+	s.sick = startSickBackends(t)
 	s.prober = s.newWebClient(false, h.ClientOptions{})
 	s.newcomer = s.newWebClient(true, h.ClientOptions{NoKeepAlive: true})
 	s.routes, s.lanes = s.lastingRoutes(), s.newLanes()
@@ -118,9 +122,10 @@ func start(t *testing.T) *soak {
 	s.toCluster, s.toAgent = h.NewRelay(t, s.cluster.addr), h.NewRelay(t, s.discovery)
 	tlsDir := t.TempDir()
 	s.agentArgs = []string{"--kubeconfig", s.cluster.kubeconfigThrough(s.toCluster),
-		"--proxy", "external", "--discovery", s.discovery, "--tls-dir", tlsDir}
+		"--proxy", "external", "--discovery", s.discovery, "--tls-dir", tlsDir,
+		"-c", h.WriteFile(t, t.TempDir(), "budget.yaml", fmt.Sprintf("gateway: {max_memory: %d}", memoryBudget))}
 	s.startAgent()
-	s.proxy = h.LaunchProxy(t, s.toAgent.Addr, tlsDir)
+	s.proxy = h.LaunchLimitedProxy(t, descriptorLimit, s.toAgent.Addr, tlsDir)
 	s.proxy.AwaitProbe("/readyz", http.StatusOK)
 	s.rpc = h.DialGRPC(t, h.Local(s.ports.grpc), s.ca.ClientConfig(gatewayName))
 	s.settle()

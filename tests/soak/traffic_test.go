@@ -50,6 +50,7 @@ func (s *soak) newLanes() []*lane {
 		{name: "TCP, short", route: "tcp", period: sometimes, visit: s.tcpStream},
 		{name: "UDP", route: "udp", period: sometimes, visit: s.datagrams},
 	}
+	lanes = append(lanes, s.sickLanes(sometimes, http1, https2)...)
 	for i, l := range lanes {
 		l.random = rand.New(rand.NewPCG(*seed, uint64(100+i)))
 	}
@@ -85,7 +86,8 @@ func (s *soak) startTraffic() (stop func()) {
 }
 
 // judgeTraffic requires that each lane did its share, and that only a failing pod or a pause of the
-// machine failed a visit. No change may, nor any fault of the agent or the API server.
+// machine failed a visit. No change may, no fault of the agent or the API server, no hostile client
+// and no other route's sick backend.
 func (s *soak) judgeTraffic(length time.Duration) {
 	for _, l := range s.lanes {
 		s.t.Logf("%-28s %6d served, %4d failed", l.name, l.served, len(l.failures))
