@@ -204,7 +204,8 @@ std::vector<MetricFamily> Metrics::Collect() const {
     }
     for (size_t j = 0; j < kOverloadActionNames.size(); ++j) {
       const int64_t count = Sum([=](const Stats& s) -> auto& { return s.overload_actions[i][j]; });
-      if (count > 0)
+      // rate() would miss the first refusals of a series that began with them.
+      if (count > 0 || static_cast<OverloadAction>(j) == OverloadAction::kRefuse)
         AddSample(actions, count, {resource, {"action", std::string(kOverloadActionNames[j])}});
     }
   }
