@@ -13,6 +13,9 @@ inline constexpr std::string_view kProxyName = "cuttle-proxy";
 inline constexpr int kDedicatedPort = 9905;
 inline constexpr std::string_view kTokenAudience = "cuttle.dev/discovery";
 
+// On a dedicated gateway's pods and Service, from which Kubernetes copies it to the EndpointSlices.
+inline constexpr std::string_view kProxiesLabel = "cuttle.dev/proxies";
+
 // The edge pod keeps these TCP ports for itself: admin, Inspect, discovery and the like.
 constexpr bool IsOwnPort(int port) { return port >= 9901 && port <= 9909; }
 

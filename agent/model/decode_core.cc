@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "agent/model/contract.h"
 #include "agent/model/decoders.h"
 
 // Most fields of these kinds are other controllers' business. They are named here only so that a
@@ -110,6 +111,12 @@ std::string DecodeAddress(const Field& field, std::string_view type) {
   return address.value_or("");
 }
 
+std::vector<std::string> DecodeHints(const Field& field) {
+  std::vector<std::string> names;
+  for (const Field& item : field.Items(8)) names.push_back(item.Required("name").String());
+  return names;
+}
+
 void DecodeEndpoint(const Field& field, std::string_view type, std::vector<Endpoint>& endpoints) {
   field.Members({"addresses", "conditions", "hostname", "targetRef", "deprecatedTopology",
                  "nodeName", "zone", "hints"});
@@ -117,7 +124,11 @@ void DecodeEndpoint(const Field& field, std::string_view type, std::vector<Endpo
   conditions.Members({"ready", "serving", "terminating"});
   const bool serving = conditions["serving"].Bool(true);
   Endpoint endpoint{.ready = conditions["ready"].Bool(true),
-                    .draining = conditions["terminating"].Bool() && serving};
+                    .draining = conditions["terminating"].Bool() && serving,
+                    .node = field.node()["nodeName"].text,
+                    .zone = field.node()["zone"].text,
+                    .for_nodes = DecodeHints(field["hints"]["forNodes"]),
+                    .for_zones = DecodeHints(field["hints"]["forZones"])};
   if (const Node& owner = field.node()["targetRef"]; !owner["name"].text.empty()) {
     endpoint.owner = absl::StrCat(owner["namespace"].text, "/", owner["name"].text);
   }
@@ -177,6 +188,12 @@ Service DecodeService(const RawObject& raw) {
   } else if (service.ports.empty() && spec["clusterIP"].String() != "None") {
     spec["ports"].Invalid("is required.");
   }
+  // Kubernetes has an implementation ignore a value that it does not know.
+  const std::string distribution = spec["trafficDistribution"].String();
+  service.prefers_node = distribution == "PreferSameNode";
+  service.prefers_zone =
+      service.prefers_node || distribution == "PreferSameZone" || distribution == "PreferClose";
+  service.client_affinity = spec["sessionAffinity"].Enum({"None", "ClientIP"}) == "ClientIP";
   DecodeExposure(raw.root.node(), service);
   return service;
 }
@@ -190,6 +207,7 @@ EndpointSlice DecodeEndpointSlice(const RawObject& raw) {
                       .names = type == "FQDN",
                       .managed = metadata["labels"][kManagerLabel].text == kSliceController &&
                                  metadata["deletionTimestamp"].is_null() && type != "FQDN"};
+  slice.of_proxies = slice.managed && !metadata["labels"][kProxiesLabel].is_null();
   for (const Field& item : object["ports"].Items()) {
     item.Members({"name", "protocol", "appProtocol", "port"});
     slice.ports.push_back(DecodePort(item, item["port"]));

@@ -195,8 +195,11 @@ Upstream DecodeOctopusUpstream(const RawObject& raw) {
   if (upstream.targets.empty()) raw.spec["targets"].NotSupported("is empty.");
 
   const std::string_view word =
-      Word(raw.spec["lbStrategy"], {"round_robin", "least_conn", "least_connections", "weighted",
-                                    "weighted_round_robin", "random", "ip_hash"});
+      Word(raw.spec["lbStrategy"], {"adaptive", "round_robin", "least_conn", "least_connections",
+                                    "weighted", "weighted_round_robin", "random", "ip_hash"});
+  if (word == "adaptive" && raw.spec["lbStrategy"].present())
+    upstream.strategy = Strategy::kAdaptive;
+  if (word == "round_robin") upstream.strategy = Strategy::kRoundRobin;
   if (word.starts_with("least")) upstream.strategy = Strategy::kLeastConnections;
   if (word.starts_with("weighted")) upstream.strategy = Strategy::kWeighted;
   if (word == "random") upstream.strategy = Strategy::kRandom;

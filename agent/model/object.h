@@ -361,6 +361,11 @@ struct Service {
   // Kubernetes keeps its EndpointSlices: it has a selector, and is no ExternalName.
   bool selects_pods = false;
   std::vector<std::string> cluster_ips;
+  // From trafficDistribution. A preference for the node falls back to the zone.
+  bool prefers_zone = false;
+  bool prefers_node = false;
+  // sessionAffinity is ClientIP.
+  bool client_affinity = false;
 
   // The rest matters for a Service that leads to proxies.
   std::string type;
@@ -382,6 +387,11 @@ struct Endpoint {
   bool ready = true;
   // Terminating, and still able to answer.
   bool draining = false;
+  // Where it runs, and its topology hints. Each may be empty.
+  std::string node;
+  std::string zone;
+  std::vector<std::string> for_nodes;
+  std::vector<std::string> for_zones;
 };
 
 struct EndpointSlice {
@@ -392,6 +402,8 @@ struct EndpointSlice {
   bool names = false;
   // It bears the label of Kubernetes' EndpointSlice controller, and is not being deleted.
   bool managed = false;
+  // It is `managed`, and has the label of a dedicated gateway's Service.
+  bool of_proxies = false;
   std::vector<Port> ports;
   std::vector<Endpoint> endpoints;
 };

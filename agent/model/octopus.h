@@ -159,26 +159,35 @@ struct UpstreamHealthCheck {
   uint32_t unhealthy_threshold = 3;
 };
 
-// Of each target. The defaults hold for an upstream that says nothing.
+// Of each target.
 struct UpstreamBreaker {
   bool operator==(const UpstreamBreaker&) const = default;
 
   // Above 0, and at most 1.
-  double failure_ratio = 0.5;
-  uint32_t min_requests = 10;
-  Duration open_duration = std::chrono::seconds(30);
+  double failure_ratio = 0;
+  uint32_t min_requests = 0;
+  Duration open_duration = {};
 };
 
 struct Upstream {
-  enum class Strategy : uint8_t { kRoundRobin, kLeastConnections, kWeighted, kRandom, kIpHash };
+  // kDefault balances as kAdaptive does, but ignores weights.
+  enum class Strategy : uint8_t {
+    kDefault,
+    kAdaptive,
+    kRoundRobin,
+    kLeastConnections,
+    kWeighted,
+    kRandom,
+    kIpHash
+  };
 
   bool operator==(const Upstream&) const = default;
 
   std::vector<UpstreamTarget> targets;
-  Strategy strategy = Strategy::kRoundRobin;
+  Strategy strategy = Strategy::kDefault;
   // Only the config file sets these three.
   std::optional<UpstreamHealthCheck> health_check;
-  UpstreamBreaker breaker;
+  std::optional<UpstreamBreaker> breaker;
   // The tenants whose routes may name it. "*" is all.
   std::vector<std::string> namespaces;
 };

@@ -217,7 +217,7 @@ std::string ApplyToCluster(const Effective& effective, bool stream, v1::Cluster&
     if (setting == nullptr) continue;
     absl::StrAppend(&suffix, ";", info.name, "=", setting->Id());
     const Node value = setting->Value();
-    // An upstream's own strategy gives way whole.
+    // An upstream's own strategy, or a Service's affinity, gives way whole.
     if (info.name == "balancing") cluster.clear_balancing();
     Message& target = TargetOf(info, cluster);
     for (const Node& member : value.children) CopyMember(info, member, target);

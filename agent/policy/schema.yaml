@@ -547,7 +547,7 @@ settings:
   balancing:
     stage: cluster
     fields:
-      algorithm: {type: string, enum: [roundRobin, leastConnections, random, ipHash, consistentHash], to: policy, default: roundRobin, doc: How an endpoint is chosen}
+      algorithm: {type: string, enum: [adaptive, roundRobin, leastConnections, random, ipHash, consistentHash], to: policy, default: adaptive, doc: "How an endpoint is chosen. `adaptive` passes over those that are failing, slow, busy or new"}
       hashKey:
         description: For consistentHash. Without it, the path.
         derives: [header, cookie, query]
@@ -573,6 +573,7 @@ settings:
     stage: cluster
     fields:
       enabled: {type: boolean, derives: [disabled], default: true, doc: "Sets an endpoint aside after failed connections, resets and timeouts"}
+      serverErrors: {type: boolean, default: false, doc: A 5xx counts too}
       consecutiveFailures: {type: count, default: 5, doc: How many of those it takes}
       duration: {type: duration, default: 10s, doc: For how long}
   circuitBreaker:

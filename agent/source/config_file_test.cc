@@ -68,7 +68,7 @@ upstreams:
 routes: [{path: /a, upstream: a, methods: [GET]}]
 )"}});
   EXPECT_EQ(yaml.gateway.listen->ip, "::1");
-  EXPECT_EQ(yaml.upstreams.at("a").breaker.open_duration, 90min);
+  EXPECT_EQ(yaml.upstreams.at("a").breaker->open_duration, 90min);
   EXPECT_TRUE(yaml == Good({{"c.json", R"({
 "gateway": {"listen": "[::1]:80", "probes": {"enabled": false}},
 "upstreams": [{"name": "a", "instances": [{"host": "h", "port": "81"}],

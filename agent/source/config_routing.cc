@@ -40,8 +40,9 @@ std::optional<model::UpstreamHealthCheck> ReadHealthCheck(const Key& key) {
   return enabled ? std::optional(check) : std::nullopt;
 }
 
-void ReadBreaker(const Key& key, model::UpstreamBreaker& breaker) {
-  if (!key.present()) return;
+std::optional<model::UpstreamBreaker> ReadBreaker(const Key& key) {
+  if (!key.present()) return std::nullopt;
+  model::UpstreamBreaker breaker;
   const Key threshold = key.Required("error_threshold");
   if (double value = 0; threshold.Read(value)) {
     if (value <= 0 || value > 100) {
@@ -52,6 +53,7 @@ void ReadBreaker(const Key& key, model::UpstreamBreaker& breaker) {
   key.Required("min_requests").Read(breaker.min_requests, 0);
   breaker.min_requests = std::max(breaker.min_requests, 1U);
   key.Required("timeout").Read(breaker.open_duration);
+  return breaker;
 }
 
 void ReadHost(const Key& key, std::string& out) {
@@ -77,7 +79,8 @@ model::Upstream ReadUpstream(const Key& key) {
     item["id"];
     if (!ReadStrings(item["metadata"]).empty()) item["metadata"].Ignore("nothing routes by it.");
   }
-  key["lb_policy"].Choose(upstream.strategy, {{"round_robin", kRoundRobin},
+  key["lb_policy"].Choose(upstream.strategy, {{"adaptive", kAdaptive},
+                                              {"round_robin", kRoundRobin},
                                               {"least_conn", kLeastConnections},
                                               {"least_connections", kLeastConnections},
                                               {"weighted", kWeighted},
@@ -85,7 +88,7 @@ model::Upstream ReadUpstream(const Key& key) {
                                               {"random", kRandom},
                                               {"ip_hash", kIpHash}});
   upstream.health_check = ReadHealthCheck(key["health_check"]);
-  ReadBreaker(key["circuit_breaker"], upstream.breaker);
+  upstream.breaker = ReadBreaker(key["circuit_breaker"]);
   for (const Key& item : key["namespaces"].Items()) {
     item.Read(upstream.namespaces.emplace_back(),
               item.node().text == "*" ? Form::kText : Form::kNamespace);

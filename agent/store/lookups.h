@@ -79,6 +79,7 @@ class Lookups final : public translate::View {
     return Members(ObjectStore::List::HandWrittenSlicesOf(service.ns, service.name));
   }
   Objects IndirectBackends() override { return Members(ObjectStore::List::IndirectBackends()); }
+  Objects SlicesOfProxies() override { return Members(ObjectStore::List::SlicesOfProxies()); }
   Objects HoldersOf(const std::string& address) override {
     return Members(ObjectStore::List::HoldersOf(address));
   }

@@ -15,6 +15,7 @@ std::vector<ObjectStore::List> ListsOfSlice(const model::Object& object) {
   using List = ObjectStore::List;
   const auto& slice = object.as<model::EndpointSlice>();
   std::vector<List> lists = {{Kind::kEndpointSlice, object.key.ns, slice.service}};
+  if (slice.of_proxies) lists.push_back(List::SlicesOfProxies());
   if (slice.managed) {
     absl::flat_hash_set<std::string_view> seen;
     for (const model::Endpoint& endpoint : slice.endpoints) {
@@ -87,6 +88,10 @@ ObjectStore::List ObjectStore::List::HandWrittenSlicesOf(const std::string& ns,
 }
 
 ObjectStore::List ObjectStore::List::IndirectBackends() { return {Kind::kService, "", "indirect"}; }
+
+ObjectStore::List ObjectStore::List::SlicesOfProxies() {
+  return {Kind::kEndpointSlice, "", "proxies"};
+}
 
 ObjectStore::List ObjectStore::List::HoldersOf(const std::string& address) {
   return {Kind::kService, "", address};

@@ -20,6 +20,7 @@ class ObjectStore {
     static List GrantsFrom(const std::string& ns);
     static List HandWrittenSlicesOf(const std::string& ns, const std::string& service);
     static List IndirectBackends();
+    static List SlicesOfProxies();
     static List HoldersOf(const std::string& address);
     static List PoliciesOn(const model::ObjectKey& target);
     static List Named(model::Kind kind, const std::string& name);

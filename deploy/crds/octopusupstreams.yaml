@@ -58,7 +58,7 @@ spec:
                         minimum: 0
                         maximum: 4294967295
                 lbStrategy:
-                  description: round_robin (the default), least_conn, weighted, random or ip_hash.
+                  description: adaptive (the default), round_robin, least_conn, weighted, random or ip_hash.
                   type: string
             status:
               type: object

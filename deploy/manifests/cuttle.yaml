@@ -479,6 +479,14 @@ spec:
                 resourceFieldRef:
                   divisor: "1"
                   resource: limits.memory
+            - name: CUTTLE_NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+            - name: CUTTLE_ZONE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.labels['topology.kubernetes.io/zone']
           resources:
             requests:
               cpu: 50m
@@ -528,6 +536,14 @@ spec:
                 resourceFieldRef:
                   divisor: "1"
                   resource: limits.memory
+            - name: CUTTLE_NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+            - name: CUTTLE_ZONE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.labels['topology.kubernetes.io/zone']
           resources:
             requests:
               cpu: 100m

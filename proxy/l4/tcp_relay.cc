@@ -14,17 +14,23 @@ using Ending = io::Connection::Ending;
 class TcpRelay::Backend final : public io::Disposable, private io::Connection::Handler {
  public:
   Backend(TcpRelay& relay, uint32_t host)
-      : lease(relay.balancer_, host), connection(relay.context_.loop(), *this), relay_(relay) {}
+      : lease(relay.balancer_, host, relay.ends_.client),
+        connection(relay.context_.loop(), *this),
+        relay_(relay) {}
 
   upstream::Lease lease;
   io::Connection connection;
 
  private:
   size_t OnData(std::string_view data) override {
+    lease.Answered();
     return relay_.Relay(data, connection, relay_.client_);
   }
   size_t OnBulk() override { return relay_.Splice(connection, relay_.client_); }
-  void OnEnd() override { relay_.client_.EndOutput(); }
+  void OnEnd() override {
+    if (!relay_.client_ended_) lease.HungUp();
+    relay_.client_.EndOutput();
+  }
   void OnEstablished() override { relay_.OnBackendEstablished(); }
   void OnDrained() override {
     relay_.NoteActivity();
@@ -90,7 +96,7 @@ void TcpRelay::Connect() {
 void TcpRelay::OnBackendEstablished() {
   established_ = true;
   backend_->connection.ClearDeadline();
-  backend_->lease.Succeeded();
+  backend_->lease.Connected();
   permit_.Report(true, context_.loop().now());
   NoteActivity();
 }
@@ -112,10 +118,13 @@ size_t TcpRelay::Splice(io::Connection& from, io::Connection& to) {
 size_t TcpRelay::OnBulk() { return backend_ ? Splice(client_, backend_->connection) : 0; }
 
 size_t TcpRelay::OnData(std::string_view data) {
-  return backend_ ? Relay(data, client_, backend_->connection) : data.size();
+  if (!backend_) return data.size();
+  backend_->lease.Sent();
+  return Relay(data, client_, backend_->connection);
 }
 
 void TcpRelay::OnEnd() {
+  client_ended_ = true;
   if (backend_) backend_->connection.EndOutput();
 }
 
@@ -130,7 +139,8 @@ void TcpRelay::NoteActivity() {
 }
 
 void TcpRelay::OnBackendClosed(Ending ending) {
-  if (ending == Ending::kUnreachable) backend_->lease.Failed();
+  if (ending == Ending::kUnreachable) backend_->lease.Unreachable();
+  if (established_ && !client_ended_ && !client_closed_) backend_->lease.HungUp();
   context_.loop().Dispose(backend_.release());
   if (client_closed_) return EndIfClosed();
   if (ending == Ending::kOutOfResources) {

@@ -72,6 +72,7 @@ class TcpRelay final : public io::Session, private overload::Holder {
   // Towards the backend. See loop_detection.h.
   int ttl_ = 0;
   bool established_ = false;
+  bool client_ended_ = false;
   bool client_closed_ = false;
   bool ended_ = false;
 };

@@ -6,7 +6,7 @@
 
 #include "proxy/io/datagram.h"
 #include "proxy/l4/loop_detection.h"
-#include "proxy/upstream/balancer.h"
+#include "proxy/upstream/lease.h"
 
 namespace cuttle::l4 {
 namespace {
@@ -26,7 +26,7 @@ class UdpRelay::Session final : public io::Linked<Session>,
         path_(path),
         route_(route.source),
         tenant_(route.tenant()),
-        lease_(std::move(balancer), host),
+        lease_(std::move(balancer), host, KeyOf(path).first),
         socket_(io::Dial(lease_.host().address, io::Transport::kUdp, ttl)),
         version_(relay.version_),
         timer_(relay.context_.loop(), [this] { relay_.Close(*this); }) {
@@ -76,7 +76,8 @@ class UdpRelay::Session final : public io::Linked<Session>,
       const ssize_t size = recv(socket_.get(), scratch.data(), scratch.size(), 0);
       if (size < 0) return OnError();
       NoteActivity();
-      lease_.Succeeded();
+      lease_.Connected();
+      lease_.Answered();
       io::SendDatagram(relay_.socket_, {scratch.data(), static_cast<size_t>(size)}, path_);
     }
   }
@@ -84,7 +85,7 @@ class UdpRelay::Session final : public io::Linked<Session>,
   // If nobody listens there, the client's next datagram gets a new choice.
   void OnError() {
     if (errno != ECONNREFUSED && errno != EHOSTUNREACH) return;
-    lease_.Failed();
+    lease_.Unreachable();
     relay_.Close(*this);
   }
 

@@ -27,7 +27,7 @@ void AddUnwell(const std::string& cluster, const upstream::Config& config, io::T
   };
   if (config.settings.breaker && !config.settings.breaker->Admits(now))
     add("", Unwell::STATE_BREAKER_OPEN);
-  for (const upstream::Host& host : config.hosts) {
+  for (const upstream::Host& host : config.set->hosts()) {
     if (host.healthy && !*host.healthy) {
       add(host.address.ToString(), Unwell::STATE_FAILS_CHECK);
     } else if (host.breaker && !host.breaker->Admits(now)) {

@@ -6,39 +6,15 @@
 #include <span>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "proxy/http/message.h"
 #include "proxy/upstream/config.h"
 #include "proxy/upstream/pool.h"
 
 namespace cuttle::upstream {
 
-class Balancer;
-
-// A chosen endpoint. It counts towards that endpoint's load for as long as it lives, and keeps what
-// it needs of a version that has since been replaced.
-class Lease {
- public:
-  Lease(std::shared_ptr<Balancer> balancer, uint32_t index);
-  Lease(const Lease&) = delete;
-  Lease& operator=(const Lease&) = delete;
-  ~Lease();
-
-  [[nodiscard]] const Host& host() const;
-  [[nodiscard]] const Settings& settings() const;
-  [[nodiscard]] Pool& pool() const { return pool_; }
-
-  // For passive ejection, and the endpoint's breaker. To that, a 5xx is a failure.
-  void Succeeded(int status = 0);
-  void Failed();
-
- private:
-  const std::shared_ptr<Balancer> balancer_;
-  const uint32_t index_;
-  Pool& pool_;
-  Breaker::Permit permit_;
-};
-
-// One worker's view of one version of a cluster. Workers balance independently of each other.
+// One worker's view of one version of a cluster. Workers take turns independently of each other,
+// and share what they have learnt of the endpoints: see Record and Lease.
 class Balancer {
  public:
   struct Query {
@@ -61,7 +37,7 @@ class Balancer {
   // ejection never empties a cluster.
   std::optional<uint32_t> Pick(const Query& query);
 
-  // The index of this host, if it is neither unhealthy nor ejected.
+  // The index of this host, if it is neither unhealthy nor ejected for all clients.
   [[nodiscard]] std::optional<uint32_t> FindUsable(uint64_t id) const;
 
   // Whether an endpoint's own breaker is keeping requests away.
@@ -78,6 +54,7 @@ class Balancer {
   struct Filter {
     [[nodiscard]] bool Allows(const Host& host) const;
 
+    const io::Address& client;
     std::span<const uint64_t> tried;
     io::Time now;
     bool ejected_too = false;
@@ -89,19 +66,35 @@ class Balancer {
     int64_t current_weight = 0;
   };
 
+  // A tier, and the place in it of the host that was taken last.
+  struct Rotation {
+    const HostSet::Tier* tier = nullptr;
+    uint32_t turn = 0;
+  };
+
+  [[nodiscard]] std::optional<uint32_t> Find(uint64_t id, const Filter& filter) const;
   [[nodiscard]] std::optional<uint64_t> HashOf(const Query& query) const;
   std::optional<uint32_t> Pick(const Query& query, const Filter& filter);
-  std::optional<uint32_t> PickInTurn(const Filter& filter);
-  std::optional<uint32_t> PickAtRandom(const Filter& filter);
-  std::optional<uint32_t> PickByWeight(const Filter& filter);
-  std::optional<uint32_t> PickLeastLoaded(const Filter& filter);
+  bool SpillsOver(const HostSet::Tier& tier, const Filter& filter);
+  std::optional<uint32_t> PickIn(Rotation& rotation, const Filter& filter);
+  std::optional<uint32_t> PickAdaptively(Rotation& rotation, const Filter& filter);
+  std::optional<uint32_t> PickInTurn(Rotation& rotation, const Filter& filter);
+  std::optional<uint32_t> PickAtRandom(Rotation& rotation, const Filter& filter);
+  std::optional<uint32_t> PickByWeight(Rotation& rotation, const Filter& filter);
+  std::optional<uint32_t> PickLeastLoaded(Rotation& rotation, const Filter& filter);
   [[nodiscard]] std::optional<uint32_t> PickByHash(uint64_t hash, const Filter& filter) const;
+  bool IsBusy(uint32_t index, const HostSet::Tier& tier, const Filter& filter);
+  // Zero if none has answered yet.
+  io::Duration LatencyOfPeers(uint32_t index);
+  bool Chance(float probability);
   Pool& PoolOf(uint32_t index);
 
   Context& context_;
   const std::shared_ptr<const Config> config_;
+  const HostSet& set_;
+  const std::span<const Host> hosts_;
   std::vector<Local> locals_;
-  uint32_t turn_ = 0;
+  absl::InlinedVector<Rotation, 1> rotations_;
   uint32_t leases_ = 0;
   uint32_t retries_ = 0;
 };
@@ -146,8 +139,5 @@ struct Change {
   // Held so that it is freed with this, off the workers.
   std::shared_ptr<const Config> replaced;
 };
-
-inline const Host& Lease::host() const { return balancer_->config_->hosts[index_]; }
-inline const Settings& Lease::settings() const { return balancer_->settings(); }
 
 }  // namespace cuttle::upstream

@@ -12,24 +12,29 @@ using std::chrono_literals::operator""s;
 
 class BalancerTest : public testing::Test {
  protected:
-  // A host's port is its place in `weights`, from 1.
+  // A host's port is its place in `weights`, from 1. So is its place in `ages`, if it has one.
   static std::shared_ptr<const Config> MakeConfig(v1::Balancing::Policy policy,
-                                                  const std::vector<uint32_t>& weights) {
+                                                  const std::vector<uint32_t>& weights,
+                                                  const std::vector<io::Duration>& ages = {}) {
     Settings settings;
     settings.cluster.mutable_balancing()->set_policy(policy);
     std::vector<Host> hosts;
     for (const uint32_t weight : weights) {
       const io::Address address = io::Address().WithPort(hosts.size() + 1);
-      hosts.push_back({address, StableHash(address), weight, std::make_shared<Record>()});
+      const io::Time added = ages.empty() ? io::Time() : io::Clock::now() - ages[hosts.size()];
+      hosts.push_back({address, StableHash(address), weight, std::make_shared<Record>(added)});
     }
-    return std::make_shared<Config>(std::move(settings), std::move(hosts));
+    const auto set = std::make_shared<const HostSet>(std::move(hosts));
+    const bool hashes = policy == v1::Balancing::POLICY_IP_HASH;
+    return std::make_shared<Config>(std::move(settings), set,
+                                    hashes ? std::make_shared<Ring>(set->hosts()) : nullptr);
   }
 
   std::map<int, int> Count(const std::shared_ptr<const Config>& config, int picks) {
     Balancer balancer(context_, config);
     std::map<int, int> counts;
     for (int i = 0; i < picks; ++i)
-      ++counts[config->hosts[balancer.Pick({}).value()].address.port()];
+      ++counts[config->set->hosts()[balancer.Pick({}).value()].address.port()];
     return counts;
   }
 
@@ -43,13 +48,38 @@ TEST_F(BalancerTest, WeightsAreExactOverEachRound) {
             (std::map<int, int>{{1, 10}, {2, 2}, {3, 4}}));
 }
 
+TEST_F(BalancerTest, TheDefaultHonoursWeights) {
+  EXPECT_EQ(Count(MakeConfig({}, {5, 1, 2}), 16), (std::map<int, int>{{1, 10}, {2, 2}, {3, 4}}));
+}
+
+TEST_F(BalancerTest, AHeavyHostThatFailsLosesItsShare) {
+  const auto config = MakeConfig({}, {1000, 1});
+  for (const Host& host : config->set->hosts()) {
+    for (int i = 0; i < 5 && host.weight > 1; ++i) host.record->NoteError({}, nullptr, {});
+  }
+  EXPECT_LT(Count(config, 4000)[1], 200);
+}
+
+TEST_F(BalancerTest, ANewHostStartsSlowly) {
+  std::map<int, int> counts = Count(MakeConfig({}, {1, 1, 1, 1}, {60s, 30s, 15s, 0s}), 26000);
+  EXPECT_NEAR(counts[1], 10000, 500);
+  EXPECT_NEAR(counts[2], 10000, 500);
+  EXPECT_NEAR(counts[3], 5000, 500);
+  EXPECT_NEAR(counts[4], 1000, 250);
+}
+
+TEST_F(BalancerTest, HostsThatAreAllNewAreNotHeldBack) {
+  EXPECT_EQ(Count(MakeConfig({}, {1, 1, 1}, {2s, 1s, 0s}), 30),
+            (std::map<int, int>{{1, 10}, {2, 10}, {3, 10}}));
+}
+
 TEST_F(BalancerTest, EjectedHostsAreUsedOnlyWhenThereIsNoOther) {
   const auto config = MakeConfig({}, {1, 1});
   v1::Ejection at_once;
   at_once.set_consecutive_failures(1);
-  ASSERT_TRUE(config->hosts[0].record->Failed(at_once, loop_->now()));
-  EXPECT_EQ(Count(config, 4), (std::map<int, int>{{config->hosts[1].address.port(), 4}}));
-  ASSERT_TRUE(config->hosts[1].record->Failed(at_once, loop_->now()));
+  ASSERT_TRUE(config->set->hosts()[0].record->NoteUnreachable(at_once, loop_->now()));
+  EXPECT_EQ(Count(config, 4), (std::map<int, int>{{config->set->hosts()[1].address.port(), 4}}));
+  ASSERT_TRUE(config->set->hosts()[1].record->NoteUnreachable(at_once, loop_->now()));
   EXPECT_EQ(Count(config, 4), (std::map<int, int>{{1, 2}, {2, 2}}));
 }
 
@@ -62,8 +92,8 @@ TEST_F(BalancerTest, RemovingAHostMovesOnlyItsOwnClients) {
   int moved = 0;
   for (uint8_t i = 0; i < 200; ++i) {
     const Balancer::Query query{.client = io::Address(std::array<uint8_t, 4>{10, 0, 0, i}, i)};
-    const uint16_t was = four->hosts[before.Pick(query).value()].address.port();
-    if (three->hosts[after.Pick(query).value()].address.port() == was) continue;
+    const uint16_t was = four->set->hosts()[before.Pick(query).value()].address.port();
+    if (three->set->hosts()[after.Pick(query).value()].address.port() == was) continue;
     EXPECT_EQ(was, 4);
     ++moved;
   }
@@ -75,14 +105,14 @@ TEST(Record, EjectionsInARowGrowLonger) {
   ejection.set_consecutive_failures(2);
   const io::Time start(1000s);
   Record record;
-  EXPECT_FALSE(record.Failed(ejection, start));
-  record.Succeeded();
-  EXPECT_FALSE(record.Failed(ejection, start));
-  EXPECT_TRUE(record.Failed(ejection, start));
+  EXPECT_FALSE(record.NoteUnreachable(ejection, start));
+  record.NoteSuccess();
+  EXPECT_FALSE(record.NoteUnreachable(ejection, start));
+  EXPECT_TRUE(record.NoteUnreachable(ejection, start));
   EXPECT_TRUE(record.ejected(start + 9s));
   EXPECT_FALSE(record.ejected(start + 10s));
-  EXPECT_FALSE(record.Failed(ejection, start + 10s));
-  EXPECT_TRUE(record.Failed(ejection, start + 10s));
+  EXPECT_FALSE(record.NoteUnreachable(ejection, start + 10s));
+  EXPECT_TRUE(record.NoteUnreachable(ejection, start + 10s));
   EXPECT_TRUE(record.ejected(start + 29s));
   EXPECT_FALSE(record.ejected(start + 30s));
 }

@@ -88,7 +88,7 @@ bool Call::Attempt(Hosts hosts, Pool::Reuse reuse) {
   }
   if (!index) return false;
 
-  const Lease& lease = lease_.emplace(balancer, *index);
+  const Lease& lease = lease_.emplace(balancer, *index, client_);
   const Settings& settings = lease.settings();
   host_id_ = lease.host().id;
   endpoint_ = lease.host().address;
@@ -116,6 +116,7 @@ bool Call::Attempt(Hosts hosts, Pool::Reuse reuse) {
 }
 
 void Call::AwaitHead() {
+  if (lease_) lease_->Sent();
   const auto timeout = io::DurationOr(rule_.timeouts().response_head(), io::kForever);
   if (timeout == io::kForever || stream_ == nullptr || answered_ || holding_) return;
   timer_.Set(std::min(attempt_deadline_, context_.loop().now() + timeout));
@@ -141,7 +142,10 @@ void Call::EndAttempt() {
 void Call::OnReset(Cause cause) {
   stream_ = nullptr;
   // A refusal is how a healthy backend retires a connection.
-  if (lease_ && cause != Cause::kRefused && cause != Cause::kOutOfResources) lease_->Failed();
+  if (lease_ && cause != Cause::kRefused && cause != Cause::kOutOfResources) {
+    const bool never_connected = cause == Cause::kAttemptTimeout && !connected_;
+    MaybeActedOn(cause) && !never_connected ? lease_->Failed() : lease_->Unreachable();
+  }
   EndAttempt();
   if (replayable_) {
     if (cause != Cause::kOutOfResources) tried_.push_back(host_id_);
@@ -209,7 +213,7 @@ void Call::Fail(Cause cause) {
 }
 
 void Call::BlameEndpoint() {
-  if (lease_ && !connected_) lease_->Failed();
+  if (lease_ && !connected_) lease_->Unreachable();
 }
 
 void Call::BlameCluster() {
@@ -255,6 +259,8 @@ void Call::SendTrailers(const http::Headers& trailers) {
 
 void Call::OnDrained() {
   connected_ = true;
+  // A new connection's handshake is no part of the endpoint's latency.
+  if (lease_ && (ended_ || !has_body_)) lease_->Sent();
   receiver_.OnDrained();
 }
 
@@ -286,7 +292,7 @@ void Call::OnHead(http::ResponseHead& head, bool end) {
   if (head.status == 101 && !AllWereOffered(head.upgrade, request_.head.upgrade)) {
     return Fail(Cause::kMalformedResponse);
   }
-  if (lease_) lease_->Succeeded(head.status);
+  if (lease_) lease_->Answered(head, end);
   timer_.Set(attempt_deadline_);
   if (replayable_ &&
       std::ranges::count(rule_.retry().statuses(), static_cast<uint32_t>(head.status)) > 0 &&
@@ -309,6 +315,7 @@ void Call::OnBody(std::string_view data, bool end) {
 }
 
 void Call::OnTrailers(const http::Headers& trailers) {
+  if (lease_) lease_->Ended(trailers);
   ReleaseHeld();
   receiver_.OnTrailers(trailers);
 }

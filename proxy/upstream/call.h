@@ -10,6 +10,7 @@
 #include "proxy/io/buffer.h"
 #include "proxy/upstream/balancer.h"
 #include "proxy/upstream/held_response.h"
+#include "proxy/upstream/lease.h"
 #include "proxy/upstream/pool.h"
 #include "proxy/upstream/private_pools.h"
 

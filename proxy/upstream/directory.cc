@@ -12,13 +12,17 @@ namespace {
 // An address that is older may belong to someone else by now.
 constexpr io::Duration kLongestStaleness = std::chrono::seconds(30);
 
+std::shared_ptr<const Config> ConfigOf(const Settings& settings, std::vector<Host> hosts) {
+  return std::make_shared<const Config>(settings, std::make_shared<HostSet>(std::move(hosts)));
+}
+
 }  // namespace
 
 Directory::Directory(Context& context)
     : context_(context),
       resolver_(context.loop()),
       nowhere_(std::make_shared<Cluster>(context.worker() + 1)) {
-  nowhere_->Install(context_, std::make_shared<const Config>(Settings(), std::vector<Host>()));
+  nowhere_->Install(context_, ConfigOf({}, {}));
 }
 
 std::shared_ptr<Cluster> Directory::Find(const Target& target, Waiter& waiter) {
@@ -104,8 +108,7 @@ void Directory::Install(Entry& entry, std::vector<io::Address> addresses) {
   }
   entry.addresses = std::move(addresses);
   if (!entry.cluster) entry.cluster = std::make_shared<Cluster>(context_.worker() + 1);
-  entry.cluster->Install(context_,
-                         std::make_shared<const Config>(entry.settings, std::move(hosts)));
+  entry.cluster->Install(context_, ConfigOf(entry.settings, std::move(hosts)));
 }
 
 std::shared_ptr<Cluster> Directory::FindAlias(std::string_view alias) const {

@@ -28,4 +28,10 @@ inline uint64_t StableHash(const io::Address& address) {
   return Mix(StableHash({reinterpret_cast<const char*>(ip.data()), ip.size()}) + address.port());
 }
 
+// Tells clients apart. One machine usually has a whole IPv6 /64.
+inline uint64_t ClientId(const io::Address& client) {
+  const io::Address::Bytes& ip = client.bytes();
+  return StableHash({reinterpret_cast<const char*>(ip.data()), client.is_v4() ? ip.size() : 8});
+}
+
 }  // namespace cuttle::upstream

@@ -90,6 +90,8 @@ class Pool final : public http::Client::Owner, public std::enable_shared_from_th
 
   // Requests and relayed connections in flight. Lease keeps it.
   uint32_t load = 0;
+  // Those of them that have had no answer yet.
+  uint32_t waiting = 0;
 
  private:
   friend class Context;

@@ -37,6 +37,17 @@ std::string EndpointRulesOf(const v1::Cluster& cluster) {
                       breaker ? breaker->SerializeAsString() : "");
 }
 
+// Clusters with equal keys can share their hosts. Each has its own breakers.
+std::string MembersKeyOf(const std::string& name, const Settings& settings) {
+  v1::Cluster cluster = settings.cluster;
+  const bool own = BreakerOf(cluster, /*per_endpoint=*/true) != nullptr;
+  cluster.clear_balancing();
+  cluster.set_alias(own ? name : "");
+  if (!own) cluster.clear_circuit_breaker();
+  return absl::StrCat(cluster.SerializeAsString(), "|",
+                      settings.tls ? settings.tls->fingerprint() : "");
+}
+
 // The first address that this machine has a route to, else the first. For a DNS name, the port.
 absl::StatusOr<io::Address> ChooseAddress(const v1::Endpoint& endpoint) {
   if (endpoint.port() == 0 || endpoint.port() > UINT16_MAX ||
@@ -63,8 +74,9 @@ Registry::Registry(io::EventLoop& loop, int workers, std::function<void()> on_dn
     : loop_(loop),
       workers_(workers),
       names_(loop, [this, notify = std::move(on_dns_change)](const std::string& endpoints) {
-        const auto& clusters = endpoint_sets_.at(endpoints).clusters;
-        changed_.insert(clusters.begin(), clusters.end());
+        EndpointSet& set = endpoint_sets_.at(endpoints);
+        set.revision = ++last_revision_;
+        changed_.insert(set.clusters.begin(), set.clusters.end());
         notify();
       }) {}
 
@@ -115,13 +127,14 @@ void Registry::RemoveAll() {
 
 absl::Status Registry::SetEndpoints(const std::string& name, const v1::Endpoints& endpoints) {
   absl::Status problem;
+  const Locality here = locality_.CompletedBy(name, endpoints);
   EndpointSet next{.present = true, .refuse_local = endpoints.refuse_local()};
   for (const v1::Endpoint& endpoint : endpoints.endpoints()) {
     const absl::StatusOr<io::Address> address = ChooseAddress(endpoint);
     problem.Update(address.status());
     if (!address.ok()) continue;
-    next.targets.push_back(
-        {*address, endpoint.dns_name(), std::max<uint32_t>(endpoint.weight(), 1)});
+    next.targets.push_back({*address, endpoint.dns_name(), std::max<uint32_t>(endpoint.weight(), 1),
+                            here.DistanceTo(endpoint)});
     if (!endpoint.dns_name().empty()) {
       next.dns_names.insert(endpoint.dns_name());
     } else if (next.refuse_local && address->is_local()) {
@@ -142,6 +155,7 @@ void Registry::Replace(const std::string& name, EndpointSet next) {
     if (!next.dns_names.contains(dns_name)) names_.Unwatch(dns_name, name);
   }
   next.clusters = std::move(set.clusters);
+  next.revision = ++last_revision_;
   set = std::move(next);
   changed_.insert(set.clusters.begin(), set.clusters.end());
   if (!set.present && set.clusters.empty()) endpoint_sets_.erase(name);
@@ -169,40 +183,59 @@ std::map<io::Address, const Registry::Target*> Registry::AddressesOf(const Endpo
 
 std::vector<Change> Registry::TakeChanges() {
   std::vector<Change> changes;
-  // A check that one cluster drops and another takes up must not start afresh.
-  std::vector<std::vector<std::shared_ptr<Probe>>> old_probes;
   for (const std::string& name : std::exchange(changed_, {})) {
     Entry& entry = entries_.at(name);
-    old_probes.push_back(std::exchange(entry.probes, {}));
-    std::shared_ptr<const Config> config = Build(entry);
+    dropped_.push_back(std::exchange(entry.members, nullptr));
+    std::shared_ptr<const Config> config = Build(name, entry);
     if (config) entry.settings = {config, &config->settings};
     changes.push_back({entry.cluster, config, std::exchange(entry.config, config)});
     if (!entry.settings) entries_.erase(name);
   }
+  dropped_.clear();
   return changes;
 }
 
-std::shared_ptr<const Config> Registry::Build(Entry& entry) {
+std::shared_ptr<const Config> Registry::Build(const std::string& name, Entry& entry) {
   if (!entry.settings) return nullptr;
   const v1::Cluster& cluster = entry.settings->cluster;
   const EndpointSet& set = endpoint_sets_.at(cluster.endpoints());
   if (!set.present) return nullptr;
 
-  // An ejection or an open breaker does not outlast the rules that it was made under.
-  std::span<const Host> before;
-  if (entry.config && EndpointRulesOf(entry.config->settings.cluster) == EndpointRulesOf(cluster)) {
-    before = entry.config->hosts;
+  entry.members = members_.FindOrMake(MembersKeyOf(name, *entry.settings));
+  Members& members = *entry.members;
+  if (members.revision != set.revision) {
+    std::shared_ptr<const HostSet> before = members.set;
+    // An ejection or an open breaker does not outlast the rules that it was made under.
+    if (!before && entry.config &&
+        EndpointRulesOf(entry.config->settings.cluster) == EndpointRulesOf(cluster)) {
+      before = entry.config->set;
+    }
+    dropped_.push_back(std::make_shared<Members>(members));
+    members = MakeMembers(*entry.settings, set, before ? before->hosts() : std::span<const Host>());
   }
+  const v1::Balancing::Policy policy = cluster.balancing().policy();
+  if (policy != v1::Balancing::POLICY_IP_HASH && policy != v1::Balancing::POLICY_CONSISTENT_HASH)
+    return std::make_shared<const Config>(*entry.settings, members.set);
+  const std::vector<Host>& hosts = members.set->hosts();
+  if (!members.ring) members.ring = rings_.FindOrMake(Ring::KeyOf(hosts), hosts);
+  return std::make_shared<const Config>(*entry.settings, members.set, members.ring);
+}
+
+Registry::Members Registry::MakeMembers(const Settings& settings, const EndpointSet& set,
+                                        std::span<const Host> before) {
+  const v1::Cluster& cluster = settings.cluster;
+  Members members{.revision = set.revision};
   std::vector<Host> hosts;
   hosts.reserve(set.targets.size());
   for (const auto& [address, target] : AddressesOf(set)) {
     Host& host = hosts.emplace_back(address, StableHash(address), target->weight);
+    host.distance = target->distance;
     const auto known = std::ranges::lower_bound(before, host.id, {}, &Host::id);
     if (known != before.end() && known->id == host.id) {
       host.record = known->record;
       host.breaker = known->breaker;
     } else {
-      host.record = std::make_shared<Record>();
+      host.record = std::make_shared<Record>(loop_.now());
       if (const v1::CircuitBreaker* const options = BreakerOf(cluster, /*per_endpoint=*/true)) {
         host.breaker = std::make_shared<Breaker>(*options);
       }
@@ -213,10 +246,11 @@ std::shared_ptr<const Config> Registry::Build(Entry& entry) {
                            : absl::StrCat(target->dns_name, ":", address.port());
     }
     if (cluster.has_health_check()) {
-      host.healthy = entry.probes.emplace_back(ProbeFor(*entry.settings, address))->healthy();
+      host.healthy = members.probes.emplace_back(ProbeFor(settings, address))->healthy();
     }
   }
-  return std::make_shared<const Config>(*entry.settings, std::move(hosts));
+  members.set = std::make_shared<HostSet>(std::move(hosts));
+  return members;
 }
 
 std::shared_ptr<Probe> Registry::ProbeFor(const Settings& settings, const io::Address& address) {

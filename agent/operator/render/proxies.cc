@@ -19,7 +19,6 @@ namespace {
 using model::InfoOf;
 using model::Kind;
 
-constexpr std::string_view kSelectorLabel = "cuttle.dev/proxies";
 constexpr int kAdminPort = 9904;
 constexpr int kDefaultCpuTarget = 70;
 
@@ -43,6 +42,9 @@ args:
   - --filter-dir=/usr/lib/cuttle/filters
 env:
   - {name: CUTTLE_MEMORY_LIMIT, valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: "1"}}}
+  - {name: CUTTLE_NODE_NAME, valueFrom: {fieldRef: {apiVersion: v1, fieldPath: spec.nodeName}}}
+  - name: CUTTLE_ZONE
+    valueFrom: {fieldRef: {apiVersion: v1, fieldPath: "metadata.labels['topology.kubernetes.io/zone']"}}
 readinessProbe: {httpGet: {path: /readyz, port: admin}, periodSeconds: 1, timeoutSeconds: 3}
 livenessProbe: {httpGet: {path: /livez, port: admin}, timeoutSeconds: 5, failureThreshold: 6}
 securityContext:
@@ -137,7 +139,7 @@ class Renderer {
         {"labels", key.kind == Kind::kGateway ? "gateway.networking.k8s.io/gateway-name"
                                               : "gateway.octopus.io/dedicated-for"},
         String(model::FitLabel(key.name)));
-    Put(metadata, {"labels", kSelectorLabel}, String(name_));
+    Put(metadata, {"labels", model::kProxiesLabel}, String(name_));
     AddKeys(infrastructure_["labels"], "spec.infrastructure.labels", "labels", metadata);
     AddKeys(infrastructure_["annotations"], "spec.infrastructure.annotations", "annotations",
             metadata);
@@ -150,7 +152,7 @@ class Renderer {
     return object;
   }
 
-  [[nodiscard]] Node Selector() const { return Map({{kSelectorLabel, String(name_)}}); }
+  [[nodiscard]] Node Selector() const { return Map({{model::kProxiesLabel, String(name_)}}); }
 
   Node Service() {
     const Node& wanted = parameters_["service"];

@@ -93,6 +93,8 @@ class View {
   virtual Objects HandWrittenSlicesOf(const model::ObjectKey& service) = 0;
   // All such slices, and the cluster's Services that are ExternalNames or have no selector.
   virtual Objects IndirectBackends() = 0;
+  // The EndpointSlices that are `of_proxies`.
+  virtual Objects SlicesOfProxies() = 0;
   // The Service with this cluster IP, or the `managed` EndpointSlices that list the address.
   virtual Objects HoldersOf(const std::string& address) = 0;
   virtual Objects PoliciesOf(const model::ObjectKey& service) = 0;

@@ -226,6 +226,8 @@ std::vector<v1::Resource> TranslateAliases(const model::ObjectKey& service,
     ConfigureCluster({}, cluster);
     policy::SetSource(service, *cluster.mutable_source());
     cluster.set_endpoints(ref.ResourceName());
+    if (spec.client_affinity)
+      cluster.mutable_balancing()->set_policy(v1::Balancing::POLICY_IP_HASH);
     cluster.set_alias(absl::StrCat(service.name, ".", service.ns, ".svc:", port.number));
     if (port.app_protocol == "kubernetes.io/h2c") cluster.set_protocol(v1::Cluster::PROTOCOL_HTTP2);
   }

@@ -62,6 +62,9 @@ v1::Balancing::Policy BalancingOf(Strategy strategy) {
     case Strategy::kIpHash:
       return v1::Balancing::POLICY_IP_HASH;
     case Strategy::kRoundRobin:
+      return v1::Balancing::POLICY_ROUND_ROBIN;
+    case Strategy::kDefault:
+    case Strategy::kAdaptive:
       break;
   }
   return v1::Balancing::POLICY_UNSPECIFIED;
@@ -86,7 +89,8 @@ StaticCluster MakeCluster(std::string name, const model::Upstream& upstream, boo
   StaticCluster backends{.name = std::move(name), .per_virtual_gateway = true};
   ConfigureCluster(upstream, backends.cluster);
   backends.endpoints.set_refuse_local(from_cluster);
-  const bool weighted = upstream.strategy == Strategy::kWeighted;
+  const bool weighted =
+      upstream.strategy == Strategy::kWeighted || upstream.strategy == Strategy::kAdaptive;
   for (const model::UpstreamTarget& target : upstream.targets) {
     if (weighted && target.weight == 0) continue;
     v1::Endpoint& endpoint = AddEndpoint(target.host, target.port, backends.endpoints);
@@ -145,17 +149,20 @@ StaticCluster ResolveUpstream(const model::Object& route, const std::string& nam
 
 void ConfigureCluster(const model::Upstream& upstream, v1::Cluster& cluster) {
   cluster.set_endpoint_as_host(true);
-  if (upstream.strategy != Strategy::kRoundRobin) {
-    cluster.mutable_balancing()->set_policy(BalancingOf(upstream.strategy));
+  if (const auto how = BalancingOf(upstream.strategy); how != v1::Balancing::POLICY_UNSPECIFIED) {
+    cluster.mutable_balancing()->set_policy(how);
+    // Nothing else would take an instance that answers only 5xx out of this rotation.
+    if (!upstream.breaker) cluster.mutable_ejection()->set_server_errors(true);
   }
   if (upstream.health_check) {
     SetHealthCheck(*upstream.health_check, *cluster.mutable_health_check());
   }
+  if (!upstream.breaker) return;
   v1::CircuitBreaker& breaker = *cluster.mutable_circuit_breaker();
   breaker.set_per_endpoint(true);
-  breaker.set_failure_ratio(upstream.breaker.failure_ratio);
-  breaker.set_min_requests(upstream.breaker.min_requests);
-  policy::SetDuration(upstream.breaker.open_duration, *breaker.mutable_open_duration());
+  breaker.set_failure_ratio(upstream.breaker->failure_ratio);
+  breaker.set_min_requests(upstream.breaker->min_requests);
+  policy::SetDuration(upstream.breaker->open_duration, *breaker.mutable_open_duration());
 }
 
 }  // namespace cuttle::translate::octopus

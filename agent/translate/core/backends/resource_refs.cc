@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "agent/translate/core/backends/destinations.h"
+#include "agent/translate/core/backends/topology.h"
 #include "agent/translate/core/references.h"
 
 namespace cuttle::translate {
@@ -22,6 +23,8 @@ struct Target {
   int port = 0;
   std::string_view owner;
   bool is_name = false;
+  // Null for an ExternalName.
+  const model::Endpoint* source = nullptr;
 };
 
 // Ready endpoints, or else those that are terminating and still answer.
@@ -40,13 +43,15 @@ std::vector<Target> CollectTargets(const model::Object& service, View::Objects s
       if (!IsPermittedEndpoint(service, *object, endpoint.address, view)) continue;
       (endpoint.ready ? ready : draining)
           .push_back({endpoint.address.find(':') != std::string::npos, endpoint.address,
-                      served->number, endpoint.owner, slice.names});
+                      served->number, endpoint.owner, slice.names, &endpoint});
     }
   }
   return ready.empty() ? std::move(draining) : std::move(ready);
 }
 
-void AddEndpoints(std::vector<Target> targets, v1::Endpoints& endpoints) {
+// Returns the source of each endpoint that it has added.
+std::vector<const model::Endpoint*> AddEndpoints(std::vector<Target> targets,
+                                                 v1::Endpoints& endpoints) {
   // Sorted, so that an address that moves between slices changes nothing.
   std::ranges::sort(targets, {},
                     [](const Target& t) { return std::tie(t.v6, t.address, t.port, t.owner); });
@@ -54,6 +59,7 @@ void AddEndpoints(std::vector<Target> targets, v1::Endpoints& endpoints) {
 
   // A pod with an address in each family is one endpoint.
   absl::flat_hash_map<std::pair<std::string_view, int>, v1::Endpoint*> unpaired;
+  std::vector<const model::Endpoint*> sources;
   for (const Target& target : targets) {
     if (target.v6) {
       if (auto pod = unpaired.extract({target.owner, target.port})) {
@@ -62,6 +68,7 @@ void AddEndpoints(std::vector<Target> targets, v1::Endpoints& endpoints) {
       }
     }
     v1::Endpoint& endpoint = *endpoints.add_endpoints();
+    sources.push_back(target.source);
     endpoint.set_port(target.port);
     if (target.is_name) {
       endpoint.set_dns_name(target.address);
@@ -70,6 +77,7 @@ void AddEndpoints(std::vector<Target> targets, v1::Endpoints& endpoints) {
     endpoint.add_addresses(target.address);
     if (!target.v6 && !target.owner.empty()) unpaired[{target.owner, target.port}] = &endpoint;
   }
+  return sources;
 }
 
 void TranslateEndpoints(const ResourceRef& ref, const model::Object& object, View& view,
@@ -92,7 +100,8 @@ void TranslateEndpoints(const ResourceRef& ref, const model::Object& object, Vie
   for (const model::ObjectPtr& slice : slices) {
     if (slice->origin == model::Origin::kCluster) endpoints.set_refuse_local(true);
   }
-  AddEndpoints(CollectTargets(object, slices, *port, view), endpoints);
+  const auto sources = AddEndpoints(CollectTargets(object, slices, *port, view), endpoints);
+  AddTopology(service, sources, view, endpoints);
 }
 
 }  // namespace

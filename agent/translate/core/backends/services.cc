@@ -154,6 +154,9 @@ std::string ServiceResolver::AddCluster(const Target& target, const policy::Effe
       tls.set_client_certificate(output_.Refer({*secret, ResourceRef::Type::kKeyPair}));
     }
   }
+  if (view_.Get(target.service)->as<model::Service>().client_affinity) {
+    cluster.mutable_balancing()->set_policy(v1::Balancing::POLICY_IP_HASH);
+  }
   if (effective != nullptr) {
     const bool stream = traffic_ == Traffic::kTls || traffic_ == Traffic::kTcp;
     name += policy::ApplyToCluster(*effective, stream, cluster);

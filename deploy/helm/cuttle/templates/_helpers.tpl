@@ -28,6 +28,8 @@ imagePullPolicy: {{ .Values.image.pullPolicy }}
 {{/* A container's variables. Takes the user's, which replace ours of the same name. */}}
 {{- define "cuttle.env" -}}
 {{- $ours := dict "CUTTLE_MEMORY_LIMIT" (dict "resourceFieldRef" (dict "resource" "limits.memory" "divisor" "1")) }}
+{{- $_ := set $ours "CUTTLE_NODE_NAME" (dict "fieldRef" (dict "fieldPath" "spec.nodeName")) }}
+{{- $_ := set $ours "CUTTLE_ZONE" (dict "fieldRef" (dict "fieldPath" "metadata.labels['topology.kubernetes.io/zone']")) }}
 {{- range . }}{{ $_ := unset $ours .name }}{{ end }}
 {{- $env := list }}
 {{- range $name, $source := $ours }}{{ $env = append $env (dict "name" $name "valueFrom" $source) }}{{ end -}}
