@@ -42,7 +42,7 @@ func badURLs(t *trial) []float64 {
 		}
 	})
 	caller := t.client(h.HTTP1, hostileIP)
-	pace(45, 200*time.Millisecond, request{path: "/faulty/close"}, caller)
+	pace(24, 200*time.Millisecond, request{path: "/faulty/close"}, caller)
 	pace(40, 200*time.Millisecond, request{path: "/faulty/500"}, caller)
 	for _, e := range endpoints {
 		e.requests.Store(0)
