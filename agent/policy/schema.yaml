@@ -395,7 +395,7 @@ settings:
       mode: {type: string, enum: [request, response, authorize], required: true, doc: "A filter's config may also say `host`"}
       script: {type: string, unset: required, secret: true, doc: "The source. One that does not compile is refused, with line and column"}
       scriptRef: {type: configMapRef, becomes: script}
-      timeout: {type: timeout, default: 100ms, doc: "Processor time for one run, from `1ms` to `1s`"}
+      timeout: {type: timeout, unset: what the request has left, doc: "Processor time for one run, from `1ms` to `1s`"}
       continueOnError: {type: boolean, default: false, doc: "For `request` and `response`: after an error, pass the message on unchanged in place of answering 500"}
       maxBodyBytes: {type: size, default: 1048576, doc: "For `request` and `response`: the largest `body`, at most 1 MiB"}
       message: {type: string, default: Denied by an authorization rule, doc: "For `authorize`: the 403's message"}
