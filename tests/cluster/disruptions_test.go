@@ -28,6 +28,7 @@ func failNoRequest(in *install, shared gateway) {
 		defer in.awaitGone(in.tenant, in.pods(in.tenant, "app=backend"))
 		in.Kubectl("rollout", "restart", "--namespace", in.tenant, "deployment/backend")
 	})
+	underLoad("agents that keep dying", killEveryAgentAgainAndAgain)
 	underLoad("agent crash", crashTheLeader)
 	underLoad("rotation of the CA", func(in *install) { rotateCA(in, own) })
 	// New agents also make the dedicated proxy dial again, which it can do only if it has the new CA.
@@ -82,11 +83,41 @@ func (in *install) leader() (leader, follower string) {
 	return leader, follower
 }
 
-func crashTheLeader(in *install) {
+// ownNode returns the folder of the node, or skips a test that kills processes on it.
+func (in *install) ownNode() string {
 	node := os.Getenv("CUTTLE_TEST_NODE")
 	if node == "" {
-		in.Skip("only the node can kill a container's first process, and this node is not ours")
+		in.Skip("only the node can kill a container's processes, and this node is not ours")
 	}
+	return node
+}
+
+// From the second death on, the kubelet would hold a container in CrashLoopBackOff.
+func killEveryAgentAgainAndAgain(in *install) {
+	node, pods := in.ownNode(), in.agents()
+	readiness := func() string {
+		return in.Kubectl(append([]string{"get", "pods", "--namespace", in.system, "--output",
+			`jsonpath={..conditions[?(@.type=="Ready")]} {..restartCount}`}, pods...)...)
+	}
+	before := readiness()
+	for deaths, signal := range []string{"KILL", "SEGV", "STOP", "KILL", "KILL"} {
+		for _, pod := range pods {
+			container := in.field(in.system, "pod/"+pod, `{.status.containerStatuses[?(@.name=="agent")].containerID}`)
+			h.Run(in, os.Getenv("CUTTLE_MINICLUSTER"), "signal", node, container, signal)
+		}
+		for _, pod := range pods {
+			h.Eventually(in, func() error {
+				log := in.Kubectl("logs", "--namespace", in.system, pod, "--container", "agent")
+				return check(strings.Count(log, "published the first snapshot") >= deaths+2, "%s has no agent since SIG%s", pod, signal)
+			})
+		}
+	}
+	h.Equal(in, "the pods' Ready conditions, with their times, and their restarts", readiness(), before)
+}
+
+// crashTheLeader kills its whole container, which takes that pod out of the Service for a moment.
+func crashTheLeader(in *install) {
+	node := in.ownNode()
 	leader, _ := in.leader()
 	const agent, proxy = `.status.containerStatuses[?(@.name=="agent")]`, `.status.containerStatuses[?(@.name=="proxy")]`
 	h.Run(in, os.Getenv("CUTTLE_MINICLUSTER"), "kill", node, in.field(in.system, "pod/"+leader, "{"+agent+".containerID}"))

@@ -18,7 +18,8 @@ func rolloutValues() string {
 
 // TestEdge has the chart's default topology, with shared and dedicated Gateways side by side.
 func TestEdge(t *testing.T) {
-	in := newInstall(t, rolloutValues()+"operator: {installation: {certificates: {propagationDelay: 5s}}}\nproxy: {workers: 2}")
+	in := newInstall(t, rolloutValues()+"operator: {installation: {certificates: {propagationDelay: 5s}}}\nproxy: {workers: 2}\n"+
+		"agent: {args: [--liveness-seconds=15]}")
 	shared := in.serve("shared", "")
 	in.run("serves", func(in *install) { in.wantServed(shared, "agent proxy") })
 
@@ -39,6 +40,13 @@ func TestAgentAlone(t *testing.T) {
 	own := in.serve("own", "")
 	in.wantServed(own, "agent")
 	h.Equal(t, "the Gateway's pods", len(in.pods(in.tenant, labelOf(own))), 1)
+
+	in.run("uninstall", func(in *install) {
+		load, agents := in.startLoad(own.url(80)), in.agents()
+		h.Run(in, "helm", "uninstall", "cuttle", "--namespace", in.system, "--wait")
+		in.awaitGone(in.system, agents)
+		load.Stop()
+	})
 }
 
 // wantServed requires HTTPS beside the HTTP that serve saw, and the snapshot through port-forward.

@@ -193,6 +193,27 @@ func TestWithAnAPIServer(t *testing.T) {
 		h.Equal(t, "read-only roots", dryRun(t, cluster, "", "{..readOnlyRootFilesystem}"), "true true true")
 	})
 
+	t.Run("the kubelet has no cause to restart the container beside a proxy", func(t *testing.T) {
+		const agent = `..containers[?(@.name=="agent")]`
+		for values, supervised := range map[string]bool{"": true, "topology: colocated": false, "topology: agent": false} {
+			h.Equal(t, "--supervise for "+values, strings.Contains(dryRun(t, cluster, values, "{"+agent+".args}"), "--supervise"), supervised)
+			probes := dryRun(t, cluster, values, "{"+agent+".livenessProbe}{"+agent+".startupProbe}{"+agent+".readinessProbe}")
+			h.Equal(t, "no probes for "+values, probes == "", supervised)
+		}
+	})
+
+	t.Run("containers are told their memory limits, unless the user says otherwise", func(t *testing.T) {
+		const limit = `..env[?(@.name=="CUTTLE_MEMORY_LIMIT")]`
+		for values, want := range map[string]string{
+			"":                                    "limits.memory limits.memory/",
+			"topology: colocated":                 "limits.memory/",
+			"proxy: {env: [{name: A, value: b}]}": "limits.memory limits.memory/",
+			"proxy: {env: [{name: CUTTLE_MEMORY_LIMIT, value: '7'}]}": "limits.memory/7",
+		} {
+			h.Equal(t, "the limits for "+values, dryRun(t, cluster, values, "{"+limit+".valueFrom.resourceFieldRef.resource}/{"+limit+".value}"), want)
+		}
+	})
+
 	t.Run("an autoscaler owns the replica count", func(t *testing.T) {
 		deployment := h.RenderChart(t, "autoscaling: {enabled: true}", "--show-only", "templates/deployment.yaml")
 		h.Equal(t, "replicas is set", strings.Contains(deployment, "replicas:"), false)

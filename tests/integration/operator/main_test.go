@@ -54,6 +54,7 @@ func TestOperator(t *testing.T) {
 		controllersMeetOnlyThroughTheAPI,
 		usersCAIsUsedAndNeverTouched,
 		certificatesAreRenewedAsTheyAge,
+		dedicatedGatewaysOutlastTheirClass,
 	)
 	t.Run("together", func(t *testing.T) {
 		run(t, true,
