@@ -22,6 +22,7 @@
 #include "absl/time/time.h"
 #include "common/backoff.h"
 #include "common/memory.h"
+#include "common/standard_error.h"
 #include "curl/curl.h"
 
 namespace cuttle::cli {
@@ -59,7 +60,6 @@ class Supervisor {
     sigemptyset(&signals_);
     // SIGUSR2 is only swallowed: an agent that replaced itself would be taken for dead.
     for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGUSR2}) sigaddset(&signals_, signal);
-    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
   }
 
   int Run() {
@@ -151,6 +151,7 @@ class Supervisor {
 }  // namespace
 
 int Supervise(const SupervisorOptions& options, const std::string& admin, char** argv) {
+  BufferStandardError();
   return Supervisor(options, admin, argv).Run();
 }
 

@@ -18,7 +18,7 @@ struct SupervisorOptions {
 };
 
 // Runs this program with `argv` until SIGTERM or SIGINT, and then returns its exit code. `admin` is
-// where it serves /livez.
+// where it serves /livez. InitProcess must have been called.
 int Supervise(const SupervisorOptions& options, const std::string& admin, char** argv);
 
 // If this process is that child, ties its life to the supervisor's, and returns how many agents

@@ -62,6 +62,12 @@ groups:
         annotations:
           summary: "No proxy is connected to the agent {{ $labels.instance }}."
           description: A proxy without its agent serves its last snapshot. Its log says why it cannot dial.
+      - alert: CuttleAgentRestarting
+        expr: increase(cuttle_agent_restarts_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The agent {{ $labels.instance }} has died, and was started again."
+          description: Its proxy served the last snapshot meanwhile. The log of the container agent says why.
       - alert: CuttleUpdatesRefused
         expr: increase(cuttle_agent_nacks_total[15m]) > 0
         labels: {severity: warning}

@@ -124,7 +124,7 @@ func TestValidateNamesEachPolicy(t *testing.T) {
 
 func TestTheConfigFilesPluginsAreTriedToo(t *testing.T) {
 	s := newSite(t)
-	result := s.validate("-c", h.WriteFile(t, t.TempDir(), "config.yaml", "plugins: [{name: fragile, config: {do: abort}}]\n"))
+	result := s.validate("-c", h.WriteFile(t, t.TempDir(), "config.yaml", "plugins: [{name: fragile, plugin_type: filter, config: {do: abort}}]\n"))
 	h.Equal(t, "the exit code", result.Code, 1)
 	h.Contains(t, "the report", result.Stdout, "plugins[0]", faults["abort"])
 }
