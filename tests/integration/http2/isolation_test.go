@@ -152,3 +152,26 @@ func TestEmptyCookieLeavesNoSpaceAtTheEndOfTheField(t *testing.T) {
 	dial(t, gateway).Headers(1, true, h.RequestFields("GET", "/", "cookie: a=1", "cookie: ")...)
 	h.Equal(t, "cookie", backend.Accept().AsHTTP2Server().Next().Fields["cookie"], "a=1;")
 }
+
+func TestTrailersThatCrossOurResetAreIgnored(t *testing.T) {
+	client, server, finish := withBystander(t)
+	client.Headers(3, false, post...)
+	h.Must(t, server.WriteRSTStream(server.Await(http2.FrameHeaders).Stream, http2.ErrCodeInternal))
+	client.Await(http2.FrameRSTStream)
+	client.Headers(3, true, "x: y").Headers(5, true, post...)
+	server.Await(http2.FrameHeaders)
+	finish()
+}
+
+// Resets that a client provokes would not count against its limit on resets.
+func TestOnlyTheFirstOverflowOfAStreamWindowIsForgiven(t *testing.T) {
+	client, _, finish := withBystander(t)
+	overflow := func(stream uint32) {
+		h.Must(t, client.Headers(stream, false, post...).WriteWindowUpdate(stream, 1<<31-1))
+	}
+	overflow(3)
+	h.Equal(t, "the reset's code", client.Await(http2.FrameRSTStream).Code, http2.ErrCodeFlowControl)
+	finish()
+	overflow(5)
+	h.Equal(t, "the GOAWAY's code", client.Await(http2.FrameGoAway).Code, http2.ErrCodeFlowControl)
+}
