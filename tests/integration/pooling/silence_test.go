@@ -38,13 +38,7 @@ func TestSilenceIsNoticedThoughEachCallerGivesUpFirst(t *testing.T) {
 	gateway, _ := silenced(t)
 	client := h.NewClient(t, h.ClientOptions{})
 	client.Timeout = 500 * time.Millisecond
-	h.Eventually(t, func() error {
-		response, err := client.Try("POST", gateway.URL, "body")
-		if err != nil {
-			return err
-		}
-		return h.HasStatus(200)(response)
-	})
+	h.Eventually(t, func() error { return h.HasStatus(200)(client.Try("POST", gateway.URL, "body")) })
 }
 
 func TestBackendThatPausesKeepsItsRequests(t *testing.T) {

@@ -180,8 +180,7 @@ func TestNoUploadFailsWhileNginxRetiresConnections(t *testing.T) {
 				client := h.NewClient(t, h.ClientOptions{})
 				senders.Go(func() {
 					for range each {
-						response, err := client.Try("POST", gateway.URL, strings.Repeat("x", size))
-						if err != nil || h.HasStatus(200)(response) != nil {
+						if h.HasStatus(200)(client.Try("POST", gateway.URL, strings.Repeat("x", size))) != nil {
 							failed.Add(1)
 						}
 					}
