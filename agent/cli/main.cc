@@ -14,6 +14,7 @@
 #include "agent/cli/supervisor.h"
 #include "agent/modules/trial_process.h"
 #include "agent/server/agent.h"
+#include "common/logging.h"
 #include "common/process.h"
 #include "common/version.h"
 
@@ -74,6 +75,7 @@ int Main(int argc, char** argv) {
       return Misuse("--supervise requires --proxy external, and an --admin port other than 0.");
     }
     const std::optional<int> restarts = JoinSupervisor();
+    SetJsonLogs(options.log_format == "json");
     if (!restarts) return Supervise(flags.supervisor, options.admin, argv);
     options.restarts = *restarts;
   }

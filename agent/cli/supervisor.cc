@@ -88,9 +88,14 @@ class Supervisor {
     std::vector<char*> environment = {count.data()};
     for (char** entry = environ; *entry != nullptr; ++entry) environment.push_back(*entry);
     environment.push_back(nullptr);
+    // The agent buffers its own log, and counts what it drops.
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, OriginalStandardError(), STDERR_FILENO);
     pid_t agent = 0;
     const int error =
-        posix_spawn(&agent, program_.c_str(), nullptr, nullptr, argv_, environment.data());
+        posix_spawn(&agent, program_.c_str(), &actions, nullptr, argv_, environment.data());
+    posix_spawn_file_actions_destroy(&actions);
     if (error != 0) return absl::ErrnoToStatus(error, "cannot start the agent");
     return agent;
   }
