@@ -5,7 +5,7 @@
 #include "agent/cli/operator.h"
 #include "agent/model/contract.h"
 #include "agent/model/decode.h"
-#include "agent/model/lenient.h"
+#include "agent/model/document.h"
 #include "agent/operator/render/components.h"
 #include "agent/operator/render/variant.h"
 #include "agent/source/manifest_files.h"

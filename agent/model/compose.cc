@@ -1,6 +1,8 @@
 #include "agent/model/compose.h"
 
 #include <algorithm>
+#include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
 
 namespace cuttle::model {
 namespace {
@@ -10,6 +12,16 @@ bool IsNothing(const Node& node) {
 }
 
 }  // namespace
+
+Node Time(std::chrono::milliseconds duration) {
+  return String(absl::StrCat(duration.count(), "ms"));
+}
+
+std::chrono::milliseconds DurationOf(const Node& node) {
+  absl::Duration time;
+  return absl::ToChronoMilliseconds(absl::ParseDuration(node.text, &time) ? time
+                                                                          : absl::Duration());
+}
 
 std::string ToJson(const Node& node) { return json::Dump(node, json::BadByte::kKeep); }
 

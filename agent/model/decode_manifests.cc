@@ -11,7 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "agent/model/decode.h"
 #include "agent/model/decoders.h"
-#include "agent/model/lenient.h"
+#include "agent/model/document.h"
 #include "agent/model/suggest.h"
 
 namespace cuttle::model {

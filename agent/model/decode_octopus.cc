@@ -237,7 +237,7 @@ OctopusPolicy DecodeOctopusPolicy(const RawObject& raw) {
   PolicyTarget attached = ReadPolicyTarget(target);
   // It has no sections, and Octopus guards it whatever is written here.
   if (attached.ref.kind == "OctopusRoute") attached.section.clear();
-  return {.target = std::move(attached),
+  return {.targets = {std::move(attached)},
           .auth_provider = Text(spec["authProvider"]),
           .rate_limit = DecodeRateLimit(spec["rateLimit"]),
           .plugins = Texts(spec.node()["plugins"]),

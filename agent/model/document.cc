@@ -1,5 +1,6 @@
 #include "agent/model/document.h"
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "agent/model/parsers.h"
@@ -12,9 +13,7 @@ absl::StatusOr<std::vector<LenientDocument>> ParseLeniently(std::string_view tex
     return ErrorAt(1, absl::StrCat("the file is over the limit of ", kMaxFileBytes >> 20,
                                    " MiB. Split it into several"));
   }
-  const absl::StatusOr<std::string> decoded = DecodeText(text);
-  if (!decoded.ok()) return decoded.status();
-  const std::string& clean = *decoded;
+  ABSL_ASSIGN_OR_RETURN(const std::string clean, DecodeText(text));
 
   const std::string_view start = absl::StripLeadingAsciiWhitespace(clean);
   if (!start.starts_with('{') && !start.starts_with('[')) return ParseYamlStream(clean);
@@ -29,11 +28,10 @@ absl::StatusOr<std::vector<LenientDocument>> ParseLeniently(std::string_view tex
 }
 
 absl::StatusOr<std::vector<Node>> ParseDocuments(std::string_view text) {
-  absl::StatusOr<std::vector<LenientDocument>> parsed = ParseLeniently(text);
-  if (!parsed.ok()) return parsed.status();
+  ABSL_ASSIGN_OR_RETURN(std::vector<LenientDocument> parsed, ParseLeniently(text));
   std::vector<Node> documents;
-  documents.reserve(parsed->size());
-  for (auto& [root, flaw] : *parsed) {
+  documents.reserve(parsed.size());
+  for (auto& [root, flaw] : parsed) {
     if (!flaw.ok()) return flaw;
     documents.push_back(std::move(root));
   }

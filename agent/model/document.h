@@ -23,6 +23,17 @@ using json::Node;
 // Scalars are typed as kubectl types them. An error reads "LINE: what", to follow "FILE:".
 absl::StatusOr<std::vector<Node>> ParseDocuments(std::string_view text);
 
+struct LenientDocument {
+  Node root;
+  // The first thing in it that ParseDocuments would refuse, as "LINE: what".
+  absl::Status flaw;
+};
+
+// ParseDocuments for files that may be meant for other tools. A repeated key, a tag or a key that
+// is not text marks its document and does not fail the file, so the caller can first see whose
+// document it is.
+absl::StatusOr<std::vector<LenientDocument>> ParseLeniently(std::string_view text);
+
 // Parses one JSON value from the API server, leaving out `metadata.managedFields` and what lies
 // well past kMaxNesting.
 absl::StatusOr<Node> ParseJson(std::string_view text);

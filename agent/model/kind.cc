@@ -21,6 +21,9 @@ using enum StatusField;
 template <StatusField... kList>
 constexpr StatusField kFields[] = {kList...};
 
+template <Kind... kList>
+constexpr Kind kKindList[] = {kList...};
+
 constexpr KindInfo kKinds[] = {
 #define KIND(enumerator, its_stage, decoder, translator, ...) \
   {.kind = Kind::enumerator, __VA_ARGS__, .stage = its_stage},
@@ -52,7 +55,7 @@ bool HasListeners(Kind kind) { return std::ranges::count(InfoOf(kind).status, kL
 
 bool AttachesRoutes(Kind kind) {
   return IsRoute(kind) || StageOf(kind) == Stage::kListeners || InfoOf(kind).permits ||
-         kind == Kind::kGatewayClass;
+         InfoOf(kind).admits_gateways;
 }
 
 std::string ApiVersion(const KindInfo& kind) {

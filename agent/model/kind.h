@@ -72,6 +72,10 @@ struct KindInfo {
   bool guards = false;
   // An edit or a deletion can withdraw a permission from another object.
   bool permits = false;
+  // An object decides whether the gateways that name it are served.
+  bool admits_gateways = false;
+  // The kinds that such a policy attaches to. Empty: all routes, and all that have listeners.
+  std::span<const Kind> targets;
   // Between routes with the same match and priority, the kind with the higher rank wins.
   int rank = 0;
   std::span<const StatusField> status;

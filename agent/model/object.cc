@@ -35,6 +35,15 @@ Status Object::EmptyStatus() const {
   return {.key = key, .origin = origin, .uid = uid, .generation = generation};
 }
 
+std::span<const PolicyTarget> PolicyTargetsOf(const Object* object) {
+  using Targets = std::span<const PolicyTarget>;
+  const auto of = [](const auto& spec) {
+    if constexpr (requires { Targets((*spec).targets); }) return Targets((*spec).targets);
+    return Targets();
+  };
+  return object != nullptr ? std::visit(of, object->spec) : Targets();
+}
+
 bool Precedes(const Object& a, const Object& b) {
   if (a.created != b.created) return a.created < b.created;
   if (a.key.ns != b.key.ns) return NamespacePrecedes(a.key, b.key);

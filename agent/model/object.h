@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include <span>
 #include "agent/model/box.h"
 #include "agent/model/document.h"
 #include "agent/model/kind.h"
@@ -314,7 +315,8 @@ struct TrafficPolicy {
 struct OctopusPolicy {
   bool operator==(const OctopusPolicy&) const = default;
 
-  PolicyTarget target;
+  // Exactly one.
+  std::vector<PolicyTarget> targets;
   std::string auth_provider;
   std::optional<RateLimit> rate_limit;
   std::vector<std::string> plugins;
@@ -463,6 +465,9 @@ struct Object {
 };
 
 using ObjectPtr = std::shared_ptr<const Object>;
+
+// As written. Empty for null, and for what is no policy.
+std::span<const PolicyTarget> PolicyTargetsOf(const Object* object);
 
 // Gateway API's order of precedence: by age, and then by "namespace/name".
 bool Precedes(const Object& a, const Object& b);

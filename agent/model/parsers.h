@@ -6,7 +6,6 @@
 
 #include "absl/status/statusor.h"
 #include "agent/model/document.h"
-#include "agent/model/lenient.h"
 
 // The two parsers behind document.h, and what they share. Their input is valid UTF-8.
 namespace cuttle::model {

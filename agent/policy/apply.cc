@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "agent/policy/nodes.h"
+#include "agent/model/compose.h"
 #include "agent/policy/settings.h"
 
 namespace cuttle::policy {
@@ -23,7 +23,7 @@ using google::protobuf::RepeatedPtrField;
 using model::Node;
 
 void SetTime(const Node& value, google::protobuf::Duration& duration) {
-  SetDuration(DurationOf(value), duration);
+  SetDuration(model::DurationOf(value), duration);
 }
 
 uint32_t Count(const Node& value) { return static_cast<uint32_t>(value.integer()); }
@@ -158,7 +158,7 @@ void Derive(std::string_view name, const Node& value, v1::Cluster& cluster) {
 model::Duration LongestPause(const SettingInfo& setting, const Node& config) {
   model::Duration longest{};
   ForEachField(setting, config, [&](const FieldInfo& field, const Node& value, const auto&) {
-    if (field.pauses) longest = std::max(longest, DurationOf(value));
+    if (field.pauses) longest = std::max(longest, model::DurationOf(value));
   });
   return longest;
 }

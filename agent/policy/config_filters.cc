@@ -7,16 +7,19 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "agent/policy/nodes.h"
+#include "agent/model/compose.h"
 
 namespace cuttle::policy {
 namespace {
 
 using namespace std::chrono_literals;
+using model::Bool;
 using model::Integer;
 using model::Map;
 using model::Node;
 using model::String;
+using model::StringList;
+using model::Time;
 
 Node ErrorFormat(const model::AuthConfig& auth) {
   return String(auth.text_errors ? "text" : "json");
@@ -33,7 +36,7 @@ class Draft {
     if (!text.empty()) Set(key, String(text));
   }
   void Set(std::string_view key, const std::vector<std::string>& list) {
-    if (!list.empty()) Set(key, Strings(list));
+    if (!list.empty()) Set(key, StringList(list));
   }
 
   // Returns the name, for the config to hold.
@@ -64,7 +67,7 @@ class Draft {
 };
 
 void SetBearer(const model::BearerConfig& bearer, Draft& draft) {
-  if (!bearer.audience.empty()) draft.Set("audiences", Strings({bearer.audience}));
+  if (!bearer.audience.empty()) draft.Set("audiences", model::List({String(bearer.audience)}));
   draft.Set("types", bearer.types);
   draft.Set("token", Map({{"header", String(bearer.header)}, {"prefix", String(bearer.prefix)}}));
 }
@@ -78,7 +81,7 @@ struct ProviderKeys {
     } else {
       draft.Set("publicKey", String(jwt.key));
     }
-    draft.Set("algorithms", Strings({jwt.algorithm}));
+    draft.Set("algorithms", model::List({String(jwt.algorithm)}));
     draft.Set("issuer", jwt.issuer);
     SetBearer(jwt.bearer, draft);
     return draft;
@@ -106,7 +109,7 @@ struct ProviderKeys {
       Node entry =
           Map({{"name", String(key.name)},
                {"keyCredential", draft.Credential(absl::StrCat(keys.children.size()), key.key)},
-               {"scopes", Strings(key.scopes)}});
+               {"scopes", StringList(key.scopes)}});
       if (key.requests_per_minute) {
         model::Set(entry, "requestsPerMinute", Integer(*key.requests_per_minute));
       }
@@ -122,10 +125,11 @@ struct ProviderKeys {
   Draft operator()(const model::ForwardAuthProvider& provider) const {
     Draft draft("forward_auth");
     draft.Set("url", provider.endpoint);
-    draft.Set("requestHeaders", Strings(provider.forward_headers));
-    draft.Set("responseHeaders", Strings(provider.response_headers));
+    draft.Set("requestHeaders", StringList(provider.forward_headers));
+    draft.Set("responseHeaders", StringList(provider.response_headers));
     draft.Set("relayDenials", Bool(false));
-    if (provider.session_cookies) draft.Set("sessionCookies", Strings(*provider.session_cookies));
+    if (provider.session_cookies)
+      draft.Set("sessionCookies", StringList(*provider.session_cookies));
     draft.Set("timeout", draft.Timeout(provider.timeout));
     return draft;
   }
@@ -139,7 +143,7 @@ struct ProviderKeys {
     }
     Node roles = Map({});
     for (const auto& [pattern, names] : provider.roles_by_common_name) {
-      model::Set(roles, pattern, Strings(names));
+      model::Set(roles, pattern, StringList(names));
     }
     draft.Set("roles", std::move(roles));
     return draft;
@@ -159,10 +163,10 @@ struct ProviderKeys {
     if (!provider.roles_field.empty()) model::Set(claims, "roles", String(provider.roles_field));
     draft.Set("claims", std::move(claims));
     if (!provider.base_domain.empty()) {
-      Node tenant =
-          Map({{"baseDomain", String(provider.base_domain)}, {"layout", Strings(provider.layout)}});
+      Node tenant = Map(
+          {{"baseDomain", String(provider.base_domain)}, {"layout", StringList(provider.layout)}});
       if (!provider.namespaces.empty())
-        model::Set(tenant, "namespaces", Strings(provider.namespaces));
+        model::Set(tenant, "namespaces", StringList(provider.namespaces));
       if (!own_namespace.empty()) {
         model::Set(tenant, "excludedNamespaces", model::List({String(own_namespace)}));
       }

@@ -34,7 +34,7 @@ const std::set<std::string_view> kOpenApiKeys = absl::StrSplit(
 const std::set<std::string_view> kOwnKeys = absl::StrSplit(
     "fields include required internal doc label default unset group reference becomes secret "
     "callout calloutIf pauses carries to derives stage guard filter role access cases refuses "
-    "reserved credentialHeader perListener",
+    "reserved credentialHeader choosesBackend perListener",
     ' ');
 
 bool IsInternal(const FieldInfo& field) { return field.definition["internal"].is_true(); }

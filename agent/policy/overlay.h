@@ -50,6 +50,8 @@ struct Setting {
   // One more field could undo it, as `skipPaths` does a `jwt`. So where it overrides, the layers of
   // other namespaces add nothing.
   bool guard = false;
+  // The source has no field of this name: it follows from others.
+  bool implied = false;
   std::vector<Field> fields;
   // The fields, serialized once for all routes to compare. See Layer::Seal.
   HashedString content;
@@ -64,6 +66,8 @@ struct Layer {
   void Seal();
 
   model::ObjectKey source;
+  // Where the source has its settings, for messages.
+  std::string_view field = "spec";
   // Tells apart the layers that a route has for its rules.
   std::string part;
   bool overrides = false;

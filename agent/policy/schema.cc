@@ -93,6 +93,7 @@ std::vector<SettingInfo> ReadSettings() {
     setting.refuses = written["refuses"].text;
     setting.reserved = written["reserved"].text;
     setting.credential_header = written["credentialHeader"].text;
+    setting.chooses_backend = written["choosesBackend"].is_true();
   }
   return settings;
 }

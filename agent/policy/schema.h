@@ -80,6 +80,7 @@ struct SettingInfo : FieldInfo {
   std::string refuses;
   std::string reserved;
   std::string credential_header;
+  bool chooses_backend = false;
 };
 
 // Within a stage, in the order in which they run.

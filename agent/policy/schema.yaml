@@ -34,6 +34,7 @@
 #   refuses     What `cuttle explain` says that the filter refuses
 #   reserved    An entry of `filters` cannot name the filter. This says what to do instead
 #   credentialHeader  A header with a client's credentials that no field names
+#   choosesBackend    The filter picks each request's backend, which may be in any namespace
 
 types:
   strings: {type: array, items: {type: string}, label: strings}
@@ -431,6 +432,7 @@ settings:
     stage: late
     internal: true
     filter: convention
+    choosesBackend: true
     role: editor
     access: none
     cases: [{when: {previewOnly: true}, role: repeatedEditor}]

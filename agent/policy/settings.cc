@@ -5,13 +5,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "agent/policy/nodes.h"
+#include "agent/model/compose.h"
 
 namespace cuttle::policy {
 namespace {
 
 using enum Stage;
-using model::Kind;
 using model::Map;
 using model::Node;
 using model::String;
@@ -20,6 +19,24 @@ using Merge = Setting::Merge;
 Setting& Add(std::string_view name, Merge merge, Layer& layer) {
   const SettingInfo* info = FindSetting(name);
   return layer.settings.emplace_back(std::string(name), merge, info != nullptr && info->guard);
+}
+
+void DisableOne(std::string_view name, Layer& layer) {
+  const auto own = std::ranges::find(layer.settings, name, &Setting::name);
+  if (own == layer.settings.end()) {
+    Add(name, Merge::kOff, layer);
+  } else if (own->merge == Merge::kByField) {
+    own->merge = Merge::kClosed;
+  }
+}
+
+}  // namespace
+
+Layer EmptyLayer(const model::Object& source, std::string_view field, bool overrides) {
+  return {.source = source.key,
+          .field = field,
+          .overrides = overrides,
+          .from_cluster = source.origin == model::Origin::kCluster};
 }
 
 void AddByField(std::string_view name, const Node& members, Layer& layer) {
@@ -35,15 +52,6 @@ void AddByField(std::string_view name, const Node& members, Layer& layer) {
   }
 }
 
-void DisableOne(std::string_view name, Layer& layer) {
-  const auto own = std::ranges::find(layer.settings, name, &Setting::name);
-  if (own == layer.settings.end()) {
-    Add(name, Merge::kOff, layer);
-  } else if (own->merge == Merge::kByField) {
-    own->merge = Merge::kClosed;
-  }
-}
-
 void Disable(std::string_view name, Layer& layer) {
   if (name != "authentication") return DisableOne(name, layer);
   for (const SettingInfo& info : AllSettings()) {
@@ -51,8 +59,7 @@ void Disable(std::string_view name, Layer& layer) {
   }
 }
 
-Layer Split(const model::Object& policy, const Node& values, bool overrides) {
-  Layer layer = EmptyLayer(policy, overrides);
+void AddSettings(const Node& values, Layer& layer) {
   for (const Node& member : values.children) {
     const SettingInfo* info = FindSetting(member.key);
     if (info == nullptr || member.is_null()) continue;
@@ -65,77 +72,6 @@ Layer Split(const model::Object& policy, const Node& values, bool overrides) {
     }
   }
   for (const Node& name : values["disable"].children) Disable(name.text, layer);
-  return layer;
-}
-
-void AddGuards(const std::string& provider, const std::optional<model::RateLimit>& limit,
-               Layer& layer) {
-  if (!provider.empty()) AddWhole("authProvider", Map({{"name", String(provider)}}), layer);
-  if (limit) {
-    AddWhole("rateLimit",
-             Map({{"requests", model::Integer(limit->requests)},
-                  {"window", Time(limit->window)},
-                  {"algorithm", String("fixedWindow")}}),
-             layer);
-  }
-}
-
-void AddPlugins(const std::vector<std::string>& plugins, const std::string& script, Layer& layer) {
-  if (!plugins.empty()) AddWhole("plugins", Map({{"names", Strings(plugins)}}), layer);
-  if (!script.empty()) AddWhole("scriptRef", Map({{"name", String(script)}}), layer);
-}
-
-void AddGatewayDefaults(const model::OctopusGateway& gateway, Layer& layer) {
-  AddGuards(gateway.auth_provider, gateway.rate_limit, layer);
-  if (gateway.timeout) {
-    AddByField("timeouts", Map({{"responseHead", Time(*gateway.timeout)}}), layer);
-  }
-  if (const std::optional<model::Cors>& cors = gateway.cors) {
-    // With both, any site could read what a user is logged in to.
-    const bool credentials =
-        cors->allow_credentials && std::ranges::count(cors->allow_origins, "*") == 0;
-    AddWhole("cors",
-             Map({{"allowOrigins", Strings(cors->allow_origins)},
-                  {"allowMethods", Strings(cors->allow_methods)},
-                  {"allowHeaders", Strings(cors->allow_headers)},
-                  {"allowCredentials", Bool(credentials)},
-                  {"maxAge", model::Integer(cors->max_age)}}),
-             layer);
-  }
-}
-
-}  // namespace
-
-Layer EmptyLayer(const model::Object& source, bool overrides) {
-  return {.source = source.key,
-          .overrides = overrides,
-          .from_cluster = source.origin == model::Origin::kCluster};
-}
-
-std::vector<Layer> LayersOf(const model::Object& object) {
-  std::vector<Layer> layers;
-  if (const auto* traffic = object.if_is<model::TrafficPolicy>()) {
-    if (!traffic->overrides.is_null()) layers.push_back(Split(object, traffic->overrides, true));
-    layers.push_back(Split(object, traffic->defaults, false));
-  } else if (const auto* policy = object.if_is<model::OctopusPolicy>()) {
-    Layer& layer = layers.emplace_back(EmptyLayer(object, policy->overrides));
-    AddGuards(policy->auth_provider, policy->rate_limit, layer);
-    AddPlugins(policy->plugins, policy->script_ref, layer);
-  } else if (const auto* gateway = object.if_is<model::OctopusGateway>()) {
-    AddGatewayDefaults(*gateway, layers.emplace_back(EmptyLayer(object)));
-  } else {
-    const auto& spec = object.as<model::OctopusRoute>();
-    Layer& layer = layers.emplace_back(EmptyLayer(object));
-    AddGuards(spec.route.skip_auth ? "" : spec.route.auth_provider, spec.route.rate_limit, layer);
-    AddPlugins(spec.plugins, spec.script_ref, layer);
-    AddRelocate(spec.route, layer);
-    if (spec.route.skip_auth) {
-      Disable("authentication", layer);
-      Disable("authorization", layer);
-    }
-  }
-  layers.back().broken = !object.unsupported.empty();
-  return layers;
 }
 
 void AddWhole(std::string_view name, Node members, Layer& layer) {
@@ -144,13 +80,14 @@ void AddWhole(std::string_view name, Node members, Layer& layer) {
 
 void AddRelocate(const model::PathRoute& route, Layer& layer) {
   if (!route.rewrite_redirects && !route.rewrite_cookie_path) return;
-  Node members = Map({{"redirects", Bool(route.rewrite_redirects)},
-                      {"cookiePath", Bool(route.rewrite_cookie_path)}});
+  Node members = Map({{"redirects", model::Bool(route.rewrite_redirects)},
+                      {"cookiePath", model::Bool(route.rewrite_cookie_path)}});
   for (const auto& [key, prefix] :
        {std::pair("stripPrefix", route.strip_prefix), std::pair("addPrefix", route.add_prefix)}) {
     if (!route.passthrough && !prefix.empty()) model::Set(members, key, String(Rooted(prefix)));
   }
   AddWhole("relocate", std::move(members), layer);
+  layer.settings.back().implied = true;
 }
 
 std::string Rooted(std::string_view prefix) {
@@ -158,16 +95,10 @@ std::string Rooted(std::string_view prefix) {
 }
 
 std::string PathOf(const Layer& layer, std::string_view setting) {
-  std::string_view parent = "spec.";
-  if (layer.source.kind == Kind::kTrafficPolicy) {
-    parent = layer.overrides ? "spec.overrides." : "spec.defaults.";
-  } else if (layer.source.kind == Kind::kOctopusGateway) {
-    parent = "spec.defaultPolicy.";
-  } else if (setting == "relocate") {
-    return "spec";
-  }
-  if (setting.find('/') == std::string_view::npos) return absl::StrCat(parent, setting);
-  return absl::StrCat(parent, absl::StrReplaceAll(setting, {{"/", "["}}), "]");
+  const auto own = std::ranges::find(layer.settings, setting, &Setting::name);
+  if (own != layer.settings.end() && own->implied) return std::string(layer.field);
+  if (setting.find('/') == std::string_view::npos) return absl::StrCat(layer.field, ".", setting);
+  return absl::StrCat(layer.field, ".", absl::StrReplaceAll(setting, {{"/", "["}}), "]");
 }
 
 }  // namespace cuttle::policy

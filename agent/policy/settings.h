@@ -2,22 +2,27 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "agent/model/object.h"
 #include "agent/policy/overlay.h"
 #include "agent/policy/schema.h"
 
-// Splits objects into the layers that are merged. Pure: references to
-// Secrets and ConfigMaps stay as they were written.
+// Builds the layers that are merged, for the front ends. Pure: references to Secrets and ConfigMaps
+// stay as they were written.
 namespace cuttle::policy {
 
-// Without settings.
-Layer EmptyLayer(const model::Object& source, bool overrides = false);
+// Without settings. `field` is a literal: see Layer::field.
+Layer EmptyLayer(const model::Object& source, std::string_view field = "spec",
+                 bool overrides = false);
 
-// Of a TrafficPolicy, an OctopusPolicy, an OctopusGateway or an OctopusRoute. An overriding one
-// comes first.
-std::vector<Layer> LayersOf(const model::Object& object);
+// Adds a map of settings as schema.yaml has them, and its `disable`.
+void AddSettings(const model::Node& values, Layer& layer);
+
+// Adds a setting whose fields are merged one by one.
+void AddByField(std::string_view name, const model::Node& members, Layer& layer);
+
+// Hides the setting of weaker layers. "authentication" stands for all of its kinds.
+void Disable(std::string_view name, Layer& layer);
 
 // Adds a setting that is not merged with any other.
 void AddWhole(std::string_view name, model::Node members, Layer& layer);

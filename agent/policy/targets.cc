@@ -13,20 +13,16 @@ std::optional<Target> ResolveTarget(const model::Object& policy,
   std::optional<model::ObjectKey> key = written.ref.Resolve(policy.key.ns);
   if (!key) return std::nullopt;
   const Kind kind = key->kind;
-  const bool takes =
-      policy.key.kind == Kind::kOctopusPolicy
-          ? kind == Kind::kHttpRoute || kind == Kind::kGrpcRoute || kind == Kind::kOctopusRoute
-          : model::HasListeners(kind) || model::IsRoute(kind);
+  const std::span<const Kind> only = model::InfoOf(policy.key.kind).targets;
+  const bool takes = only.empty() ? model::HasListeners(kind) || model::IsRoute(kind)
+                                  : std::ranges::count(only, kind) > 0;
   if (!takes) return std::nullopt;
   return Target{*std::move(key), written.section};
 }
 
 std::vector<Target> TargetsOf(const model::Object& policy) {
-  const auto* traffic = policy.if_is<model::TrafficPolicy>();
   std::vector<Target> targets;
-  for (const model::PolicyTarget& written :
-       traffic != nullptr ? std::span(traffic->targets)
-                          : std::span(&policy.as<model::OctopusPolicy>().target, 1)) {
+  for (const model::PolicyTarget& written : model::PolicyTargetsOf(&policy)) {
     if (auto target = ResolveTarget(policy, written)) targets.push_back(*std::move(target));
   }
   return targets;
@@ -36,10 +32,12 @@ bool HasSection(const model::Object& target, const std::string& name) {
   const auto has = [&](const auto& items) {
     return std::ranges::any_of(items, [&](const auto& item) { return item.name == name; });
   };
-  if (const auto* route = target.if_is<model::Route>()) return has(route->rules);
-  if (const auto* set = target.if_is<model::ListenerSet>()) return has(set->listeners);
-  const auto* gateway = target.if_is<model::Gateway>();
-  return gateway != nullptr && has(gateway->listeners);
+  const auto in = [&](const auto& spec) {
+    if constexpr (requires { (*spec).rules; }) return has((*spec).rules);
+    if constexpr (requires { (*spec).listeners; }) return has((*spec).listeners);
+    return false;
+  };
+  return std::visit(in, target.spec);
 }
 
 }  // namespace cuttle::policy

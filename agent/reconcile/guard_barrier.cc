@@ -65,7 +65,7 @@ bool AddReach(const source::Event& event, const FindObject& find,
     return true;
   }
   if (model::StageOf(event.key.kind) != model::Stage::kPolicies) return false;
-  for (const model::PolicyTarget& target : TargetsOf(find(event.key))) {
+  for (const model::PolicyTarget& target : model::PolicyTargetsOf(find(event.key))) {
     // A policy may leave out its target's group.
     const auto kinds = model::AllKinds();
     const auto kind = std::ranges::find(kinds, target.ref.kind, &model::KindInfo::name);

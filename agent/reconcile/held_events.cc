@@ -3,20 +3,19 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
-#include "agent/reconcile/widening.h"
 
 namespace cuttle::reconcile {
 
 void HeldEvents::Put(const EventId& id, source::Event event) {
   Erase(id);
-  for (const uint64_t place : PlacesOf(event.object.get())) ++places_[place];
+  for (const Place& place : PlacesOf(event.object.get())) ++places_[place];
   events_[id] = std::move(event);
 }
 
 void HeldEvents::Erase(const EventId& id) {
   const auto old = events_.extract(id);
   if (!old) return;
-  for (const uint64_t place : PlacesOf(old.mapped().object.get())) {
+  for (const Place& place : PlacesOf(old.mapped().object.get())) {
     if (--places_.at(place) == 0) places_.erase(place);
   }
 }
@@ -33,9 +32,9 @@ void HeldEvents::ReleaseInto(Events& events) {
 
 bool HeldEvents::Replaces(const model::Object* before, const model::Object* after) const {
   if (places_.empty()) return false;
-  const std::vector<uint64_t> remaining = PlacesOf(after);
-  const absl::flat_hash_set<uint64_t> kept(remaining.begin(), remaining.end());
-  return std::ranges::any_of(PlacesOf(before), [&](uint64_t place) {
+  const std::vector<Place> remaining = PlacesOf(after);
+  const absl::flat_hash_set<Place> kept(remaining.begin(), remaining.end());
+  return std::ranges::any_of(PlacesOf(before), [&](const Place& place) {
     return places_.contains(place) && !kept.contains(place);
   });
 }

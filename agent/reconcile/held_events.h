@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "agent/model/object.h"
+#include "agent/reconcile/widening.h"
 #include "agent/source/event.h"
 
 namespace cuttle::reconcile {
@@ -37,7 +37,7 @@ class HeldEvents {
  private:
   Events events_;
   // How often the held routes have each of PlacesOf.
-  absl::flat_hash_map<uint64_t, int> places_;
+  absl::flat_hash_map<Place, int> places_;
 };
 
 }  // namespace cuttle::reconcile

@@ -4,8 +4,6 @@
 #include <map>
 #include <string_view>
 
-#include "absl/hash/hash.h"
-
 namespace cuttle::reconcile {
 namespace {
 
@@ -148,7 +146,7 @@ bool Widens(const Object* before, const Object* after) {
   const Kind kind = (after != nullptr ? after : before)->key.kind;
   if (const model::Stage stage = model::StageOf(kind);
       stage == model::Stage::kPolicies || stage == model::Stage::kBackendPolicies) {
-    return !Includes(TargetsOf(after), TargetsOf(before)) ||
+    return !Includes(model::PolicyTargetsOf(after), model::PolicyTargetsOf(before)) ||
            (before != nullptr && after != nullptr && DropsSetting(*before, *after));
   }
   if (kind == Kind::kOctopusGateway) return WidensVirtualGateway(before, after);
@@ -195,30 +193,22 @@ bool LiftsGuard(const Object* before, const Object* after) {
   return Widens(before, after);
 }
 
-std::vector<model::PolicyTarget> TargetsOf(const Object* object) {
-  if (object == nullptr) return {};
-  if (const auto* policy = object->if_is<model::TrafficPolicy>()) return policy->targets;
-  if (const auto* policy = object->if_is<model::BackendTlsPolicy>()) return policy->targets;
-  if (const auto* policy = object->if_is<model::OctopusPolicy>()) return {policy->target};
-  return {};
-}
-
-std::vector<uint64_t> PlacesOf(const Object* object) {
+std::vector<Place> PlacesOf(const Object* object) {
   if (object == nullptr) return {};
   const std::string& ns = object->key.ns;
   if (const auto* route = object->if_is<model::OctopusRoute>()) {
-    return {absl::HashOf(ns, std::string(), route->route.path)};
+    return {Place(ns, "", route->route.path)};
   }
   const auto* route = object->if_is<model::Route>();
   if (route == nullptr) return {};
   std::vector<std::string> hostnames = route->hostnames;
   if (hostnames.empty()) hostnames.emplace_back();
-  std::vector<uint64_t> places;
+  std::vector<Place> places;
   for (const std::string& hostname : hostnames) {
     for (const model::Rule& rule : route->rules) {
-      if (rule.matches.empty()) places.push_back(absl::HashOf(ns, hostname, std::string()));
+      if (rule.matches.empty()) places.emplace_back(ns, hostname, "");
       for (const model::Match& match : rule.matches) {
-        places.push_back(absl::HashOf(ns, hostname, match.path));
+        places.emplace_back(ns, hostname, match.path);
       }
     }
   }

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
+#include <string>
+#include <tuple>
 #include "agent/model/object.h"
 #include "agent/model/static_config.h"
 
@@ -22,11 +23,9 @@ bool AddsBackend(const model::Object* before, const model::Object* after);
 // Whether the change may take a guard off routes that do not name it.
 bool LiftsGuard(const model::Object* before, const model::Object* after);
 
-// Empty for what is no policy.
-std::vector<model::PolicyTarget> TargetsOf(const model::Object* object);
-
-// A hash of each hostname and path of a route, with its namespace. Routes that share one are
-// likely to be each other's replacement.
-std::vector<uint64_t> PlacesOf(const model::Object* object);
+// A route's namespace, with one of its hostnames and paths. Routes that share a place are likely to
+// be each other's replacement.
+using Place = std::tuple<std::string, std::string, std::string>;
+std::vector<Place> PlacesOf(const model::Object* object);
 
 }  // namespace cuttle::reconcile

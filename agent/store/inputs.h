@@ -26,8 +26,10 @@ inline Input ObjectInput(const model::ObjectKey& key) { return absl::HashOf(Topi
 inline Input TranslationInput(const model::ObjectKey& key) {
   return absl::HashOf(Topic::kTranslation, key);
 }
-inline Input ListInput(const ObjectStore::List& list) { return absl::HashOf(Topic::kList, list); }
-inline Input ClaimInput(translate::Claim claim) { return absl::HashOf(Topic::kClaim, claim); }
+inline Input ListInput(const ListKey& list) { return absl::HashOf(Topic::kList, list); }
+inline Input ClaimInput(const translate::Claim& claim) {
+  return absl::HashOf(Topic::kClaim, claim);
+}
 inline Input ConfigInput() { return absl::HashOf(Topic::kConfig); }
 inline Input PoliciesInput(const model::ObjectKey& target) {
   return absl::HashOf(Topic::kPolicies, target);

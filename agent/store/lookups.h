@@ -11,6 +11,7 @@
 #include "agent/store/store.h"
 #include "agent/translate/core/parent.h"
 #include "agent/translate/core/view.h"
+#include "agent/translate/translators.h"
 
 namespace cuttle::store {
 
@@ -66,38 +67,12 @@ class Lookups final : public translate::View {
     return store_.objects.Refusal(key);
   }
 
-  Objects GrantsIn(const std::string& ns) override {
-    return Members({model::Kind::kReferenceGrant, ns, ""});
-  }
-  Objects SlicesOf(const model::ObjectKey& service) override {
-    return Members({model::Kind::kEndpointSlice, service.ns, service.name});
-  }
-  Objects GrantsFrom(const std::string& ns) override {
-    return Members(ObjectStore::List::GrantsFrom(ns));
-  }
-  Objects HandWrittenSlicesOf(const model::ObjectKey& service) override {
-    return Members(ObjectStore::List::HandWrittenSlicesOf(service.ns, service.name));
-  }
-  Objects IndirectBackends() override { return Members(ObjectStore::List::IndirectBackends()); }
-  Objects SlicesOfProxies() override { return Members(ObjectStore::List::SlicesOfProxies()); }
-  Objects HoldersOf(const std::string& address) override {
-    return Members(ObjectStore::List::HoldersOf(address));
-  }
-  Objects PoliciesOf(const model::ObjectKey& service) override {
-    return Members({model::Kind::kBackendTlsPolicy, service.ns, service.name});
-  }
-  Objects PolicyObjectsOn(const model::ObjectKey& target) override {
-    return Members(ObjectStore::List::PoliciesOn(target));
-  }
-  Objects Named(model::Kind kind, const std::string& name) override {
-    return Members(ObjectStore::List::Named(kind, name));
-  }
   Objects VirtualGatewaysFor(const std::string& ns, const std::string& hostname) override {
     // A route asks this for every wildcard over its hostnames, and most namespaces have none at
     // all.
-    const ObjectStore::List all = ObjectStore::List::VirtualGatewaysIn(ns);
+    const ListKey all{ListKey::kVirtualGateways, ns};
     if (store_.objects.Members(all).empty()) return Members(all);
-    return Members(ObjectStore::List::VirtualGatewaysFor(ns, hostname));
+    return Members({ListKey::kVirtualGatewaysFor, ns, hostname});
   }
 
   const translate::Parent* FindParent(const model::ObjectKey& key) override {
@@ -116,10 +91,18 @@ class Lookups final : public translate::View {
     return nullptr;
   }
 
+  std::vector<policy::Layer> LayersOf(const model::Object& object) override {
+    using translate::TranslatorFor;
+    return translate::HasGatewayDefaults(object.key.kind)
+               ? TranslatorFor<translate::GatewayTranslator>(object.key).layers(object)
+               : TranslatorFor<translate::PolicyTranslator>(object.key).layers(object);
+  }
+
   std::vector<const translate::Policy*> PoliciesOn(const model::ObjectKey& target) override {
     inputs_.push_back(PoliciesInput(target));
     std::vector<const translate::Policy*> policies;
-    for (const auto& object : store_.objects.Members(ObjectStore::List::PoliciesOn(target))) {
+    const ListKey list{ListKey::kPolicies, target.ns, target.name, target.kind};
+    for (const auto& object : store_.objects.Members(list)) {
       policies.push_back(&store_.results.policies.at(object->key).policy);
     }
     return policies;
@@ -143,13 +126,13 @@ class Lookups final : public translate::View {
     return store_.filter_failures.Find(filter);
   }
 
-  const model::Object* FirstClaimant(translate::Claim claim) override {
+  const model::Object* FirstClaimant(const translate::Claim& claim) override {
     inputs_.push_back(ClaimInput(claim));
     return store_.results.links.FirstClaimant(claim);
   }
 
  private:
-  Objects Members(const ObjectStore::List& list) {
+  Objects Members(const ListKey& list) override {
     inputs_.push_back(ListInput(list));
     return store_.objects.Members(list);
   }

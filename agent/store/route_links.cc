@@ -29,7 +29,7 @@ void RouteLinks::Replace(const model::ObjectKey& key, model::ObjectPtr route,
 
   std::vector<std::pair<translate::Claim, const model::Object*>> firsts;
   for (const Entry* side : {&old, &entry}) {
-    for (const translate::Claim claim : side->links.claims) {
+    for (const translate::Claim& claim : side->links.claims) {
       firsts.emplace_back(claim, FirstClaimant(claim));
     }
   }
@@ -57,7 +57,7 @@ void RouteLinks::Count(const Entry& entry, int sign, Effects& effects) {
   for (const translate::ServicePattern& pattern : entry.links.dynamic_backends) {
     if ((dynamic_backends_[pattern] += sign) == 0) dynamic_backends_.erase(pattern);
   }
-  for (const translate::Claim claim : entry.links.claims) {
+  for (const translate::Claim& claim : entry.links.claims) {
     if (sign > 0) {
       claimants_.emplace(claim, entry.route.get());
     } else {
@@ -86,7 +86,7 @@ std::vector<translate::ServicePattern> RouteLinks::DynamicBackends() const {
   return KeysOf(dynamic_backends_);
 }
 
-const model::Object* RouteLinks::FirstClaimant(translate::Claim claim) const {
+const model::Object* RouteLinks::FirstClaimant(const translate::Claim& claim) const {
   const auto found = claimants_.lower_bound({claim, nullptr});
   return found == claimants_.end() || found->first != claim ? nullptr : found->second;
 }

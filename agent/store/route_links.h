@@ -36,7 +36,7 @@ class RouteLinks {
   [[nodiscard]] std::vector<model::ObjectKey> GatewaysUsing(const model::ObjectKey& policy) const;
   [[nodiscard]] std::vector<translate::PolicyUse> UsesOf(const model::ObjectKey& policy) const;
   [[nodiscard]] std::vector<translate::ServicePattern> DynamicBackends() const;
-  [[nodiscard]] const model::Object* FirstClaimant(translate::Claim claim) const;
+  [[nodiscard]] const model::Object* FirstClaimant(const translate::Claim& claim) const;
 
   [[nodiscard]] bool empty() const {
     return routes_.empty() && attached_.empty() && policy_uses_.empty() && claimants_.empty() &&

@@ -21,9 +21,9 @@ using translate::TranslatorFor;
 void Stages::OnObjectChanged(const ObjectKey& key) {
   const Stage stage = model::StageOf(key.kind);
   if (stage == Stage::kNone) return;
-  // What is referred to already has a task that has read it. But any Service may get an alias.
+  // What is referred to already has a task that has read it. But any object may get an alias.
   if (stage == Stage::kResourceRefs &&
-      (key.kind != model::Kind::kService || dynamic_backends_.empty()))
+      (!translate::HasAliases(key.kind) || dynamic_backends_.empty()))
     return;
   scheduler_.Schedule({stage, key});
   if (translate::HasGatewayDefaults(key.kind)) scheduler_.Schedule({Stage::kGatewayDefaults, key});
@@ -226,7 +226,7 @@ void Stages::TranslateRoutes() {
       store_.statuses.Set(task.key, std::move(result.status));
       store_.results.links.Replace(task.key, std::move(object), std::move(result.links), effects);
     }
-    for (const translate::Claim claim : effects.claims) scheduler_.Invalidate(ClaimInput(claim));
+    for (const translate::Claim& claim : effects.claims) scheduler_.Invalidate(ClaimInput(claim));
     if (!effects.reordered) {
       for (const auto& [task, object] : routes) scheduler_.Cancel(task);
     }
@@ -238,8 +238,8 @@ void Stages::TranslateResourceRefs() {
   if (std::vector<translate::ServicePattern> patterns = store_.results.links.DynamicBackends();
       patterns != dynamic_backends_) {
     dynamic_backends_ = std::move(patterns);
-    for (const ObjectKey& service : store_.objects.KeysOf(model::Kind::kService)) {
-      scheduler_.Schedule({Stage::kResourceRefs, service});
+    for (const ObjectKey& key : store_.objects.KeysOf(translate::HasAliases)) {
+      scheduler_.Schedule({Stage::kResourceRefs, key});
     }
   }
   for (const Task& task : Take(Stage::kResourceRefs)) {

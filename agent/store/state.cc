@@ -49,11 +49,11 @@ void State::Set(model::Origin origin, const ObjectKey& key, model::ObjectPtr obj
   const auto lists = store_.objects.Set(origin, key, std::move(object), std::move(refusal));
   if (!lists) return;
   // A Service may now lead to where its namespace must not.
-  const bool redirects = std::ranges::count(*lists, ObjectStore::List::IndirectBackends()) > 0;
+  const bool redirects = std::ranges::count(*lists, ListKey{ListKey::kIndirectBackends}) > 0;
   // Defaults may bring authentication, as a policy may.
   const bool revoke = expired || withdraws || redirects || translate::HasGatewayDefaults(key.kind);
   scheduler_.Invalidate(ObjectInput(key), revoke);
-  for (const ObjectStore::List& list : *lists) scheduler_.Invalidate(ListInput(list), revoke);
+  for (const ListKey& list : *lists) scheduler_.Invalidate(ListInput(list), revoke);
   stages_.OnObjectChanged(key);
 }
 

@@ -15,9 +15,12 @@
 // way to a front end.
 namespace cuttle::translate {
 
+using LayerReader = std::vector<policy::Layer> (*)(const model::Object&);
+
 struct GatewayTranslator {
   std::optional<ListenerGroup> (*listeners)(const model::ObjectPtr&, View&);
   // For Stage::kGatewayDefaults, if the kind has any.
+  LayerReader layers = nullptr;
   VirtualGatewayResult (*defaults)(const model::Object&, View&) = nullptr;
   // The status of an object that has both.
   model::Status (*status)(model::Status of_defaults, const model::Status& of_listeners) = nullptr;
@@ -30,6 +33,7 @@ struct BackendPolicyTranslator {
 };
 
 struct PolicyTranslator {
+  LayerReader layers;
   OverlayPolicyResult (*translate)(const model::Object&, View&);
   model::Status (*status)(const OverlayPolicyResult&, const std::vector<PolicyUse>&);
 };
@@ -59,6 +63,11 @@ const T& TranslatorFor(const model::ObjectKey& key) {
 inline bool HasGatewayDefaults(model::Kind kind) {
   const auto* gateway = std::get_if<GatewayTranslator>(&TranslatorOf(kind));
   return gateway != nullptr && gateway->defaults != nullptr;
+}
+
+inline bool HasAliases(model::Kind kind) {
+  const auto* refs = std::get_if<ResourceRefTranslator>(&TranslatorOf(kind));
+  return refs != nullptr && refs->aliases != nullptr;
 }
 
 }  // namespace cuttle::translate

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <array>
+#include <utility>
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "agent/model/object.h"
@@ -15,6 +17,10 @@
 
 namespace cuttle::model {
 struct StaticConfig;
+}
+
+namespace cuttle::policy {
+struct Layer;
 }
 
 namespace cuttle::v1 {
@@ -53,9 +59,41 @@ struct FilterFailure {
   std::string message;
 };
 
-// A hash of a listener, a hostname and a match. Of the routes that have all three, only one gets
-// the traffic.
-using Claim = uint64_t;
+// A listener, a hostname and a match. Of the routes that have all three, only one gets the traffic.
+// It is their SHA-256, for which nobody can find a collision: a route's matches may be long, and
+// would otherwise be kept again for each listener and hostname.
+using Claim = std::array<unsigned char, 32>;
+
+// Names one of the lists of objects that the store keeps. View says what each holds.
+struct ListKey {
+  enum Index : uint8_t {
+    kGrantsIn,
+    kGrantsFrom,
+    kSlices,
+    kHandWrittenSlices,
+    kIndirectBackends,
+    kSlicesOfProxies,
+    kHolders,
+    kBackendPolicies,
+    kPolicies,
+    kNamed,
+    kVirtualGateways,
+    kVirtualGatewaysFor,
+  };
+
+  bool operator==(const ListKey&) const = default;
+
+  template <typename H>
+  friend H AbslHashValue(H state, const ListKey& list) {
+    return H::combine(std::move(state), list.index, list.ns, list.name, list.kind);
+  }
+
+  Index index;
+  // Only those that the index goes by are set.
+  std::string ns;
+  std::string name;
+  model::Kind kind{};
+};
 
 // All that a translation can know. The store notes every lookup, misses included, and runs the
 // translation again when an answer changes. What is returned lives until the translation ends.
@@ -85,23 +123,35 @@ class View {
   virtual std::string_view Refusal(const model::ObjectKey& key) = 0;
 
   // Each of these lists is in the order of precedence.
-  virtual Objects GrantsIn(const std::string& ns) = 0;
+  Objects GrantsIn(const std::string& ns) { return Members({ListKey::kGrantsIn, ns}); }
   // The ReferenceGrants of all namespaces that allow something from `ns`.
-  virtual Objects GrantsFrom(const std::string& ns) = 0;
-  virtual Objects SlicesOf(const model::ObjectKey& service) = 0;
+  Objects GrantsFrom(const std::string& ns) { return Members({ListKey::kGrantsFrom, ns}); }
+  Objects SlicesOf(const model::ObjectKey& service) {
+    return Members({ListKey::kSlices, service.ns, service.name});
+  }
   // Those of SlicesOf that come from the cluster and are not `managed`.
-  virtual Objects HandWrittenSlicesOf(const model::ObjectKey& service) = 0;
+  Objects HandWrittenSlicesOf(const model::ObjectKey& service) {
+    return Members({ListKey::kHandWrittenSlices, service.ns, service.name});
+  }
   // All such slices, and the cluster's Services that are ExternalNames or have no selector.
-  virtual Objects IndirectBackends() = 0;
+  Objects IndirectBackends() { return Members({ListKey::kIndirectBackends}); }
   // The EndpointSlices that are `of_proxies`.
-  virtual Objects SlicesOfProxies() = 0;
+  Objects SlicesOfProxies() { return Members({ListKey::kSlicesOfProxies}); }
   // The Service with this cluster IP, or the `managed` EndpointSlices that list the address.
-  virtual Objects HoldersOf(const std::string& address) = 0;
-  virtual Objects PoliciesOf(const model::ObjectKey& service) = 0;
+  Objects HoldersOf(const std::string& address) {
+    return Members({ListKey::kHolders, "", address});
+  }
+  Objects PoliciesOf(const model::ObjectKey& service) {
+    return Members({ListKey::kBackendPolicies, service.ns, service.name});
+  }
   // The policies with layers that target it, or a part of it.
-  virtual Objects PolicyObjectsOn(const model::ObjectKey& target) = 0;
+  Objects PolicyObjectsOn(const model::ObjectKey& target) {
+    return Members({ListKey::kPolicies, target.ns, target.name, target.kind});
+  }
   // The gateways of this kind and name, in all namespaces.
-  virtual Objects Named(model::Kind kind, const std::string& name) = 0;
+  Objects Named(model::Kind kind, const std::string& name) {
+    return Members({ListKey::kNamed, "", name, kind});
+  }
   // The virtual gateways that list this very hostname, or for "" list none. An empty `ns` stands
   // for all that come from files.
   virtual Objects VirtualGatewaysFor(const std::string& ns, const std::string& hostname) = 0;
@@ -111,6 +161,10 @@ class View {
 
   // For a policy of PoliciesOf. Null while its CAs are awaited, which discards this translation.
   virtual const BackendTls* FindBackendTls(const model::ObjectKey& policy) = 0;
+
+  // What the front end of a policy or a virtual gateway makes of it. An overriding layer comes
+  // first.
+  virtual std::vector<policy::Layer> LayersOf(const model::Object& object) = 0;
 
   // Those of PolicyObjectsOn, translated. Only routes may ask for these two.
   virtual std::vector<const Policy*> PoliciesOn(const model::ObjectKey& target) = 0;
@@ -124,7 +178,10 @@ class View {
   virtual const FilterFailure* FailureOf(const std::string& filter) = 0;
 
   // Of the routes that make this claim, the one with precedence.
-  virtual const model::Object* FirstClaimant(Claim claim) = 0;
+  virtual const model::Object* FirstClaimant(const Claim& claim) = 0;
+
+ private:
+  virtual Objects Members(const ListKey& list) = 0;
 };
 
 }  // namespace cuttle::translate

@@ -30,6 +30,7 @@ BackendTlsResult TranslateBackendTlsPolicy(const model::Object& policy, View& vi
 model::Status BackendTlsPolicyStatus(const BackendTlsResult& result,
                                      const std::vector<model::ObjectKey>& gateways);
 
+std::vector<policy::Layer> TrafficPolicyLayers(const model::Object& object);
 OverlayPolicyResult TranslateTrafficPolicy(const model::Object& policy, View& view);
 // `uses` are the policy's, sorted.
 model::Status TrafficPolicyStatus(const OverlayPolicyResult& result,

@@ -5,8 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
+#include "agent/model/compose.h"
 #include "agent/policy/apply.h"
-#include "agent/policy/nodes.h"
 #include "agent/policy/settings.h"
 #include "agent/translate/core/backends/static_cluster.h"
 #include "agent/translate/core/policies/filters.h"
@@ -36,8 +36,8 @@ std::string DefaultSessionName(const model::ObjectKey& route, std::string_view r
 
 v1::Filter ExternalAuthFilter(const model::ExternalAuth& auth, std::string_view tenant) {
   model::Node config = model::Map({{"protocol", model::String(auth.grpc ? "grpc" : "http")},
-                                   {"requestHeaders", policy::Strings(auth.request_headers)},
-                                   {"responseHeaders", policy::Strings(auth.response_headers)},
+                                   {"requestHeaders", model::StringList(auth.request_headers)},
+                                   {"responseHeaders", model::StringList(auth.response_headers)},
                                    {"maxBodyBytes", model::Integer(auth.max_body_bytes)}});
   if (!auth.path.empty()) model::Set(config, "pathPrefix", model::String(auth.path));
   if (!tenant.empty()) model::Set(config, "authenticatedBy", model::String(tenant));

@@ -6,10 +6,23 @@
 
 namespace cuttle::translate::gateway_api {
 
+std::vector<policy::Layer> TrafficPolicyLayers(const model::Object& object) {
+  const auto& spec = object.as<model::TrafficPolicy>();
+  std::vector<policy::Layer> layers;
+  if (!spec.overrides.is_null()) {
+    layers.push_back(policy::EmptyLayer(object, "spec.overrides", /*overrides=*/true));
+    policy::AddSettings(spec.overrides, layers.back());
+  }
+  layers.push_back(policy::EmptyLayer(object, "spec.defaults"));
+  policy::AddSettings(spec.defaults, layers.back());
+  layers.back().broken = !object.unsupported.empty();
+  return layers;
+}
+
 OverlayPolicyResult TranslateTrafficPolicy(const model::Object& policy, View& view) {
   const auto& spec = policy.as<model::TrafficPolicy>();
   PolicyForm form{.object = policy,
-                  .layers = policy::LayersOf(policy),
+                  .layers = TrafficPolicyLayers(policy),
                   .target_hint = "Name a Gateway, a ListenerSet or a route, with its group."};
   for (size_t i = 0; i < spec.targets.size(); ++i) {
     form.targets.push_back({absl::StrCat("spec.targetRefs[", i, "]"), spec.targets[i]});

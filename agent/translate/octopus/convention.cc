@@ -4,9 +4,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "agent/model/compose.h"
 #include "agent/model/static_config.h"
 #include "agent/policy/apply.h"
-#include "agent/policy/nodes.h"
 #include "agent/policy/settings.h"
 #include "agent/translate/core/backends/destinations.h"
 #include "agent/translate/core/backends/resource_refs.h"
@@ -63,14 +63,14 @@ Node ConventionConfig(const model::PathRoute& route, const model::Convention& co
                       View& view) {
   Node config =
       Map({{"baseDomain", String(convention.base_domain)},
-           {"layout", policy::Strings(convention.layout)},
+           {"layout", model::StringList(convention.layout)},
            {"port", Integer(convention.port)},
            {"backendStrategy", String(convention.endpoint_slices ? "EndpointSlice" : "ServiceDNS")},
            {"pathMode", String(route.passthrough ? "passthrough" : "strip")},
            {"allowedSystemNamespaces",
-            policy::Strings(view.config().trust.convention_system_namespaces)}});
+            model::StringList(view.config().trust.convention_system_namespaces)}});
   if (const std::string& own = view.options().own_namespace; !own.empty()) {
-    model::Set(config, "systemNamespaces", policy::Strings({own}));
+    model::Set(config, "systemNamespaces", model::List({model::String(own)}));
   }
   SetUnlessEmpty(config, "defaultService", convention.default_service);
   SetUnlessEmpty(config, "stripPrefix", policy::Rooted(route.strip_prefix));
@@ -79,7 +79,7 @@ Node ConventionConfig(const model::PathRoute& route, const model::Convention& co
   std::vector<Node> rules;
   for (const model::ConventionRule& rule : convention.rules) {
     Node& entry = rules.emplace_back(Map({{"pathPrefix", String(rule.path_prefix)},
-                                          {"stripPrefix", policy::Bool(rule.strip_prefix)}}));
+                                          {"stripPrefix", model::Bool(rule.strip_prefix)}}));
     SetUnlessEmpty(entry, "addPrefix", policy::Rooted(rule.add_prefix));
     SetUnlessEmpty(entry, "serviceOverride", rule.service);
     if (rule.port != 0) model::Set(entry, "portOverride", Integer(rule.port));
@@ -98,7 +98,7 @@ void AddPreview(const Node& config, const model::PathRoute& route,
                     std::ranges::any_of(convention.rules,
                                         [](const auto& rule) { return !rule.add_prefix.empty(); });
   if (route.passthrough || !(strips || adds)) return;
-  Node preview = Map({{"previewOnly", policy::Bool(true)}, {"routeRules", config["routeRules"]}});
+  Node preview = Map({{"previewOnly", model::Bool(true)}, {"routeRules", config["routeRules"]}});
   SetUnlessEmpty(preview, "stripPrefix", config["stripPrefix"].text);
   SetUnlessEmpty(preview, "addPrefix", config["addPrefix"].text);
   policy::AddWhole("convention.preview", std::move(preview), layer);
@@ -152,12 +152,12 @@ void LimitServices(const model::Object& route, const model::Convention& conventi
   std::vector<std::string> allowed;
   if (!IsTrusted(route, view)) {
     allowed = AllowedServices(route, convention, view, degraded);
-    model::Set(config, "allowedServices", policy::Strings(allowed));
+    model::Set(config, "allowedServices", model::StringList(allowed));
   }
   // The endpoints that proxies are given have been checked already.
   if (convention.endpoint_slices) return;
   const std::vector<std::string> denied = DeniedServices(route, allowed, view, degraded);
-  if (!denied.empty()) model::Set(config, "deniedServices", policy::Strings(denied));
+  if (!denied.empty()) model::Set(config, "deniedServices", model::StringList(denied));
 }
 
 std::vector<ServicePattern> PodsNeededBy(const model::Convention& convention, bool scripted) {
@@ -201,6 +201,7 @@ void AddConvention(const model::Object& route, bool dedicated, View& view, RuleF
   policy::AddWhole("convention", std::move(config), rule.layer);
   rule.rule.set_filter_names_backend(true);
   rule.dynamic_backends = PodsNeededBy(convention, !script.empty());
+  rule.backend_chooser = "a convention";
 }
 
 std::vector<v1::Resource> TranslateAliases(const model::ObjectKey& service,

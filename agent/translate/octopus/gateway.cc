@@ -85,7 +85,7 @@ std::optional<ListenerGroup> PlanListeners(const model::ObjectPtr& gateway, View
 
 VirtualGatewayResult TranslateVirtualGateway(const model::Object& gateway, View& view) {
   VirtualGatewayResult result{.status = gateway.EmptyStatus()};
-  std::vector<policy::Layer> layers = policy::LayersOf(gateway);
+  std::vector<policy::Layer> layers = GatewayLayers(gateway);
   LayerProblems problems{.invalid = UnsupportedIn(gateway, "", kInvalid, "Its routes answer 500.")};
   ResolveLayer(gateway, view, layers.front(), problems);
   CheckFilters(layers, view, problems.invalid, problems.invalid);

@@ -17,6 +17,11 @@ std::optional<ListenerGroup> PlanListeners(const model::ObjectPtr& gateway, View
 // The status of one that has both, from that of its defaults and that of its listener.
 model::Status DedicatedStatus(model::Status defaults, const model::Status& group);
 
+// The settings of an OctopusGateway, of an OctopusPolicy and of a route. Each has one layer.
+std::vector<policy::Layer> GatewayLayers(const model::Object& object);
+std::vector<policy::Layer> PolicyLayers(const model::Object& object);
+policy::Layer RouteLayer(const model::Object& object);
+
 // For an OctopusRoute or a route of the config file.
 RouteResult TranslateRoute(const model::Object& route, View& view);
 

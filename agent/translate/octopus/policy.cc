@@ -1,12 +1,11 @@
-#include "agent/policy/settings.h"
 #include "agent/translate/octopus/octopus.h"
 
 namespace cuttle::translate::octopus {
 
 OverlayPolicyResult TranslatePolicy(const model::Object& policy, View& view) {
   PolicyForm form{.object = policy,
-                  .layers = policy::LayersOf(policy),
-                  .targets = {{"spec.targetRef", policy.as<model::OctopusPolicy>().target}},
+                  .layers = PolicyLayers(policy),
+                  .targets = {{"spec.targetRef", policy.as<model::OctopusPolicy>().targets[0]}},
                   .target_hint = "Name an HTTPRoute, a GRPCRoute or an OctopusRoute."};
   form.layers.front().limit_per_virtual_gateway = true;
   return AttachPolicy(form, view);

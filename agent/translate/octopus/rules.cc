@@ -13,6 +13,7 @@
 #include "agent/translate/core/backends/static_cluster.h"
 #include "agent/translate/core/policies/layers.h"
 #include "agent/translate/core/routes/superset_regex.h"
+#include "agent/translate/octopus/octopus.h"
 #include "proxy/routing/validate.h"
 #include "re2/re2.h"
 
@@ -121,7 +122,7 @@ class RuleBuilder {
   }
 
   void AddLayer(bool dedicated) {
-    form_.layer = std::move(policy::LayersOf(route_).front());
+    form_.layer = RouteLayer(route_);
     form_.layer.limit_per_virtual_gateway = true;
     if (by_convention()) AddConvention(route_, dedicated, view_, form_);
     LayerProblems problems;

@@ -8,7 +8,7 @@
 
 #include "absl/log/check.h"
 #include "agent/policy/apply.h"
-#include "agent/policy/settings.h"
+#include "agent/policy/schema.h"
 #include "agent/policy/targets.h"
 #include "agent/translate/core/listeners/edge.h"
 #include "agent/translate/core/policies/layers.h"
@@ -27,7 +27,7 @@ std::vector<Layer> LayersAt(const policy::Target& target, View& view) {
         std::ranges::count(policy::TargetsOf(*object), target) == 0) {
       continue;
     }
-    for (Layer& layer : policy::LayersOf(*object)) {
+    for (Layer& layer : view.LayersOf(*object)) {
       std::erase_if(layer.settings, [](const policy::Setting& s) { return s.name != "clients"; });
       Problems reported_by_the_policy;
       CheckClients(layer, reported_by_the_policy);

@@ -103,7 +103,7 @@ class PolicyAttacher {
     for (const model::ObjectPtr& older : view_.PolicyObjectsOn(target.key)) {
       if (older->key == object_.key) return;
       if (std::ranges::count(policy::TargetsOf(*older), target) == 0) continue;
-      for (const Layer& theirs : policy::LayersOf(*older)) {
+      for (const Layer& theirs : view_.LayersOf(*older)) {
         const auto ours = std::ranges::find(form_.layers, theirs.overrides, &Layer::overrides);
         if (ours == form_.layers.end()) continue;
         const Layer* const both[] = {&theirs, &*ours};

@@ -6,7 +6,6 @@
 #include "absl/strings/str_cat.h"
 #include "agent/model/compose.h"
 #include "agent/policy/apply.h"
-#include "agent/policy/nodes.h"
 #include "agent/policy/settings.h"
 #include "agent/translate/core/references.h"
 #include "agent/translate/core/trust.h"
@@ -44,7 +43,7 @@ class FieldResolver {
   // A script runs on a worker, whose other requests wait for it.
   void CheckScriptTimeout(const Node& config, const std::string& path) {
     // The module reads more spellings than we do, and zero is one that we could not.
-    const model::Duration timeout = policy::DurationOf(config["timeout"]);
+    const model::Duration timeout = model::DurationOf(config["timeout"]);
     const bool brief = timeout > model::Duration() && timeout <= kTenantScriptTimeout;
     if (config["timeout"].is_null() || brief || IsTrusted(source_, view_)) return;
     Fail(problems_.invalid,

@@ -10,7 +10,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "agent/model/compose.h"
-#include "agent/policy/nodes.h"
 #include "agent/policy/settings.h"
 #include "agent/translate/core/policies/filters.h"
 #include "agent/translate/core/trust.h"
@@ -81,7 +80,8 @@ class CredentialHider {
     links_.insert(links_.end(), chain.late.begin(), chain.late.end());
     for (const Chain::Link& link : links_) {
       for (const ResourcePtr& resource : link.filters->resources) {
-        by_convention_ |= resource->filter().id() == "convention";
+        const policy::SettingInfo* info = policy::FindFilter(resource->filter().id());
+        chosen_backends_ |= info != nullptr && info->chooses_backend;
       }
     }
     for (size_t i = 0; i < links_.size(); ++i) {
@@ -131,8 +131,9 @@ class CredentialHider {
     Authors owners = AuthorsOf(link);
     const bool own_route = route_author_ == kAdministrator || owners == Authors{route_author_} ||
                            (IsFromConfig(link) && IsTrusted(route_, view_));
-    // A convention's backends are in any namespace. Each may see a token that it has issued itself.
-    const bool own = own_route && (!by_convention_ || !config["tenant"].is_null());
+    // A filter may choose a backend in any namespace. Each may see a token that it has issued
+    // itself.
+    const bool own = own_route && (!chosen_backends_ || !config["tenant"].is_null());
     const Node& forward = config["forwardCredentials"];
     if (forward.is_null() ? own : forward.is_true()) return;
     to_hide_.push_back({position, std::move(owners), places, HeadersIn(config["responseHeaders"])});
@@ -199,7 +200,7 @@ class CredentialHider {
     if (wanted == hidden_) return;
     Node config = model::Map({});
     if (!std::ranges::includes(wanted, hidden_)) {
-      model::Set(config, "restore", policy::Bool(true));
+      model::Set(config, "restore", model::Bool(true));
       hidden_.clear();
     }
     for (const std::string_view key : {kHeaders, kCookies, kParameters}) {
@@ -207,7 +208,7 @@ class CredentialHider {
       for (const auto& place : wanted) {
         if (place.first == key && !hidden_.contains(place)) names.push_back(place.second);
       }
-      if (!names.empty()) model::Set(config, key, policy::Strings(names));
+      if (!names.empty()) model::Set(config, key, model::StringList(names));
     }
     out.push_back({&CredentialsFilter(config, view_)});
     hidden_ = std::move(wanted);
@@ -219,7 +220,7 @@ class CredentialHider {
   // As they were: the early ones, and then the late.
   std::vector<Chain::Link> links_;
   std::string_view route_author_ = kAdministrator;
-  bool by_convention_ = false;
+  bool chosen_backends_ = false;
   std::vector<Credentials> to_hide_;
   // What each authentication filter reads, after the position of its link.
   std::vector<std::pair<size_t, Places>> needed_;

@@ -57,6 +57,8 @@ struct RuleForm {
   std::vector<BackendForm> backends;
   // Set if a filter chooses the backend. It lists the Services whose pods the proxies must know.
   std::optional<std::vector<ServicePattern>> dynamic_backends;
+  // What messages call that filter.
+  std::string_view backend_chooser;
 
   // If the rule ends up with CORS, one more rule answers the preflights that have this match.
   std::optional<v1::Match> preflight;

@@ -4,7 +4,6 @@
 #include <map>
 #include <utility>
 
-#include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/substitute.h"
@@ -12,6 +11,7 @@
 #include "agent/translate/core/policies/guards.h"
 #include "agent/translate/core/routes/rules.h"
 #include "agent/translate/core/trust.h"
+#include "common/digest.h"
 
 namespace cuttle::translate {
 namespace {
@@ -148,7 +148,8 @@ class RouteLowering {
     if (shadow_claims_ >= kMaxShadowClaims) return;
     const auto claim = [&](const std::string& match) {
       if (++shadow_claims_ > kMaxShadowClaims) return;
-      const Claim id = result_.links.claims.emplace_back(absl::HashOf(listener, hostname, match));
+      const Claim& id = result_.links.claims.emplace_back(
+          Sha256(absl::StrCat(listener, "\n", hostname, "\n", match)));
       const model::Object* first = view_.FirstClaimant(id);
       if (first == nullptr || first->key == object_.key || !model::Outranks(*first, object_))
         return;

@@ -85,7 +85,7 @@ RoutePolicies::RoutePolicies(const RouteForm& route, const Placement& placement,
   }
   levels_.push_back(Attached(route_.key, ""));
   if (placement.virtual_gateway != nullptr) {
-    gateway_layers_ = policy::LayersOf(*placement.virtual_gateway);
+    gateway_layers_ = view.LayersOf(*placement.virtual_gateway);
     LayerProblems reported_by_the_gateway;
     ResolveLayer(*placement.virtual_gateway, view, gateway_layers_.front(),
                  reported_by_the_gateway);

@@ -37,7 +37,7 @@ class RuleLowering {
     for (const BackendForm& backend : form.backends) {
       endpoints.push_back(AddBackend(backend, overlaid.effective, *rule.add_backends(), invalid));
     }
-    if (form.dynamic_backends) ReportClusterSettings(overlaid.effective);
+    if (form.dynamic_backends) ReportClusterSettings(overlaid.effective, form.backend_chooser);
 
     if (!invalid.empty()) {
       rule.set_failure(invalid.front().message);
@@ -140,13 +140,13 @@ class RuleLowering {
   }
 
   // The clusters that filters choose from are shared by all routes.
-  void ReportClusterSettings(const policy::Effective& effective) {
+  void ReportClusterSettings(const policy::Effective& effective, std::string_view chooser) {
     for (const policy::Merged& setting : effective.settings) {
       if (policy::FindSetting(setting.name())->stage != policy::Stage::kCluster) continue;
       AddDistinct(
           {"NotApplicable",
            absl::StrCat("The ", setting.name(), " of ", setting.narrowest().source.ToString(),
-                        " does not apply to the backends of a convention.")},
+                        " does not apply to the backends of ", chooser, ".")},
           findings_.degraded);
     }
   }
