@@ -136,6 +136,9 @@ class EventLoop {
     if (!task.linked()) tasks_.PushBack(task);
   }
 
+  // Runs the deferred tasks after the event in hand, and before the rest of the pass.
+  void EndBatch() { events_since_deferred_ = kMaxBatch - 1; }
+
   // Takes `object`, and destroys it when no callback is on the stack.
   void Dispose(Disposable* object) { disposed_.emplace_back(object); }
 
@@ -154,6 +157,9 @@ class EventLoop {
   friend class Watch;
 
   struct TimerGroup;
+
+  // A pass that read all of a great many sockets would keep the first one's answer waiting.
+  static constexpr int kMaxBatch = 256;
 
   EventLoop(event_base* base, Fd wakeup);
 
@@ -179,10 +185,8 @@ class EventLoop {
   std::vector<absl::AnyInvocable<void()>> posted_;
 };
 
-// A pass that read all of a great many sockets would keep the first one's answer waiting.
 inline void Watch::AfterCallback(EventLoop& loop) {
-  constexpr int kMaxBatch = 256;
-  if (++loop.events_since_deferred_ == kMaxBatch) loop.RunDeferred();
+  if (++loop.events_since_deferred_ == EventLoop::kMaxBatch) loop.RunDeferred();
 }
 
 inline void Timer::SetIn(Duration delay) { Set(loop_.now() + delay); }

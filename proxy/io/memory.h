@@ -19,7 +19,7 @@ constexpr size_t BlockSize(size_t size) {
 void* AllocateBlock(size_t size);
 void FreeBlock(void* block, size_t size);
 
-// Gives back what this thread has kept. Call it before the thread ends.
+// Gives back what this thread has kept. Call it before the thread ends, and when memory is short.
 void ReleaseBlocks();
 
 // Starts to load memory that is not likely to be cached, all of its lines at once.

@@ -28,7 +28,7 @@ constexpr int64_t kBytesPerSocket = 8 << 10;
 // Windows grow again only well below kShrinkAt, or each would change back and forth.
 constexpr double kRestoreAt = 0.60;
 
-// With no shortage, how much must have been freed for a release to be worth its pause.
+// A burst is over when traffic has freed this much, and half of what it held.
 constexpr int64_t kLeastRelease = 8 << 20;
 
 // Anonymous memory only: the kernel can drop pages of files.
@@ -38,7 +38,7 @@ int64_t ResidentMemory(const io::Fd& statm) {
   int64_t shared = 0;
   if (pread(statm.get(), text.data(), text.size() - 1, 0) <= 0 ||
       std::sscanf(text.data(), "%*d %" SCNd64 " %" SCNd64, &resident, &shared) != 2) {
-    return io::HeldBytes();
+    return 0;
   }
   return (resident - shared) * sysconf(_SC_PAGESIZE);
 }
@@ -103,8 +103,9 @@ bool Budget::ClientsAreWaiting(io::Time now) const {
 }
 
 void Budget::MeasureMemory(telemetry::Stats& stats) {
-  resident_ = ResidentMemory(statm_);
-  traffic_peak_ = std::max<int64_t>(traffic_peak_, UsedByTraffic(Resource::kMemory));
+  // What a filter has declared may not have been touched yet.
+  resident_ = std::max(ResidentMemory(statm_), io::HeldBytes());
+  burst_peak_ = std::max<int64_t>(burst_peak_, UsedByTraffic(Resource::kMemory));
   const bool is_short =
       Fullness(Resource::kMemory) >= (io::MemoryIsShort() ? kRestoreAt : kShrinkAt);
   if (io::SetMemoryIsShort(is_short) || !is_short) return;
@@ -115,18 +116,23 @@ void Budget::MeasureMemory(telemetry::Stats& stats) {
 }
 
 void Budget::ReleaseMemory() {
+  if (Fullness(Resource::kMemory) >= kShedAt) ReleaseFreeMemory();
+}
+
+// Workers empty their pools of blocks as they wake, and the next poll releases those too.
+void Budget::ReleaseAfterBurst() {
+  if (std::exchange(release_due_, false) || io::MemoryIsShort()) ReleaseFreeMemory();
   const int64_t held = UsedByTraffic(Resource::kMemory);
-  int64_t peak = traffic_peak_;
-  const int64_t enough =
-      io::MemoryIsShort() ? limit(Resource::kMemory) / 64 : std::max(kLeastRelease, peak / 2);
-  if (peak - held >= enough && traffic_peak_.compare_exchange_strong(peak, held)) {
-    ReleaseFreeMemory();
-  }
+  if (burst_peak_ - held < std::max(kLeastRelease, held)) return;
+  burst_peak_ = held;
+  release_due_ = true;
+  const std::scoped_lock lock(mutex_);
+  WakeAbsent();
 }
 
 void Budget::Poll(telemetry::Stats& stats) {
   if (!memory_limit_.group.empty()) socket_memory_ = SocketMemory(memory_limit_.group);
-  ReleaseMemory();
+  ReleaseAfterBurst();
   MeasureMemory(stats);
   for (const Resource resource : kResources) {
     stats.budget_used[static_cast<size_t>(resource)].Set(used(resource));

@@ -36,7 +36,7 @@ inline constexpr double kRefuseAt = 0.85;
 inline constexpr double kShedAt = 0.95;
 
 // The process's limit for each resource, how much of it is in use, and who uses it on each worker.
-// Each worker's Manager acts on that. Any thread may call any method.
+// Each worker's Manager acts on that. Any thread may call any method but Poll.
 class Budget {
  public:
   using Tallies = ByResource<Tally>;
@@ -61,9 +61,10 @@ class Budget {
 
   // Reads the process's resident memory, so that all of it counts, whichever library took it.
   void MeasureMemory(telemetry::Stats& stats);
-  // Gives the system what traffic has freed, if that is much. Until then it is still resident.
+  // Call it before shedding. What has been freed is still resident, and may be all that is lacking.
   void ReleaseMemory();
-  // Call it a few times a second, off the workers. It notices what no allocation of theirs shows.
+  // Call it a few times a second, on the control thread. It notices what no worker's allocation
+  // shows, and gives memory back to the system.
   void Poll(telemetry::Stats& stats);
 
   // `wake` makes that worker survey its holders soon. It must not block. Empty: the worker has
@@ -82,6 +83,7 @@ class Budget {
     std::optional<Tallies> summaries;
   };
 
+  void ReleaseAfterBurst();
   // Call it under the lock. Returns whether there was nobody to wait for.
   bool WakeAbsent();
 
@@ -92,8 +94,9 @@ class Budget {
   std::atomic<io::Time> clients_waited_;
   std::atomic<int64_t> resident_ = 0;
   std::atomic<int64_t> socket_memory_ = 0;
-  // The most that traffic has held since memory was last released.
-  std::atomic<int64_t> traffic_peak_ = 0;
+  // The most that traffic has held since the last burst ended.
+  std::atomic<int64_t> burst_peak_ = 0;
+  bool release_due_ = false;
 
   std::mutex mutex_;
   std::vector<Seat> seats_;

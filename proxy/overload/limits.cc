@@ -6,13 +6,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <fstream>
 #include <string>
 #include <vector>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "common/memory.h"
 
 namespace cuttle::overload {
 namespace {
@@ -72,8 +71,7 @@ MemoryLimit FindMemoryLimit(const std::filesystem::path& root) {
   const auto consider = [&least](int64_t bytes, const std::filesystem::path& group) {
     if (bytes > 0 && bytes <= least.bytes) least = {bytes, group};
   };
-  const char* const given = std::getenv("CUTTLE_MEMORY_LIMIT");
-  if (int64_t bytes = 0; given != nullptr && absl::SimpleAtoi(given, &bytes)) consider(bytes, {});
+  consider(static_cast<int64_t>(DeclaredMemoryLimit().value_or(0)), {});
   for (const std::filesystem::path& group : Cgroups(root, "memory")) {
     // Past memory.high the kernel throttles the process, which is no better than ending it.
     for (const char* const file : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "proxy/io/memory.h"
 
 namespace cuttle::overload {
 namespace {
@@ -87,6 +88,8 @@ void Manager::CheckGrowth(Resource resource) {
 void Manager::ReviewSoon() {
   pressed_ = stale_ = true;
   loop_.Defer(*this);
+  // The rest of this pass could take what is left.
+  loop_.EndBatch();
 }
 
 bool Manager::AnythingIsShort() const {
@@ -98,6 +101,7 @@ bool Manager::AnythingIsShort() const {
 
 void Manager::Run() {
   // First what costs nobody a request.
+  io::ReleaseBlocks();
   budget_.ReleaseMemory();
   budget_.MeasureMemory(stats_);
   while (budget_.Fullness(Resource::kDescriptors) >= kRefuseAt && close_idle_()) {

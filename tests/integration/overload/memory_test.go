@@ -70,15 +70,15 @@ func TestStalledDownloadsStayWithinTheBudget(t *testing.T) {
 // Shedding cannot free what the process needs for itself.
 func TestABudgetBelowTheProcessItselfStillServes(t *testing.T) {
 	t.Parallel()
-	gateway := start(t, h.ProxyOptions{}, "max_memory: 16777216", h.NewAddr())
+	gateway := start(t, h.ProxyOptions{}, fmt.Sprint("max_memory: ", 6<<20), h.NewAddr())
 	var routes []h.Resource
-	for i := range 20000 {
+	for i := range 3000 {
 		routes = append(routes, h.Route(fmt.Sprint("r", i),
 			fmt.Sprintf(`attachments {listener: "site"} rules {matches {path_prefix: "/r%d"} %s}`, i, h.To("site"))))
 	}
 	gateway.Apply(routes...)
 	h.Eventually(t, func() error {
-		if used := gateway.Metric("cuttle_budget_used", "memory"); used < 16<<20 {
+		if used := gateway.Metric("cuttle_budget_used", "memory"); used < 6<<20 {
 			return fmt.Errorf("the routes take only %.0f bytes", used)
 		}
 		return nil
