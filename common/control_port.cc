@@ -17,6 +17,7 @@
 #include "absl/base/no_destructor.h"
 #include "absl/cleanup/cleanup.h"
 #include "absl/log/check.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "common/backoff.h"
@@ -65,7 +66,7 @@ absl::StatusOr<std::unique_ptr<ControlPort>> ControlPort::Open(std::string_view 
   std::unique_ptr<ControlPort> port(new ControlPort);
   port->sockets_ = handover::Take(name);
   if (port->sockets_.empty()) {
-    if (absl::Status status = port->Listen(address); !status.ok()) return status;
+    ABSL_RETURN_IF_ERROR(port->Listen(address));
   }
   port->number_ = BoundPort(port->sockets_.front());
   const std::scoped_lock lock(open_ports_mutex);

@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
 
@@ -41,9 +42,8 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path) {
 }
 
 absl::StatusOr<std::string> ReadTextFile(const std::filesystem::path& path) {
-  const absl::StatusOr<std::string> bytes = ReadFile(path);
-  if (!bytes.ok()) return bytes.status();
-  absl::StatusOr<std::string> text = DecodeText(*bytes);
+  ABSL_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
+  absl::StatusOr<std::string> text = DecodeText(bytes);
   if (text.ok()) return text;
   return absl::InvalidArgumentError(absl::StrCat(path.native(), ":", text.status().message()));
 }

@@ -17,10 +17,12 @@
 
 #include "absl/base/no_destructor.h"
 #include "absl/log/check.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/file.h"
+#include "common/process.h"
 #include "common/standard_error.h"
 
 namespace cuttle::handover {
@@ -48,19 +50,10 @@ int NewEvent(bool raised) {
   return event;
 }
 
-std::vector<char*> CStrings(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& string : strings) pointers.push_back(string.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 // The child keeps our signal mask, so a signal that comes while it loads waits for it.
 absl::StatusOr<pid_t> Spawn(int confirmation, const Sockets& sockets) {
-  const absl::StatusOr<std::string> command = ReadFile("/proc/self/cmdline");
-  if (!command.ok()) return command.status();
-  std::vector<std::string> arguments = absl::StrSplit(*command, '\0');
+  ABSL_ASSIGN_OR_RETURN(const std::string command, ReadFile("/proc/self/cmdline"));
+  std::vector<std::string> arguments = absl::StrSplit(command, '\0');
   arguments.pop_back();
 
   posix_spawn_file_actions_t files;

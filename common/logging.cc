@@ -12,7 +12,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
 #include "common/json.h"
-#include "common/printable.h"
+#include "common/text.h"
 
 namespace cuttle {
 namespace {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 // What both programs do at the start and the end of main().
 namespace cuttle {
 
@@ -17,5 +20,8 @@ void ExitOnSecondTermination();
 
 // Lets each of the four end the process, for a command that has nothing to wind down.
 void ExitOnAnySignal();
+
+// As exec takes them, with a null at the end. They point into `strings`.
+std::vector<char*> CStrings(std::vector<std::string>& strings);
 
 }  // namespace cuttle

@@ -19,4 +19,8 @@ std::string DecodeTextLossily(std::string_view bytes);
 // The first `max_bytes` of UTF-8, or fewer so that no character is split.
 std::string_view Truncate(std::string_view text, size_t max_bytes);
 
+// Someone else's text as one line of UTF-8, which can neither forge a log's line nor drive a
+// terminal. A control character, or a byte that is not UTF-8, is written as \xNN.
+std::string Printable(std::string_view text);
+
 }  // namespace cuttle

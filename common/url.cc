@@ -5,6 +5,7 @@
 
 #include "absl/strings/charset.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "common/ip.h"
 
@@ -79,6 +80,32 @@ std::string PercentEncode(std::string_view text) {
     }
   }
   return out;
+}
+
+std::optional<HostPort> HostPort::Split(std::string_view address) {
+  const size_t colon = address.rfind(':');
+  uint32_t port = 0;
+  if (colon == address.npos || !absl::SimpleAtoi(address.substr(colon + 1), &port) ||
+      port > UINT16_MAX)
+    return std::nullopt;
+  return HostPort{address.substr(0, colon), static_cast<uint16_t>(port)};
+}
+
+std::string JoinHostPort(std::string_view host, const absl::AlphaNum& port) {
+  return absl::StrContains(host, ':') ? absl::StrCat("[", host, "]:", port)
+                                      : absl::StrCat(host, ":", port);
+}
+
+std::string_view Unbracketed(std::string_view host) {
+  return host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
+}
+
+std::string CheckAddress(const std::string& address) {
+  if (const std::optional<HostPort> parts = HostPort::Split(address)) {
+    const std::string_view host = parts->host;
+    if (Unbracketed(host) != host || host.find_first_of(":/[] ") == host.npos) return "";
+  }
+  return absl::StrCat("'", address, "' is not an address. Write HOST:PORT, [IPV6]:PORT or :PORT.");
 }
 
 }  // namespace cuttle

@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "agent/cli/completion.h"
-#include "common/address.h"
+#include "common/url.h"
 #include "common/version.h"
 #include "proxy/tls/validate.h"
 

@@ -10,7 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/string_view.h"
 #include "agent/inspect/describe.h"
-#include "common/printable.h"
+#include "common/text.h"
 #include "google/protobuf/json/json.h"
 
 namespace cuttle::cli {

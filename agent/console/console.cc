@@ -6,7 +6,6 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "agent/console/assets.h"
@@ -141,15 +140,14 @@ void OnRequest(inspect::Inspector& inspector, evhttp_request* request) {
 absl::StatusOr<std::unique_ptr<LoopbackServer>> Serve(const std::string& address,
                                                       inspect::Inspector& inspector) {
   const std::string ip = LoopbackOf(address);
-  const size_t colon = address.rfind(':');
-  uint32_t port = 0;
-  if (ip.empty() || !absl::SimpleAtoi(address.substr(colon + 1), &port) || port > UINT16_MAX) {
+  const std::optional<HostPort> parts = HostPort::Split(address);
+  if (ip.empty() || !parts) {
     return absl::InvalidArgumentError(
         absl::StrCat("'", address,
                      "' is not on loopback. The console has no login, so give it an address such "
                      "as 127.0.0.1:9906, and forward that port"));
   }
-  return LoopbackServer::Start(ip, port, std::bind_front(OnRequest, std::ref(inspector)));
+  return LoopbackServer::Start(ip, parts->port, std::bind_front(OnRequest, std::ref(inspector)));
 }
 
 }  // namespace cuttle::console

@@ -6,7 +6,8 @@
 #include <utility>
 
 #include "absl/log/check.h"
-#include "absl/strings/str_cat.h"
+#include "absl/status/status_macros.h"
+#include "common/url.h"
 #include "event2/event.h"
 #include "event2/http.h"
 
@@ -30,12 +31,9 @@ LoopbackServer::LoopbackServer(std::unique_ptr<ControlPort> port, Handler handle
 absl::StatusOr<std::unique_ptr<LoopbackServer>> LoopbackServer::Start(const std::string& ip,
                                                                       uint16_t port,
                                                                       Handler handler) {
-  const bool v6 = ip.find(':') != std::string::npos;
-  absl::StatusOr<std::unique_ptr<ControlPort>> opened =
-      ControlPort::Open("console", absl::StrCat(v6 ? "[" : "", ip, v6 ? "]:" : ":", port));
-  if (!opened.ok()) return opened.status();
-  std::unique_ptr<LoopbackServer> server(
-      new LoopbackServer(*std::move(opened), std::move(handler)));
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<ControlPort> opened,
+                        ControlPort::Open("console", JoinHostPort(ip, port)));
+  std::unique_ptr<LoopbackServer> server(new LoopbackServer(std::move(opened), std::move(handler)));
 
   // By default libevent itself refuses the last two.
   evhttp_set_allowed_methods(server->http_, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD | EVHTTP_REQ_POST |

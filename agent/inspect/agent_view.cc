@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <ranges>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "absl/strings/substitute.h"
 #include "agent/inspect/conditions.h"
 #include "agent/inspect/describe.h"
+#include "common/url.h"
 
 namespace cuttle::inspect {
 namespace {
@@ -18,11 +18,6 @@ using Unwell = v1::Report::Unwell;
 // A proxy is behind for a moment after every change.
 constexpr int64_t kStaleSeconds = 3;
 constexpr int kMaxEndpoints = 20;
-
-std::string HostAndPort(const std::string& host, uint32_t port) {
-  return absl::StrContains(host, ':') ? absl::StrCat("[", host, "]:", port)
-                                      : absl::StrCat(host, ":", port);
-}
 
 v1::Problem ProxyProblem(std::string_view name, std::string_view reason, std::string_view message) {
   v1::Problem problem;
@@ -121,7 +116,7 @@ v1::BackendSummary AgentView::Summarize(const std::string& cluster,
   summary.set_endpoint_count(all->endpoints().endpoints_size());
   for (const v1::Endpoint& endpoint : all->endpoints().endpoints()) {
     if (!unwell.empty() && std::ranges::any_of(endpoint.addresses(), [&](const std::string& ip) {
-          return unwell.contains(HostAndPort(ip, endpoint.port()));
+          return unwell.contains(JoinHostPort(ip, endpoint.port()));
         })) {
       continue;
     }
@@ -133,8 +128,8 @@ v1::BackendSummary AgentView::Summarize(const std::string& cluster,
     summary.set_healthy_count(summary.healthy_count() + 1);
     if (summary.endpoints_size() == kMaxEndpoints) continue;
     summary.add_endpoints()->set_address(
-        HostAndPort(endpoint.addresses().empty() ? endpoint.dns_name() : endpoint.addresses(0),
-                    endpoint.port()));
+        JoinHostPort(endpoint.addresses().empty() ? endpoint.dns_name() : endpoint.addresses(0),
+                     endpoint.port()));
   }
   return summary;
 }

@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <iterator>
 #include <set>
 #include <string>
 #include <utility>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -364,9 +364,9 @@ class Explainer {
 
 absl::StatusOr<v1::Explanation> Explain(const AgentView& view, const v1::ExplainRequest& request) {
   const std::vector<std::string> headers(request.headers().begin(), request.headers().end());
-  const absl::StatusOr<Question> question =
-      Question::Parse(request.url(), request.method(), headers, request.client_address());
-  if (!question.ok()) return question.status();
+  ABSL_ASSIGN_OR_RETURN(
+      const Question question,
+      Question::Parse(request.url(), request.method(), headers, request.client_address()));
   const auto gateway_of = [&view](const v1::Resource* listener) {
     return view.GatewayOf(listener->listener().source());
   };
@@ -378,9 +378,9 @@ absl::StatusOr<v1::Explanation> Explain(const AgentView& view, const v1::Explain
                                             " has a listener that is served. See cuttle status"));
   }
 
-  std::vector<SocketTrace> traces = TraceEachSocket(view, *question, request.gateway());
-  if (traces.empty()) traces.emplace_back().trace.host = question->name;
-  Explanation explanation = Explainer(view, *question, traces.front()).Run();
+  std::vector<SocketTrace> traces = TraceEachSocket(view, question, request.gateway());
+  if (traces.empty()) traces.emplace_back().trace.host = question.name;
+  Explanation explanation = Explainer(view, question, traces.front()).Run();
 
   std::set<std::string> named = {NameOf(explanation.listener().gateway())};
   for (const SocketTrace& socket : traces) {

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 
+#include "absl/status/status_macros.h"
 #include "absl/time/clock.h"
 #include "agent/inspect/answers.h"
 #include "agent/inspect/redact.h"
@@ -40,33 +41,26 @@ absl::StatusOr<Published> Inspector::ReadPublished() {
   return now;
 }
 
-void Inspector::WithView(Published published, absl::FunctionRef<void(const AgentView&)> use) {
+auto Inspector::WithView(Published published, const auto& use) {
   const std::lock_guard lock(turn_);
   const bool large = published.resources.size() >= kResourcesBeforeTrim;
-  use(AgentView(std::move(published), monitor_));
+  auto answer = use(AgentView(std::move(published), monitor_));
   if (large) ReleaseFreeMemory();
-}
-
-absl::Status Inspector::WithView(absl::FunctionRef<void(const AgentView&)> use) {
-  absl::StatusOr<Published> published = ReadPublished();
-  if (!published.ok()) return published.status();
-  WithView(*std::move(published), use);
-  return absl::OkStatus();
+  return answer;
 }
 
 absl::Status Inspector::Advance(Cursor& cursor,
                                 absl::FunctionRef<bool(const v1::SnapshotPart&)> write) {
-  absl::StatusOr<Published> published = ReadPublished();
-  if (!published.ok()) return published.status();
+  ABSL_ASSIGN_OR_RETURN(Published published, ReadPublished());
   v1::SnapshotPart part;
-  part.set_epoch(published->proxies.epoch());
-  part.set_version(published->proxies.version());
+  part.set_epoch(published.proxies.epoch());
+  part.set_version(published.proxies.version());
   const std::vector<store::ResourcePtr> old = std::exchange(cursor.held, {});
   if (SelectsAll(cursor.request)) {
-    cursor.held = std::move(published->resources);
+    cursor.held = std::move(published.resources);
   } else {
-    WithView(*std::move(published),
-             [&](const AgentView& view) { cursor.held = Select(view, cursor.request); });
+    cursor.held = WithView(std::move(published),
+                           [&](const AgentView& view) { return Select(view, cursor.request); });
   }
   const uint64_t seen = std::exchange(cursor.seen, part.version());
 
@@ -115,24 +109,22 @@ absl::Status Inspector::Advance(Cursor& cursor,
 }
 
 absl::StatusOr<v1::Explanation> Inspector::Explain(const v1::ExplainRequest& request) {
-  absl::StatusOr<v1::Explanation> answer;
-  const absl::Status status =
-      WithView([&](const AgentView& view) { answer = inspect::Explain(view, request); });
-  return status.ok() ? std::move(answer) : status;
+  ABSL_ASSIGN_OR_RETURN(Published published, ReadPublished());
+  return WithView(std::move(published),
+                  [&](const AgentView& view) { return inspect::Explain(view, request); });
 }
 
 absl::StatusOr<v1::StatusReport> Inspector::GetStatus(const v1::GetStatusRequest& request) {
-  absl::StatusOr<v1::StatusReport> answer;
-  const absl::Status status = WithView(
-      [&](const AgentView& view) { answer = inspect::GetStatus(view, request, absl::Now()); });
-  return status.ok() ? std::move(answer) : status;
+  ABSL_ASSIGN_OR_RETURN(Published published, ReadPublished());
+  return WithView(std::move(published), [&](const AgentView& view) {
+    return inspect::GetStatus(view, request, absl::Now());
+  });
 }
 
 absl::StatusOr<v1::ListRoutesResponse> Inspector::ListRoutes(const v1::ListRoutesRequest& request) {
-  absl::StatusOr<v1::ListRoutesResponse> answer;
-  const absl::Status status =
-      WithView([&](const AgentView& view) { answer = inspect::ListRoutes(view, request); });
-  return status.ok() ? std::move(answer) : status;
+  ABSL_ASSIGN_OR_RETURN(Published published, ReadPublished());
+  return WithView(std::move(published),
+                  [&](const AgentView& view) { return inspect::ListRoutes(view, request); });
 }
 
 v1::ListChangesResponse Inspector::ListChanges() const {

@@ -54,8 +54,7 @@ class Inspector {
 
  private:
   absl::StatusOr<Published> ReadPublished();
-  void WithView(Published published, absl::FunctionRef<void(const AgentView&)> use);
-  absl::Status WithView(absl::FunctionRef<void(const AgentView&)> use);
+  auto WithView(Published published, const auto& use);
 
   publish::Publisher& publisher_;
   const Monitor& monitor_;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "cuttle/v1/inspect.grpc.pb.h"
 #include "grpcpp/create_channel.h"
@@ -94,7 +95,7 @@ class Service final : public v1::Inspect::Service {
          std::this_thread::sleep_for(kWatchInterval)) {
       const Clock::time_point began = Clock::now();
       if (began < due || inspector_.version() == cursor.seen) continue;
-      if (absl::Status status = inspector_.Advance(cursor, write); !status.ok()) return status;
+      ABSL_RETURN_IF_ERROR(inspector_.Advance(cursor, write));
       // Each look goes over the whole snapshot, so a large one is looked at less often.
       due = Clock::now() + std::min<Clock::duration>(4 * (Clock::now() - began), 2s);
     }

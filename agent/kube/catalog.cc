@@ -1,5 +1,6 @@
 #include "agent/kube/catalog.h"
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 
 namespace cuttle::kube {
@@ -42,10 +43,9 @@ absl::StatusOr<std::string> Catalog::FindVersion(const model::KindInfo& kind,
   bool certain = true;
   for (const std::string_view version : kind.versions) {
     std::string api_version = absl::StrCat(kind.group, "/", version);
-    const absl::StatusOr<Listing> listing = Lookup(api_version, connection);
-    if (!listing.ok()) return listing.status();
-    if (listing->plurals.contains(kind.plural)) return api_version;
-    certain &= listing->complete;
+    ABSL_ASSIGN_OR_RETURN(const Listing listing, Lookup(api_version, connection));
+    if (listing.plurals.contains(kind.plural)) return api_version;
+    certain &= listing.complete;
   }
   if (!certain) return absl::UnavailableError("the API server is not ready");
   return "";
@@ -53,10 +53,9 @@ absl::StatusOr<std::string> Catalog::FindVersion(const model::KindInfo& kind,
 
 absl::StatusOr<bool> Catalog::IsServedNow(const model::KindInfo& kind, Connection& connection) {
   for (const std::string_view version : kind.versions) {
-    const absl::StatusOr<Plurals> plurals =
-        Discover(absl::StrCat(kind.group, "/", version), connection);
-    if (!plurals.ok()) return plurals.status();
-    if (plurals->contains(kind.plural)) return true;
+    ABSL_ASSIGN_OR_RETURN(const Plurals plurals,
+                          Discover(absl::StrCat(kind.group, "/", version), connection));
+    if (plurals.contains(kind.plural)) return true;
   }
   return false;
 }
@@ -70,9 +69,7 @@ absl::StatusOr<Catalog::Listing> Catalog::Lookup(const std::string& api_version,
   lock.unlock();
 
   Listing listing{.complete = IsReady(connection)};
-  absl::StatusOr<Plurals> plurals = Discover(api_version, connection);
-  if (!plurals.ok()) return plurals.status();
-  listing.plurals = *std::move(plurals);
+  ABSL_ASSIGN_OR_RETURN(listing.plurals, Discover(api_version, connection));
   listing.expiry = std::chrono::steady_clock::now() + kListingLife;
   lock.lock();
   return known = listing;

@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <utility>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
@@ -88,7 +89,7 @@ absl::StatusOr<Entry> FindEntry(const std::vector<Kubeconfig>& files, const std:
     }
     if (found == nullptr) continue;
     const Entry entry{(*found)[kind], file.path};
-    if (absl::Status status = CheckTypes(entry); !status.ok()) return status;
+    ABSL_RETURN_IF_ERROR(CheckTypes(entry));
     return entry;
   }
   return absl::InvalidArgumentError(
@@ -126,7 +127,7 @@ absl::Status ReadCluster(const Entry& cluster, Config& config) {
 
 // What a plugin finds in $KUBERNETES_EXEC_INFO.
 std::string ExecInfo(const Node& exec, const Entry& cluster, const Config& config) {
-  Node spec = model::Map({{"interactive", {.type = Node::Type::kBool, .text = "false"}}});
+  Node spec = model::Map({{"interactive", model::Bool(false)}});
   if (exec["provideClusterInfo"].is_true()) {
     Node info = model::Map({{"server", model::String(config.server)}});
     for (const char* field : {"tls-server-name", "insecure-skip-tls-verify", "proxy-url"}) {
@@ -212,9 +213,8 @@ absl::StatusOr<Config> LoadKubeconfig(const std::vector<fs::path>& files,
   std::vector<Kubeconfig> loaded;
   std::string name = context;
   for (const fs::path& path : files) {
-    const absl::StatusOr<std::string> text = ReadFile(path);
-    if (!text.ok()) return text.status();
-    absl::StatusOr<std::vector<Node>> documents = model::ParseDocuments(*text);
+    ABSL_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+    absl::StatusOr<std::vector<Node>> documents = model::ParseDocuments(text);
     if (!documents.ok()) {
       return absl::InvalidArgumentError(
           absl::StrCat(path.native(), ":", documents.status().message()));
@@ -228,21 +228,19 @@ absl::StatusOr<Config> LoadKubeconfig(const std::vector<fs::path>& files,
         ": there is no current-context. Set one, or kubernetes.context in the config file."));
   }
 
-  const absl::StatusOr<Entry> chosen = FindEntry(loaded, "context", name);
-  if (!chosen.ok()) return chosen.status();
-  const absl::StatusOr<Entry> cluster = FindEntry(loaded, "cluster", chosen->body["cluster"].text);
-  if (!cluster.ok()) return cluster.status();
+  ABSL_ASSIGN_OR_RETURN(const Entry chosen, FindEntry(loaded, "context", name));
+  ABSL_ASSIGN_OR_RETURN(const Entry cluster,
+                        FindEntry(loaded, "cluster", chosen.body["cluster"].text));
 
   Config config;
-  if (const std::string& ns = chosen->body["namespace"].text; !ns.empty()) config.ns = ns;
-  if (absl::Status status = ReadCluster(*cluster, config); !status.ok()) return status;
-  if (const std::string& user_name = chosen->body["user"].text; !user_name.empty()) {
-    const absl::StatusOr<Entry> user = FindEntry(loaded, "user", user_name);
-    if (!user.ok()) return user.status();
-    absl::Status status = ReadImpersonation(*user, config);
+  if (const std::string& ns = chosen.body["namespace"].text; !ns.empty()) config.ns = ns;
+  ABSL_RETURN_IF_ERROR(ReadCluster(cluster, config));
+  if (const std::string& user_name = chosen.body["user"].text; !user_name.empty()) {
+    ABSL_ASSIGN_OR_RETURN(const Entry user, FindEntry(loaded, "user", user_name));
+    absl::Status status = ReadImpersonation(user, config);
     // Like kubectl, we send no credential in the clear.
     if (absl::StartsWithIgnoreCase(config.server, "https://")) {
-      status.Update(ReadCredentials(*user, *cluster, config));
+      status.Update(ReadCredentials(user, cluster, config));
     }
     if (!status.ok()) return status;
   }
@@ -250,9 +248,8 @@ absl::StatusOr<Config> LoadKubeconfig(const std::vector<fs::path>& files,
 }
 
 Config InClusterConfig(std::string_view host, std::string_view port, const fs::path& directory) {
-  const bool is_ipv6 = absl::StrContains(host, ':');
   Config config{
-      .server = absl::StrCat("https://", is_ipv6 ? "[" : "", host, is_ipv6 ? "]:" : ":", port),
+      .server = "https://" + JoinHostPort(host, port),
       .ca = {.file = directory / "ca.crt"},
       .token = {.file = directory / "token"},
   };

@@ -7,6 +7,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/log/check.h"
 #include "absl/log/log.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -204,7 +205,7 @@ struct Connection::Exchange {
     for (size_t end = 0; streaming() && (end = data.find('\n')) != std::string_view::npos;) {
       body += data.substr(0, end);
       data.remove_prefix(end + 1);
-      if (absl::Status status = (*on_line)(std::exchange(body, {})); !status.ok()) return status;
+      ABSL_RETURN_IF_ERROR((*on_line)(std::exchange(body, {})));
     }
     body += data;
     return CheckSize(body.size());
@@ -228,7 +229,7 @@ Connection::~Connection() = default;
 
 absl::StatusOr<model::Node> Connection::Call(const Request& request) {
   Exchange exchange;
-  if (absl::Status status = Send(request, exchange); !status.ok()) return status;
+  ABSL_RETURN_IF_ERROR(Send(request, exchange));
   absl::StatusOr<model::Node> document = model::ParseJson(exchange.body);
   if (!document.ok()) return absl::InternalError("the answer is not JSON");
   return document;
@@ -238,13 +239,13 @@ absl::StatusOr<model::Node> Connection::List(const Request& request,
                                              ListReader::ItemHandler on_item) {
   ListReader reader(on_item);
   Exchange exchange{.list = &reader};
-  if (absl::Status status = Send(request, exchange); !status.ok()) return status;
+  ABSL_RETURN_IF_ERROR(Send(request, exchange));
   return reader.Finish();
 }
 
 absl::Status Connection::Stream(const Request& request, const LineHandler& on_line) {
   Exchange exchange{.on_line = &on_line};
-  if (absl::Status status = Send(request, exchange); !status.ok()) return status;
+  ABSL_RETURN_IF_ERROR(Send(request, exchange));
   // Nothing promises that the last line ends.
   return exchange.body.empty() ? absl::OkStatus() : on_line(exchange.body);
 }

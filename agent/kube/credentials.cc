@@ -15,10 +15,12 @@
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "agent/model/document.h"
 #include "common/file.h"
+#include "common/process.h"
 
 namespace cuttle::kube {
 namespace {
@@ -30,14 +32,6 @@ constexpr absl::Duration kRereadInterval = absl::Minutes(1);
 constexpr absl::Duration kMinPluginInterval = absl::Seconds(1);
 constexpr auto kPluginTimeout = 30s;
 constexpr size_t kMaxPluginOutput = size_t{1} << 20;
-
-std::vector<char*> Pointers(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& string : strings) pointers.push_back(string.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 absl::StatusOr<pid_t> Spawn(const ExecPlugin& plugin, int output) {
   std::vector<std::string> arguments = plugin.arguments;
@@ -66,7 +60,7 @@ absl::StatusOr<pid_t> Spawn(const ExecPlugin& plugin, int output) {
 
   pid_t child = 0;
   const int error = posix_spawnp(&child, arguments.front().c_str(), &files, &attributes,
-                                 Pointers(arguments).data(), Pointers(environment).data());
+                                 CStrings(arguments).data(), CStrings(environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error == 0) return child;
@@ -113,10 +107,9 @@ absl::StatusOr<std::string> RunPlugin(const ExecPlugin& plugin, const std::stop_
 
 absl::StatusOr<Credentials> AskPlugin(const ExecPlugin& plugin, const std::stop_token& stop,
                                       absl::Time& expiry) {
-  const absl::StatusOr<std::string> output = RunPlugin(plugin, stop);
-  if (!output.ok()) return output.status();
+  ABSL_ASSIGN_OR_RETURN(const std::string output, RunPlugin(plugin, stop));
   // No message quotes the output, which may hold a secret.
-  const model::Node answer = model::ParseJson(*output).value_or(model::Node());
+  const model::Node answer = model::ParseJson(output).value_or(model::Node());
   const model::Node& status = answer["status"];
   Credentials credentials{.token = status["token"].text,
                           .certificate = status["clientCertificateData"].text,
@@ -135,9 +128,7 @@ absl::Status Read(const Material& material, std::string& out) {
     out = material.data;
     return absl::OkStatus();
   }
-  const absl::StatusOr<std::string> content = ReadTextFile(material.file);
-  if (!content.ok()) return content.status();
-  out = *content;
+  ABSL_ASSIGN_OR_RETURN(out, ReadTextFile(material.file));
   if (std::ranges::all_of(out, absl::ascii_isspace)) {
     return absl::UnavailableError(material.file.native() + " is empty");
   }

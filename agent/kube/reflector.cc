@@ -1,6 +1,7 @@
 #include "agent/kube/reflector.h"
 
 #include "absl/log/log.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -87,9 +88,8 @@ void Reflector::Run(const std::stop_token& stop) {
 }
 
 absl::Status Reflector::List(Connection& connection) {
-  const absl::StatusOr<std::string> api_version = catalog_.FindVersion(kind_, connection);
-  if (!api_version.ok()) return api_version.status();
-  const bool same_version = std::exchange(api_version_, *api_version) == *api_version;
+  ABSL_ASSIGN_OR_RETURN(const std::string api_version, catalog_.FindVersion(kind_, connection));
+  const bool same_version = std::exchange(api_version_, api_version) == api_version;
   for (auto& [key, known] : known_) {
     known.listed = false;
     if (!same_version) known.resource_version.clear();
@@ -101,7 +101,7 @@ absl::Status Reflector::List(Connection& connection) {
         << absl::StrJoin(kind_.versions, ", ")
         << ". They are picked up once their CRD is installed.";
   } else {
-    if (absl::Status status = ListPages(connection); !status.ok()) return status;
+    ABSL_RETURN_IF_ERROR(ListPages(connection));
     const bool is_best = api_version_.ends_with(kind_.versions.front());
     LOG_IF(INFO, std::exchange(said_missing_, false) || (!same_version && !is_best))
         << "reading " << Subject() << " as " << api_version_;
@@ -124,19 +124,18 @@ absl::Status Reflector::ListPages(Connection& connection) {
                                          token.empty() ? "" : "&continue=", PercentEncode(token))};
     if (options_.changes_only) request.accept = kMetadataList;
     // With resourceVersion=0 it would be quicker, and of any age: a restart could undo a policy.
-    const absl::StatusOr<Node> page = connection.List(request, [this](const Node& object) {
+    ABSL_ASSIGN_OR_RETURN(const Node page, connection.List(request, [this](const Node& object) {
       last_contact_ = Clock::now();
       if (!options_.changes_only) Note(object);
-    });
-    if (!page.ok()) return page.status();
-    if (!(*page)["kind"].text.ends_with("List") || VersionOf(*page).empty()) {
+    }));
+    if (!page["kind"].text.ends_with("List") || VersionOf(page).empty()) {
       return absl::InternalError("the answer is not a list");
     }
     last_contact_ = Clock::now();
 
-    token = (*page)["metadata"]["continue"].text;
+    token = page["metadata"]["continue"].text;
     if (token.empty() || options_.changes_only) {
-      resource_version_ = VersionOf(*page);
+      resource_version_ = VersionOf(page);
       return absl::OkStatus();
     }
   }

@@ -5,11 +5,11 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "agent/model/decoders.h"
 #include "agent/model/suggest.h"
+#include "common/url.h"
 #include "re2/re2.h"
 
 // Octopus's schemas take any word and any path, and ours must take every manifest that those did.
@@ -144,11 +144,7 @@ bool Passthrough(const Field& field) { return Word(field, {"strip", "passthrough
 int ListenPort(const Field& field) {
   const std::string& listen = Text(field);
   if (listen.empty()) return 0;
-  const size_t colon = listen.rfind(':');
-  if (int port = 0; colon != std::string::npos &&
-                    absl::SimpleAtoi(listen.substr(colon + 1), &port) && port > 0 && port < 65536) {
-    return port;
-  }
+  if (const auto parts = HostPort::Split(listen); parts && parts->port > 0) return parts->port;
   field.NotSupported(absl::StrCat(Quote(listen), " is not an address such as 0.0.0.0:8080."));
   return 0;
 }
@@ -186,9 +182,7 @@ Upstream DecodeOctopusUpstream(const RawObject& raw) {
   using Strategy = Upstream::Strategy;
   Upstream upstream;
   for (const Field& item : ItemsOf(raw.spec["targets"])) {
-    const std::string& host = item.node()["host"].text;
-    const bool bracketed = host.starts_with('[') && host.ends_with(']');
-    const auto ip = CanonicalIp(bracketed ? host.substr(1, host.size() - 2) : host);
+    const auto ip = CanonicalIp(Unbracketed(item.node()["host"].text));
     upstream.targets.push_back({ip ? *ip : HostName(item["host"], /*wildcard=*/false),
                                 PortOf(item["port"]), Unsigned(item["weight"], 1)});
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "agent/model/document.h"
@@ -189,12 +190,10 @@ absl::StatusOr<std::vector<LenientDocument>> ParseJsonStream(std::string_view te
       if (text[at++] == '\n') ++line;
       continue;
     }
-    const absl::StatusOr<size_t> size = MeasureValue(text.substr(at), line, values);
-    if (!size.ok()) return size.status();
-    absl::StatusOr<Node> document = reader.Read(at, *size);
-    if (!document.ok()) return document.status();
-    documents.push_back({*std::move(document), reader.TakeFlaw()});
-    at += *size;
+    ABSL_ASSIGN_OR_RETURN(const size_t size, MeasureValue(text.substr(at), line, values));
+    ABSL_ASSIGN_OR_RETURN(Node document, reader.Read(at, size));
+    documents.push_back({std::move(document), reader.TakeFlaw()});
+    at += size;
   }
   return documents;
 }

@@ -59,7 +59,7 @@ bool Outranks(const Object& a, const Object& b) {
   return rank(a) != rank(b) ? rank(a) > rank(b) : Precedes(a, b);
 }
 
-std::optional<std::string> CanonicalIp(const std::string& text) {
+std::optional<std::string> CanonicalIp(std::string_view text) {
   const std::optional<Ip> ip = Ip::Parse(text);
   return ip ? std::optional(ip->ToString()) : std::nullopt;
 }

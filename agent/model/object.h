@@ -477,6 +477,6 @@ bool Precedes(const Object& a, const Object& b);
 bool Outranks(const Object& a, const Object& b);
 
 // The usual spelling of an IP address, or nothing if `text` is not one.
-std::optional<std::string> CanonicalIp(const std::string& text);
+std::optional<std::string> CanonicalIp(std::string_view text);
 
 }  // namespace cuttle::model

@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -130,20 +131,19 @@ model::Fault ToFault(const absl::Status& error) {
 
 absl::StatusOr<Node> Parse(std::string_view file, std::string_view text) {
   if (absl::EndsWithIgnoreCase(file, ".toml")) return ParseToml(text);
-  absl::StatusOr<std::vector<Node>> documents = model::ParseDocuments(text);
-  if (!documents.ok()) return documents.status();
-  if (documents->empty()) return Node{.type = Node::Type::kMap};
+  ABSL_ASSIGN_OR_RETURN(std::vector<Node> documents, model::ParseDocuments(text));
+  if (documents.empty()) return Node{.type = Node::Type::kMap};
   const auto refuse = [](const Node& at, std::string_view why) {
     return absl::InvalidArgumentError(absl::StrCat(at.line, ": ", why));
   };
-  Node& root = documents->front();
+  Node& root = documents.front();
   if (root.Find("apiVersion") != nullptr && root.Find("kind") != nullptr) {
     return refuse(root, "this is a manifest, not a config file. Pass it with --manifests.");
   }
   if (root.type == Node::Type::kList) {
     return refuse(root, "must be a map of keys to values. If it is TOML, end its name in .toml.");
   }
-  if (documents->size() > 1) return refuse((*documents)[1], "a config file is one document.");
+  if (documents.size() > 1) return refuse(documents[1], "a config file is one document.");
   if (root.type != Node::Type::kMap) return refuse(root, "must be a map of keys to values.");
   return std::move(root);
 }

@@ -4,12 +4,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "agent/model/object.h"
 #include "agent/source/config_sections.h"
 #include "common/ip.h"
+#include "common/url.h"
 #include "cuttle/v1/route.pb.h"
 #include "proxy/routing/validate.h"
 #include "proxy/tls/validate.h"
@@ -21,14 +21,10 @@ using namespace std::chrono_literals;
 
 void ReadListen(const Key& key, std::optional<model::ListenConfig>& out) {
   if (!key.present()) return;
-  const std::string_view text = key.node().text;
-  const size_t colon = text.rfind(':');
-  std::string_view host = text.substr(0, colon);
-  const bool bracketed = absl::ConsumePrefix(&host, "[") && absl::ConsumeSuffix(&host, "]");
-  const std::optional<std::string> ip = model::CanonicalIp(host.empty() ? "::" : std::string(host));
-  int port = 0;
-  if (colon == text.npos || !ip || bracketed != (host.find(':') != host.npos) ||
-      !absl::SimpleAtoi(text.substr(colon + 1), &port) || port < 1 || port > 65535) {
+  const auto [written, port] = HostPort::Split(key.node().text).value_or(HostPort());
+  const std::string_view host = Unbracketed(written);
+  const std::optional<std::string> ip = model::CanonicalIp(host.empty() ? "::" : host);
+  if (port == 0 || !ip || (host != written) != absl::StrContains(host, ':')) {
     key.Fail("must be an IP address and a port, such as 0.0.0.0:8080 or \"[::]:8080\".");
     return;
   }

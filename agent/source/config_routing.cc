@@ -8,6 +8,7 @@
 #include "agent/model/compose.h"
 #include "agent/model/object.h"
 #include "agent/source/config_sections.h"
+#include "common/url.h"
 #include "re2/re2.h"
 
 namespace cuttle::source {
@@ -57,13 +58,12 @@ std::optional<model::UpstreamBreaker> ReadBreaker(const Key& key) {
 }
 
 void ReadHost(const Key& key, std::string& out) {
-  std::string_view text = key.node().text;
+  const std::string_view text = key.node().text;
   if (!absl::StrContains(text, ':')) {
     key.Read(out, Form::kHost);
     return;
   }
-  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
-  out = model::CanonicalIp(std::string(text)).value_or("");
+  out = model::CanonicalIp(Unbracketed(text)).value_or("");
   if (out.empty()) key.Fail("must be an IP address or a host name, with no scheme or port.");
 }
 

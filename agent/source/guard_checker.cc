@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "absl/log/log.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "agent/kube/catalog.h"
 #include "common/backoff.h"
@@ -92,9 +93,8 @@ absl::StatusOr<KindList> ListMetadata(const model::KindInfo& kind, const std::st
   if (watch.api_version.empty()) {
     // Of any other kind, nothing is being served that could have been deleted.
     if (!kind.guards) return KindList();
-    const absl::StatusOr<bool> served = kube::Catalog::IsServedNow(kind, connection);
-    if (!served.ok()) return served.status();
-    if (*served) return absl::UnavailableError("their CRD is new, and they are not watched yet");
+    ABSL_ASSIGN_OR_RETURN(const bool served, kube::Catalog::IsServedNow(kind, connection));
+    if (served) return absl::UnavailableError("their CRD is new, and they are not watched yet");
     return KindList();
   }
 
@@ -109,19 +109,18 @@ absl::StatusOr<KindList> ListMetadata(const model::KindInfo& kind, const std::st
   };
   std::string token;
   do {
-    const absl::StatusOr<model::Node> page = connection.List(
-        {.path = absl::StrCat(kube::CollectionPath(watch.api_version, ns, kind.plural), "?limit=",
-                              kPageSize, token.empty() ? "" : "&continue=", PercentEncode(token)),
-         .accept = kube::kMetadataList,
-         .timeout = kListTimeout},
-        note);
-    if (!page.ok()) return page.status();
+    const kube::Request request{
+        .path = absl::StrCat(kube::CollectionPath(watch.api_version, ns, kind.plural), "?limit=",
+                             kPageSize, token.empty() ? "" : "&continue=", PercentEncode(token)),
+        .accept = kube::kMetadataList,
+        .timeout = kListTimeout};
+    ABSL_ASSIGN_OR_RETURN(const model::Node page, connection.List(request, note));
     // As after a restore of etcd. The watch's revision then says nothing until it has listed again.
-    listing.revision = kube::RevisionOf(*page);
+    listing.revision = kube::RevisionOf(page);
     if (listing.revision < std::max<uint64_t>(watch.revision, 1)) {
       return absl::UnavailableError("the API server's list is older than our watch");
     }
-    token = (*page)["metadata"]["continue"].text;
+    token = page["metadata"]["continue"].text;
   } while (!token.empty());
   return listing;
 }

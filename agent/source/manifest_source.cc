@@ -14,6 +14,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/log/log.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "agent/model/object.h"
 #include "agent/source/folder_watch.h"
@@ -348,10 +349,9 @@ absl::StatusOr<std::unique_ptr<ManifestSource>> ManifestSource::Start(Options op
           absl::StrCat(path, " cannot be watched: it is neither a file nor a folder"));
     }
   }
-  absl::StatusOr<std::unique_ptr<FolderWatch>> watch = FolderWatch::Create();
-  if (!watch.ok()) return watch.status();
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<FolderWatch> watch, FolderWatch::Create());
   return std::unique_ptr<ManifestSource>(
-      new ManifestSource(std::make_unique<Watcher>(std::move(options), *std::move(watch), sink)));
+      new ManifestSource(std::make_unique<Watcher>(std::move(options), std::move(watch), sink)));
 }
 
 ManifestSource::ManifestSource(std::unique_ptr<Watcher> watcher) : watcher_(std::move(watcher)) {}

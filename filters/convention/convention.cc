@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <ranges>
 #include <string>
@@ -131,30 +130,25 @@ struct Target {
   int64_t port = 0;
 };
 
-class Convention {
+class Convention : public Configured<Convention> {
  public:
-  static std::unique_ptr<Convention> Create(sdk::Config config, std::string_view json) {
-    const ConfigReader in(config, json);
-    auto filter = std::make_unique<Convention>();
-    filter->preview_only_ = in.Bool("previewOnly", false);
-    if (!filter->preview_only_) filter->ReadBaseDomain(in);
-    filter->ReadLayout(in);
-    filter->default_service_ = ReadLabel(in, "defaultService");
-    filter->port_ = in.Int("port", 80, 1, kMaxPort);
-    filter->backend_flags_ = in.Enum<uint32_t>(
+  Convention(sdk::Config config, const ConfigReader& in) {
+    preview_only_ = in.Bool("previewOnly", false);
+    if (!preview_only_) ReadBaseDomain(in);
+    ReadLayout(in);
+    default_service_ = ReadLabel(in, "defaultService");
+    port_ = in.Int("port", 80, 1, kMaxPort);
+    backend_flags_ = in.Enum<uint32_t>(
         "backendStrategy", {{"ServiceDNS", 0}, {"EndpointSlice", CUTTLE_BACKEND_KNOWN}});
-    filter->rewrites_ = in.Enum<bool>("pathMode", {{"strip", true}, {"passthrough", false}});
-    filter->rewrite_ = {ReadPrefix(in, "stripPrefix"), ReadPrefix(in, "addPrefix")};
-    for (const ConfigReader& rule : in.Objects("routeRules")) filter->rules_.emplace_back(rule);
-    filter->system_.Read(in, "systemNamespaces");
-    filter->allowed_.Read(in, "allowedSystemNamespaces");
-    if (in.Has("allowedServices")) filter->allowed_services_.emplace(in.Strings("allowedServices"));
-    if (in.Has("deniedServices")) filter->denied_services_.emplace(in.Strings("deniedServices"));
-    filter->unresolved_ =
-        config.Counter("unresolved_total", "Requests whose host gave no valid backend.");
-    filter->refused_ =
-        config.Counter("refused_total", "Requests whose host named a Service out of reach.");
-    return in.Finish() ? std::move(filter) : nullptr;
+    rewrites_ = in.Enum<bool>("pathMode", {{"strip", true}, {"passthrough", false}});
+    rewrite_ = {ReadPrefix(in, "stripPrefix"), ReadPrefix(in, "addPrefix")};
+    for (const ConfigReader& rule : in.Objects("routeRules")) rules_.emplace_back(rule);
+    system_.Read(in, "systemNamespaces");
+    allowed_.Read(in, "allowedSystemNamespaces");
+    if (in.Has("allowedServices")) allowed_services_.emplace(in.Strings("allowedServices"));
+    if (in.Has("deniedServices")) denied_services_.emplace(in.Strings("deniedServices"));
+    unresolved_ = config.Counter("unresolved_total", "Requests whose host gave no valid backend.");
+    refused_ = config.Counter("refused_total", "Requests whose host named a Service out of reach.");
   }
 
   [[nodiscard]] sdk::Verdict OnRequestHead(sdk::Exchange x, bool /*end*/) const {

@@ -221,22 +221,22 @@ class ForwardAuth : public Configured<ForwardAuth> {
   }
 
   absl::StatusOr<DecisionPtr> Read(const sdk::CallResult& result) const {
-    absl::StatusOr<Decision> decision = protocol_ == Protocol::kGrpc
-                                            ? ReadCheckResponse(result)
-                                            : ReadHttpAnswer(result, protocol_ == Protocol::kHttp);
-    if (!decision.ok()) return decision.status();
-    if (decision->allowed) {
-      Principal principal{.id = decision->Header(subject_header_),
-                          .roles = ListIn(*decision, roles_header_),
-                          .scopes = ListIn(*decision, scopes_header_)};
-      std::erase_if(decision->headers, [&](const HeaderEdit& edit) { return !IsForBackend(edit); });
+    ABSL_ASSIGN_OR_RETURN(Decision decision,
+                          protocol_ == Protocol::kGrpc
+                              ? ReadCheckResponse(result)
+                              : ReadHttpAnswer(result, protocol_ == Protocol::kHttp));
+    if (decision.allowed) {
+      Principal principal{.id = decision.Header(subject_header_),
+                          .roles = ListIn(decision, roles_header_),
+                          .scopes = ListIn(decision, scopes_header_)};
+      std::erase_if(decision.headers, [&](const HeaderEdit& edit) { return !IsForBackend(edit); });
       if (principal.id.empty() && protocol_ == Protocol::kSubrequest) principal.id = "unknown";
       if (!principal.id.empty()) {
-        ABSL_ASSIGN_OR_RETURN(decision->identity,
-                              gate_.Identify(std::move(principal), ClaimsOf(*decision)));
+        ABSL_ASSIGN_OR_RETURN(decision.identity,
+                              gate_.Identify(std::move(principal), ClaimsOf(decision)));
       }
     }
-    return std::make_shared<const Decision>(*std::move(decision));
+    return std::make_shared<const Decision>(std::move(decision));
   }
 
   [[nodiscard]] std::vector<std::string> ListIn(const Decision& decision,

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "common/printable.h"
+#include "common/text.h"
 #include "cuttle/v1/filter.pb.h"
 #include "filters/builtin.h"
 #include "proxy/filter/config_io.h"

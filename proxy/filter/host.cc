@@ -6,7 +6,7 @@
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "common/printable.h"
+#include "common/text.h"
 #include "proxy/filter/chain.h"
 #include "proxy/filter/config_io.h"
 #include "proxy/filter/text.h"
