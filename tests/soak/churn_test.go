@@ -129,7 +129,9 @@ var ports = fmt.Sprintf(`ports: [{name: http, port: %d}, {name: h2c, port: %d, a
   {name: grpc, port: %d}, {name: tcp, port: %d}, {name: tls, port: %d}, {name: udp, port: %d, protocol: UDP}]`,
 	httpPort, h2cPort, grpcPort, tcpPort, tlsPort, udpPort)
 
-func (s *soak) writeService(name string) { s.cluster.write(serviceKind, name, "spec: {"+ports+"}") }
+func (s *soak) writeService(name string) {
+	s.cluster.write(serviceKind, name, "spec: {selector: {app: "+name+"}, "+ports+"}")
+}
 
 func (s *soak) writeEndpoints(service string, pods ...string) {
 	s.ledger.set("service "+service, pods...)

@@ -66,10 +66,12 @@ func (c *cluster) kubeconfigThrough(relay *h.Relay) string {
 }
 
 // write creates or replaces an object. members are those beside its metadata, in flow style.
-// The label ties an EndpointSlice to the Service of its name.
+// The labels tie an EndpointSlice to the Service of its name, and mark it as Kubernetes' own: a
+// tenant's hand-written one may not name just any address.
 func (c *cluster) write(k kind, name, members string) {
 	c.call("PATCH", k, name+"?fieldManager=soak&force=true", fmt.Sprintf(
-		"{apiVersion: %s, kind: %s, metadata: {name: %s, labels: {kubernetes.io/service-name: %[3]s}}, %s}",
+		"{apiVersion: %s, kind: %s, metadata: {name: %s, labels: {kubernetes.io/service-name: %[3]s, "+
+			"endpointslice.kubernetes.io/managed-by: endpointslice-controller.k8s.io}}, %s}",
 		k.apiVersion, k.name, name, members))
 }
 
