@@ -1,24 +1,37 @@
 // No field of the schema may be accepted and ignored. Each must be in an example of
 // testdata/every_field.yaml, and the snapshot must change when it is taken out of that. A filter
-// refuses a key that it does not read, so the example must be accepted too.
+// refuses a key that it does not read, so the example must be accepted too. And the default that
+// the schema gives a field must be the one that the code applies.
 
 #include "agent/policy/schema.h"
 
 #include <set>
 #include <string>
 
+#include <chrono>
+#include <map>
+#include <utility>
+#include <vector>
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "agent/model/compose.h"
 #include "agent/store/test_cluster.h"
+#include "common/defaults.h"
 #include "common/file.h"
+#include "cuttle/v1/snapshot.pb.h"
+#include "filters/common/config_reader.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "proxy/filter/validate.h"
 #include "re2/re2.h"
 
 namespace cuttle::policy {
 namespace {
 
 using model::Node;
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -148,6 +161,102 @@ TEST(Schema, EveryFieldHasAnEffect) {
       };
       EXPECT_TRUE(std::ranges::any_of(examples, shows_it))
           << path << " has no effect, or no example in testdata/every_field.yaml";
+    };
+    ForEachField(setting, Node(), check, setting.name + ".");
+  }
+}
+
+std::string Spelled(std::chrono::milliseconds time) { return model::Time(time).text; }
+
+// A field's default, as ConfigReader spells one.
+std::string DefaultOf(const FieldInfo& field) {
+  const Node& value = field.default_value;
+  if (field.definition["label"].text == "duration") return Spelled(model::DurationOf(value));
+  std::vector<std::string_view> items;
+  items.reserve(value.children.size());
+  for (const Node& item : value.children) items.push_back(item.text);
+  return value.is_list() ? absl::StrJoin(items, ",") : value.text;
+}
+
+// A config with every object and list, so that a filter reads their keys too.
+Node Skeleton(const FieldInfo& parent) {
+  Node map = model::Map({});
+  for (const FieldInfo& field : parent.fields) {
+    if (!field.fields.empty() && field.reference == Reference::kNone) {
+      model::Set(map, field.name, Skeleton(field));
+    }
+  }
+  return parent.definition["type"].text == "array" ? model::List({map}) : map;
+}
+
+// The defaults with which a built-in filter reads its keys, by path.
+std::map<std::string, std::set<std::string>> DefaultsReadBy(const SettingInfo& setting) {
+  static std::map<std::string, std::set<std::string>> read;
+  filters::ConfigReader::on_default = [](const std::string& path, std::string_view value) {
+    read[absl::StrReplaceAll(path, {{"[0]", ""}})].insert(absl::AsciiStrToLower(value));
+  };
+  v1::Filter filter;
+  filter.set_id(setting.filter);
+  filter.set_config(model::ToJson(Skeleton(setting)));
+  filter::Validate(filter, {}).IgnoreError();
+  // Some keys are read only beside certain others.
+  for (const Node& example : Examples()) {
+    if (example.children.size() == 1 && example.Find(setting.name) != nullptr) Translate(example);
+  }
+  filters::ConfigReader::on_default = nullptr;
+  return std::exchange(read, {});
+}
+
+TEST(Schema, FiltersApplyItsDefaults) {
+  for (const SettingInfo& setting : AllSettings()) {
+    if (!filter::IsBuiltIn(setting.filter)) continue;
+    auto read = DefaultsReadBy(setting);
+    const auto check = [&](const FieldInfo& field, const Node& /*value*/, const std::string& path) {
+      if (field.default_value.is_null()) return;
+      EXPECT_THAT(read[path], ElementsAre(absl::AsciiStrToLower(DefaultOf(field))))
+          << setting.name << "." << path;
+    };
+    ForEachField(setting, Node(), check);
+  }
+}
+
+// Whether some example gives the same snapshot with the field's default as without the field.
+bool DefaultChangesNothing(const FieldInfo& field, const std::string& path) {
+  return std::ranges::any_of(Examples(), [&](Node given) {
+    Node absent = given;
+    return Replace(given, path, field.default_value) && Replace(absent, path, Node()) &&
+           Translate(given).snapshot == Translate(absent).snapshot;
+  });
+}
+
+TEST(Schema, TheAgentOrTheProxyAppliesItsOtherDefaults) {
+  const std::map<std::string, std::string> of_proxy = {
+      {"filters.timeout", Spelled(defaults::kPauseTimeout)},
+      {"timeouts.idle", Spelled(defaults::kIdleTimeout)},
+      {"retry.backoff", Spelled(defaults::kRetryBackoff)},
+      {"healthCheck.path", defaults::kProbePath},
+      {"healthCheck.interval", Spelled(defaults::kProbeInterval)},
+      {"healthCheck.timeout", Spelled(defaults::kProbeTimeout)},
+      {"healthCheck.healthyThreshold", absl::StrCat(defaults::kHealthyThreshold)},
+      {"healthCheck.unhealthyThreshold", absl::StrCat(defaults::kUnhealthyThreshold)},
+      {"ejection.consecutiveFailures", absl::StrCat(defaults::kEjectionFailures)},
+      {"ejection.duration", Spelled(defaults::kEjectionDuration)},
+      {"circuitBreaker.minRequests", absl::StrCat(defaults::kBreakerMinRequests)},
+      {"circuitBreaker.openDuration", Spelled(defaults::kBreakerOpenDuration)},
+      {"backendConnection.timeout", Spelled(defaults::kConnectTimeout)},
+      {"clients.headTimeout", Spelled(defaults::kHeadTimeout)},
+      {"clients.maxUdpSessions", absl::StrCat(defaults::kMaxUdpSessions)},
+  };
+  for (const SettingInfo& setting : AllSettings()) {
+    if (!setting.filter.empty()) continue;
+    const auto check = [&](const FieldInfo& field, const Node& /*value*/, const std::string& path) {
+      if (field.default_value.is_null()) return;
+      if (of_proxy.contains(path)) {
+        EXPECT_EQ(of_proxy.at(path), DefaultOf(field)) << path;
+      } else {
+        EXPECT_TRUE(DefaultChangesNothing(field, path))
+            << path << " has another default in the agent. If the proxy applies it, list it above";
+      }
     };
     ForEachField(setting, Node(), check, setting.name + ".");
   }

@@ -78,6 +78,10 @@ void ConfigReader::Fail(std::string_view key, std::string_view why) const {
   document_->fault = absl::StrCat(path.empty() ? "config" : path, ": ", why);
 }
 
+void ConfigReader::TellDefault(std::string_view key, std::string_view value) const {
+  if (on_default != nullptr) on_default(PathOf(key), value);
+}
+
 void ConfigReader::Require(std::string_view key) const {
   if (!Has(key)) Fail(key, "is required");
 }
@@ -89,6 +93,7 @@ const json::Node& ConfigReader::Raw(std::string_view key) const {
 }
 
 bool ConfigReader::Bool(std::string_view key, bool fallback) const {
+  TellDefault(key, fallback ? "true" : "false");
   if (const json::Node& value = Raw(key); value.type == json::Node::Type::kBool)
     return value.is_true();
   if (Has(key)) Fail(key, "must be true or false");
@@ -96,6 +101,7 @@ bool ConfigReader::Bool(std::string_view key, bool fallback) const {
 }
 
 int64_t ConfigReader::Int(std::string_view key, int64_t fallback, int64_t min, int64_t max) const {
+  TellDefault(key, absl::StrCat(fallback));
   const int64_t value = Raw(key).integer();
   if (Raw(key).type == json::Node::Type::kInteger && value >= min && value <= max) return value;
   if (Has(key)) Fail(key, absl::StrCat("must be a whole number from ", min, " to ", max));
@@ -104,6 +110,7 @@ int64_t ConfigReader::Int(std::string_view key, int64_t fallback, int64_t min, i
 
 ConfigReader::Milliseconds ConfigReader::Duration(std::string_view key, Milliseconds fallback,
                                                   Milliseconds min, Milliseconds max) const {
+  TellDefault(key, absl::StrCat(fallback.count(), "ms"));
   absl::Duration value;
   if (absl::ParseDuration(Raw(key).string(), &value) && value >= absl::FromChrono(min) &&
       value <= absl::FromChrono(max)) {
@@ -118,6 +125,7 @@ ConfigReader::Milliseconds ConfigReader::Duration(std::string_view key, Millisec
 }
 
 std::string ConfigReader::String(std::string_view key, std::string_view fallback) const {
+  TellDefault(key, fallback);
   if (const json::Node& value = Raw(key); value.is_string()) return value.text;
   if (Has(key)) Fail(key, "must be a string");
   return std::string(fallback);
@@ -125,6 +133,7 @@ std::string ConfigReader::String(std::string_view key, std::string_view fallback
 
 std::vector<std::string> ConfigReader::Strings(std::string_view key,
                                                std::vector<std::string> fallback) const {
+  TellDefault(key, absl::StrJoin(fallback, ","));
   const json::Node& items = Raw(key);
   if (!items.is_list() || !std::ranges::all_of(items.children, &json::Node::is_string)) {
     if (Has(key)) Fail(key, "must be a list of strings");
@@ -199,6 +208,7 @@ std::string ConfigReader::TextCredential(std::string_view key) const {
 
 size_t ConfigReader::Choose(std::string_view key,
                             const std::vector<std::string_view>& words) const {
+  TellDefault(key, words.front());
   const auto found = std::ranges::find(words, Raw(key).string());
   if (found != words.end()) return found - words.begin();
   if (Has(key)) Fail(key, absl::StrCat("must be one of ", absl::StrJoin(words, ", ")));

@@ -33,6 +33,9 @@ class ConfigReader {
  public:
   using Milliseconds = std::chrono::milliseconds;
 
+  // Only a test sets it, to compare the default of each key that is read with the schema's.
+  static inline void (*on_default)(const std::string& path, std::string_view value) = nullptr;
+
   ConfigReader(sdk::Config config, std::string_view json);
 
   // Reports the first fault of the whole config, and returns whether there was none.
@@ -90,6 +93,7 @@ class ConfigReader {
   ConfigReader(std::shared_ptr<Document> document, const json::Node& json, std::string path);
 
   void Enter(const json::Node& json);
+  void TellDefault(std::string_view key, std::string_view value) const;
   [[nodiscard]] std::string PathOf(std::string_view key) const;
   [[nodiscard]] size_t Choose(std::string_view key,
                               const std::vector<std::string_view>& words) const;

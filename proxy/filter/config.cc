@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "common/defaults.h"
 #include "common/text.h"
 #include "cuttle/v1/filter.pb.h"
 #include "filters/builtin.h"
@@ -66,7 +67,7 @@ Config::Config(const v1::Filter& filter, const cuttle_filter& hooks, Options opt
       hooks_(hooks),
       control_(options.control),
       callout_policy_{.refuse_local = filter.refuse_local(), .backend = std::move(options.backend)},
-      pause_timeout_(io::DurationOr(filter.pause_timeout(), std::chrono::seconds(10))) {
+      pause_timeout_(io::DurationOr(filter.pause_timeout(), defaults::kPauseTimeout)) {
   if (!filter.ca_certificates().empty()) {
     callout_policy_.cas = std::make_shared<const std::string>(filter.ca_certificates());
   }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string_view>
 
+#include "common/defaults.h"
 #include "proxy/http/cause.h"
 #include "proxy/http/message.h"
 #include "proxy/io/connection.h"
@@ -90,7 +91,7 @@ void SendText(Stream& stream, Responder& responder, ResponseHead& head, std::str
 class Service : public io::Session::Owner {
  public:
   struct Timeouts {
-    io::Duration head = std::chrono::seconds(10);
+    io::Duration head = defaults::kHeadTimeout;
     io::Duration idle = std::chrono::seconds(75);
   };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "common/defaults.h"
 #include "cuttle/v1/route.pb.h"
 #include "proxy/http/message.h"
 #include "proxy/io/duration.h"
@@ -155,7 +156,7 @@ struct Rule {
   absl::InlinedVector<Backend, 1> backends;
   uint64_t total_weight = 0;
   std::chrono::nanoseconds request_timeout = io::kForever;
-  std::chrono::nanoseconds idle_timeout = std::chrono::minutes(5);
+  std::chrono::nanoseconds idle_timeout = defaults::kIdleTimeout;
   // Null if it would be empty.
   std::unique_ptr<const v1::Rule> own_settings;
   std::unique_ptr<const Actions> actions;

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/defaults.h"
 #include "proxy/http/stream.h"
 #include "proxy/io/address.h"
 #include "proxy/io/socket.h"
@@ -59,7 +60,7 @@ struct ListenerConfig {
   io::Networks forwarded_headers_from;
   http::Service::Timeouts timeouts;
   bool host_must_match_sni = false;
-  uint32_t max_udp_sessions = 4096;
+  uint32_t max_udp_sessions = defaults::kMaxUdpSessions;
 };
 
 struct Listener {

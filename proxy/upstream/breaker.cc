@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "common/defaults.h"
 #include "proxy/upstream/config.h"
 
 namespace cuttle::upstream {
@@ -61,14 +62,15 @@ void Breaker::Count(bool success, io::Time now) {
     total.requests += second.requests;
     total.failures += second.failures;
   }
-  if (options_.failure_ratio() > 0 && total.requests >= CountOr(options_.min_requests(), 10) &&
+  if (options_.failure_ratio() > 0 &&
+      total.requests >= CountOr(options_.min_requests(), defaults::kBreakerMinRequests) &&
       total.failures >= options_.failure_ratio() * total.requests) {
     Open(now);
   }
 }
 
 void Breaker::Open(io::Time now) {
-  open_until_ = now + io::DurationOr(options_.open_duration(), std::chrono::seconds(30));
+  open_until_ = now + io::DurationOr(options_.open_duration(), defaults::kBreakerOpenDuration);
 }
 
 }  // namespace cuttle::upstream

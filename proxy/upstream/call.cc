@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "common/defaults.h"
 
 namespace cuttle::upstream {
 namespace {
@@ -189,8 +190,7 @@ bool Call::RetryLater(bool maybe_acted_on) {
   EndAttempt();
   budget_ = balancer;
 
-  const io::Duration backoff =
-      io::DurationOr(rule_.retry().backoff(), std::chrono::milliseconds(25));
+  const io::Duration backoff = io::DurationOr(rule_.retry().backoff(), defaults::kRetryBackoff);
   const io::Duration least = std::min<io::Duration>(backoff, std::chrono::days(1));
   const io::Duration most = least * std::min(2 << std::min<uint32_t>(retries_++, 3), 10);
   timer_.SetIn((most / 2) + io::Duration(context_.Random() % ((most / 2).count() + 1)));

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "common/defaults.h"
 #include "cuttle/v1/cluster.pb.h"
 #include "proxy/io/duration.h"
 #include "proxy/io/event_loop.h"
@@ -22,7 +23,7 @@ inline uint32_t CountOr(uint32_t count, uint32_t fallback) { return count == 0 ?
 struct Settings {
   [[nodiscard]] bool http2() const { return cluster.protocol() == v1::Cluster::PROTOCOL_HTTP2; }
   [[nodiscard]] io::Duration connect_timeout() const {
-    return io::DurationOr(cluster.connect_timeout(), std::chrono::seconds(5));
+    return io::DurationOr(cluster.connect_timeout(), defaults::kConnectTimeout);
   }
 
   // As the snapshot has it. The code that acts on a field reads it here, and applies its default.

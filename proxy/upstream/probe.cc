@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/log/log.h"
+#include "common/defaults.h"
 #include "common/grpc_frame.h"
 #include "proxy/http/h1/client.h"
 #include "proxy/http/h2/client.h"
@@ -61,8 +62,8 @@ Probe::Probe(io::EventLoop& loop, const io::Address& address, const Settings& se
       check_(settings.cluster.health_check()),
       http2_(settings.http2() || check_.protocol() == v1::HealthCheck::PROTOCOL_GRPC),
       tls_(settings.tls),
-      interval_(io::DurationOr(check_.interval(), std::chrono::seconds(5))),
-      timeout_(io::DurationOr(check_.timeout(), std::chrono::seconds(2))),
+      interval_(io::DurationOr(check_.interval(), defaults::kProbeInterval)),
+      timeout_(io::DurationOr(check_.timeout(), defaults::kProbeTimeout)),
       timer_(loop, [this] { OnTimer(); }) {
   // Spreads the checks of a cluster's endpoints.
   const io::Duration span = std::min<io::Duration>(interval_, std::chrono::seconds(1));
@@ -91,7 +92,7 @@ void Probe::SendRequest() {
   client_->Connect(address_, tls_ ? tls_->Connect(http2_ ? "h2" : "http/1.1") : nullptr, timeout_);
 
   const std::string authority = check_.host().empty() ? address_.ToString() : check_.host();
-  const std::string target = check_.path().empty() ? "/" : check_.path();
+  const std::string target = check_.path().empty() ? defaults::kProbePath : check_.path();
   http::RequestHead head{.method = grpc ? "POST" : "GET", .authority = authority};
   head.SetTarget(grpc ? std::string_view("/grpc.health.v1.Health/Check") : target);
   head.headers.Add("User-Agent", "cuttle-health-check");
@@ -132,7 +133,8 @@ void Probe::Conclude(bool passed) {
   timer_.SetIn(interval_);
   streak_ = passed == healthy_->load() ? 0 : streak_ + 1;
   const uint32_t threshold =
-      passed ? CountOr(check_.healthy_threshold(), 2) : CountOr(check_.unhealthy_threshold(), 3);
+      passed ? CountOr(check_.healthy_threshold(), defaults::kHealthyThreshold)
+             : CountOr(check_.unhealthy_threshold(), defaults::kUnhealthyThreshold);
   if (streak_ < threshold) return;
   streak_ = 0;
   healthy_->store(passed);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/defaults.h"
 #include "proxy/upstream/config.h"
 #include "proxy/upstream/hash.h"
 
@@ -89,13 +90,14 @@ bool Record::NoteUnreachable(const v1::Ejection& ejection, io::Time now) {
 }
 
 bool Record::Tally::HasEnoughFailures(const v1::Ejection& ejection) const {
-  return failures.load(kRelaxed) >= CountOr(ejection.consecutive_failures(), 5);
+  return failures.load(kRelaxed) >=
+         CountOr(ejection.consecutive_failures(), defaults::kEjectionFailures);
 }
 
 void Record::Tally::Eject(const v1::Ejection& ejection, io::Time now) {
   failures.store(0, kRelaxed);
   const uint32_t in_a_row = std::min<uint32_t>(ejections.fetch_add(1, kRelaxed) + 1, 10);
-  const io::Duration base = io::DurationOr(ejection.duration(), std::chrono::seconds(10));
+  const io::Duration base = io::DurationOr(ejection.duration(), defaults::kEjectionDuration);
   ejected_until.store(now + (std::min<io::Duration>(base, std::chrono::days(1)) * in_a_row),
                       kRelaxed);
 }
