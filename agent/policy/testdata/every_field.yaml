@@ -118,7 +118,7 @@
 - balancing: {hashKey: {from: cookie, name: session}}
 - healthCheck: {protocol: grpc, path: /well, host: a.test, service: web, interval: 1s, timeout: 1s,
                 healthyThreshold: 1, unhealthyThreshold: 1}
-- ejection: {enabled: false, consecutiveFailures: 1, duration: 1s}
+- ejection: {enabled: false, serverErrors: true, consecutiveFailures: 1, duration: 1s}
 - circuitBreaker: {maxRequests: 1, failurePercent: 50, minRequests: 1, openDuration: 1s, perEndpoint: true}
 - backendConnection: {timeout: 1s, proxyProtocol: v2}
 - clients: {trustedProxies: [10.0.0.1], proxyProtocolFrom: [10.0.0.2], headTimeout: 1s, idleTimeout: 1s,
