@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -63,9 +64,7 @@ absl::StatusOr<Question> Question::Parse(std::string_view url, std::string_view 
     return Refuse("the URL's scheme must be http, https, tls, tcp or udp");
 
   Question question{.scheme = info->scheme};
-  if (absl::Status status = ReadAuthority(parts, info->port, question); !status.ok()) {
-    return status;
-  }
+  ABSL_RETURN_IF_ERROR(ReadAuthority(parts, info->port, question));
   if (!client_address.empty()) {
     const std::optional<io::Address> client = io::Address::ParseIp(client_address);
     if (!client) return Refuse("the client's address is not an IP address");

@@ -46,18 +46,14 @@ Match FoldMatch(const Match& match) {
   return folded;
 }
 
-// It has failed, or has no backend, which is how a route blocks a path.
-bool ServesNobody(const v1::Rule& source, const Rule& rule) {
-  return rule.failed ||
-         (rule.builtin == Rule::Builtin::kNone && rule.total_weight == 0 &&
-          !source.filter_names_backend() && !(rule.actions && rule.actions->redirect));
-}
-
 }  // namespace
 
 std::unique_ptr<const Guards> CompileGuards(const v1::Rule& source, const Rule& rule,
                                             FindFilter find_filter) {
-  const bool closed = ServesNobody(source, rule);
+  // Having no backend is how a route blocks a path.
+  const bool closed =
+      rule.failed || (rule.builtin == Rule::Builtin::kNone && rule.total_weight == 0 &&
+                      !source.filter_names_backend() && !(rule.actions && rule.actions->redirect));
   if (!closed && source.guards().empty()) return nullptr;
   auto guards = std::make_unique<Guards>();
   if (!closed) {

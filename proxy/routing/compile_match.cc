@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -20,18 +21,13 @@ constexpr size_t kMaxPathSize = 4096;
 // At worst a match costs a step for each instruction and each byte. WorkMeter bounds the product.
 constexpr int kMaxRegexInstructions = 5000;
 
-absl::StatusOr<Pattern> CompilePattern(const std::string& text, bool is_regex) {
-  if (!is_regex) return Pattern{text};
-  auto regex = CompileRegex(text, /*captures=*/false);
-  if (!regex.ok()) return regex.status();
-  return Pattern{.regex = *std::move(regex)};
-}
-
 absl::Status AddCondition(Match& match, On on, const std::string& name, const std::string& text,
                           bool is_regex) {
-  absl::StatusOr<Pattern> pattern = CompilePattern(text, is_regex);
-  if (!pattern.ok()) return pattern.status();
-  match.conditions.push_back({on, name, *std::move(pattern)});
+  Pattern pattern{is_regex ? "" : text};
+  if (is_regex) {
+    ABSL_ASSIGN_OR_RETURN(pattern.regex, CompileRegex(text, /*captures=*/false));
+  }
+  match.conditions.push_back({on, name, std::move(pattern)});
   return absl::OkStatus();
 }
 
@@ -86,7 +82,7 @@ void RankAnyGrpcService(const v1::Match& source, Match::Specificity& rank) {
 
 // The literal segments that lead go to the trie, and the rest into a condition.
 absl::Status CompilePathPattern(const std::string& pattern, Match& match) {
-  if (absl::Status status = SetPath(match, pattern); !status.ok()) return status;
+  ABSL_RETURN_IF_ERROR(SetPath(match, pattern));
   const std::string normal = std::exchange(match.path, "");
   const std::vector<std::string_view> segments = absl::StrSplit(normal, '/', absl::SkipEmpty());
   const auto refuse = [&](std::string_view why) {

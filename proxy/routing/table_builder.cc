@@ -20,35 +20,27 @@ Port::Kind KindOf(Protocol protocol) {
   }
 }
 
-// Visits each match of a route, with the index of `listener` that it belongs in.
-void ForEachMatch(const Route& route, Listener& listener,
-                  absl::FunctionRef<void(MatchIndex&, const Match&)> visit) {
-  for (const Rule& rule : route.rules) {
-    for (const Match& match : rule.matches) visit(listener.routes, match);
-    if (rule.guards == nullptr) continue;
-    for (const Match& match : rule.guards->folded_matches) visit(listener.guarded, match);
-  }
-}
-
 }  // namespace
 
 void TableBuilder::SetRoute(const std::string& name, std::shared_ptr<const Route> route) {
-  if (const auto old = routes_.extract(name)) {
-    for (const Route::Attachment& attachment : old.mapped()->attachments) {
-      ForEachMatch(
-          *old.mapped(), listeners_[attachment.listener],
-          [&](MatchIndex& index, const Match& match) { index.Erase(attachment.hostname, match); });
+  const auto index = [&](const Route& of, bool insert) {
+    for (const Route::Attachment& attachment : of.attachments) {
+      const auto edit = [&](MatchIndex& matches, const Match& match) {
+        if (!insert) return matches.Erase(attachment.hostname, match);
+        matches.Insert(attachment.hostname, {route, &match});
+      };
+      Listener& listener = listeners_[attachment.listener];
       changed_.insert(attachment.listener);
+      for (const Rule& rule : of.rules) {
+        for (const Match& match : rule.matches) edit(listener.routes, match);
+        if (rule.guards == nullptr) continue;
+        for (const Match& match : rule.guards->folded_matches) edit(listener.guarded, match);
+      }
     }
-  }
+  };
+  if (const auto old = routes_.extract(name)) index(*old.mapped(), /*insert=*/false);
   if (route == nullptr) return;
-  for (const Route::Attachment& attachment : route->attachments) {
-    ForEachMatch(*route, listeners_[attachment.listener],
-                 [&](MatchIndex& index, const Match& match) {
-                   index.Insert(attachment.hostname, {route, &match});
-                 });
-    changed_.insert(attachment.listener);
-  }
+  index(*route, /*insert=*/true);
   routes_[name] = std::move(route);
 }
 

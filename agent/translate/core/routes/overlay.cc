@@ -201,9 +201,7 @@ Problems RoutePolicies::Apply(const Overlaid& overlaid,
     failure = ReportFault(fault, own);
   }
   if (chain.faults.size() == 1 && chain.reply != nullptr && chain.reply->status.ok()) {
-    rule.clear_backends();
-    rule.clear_filter_names_backend();
-    rule.clear_actions();
+    CloseRule(rule);
     AddFilters({{chain.reply}}, *rule.mutable_filters());
   } else if (!failure.empty()) {
     rule.set_failure(std::move(failure));
@@ -340,6 +338,18 @@ void RoutePolicies::RecordUse(const Layer& layer, Use type, std::string message)
   PolicyUse use{layer.source, gateway == EdgeKey() ? route_.key : gateway, type,
                 std::move(message)};
   if (std::ranges::count(result_.policies, use) == 0) result_.policies.push_back(std::move(use));
+}
+
+void CloseRule(v1::Rule& rule) {
+  for (v1::Backend& backend : *rule.mutable_backends()) {
+    backend.set_endpoints(std::exchange(backend, {}).endpoints());
+  }
+  rule.clear_filter_names_backend();
+  rule.clear_actions();
+  rule.clear_affinity();
+  rule.clear_early_filters();
+  rule.clear_filters();
+  rule.clear_provenance();
 }
 
 }  // namespace cuttle::translate

@@ -90,4 +90,8 @@ class RoutePolicies {
   std::vector<policy::Layer> gateway_layers_;
 };
 
+// Leaves a rule that cannot be served its matches, or a wider rule would take its traffic, and the
+// names of its endpoints, or another rule's rewrite would reach its paths on them.
+void CloseRule(v1::Rule& rule);
+
 }  // namespace cuttle::translate

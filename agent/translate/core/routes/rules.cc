@@ -32,10 +32,8 @@ class RuleLowering {
 
     const RoutePolicies::Overlaid overlaid =
         policies_.ForRule(rule.name(), filters.policies, form.layer);
-    std::vector<std::string> endpoints;
-    endpoints.reserve(form.backends.size());
     for (const BackendForm& backend : form.backends) {
-      endpoints.push_back(AddBackend(backend, overlaid.effective, *rule.add_backends(), invalid));
+      AddBackend(backend, overlaid.effective, *rule.add_backends(), invalid);
     }
     if (form.dynamic_backends) ReportClusterSettings(overlaid.effective, form.backend_chooser);
 
@@ -50,9 +48,10 @@ class RuleLowering {
     if (!route_.invalid.empty() || !invalid.empty()) findings_.invalid_rules.push_back(index);
     Append(invalid, findings_.invalid);
 
-    if (!rule.failure().empty()) ClearFailed(rule);
-    NameEndpoints(endpoints, rule);
-    if (!rule.failure().empty()) return;
+    if (!rule.failure().empty()) return CloseRule(rule);
+    for (v1::Backend& backend : *rule.mutable_backends()) {
+      if (backend.endpoints() == backend.cluster()) backend.clear_endpoints();
+    }
     if (form.dynamic_backends) Append(*form.dynamic_backends, result_.dynamic_backends);
     if (form.preflight && rule.actions().has_cors()) AddPreflightRule(*form.preflight, rule);
   }
@@ -100,9 +99,8 @@ class RuleLowering {
     }
   }
 
-  // Returns the name of its Endpoints, or nothing if it was not resolved.
-  std::string AddBackend(const BackendForm& form, const policy::Effective& effective,
-                         v1::Backend& backend, Problems& invalid) {
+  void AddBackend(const BackendForm& form, const policy::Effective& effective, v1::Backend& backend,
+                  Problems& invalid) {
     backend = form.backend;
     if (const auto* service = std::get_if<ServiceRef>(&form.target)) {
       backend.set_cluster(services_.Resolve(*service, &effective, findings_.unresolved));
@@ -110,33 +108,20 @@ class RuleLowering {
       backend.set_cluster(
           AddStaticCluster(*cluster, placement_.virtual_gateway, effective, result_.output));
     }
-    std::string endpoints;
     for (const v1::Resource& resource : result_.output.resources) {
       if (resource.has_cluster() && resource.name() == backend.cluster()) {
-        endpoints = resource.cluster().endpoints();
+        backend.set_endpoints(resource.cluster().endpoints());
       }
     }
-    if (!form.filters) return endpoints;
+    if (!form.filters) return;
     ResolvedFilters filters = Resolve(*form.filters, *backend.mutable_actions(), invalid);
     const bool usable =
         filters.missing.empty() && policies_.Apply(policies_.ForBackend(filters.policies),
                                                    std::move(filters.external_auth), backend);
-    if (usable && !backend.cluster().empty()) return endpoints;
+    if (usable && !backend.cluster().empty()) return;
     backend.clear_cluster();
     backend.clear_actions();
     backend.clear_filters();
-    return endpoints;
-  }
-
-  // A rule that has lost its backends to a fault still says which they were. It then closes its
-  // paths on those to other rules' rewrites, and on no others.
-  static void NameEndpoints(std::span<const std::string> endpoints, v1::Rule& rule) {
-    for (int i = 0; const std::string& name : endpoints) {
-      v1::Backend& backend =
-          i < rule.backends_size() ? *rule.mutable_backends(i) : *rule.add_backends();
-      if (name != backend.cluster()) backend.set_endpoints(name);
-      ++i;
-    }
   }
 
   // The clusters that filters choose from are shared by all routes.
@@ -157,17 +142,6 @@ class RuleLowering {
     rule.set_builtin(v1::Rule::BUILTIN_NOT_FOUND);
     *rule.mutable_early_filters() = served.early_filters();
     *rule.mutable_actions()->mutable_cors() = served.actions().cors();
-  }
-
-  // A rule that fails keeps its matches, or a wider rule would take its traffic.
-  static void ClearFailed(v1::Rule& rule) {
-    rule.clear_actions();
-    rule.clear_backends();
-    rule.clear_filter_names_backend();
-    rule.clear_affinity();
-    rule.clear_early_filters();
-    rule.clear_filters();
-    rule.clear_provenance();
   }
 
   const RouteForm& route_;
