@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+
 #include "absl/strings/str_cat.h"
 
 // The agent decides whom a tenant may call, and the proxy makes the call, so both must find the

@@ -1,6 +1,7 @@
 #include "agent/model/compose.h"
 
 #include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 

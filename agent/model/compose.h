@@ -1,8 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 
-#include <chrono>
 #include "agent/model/document.h"
 
 // Builds documents, writes them as JSON and compares them. Pure.

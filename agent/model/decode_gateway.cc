@@ -29,26 +29,19 @@ StringMap DecodeOptions(const Field& field, Format keys) {
   return options;
 }
 
-LabelRequirement DecodeRequirement(const Field& field) {
-  using Operator = LabelRequirement::Operator;
+void CheckRequirement(const Field& field) {
   field.Members({"key", "operator", "values"});
-  LabelRequirement requirement{.key = field.Required("key").String()};
-  for (const Field& value : field["values"].Items()) requirement.values.push_back(value.String());
+  field.Required("key").String();
+  const std::vector<Field> values = field["values"].Items();
+  for (const Field& value : values) value.String();
   const std::string op = field.Required("operator").String();
-  if (op == "NotIn") {
-    requirement.op = Operator::kNotIn;
-  } else if (op == "Exists") {
-    requirement.op = Operator::kExists;
-  } else if (op == "DoesNotExist") {
-    requirement.op = Operator::kDoesNotExist;
-  } else if (op != "In") {
+  const bool needs_values = op != "Exists" && op != "DoesNotExist";
+  if (needs_values && op != "In" && op != "NotIn") {
     field["operator"].NotSupported("must be In, NotIn, Exists or DoesNotExist.");
   }
-  const bool needs_values = requirement.op == Operator::kIn || requirement.op == Operator::kNotIn;
-  if (needs_values == requirement.values.empty()) {
+  if (needs_values == values.empty()) {
     field["values"].NotSupported("must be given for In and NotIn, and only for them.");
   }
-  return requirement;
 }
 
 AllowedNamespaces DecodeNamespaces(const Field& field, Field::Names choices,
@@ -57,13 +50,9 @@ AllowedNamespaces DecodeNamespaces(const Field& field, Field::Names choices,
   field.Members({"from", "selector"});
   const Field selector = field["selector"];
   selector.Members({"matchLabels", "matchExpressions"});
-  AllowedNamespaces allowed{.from = From::kNone};
-  for (const auto& [key, value] : selector["matchLabels"].Strings(Format::kAny, Format::kAny)) {
-    allowed.selector.push_back({.key = key, .values = {value}});
-  }
-  for (const Field& item : selector["matchExpressions"].Items()) {
-    allowed.selector.push_back(DecodeRequirement(item));
-  }
+  selector["matchLabels"].Strings(Format::kAny, Format::kAny);
+  for (const Field& item : selector["matchExpressions"].Items()) CheckRequirement(item);
+  AllowedNamespaces allowed{.from = From::kNone, .selector = ReadSelector(selector.node())};
   const std::string from = field["from"].Enum(choices, fallback);
   if (from == "Same") allowed.from = From::kSame;
   if (from == "All") allowed.from = From::kAll;

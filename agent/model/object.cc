@@ -35,6 +35,26 @@ Status Object::EmptyStatus() const {
   return {.key = key, .origin = origin, .uid = uid, .generation = generation};
 }
 
+bool LabelRequirement::IsMetBy(const StringMap& labels) const {
+  const auto label = labels.find(key);
+  if (op == "Exists" || op == "DoesNotExist") return (label != labels.end()) == (op == "Exists");
+  const bool listed = label != labels.end() && std::ranges::count(values, label->second) > 0;
+  return listed != (op == "NotIn");
+}
+
+std::vector<LabelRequirement> ReadSelector(const Node& selector) {
+  std::vector<LabelRequirement> all;
+  for (const Node& label : selector["matchLabels"].children)
+    all.push_back({label.key, "In", {label.text}});
+  // Their order is no change.
+  std::ranges::sort(all, {}, &LabelRequirement::key);
+  for (const Node& item : selector["matchExpressions"].children) {
+    all.push_back({item["key"].text, item["operator"].text});
+    for (const Node& value : item["values"].children) all.back().values.push_back(value.text);
+  }
+  return all;
+}
+
 std::span<const PolicyTarget> PolicyTargetsOf(const Object* object) {
   using Targets = std::span<const PolicyTarget>;
   const auto of = [](const auto& spec) {

@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
-#include <span>
 #include "agent/model/box.h"
 #include "agent/model/document.h"
 #include "agent/model/kind.h"
@@ -39,14 +39,17 @@ struct Ref {
 };
 
 struct LabelRequirement {
-  enum class Operator : uint8_t { kIn, kNotIn, kExists, kDoesNotExist };
-
   bool operator==(const LabelRequirement&) const = default;
+  [[nodiscard]] bool IsMetBy(const StringMap& labels) const;
 
   std::string key;
-  Operator op = Operator::kIn;
+  // An unknown one counts as "In".
+  std::string op;
   std::vector<std::string> values;
 };
+
+// All that a Kubernetes label selector asks for. It checks nothing.
+std::vector<LabelRequirement> ReadSelector(const Node& selector);
 
 // Whence routes or ListenerSets may attach.
 struct AllowedNamespaces {

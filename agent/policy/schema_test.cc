@@ -5,13 +5,13 @@
 
 #include "agent/policy/schema.h"
 
-#include <set>
-#include <string>
-
 #include <chrono>
 #include <map>
+#include <set>
+#include <string>
 #include <utility>
 #include <vector>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"

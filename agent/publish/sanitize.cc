@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+
 #include "common/text.h"
 
 namespace cuttle::publish {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <vector>
-
 #include <string>
 #include <tuple>
+#include <vector>
+
 #include "agent/model/object.h"
 #include "agent/model/static_config.h"
 

@@ -49,21 +49,10 @@ std::vector<PolicyReference> ReferencesOf(const Node& policy) {
 }
 
 bool Selects(const Node& selector, const Node& labels) {
-  const auto has = [&](const std::string& key, const Node& value) {
-    return labels.Find(key) != nullptr && labels[key].text == value.text;
-  };
-  const auto holds = [&](const Node& requirement) {
-    const std::string& key = requirement["key"].text;
-    const std::string& op = requirement["operator"].text;
-    if (op == "Exists" || op == "DoesNotExist") {
-      return (labels.Find(key) != nullptr) == (op == "Exists");
-    }
-    return std::ranges::any_of(requirement["values"].children,
-                               [&](const Node& value) { return has(key, value); }) == (op == "In");
-  };
-  return std::ranges::all_of(selector["matchLabels"].children,
-                             [&](const Node& label) { return has(label.key, label); }) &&
-         std::ranges::all_of(selector["matchExpressions"].children, holds);
+  model::StringMap map;
+  for (const Node& label : labels.children) map[label.key] = label.text;
+  return std::ranges::all_of(model::ReadSelector(selector),
+                             [&](const auto& one) { return one.IsMetBy(map); });
 }
 
 std::string NameOfPolicy(const Node& policy) {

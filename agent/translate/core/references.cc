@@ -32,17 +32,6 @@ bool IsFor(const model::Object& grant, const ObjectKey& from) {
          });
 }
 
-bool Satisfies(const model::StringMap& labels, const model::LabelRequirement& requirement) {
-  using Operator = model::LabelRequirement::Operator;
-  const auto label = labels.find(requirement.key);
-  if (requirement.op == Operator::kExists) return label != labels.end();
-  if (requirement.op == Operator::kDoesNotExist) return label == labels.end();
-  const bool listed =
-      label != labels.end() &&
-      std::ranges::find(requirement.values, label->second) != requirement.values.end();
-  return listed == (requirement.op == Operator::kIn);
-}
-
 Problem Malformed(const Referrer& from, const ObjectKey& key, std::string_view reason,
                   const absl::Status& status, std::string_view fix) {
   return from.Fail(reason,
@@ -103,10 +92,10 @@ bool Allows(const model::AllowedNamespaces& allowed, std::string_view own_ns, co
   }
   const model::Object* object = view.Get({Kind::kNamespace, "", ns});
   return std::ranges::all_of(allowed.selector, [&](const model::LabelRequirement& requirement) {
-    if (object != nullptr) return Satisfies(object->as<model::Namespace>().labels, requirement);
+    if (object != nullptr) return requirement.IsMetBy(object->as<model::Namespace>().labels);
     // Only the name is known, so not even the absence of another label can be relied on.
     return requirement.key == model::kNamespaceNameLabel &&
-           Satisfies({{requirement.key, ns}}, requirement);
+           requirement.IsMetBy({{requirement.key, ns}});
   });
 }
 

@@ -1,14 +1,14 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include <array>
-#include <utility>
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "agent/model/object.h"
