@@ -37,8 +37,11 @@ func Forward(listener, cluster string) Resource {
 func To(cluster string) string { return fmt.Sprintf(" backends {cluster: %q weight: 1} ", cluster) }
 
 // Cluster returns a cluster that uses the Endpoints of the same name.
-func Cluster(name, fields string) Resource {
-	return Resource{kind: "cluster", name: name, body: fmt.Sprintf("endpoints: %q %s", name, fields)}
+func Cluster(name, fields string) Resource { return ClusterOn(name, name, fields) }
+
+// ClusterOn returns a cluster that uses the Endpoints of another name.
+func ClusterOn(name, endpoints, fields string) Resource {
+	return Resource{kind: "cluster", name: name, body: fmt.Sprintf("endpoints: %q %s", endpoints, fields)}
 }
 
 // Endpoints returns endpoints at "ip:port" addresses.

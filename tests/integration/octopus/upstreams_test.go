@@ -18,7 +18,7 @@ func TestEveryStrategyReallyBalances(t *testing.T) {
 	targets := fmt.Sprintf("[%s, %s]", strings.Replace(target(s.app), "}", ", weight: 3}", 1), target(s.other))
 	s.start(fmt.Sprintf(`
 upstreams:
-- {name: even, instances: %[1]s}
+- {name: even, lb_policy: round_robin, instances: %[1]s}
 - {name: weighted, lb_policy: weighted, instances: %[1]s}
 - {name: least, lb_policy: least_conn, instances: %[1]s}
 routes: [{path: /even, upstream: even}, {path: /weighted, upstream: weighted}, {path: /least, upstream: least}]`, targets),
@@ -73,5 +73,32 @@ routes: [{path: /checked, upstream: checked}, {path: /broken, upstream: broken},
 			}
 			return nil
 		})
+	}
+}
+
+func TestAURLThatAnswers500OpensNoBreakerByDefault(t *testing.T) {
+	t.Parallel()
+	handler := func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.RawQuery == "bad" {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	}
+	a, b := target(h.Serve(t, "a", handler)), target(h.Serve(t, "b", handler))
+	port := h.NewPort()
+	h.StartAgent(t, "-c", h.WriteFile(t, t.TempDir(), "config.yaml", fmt.Sprintf(`
+gateway: {listen: %q}
+upstreams:
+- {name: one, instances: [%[2]s]}
+- {name: two, instances: [%[2]s, %[3]s]}
+- {name: turns, lb_policy: round_robin, instances: [%[2]s, %[3]s]}
+routes: [{path: /one, upstream: one}, {path: /two, upstream: two}, {path: /turns, upstream: turns}]`, h.Local(port), a, b)))
+	client := h.NewClient(t, h.ClientOptions{})
+	for path, instances := range map[string]int{"/one": 1, "/two": 2, "/turns": 2} {
+		url := "http://" + h.Local(port) + path
+		for range 40 {
+			client.Get(url + "?bad").Want(500)
+		}
+		client.Get(url).Want(200)
+		h.Equal(t, "instances that serve "+path, len(client.Tally(20, url)), instances)
 	}
 }

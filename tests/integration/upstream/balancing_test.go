@@ -15,6 +15,8 @@ func TestMain(m *testing.M) { h.Main(m) }
 
 var oneWorker = h.ProxyOptions{Workers: 1}
 
+const roundRobin = " balancing {policy: POLICY_ROUND_ROBIN} "
+
 // abc starts the backends "a", "b" and "c", and a site in front of them.
 func abc(t *testing.T, site h.Site) (*h.Gateway, map[string]*h.Backend) {
 	t.Parallel()
@@ -40,7 +42,7 @@ func awaitOnly(t *testing.T, url string, names ...string) {
 }
 
 func TestRoundRobinTakesTurns(t *testing.T) {
-	gateway, _ := abc(t, h.Site{ProxyOptions: oneWorker})
+	gateway, _ := abc(t, h.Site{ProxyOptions: oneWorker, Cluster: roundRobin})
 	h.Equal(t, "shares", newClient(t).Tally(30, gateway.URL), map[string]int{"a": 10, "b": 10, "c": 10})
 }
 
@@ -172,7 +174,7 @@ func TestAffinityTokenExpires(t *testing.T) {
 }
 
 func TestDualStackEndpointUsesAnAddressWithARouteAndCountsOnce(t *testing.T) {
-	gateway, backends := abc(t, h.Site{ProxyOptions: oneWorker})
+	gateway, backends := abc(t, h.Site{ProxyOptions: oneWorker, Cluster: roundRobin})
 	gateway.Apply(h.EndpointsWith("site", h.Endpoint(backends["b"].Addr, "")+
 		fmt.Sprintf(`endpoints {addresses: ["2001:db8::1", %q] port: %d}`, h.PodIP, h.PortOf(backends["a"].Addr))))
 	h.Equal(t, "shares", newClient(t).Tally(20, gateway.URL), map[string]int{"a": 10, "b": 10})

@@ -12,7 +12,7 @@ func TestAnEndpointsOwnBreakerLeavesTheOthersServing(t *testing.T) {
 	t.Parallel()
 	bad := h.Serve(t, "bad", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(500) })
 	good := h.NewBackend(t, "good")
-	gateway := h.Site{Cluster: "endpoint_as_host: true circuit_breaker {per_endpoint: true failure_ratio: 0.5 min_requests: 3 open_duration {seconds: 600}}"}.Start(t, bad.Addr, good.Addr)
+	gateway := h.Site{Cluster: roundRobin + "endpoint_as_host: true circuit_breaker {per_endpoint: true failure_ratio: 0.5 min_requests: 3 open_duration {seconds: 600}}"}.Start(t, bad.Addr, good.Addr)
 	client := h.NewClient(t, h.ClientOptions{})
 	client.Tally(20, gateway.URL)
 	h.Equal(t, "answers", client.Tally(10, gateway.URL), map[string]int{"good": 10})

@@ -157,12 +157,12 @@ func failedPosts(t *testing.T, n int, url string) (failed int) {
 func TestFailingEndpointIsEjectedByDefault(t *testing.T) {
 	t.Parallel()
 	bad, _ := breakable(t, "bad")
-	gateway := h.Site{ProxyOptions: oneWorker}.Start(t, bad.Addr, h.NewBackend(t, "good").Addr)
+	gateway := h.Site{ProxyOptions: oneWorker, Cluster: roundRobin}.Start(t, bad.Addr, h.NewBackend(t, "good").Addr)
 	// Five in a row eject it, and at most five more if it is let back in meanwhile.
 	if failed := failedPosts(t, 60, gateway.URL); failed < 5 || failed > 10 {
 		t.Errorf("%d of 60 requests failed", failed)
 	}
-	gateway.Apply(h.Cluster("site", noEjection))
+	gateway.Apply(h.Cluster("site", roundRobin+noEjection))
 	h.Equal(t, "failures with ejection off", failedPosts(t, 20, gateway.URL), 10)
 }
 
