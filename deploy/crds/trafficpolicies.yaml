@@ -786,7 +786,7 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
-                        algorithm: {"type":"string","enum":["roundRobin","leastConnections","random","ipHash","consistentHash"]}
+                        algorithm: {"type":"string","enum":["adaptive","roundRobin","leastConnections","random","ipHash","consistentHash"]}
                         hashKey:
                           description: "For consistentHash. Without it, the path."
                           type: object
@@ -814,6 +814,7 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         enabled: {"type":"boolean"}
+                        serverErrors: {"type":"boolean"}
                         consecutiveFailures: {"type":"integer","minimum":1,"maximum":2147483647}
                         duration: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                     circuitBreaker:
