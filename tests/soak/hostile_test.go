@@ -18,9 +18,11 @@ const (
 const ownAddress, sharedAddress = "127.0.1.1", "127.0.0.1"
 
 // With an address of its own, a hostile client goes to the route that the others use. Beside them
-// on one address, only its route tells it apart.
+// on one address, only its route tells it apart. Downloads from an HTTP/1.1 backend run out of
+// descriptors first, and those from an HTTP/2 backend out of memory.
 var attacks = []fault{
 	attack("stalled downloads", ownAddress, stallStreams(7, "/plain?download")),
+	attack("stalled downloads, HTTP/2", ownAddress, stallStreams(7, "/h2c?download")),
 	attack("stalled downloads, shared", sharedAddress, stallStreams(7, "/"+bulkRoute+"?download")),
 	attack("stalled uploads", ownAddress, stallUploads("/plain")),
 	attack("stalled uploads, shared", sharedAddress, stallUploads("/"+bulkRoute)),
@@ -48,7 +50,7 @@ func callAndLeave(c *h.Hostile) {
 }
 
 // attack lets a hostile client hold what it gets for the length of an outage. It excuses no failure.
-// It has taken effect if the proxy held many more descriptors than before.
+// It has taken effect if the proxy held many more descriptors than before, or half of its memory.
 func attack(name, from string, begin func(*h.Hostile)) fault {
 	return fault{name, func(s *soak) bool {
 		before := usageOf(s.proxy)
@@ -62,7 +64,7 @@ func attack(name, from string, begin func(*h.Hostile)) fault {
 		if peak.memory > memoryBudget {
 			s.violation("over budget", "%s: the proxy had %v", name, peak)
 		}
-		return peak.descriptors > before.descriptors+descriptorLimit/10
+		return peak.descriptors > before.descriptors+descriptorLimit/10 || peak.memory > memoryBudget/2
 	}}
 }
 

@@ -43,16 +43,16 @@ func startSickBackends(t testing.TB) (all []*h.Backend) {
 }
 
 func (s *soak) writeSickRoutes() {
-	write := func(name, ip string) {
+	write := func(name, ip string, port int) {
 		s.writeService(name)
 		s.writeEndpoints(name, ip)
 		s.cluster.write(httpRouteKind, name,
-			fmt.Sprintf("spec: {%s, rules: [{%sbackendRefs: [{name: %s, port: %d}]}]}", onWeb, prefix(name), name, httpPort))
+			fmt.Sprintf("spec: {%s, rules: [{%sbackendRefs: [{name: %s, port: %d}]}]}", onWeb, prefix(name), name, port))
 	}
 	for _, b := range s.sick {
-		write(b.Name, h.HostOf(b.Addr))
+		write(b.Name, h.HostOf(b.Addr), httpPort)
 	}
-	write(bulkRoute, s.markers[0].ip)
+	write(bulkRoute, s.markers[0].ip, h2cPort)
 }
 
 // sickLanes visit each sick route all the time, on the connections of the well-behaved clients, and
