@@ -113,7 +113,8 @@ func TestPackageRunsFromAnyFolderWithOnlyTheCLibrary(t *testing.T) {
 	h.Must(t, err)
 	root := newRoot(t)
 	files := unpack(t, archive, root+"/some where")
-	wantFiles(t, files, "cuttle/", append(sharedFiles, "include/cuttle_filter.h", "include/cuttle_sdk.h")...)
+	wantFiles(t, files, "cuttle/", append(sharedFiles, "include/cuttle_filter.h", "include/cuttle_sdk.h",
+		"lib/systemd/system/cuttle.service", "lib/systemd/system/cuttle-proxy.service")...)
 
 	cache := filepath.Dir(filepath.Dir(os.Getenv("CUTTLE_TEST_TOOLS")))
 	for name, content := range files {
