@@ -45,7 +45,14 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "{{ $labels.instance }} drops lines of its access log."
-          description: Whatever reads its standard output is too slow.
+          description: Whatever reads its standard output is too slow, or its disk is full.
+      - alert: CuttleLogDropped
+        expr: rate(cuttle_log_dropped_total[5m]) > 0
+        for: 10m
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.instance }} drops lines of its process log."
+          description: Whatever reads its standard error is too slow, or its disk is full.
   - name: cuttle-agent
     rules:
       - alert: CuttleFaultyObjects
