@@ -48,6 +48,8 @@ int ListenAt(const addrinfo& address) {
   set(SOL_SOCKET, SO_REUSEADDR, 1);
   set(SOL_SOCKET, SO_KEEPALIVE, 1);
   set(IPPROTO_TCP, TCP_NODELAY, 1);
+  // Otherwise a client that reads nothing holds megabytes in the kernel.
+  set(IPPROTO_TCP, TCP_NOTSENT_LOWAT, 128 << 10);
   if (address.ai_family == AF_INET6) set(IPPROTO_IPV6, IPV6_V6ONLY, 0);
   // The kernel caps it at net.core.somaxconn.
   constexpr int kBacklog = 65535;
