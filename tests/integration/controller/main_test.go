@@ -66,6 +66,7 @@ func TestController(t *testing.T) {
 			conflictIsRereadAndMerged,
 			twoInstallsShareARouteWithoutAFight,
 			programmedFollowsTheProxy,
+		aTenantsUnavailablePortKeepsNoReplicaFromBecomingReady,
 			stalledStatusDoesNotDelayRouting,
 
 			secretsAreNotReadWithoutTerminateTLS,

@@ -191,6 +191,19 @@ func programmedFollowsTheProxy(s *scene) {
 	h.Equal(s, "addresses", s.field("gateway/edge", "{.status.addresses[*].type}"), "IPAddress Hostname")
 }
 
+func aTenantsUnavailablePortKeepsNoReplicaFromBecomingReady(s *scene) {
+	taken := h.NewPort()
+	squatter, err := net.Listen("tcp", fmt.Sprint(":", taken))
+	h.Must(s, err)
+	defer squatter.Close()
+	s.serveApp()
+	s.Apply(h.GatewayYAML(s.in("tenant"), h.HTTPListener(taken)))
+	agent := s.startAgent()
+	s.awaitCondition("gateway/tenant", ".listeners[0]", "Accepted", "False PortUnavailable")
+	s.awaitServed("app")
+	h.Equal(s, "/readyz", agent.Probe("/readyz"), 200)
+}
+
 func stalledStatusDoesNotDelayRouting(s *scene) {
 	s.front.set(on("/status", func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(time.Second)
