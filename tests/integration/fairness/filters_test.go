@@ -9,13 +9,13 @@ import (
 	"io"
 	mathrand "math/rand"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
 	h "cuttle.dev/tests/harness"
 	"github.com/andybalholm/brotli"
+	"golang.org/x/crypto/bcrypt"
 )
 
 func script(name, source, more string, fields ...string) h.Resource {
@@ -104,6 +104,24 @@ func TestLargeSetOfAuthorizationRulesYieldsToANeighbour(t *testing.T) {
 	wantOvertaken(t, gateway, 100, "/neighbour", "302")
 }
 
+func TestManyPasswordFilesGiveANamespaceNoMoreTurns(t *testing.T) {
+	t.Parallel()
+	guard := func(name, password string, cost int) h.Resource {
+		hash, err := bcrypt.GenerateFromPassword([]byte(password), cost)
+		h.Must(t, err)
+		return h.Filter(name, "basic_auth", `{"htpasswdCredential": "users"}`,
+			h.Credential("users", "alice:"+string(hash)), "pause_timeout {seconds: 300}")
+	}
+	resources := []h.Resource{guard("login", "sesame", 4), tenant("login", "", `filters: "login"`+redirect)}
+	var backends string
+	for i := range 48 {
+		resources = append(resources, guard(fmt.Sprint(i), "other", 7))
+		backends += fmt.Sprintf(`backends {cluster: "site" weight: 1 filters: "%d"} `, i)
+	}
+	gateway := start(t, h.NewBackend(t, "app"), append(resources, tenant("costly", "", backends))...)
+	wantOvertaken(t, gateway, 80, "/login", "401", "authorization: Basic "+base64.StdEncoding.EncodeToString([]byte("alice:sesame")))
+}
+
 func prose(size int) string {
 	var text strings.Builder
 	for text.Len() < size {
@@ -166,9 +184,7 @@ func TestCompressionDoesNotStartWhileMemoryIsShort(t *testing.T) {
 		h.Filter("br", "compression", ""), h.Filter("hoard", "hoard", ""), tenant("hoard", "", `filters: "hoard"`+redirect),
 		h.Settings(h.QuickStop + fmt.Sprint("max_memory: ", 256<<20)),
 	}}
-	site.Workers, site.FilterDir = 1, t.TempDir()
-	h.Run(t, "cc", "-shared", "-fPIC", "-I", filepath.Dir(h.InCheckout("filters/abi/cuttle_filter.h")),
-		h.InCheckout("tests/integration/fairness/testdata/hoard.c"), "-o", site.FilterDir+"/hoard.so")
+	site.Workers, site.FilterDir = 1, buildModule(t, "tests/integration/fairness/testdata/hoard.c")
 	gateway := site.Start(t, h.Serve(t, "app", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/plain")
 		io.WriteString(w, page)
@@ -183,11 +199,22 @@ func TestCompressionDoesNotStartWhileMemoryIsShort(t *testing.T) {
 		})
 	}
 	await("br")
-	hoarder := h.Dial(t, gateway.Addr).Send(h.Head("GET /hoard HTTP/1.1", fmt.Sprint("X-Bytes: ", 200<<20-gateway.Memory("VmRSS"))))
+	hoarder := h.Dial(t, gateway.Addr).Send(h.Head("GET /hoard HTTP/1.1", fmt.Sprint("X-Bytes: ", 200<<20-gateway.Memory("RssAnon"))))
 	await("")
 	if gateway.Metric("cuttle_overload_actions_total", `action="skip_compression"`) == 0 {
 		t.Error("the action was not counted")
 	}
 	hoarder.Reset()
 	await("br")
+}
+
+func TestScriptThatEditsTheLargestBodyFitsTheBudget(t *testing.T) {
+	t.Parallel()
+	if h.Sanitized() {
+		t.Skip("a sanitizer makes each copy of the body far dearer")
+	}
+	gateway := start(t, h.NewBackend(t, "app"), script("edit", `body.replace("abc", "xyz")`, ""), tenant("costly", "", `filters: "edit"`+h.To("site")))
+	body := prose(1 << 20)[:1<<20]
+	got := h.NewClient(t, h.ClientOptions{}).Send("POST", gateway.URL+"/costly", body).Want(200).Echo().Body
+	h.Equal(t, "whether the body was edited", got == strings.ReplaceAll(body, "abc", "xyz"), true)
 }

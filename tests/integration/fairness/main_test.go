@@ -4,6 +4,8 @@ package fairness
 
 import (
 	"fmt"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	h "cuttle.dev/tests/harness"
@@ -28,6 +30,14 @@ func start(t *testing.T, backend *h.Backend, resources ...h.Resource) *h.Gateway
 	return site.Start(t, backend.Addr)
 }
 
+// buildModule returns a folder with the module that a C file of the project gives.
+func buildModule(t *testing.T, source string) string {
+	dir := t.TempDir()
+	h.Run(t, "cc", "-shared", "-fPIC", "-I", filepath.Dir(h.InCheckout("filters/abi/cuttle_filter.h")), h.InCheckout(source),
+		"-o", filepath.Join(dir, strings.TrimSuffix(filepath.Base(source), "c")+"so"))
+	return dir
+}
+
 // wantOvertaken sends n requests for /costly and then one for path, on one connection and in one
 // write. The last must be answered before most of the others, which all get this outcome.
 func wantOvertaken(t *testing.T, gateway *h.Gateway, n int, path, outcome string, fields ...string) {
@@ -38,7 +48,7 @@ func wantOvertaken(t *testing.T, gateway *h.Gateway, n int, path, outcome string
 	for i := range n + 1 {
 		block := h.Encode(h.RequestFields("GET", "/costly", fields...)...)
 		if i == n {
-			block = h.Encode(h.RequestFields("GET", path)...)
+			block = h.Encode(h.RequestFields("GET", path, fields...)...)
 		}
 		const flags = byte(http2.FlagHeadersEndHeaders | http2.FlagHeadersEndStream)
 		head := []byte{0, byte(len(block) >> 8), byte(len(block)), byte(http2.FrameHeaders), flags, 0, 0, 0, byte(2*i + 1)}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	h "cuttle.dev/tests/harness"
+	"golang.org/x/net/http2"
 )
 
 // costlyRegex has about n instructions, and no automaton that RE2 could keep. It fits the bits
@@ -68,6 +69,26 @@ func TestRegexThatIsNotEvaluatedRefusesTheRequest(t *testing.T) {
 	}
 	h.Equal(t, "refusals", gateway.Metric("cuttle_overload_actions_total", `resource="cpu"`, `action="refuse"`), 5)
 	gateway.AwaitOutput("short of cpu: refused a request to the namespace 'costly'")
+}
+
+// A filter lets them all go at once, when they can no longer wait for a turn.
+func TestBurstOfCostlyRewritesIsCutShort(t *testing.T) {
+	t.Parallel()
+	site := h.Site{Others: []h.Resource{h.Filter("delay", "delay", `{"milliseconds": 200}`), tenant("costly", "",
+		fmt.Sprintf(`filters: "delay" actions {redirect {path {regex {pattern: %q substitution: "x"}}}}`, costlyRegex(900)))}}
+	site.Workers, site.FilterDir = 1, buildModule(t, "filters/examples/delay.c")
+	frames := h.Dial(t, site.Start(t, h.NewBackend(t, "app").Addr).Addr).AsHTTP2Client()
+	for i := range uint32(100) {
+		frames.Headers(2*i+1, true, h.RequestFields("GET", "/costly/"+bits(1000, 900, true))...)
+	}
+	answers := map[string]int{}
+	for range 100 {
+		fields := frames.Await(http2.FrameHeaders).Fields
+		answers[fields[":status"]+" "+fields["retry-after"]]++
+	}
+	if answers["302 "] == 0 || answers["503 1"] == 0 {
+		t.Errorf("the answers are %v, want some redirects and some refusals", answers)
+	}
 }
 
 func TestManyMatchesOnALongQueryAreBudgetedToo(t *testing.T) {
