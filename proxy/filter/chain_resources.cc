@@ -58,9 +58,8 @@ void Chain::HoldMemory(Stage& stage, size_t bytes) {
 
 bool Chain::MemoryIsShort(const Stage& stage) const {
   if (!io::MemoryIsShort()) return false;
-  using enum telemetry::OverloadAction;
   telemetry::NoteOverload(runtime_.upstream().stats(), telemetry::Resource::kMemory,
-                          stage.config().id() == "compression" ? kSkipCompression : kSkipFilter,
+                          telemetry::OverloadAction::kSkipFilter,
                           [&] { return absl::StrCat("skipped ", stage.config().label()); });
   return true;
 }

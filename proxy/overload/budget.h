@@ -31,9 +31,9 @@ struct ByResource {
 
 // The share of a budget in use at which each step begins.
 inline constexpr double kShrinkAt = 0.70;
-inline constexpr double kSurveyAt = 0.80;
-inline constexpr double kRefuseAt = 0.85;
-inline constexpr double kShedAt = 0.95;
+inline constexpr double kSurveyAt = 0.75;
+inline constexpr double kRefuseAt = 0.80;
+inline constexpr double kShedAt = 0.90;
 
 // The process's limit for each resource, how much of it is in use, and who uses it on each worker.
 // Each worker's Manager acts on that. Any thread may call any method but Poll.

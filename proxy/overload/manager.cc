@@ -17,7 +17,7 @@ using std::chrono_literals::operator""us;
 using telemetry::OverloadAction;
 
 // Shedding stops here, above kRefuseAt: it makes room for other users, and not for the same again.
-constexpr double kShedDownTo = 0.90;
+constexpr double kShedDownTo = 0.85;
 
 // Users whose scores are this close to the highest are all among the heaviest.
 constexpr double kScoreMargin = 1.0 / 16;

@@ -16,15 +16,9 @@ enum class Resource : uint8_t { kMemory, kDescriptors, kPorts, kConnections, kCp
 inline constexpr auto kResourceNames =
     std::to_array<std::string_view>({"memory", "descriptors", "ports", "connections", "cpu"});
 
-enum class OverloadAction : uint8_t {
-  kShrinkWindows,
-  kSkipCompression,
-  kSkipFilter,
-  kRefuse,
-  kShed
-};
-inline constexpr auto kOverloadActionNames = std::to_array<std::string_view>(
-    {"shrink_windows", "skip_compression", "skip_filter", "refuse", "shed"});
+enum class OverloadAction : uint8_t { kShrinkWindows, kSkipFilter, kRefuse, kShed };
+inline constexpr auto kOverloadActionNames =
+    std::to_array<std::string_view>({"shrink_windows", "skip_filter", "refuse", "shed"});
 
 // Counts the action. For each resource and action it also logs at most one line in ten seconds,
 // and only then calls `describe`, for a phrase such as "refused a request from 10.0.0.1".

@@ -174,9 +174,12 @@ bool Call::RepeatAtOnce(Cause cause) {
 }
 
 // On a connection of its own it is first in line, which it might not be among others that moved.
+// The backend has its head, and may have acted on that alone.
 void Call::OnBlocked() {
-  if (!replayable_ || holding_ || interim_heads_ > 0 || std::exchange(moved_when_blocked_, true))
+  if (!replayable_ || holding_ || interim_heads_ > 0 || !IsIdempotent(request_.head.method) ||
+      std::exchange(moved_when_blocked_, true)) {
     return;
+  }
   EndAttempt();
   if (!Attempt(Hosts::kUntriedFirst, Pool::Reuse::kNone)) Fail(Cause::kNoEndpoint);
 }

@@ -26,7 +26,8 @@ inline constexpr size_t kMaxFailovers = 4;
 //   - at once on another endpoint, if the request cannot have been acted on;
 //   - at once and one time, if it is idempotent and its connection closed without an answer, which
 //     is how the race with a backend's keep-alive timeout ends;
-//   - one time on a new connection, if others' uploads keep all of its body from leaving;
+//   - one time on a new connection, if it is idempotent and others' uploads keep all of its body
+//     from leaving;
 //   - after a back-off and within the budget, as the rule's policy says. A request that may have
 //     been acted on must be idempotent for that too.
 class Call final : public http::Stream, private http::ResponseReceiver {

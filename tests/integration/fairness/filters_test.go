@@ -201,7 +201,7 @@ func TestCompressionDoesNotStartWhileMemoryIsShort(t *testing.T) {
 	await("br")
 	hoarder := h.Dial(t, gateway.Addr).Send(h.Head("GET /hoard HTTP/1.1", fmt.Sprint("X-Bytes: ", 200<<20-gateway.Memory("RssAnon"))))
 	await("")
-	if gateway.Metric("cuttle_overload_actions_total", `action="skip_compression"`) == 0 {
+	if gateway.Metric("cuttle_overload_actions_total", `action="skip_filter"`) == 0 {
 		t.Error("the action was not counted")
 	}
 	hoarder.Reset()

@@ -85,7 +85,7 @@ func TestARefusalSaysWhenToComeBack(t *testing.T) {
 func TestStalledClientsMakeRoomForTheirNeighbours(t *testing.T) {
 	t.Parallel()
 	gateway := start(t, h.ProxyOptions{Workers: 1, Descriptors: 512}, "", h.NewBackend(t, "app").Addr)
-	for range 205 {
+	for range 190 {
 		io.WriteString(h.Dial(t, gateway.Addr), stalledUpload)
 	}
 	awaitActions(t, gateway, "descriptors", 1)

@@ -29,20 +29,20 @@ type sick struct {
 
 func newSick(t *testing.T, answer string) *sick {
 	listener := h.Listen(t)
-	s := &sick{Addr: listener.Addr}
+	s, bytes := &sick{Addr: listener.Addr}, []byte(answer)
 	go func() {
 		for {
 			conn, err := listener.AcceptTCP()
 			if err != nil {
 				return
 			}
-			go s.serve(conn, answer)
+			go s.serve(conn, bytes)
 		}
 	}()
 	return s
 }
 
-func (s *sick) serve(conn *net.TCPConn, answer string) {
+func (s *sick) serve(conn *net.TCPConn, answer []byte) {
 	defer conn.Close()
 	conn.SetWriteBuffer(32 << 10) // thousands of full-sized ones would exhaust the machine's
 	if _, err := http.ReadRequest(bufio.NewReader(conn)); err != nil {
@@ -51,7 +51,7 @@ func (s *sick) serve(conn *net.TCPConn, answer string) {
 	s.open.Add(1)
 	s.total.Add(1)
 	defer s.open.Add(-1)
-	io.WriteString(conn, answer)
+	conn.Write(answer)
 	io.Copy(io.Discard, conn)
 }
 

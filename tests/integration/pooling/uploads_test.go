@@ -44,7 +44,9 @@ func TestPostsLeaveAConnectionWhoseWindowAnUploadHolds(t *testing.T) {
 	hog := beginPost(t, gateway, "/hog", 1<<20)
 	first := backend.Accept().AsHTTP2Server()
 	hogStream := first.Await(http2.FrameHeaders).Stream
-	caught := beginPost(t, gateway, "/caught", 4)
+	unsafe := beginPost(t, gateway, "/unsafe", 4)
+	unsafeStream := first.Await(http2.FrameHeaders).Stream
+	caught := h.Dial(t, gateway.Addr).Send(h.Head("PUT /caught HTTP/1.1", "Content-Length: 4"))
 	caughtStream := first.Await(http2.FrameHeaders).Stream
 	upload(hog, 1<<20)
 	receive(first, firstWindow)
@@ -54,6 +56,7 @@ func TestPostsLeaveAConnectionWhoseWindowAnUploadHolds(t *testing.T) {
 	second.Headers(receive(second, 4), true, ":status: 201")
 	later.Response().Want(201)
 
+	unsafe.Send("body")
 	caught.Send("body")
 	h.Equal(t, "the stream that is cancelled", first.Await(http2.FrameRSTStream).Stream, caughtStream)
 	third := backend.Accept().AsHTTP2Server()
@@ -62,6 +65,12 @@ func TestPostsLeaveAConnectionWhoseWindowAnUploadHolds(t *testing.T) {
 
 	first.Headers(hogStream, true, ":status: 413")
 	hog.Response().Want(413)
+
+	// The backend has this one's head, and could act on it twice.
+	h.Must(t, first.WriteWindowUpdate(0, 1<<20))
+	h.Equal(t, "the stream that has waited", receive(first, 4), unsafeStream)
+	first.Headers(unsafeStream, true, ":status: 203")
+	unsafe.Response().Want(203)
 }
 
 func TestPostsAreServedBesideAnUploadThatNetHTTPDoesNotRead(t *testing.T) {
