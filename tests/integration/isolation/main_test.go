@@ -12,7 +12,11 @@ import (
 	h "cuttle.dev/tests/harness"
 )
 
-func TestMain(m *testing.M) { h.Main(m) }
+func TestMain(m *testing.M) {
+	// This leaves a trial 64 MiB, which even a busy machine fills before the time is up.
+	os.Setenv("CUTTLE_MEMORY_LIMIT", "536870912")
+	h.Main(m)
+}
 
 // site is a folder of manifests, in which the namespaces "shop" and "blog" have a Gateway each, and
 // a folder that holds fragile.so.
