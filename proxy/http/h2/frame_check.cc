@@ -1,7 +1,5 @@
 #include "proxy/http/h2/frame_check.h"
 
-#include <utility>
-
 #include "proxy/http/h2/session.h"
 
 namespace cuttle::h2 {
@@ -59,13 +57,15 @@ bool FrameCheck::ClosedByClient(nghttp2_session* session, int32_t id) const {
 }
 
 // Section 6.9.1 makes this an error of the stream. A client that could have us reset its streams
-// at will would escape the limit on resets, so the second time nghttp2 ends the connection.
+// at will would escape the limit on resets, so at a second stream nghttp2 ends the connection.
 bool FrameCheck::ResetOnOverflow(nghttp2_session* session, int32_t id, int32_t increment) {
   const int64_t window = nghttp2_session_get_stream_remote_window_size(session, id);
-  if (window + increment <= NGHTTP2_MAX_WINDOW_SIZE || std::exchange(overflowed_, true))
-    return false;
-  nghttp2_submit_rst_stream(session, NGHTTP2_FLAG_NONE, id, NGHTTP2_FLOW_CONTROL_ERROR);
-  return true;
+  if (id == 0 || window + increment <= NGHTTP2_MAX_WINDOW_SIZE) return false;
+  if (overflowed_ == 0) {
+    overflowed_ = id;
+    nghttp2_submit_rst_stream(session, NGHTTP2_FLAG_NONE, id, NGHTTP2_FLOW_CONTROL_ERROR);
+  }
+  return id == overflowed_;
 }
 
 }  // namespace cuttle::h2

@@ -35,7 +35,8 @@ class FrameCheck {
   int32_t last_opened_ = 0;
   // Closed streams are not remembered, so any up to this one gets the benefit of the doubt.
   int32_t last_cut_ = 0;
-  bool overflowed_ = false;
+  // The first stream whose window overflowed, or zero.
+  int32_t overflowed_ = 0;
 };
 
 }  // namespace cuttle::h2

@@ -9,9 +9,6 @@ namespace {
 
 constexpr io::Duration kLingerTimeout = std::chrono::seconds(2);
 
-// With this much output in all of a session's streams, each may queue only one piece at a time.
-constexpr size_t kSessionCongestionMark = size_t{128} << 10;
-
 }  // namespace
 
 void Fields::Add(std::string_view name, std::string_view value, bool sensitive) {
@@ -68,9 +65,7 @@ void Stream::SendTrailers(const http::Headers& trailers) {
   SendBody({}, /*end=*/true);
 }
 
-bool Stream::HasQueued(size_t mark) const {
-  return output_.size() >= mark || (!output_.empty() && session_.queued_ >= kSessionCongestionMark);
-}
+bool Stream::HasQueued(size_t mark) const { return !output_.empty() && session_.queued_ >= mark; }
 
 void Stream::ConsumeOutput(size_t size) {
   output_.Consume(size);

@@ -97,7 +97,8 @@ class Stream : public http::Stream,
   void OnBlock(Block& block, bool end);
   void OnData(std::string_view data);
   void OnEnd();
-  // Whether it has `mark` bytes of output, or any while the session as a whole has too much.
+  // Whether it has output while the session's streams together have `mark` bytes. So stalled
+  // streams hold one piece each, and the others still move a piece at a time.
   [[nodiscard]] bool HasQueued(size_t mark) const;
   void ConsumeOutput(size_t size);
   nghttp2_ssize NextFrame(size_t room, uint32_t& flags);
