@@ -195,16 +195,26 @@ std::map<std::string, std::set<std::string>> DefaultsReadBy(const SettingInfo& s
   filters::ConfigReader::on_default = [](const std::string& path, std::string_view value) {
     read[absl::StrReplaceAll(path, {{"[0]", ""}})].insert(absl::AsciiStrToLower(value));
   };
-  v1::Filter filter;
-  filter.set_id(setting.filter);
-  filter.set_config(model::ToJson(Skeleton(setting)));
-  filter::Validate(filter, {}).IgnoreError();
+  const auto validate = [&](const Node& config) {
+    v1::Filter filter;
+    filter.set_id(setting.filter);
+    filter.set_config(model::ToJson(config));
+    filter::Validate(filter, {}).IgnoreError();
+  };
+  validate(Skeleton(setting));
   // Some keys are read only beside certain others.
   for (const Node& example : Examples()) {
     if (example.children.size() == 1 && example.Find(setting.name) != nullptr) Translate(example);
   }
+  auto usual = std::exchange(read, {});
+  // Some only in another mode, such as `protocol: http`, in which the usual keys may differ.
+  for (const FieldInfo& field : setting.fields) {
+    for (const Node& word : field.definition["enum"].children)
+      validate(model::Map({{field.name, word}}));
+  }
   filters::ConfigReader::on_default = nullptr;
-  return std::exchange(read, {});
+  usual.merge(std::exchange(read, {}));
+  return usual;
 }
 
 TEST(Schema, FiltersApplyItsDefaults) {
