@@ -46,7 +46,8 @@ class Worker::ActiveSocket final : public exchange::ListenSocket,
 
   void StopAccepting(bool replaced) {
     if (udp_ && replaced) udp_->StopReading();
-    if (acceptor_) acceptor_->AcceptQueued();
+    // A successor keeps the queue open.
+    if (acceptor_ && !replaced) acceptor_->AcceptQueued();
     acceptor_.reset();
   }
 
