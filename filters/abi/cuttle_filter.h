@@ -363,7 +363,8 @@ typedef struct cuttle_host {
   // [worker] For work that cannot yield: the microseconds of processor time that the request has
   // left. Stop when they are up. The hook's time is taken from them, and if none are left when it
   // returns, the answer is 503 whatever its verdict or reply. The largest `extra_us` that is given
-  // is added to the budget. Give zero unless the administrator, and no tenant, has asked for more.
+  // is added to the budget. Give what the administrator has asked for, or what the size of a
+  // collected body calls for, and nothing that a tenant has chosen.
   uint64_t (*cpu_budget)(cuttle_exchange* x, uint32_t extra_us);
   // [worker] Says how much memory the filter now holds for this exchange, until it says otherwise
   // or on_end returns. It counts towards the process's budget, and whoever holds most is shed

@@ -34,7 +34,10 @@ impl Editor {
 
     fn on_body(&self, script: &Script, x: Exchange) -> Verdict {
         match x.whole_body().filter(|body| body.len() <= self.max_body_bytes) {
-            Some(body) => self.run(script, x, str::from_utf8(body).ok()),
+            Some(body) => {
+                script.allow_for_body(x, body.len());
+                self.run(script, x, str::from_utf8(body).ok())
+            }
             None => self.too_large(script, x),
         }
     }

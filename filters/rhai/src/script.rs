@@ -73,6 +73,12 @@ impl Script {
         self.names.contains(&format!("\"{name}\""))
     }
 
+    /// Merely copying a large body into and out of fresh pages can take a whole usual budget.
+    pub fn allow_for_body(&self, x: Exchange, bytes: usize) {
+        const PER_KIB: Duration = Duration::from_micros(50);
+        x.cpu_budget(self.time.extra + PER_KIB * (bytes >> 10) as u32);
+    }
+
     /// Runs the script on the variables that `prepare` sets, and has `read` make sense of its
     /// result and of the variables afterwards. Both run in the sandbox, and must not call the host.
     /// An error is logged.
