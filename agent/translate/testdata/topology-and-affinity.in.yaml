@@ -58,4 +58,4 @@ kind: TrafficPolicy
 metadata: {name: turns}
 spec:
   targetRefs: [{group: gateway.networking.k8s.io, kind: HTTPRoute, name: web, sectionName: turns}]
-  balancing: {algorithm: roundRobin}
+  defaults: {balancing: {algorithm: roundRobin}}
