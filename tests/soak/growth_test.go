@@ -26,6 +26,8 @@ var (
 // atRest closes the idle connections on both sides of the proxy, waits for it to let go of them, and
 // returns what each process holds then. Traffic must be stopped.
 func (s *soak) atRest() (proxy, agent usage) {
+	// The proxy gives memory back only after a large burst, so what it keeps depends on the last one.
+	s.inject(memoryBurst)
 	for _, p := range append(s.markers, s.pods...) {
 		p.kill()
 		p.start()

@@ -22,8 +22,8 @@ const ownAddress, sharedAddress = "127.0.1.1", "127.0.0.1"
 // descriptors first, and those from an HTTP/2 backend out of memory.
 var attacks = []fault{
 	attack("stalled downloads", ownAddress, stallStreams(7, "/plain?download")),
-	attack("stalled downloads, HTTP/2", ownAddress, stallStreams(7, "/h2c?download")),
-	attack("stalled downloads, shared", sharedAddress, stallStreams(7, "/"+bulkRoute+"?download")),
+	memoryBurst,
+	attack("stalled downloads, shared", sharedAddress, stallStreams(24, "/"+bulkRoute+"?download")),
 	attack("stalled uploads", ownAddress, stallUploads("/plain")),
 	attack("stalled uploads, shared", sharedAddress, stallUploads("/"+bulkRoute)),
 	attack("flood", ownAddress, stallStreams(12, "/"+hungRoute)),
@@ -31,6 +31,8 @@ var attacks = []fault{
 	attack("callers leave", ownAddress, callAndLeave),
 	attack("callers leave, shared", sharedAddress, callAndLeave),
 }
+
+var memoryBurst = attack("stalled downloads, HTTP/2", ownAddress, stallStreams(24, "/h2c?download"))
 
 func stallStreams(conns int, path string) func(*h.Hostile) {
 	return func(c *h.Hostile) { c.StallStreams(conns, 128, path) }
