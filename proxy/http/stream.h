@@ -39,8 +39,6 @@ class ResponseReceiver : public Receiver {
  public:
   // Interim heads come here too. The receiver may edit `head`.
   virtual void OnHead(ResponseHead& head, bool end) = 0;
-  // None of the request's body can leave, since other streams have used up the connection's window.
-  virtual void OnBlocked() {}
 
  protected:
   ~ResponseReceiver() = default;

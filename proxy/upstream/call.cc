@@ -173,17 +173,6 @@ bool Call::RepeatAtOnce(Cause cause) {
   return Attempt(Hosts::kUntriedOnly, Pool::Reuse::kAny);
 }
 
-// On a connection of its own it is first in line, which it might not be among others that moved.
-// The backend has its head, and may have acted on that alone.
-void Call::OnBlocked() {
-  if (!replayable_ || holding_ || interim_heads_ > 0 || !IsIdempotent(request_.head.method) ||
-      std::exchange(moved_when_blocked_, true)) {
-    return;
-  }
-  EndAttempt();
-  if (!Attempt(Hosts::kUntriedFirst, Pool::Reuse::kNone)) Fail(Cause::kNoEndpoint);
-}
-
 bool Call::RetryLater(bool maybe_acted_on) {
   if (retries_ >= rule_.retry().attempts() ||
       (maybe_acted_on && !IsIdempotent(request_.head.method))) {

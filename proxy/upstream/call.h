@@ -26,8 +26,6 @@ inline constexpr size_t kMaxFailovers = 4;
 //   - at once on another endpoint, if the request cannot have been acted on;
 //   - at once and one time, if it is idempotent and its connection closed without an answer, which
 //     is how the race with a backend's keep-alive timeout ends;
-//   - one time on a new connection, if it is idempotent and others' uploads keep all of its body
-//     from leaving;
 //   - after a back-off and within the budget, as the rule's policy says. A request that may have
 //     been acted on must be idempotent for that too.
 class Call final : public http::Stream, private http::ResponseReceiver {
@@ -77,7 +75,6 @@ class Call final : public http::Stream, private http::ResponseReceiver {
 
  private:
   void OnHead(http::ResponseHead& head, bool end) override;
-  void OnBlocked() override;
   void OnBody(std::string_view data, bool end) override;
   size_t OnBulk(io::Connection& from, uint64_t most) override {
     return holding_ ? 0 : receiver_.OnBulk(from, most);
@@ -139,7 +136,6 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   bool holding_ = false;
   bool answered_ = false;
   bool repeated_after_reset_ = false;
-  bool moved_when_blocked_ = false;
   uint8_t failovers_ = 0;
   uint32_t retries_ = 0;
   absl::InlinedVector<uint64_t, 2> tried_;

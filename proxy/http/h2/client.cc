@@ -15,9 +15,8 @@ using http::Cause;
 constexpr std::chrono::seconds kUserTimeout(20);
 
 // A backend that does not read one upload may keep the connection's window for it. With less than
-// this left, new requests take another connection. Those already on it wait for kBlockedTimeout.
+// this left, new requests take another connection. Session::SendAllowance protects those on it.
 constexpr int32_t kLeastSendWindow = 16 << 10;
-constexpr io::Duration kBlockedTimeout = std::chrono::seconds(1);
 
 }  // namespace
 
@@ -103,8 +102,7 @@ Client::Client(io::EventLoop& loop, std::shared_ptr<Owner> owner, std::unique_pt
     : Session(connection_, Role::kClient, std::move(codec)),
       owner_(std::move(owner)),
       connection_(loop, *this),
-      liveness_(connection_, *this, ration),
-      blocked_timer_(loop, [this] { ReportBlocked(); }) {}
+      liveness_(connection_, *this, ration) {}
 
 void Client::Connect(const io::Address& address, std::unique_ptr<io::Cipher> cipher,
                      io::Duration timeout) {
@@ -175,13 +173,8 @@ http::Stream& Client::Open(const http::RequestHead& head, bool end,
   return *stream;
 }
 
-void Client::OnFlushed(bool sent_data) {
+void Client::OnFlushed(bool /*sent_data*/) {
   if (closed()) return;
-  if (nghttp2_session_get_remote_window_size(get()) > 0) {
-    blocked_timer_.Cancel();
-  } else if (sent_data || !blocked_timer_.pending()) {
-    blocked_timer_.SetIn(kBlockedTimeout);
-  }
   if (idle() && !std::exchange(waits_idle_, true)) connection_.SetDeadline(kIdleTimeout);
   owner_->OnReleased(*this);
 }

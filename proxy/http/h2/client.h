@@ -46,8 +46,6 @@ class Client final : public http::Client, private io::Connection::Handler, priva
   const std::shared_ptr<Owner> owner_;
   io::Connection connection_;
   Liveness liveness_;
-  // Runs while the connection's window is used up and no body moves.
-  io::Timer blocked_timer_;
   bool secure_ = false;
   bool waits_idle_ = false;
 };

@@ -17,6 +17,9 @@ constexpr int32_t kBackendConnectionWindow = 4 << 20;
 // connection's past this. One that heeds them stays below it.
 constexpr size_t kMaxWithheld = size_t{6} << 20;
 
+// The end of a backend's connection window. Servers replenish it long before so little is left.
+constexpr size_t kReservedWindow = size_t{8} << 10;
+
 // A peer that provokes frames and does not read them is cut off at this many. nghttp2 has limits of
 // its own for resets, CONTINUATION frames, pings and settings.
 constexpr size_t kMaxQueuedFrames = 2048;
@@ -152,7 +155,7 @@ const nghttp2_session_callbacks* Session::Callbacks() {
         connection.Write(View(header, kFrameHeaderSize));
         connection.Write(stream->output_.view().substr(0, size));
         stream->ConsumeOutput(size);
-        stream->body_sent_ = true;
+        stream->body_sent_ += size;
         Self(self).sent_data_ = true;
         return 0;
       });
@@ -314,7 +317,14 @@ void Session::Run() {
   if (received_ > 0 && (role_ == Role::kClient || withheld_ < kMaxWithheld)) {
     nghttp2_session_consume_connection(get(), std::exchange(received_, 0));
   }
+  if (std::exchange(any_held_back_, false)) {
+    streams_.ForEach(
+        [this](const Stream& stream) { nghttp2_session_resume_data(get(), stream.id_); });
+  }
   if (nghttp2_session_send(get()) != 0) return connection_.Close(io::Connection::Ending::kBroken);
+
+  // The stream that one made way for may have finished just now.
+  if (any_held_back_ && sent_data_) FlushSoon();
 
   if (std::exchange(any_congested_, false)) {
     streams_.ForEach([this](Stream& stream) {
@@ -333,6 +343,23 @@ void Session::Run() {
     sent_goaway_ ? Finish() : GoAway();
   }
   OnFlushed(std::exchange(sent_data_, false));
+}
+
+// A backend that does not read one upload may keep all the window that it is given for it. The
+// other requests could not be moved then, since it has their heads and may act on them. So the end
+// of the window is for the unfinished body that has sent least, and comes back as the backend reads
+// that.
+size_t Session::SendAllowance(const Stream& stream, size_t size) {
+  if (role_ == Role::kServer) return size;
+  const size_t window = std::max(nghttp2_session_get_remote_window_size(get()), 0);
+  const size_t unreserved = window - std::min(window, kReservedWindow);
+  const auto goes_first = [&stream](const Stream& other) {
+    return other.receiver_ != nullptr && other.body_sent_ < stream.body_sent_ &&
+           !(other.output_ended_ && other.output_.empty());
+  };
+  if (size <= unreserved || !streams_.AnyOf(goes_first)) return size;
+  any_held_back_ = true;
+  return unreserved;
 }
 
 void Session::OnFrameSent(const nghttp2_frame& frame) {
@@ -356,14 +383,6 @@ void Session::RefuseUnsent(size_t kept) {
   streams_.ForEach([&](Stream& stream) {
     if (++seen > kept && !stream.head_sent_ && stream.receiver_ != nullptr) {
       stream.Reset(NGHTTP2_CANCEL, Cause::kRefused);
-    }
-  });
-}
-
-void Session::ReportBlocked() {
-  streams_.ForEach([](Stream& stream) {
-    if (stream.receiver_ != nullptr && !stream.body_sent_ && !stream.output_.empty()) {
-      static_cast<http::ResponseReceiver*>(stream.receiver_)->OnBlocked();
     }
   });
 }

@@ -63,8 +63,6 @@ class Session : private io::Task {
   void Adopt(Stream* stream);
   // Of all but the oldest `kept` streams, refuses those whose heads have not been sent.
   void RefuseUnsent(size_t kept);
-  // Tells the receivers of the requests that have a body to send, and have sent none of it.
-  void ReportBlocked();
   // Sends a last GOAWAY if the peer is reading, and closes.
   void GoAway();
   // The connection has closed: resets every stream.
@@ -100,6 +98,8 @@ class Session : private io::Task {
   [[nodiscard]] Stream* Find(int32_t id) const;
   void OnHeader(std::string_view name, std::string_view value, bool sensitive);
   void OnFrame(const nghttp2_frame& frame);
+  // How many of `size` bytes a stream may send now, given the window that others need.
+  size_t SendAllowance(const Stream& stream, size_t size);
   void OnFrameSent(const nghttp2_frame& frame);
   void Finish();
   void Remove(Stream& stream, http::Cause cause);
@@ -119,6 +119,7 @@ class Session : private io::Task {
   bool sent_data_ = false;
   bool sent_goaway_ = false;
   bool any_congested_ = false;
+  bool any_held_back_ = false;
   bool closed_ = false;
 };
 

@@ -74,8 +74,8 @@ void Stream::ConsumeOutput(size_t size) {
 
 // Says how long the next DATA frame is. The session then copies it from the output.
 nghttp2_ssize Stream::NextFrame(size_t room, uint32_t& flags) {
-  const size_t size = std::min(room, output_.size());
-  if (size == 0 && !output_ended_) return NGHTTP2_ERR_DEFERRED;
+  const size_t size = session_.SendAllowance(*this, std::min(room, output_.size()));
+  if (size == 0 && !(output_ended_ && output_.empty())) return NGHTTP2_ERR_DEFERRED;
   flags |= NGHTTP2_DATA_FLAG_NO_COPY;
   if (size == output_.size() && output_ended_) {
     flags |= NGHTTP2_DATA_FLAG_EOF;

@@ -110,12 +110,12 @@ class Stream : public http::Stream,
   std::vector<Trailer> trailers_;
   std::unique_ptr<io::Timer> linger_timer_;
   size_t withheld_ = 0;  // Window that goes back when the pause ends.
+  uint64_t body_sent_ = 0;
   bool paused_ = false;
   bool congested_ = false;
   bool input_ended_ = false;
   bool output_ended_ = false;
   bool head_sent_ = false;
-  bool body_sent_ = false;
 };
 
 }  // namespace cuttle::h2

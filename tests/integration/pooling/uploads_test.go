@@ -37,40 +37,35 @@ func acceptWide(t *testing.T, backend *h.ScriptedBackend) *h.Frames {
 
 func upload(client *h.Conn, size int) { go client.Write(make([]byte, size)) }
 
-func TestPostsLeaveAConnectionWhoseWindowAnUploadHolds(t *testing.T) {
+func TestUploadThatIsNotReadHoldsUpNoOtherPost(t *testing.T) {
 	t.Parallel()
+	const reserve = 8 << 10
 	backend := h.Listen(t)
 	gateway := overHTTP2(t, backend.Addr)
 	hog := beginPost(t, gateway, "/hog", 1<<20)
 	first := backend.Accept().AsHTTP2Server()
 	hogStream := first.Await(http2.FrameHeaders).Stream
-	unsafe := beginPost(t, gateway, "/unsafe", 4)
-	unsafeStream := first.Await(http2.FrameHeaders).Stream
-	caught := h.Dial(t, gateway.Addr).Send(h.Head("PUT /caught HTTP/1.1", "Content-Length: 4"))
+	caught := beginPost(t, gateway, "/caught", 2*reserve)
 	caughtStream := first.Await(http2.FrameHeaders).Stream
 	upload(hog, 1<<20)
-	receive(first, firstWindow)
+	receive(first, firstWindow-reserve)
 
 	later := beginPost(t, gateway, "/later", 4).Send("body")
 	second := backend.Accept().AsHTTP2Server()
 	second.Headers(receive(second, 4), true, ":status: 201")
 	later.Response().Want(201)
 
-	unsafe.Send("body")
-	caught.Send("body")
-	h.Equal(t, "the stream that is cancelled", first.Await(http2.FrameRSTStream).Stream, caughtStream)
-	third := backend.Accept().AsHTTP2Server()
-	third.Headers(receive(third, 4), true, ":status: 202")
+	// The backend has this one's head, so it must stay. It gets the window that it gives back.
+	upload(caught, 2*reserve)
+	for range 2 {
+		h.Equal(t, "the stream that sends", receive(first, reserve), caughtStream)
+		h.Must(t, first.WriteWindowUpdate(0, reserve))
+	}
+	h.Equal(t, "the stream that has the reserve when nobody else needs it", receive(first, reserve), hogStream)
+	first.Headers(caughtStream, true, ":status: 202")
 	caught.Response().Want(202)
-
 	first.Headers(hogStream, true, ":status: 413")
 	hog.Response().Want(413)
-
-	// The backend has this one's head, and could act on it twice.
-	h.Must(t, first.WriteWindowUpdate(0, 1<<20))
-	h.Equal(t, "the stream that has waited", receive(first, 4), unsafeStream)
-	first.Headers(unsafeStream, true, ":status: 203")
-	unsafe.Response().Want(203)
 }
 
 func TestPostsAreServedBesideAnUploadThatNetHTTPDoesNotRead(t *testing.T) {
@@ -84,13 +79,14 @@ func TestPostsAreServedBesideAnUploadThatNetHTTPDoesNotRead(t *testing.T) {
 		io.Copy(io.Discard, r.Body)
 	})
 	gateway := overHTTP2(t, backend.Addr)
+	client := h.NewClient(t, h.ClientOptions{})
+	body := strings.Repeat("x", 10_000)
+	load := h.StartLoad(t, 4, func() error { return h.HasStatus(200)(client.Try("POST", gateway.URL, body)) })
 	upload(beginPost(t, gateway, "/hog", 8<<20), 8<<20)
 	h.Receive(t, "the upload", begun)
-	client := h.NewClient(t, h.ClientOptions{})
-	for range 200 {
-		client.Send("POST", gateway.URL, "body").Want(200)
-	}
-	if n := backend.Connections.Load(); n > 3 {
+	load.Await(400)
+	load.Stop()
+	if n := backend.Connections.Load(); n > 6 {
 		t.Errorf("they took %d connections", n)
 	}
 }
