@@ -42,6 +42,7 @@ Exchange::Exchange(WorkerContext& worker, Peer& peer, http::Stream& client,
       timer_(worker_.loop(), [this] { OnTimer(); }),
       client_ended_(end) {
   ++peer_.requests;
+  if (peer_.linked()) peer_.Unlink();
 }
 
 // --- From the request's head to its call -------------------------------------------------------
@@ -394,6 +395,7 @@ void Exchange::Fail(Cause cause) {
   accounting_.NoteCause(info.name);
   VLOG(1) << "a request from " << peer_.ip << " ended with " << info.name
           << (route_.rule() == nullptr ? "" : " on route " + route_.rule()->route->source);
+  if (cause == Cause::kOverloaded) worker_.refused.PushBack(peer_);
   // In a tunnel, a reset is as ordinary a way to leave as any.
   if (status_ != 101 || cause != Cause::kReset) worker_.stats().CountCause(cause);
   if (status_ != 0) {

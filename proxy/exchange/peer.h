@@ -5,6 +5,7 @@
 
 #include "proxy/http/stream.h"
 #include "proxy/io/address.h"
+#include "proxy/io/list.h"
 #include "proxy/io/socket.h"
 #include "proxy/upstream/private_pools.h"
 
@@ -31,8 +32,8 @@ class ListenSocket {
   ~ListenSocket() = default;
 };
 
-// What is known of the other end of a client connection.
-struct Peer {
+// What is known of the other end of a client connection. See WorkerContext::refused for its list.
+struct Peer : io::Linked<Peer> {
   // The address that the client connected to. It may cost a system call.
   [[nodiscard]] io::Address Destination() const {
     return proxied_destination ? *proxied_destination : io::LocalAddress(connection->socket());

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "proxy/exchange/builtin.h"
+#include "proxy/exchange/peer.h"
 #include "proxy/exchange/pin.h"
 #include "proxy/filter/runtime.h"
 #include "proxy/overload/manager.h"
@@ -29,6 +30,8 @@ struct WorkerContext {
   // Besides the usual ones.
   std::vector<std::string> identity_headers;
   int mirrors_in_flight = 0;
+  // The connections whose last request was refused or shed. They are the first to make room.
+  io::List<Peer> refused;
 };
 
 }  // namespace cuttle::exchange

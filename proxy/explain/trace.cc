@@ -38,20 +38,21 @@ routing::Port::Kind KindFor(Scheme scheme) {
   return scheme == Scheme::kUdp ? Kind::kUdp : Kind::kTls;
 }
 
-exchange::Peer PeerOf(const Question& question) {
-  const std::string ip(question.client_address.empty() ? kUnknownClient : question.client_address);
-  return {.address = *io::Address::ParseIp(ip),
-          .ip = ip,
-          .port = question.port,
-          .scheme = question.scheme == Scheme::kHttps ? "https" : "http",
-          .server_name = question.name};
-}
+struct AskingPeer : exchange::Peer {
+  explicit AskingPeer(const Question& question) {
+    ip = question.client_address.empty() ? kUnknownClient : question.client_address;
+    address = *io::Address::ParseIp(ip);
+    port = question.port;
+    scheme = question.scheme == Scheme::kHttps ? "https" : "http";
+    server_name = question.name;
+  }
+};
 
 // Makes the connection's checks, as Inbound does, and then takes the steps of a RouteDecision.
 class Tracer {
  public:
   Tracer(const Question& question, const SocketConfig& socket)
-      : question_(question), socket_(socket), peer_(PeerOf(question)) {}
+      : question_(question), socket_(socket), peer_(question) {}
 
   Trace Run() && {
     CompileListeners();
@@ -241,7 +242,7 @@ class Tracer {
 
   const Question& question_;
   const SocketConfig& socket_;
-  const exchange::Peer peer_;
+  const AskingPeer peer_;
   http::Request request_;
   // The table is never swapped under the decision, so nothing is retired.
   exchange::Pins pins_{nullptr};

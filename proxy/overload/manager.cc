@@ -26,7 +26,7 @@ constexpr double kScoreMargin = 1.0 / 16;
 // or after a pause that grows with their number.
 constexpr double kGrowthBetweenSurveys = 0.02;
 constexpr io::Duration kLeastPause = 50ms;
-constexpr io::Duration kPausePerHolder = 10us;
+constexpr io::Duration kPausePerHolder = 50us;
 
 // A client that keeps its request waiting this long is shed as soon as new work is refused.
 // Otherwise it would keep out for good those who share its address and its route.

@@ -197,6 +197,7 @@ void Inbound::OnClosed(io::Connection::Ending /*ending*/) {
 
 void Inbound::OnSessionEnded() {
   peer_.private_pools.Close();
+  peer_.Unlink();
   Linked<Inbound>::Unlink();
   Linked<Holder>::Unlink();
   context_.upstream.loop().Dispose(this);

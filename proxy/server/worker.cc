@@ -181,9 +181,25 @@ void Worker::Receive(const routing::SocketKey& key, io::Fd socket, const io::Add
   });
 }
 
+bool Worker::CloseIdle() {
+  if (!CloseRefused() && !CloseIdlest()) return false;
+  upstream_.stats().connections_shed.Add();
+  return true;
+}
+
+bool Worker::CloseRefused() {
+  while (!exchange_.refused.empty()) {
+    const exchange::Peer& peer = exchange_.refused.PopFront();
+    if (peer.requests > 0) continue;
+    peer.connection->Close();
+    return true;
+  }
+  return false;
+}
+
 // Keeping connections in order of idleness would cost every request. This costs only at the
 // limit: it rotates the list, and closes the longest idle connection of a sample.
-bool Worker::CloseIdle() {
+bool Worker::CloseIdlest() {
   Inbound* idlest = nullptr;
   io::Time since = loop_->now() - kLeastIdleToShed;
   const int64_t count = std::min<int64_t>(upstream_.stats().connections.value(), kShedSearch);
@@ -196,7 +212,6 @@ bool Worker::CloseIdle() {
     }
   }
   if (idlest == nullptr) return false;
-  upstream_.stats().connections_shed.Add();
   idlest->Terminate();
   return true;
 }

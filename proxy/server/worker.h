@@ -59,7 +59,7 @@ class Worker {
   // table and tracer must last until the next one has run. `opened` has the sockets that are new.
   void Swap(const Version& version, Sockets opened);
 
-  // Closes a connection that has long been idle, if there is one.
+  // Closes a connection that has no request, if one was just refused or has long been idle.
   bool CloseIdle();
 
   // UDP goes on, unless another process has `replaced` this one and reads the same sockets.
@@ -76,6 +76,8 @@ class Worker {
   // Takes a connection that `sender` has accepted and counted here.
   void Receive(const routing::SocketKey& key, io::Fd socket, const io::Address& peer,
                Worker* sender);
+  bool CloseRefused();
+  bool CloseIdlest();
   void OnConnectionClosed();
 
   const int index_;

@@ -60,6 +60,23 @@ func TestOthersAreServedOnTheRouteThatOneAddressFloods(t *testing.T) {
 	load.Stop()
 }
 
+func TestRefusedClientsMakeRoomBeforeIdleOnes(t *testing.T) {
+	t.Parallel()
+	gateway := start(t, h.ProxyOptions{Workers: 1, Descriptors: 512}, "", newSick(t, "").Addr)
+	var idle []*h.Conn
+	for range 10 {
+		idle = append(idle, h.Dial(t, gateway.Addr))
+		idle[len(idle)-1].Get("/").Want(200)
+	}
+	for range 600 {
+		io.WriteString(h.Dial(t, gateway.Addr), stalledUpload)
+	}
+	awaitActions(t, gateway, "descriptors", 400)
+	for _, conn := range idle {
+		conn.Get("/").Want(200)
+	}
+}
+
 func TestARefusalSaysWhenToComeBack(t *testing.T) {
 	t.Parallel()
 	backend := newSick(t, "")
