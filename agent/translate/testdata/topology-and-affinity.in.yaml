@@ -1,5 +1,7 @@
 # Hints name the zones that prefer an endpoint, and the edge's own EndpointSlice gives its proxies'
 # zones. ClientIP affinity hashes, unless a policy chooses an algorithm.
+apiVersion: test/v1
+kind: Setup
 edgeService: cuttle
 ---
 apiVersion: gateway.networking.k8s.io/v1
