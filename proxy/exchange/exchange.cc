@@ -58,11 +58,7 @@ void Exchange::Route() {
   if (found.listener != nullptr) peer_.timeouts = found.listener->config->timeouts;
   if (found.refusal) return Fail(*found.refusal);
   if (!found.deferred && !Enter(found)) return;
-  // Probes hold nothing, and must be answered most of all when something is short.
-  if ((found.deferred || route_.rule()->builtin == routing::Rule::Builtin::kNone) &&
-      !worker_.overload.Admit([this] { return route_.user(); })) {
-    return Fail(Cause::kOverloaded);
-  }
+  if (!Admit()) return;
   worker_.overload.Add(*this);
   if (found.deferred) {
     DeferLookUp(*found.deferred);
@@ -320,6 +316,13 @@ void Exchange::UpdateFlowControl() {
 
 // --- Overload ----------------------------------------------------------------------------------
 
+bool Exchange::Admit() {
+  // Probes hold nothing, and must be answered most of all when something is short.
+  const routing::Rule* const rule = route_.rule();
+  return (rule != nullptr && rule->builtin != routing::Rule::Builtin::kNone) ||
+         worker_.overload.Admit([this] { return route_.user(); }) || Refuse(Cause::kOverloaded);
+}
+
 overload::Holding Exchange::holding() const {
   const bool filter_waits = chain_ && chain_->request_lane().paused();
   const bool awaits_body =
@@ -337,8 +340,9 @@ overload::Holding Exchange::holding() const {
 }
 
 void Exchange::Shed() {
-  // What is queued for a client that is not reading is freed only with its connection.
-  const bool unread = status_ != 0 && peer_.connection->congested();
+  // What is queued for a client that is not reading is freed only with its connection. But other
+  // requests on that may be other users', behind a load balancer.
+  const bool unread = status_ != 0 && peer_.requests == 1 && peer_.connection->congested();
   Fail(Cause::kOverloaded);
   if (unread) peer_.connection->Abort();
 }

@@ -64,6 +64,8 @@ class Exchange final : public io::Disposable,
   void OnDrained() override;
   void OnReset(http::Cause cause) override;
 
+  // Returns false if the request has been refused.
+  [[nodiscard]] bool Admit();
   [[nodiscard]] overload::Holding holding() const override;
   void Shed() override;
 

@@ -23,10 +23,10 @@ filter::Chain& Exchange::chain() {
 // The request waits in the lane of a chain that has no filters yet, which keeps its body meanwhile.
 void Exchange::DeferLookUp(std::string_view tenant) {
   chain().request_lane().HoldUntilTurn(tenant, [this] {
-    const Lookup found = route_.ResumeLookUp(peer_.listen_socket->port());
+    const Lookup found = route_.ResumeLookUp(peer_.listen_socket->port(), worker_.identity_headers);
     if (found.refusal) return Fail(*found.refusal);
     if (found.deferred) return DeferLookUp(*found.deferred);
-    if (Enter(found)) std::ignore = BeginFilters();
+    if (Enter(found) && Admit()) std::ignore = BeginFilters();
   });
 }
 

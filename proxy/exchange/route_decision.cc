@@ -85,7 +85,10 @@ Lookup RouteDecision::LookUp(const routing::Port* port,
   return FindRule(listener, /*can_wait=*/true);
 }
 
-Lookup RouteDecision::ResumeLookUp(const routing::Port* port) {
+Lookup RouteDecision::ResumeLookUp(const routing::Port* port,
+                                   const std::vector<std::string>& identity_headers) {
+  // A swap may have added some since.
+  RemoveIdentityHeaders(identity_headers, request_.head.headers);
   const Lookup found = FindListener(port);
   return found.refusal ? found : FindRule(*found.listener, /*can_wait=*/true);
 }

@@ -59,7 +59,7 @@ class RouteDecision {
   // Finds the listener, replaces the headers that a client must not set, and finds the rule.
   // `port` is null if it has left the table.
   Lookup LookUp(const routing::Port* port, const std::vector<std::string>& identity_headers);
-  Lookup ResumeLookUp(const routing::Port* port);
+  Lookup ResumeLookUp(const routing::Port* port, const std::vector<std::string>& identity_headers);
 
   // The same, after a filter has changed the request's target. `before_match` runs once the
   // listener has accepted it.

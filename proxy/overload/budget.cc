@@ -95,7 +95,7 @@ double Budget::Fullness(Resource resource) const {
   const double of_group = Ratio(resident_ + socket_memory_,
                                 static_cast<double>(memory_limit_.bytes) * kDefaultMemoryShare);
   return std::min(socket_memory_ > 0 ? std::max(fullness, of_group) : fullness,
-                  Ratio(UsedByTraffic(resource), whole * kLeastTrafficShare));
+                  Ratio(UsedByTraffic(resource), whole * kLeastTrafficShare / kRefuseAt));
 }
 
 bool Budget::ClientsAreWaiting(io::Time now) const {

@@ -19,8 +19,8 @@ using telemetry::OverloadAction;
 // Shedding stops here, above kRefuseAt: it makes room for other users, and not for the same again.
 constexpr double kShedDownTo = 0.85;
 
-// Users whose scores are this close to the highest are all among the heaviest.
-constexpr double kScoreMargin = 1.0 / 16;
+// Users whose shares are this close to the heaviest one's must give way too.
+constexpr double kShareMargin = 1.0 / 16;
 
 // A survey visits every holder, so it is repeated only after this much of a budget has been taken,
 // or after a pause that grows with their number.
@@ -43,7 +43,7 @@ std::string Describe(const User& user) {
 }  // namespace
 
 Manager::Manager(io::EventLoop& loop, Budget& budget, telemetry::Stats& stats, int worker,
-                 std::function<bool()> close_idle)
+                 CloseIdle close_idle)
     : loop_(loop),
       budget_(budget),
       stats_(stats),
@@ -92,6 +92,13 @@ void Manager::ReviewSoon() {
   loop_.EndBatch();
 }
 
+Manager::Levels Manager::LevelsOf(Resource resource) const {
+  if (resource != Resource::kConnections) return {kRefuseAt, kShedAt, kShedDownTo};
+  // Nothing breaks at this limit. It takes only a few free places to see who is waiting.
+  const double free = std::max(1.0 / 64, 1 / static_cast<double>(budget_.limit(resource)));
+  return {1 - (free * 1.5), 1 - (free / 2), 1 - (free / 2)};
+}
+
 bool Manager::AnythingIsShort() const {
   return std::ranges::any_of(kResources, [this](Resource resource) {
     return resource == Resource::kConnections ? budget_.ClientsAreWaiting(loop_.now())
@@ -104,8 +111,10 @@ void Manager::Run() {
   io::ReleaseBlocks();
   budget_.ReleaseMemory();
   budget_.MeasureMemory(stats_);
-  while (budget_.Fullness(Resource::kDescriptors) >= kRefuseAt && close_idle_()) {
-  }
+  close_idle_([this] {
+    return std::max(budget_.Fullness(Resource::kDescriptors), budget_.Fullness(Resource::kPorts)) >=
+           kRefuseAt;
+  });
   if (!AnythingIsShort()) {
     pressed_ = false;
     views_ = {};
@@ -125,9 +134,8 @@ void Manager::Run() {
 ByResource<double> Manager::AmountsOf(const Holding& holding) const {
   const bool at_busiest = holding.backend_socket && io::PortLease::BucketOf(holding.endpoint) ==
                                                         io::PortLease::FindBusiest().bucket;
-  const bool keeps_connection =
-      !holding.idle && (loop_.now() - holding.started >= kBriefWork ||
-                        views_[Resource::kConnections].fullness >= kRefuseAt);
+  const bool keeps_connection = !holding.idle && (loop_.now() - holding.started >= kBriefWork ||
+                                                  views_[Resource::kConnections].heaviest);
   ByResource<double> amounts;
   amounts[Resource::kMemory] = static_cast<double>(holding.bytes);
   amounts[Resource::kDescriptors] = holding.client_connections + (holding.backend_socket ? 1 : 0);
@@ -164,15 +172,21 @@ std::vector<Manager::Entry> Manager::Survey() {
     // Until the other workers have answered, the heaviest here may be light overall.
     const bool sees_most =
         complete || view.tally.total() * 2 > static_cast<double>(budget_.UsedByTraffic(resource));
-    view.heavy_score = view.fullness >= kRefuseAt && view.tally.total() > 0 && sees_most
-                           ? view.tally.TopScore() - kScoreMargin
-                           : kNobody;
+    const bool refuses =
+        view.fullness >= LevelsOf(resource).refuse && view.tally.total() > 0 && sees_most;
+    view.heaviest = refuses ? std::optional(view.tally.TopShares()) : std::nullopt;
   }
   stale_ = false;
   return entries;
 }
 
 // --- Acting ------------------------------------------------------------------------------------
+
+bool Manager::View::IsHeavy(const Tally::Shares& shares) const {
+  return heaviest && std::ranges::equal(shares, *heaviest, [](double own, double most) {
+           return own >= most - kShareMargin;
+         });
+}
 
 bool Manager::AdmitUnderPressure(const User& user) {
   // One pass of the loop can bring thousands of requests, so this cannot wait for the review.
@@ -181,7 +195,7 @@ bool Manager::AdmitUnderPressure(const User& user) {
   const auto* const lacking = std::ranges::find_if(kResources, [&](Resource resource) {
     const View& view = views_[resource];
     // The reserve is for nobody's traffic.
-    return view.tally.Score(keys) >= view.heavy_score ||
+    return view.IsHeavy(view.tally.SharesOf(keys)) ||
            (resource == Resource::kDescriptors && budget_.Fullness(resource) >= 1);
   });
   if (lacking == kResources.end()) return true;
@@ -193,27 +207,29 @@ bool Manager::AdmitUnderPressure(const User& user) {
 
 bool Manager::Shed(Resource resource, const std::vector<Entry>& entries) {
   const View& view = views_[resource];
-  if (view.fullness < kRefuseAt) return false;
-  const bool stalled_only = view.fullness < kShedAt;
+  if (!view.heaviest) return false;
+  const Levels levels = LevelsOf(resource);
+  const bool stalled_only = view.fullness < levels.shed;
 
   struct Victim {
     const Entry* entry;
     // The greatest goes first.
-    std::tuple<bool, double, double, io::Duration> order;
+    std::tuple<bool, Tally::Shares, double, io::Duration> order;
   };
   std::vector<Victim> victims;
   for (const Entry& entry : entries) {
     const io::Duration quiet = loop_.now() - entry.holding.last_active;
     const bool stalled = entry.holding.awaits_client && quiet >= kLongestStall;
     if (entry.amounts[resource] == 0 || (stalled_only && !stalled)) continue;
-    if (const double score = view.tally.Score(entry.keys); score >= view.heavy_score) {
+    if (const Tally::Shares shares = view.tally.SharesOf(entry.keys); view.IsHeavy(shares)) {
       victims.push_back(
-          {&entry, {entry.holding.awaits_client, score, entry.amounts[resource], quiet}});
+          {&entry, {entry.holding.awaits_client, shares, entry.amounts[resource], quiet}});
     }
   }
   std::ranges::sort(victims, std::greater(), &Victim::order);
 
-  double excess = view.own_total * (1 - ((stalled_only ? kSurveyAt : kShedDownTo) / view.fullness));
+  double excess =
+      view.own_total * (1 - ((stalled_only ? kSurveyAt : levels.shed_down_to) / view.fullness));
   for (const auto& [entry, order] : victims) {
     if (excess <= 0) break;
     excess -= entry->amounts[resource];

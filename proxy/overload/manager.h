@@ -2,9 +2,10 @@
 
 #include <concepts>
 #include <functional>
-#include <limits>
+#include <optional>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "proxy/io/event_loop.h"
 #include "proxy/io/usage.h"
 #include "proxy/overload/budget.h"
@@ -19,9 +20,11 @@ namespace cuttle::overload {
 // While nothing is short, a request costs it one link in a list and one test.
 class Manager final : private io::UsageObserver, private io::Task {
  public:
-  // `close_idle` closes one idle backend connection, and returns whether there was one.
+  // Closes idle backend connections for as long as its argument says so.
+  using CloseIdle = std::function<void(absl::FunctionRef<bool()>)>;
+
   Manager(io::EventLoop& loop, Budget& budget, telemetry::Stats& stats, int worker,
-          std::function<bool()> close_idle);
+          CloseIdle close_idle);
 
   // Call both on the worker's thread, as all that follows.
   void Start();
@@ -39,16 +42,24 @@ class Manager final : private io::UsageObserver, private io::Task {
   void OnConnectionLimit();
 
  private:
-  static constexpr double kNobody = std::numeric_limits<double>::infinity();
+  // The fullness at which new work is refused, at which shedding begins, and at which it stops.
+  struct Levels {
+    double refuse;
+    double shed;
+    double shed_down_to;
+  };
 
   // One resource, as of the last survey.
   struct View {
+    // Whether a user with these shares is one of those who must give way.
+    [[nodiscard]] bool IsHeavy(const Tally::Shares& shares) const;
+
     Tally tally;
     // Of this worker's holders alone.
     double own_total = 0;
     double fullness = 0;
-    // A user with this score is one of the heaviest.
-    double heavy_score = kNobody;
+    // The heaviest user's shares, while new work is being refused.
+    std::optional<Tally::Shares> heaviest;
     // Growth is measured from here.
     double lowest_since = 0;
   };
@@ -66,6 +77,7 @@ class Manager final : private io::UsageObserver, private io::Task {
   void ReviewSoon();
   void Run() override;
 
+  [[nodiscard]] Levels LevelsOf(Resource resource) const;
   [[nodiscard]] bool AnythingIsShort() const;
   [[nodiscard]] ByResource<double> AmountsOf(const Holding& holding) const;
   std::vector<Entry> Survey();
@@ -77,7 +89,7 @@ class Manager final : private io::UsageObserver, private io::Task {
   Budget& budget_;
   telemetry::Stats& stats_;
   const int worker_;
-  const std::function<bool()> close_idle_;
+  const CloseIdle close_idle_;
   // Something is short, so surveys are being made.
   bool pressed_ = false;
   // Usage has grown since the last one.

@@ -1,6 +1,7 @@
 #include "proxy/overload/tally.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "absl/hash/hash.h"
 
@@ -36,20 +37,18 @@ Tally Tally::Summary() const {
   return summary;
 }
 
-double Tally::Score(const Keys& keys) const {
-  double score = 0;
-  for (const uint64_t key : keys) {
-    if (const auto found = amounts_.find(key); found != amounts_.end()) {
-      score += found->second / total_;
-    }
-  }
-  return score;
+Tally::Shares Tally::SharesOf(const Keys& keys) const {
+  Shares shares = {};
+  std::ranges::transform(keys, shares.begin(), [this](uint64_t key) {
+    const auto found = amounts_.find(key);
+    return found == amounts_.end() ? 0 : found->second / total_;
+  });
+  std::ranges::sort(shares, std::greater());
+  return shares;
 }
 
-double Tally::TopScore() const { return users_.empty() ? 0 : Score(TopUser()); }
-
 Tally::Keys Tally::TopUser() const {
-  return std::ranges::max(users_, {}, [this](const Keys& keys) { return Score(keys); });
+  return std::ranges::max(users_, {}, [this](const Keys& keys) { return SharesOf(keys); });
 }
 
 }  // namespace cuttle::overload

@@ -11,26 +11,29 @@ namespace cuttle::overload {
 
 // How much of one resource each client address, each route and each namespace holds.
 //
-// A user's score is the sum of its three shares, from 0 to 3. So whatever the heavy users have in
-// common sets them apart: one address on many routes, many addresses on one route, or one route
-// behind an address that everyone shares.
+// Users rank by the largest of their three shares, so spreading over many routes or addresses hides
+// nobody. What all of them have in common, such as a load balancer's address, is a tie, and the
+// next share decides.
 class Tally {
  public:
   // Hashes of a user's three names. A collision only adds two shares together.
   using Keys = std::array<uint64_t, 3>;
+
+  // A user's three shares of the total, the largest first.
+  using Shares = std::array<double, 3>;
 
   // An IPv6 client counts as its /64, all of which one host may have.
   static Keys KeysOf(const User& user);
 
   void Add(const Keys& keys, double amount);
   void Merge(const Tally& other);
-  // For other workers to merge: only the largest entries, and the user with the highest score.
+  // For other workers to merge: only the largest entries, and the heaviest user.
   [[nodiscard]] Tally Summary() const;
 
   [[nodiscard]] double total() const { return total_; }
-  [[nodiscard]] double Score(const Keys& keys) const;
-  // The highest score of any user that has been added or merged.
-  [[nodiscard]] double TopScore() const;
+  [[nodiscard]] Shares SharesOf(const Keys& keys) const;
+  // Those of the heaviest user that has been added or merged. There must be one.
+  [[nodiscard]] Shares TopShares() const { return SharesOf(TopUser()); }
 
  private:
   [[nodiscard]] Keys TopUser() const;

@@ -7,6 +7,8 @@
 namespace cuttle::overload {
 namespace {
 
+using Shares = Tally::Shares;
+
 Tally::Keys KeysFor(const std::string& client, std::string_view route, std::string_view tenant) {
   return Tally::KeysOf({*io::Address::ParseIp(client), route, tenant});
 }
@@ -15,17 +17,17 @@ TEST(Tally, OneAddressOnManyRoutesOutweighsABusyRoute) {
   Tally tally;
   for (int i = 0; i < 80; ++i) tally.Add(KeysFor("10.0.0.1", std::to_string(i), "shop"), 1);
   for (int i = 0; i < 20; ++i) tally.Add(KeysFor("10.0.1." + std::to_string(i), "hot", "shop"), 1);
-  EXPECT_DOUBLE_EQ(tally.TopScore(), 0.8 + 0.01 + 1);
-  EXPECT_DOUBLE_EQ(tally.Score(KeysFor("10.0.1.3", "hot", "shop")), 0.01 + 0.2 + 1);
+  EXPECT_EQ(tally.TopShares(), (Shares{1, 0.8, 0.01}));
+  EXPECT_EQ(tally.SharesOf(KeysFor("10.0.1.3", "hot", "shop")), (Shares{1, 0.2, 0.01}));
 }
 
 TEST(Tally, OneRouteOfManyAddressesOutweighsABusyAddress) {
   Tally tally;
   for (int i = 0; i < 80; ++i) tally.Add(KeysFor("10.0.1." + std::to_string(i), "hung", "a"), 1);
   tally.Add(KeysFor("10.0.0.1", "well", "b"), 20);
-  EXPECT_DOUBLE_EQ(tally.TopScore(), 0.01 + 0.8 + 0.8);
+  EXPECT_EQ(tally.TopShares(), (Shares{0.8, 0.8, 0.01}));
   // A newcomer to that route is nearly as heavy as those who are there.
-  EXPECT_DOUBLE_EQ(tally.Score(KeysFor("10.0.2.1", "hung", "a")), 0.8 + 0.8);
+  EXPECT_EQ(tally.SharesOf(KeysFor("10.0.2.1", "hung", "a")), (Shares{0.8, 0.8, 0}));
 }
 
 TEST(Tally, AnIpv6ClientIsItsNetwork) {
@@ -40,8 +42,8 @@ TEST(Tally, AnotherWorkersSummaryShowsWhoIsHeavy) {
   Tally here;
   here.Add(KeysFor("10.0.0.2", "well", "b"), 10);
   here.Merge(there.Summary());
-  EXPECT_DOUBLE_EQ(here.TopScore(), 2.7);
-  EXPECT_DOUBLE_EQ(here.Score(KeysFor("10.0.0.2", "well", "b")), 0.3);
+  EXPECT_EQ(here.TopShares(), (Shares{0.9, 0.9, 0.9}));
+  EXPECT_EQ(here.SharesOf(KeysFor("10.0.0.2", "well", "b")), (Shares{0.1, 0.1, 0.1}));
 }
 
 }  // namespace

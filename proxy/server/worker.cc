@@ -99,7 +99,8 @@ Worker::Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats&
           *loop_, stats, index, [this] { return CloseIdle(); }, std::move(hooks.parking)),
       directory_(upstream_),
       filters_(upstream_, directory_, hooks.retire),
-      overload_(*loop_, budget, stats, index, [this] { return upstream_.CloseIdleBackend(); }),
+      overload_(*loop_, budget, stats, index,
+                std::bind_front(&upstream::Context::CloseIdleWhile, &upstream_)),
       exchange_{
           upstream_,    filters_, overload_, exchange::Pins(hooks.retire), std::move(hooks.vitals),
           {*loop_, log}},

@@ -1,5 +1,6 @@
 #include "proxy/upstream/pool.h"
 
+#include <algorithm>
 #include <random>
 #include <utility>
 #include <vector>
@@ -39,15 +40,18 @@ std::shared_ptr<Pool> Context::FindOrMake(PoolKey key,
   return pool;
 }
 
-bool Context::CloseIdleBackend() {
+bool Context::FreeDescriptor() {
   if (parking_ && parking_->CloseOne()) return true;
-  for (const auto& [key, pool] : pools_) {
-    if (!pool->available_.empty() && pool->available_.back().idle()) {
-      pool->available_.back().Terminate();
-      return true;
-    }
+  return std::ranges::any_of(pools_, [](const auto& entry) { return entry.second->CloseIdle(); }) ||
+         shed_client_();
+}
+
+void Context::CloseIdleWhile(absl::FunctionRef<bool()> wanted) {
+  while (wanted() && parking_ && parking_->CloseOne()) {
   }
-  return false;
+  for (auto pool = pools_.begin(); pool != pools_.end() && wanted();) {
+    if (!pool->second->CloseIdle()) ++pool;
+  }
 }
 
 void Context::Stop() {
@@ -94,6 +98,12 @@ void Pool::Close() {
   available_.ForEach([](http::Client& client) {
     if (client.idle()) client.Terminate();
   });
+}
+
+bool Pool::CloseIdle() {
+  if (available_.empty() || !available_.back().idle()) return false;
+  available_.back().Terminate();
+  return true;
 }
 
 void Pool::OnReleased(http::Client& client) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "proxy/http/stream.h"
 #include "proxy/io/event_loop.h"
 #include "proxy/io/list.h"
@@ -39,8 +40,9 @@ class Context {
                                 const std::shared_ptr<const tls::ClientContext>& tls);
 
   // Closes one idle connection, a backend's if there is one. Returns whether it did.
-  bool FreeDescriptor() { return CloseIdleBackend() || shed_client_(); }
-  bool CloseIdleBackend();
+  bool FreeDescriptor();
+  // Closes idle backend connections. It asks `wanted` before each.
+  void CloseIdleWhile(absl::FunctionRef<bool()> wanted);
 
   // Closes every connection. No more may be opened.
   void Stop();
@@ -97,6 +99,8 @@ class Pool final : public http::Client::Owner, public std::enable_shared_from_th
   friend class Context;
 
   void OnReleased(http::Client& client) override;
+  // Closes the connection that has been idle longest, and returns whether there was one.
+  bool CloseIdle();
   http::Client* FindAvailable();
   http::Client* Connect(io::Duration timeout);
   [[nodiscard]] bool parks() const { return context_.parking_ && key_.private_id == 0; }

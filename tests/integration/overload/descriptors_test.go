@@ -3,8 +3,10 @@ package overload
 import (
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	h "cuttle.dev/tests/harness"
@@ -121,6 +123,30 @@ func TestBusyConnectionsCannotKeepOthersOut(t *testing.T) {
 	awaitActions(t, gateway, "connections", 1)
 }
 
+// The hog's routes and addresses each hold less than its neighbour's one.
+func TestANamespaceCannotHideBehindManyRoutes(t *testing.T) {
+	t.Parallel()
+	hung, streaming := newSick(t, ""), newSick(t, "")
+	gateway := start(t, h.ProxyOptions{Workers: 1}, "max_connections: 40", streaming.Addr)
+	routes := []h.Resource{h.Cluster("hung", ""), h.Endpoints("hung", hung.Addr)}
+	for i := range 24 {
+		routes = append(routes, h.RouteFrom(fmt.Sprint("r", i), fmt.Sprintf(`source {namespace: "hog" name: "r%d"}
+			attachments {listener: "site"} rules {matches {path_prefix: "/r%[1]d"} %s}`, i, h.To("hung"))))
+	}
+	gateway.Apply(routes...)
+	for i := range 24 {
+		h.DialFrom(t, fmt.Sprint("127.1.0.", i+1), gateway.Addr).Send(h.Head(fmt.Sprintf("GET /r%d HTTP/1.1", i)))
+	}
+	for range 16 {
+		h.Dial(t, gateway.Addr).Send(h.Head("GET /sick HTTP/1.1"))
+	}
+	hung.awaitOpen(t, 24)
+	streaming.awaitOpen(t, 16)
+	h.Get(t, gateway.URL).Want(200)
+	hung.awaitOpen(t, 23)
+	h.Equal(t, "the neighbour's requests", streaming.open.Load(), 16)
+}
+
 func TestARelayCannotTakeEveryDescriptor(t *testing.T) {
 	t.Parallel()
 	gateway, port := start(t, h.ProxyOptions{Workers: 2, Descriptors: 512}, "", newSick(t, "").Addr), h.NewPort()
@@ -146,14 +172,54 @@ func TestARelayCannotTakeEveryDescriptor(t *testing.T) {
 	load.Stop()
 }
 
-// It changes the whole network's range of ports, so it runs alone.
-func TestOneUserCannotTakeEveryPortToABackend(t *testing.T) {
+// limitPorts leaves the whole network 400 local ports, so its test must run alone.
+func limitPorts(t *testing.T) {
 	const setting = "/proc/sys/net/ipv4/ip_local_port_range"
 	usual, err := os.ReadFile(setting)
 	h.Must(t, err)
 	t.Cleanup(func() { h.Must(t, os.WriteFile(setting, usual, 0)) })
 	h.Must(t, os.WriteFile(setting, []byte("61000 61399"), 0))
+}
 
+func TestIdleConnectionsAreNoShortageOfPorts(t *testing.T) {
+	limitPorts(t)
+	var held atomic.Int64
+	release := make(chan bool)
+	backend := h.Serve(t, "app", func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/sick" {
+			held.Add(1)
+			<-release
+		}
+	})
+	gateway := start(t, h.ProxyOptions{Workers: 1}, "", backend.Addr)
+	for range 3 {
+		openStreams(t, ownAddress, gateway.Addr)
+	}
+	awaitActions(t, gateway, "ports", 1)
+	// Another address is still admitted, and takes the count past the mark.
+	for range 10 {
+		h.Dial(t, gateway.Addr).Send(h.Head("GET /sick HTTP/1.1"))
+	}
+	h.Eventually(t, func() error {
+		if held.Load() < 330 {
+			return fmt.Errorf("the backend has %d requests", held.Load())
+		}
+		return nil
+	})
+	close(release)
+	h.Eventually(t, func() error {
+		if used := gateway.Metric("cuttle_budget_used", "ports"); used >= 320 {
+			return fmt.Errorf("%.0f ports are in use", used)
+		}
+		return nil
+	})
+	if gateway.Metric("cuttle_budget_used", "ports") < 160 {
+		t.Error("the connections were closed only when they timed out")
+	}
+}
+
+func TestOneUserCannotTakeEveryPortToABackend(t *testing.T) {
+	limitPorts(t)
 	backend := h.NewBackend(t, "app")
 	gateway := start(t, h.ProxyOptions{Workers: 1}, "", backend.Addr)
 	for range 4 {
