@@ -66,7 +66,7 @@ func TestController(t *testing.T) {
 			conflictIsRereadAndMerged,
 			twoInstallsShareARouteWithoutAFight,
 			programmedFollowsTheProxy,
-		aTenantsUnavailablePortKeepsNoReplicaFromBecomingReady,
+			aTenantsUnavailablePortKeepsNoReplicaFromBecomingReady,
 			stalledStatusDoesNotDelayRouting,
 
 			secretsAreNotReadWithoutTerminateTLS,
