@@ -118,6 +118,7 @@ void Connection::OnReadable() {
   const size_t limit = before == Input::kSpliced || MemoryIsShort() ? kSmallWindow : read_limit_;
   const ssize_t size = ReceiveSome(socket_, scratch.first(std::min(limit, scratch.size())));
   if (size > 0) {
+    if (MemoryIsShort()) NoteInput(size);
     Receive({scratch.data(), static_cast<size_t>(size)});
     if (std::cmp_less(size, kBulkSize)) return;
     input_kind_ = Input::kLarge;

@@ -23,6 +23,7 @@ constinit std::array<std::atomic<int32_t>, 4096> ports_by_bucket = {};
 constinit std::atomic<uint16_t> busiest_bucket = 0;
 
 constinit thread_local ptrdiff_t unreported_bytes = 0;
+constinit thread_local size_t unreported_input = 0;
 constinit thread_local UsageObserver* usage_observer = nullptr;
 
 }  // namespace
@@ -32,6 +33,13 @@ void NoteHeld(ptrdiff_t bytes) {
   if (std::abs(unreported_bytes) < kHeldBatch) return;
   held_bytes.fetch_add(std::exchange(unreported_bytes, 0), kRelaxed);
   if (bytes > 0 && usage_observer != nullptr) usage_observer->OnMemoryTaken();
+}
+
+void NoteInput(size_t bytes) {
+  unreported_input += bytes;
+  if (unreported_input < kHeldBatch) return;
+  unreported_input = 0;
+  if (usage_observer != nullptr) usage_observer->OnMemoryTaken();
 }
 
 int64_t HeldBytes() { return held_bytes.load(kRelaxed); }

@@ -13,6 +13,8 @@ namespace cuttle::io {
 
 // Memory that traffic holds has grown, or shrunk. Pooled blocks are counted already.
 void NoteHeld(ptrdiff_t bytes);
+// Input may fill room that was taken long ago, and that becomes resident only now.
+void NoteInput(size_t bytes);
 // It lags by up to 256 KiB for each thread.
 int64_t HeldBytes();
 
