@@ -28,7 +28,7 @@ func settle(t *testing.T, client *h.Frames, show func(http2.Frame)) (goAway bool
 func TestClientGetsGoAwayPastItsAllowanceOfFrames(t *testing.T) {
 	gateway := startCapped(t, h.Site{Cluster: "connect_timeout {seconds: 3600}"}, h.BlackHole(t))
 	post := h.RequestFields("POST", "/")
-	// Stream 1 is open, and stream 3 has been reset.
+	// Stream 1 is open, and the proxy has reset stream 3 for a malformed field.
 	for name, c := range map[string]struct {
 		burst, rate int
 		write       func(f *h.Frames, i uint32) error
@@ -45,8 +45,8 @@ func TestClientGetsGoAwayPastItsAllowanceOfFrames(t *testing.T) {
 		}},
 	} {
 		start := time.Now()
-		client := h.Dial(t, gateway.Addr).AsHTTP2Client().Headers(1, false, post...).Headers(3, false, post...)
-		h.Must(t, client.WriteRSTStream(3, http2.ErrCodeCancel))
+		client := h.Dial(t, gateway.Addr).AsHTTP2Client().Headers(1, false, post...)
+		client.Headers(3, false, h.RequestFields("POST", "/", "x: y\n")...).Await(http2.FrameRSTStream)
 		batch, sent := c.burst/20, 0
 		for ended := false; !ended; ended = settle(t, client, func(http2.Frame) {}) {
 			// The answer to a ping may overtake the GOAWAY, so one batch more is in order.
