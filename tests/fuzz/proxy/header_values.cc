@@ -74,8 +74,10 @@ io::Address ClientOf(std::string_view peer, std::string_view forwarded_for) {
   CHECK(trusted.Add("10.0.0.0/8") && trusted.Add("fd00::/8"));
   http::Request request;
   request.head.headers.Add("x-forwarded-for", forwarded_for);
-  return exchange::SetForwardedHeaders(
-      {.address = *io::Address::ParseIp(peer), .ip = std::string(peer)}, trusted, request);
+  exchange::Peer from;
+  from.address = *io::Address::ParseIp(peer);
+  from.ip = peer;
+  return exchange::SetForwardedHeaders(from, trusted, request);
 }
 
 // Whatever a client writes there, it cannot pass for another.

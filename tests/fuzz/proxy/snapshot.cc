@@ -60,7 +60,7 @@ class Proxy {
     }
     control_.clusters.ForEach([&](const std::string& name, const upstream::Config& config) {
       std::string line = absl::StrCat("cluster ", name, " ", Describe(config.settings));
-      for (const upstream::Host& host : config.hosts) {
+      for (const upstream::Host& host : config.set->hosts()) {
         absl::StrAppend(&line, " ", host.address.ToString(), "*", host.weight, host.authority,
                         host.breaker ? " with a breaker" : "");
       }
