@@ -1,26 +1,26 @@
+// Made from agent/policy/schema.yaml by deploy/manifests/generate.
+
 #pragma once
 
 #include <chrono>
-#include <cstdint>
 
-// What the proxy takes for a setting that the snapshot leaves out. The manual has these from
-// agent/policy/schema.yaml, and schema_test.cc there keeps the two in step.
+// What the proxy takes for a setting that the snapshot leaves out.
 namespace cuttle::defaults {
 
-inline constexpr std::chrono::seconds kPauseTimeout(10);
-inline constexpr std::chrono::minutes kIdleTimeout(5);
+inline constexpr std::chrono::milliseconds kPauseTimeout(10000);
+inline constexpr std::chrono::milliseconds kIdleTimeout(300000);
 inline constexpr std::chrono::milliseconds kRetryBackoff(25);
-inline constexpr char kProbePath[] = "/";
-inline constexpr std::chrono::seconds kProbeInterval(5);
-inline constexpr std::chrono::seconds kProbeTimeout(2);
-inline constexpr uint32_t kHealthyThreshold = 2;
-inline constexpr uint32_t kUnhealthyThreshold = 3;
-inline constexpr uint32_t kEjectionFailures = 5;
-inline constexpr std::chrono::seconds kEjectionDuration(10);
-inline constexpr uint32_t kBreakerMinRequests = 10;
-inline constexpr std::chrono::seconds kBreakerOpenDuration(30);
-inline constexpr std::chrono::seconds kConnectTimeout(5);
-inline constexpr std::chrono::seconds kHeadTimeout(10);
-inline constexpr uint32_t kMaxUdpSessions = 4096;
+inline constexpr auto kProbePath = "/";
+inline constexpr std::chrono::milliseconds kProbeInterval(5000);
+inline constexpr std::chrono::milliseconds kProbeTimeout(2000);
+inline constexpr auto kHealthyThreshold = 2;
+inline constexpr auto kUnhealthyThreshold = 3;
+inline constexpr auto kEjectionFailures = 5;
+inline constexpr std::chrono::milliseconds kEjectionDuration(10000);
+inline constexpr auto kBreakerMinRequests = 10;
+inline constexpr std::chrono::milliseconds kBreakerOpenDuration(30000);
+inline constexpr std::chrono::milliseconds kConnectTimeout(5000);
+inline constexpr std::chrono::milliseconds kHeadTimeout(10000);
+inline constexpr auto kMaxUdpSessions = 4096;
 
 }  // namespace cuttle::defaults

@@ -1,6 +1,6 @@
-// Rewrites what follows from schema.yaml: the TrafficPolicy CRD, and each table of the manual that
-// stands between "<!-- schema: WHAT -->" and "<!-- end -->". WHAT is names of settings and types,
-// or one of "order", "groups" and "callouts".
+// Rewrites what follows from schema.yaml: the TrafficPolicy CRD, common/defaults.h, and each table
+// of the manual that stands between "<!-- schema: WHAT -->" and "<!-- end -->". WHAT is names of
+// settings and types, or one of "order", "groups" and "callouts".
 //
 // Outside `bazel run` it writes nothing, and fails if a file is out of date.
 
@@ -32,7 +32,8 @@ const std::set<std::string_view> kOpenApiKeys = absl::StrSplit(
     "x-kubernetes-preserve-unknown-fields",
     ' ');
 const std::set<std::string_view> kOwnKeys = absl::StrSplit(
-    "fields include required internal doc label default unset group reference becomes secret "
+    "fields include required internal doc label default unset constant group reference becomes "
+    "secret "
     "callout calloutIf pauses carries to derives stage guard filter role access cases refuses "
     "reserved credentialHeader choosesBackend perListener",
     ' ');
@@ -197,11 +198,33 @@ std::string WithTables(std::string page, std::set<std::string>& documented) {
   return page;
 }
 
+std::string DefaultsHeader() {
+  std::string constants;
+  const auto add = [&](const FieldInfo& field, const Node& /*value*/, const std::string& /*path*/) {
+    const std::string& name = field.definition["constant"].text;
+    if (name.empty()) return;
+    const Node& value = field.default_value;
+    absl::StrAppend(&constants, "inline constexpr ",
+                    field.definition["label"].text == "duration"
+                        ? absl::StrCat("std::chrono::milliseconds ", name, "(",
+                                       model::DurationOf(value).count(), ")")
+                        : absl::StrCat("auto ", name, " = ", model::ToJson(value)),
+                    ";\n");
+  };
+  for (const SettingInfo& setting : AllSettings()) ForEachField(setting, Node(), add);
+  return absl::StrCat(
+      "// Made from agent/policy/schema.yaml by deploy/manifests/generate.\n\n#pragma once\n\n"
+      "#include <chrono>\n\n// What the proxy takes for a setting that the snapshot leaves out.\n"
+      "namespace cuttle::defaults {\n\n",
+      constants, "\n}  // namespace cuttle::defaults\n");
+}
+
 int Generate() {
   const char* workspace = std::getenv("BUILD_WORKSPACE_DIRECTORY");
   if (workspace != nullptr) std::filesystem::current_path(workspace);
 
-  std::map<std::string, std::string> files = {{"deploy/crds/trafficpolicies.yaml", Crd()}};
+  std::map<std::string, std::string> files = {{"deploy/crds/trafficpolicies.yaml", Crd()},
+                                              {"common/defaults.h", DefaultsHeader()}};
   std::set<std::string> documented;
   for (const auto& page : std::filesystem::recursive_directory_iterator("docs")) {
     if (page.path().extension() != ".md") continue;

@@ -1,5 +1,5 @@
 # Every setting of a policy, and every key of a built-in filter. After an edit, run
-# deploy/manifests/generate, which rewrites the CRD and the manual's tables.
+# deploy/manifests/generate, which rewrites the CRD, the proxy's defaults and the manual's tables.
 #
 # A field takes OpenAPI's keywords, which go into the CRD, and these:
 #   type        OpenAPI's, or the name of an entry of `types`, whose keys the field inherits
@@ -11,6 +11,7 @@
 #   default     The value that holds if no policy sets it. `unset` says that in words instead.
 #               The code that acts on the field applies it. The CRD has no defaults, because an unset
 #               field is left to other policies
+#   constant    The proxy applies the default, and has it under this name in common/defaults.h
 #   group       Fields of one group are merged as one, under this name
 # Only in a filter's config:
 #   reference   It names a `secret`, a `configMap` or `cas`. The filter gets the key `becomes` instead
@@ -425,7 +426,7 @@ settings:
           name: {type: string, required: true, doc: What the filter asks for the credential by}
           secretRef: {type: secretRef, required: true, doc: The credential}
       caCertificateRef: caRef
-      timeout: {type: duration, default: 10s, doc: How long it may keep a request paused}
+      timeout: {type: duration, default: 10s, constant: kPauseTimeout, doc: How long it may keep a request paused}
 
   convention.script: {stage: late, filter: rhai, internal: true}
   convention:
@@ -513,14 +514,14 @@ settings:
       request: {type: duration, unset: none, doc: From the request's head to the response's end}
       backendRequest: {type: duration, to: attempt, unset: none, doc: "The same, for each attempt"}
       responseHead: {type: duration, unset: none, doc: "For each attempt, from the end of the request to the head of the response"}
-      idle: {type: duration, default: 5m, doc: With no byte moving either way}
+      idle: {type: duration, default: 5m, constant: kIdleTimeout, doc: With no byte moving either way}
   retry:
     description: Repeats idempotent requests that fail or get one of these codes.
     stage: rule
     fields:
       attempts: {type: integer, minimum: 0, maximum: 100, default: 2, doc: Beyond the first. Only idempotent requests are repeated}
       codes: {type: array, items: {type: integer, minimum: 400, maximum: 599}, to: statuses, unset: none, doc: "Statuses to retry, besides failed connections and timeouts"}
-      backoff: {type: duration, default: 25ms, doc: The least wait}
+      backoff: {type: duration, default: 25ms, constant: kRetryBackoff, doc: The least wait}
   cors:
     description: As Gateway API's CORS filter.
     stage: rule
@@ -563,35 +564,35 @@ settings:
     stage: cluster
     fields:
       protocol: {type: string, enum: [tcp, http, grpc], unset: "`http` with a `path`, `grpc` with a `service`, else `tcp`", doc: How an endpoint is asked}
-      path: {type: string, pattern: '^/[!"$-~]*$', default: /, doc: "For `http`, which wants 2xx or 3xx"}
+      path: {type: string, pattern: '^/[!"$-~]*$', default: /, constant: kProbePath, doc: "For `http`, which wants 2xx or 3xx"}
       host: {type: string, pattern: "^[-.A-Za-z0-9]+(:[0-9]{1,5})?$", unset: the endpoint, doc: The host that a check names}
       service: {type: string, unset: none, doc: "For `grpc`"}
-      interval: {type: duration, pattern: "^([1-9][0-9]{2,4}ms|[1-9][0-9]{0,4}(h|m|s)([0-9]{1,5}(m|s|ms)){0,3})$", default: 5s, description: At least 100ms.}
-      timeout: {type: duration, default: 2s, doc: Of one check}
-      healthyThreshold: {type: count, default: 2, doc: Passed checks in a row that make an endpoint healthy}
-      unhealthyThreshold: {type: count, default: 3, doc: Failed checks in a row that make it unhealthy}
+      interval: {type: duration, pattern: "^([1-9][0-9]{2,4}ms|[1-9][0-9]{0,4}(h|m|s)([0-9]{1,5}(m|s|ms)){0,3})$", default: 5s, constant: kProbeInterval, description: At least 100ms.}
+      timeout: {type: duration, default: 2s, constant: kProbeTimeout, doc: Of one check}
+      healthyThreshold: {type: count, default: 2, constant: kHealthyThreshold, doc: Passed checks in a row that make an endpoint healthy}
+      unhealthyThreshold: {type: count, default: 3, constant: kUnhealthyThreshold, doc: Failed checks in a row that make it unhealthy}
   ejection:
     description: Sets an endpoint aside after failures in a row.
     stage: cluster
     fields:
       enabled: {type: boolean, derives: [disabled], default: true, doc: "Sets an endpoint aside after failed connections, resets and timeouts"}
       serverErrors: {type: boolean, default: false, doc: A 5xx counts too}
-      consecutiveFailures: {type: count, default: 5, doc: How many of those it takes}
-      duration: {type: duration, default: 10s, doc: For how long}
+      consecutiveFailures: {type: count, default: 5, constant: kEjectionFailures, doc: How many of those it takes}
+      duration: {type: duration, default: 10s, constant: kEjectionDuration, doc: For how long}
   circuitBreaker:
     description: Answers 503 at once in place of adding to a backend's trouble.
     stage: cluster
     fields:
       maxRequests: {type: count, unset: no limit, doc: "In flight, in each proxy. Past it, 503"}
       failurePercent: {type: integer, minimum: 1, maximum: 100, derives: [failureRatio], unset: never, doc: Opens when this share of the last 10 s failed or got 5xx}
-      minRequests: {type: count, default: 10, doc: It does not open on fewer requests than this}
-      openDuration: {type: duration, default: 30s, doc: How long it stays open}
+      minRequests: {type: count, default: 10, constant: kBreakerMinRequests, doc: It does not open on fewer requests than this}
+      openDuration: {type: duration, default: 30s, constant: kBreakerOpenDuration, doc: How long it stays open}
       perEndpoint: {type: boolean, default: false, doc: Each endpoint has a breaker of its own}
   backendConnection:
     stage: cluster
     to: ""
     fields:
-      timeout: {type: duration, to: connectTimeout, default: 5s, doc: To connect}
+      timeout: {type: duration, to: connectTimeout, default: 5s, constant: kConnectTimeout, doc: To connect}
       proxyProtocol: {type: string, enum: [v1, v2], derives: [proxyProtocolVersion], unset: none, description: For TLSRoutes and TCPRoutes.}
 
   clients:
@@ -600,7 +601,7 @@ settings:
     fields:
       trustedProxies: {type: strings, to: forwardedHeadersFrom, perListener: true, unset: none, description: CIDRs whose X-Forwarded-* and Forwarded headers are believed., doc: "Addresses or CIDRs whose `X-Forwarded-*` and `Forwarded` are believed"}
       proxyProtocolFrom: {type: strings, unset: none, description: CIDRs whose connections must open with a PROXY header., doc: Addresses or CIDRs whose connections must open with a PROXY header. Others are served as they are}
-      headTimeout: {type: duration, default: 10s, doc: To send a request's head or finish a handshake}
+      headTimeout: {type: duration, default: 10s, constant: kHeadTimeout, doc: To send a request's head or finish a handshake}
       idleTimeout: {type: duration, unset: "`75s`; UDP `60s`", doc: For a connection with no request}
       rejectEncodedSlashes: {type: boolean, perListener: true, default: false, doc: "Answer 400 to a path with `%2F` or `%5C`"}
-      maxUdpSessions: {type: integer, minimum: 1, maximum: 65536, default: 4096, doc: For each worker}
+      maxUdpSessions: {type: integer, minimum: 1, maximum: 65536, default: 4096, constant: kMaxUdpSessions, doc: For each worker}

@@ -18,7 +18,6 @@
 #include "absl/strings/str_replace.h"
 #include "agent/model/compose.h"
 #include "agent/store/test_cluster.h"
-#include "common/defaults.h"
 #include "common/file.h"
 #include "cuttle/v1/snapshot.pb.h"
 #include "filters/common/config_reader.h"
@@ -239,34 +238,13 @@ bool DefaultChangesNothing(const FieldInfo& field, const std::string& path) {
   });
 }
 
-TEST(Schema, TheAgentOrTheProxyAppliesItsOtherDefaults) {
-  const std::map<std::string, std::string> of_proxy = {
-      {"filters.timeout", Spelled(defaults::kPauseTimeout)},
-      {"timeouts.idle", Spelled(defaults::kIdleTimeout)},
-      {"retry.backoff", Spelled(defaults::kRetryBackoff)},
-      {"healthCheck.path", defaults::kProbePath},
-      {"healthCheck.interval", Spelled(defaults::kProbeInterval)},
-      {"healthCheck.timeout", Spelled(defaults::kProbeTimeout)},
-      {"healthCheck.healthyThreshold", absl::StrCat(defaults::kHealthyThreshold)},
-      {"healthCheck.unhealthyThreshold", absl::StrCat(defaults::kUnhealthyThreshold)},
-      {"ejection.consecutiveFailures", absl::StrCat(defaults::kEjectionFailures)},
-      {"ejection.duration", Spelled(defaults::kEjectionDuration)},
-      {"circuitBreaker.minRequests", absl::StrCat(defaults::kBreakerMinRequests)},
-      {"circuitBreaker.openDuration", Spelled(defaults::kBreakerOpenDuration)},
-      {"backendConnection.timeout", Spelled(defaults::kConnectTimeout)},
-      {"clients.headTimeout", Spelled(defaults::kHeadTimeout)},
-      {"clients.maxUdpSessions", absl::StrCat(defaults::kMaxUdpSessions)},
-  };
+TEST(Schema, TheAgentAppliesItsOtherDefaults) {
   for (const SettingInfo& setting : AllSettings()) {
     if (!setting.filter.empty()) continue;
     const auto check = [&](const FieldInfo& field, const Node& /*value*/, const std::string& path) {
-      if (field.default_value.is_null()) return;
-      if (of_proxy.contains(path)) {
-        EXPECT_EQ(of_proxy.at(path), DefaultOf(field)) << path;
-      } else {
-        EXPECT_TRUE(DefaultChangesNothing(field, path))
-            << path << " has another default in the agent. If the proxy applies it, list it above";
-      }
+      if (field.default_value.is_null() || !field.definition["constant"].is_null()) return;
+      EXPECT_TRUE(DefaultChangesNothing(field, path))
+          << path << " has another default in the agent. If the proxy applies it, give `constant`";
     };
     ForEachField(setting, Node(), check, setting.name + ".");
   }

@@ -4,6 +4,9 @@
 #include <map>
 #include <string_view>
 
+#include "absl/strings/str_cat.h"
+#include "common/digest.h"
+
 namespace cuttle::reconcile {
 namespace {
 
@@ -195,10 +198,11 @@ bool LiftsGuard(const Object* before, const Object* after) {
 
 std::vector<Place> PlacesOf(const Object* object) {
   if (object == nullptr) return {};
-  const std::string& ns = object->key.ns;
-  if (const auto* route = object->if_is<model::OctopusRoute>()) {
-    return {Place(ns, "", route->route.path)};
-  }
+  const auto place = [object](std::string_view hostname, std::string_view path) {
+    return Sha256(absl::StrCat(object->key.ns, " ", hostname, " ", path));
+  };
+  if (const auto* route = object->if_is<model::OctopusRoute>())
+    return {place("", route->route.path)};
   const auto* route = object->if_is<model::Route>();
   if (route == nullptr) return {};
   std::vector<std::string> hostnames = route->hostnames;
@@ -206,10 +210,8 @@ std::vector<Place> PlacesOf(const Object* object) {
   std::vector<Place> places;
   for (const std::string& hostname : hostnames) {
     for (const model::Rule& rule : route->rules) {
-      if (rule.matches.empty()) places.emplace_back(ns, hostname, "");
-      for (const model::Match& match : rule.matches) {
-        places.emplace_back(ns, hostname, match.path);
-      }
+      if (rule.matches.empty()) places.push_back(place(hostname, ""));
+      for (const model::Match& match : rule.matches) places.push_back(place(hostname, match.path));
     }
   }
   return places;

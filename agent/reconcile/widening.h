@@ -1,7 +1,6 @@
 #pragma once
 
-#include <string>
-#include <tuple>
+#include <array>
 #include <vector>
 
 #include "agent/model/object.h"
@@ -25,7 +24,8 @@ bool LiftsGuard(const model::Object* before, const model::Object* after);
 
 // A route's namespace, with one of its hostnames and paths. Routes that share a place are likely to
 // be each other's replacement.
-using Place = std::tuple<std::string, std::string, std::string>;
+// It is their SHA-256, or each long path would be held again for each hostname.
+using Place = std::array<unsigned char, 32>;
 std::vector<Place> PlacesOf(const model::Object* object);
 
 }  // namespace cuttle::reconcile

@@ -17,9 +17,13 @@ std::unique_ptr<const T> Keep(absl::StatusOr<T> compiled, absl::Status& problem)
   return compiled.ok() ? std::make_unique<const T>(*std::move(compiled)) : nullptr;
 }
 
+std::string_view EndpointsOf(const v1::Backend& backend) {
+  return backend.endpoints().empty() ? backend.cluster() : backend.endpoints();
+}
+
 // A collision only makes the guard check refuse more.
 uint32_t EndpointsHash(const v1::Backend& backend) {
-  const std::string& name = backend.endpoints().empty() ? backend.cluster() : backend.endpoints();
+  const std::string_view name = EndpointsOf(backend);
   return name.empty() ? 0 : absl::HashOf(name) | 1;
 }
 
@@ -73,6 +77,7 @@ absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, FindF
         .cluster = backend.cluster().empty() ? nullptr : find_cluster(backend.cluster()),
         .weight = backend.weight(),
         .endpoints_hash = EndpointsHash(backend),
+        .is_own = EndpointsOf(backend).starts_with(absl::StrCat(rule.route->tenant(), "/")),
         .actions = backend.has_actions()
                        ? Keep(CompileActions(backend.actions(), find_cluster), problem)
                        : nullptr,

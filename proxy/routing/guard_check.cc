@@ -37,9 +37,11 @@ auto RankOf(Found found) {
 
 // Whether `rule` may be about the `backend` of a request that `from` forwards. A null one is a
 // filter's choice, and may be any. A rule that blocks its path, has an unresolved backend or lets a
-// filter choose counts for all, but a tenant's that serves nobody binds only that tenant.
+// filter choose counts for all, but a tenant's that serves nobody has no say in what another
+// namespace sends to its own Services.
 bool MayStandFor(const Rule& rule, const Rule& from, const Backend* backend) {
-  const bool binds = !rule.route->untrusted || rule.route->tenant() == from.route->tenant();
+  const bool binds = !rule.route->untrusted || rule.route->tenant() == from.route->tenant() ||
+                     backend == nullptr || !backend->is_own;
   if (rule.backends.empty())
     return rule.guards && rule.guards->filters.empty() ? binds : rule.Forwards();
   return std::ranges::any_of(rule.backends, [&](const Backend& own) {

@@ -107,6 +107,8 @@ struct Backend {
   uint32_t weight = 0;
   // Equal for the clusters of one Service port or upstream. Zero if the reference was not resolved.
   uint32_t endpoints_hash = 0;
+  // It is a Service of the route's own namespace.
+  bool is_own = false;
   std::unique_ptr<const Actions> actions;
   Filters filters;
 };

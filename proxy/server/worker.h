@@ -17,7 +17,7 @@
 namespace cuttle::proxy {
 
 // A thread that serves traffic. It has its own loop, sockets, connections and pools, and shares
-// only the budget and the counts of connections with the others.
+// only the budget, the counts of connections and idle backend connections with the others.
 //
 // Its methods run on its own thread. Other threads reach them through Post.
 class Worker {

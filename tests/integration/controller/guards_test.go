@@ -449,6 +449,7 @@ func brokenRuleRefusesNoRewriteToAnotherTenantsBackend(s *scene) {
 	}
 	const (
 		blue   = "backendRefs: [{name: blue, port: 80}]"
+		strip  = "filters: [{type: URLRewrite, urlRewrite: {path: {type: ReplacePrefixMatch, replacePrefixMatch: /}}}], "
 		absent = "backendRefs: [{name: absent, port: 80}]"
 		broken = "filters: [{type: ExtensionRef, extensionRef: {group: cuttle.dev, kind: TrafficPolicy, name: absent}}], "
 	)
@@ -456,7 +457,10 @@ func brokenRuleRefusesNoRewriteToAnotherTenantsBackend(s *scene) {
 		s.service("blue") + h.ServiceYAML(other+"/blue", h.NewBackend(s, "other").Addr) +
 		h.ObjectYAML("ReferenceGrant", s.in("other"), fmt.Sprintf(
 			`from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: %s}], to: [{group: "", kind: Service}]`, other)) +
-		route(s.ns, "v1", "filters: [{type: URLRewrite, urlRewrite: {path: {type: ReplacePrefixMatch, replacePrefixMatch: /}}}], "+blue) +
+		route(s.ns, "v1", strip+blue) +
+		h.ObjectYAML("ReferenceGrant", other+"/admin", fmt.Sprintf(
+			`from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: %s}], to: [{group: "", kind: Service}]`, admin)) +
+		route(admin, "v2", strip+"backendRefs: [{name: blue, port: 80, namespace: "+other+"}]") +
 		route(other, "failed", broken+blue) + route(other, "unresolved", broken+absent) + route(other, "blocked", "") +
 		route(other, "granted", broken+"backendRefs: [{name: blue, port: 80, namespace: "+s.ns+"}]") +
 		route(s.ns, "own", "") + route(admin, "forbidden", ""))
@@ -472,4 +476,7 @@ func brokenRuleRefusesNoRewriteToAnotherTenantsBackend(s *scene) {
 			s.Errorf("/v1%s got %d, want %d", path, got, status)
 		}
 	}
+	// A misspelt name may have meant the tenant's own Service, whoever rewrites to that.
+	h.Await(s, h.ServedBy("other"), s.url+"/v2/open")
+	h.Get(s, s.url+"/v2/unresolved").Want(400)
 }
