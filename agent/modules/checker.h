@@ -29,14 +29,15 @@ struct Verdict {
 
 // Validates filter configs without letting one namespace's hold up the others'.
 //
-// The caller waits for a config for a second at most. A namespace whose config takes longer, or
-// ends the process that tries it, is quarantined for that module: its configs are then tried on
-// another thread, where the quarantined take turns.
+// The caller waits for a config for a second at most. A namespace whose config takes longer or
+// ends the process that tries it, or whose slow configs add up to a second, is quarantined for that
+// module: its configs are then tried on another thread, where the quarantined take turns, and where
+// all get a short try before any gets a longer one.
 //
 // For one thread.
 class Checker {
  public:
-  // `on_verdict` runs on the other thread, when a verdict has become known there. If it is null,
+  // `on_verdict` runs on the other thread, after each try there. If it is null,
   // there is no quarantine, and the caller waits for every verdict.
   Checker(const std::vector<std::string>& filter_dirs, std::function<void()> on_verdict);
 
@@ -48,6 +49,9 @@ class Checker {
   // A namespace and a module.
   using Suspect = std::pair<std::string, std::string>;
 
+  // How many tries have run out of time, and whose.
+  using QueueKey = std::pair<size_t, Suspect>;
+
   struct Job {
     v1::Filter filter;
     std::string digest;
@@ -56,10 +60,12 @@ class Checker {
     bool on_appeal = false;
   };
 
-  // These three need the mutex.
+  // These need the mutex.
   void Note(const Suspect& suspect, const std::string& digest, const absl::Status& status);
+  void Charge(const Suspect& suspect, std::chrono::milliseconds took);
+  void Quarantine(const Suspect& suspect);
   [[nodiscard]] bool IsQuarantined(const Suspect& suspect) const;
-  void Defer(const Suspect& suspect, Job job);
+  void Defer(const QueueKey& key, Job job);
 
   void RunDeferred(const std::stop_token& stop);
 
@@ -71,8 +77,11 @@ class Checker {
   // Digests of good configs, so that a quarantine interrupts none that is in force.
   absl::flat_hash_set<std::string> accepted_;
   std::map<Suspect, Clock::time_point> quarantined_until_;
+  // By namespace: how much longer its configs have kept the caller waiting than quick ones would.
+  std::map<std::string, std::chrono::milliseconds> delays_;
+  Clock::time_point delays_expire_;
   // No queue is empty.
-  std::map<Suspect, std::deque<Job>> queues_;
+  std::map<QueueKey, std::deque<Job>> queues_;
   std::condition_variable_any queued_;
   std::jthread thread_;
 };

@@ -108,8 +108,9 @@ void ServeTrialsIfChild(int argc, char** argv) {
   _exit(0);
 }
 
-absl::Status TrialProcess::Try(const v1::Filter& filter, std::chrono::seconds limit,
+absl::Status TrialProcess::Try(const v1::Filter& filter, std::chrono::milliseconds limit,
                                const std::stop_token& stop) {
+  took_ = {};
   if (!program_can_be_child || filter::IsBuiltIn(filter.id())) {
     return filter::Validate(filter, filter_dirs_);
   }
@@ -164,7 +165,8 @@ absl::Status TrialProcess::Start(const std::stop_token& stop) {
   return Ask("", kStartLimit, stop).status();
 }
 
-absl::StatusOr<std::string> TrialProcess::Ask(std::string_view request, std::chrono::seconds limit,
+absl::StatusOr<std::string> TrialProcess::Ask(std::string_view request,
+                                              std::chrono::milliseconds limit,
                                               const std::stop_token& stop) {
   const std::string frame = Frame(request);
   std::string_view unsent = frame;
@@ -174,6 +176,7 @@ absl::StatusOr<std::string> TrialProcess::Ask(std::string_view request, std::chr
     pollfd wanted{.fd = socket_, .events = static_cast<int16_t>(unsent.empty() ? POLLIN : POLLOUT)};
     if (poll(&wanted, 1, kTick.count()) <= 0) {
       --ticks;
+      if (!request.empty()) took_ += kTick;
       if (AnonymousMemoryOf(child_) <= MemoryAllowance()) continue;
       Stop();
       return absl::AbortedError(
@@ -191,7 +194,8 @@ absl::StatusOr<std::string> TrialProcess::Ask(std::string_view request, std::chr
     }
   }
   Stop();
-  return absl::DeadlineExceededError(absl::StrCat("did not finish within ", limit.count(), " s"));
+  return absl::DeadlineExceededError(
+      absl::StrCat("did not finish within ", std::chrono::duration<double>(limit).count(), " s"));
 }
 
 int TrialProcess::Stop() {

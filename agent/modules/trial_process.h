@@ -42,8 +42,11 @@ class TrialProcess {
   //   DeadlineExceeded  it took longer than `limit`
   //   Unavailable       no child could be started
   // A built-in filter is validated in this process.
-  absl::Status Try(const v1::Filter& filter, std::chrono::seconds limit = kTrialLimit,
+  absl::Status Try(const v1::Filter& filter, std::chrono::milliseconds limit = kTrialLimit,
                    const std::stop_token& stop = {});
+
+  // How long the module took in the last Try, rounded down. Starting a child does not count.
+  [[nodiscard]] std::chrono::milliseconds took() const { return took_; }
 
   // Ends the child, if there is one. Returns its wait status.
   int Stop();
@@ -51,12 +54,13 @@ class TrialProcess {
  private:
   absl::Status Start(const std::stop_token& stop);
   // Sends `request`, and returns the answer. After an error there is no child.
-  absl::StatusOr<std::string> Ask(std::string_view request, std::chrono::seconds limit,
+  absl::StatusOr<std::string> Ask(std::string_view request, std::chrono::milliseconds limit,
                                   const std::stop_token& stop);
 
   const std::vector<std::string> filter_dirs_;
   pid_t child_ = 0;
   int socket_ = -1;
+  std::chrono::milliseconds took_{};
 };
 
 }  // namespace cuttle::modules

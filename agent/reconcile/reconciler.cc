@@ -178,11 +178,14 @@ class Reconciler::Loop {
       Ask(state_.PlanListeners());
       if (state_.fetching()) return;
       translated_ = true;
-      verdicts_deadline_ = began + kFirstVerdictsLimit;
     }
     Ask(state_.Translate());
     if (!published_ && state_.fetching()) return;
-    if (!published_ && state_.trying() && Clock::now() < verdicts_deadline_) return;
+    if (!published_ && state_.trying()) {
+      // From now, however long the translation took.
+      verdicts_deadline_ = std::min(verdicts_deadline_, Clock::now() + kFirstVerdictsLimit);
+      if (Clock::now() < verdicts_deadline_) return;
+    }
     published_ = true;
 
     std::optional<store::ResourceChanges> resources = state_.CommitResources();
@@ -244,7 +247,7 @@ class Reconciler::Loop {
   bool files_complete_ = false;
   bool awaiting_cluster_;
   bool translated_ = false;
-  Clock::time_point verdicts_deadline_;
+  Clock::time_point verdicts_deadline_ = Clock::time_point::max();
   bool published_ = false;
   size_t churn_ = 0;
   // Since the last batch that was reported.
