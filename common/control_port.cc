@@ -118,6 +118,11 @@ handover::Sockets ControlPort::All() {
   return *open_ports;
 }
 
+void ControlPort::ReleaseAll() {
+  // Other threads may still use the numbers, so those must not become free.
+  for (const auto& [name, fd] : All()) dup3(handover::HandedOverEvent(), fd, O_CLOEXEC);
+}
+
 int ControlPort::Duplicate() const {
   const int fd = fcntl(sockets_.front(), F_DUPFD_CLOEXEC, 0);
   PCHECK(fd >= 0);

@@ -29,6 +29,8 @@ class ControlPort {
 
   // Of all that are open. Any thread may call it.
   static handover::Sockets All();
+  // After the handover, so that the ports close with the process that answers on them.
+  static void ReleaseAll();
 
   // A new descriptor of the first socket, for a server with an event loop. An IP address has no
   // other.

@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -58,10 +59,23 @@ std::unique_ptr<handover::Successor> StartSuccessor(const Daemon& daemon) {
   return *std::move(started);
 }
 
+// systemd learns how the successor ended only by reaping it, which it can once we have gone.
+void ExitIfFails(pid_t successor) {
+  siginfo_t end = {};
+  if (TEMP_FAILURE_RETRY(waitid(P_PID, successor, &end, WEXITED | WNOWAIT)) != 0) return;
+  // It was stopped, or replaced in its turn.
+  if (end.si_code == CLD_EXITED && end.si_status == 0) return;
+  LOG(ERROR) << "process " << successor
+             << " died after it took over, so this one exits without finishing its drain";
+  std::quick_exit(EXIT_FAILURE);
+}
+
 void GiveWay(const Daemon& daemon, pid_t successor) {
+  ControlPort::ReleaseAll();
   // From the main process, which is the only one that systemd listens to.
   NotifySystemd(absl::StrCat("MAINPID=", successor, "\nREADY=1"));
   LOG(INFO) << "process " << successor << " has taken over; draining";
+  std::thread(ExitIfFails, successor).detach();
   // systemd sends its SIGTERM to every process of the unit.
   ExitOnSecondTermination();
   const auto earliest = std::chrono::steady_clock::now() + kLeastDrain;

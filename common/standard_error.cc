@@ -81,6 +81,7 @@ void BufferStandardError() {
   std::thread(&Relay::Run, relay).detach();
 
   std::atexit(AwaitLastLines);
+  std::at_quick_exit(AwaitLastLines);
   for (const int signal : {SIGABRT, SIGSEGV, SIGBUS, SIGILL, SIGFPE}) {
     // A sanitizer has its own handlers.
     struct sigaction current = {};
