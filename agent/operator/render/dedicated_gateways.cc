@@ -40,6 +40,13 @@ void AssessWorkload(const Objects& objects, const model::ObjectKey& gateway, Uni
   AssessLoadBalancer(objects.Get("Service", gateway.ns, model::UdpServiceName(name)), unit);
 }
 
+// An OctopusGateway needs no class, so only its Deployment tells whether it has lost one.
+bool HasLostItsClass(const model::ObjectKey& gateway, const Inputs& inputs) {
+  const Node& live = inputs.objects.Get("Deployment", gateway.ns, model::DedicatedName(gateway));
+  return !live["metadata"]["annotations"][kClassParametersAnnotation].is_null() &&
+         inputs.objects.Get("GatewayClass", "", inputs.settings.gateway_class).is_null();
+}
+
 Unit RenderUnit(const SurveyedGateway& gateway, const Inputs& inputs) {
   Unit unit{.owner = gateway.document};
   if (gateway.isolation == Isolation::kShared || gateway.isolation == Isolation::kNone) return unit;
@@ -47,6 +54,10 @@ Unit RenderUnit(const SurveyedGateway& gateway, const Inputs& inputs) {
   const bool dedicated = gateway.isolation == Isolation::kDedicated;
   if (dedicated && inputs.variant == nullptr) {
     unit.faults = {UnknownVariant(inputs.installation)};
+  } else if (dedicated && HasLostItsClass(gateway.object->key, inputs)) {
+    unit.faults = {absl::StrCat(
+        "GatewayClass ", inputs.settings.gateway_class,
+        " does not exist, so the pods keep the parameters that it gave them. Create it again.")};
   } else if (dedicated && !gateway.ports.empty()) {
     unit.objects = RenderProxies(gateway, inputs, unit.faults);
     unit.partial = !unit.faults.empty();

@@ -79,6 +79,10 @@ class Renderer {
                 .trust = Trust(),
                 .service = Service(),
                 .deployment = Deployment()};
+    if (gateway_.object->key.kind == Kind::kOctopusGateway && !gateway_.parameters.empty()) {
+      Put(draft.deployment, {"metadata", "annotations", kClassParametersAnnotation},
+          String(Describe(*gateway_.parameters.front())));
+    }
     // A cloud gives an identity to the account that has its annotation, which has a prefix.
     if (!draft.service_account["metadata"]["annotations"].is_null()) {
       std::erase_if(At(draft.service_account, {"metadata", "annotations"}).children,

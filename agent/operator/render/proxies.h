@@ -9,6 +9,9 @@
 // The objects of one dedicated gateway. Pure.
 namespace cuttle::lifecycle {
 
+// On the Deployment of an OctopusGateway that has taken parameters from the GatewayClass.
+inline constexpr std::string_view kClassParametersAnnotation = "cuttle.dev/class-parameters";
+
 // The ConfigMap that is copied from the operator's.
 Node RenderTrust(const SurveyedGateway& gateway, const Inputs& inputs);
 
