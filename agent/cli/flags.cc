@@ -93,6 +93,12 @@ void AddServe(CLI::App& verb, Flags& flags) {
       ->capture_default_str()
       ->check(CLI::Range(1, INT_MAX).description(""))
       ->needs(supervise);
+  verb.add_option("--startup-seconds", options.startup_seconds,
+                  "How long a supervised agent must last before it passes /startupz")
+      ->type_name("N")
+      ->capture_default_str()
+      ->check(CLI::Range(0, INT_MAX).description(""))
+      ->needs(supervise);
   AddLogging(verb, options.log_level, options.log_format);
   verb.footer(
       "Examples:\n"

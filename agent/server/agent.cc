@@ -258,7 +258,14 @@ absl::Status Agent::Parts::StartAdmin(const Options& options) {
   metrics.emplace(*publisher, controller ? &*controller : nullptr, options.restarts);
   proxy::AdminServer::Options served{
       .address = options.admin,
-      .started = [this] { return started(); },
+      .started =
+          [this, wait = std::chrono::seconds(options.startup_seconds),
+           since = std::chrono::steady_clock::time_point::max()]() mutable {
+            if (!started()) return false;
+            const auto now = std::chrono::steady_clock::now();
+            since = std::min(since, now);
+            return now - since >= wait;
+          },
       .ready = [this] { return ready(); },
       .metrics = {&*metrics, &monitor},
       .proxy = proxy.get(),

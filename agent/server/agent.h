@@ -44,6 +44,8 @@ class Agent {
     std::string dedicated_discovery;
     // In our own namespace. Empty: clients reach the shared proxies directly.
     std::string edge_service;
+    // How long /startupz still fails after the first snapshot.
+    int startup_seconds = 0;
     // How many agents the supervisor has run before this one.
     int restarts = 0;
 

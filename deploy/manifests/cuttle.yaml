@@ -465,13 +465,19 @@ spec:
             - --proxy=external
             - --tls-dir=/var/run/cuttle
             - --supervise
+            - --startup-seconds=10
             - --edge-service=cuttle
             - --dedicated-discovery=:9905
           ports:
             - {name: agent-admin, containerPort: 9901}
             - {name: discovery, containerPort: 9905}
-          # No probes: the proxy decides whether the pod is ready. A container that the kubelet
-          # restarts makes its pod unready, so --supervise restarts the agent inside this one.
+          # Once an agent has lasted, the proxy alone decides whether the pod is ready. A container
+          # that the kubelet restarts makes its pod unready, so --supervise restarts the agent in it.
+          startupProbe:
+            httpGet: {path: /startupz, port: agent-admin}
+            periodSeconds: 1
+            timeoutSeconds: 5
+            failureThreshold: 600
           lifecycle: {preStop: {sleep: {seconds: 65}}}
           env:
             - name: CUTTLE_MEMORY_LIMIT

@@ -115,7 +115,8 @@ std::string_view RefuseMetrics(const AdminServer::Options& options, const io::Ad
 }
 
 std::string WhyNotReady(const AdminServer::Options& options) {
-  if (!options.started()) return "waiting for the first snapshot\n";
+  if (!options.started())
+    return options.ready() ? "waiting for --startup-seconds\n" : "waiting for the first snapshot\n";
   const std::string obstacle = options.proxy != nullptr ? options.proxy->obstacle() : "";
   return obstacle.empty() ? "draining\n" : obstacle + "\n";
 }

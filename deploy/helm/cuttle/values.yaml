@@ -46,7 +46,8 @@ podDisruptionBudget:
 # Time for a load balancer's health checks to notice that a node has gained or lost its pods. These
 # apply to dedicated gateways too.
 rollout:
-  # How long a new pod is ready before an old one is told to stop.
+  # How long a new pod is ready before an old one is told to stop. In the edge topology,
+  # also how long its agent must last before the pod is ready.
   minReadySeconds: 10
   # How long the old pod then serves as before. AWS's Classic Load Balancer needs 60 s.
   preStopSleepSeconds: 65

@@ -62,6 +62,7 @@ spec:
             {{- end }}
             {{- if eq $topology "edge" }}
             - --supervise
+            - --startup-seconds={{ .Values.rollout.minReadySeconds }}
             {{- end }}
             {{- if ne $topology "agent" }}
             - --edge-service=cuttle
@@ -78,8 +79,13 @@ spec:
             - {name: discovery, containerPort: 9905}
             {{- end }}
           {{- if eq $topology "edge" }}
-          # No probes: the proxy decides whether the pod is ready. A container that the kubelet
-          # restarts makes its pod unready, so --supervise restarts the agent inside this one.
+          # Once an agent has lasted, the proxy alone decides whether the pod is ready. A container
+          # that the kubelet restarts makes its pod unready, so --supervise restarts the agent in it.
+          startupProbe:
+            httpGet: {path: /startupz, port: agent-admin}
+            periodSeconds: 1
+            timeoutSeconds: 5
+            failureThreshold: 600
           {{- else }}
           {{- include "cuttle.probes" "agent-admin" | nindent 10 }}
           {{- end }}
