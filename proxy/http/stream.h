@@ -39,6 +39,8 @@ class ResponseReceiver : public Receiver {
  public:
   // Interim heads come here too. The receiver may edit `head`.
   virtual void OnHead(ResponseHead& head, bool end) = 0;
+  // The connection may be dead, or its backend may only be busy. The receiver may close the stream.
+  virtual void OnSilence() {}
 
  protected:
   ~ResponseReceiver() = default;

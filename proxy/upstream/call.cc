@@ -173,6 +173,16 @@ bool Call::RepeatAtOnce(Cause cause) {
   return Attempt(Hosts::kUntriedOnly, Pool::Reuse::kAny);
 }
 
+// A request that cannot be repeated loses nothing by waiting.
+void Call::OnSilence() {
+  if (!replayable_ || interim_heads_ > 0 || repeated_after_reset_ ||
+      !IsIdempotent(request_.head.method)) {
+    return;
+  }
+  std::exchange(stream_, nullptr)->Close();
+  OnReset(Cause::kReset);
+}
+
 bool Call::RetryLater(bool maybe_acted_on) {
   if (retries_ >= rule_.retry().attempts() ||
       (maybe_acted_on && !IsIdempotent(request_.head.method))) {

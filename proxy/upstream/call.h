@@ -24,8 +24,8 @@ inline constexpr size_t kMaxFailovers = 4;
 // The body is held up to 64 KiB, or 1 MiB while an HTTP/2 backend may yet refuse the stream. While
 // it is, and until a response begins, an attempt is repeated:
 //   - at once on another endpoint, if the request cannot have been acted on;
-//   - at once and one time, if it is idempotent and its connection closed without an answer, which
-//     is how the race with a backend's keep-alive timeout ends;
+//   - at once and one time, if it is idempotent and its connection closed or fell silent without an
+//     answer, which is how the race with a backend's keep-alive timeout ends;
 //   - after a back-off and within the budget, as the rule's policy says. A request that may have
 //     been acted on must be idempotent for that too.
 class Call final : public http::Stream, private http::ResponseReceiver {
@@ -75,6 +75,7 @@ class Call final : public http::Stream, private http::ResponseReceiver {
 
  private:
   void OnHead(http::ResponseHead& head, bool end) override;
+  void OnSilence() override;
   void OnBody(std::string_view data, bool end) override;
   size_t OnBulk(io::Connection& from, uint64_t most) override {
     return holding_ ? 0 : receiver_.OnBulk(from, most);

@@ -18,6 +18,7 @@ int32_t ReadNumber(std::string_view bytes) {
 }  // namespace
 
 FrameCheck::Piece FrameCheck::Next(nghttp2_session* session, std::string_view input) {
+  bool late_data = false;
   if (frame_left_ == 0) {
     if (input.size() < kFrameHeaderSize) return {};
     const size_t length = ReadNumber(input.substr(0, 3));
@@ -32,7 +33,7 @@ FrameCheck::Piece FrameCheck::Next(nghttp2_session* session, std::string_view in
     } else if (type == NGHTTP2_HEADERS && ClosedByClient(session, id)) {
       nghttp2_session_terminate_session(session, NGHTTP2_PROTOCOL_ERROR);
     } else if (type == NGHTTP2_DATA && ClosedByClient(session, id)) {
-      nghttp2_session_terminate_session(session, NGHTTP2_STREAM_CLOSED);
+      late_data = true;
     } else if (type == NGHTTP2_PRIORITY && length == kPrioritySize) {
       if (input.size() < size) return {};
       if (id == 0 || id == ReadNumber(input.substr(kFrameHeaderSize, 4))) {
@@ -48,7 +49,7 @@ FrameCheck::Piece FrameCheck::Next(nghttp2_session* session, std::string_view in
   }
   const size_t size = std::min(frame_left_, input.size());
   frame_left_ -= size;
-  return {.size = size};
+  return {.size = size, .late_data = late_data};
 }
 
 bool FrameCheck::ClosedByClient(nghttp2_session* session, int32_t id) const {

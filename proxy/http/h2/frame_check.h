@@ -19,6 +19,8 @@ class FrameCheck {
     size_t size = 0;
     // It has been dealt with, and is not for nghttp2.
     bool dropped = false;
+    // It is DATA on a stream that the client has closed. nghttp2 ignores that.
+    bool late_data = false;
   };
 
   // `session` must have been given every piece before this one. It is told of any error.

@@ -11,6 +11,8 @@ constexpr io::Duration kQuietBeforePing = std::chrono::seconds(3);
 // New requests go elsewhere long before those in flight are given up: it may only be a pause.
 constexpr io::Duration kPingOverdue = std::chrono::seconds(1);
 constexpr io::Duration kPingTimeout = std::chrono::seconds(10);
+// A backend with one thread answers no ping while it computes. TCP finds a dead path much sooner.
+constexpr io::Duration kLongestSilence = std::chrono::minutes(2);
 // gRPC's default PERMIT_KEEPALIVE_TIME, and a margin for the server's clock.
 constexpr io::Duration kUnrationedInterval = std::chrono::seconds(305);
 
@@ -61,6 +63,10 @@ void Liveness::OnTimer() {
       if (!connection_.flushed() || io::HasUnsent(connection_.socket())) {
         return timer_.SetIn(kPingTimeout);
       }
+      state_ = State::kSilent;
+      session_.ReportSilence();
+      return timer_.SetIn(kLongestSilence - kPingTimeout);
+    case State::kSilent:
       return connection_.Abort();
   }
 }

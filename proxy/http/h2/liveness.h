@@ -34,14 +34,14 @@ class Liveness {
   void OnPingAnswered();
 
   // Whether to give it another request: it is answering, and we could ask if it stopped.
-  [[nodiscard]] bool trusted() const { return state_ != State::kOverdue && ration_.pings > 0; }
+  [[nodiscard]] bool trusted() const { return state_ < State::kOverdue && ration_.pings > 0; }
   // Whether there is nothing that it has yet to react to.
   [[nodiscard]] bool settled() const { return state_ == State::kHeard && !ping_in_flight_; }
   [[nodiscard]] Ration ration() const { return ration_; }
 
  private:
   // What has happened since the last input.
-  enum class State : uint8_t { kHeard, kRequested, kPinged, kOverdue };
+  enum class State : uint8_t { kHeard, kRequested, kPinged, kOverdue, kSilent };
 
   void OnTimer();
   void Ping();

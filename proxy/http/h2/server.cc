@@ -132,6 +132,8 @@ Server::Server(io::Connection& connection, http::Service& service)
 
 size_t Server::OnData(std::string_view data) {
   const FrameCheck::Piece piece = frame_check_.Next(get(), data);
+  // A client that cancels from another thread may send that, so its other streams still finish.
+  if (piece.late_data) RefuseNewStreams(NGHTTP2_STREAM_CLOSED);
   Receive(data.substr(0, piece.dropped ? 0 : piece.size));
   if (piece.size == data.size() || piece.size == 0) AdjustStreamWindows();
   return piece.size;
@@ -194,11 +196,11 @@ void Server::OnPingAnswered() {
   if (drain_timer_.pending()) RefuseNewStreams();
 }
 
-void Server::RefuseNewStreams() {
+void Server::RefuseNewStreams(uint32_t error_code) {
   drain_timer_.Cancel();
   if (last_stream_ != INT32_MAX) return;
   last_stream_ = nghttp2_session_get_last_proc_stream_id(get());
-  nghttp2_submit_goaway(get(), NGHTTP2_FLAG_NONE, last_stream_, NGHTTP2_NO_ERROR, nullptr, 0);
+  nghttp2_submit_goaway(get(), NGHTTP2_FLAG_NONE, last_stream_, error_code, nullptr, 0);
   FlushSoon();
 }
 

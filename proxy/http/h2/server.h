@@ -41,7 +41,7 @@ class Server final : public io::Session, private h2::Session {
   void OnFlushed(bool sent_data) override;
 
   void AdjustStreamWindows();
-  void RefuseNewStreams();
+  void RefuseNewStreams(uint32_t error_code = NGHTTP2_NO_ERROR);
 
   io::Connection& connection_;
   http::Service& service_;

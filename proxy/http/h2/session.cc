@@ -155,7 +155,7 @@ const nghttp2_session_callbacks* Session::Callbacks() {
         connection.Write(View(header, kFrameHeaderSize));
         connection.Write(stream->output_.view().substr(0, size));
         stream->ConsumeOutput(size);
-        stream->body_sent_ += size;
+        stream->unanswered_ += size;
         Self(self).sent_data_ = true;
         return 0;
       });
@@ -294,7 +294,11 @@ void Session::OnFrame(const nghttp2_frame& frame) {
     }
     case NGHTTP2_DATA:
       OnMessageFrame();
+      if (stream != nullptr) stream->unanswered_ = 0;
       if (stream != nullptr && EndsStream(frame)) stream->OnEnd();
+      break;
+    case NGHTTP2_WINDOW_UPDATE:
+      if (stream != nullptr) stream->unanswered_ = 0;
       break;
     case NGHTTP2_RST_STREAM:
       if (stream != nullptr) stream->input_ended_ = true;
@@ -347,14 +351,14 @@ void Session::Run() {
 
 // A backend that does not read one upload may keep all the window that it is given for it. The
 // other requests could not be moved then, since it has their heads and may act on them. So the end
-// of the window is for the unfinished body that has sent least, and comes back as the backend reads
-// that.
+// of the window is for the unfinished body that has least waiting there, and comes back as the
+// backend reads that.
 size_t Session::SendAllowance(const Stream& stream, size_t size) {
   if (role_ == Role::kServer) return size;
   const size_t window = std::max(nghttp2_session_get_remote_window_size(get()), 0);
   const size_t unreserved = window - std::min(window, kReservedWindow);
   const auto goes_first = [&stream](const Stream& other) {
-    return other.receiver_ != nullptr && other.body_sent_ < stream.body_sent_ &&
+    return other.receiver_ != nullptr && other.unanswered_ < stream.unanswered_ &&
            !(other.output_ended_ && other.output_.empty());
   };
   if (size <= unreserved || !streams_.AnyOf(goes_first)) return size;
@@ -384,6 +388,13 @@ void Session::RefuseUnsent(size_t kept) {
     if (++seen > kept && !stream.head_sent_ && stream.receiver_ != nullptr) {
       stream.Reset(NGHTTP2_CANCEL, Cause::kRefused);
     }
+  });
+}
+
+void Session::ReportSilence() {
+  streams_.ForEach([](Stream& stream) {
+    if (stream.receiver_ != nullptr)
+      static_cast<http::ResponseReceiver*>(stream.receiver_)->OnSilence();
   });
 }
 

@@ -31,6 +31,8 @@ class Session : private io::Task {
 
   [[nodiscard]] nghttp2_session* get() const { return codec_->session; }
   void FlushSoon() { connection_.loop().Defer(*this); }
+  // Tells the requests on a connection to a backend that it has stopped answering.
+  void ReportSilence();
   // Whether any stream has a receiver.
   [[nodiscard]] bool busy() const;
   [[nodiscard]] bool closed() const { return closed_; }

@@ -110,7 +110,8 @@ class Stream : public http::Stream,
   std::vector<Trailer> trailers_;
   std::unique_ptr<io::Timer> linger_timer_;
   size_t withheld_ = 0;  // Window that goes back when the pause ends.
-  uint64_t body_sent_ = 0;
+  // The body that has been sent since the peer last showed that it is reading.
+  uint64_t unanswered_ = 0;
   bool paused_ = false;
   bool congested_ = false;
   bool input_ended_ = false;

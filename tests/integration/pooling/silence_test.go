@@ -15,27 +15,31 @@ import (
 	"google.golang.org/grpc/peer"
 )
 
-func silenced(t *testing.T) (*h.Gateway, *h.Backend) {
+// Only the backend knows whether it is dead or busy.
+func TestRequestsOnASilentConnectionAreRepeatedOrKept(t *testing.T) {
 	t.Parallel()
-	backend := h.NewBackend(t, "echo")
-	relay := h.NewRelay(t, backend.Addr)
-	gateway := overHTTP2(t, relay.Addr)
-	h.Get(t, gateway.URL).Want(200)
-	relay.Silence()
-	return gateway, backend
-}
-
-func TestRequestsOnASilentConnectionAreRepeatedWhereThatIsSafe(t *testing.T) {
-	gateway, backend := silenced(t)
+	backend := h.Listen(t)
+	gateway := overHTTP2(t, backend.Addr)
 	post := beginPost(t, gateway, "/", 0)
-	h.Dial(t, gateway.Addr).Get("/").Want(200)
-	post.Response().Want(502)
-	h.Equal(t, "requests at the backend", backend.Requests.Load(), 2)
-	h.Equal(t, "connections", backend.Connections.Load(), 2)
+	silent := backend.Accept().AsHTTP2Server()
+	postStream := silent.Await(http2.FrameHeaders).Stream
+	get := h.Dial(t, gateway.Addr).Send(h.Head("GET / HTTP/1.1"))
+
+	other := backend.Accept().AsHTTP2Server()
+	repeated := other.Await(http2.FrameHeaders)
+	h.Equal(t, "what is repeated", repeated.Fields[":method"], "GET")
+	other.Headers(repeated.Stream, true, ":status: 200")
+	get.Response().Want(200)
+	silent.Headers(postStream, true, ":status: 204")
+	post.Response().Want(204)
 }
 
 func TestSilenceIsNoticedThoughEachCallerGivesUpFirst(t *testing.T) {
-	gateway, _ := silenced(t)
+	t.Parallel()
+	relay := h.NewRelay(t, h.NewBackend(t, "echo").Addr)
+	gateway := overHTTP2(t, relay.Addr)
+	h.Get(t, gateway.URL).Want(200)
+	relay.Silence()
 	client := h.NewClient(t, h.ClientOptions{})
 	client.Timeout = 500 * time.Millisecond
 	h.Eventually(t, func() error { return h.HasStatus(200)(client.Try("POST", gateway.URL, "body")) })

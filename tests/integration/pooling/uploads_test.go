@@ -68,6 +68,32 @@ func TestUploadThatIsNotReadHoldsUpNoOtherPost(t *testing.T) {
 	hog.Response().Want(413)
 }
 
+func TestUploadThatIsNotReadHoldsUpNoLongStream(t *testing.T) {
+	t.Parallel()
+	const reserve, sent = 8 << 10, 3 * firstWindow
+	backend := h.Listen(t)
+	gateway := overHTTP2(t, backend.Addr)
+	old := beginPost(t, gateway, "/old", sent+4)
+	server := backend.Accept().AsHTTP2Server()
+	oldStream := server.Await(http2.FrameHeaders).Stream
+	upload(old, sent)
+	for range 3 {
+		receive(server, firstWindow)
+		h.Must(t, server.WriteWindowUpdate(0, firstWindow))
+		h.Must(t, server.WriteWindowUpdate(oldStream, firstWindow))
+	}
+	h.Must(t, server.WritePing(false, [8]byte{}))
+	for answered := false; !answered; {
+		frame, err := server.ReadFrame()
+		h.Must(t, err)
+		answered = frame.Header().Type == http2.FramePing
+	}
+	upload(beginPost(t, gateway, "/hog", 1<<20), 1<<20)
+	receive(server, firstWindow-reserve)
+	old.Send("last")
+	h.Equal(t, "the stream that has the reserve", server.Await(http2.FrameData).Stream, oldStream)
+}
+
 func TestPostsAreServedBesideAnUploadThatNetHTTPDoesNotRead(t *testing.T) {
 	t.Parallel()
 	begun := make(chan bool, 1)
