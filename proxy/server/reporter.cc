@@ -32,7 +32,7 @@ void AddUnwell(const std::string& cluster, const upstream::Config& config, io::T
       add(host.address.ToString(), Unwell::STATE_FAILS_CHECK);
     } else if (host.breaker && !host.breaker->Admits(now)) {
       add(host.address.ToString(), Unwell::STATE_BREAKER_OPEN);
-    } else if (host.record->ejected(now)) {
+    } else if (host.stats->ejected(now)) {
       add(host.address.ToString(), Unwell::STATE_EJECTED);
     }
   }

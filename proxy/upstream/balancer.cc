@@ -24,7 +24,7 @@ float WarmthAt(io::Duration age) {
 // Slow start. It is relative to the oldest host, so hosts that are all new are not held back.
 float WarmthOf(const Host& host, const HostSet::Tier& tier, io::Time now) {
   if (now - tier.newest >= kSlowStart) return 1;
-  const float warmth = WarmthAt(now - host.record->added()) / WarmthAt(now - tier.oldest);
+  const float warmth = WarmthAt(now - host.stats->added()) / WarmthAt(now - tier.oldest);
   return warmth > 1 - kLeastWarmth ? 1 : warmth;
 }
 
@@ -74,7 +74,7 @@ bool Balancer::TakeRetry() {
 
 bool Balancer::Filter::Allows(const Host& host) const {
   return (!host.healthy || host.healthy->load(std::memory_order_relaxed)) &&
-         (ejected_too || !host.record->ejected(now, client)) &&
+         (ejected_too || !host.stats->ejected(now, client)) &&
          std::ranges::count(tried, host.id) == 0 && (!host.breaker || host.breaker->Admits(now));
 }
 
@@ -132,7 +132,7 @@ bool Balancer::SpillsOver(const HostSet::Tier& tier, const Filter& filter) {
   float health = 0;
   for (size_t step = 0; step < count && health < half; ++step) {
     const Host& host = hosts_[tier.members[(start + step) % tier.members.size()]];
-    if (filter.Allows(host)) health += host.record->Health(filter.client);
+    if (filter.Allows(host)) health += host.stats->Health(filter.client);
   }
   return !Chance(health / half);
 }
@@ -170,7 +170,7 @@ std::optional<uint32_t> Balancer::PickAdaptively(Rotation& rotation, const Filte
     const Host& host = hosts_[*index];
     const float share = IsBusy(*index, tier, filter)
                             ? 0
-                            : host.record->Health(filter.client) * WarmthOf(host, tier, filter.now);
+                            : host.stats->Health(filter.client) * WarmthOf(host, tier, filter.now);
     if (Chance(share)) return index;
     if (share <= best_share) continue;
     best = index;
@@ -188,7 +188,7 @@ bool Balancer::IsBusy(uint32_t index, const HostSet::Tier& tier, const Filter& f
     const uint32_t peer = tier.members[place];
     const Host& host = hosts_[peer];
     // One that fails fast is idle for the wrong reason.
-    if (peer == index || !filter.Allows(host) || host.record->Health(filter.client) < 1)
+    if (peer == index || !filter.Allows(host) || host.stats->Health(filter.client) < 1)
       return std::nullopt;
     return static_cast<float>(PoolOf(peer).waiting + 1) / static_cast<float>(host.weight);
   };
@@ -200,7 +200,7 @@ bool Balancer::IsBusy(uint32_t index, const HostSet::Tier& tier, const Filter& f
 
 io::Duration Balancer::LatencyOfPeers(uint32_t index) {
   const auto latency_of = [&](size_t peer) -> std::optional<io::Duration> {
-    const io::Duration latency = hosts_[peer].record->latency();
+    const io::Duration latency = hosts_[peer].stats->latency();
     if (peer == index || latency == io::Duration::zero()) return std::nullopt;
     return latency;
   };

@@ -14,7 +14,7 @@
 namespace cuttle::upstream {
 
 // One worker's view of one version of a cluster. Workers take turns independently of each other,
-// and share what they have learnt of the endpoints: see Record and Lease.
+// and share what they have learnt of the endpoints: see HostStats and Lease.
 class Balancer {
  public:
   struct Query {

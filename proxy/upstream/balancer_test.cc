@@ -22,7 +22,7 @@ class BalancerTest : public testing::Test {
     for (const uint32_t weight : weights) {
       const io::Address address = io::Address().WithPort(hosts.size() + 1);
       const io::Time added = ages.empty() ? io::Time() : io::Clock::now() - ages[hosts.size()];
-      hosts.push_back({address, StableHash(address), weight, std::make_shared<Record>(added)});
+      hosts.push_back({address, StableHash(address), weight, std::make_shared<HostStats>(added)});
     }
     const auto set = std::make_shared<const HostSet>(std::move(hosts));
     const bool hashes = policy == v1::Balancing::POLICY_IP_HASH;
@@ -55,7 +55,7 @@ TEST_F(BalancerTest, TheDefaultHonoursWeights) {
 TEST_F(BalancerTest, AHeavyHostThatFailsLosesItsShare) {
   const auto config = MakeConfig({}, {1000, 1});
   for (const Host& host : config->set->hosts()) {
-    for (int i = 0; i < 5 && host.weight > 1; ++i) host.record->NoteError({}, nullptr, {});
+    for (int i = 0; i < 5 && host.weight > 1; ++i) host.stats->NoteError({}, nullptr, {});
   }
   EXPECT_LT(Count(config, 4000)[1], 200);
 }
@@ -77,9 +77,9 @@ TEST_F(BalancerTest, EjectedHostsAreUsedOnlyWhenThereIsNoOther) {
   const auto config = MakeConfig({}, {1, 1});
   v1::Ejection at_once;
   at_once.set_consecutive_failures(1);
-  ASSERT_TRUE(config->set->hosts()[0].record->NoteUnreachable(at_once, loop_->now()));
+  ASSERT_TRUE(config->set->hosts()[0].stats->NoteUnreachable(at_once, loop_->now()));
   EXPECT_EQ(Count(config, 4), (std::map<int, int>{{config->set->hosts()[1].address.port(), 4}}));
-  ASSERT_TRUE(config->set->hosts()[1].record->NoteUnreachable(at_once, loop_->now()));
+  ASSERT_TRUE(config->set->hosts()[1].stats->NoteUnreachable(at_once, loop_->now()));
   EXPECT_EQ(Count(config, 4), (std::map<int, int>{{1, 2}, {2, 2}}));
 }
 
@@ -100,21 +100,21 @@ TEST_F(BalancerTest, RemovingAHostMovesOnlyItsOwnClients) {
   EXPECT_NEAR(moved, 50, 25);
 }
 
-TEST(Record, EjectionsInARowGrowLonger) {
+TEST(HostStats, EjectionsInARowGrowLonger) {
   v1::Ejection ejection;
   ejection.set_consecutive_failures(2);
   const io::Time start(1000s);
-  Record record;
-  EXPECT_FALSE(record.NoteUnreachable(ejection, start));
-  record.NoteSuccess();
-  EXPECT_FALSE(record.NoteUnreachable(ejection, start));
-  EXPECT_TRUE(record.NoteUnreachable(ejection, start));
-  EXPECT_TRUE(record.ejected(start + 9s));
-  EXPECT_FALSE(record.ejected(start + 10s));
-  EXPECT_FALSE(record.NoteUnreachable(ejection, start + 10s));
-  EXPECT_TRUE(record.NoteUnreachable(ejection, start + 10s));
-  EXPECT_TRUE(record.ejected(start + 29s));
-  EXPECT_FALSE(record.ejected(start + 30s));
+  HostStats stats;
+  EXPECT_FALSE(stats.NoteUnreachable(ejection, start));
+  stats.NoteSuccess();
+  EXPECT_FALSE(stats.NoteUnreachable(ejection, start));
+  EXPECT_TRUE(stats.NoteUnreachable(ejection, start));
+  EXPECT_TRUE(stats.ejected(start + 9s));
+  EXPECT_FALSE(stats.ejected(start + 10s));
+  EXPECT_FALSE(stats.NoteUnreachable(ejection, start + 10s));
+  EXPECT_TRUE(stats.NoteUnreachable(ejection, start + 10s));
+  EXPECT_TRUE(stats.ejected(start + 29s));
+  EXPECT_FALSE(stats.ejected(start + 30s));
 }
 
 TEST(Breaker, OpensOnRecentFailuresAndLetsOneTrialDecide) {

@@ -104,7 +104,7 @@ void Directory::Install(Entry& entry, std::vector<io::Address> addresses) {
   std::vector<Host> hosts;
   hosts.reserve(addresses.size());
   for (const io::Address& address : addresses) {
-    hosts.push_back({address, StableHash(address), 1, std::make_shared<Record>()});
+    hosts.push_back({address, StableHash(address), 1, std::make_shared<HostStats>()});
   }
   entry.addresses = std::move(addresses);
   if (!entry.cluster) entry.cluster = std::make_shared<Cluster>(context_.worker() + 1);

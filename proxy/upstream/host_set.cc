@@ -16,8 +16,8 @@ HostSet::HostSet(std::vector<Host> hosts) : hosts_(std::move(hosts)) {
       if (host.distance != distance) continue;
       tier.members.push_back(index);
       tier.weighted |= host.weight != hosts_[tier.members[0]].weight;
-      tier.oldest = std::min(tier.oldest, host.record->added());
-      tier.newest = std::max(tier.newest, host.record->added());
+      tier.oldest = std::min(tier.oldest, host.stats->added());
+      tier.newest = std::max(tier.newest, host.stats->added());
     }
     if (!tier.members.empty()) tiers_.push_back(std::move(tier));
   }
@@ -41,7 +41,7 @@ bool HostSet::SeveralFail(const io::Address& client) const {
 
 bool HostSet::MayEject(io::Time now, const io::Address& client) const {
   const auto ejected = std::ranges::count_if(
-      hosts_, [&](const Host& host) { return host.record->ejected(now, client); });
+      hosts_, [&](const Host& host) { return host.stats->ejected(now, client); });
   return hosts_.size() > 1 && ejected < std::max<ptrdiff_t>(std::ssize(hosts_) / 3, 1);
 }
 

@@ -8,8 +8,8 @@
 
 #include "proxy/io/address.h"
 #include "proxy/upstream/breaker.h"
+#include "proxy/upstream/host_stats.h"
 #include "proxy/upstream/locality.h"
-#include "proxy/upstream/record.h"
 
 namespace cuttle::upstream {
 
@@ -18,7 +18,7 @@ struct Host {
   // StableHash of the address. It is what an affinity token holds.
   uint64_t id = 0;
   uint32_t weight = 1;
-  std::shared_ptr<Record> record;
+  std::shared_ptr<HostStats> stats;
   // The verdict of its active check, if it has one.
   std::shared_ptr<const std::atomic<bool>> healthy;
   // Its own, if the cluster asks for that.

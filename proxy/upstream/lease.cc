@@ -70,7 +70,7 @@ void Lease::Ended(const http::Headers& trailers) {
 
 void Lease::Connected() {
   if (host().breaker) permit_.Report(true, now());
-  host().record->NoteConnected();
+  host().stats->NoteConnected();
 }
 
 void Lease::Answered() {
@@ -88,7 +88,7 @@ void Lease::HungUp() {
 void Lease::Unreachable() {
   permit_.Report(false, now());
   StopWaiting();
-  if (host().record->NoteUnreachable(settings().cluster.ejection(), now()))
+  if (host().stats->NoteUnreachable(settings().cluster.ejection(), now()))
     balancer_->context_.stats().ejections.Add();
 }
 
@@ -102,17 +102,18 @@ void Lease::Judge(int status) {
   if (status >= 500) return NoteError(settings().cluster.ejection().server_errors());
   // Refusing is quicker than serving, and must not make the peers look slow.
   if (status < 400 && balancer_->hosts_.size() > 1) {
-    host().record->NoteLatency(latency_);
+    host().stats->NoteLatency(latency_);
     if (IsSlow()) return NoteError(/*may_eject=*/false);
   }
-  host().record->NoteSuccess();
+  host().stats->NoteSuccess();
   balancer_->set_.NoteSuccess();
 }
 
 // Both this answer and the endpoint's average must be, since some requests are slow anywhere.
 bool Lease::IsSlow() const {
-  const io::Duration excess = std::min(latency_, host().record->latency()) - Record::kLeastLatency;
-  if (excess <= 2 * Record::kLeastLatency) return false;
+  const io::Duration excess =
+      std::min(latency_, host().stats->latency()) - HostStats::kLeastLatency;
+  if (excess <= 2 * HostStats::kLeastLatency) return false;
   const io::Duration peers = balancer_->LatencyOfPeers(index_);
   return peers != io::Duration::zero() && excess > 2 * peers;
 }
@@ -121,9 +122,9 @@ void Lease::NoteError(bool may_eject) {
   const HostSet& set = balancer_->set_;
   if (set.hosts().size() == 1 || !set.NoteError(index_, client_)) return;
   const v1::Ejection& ejection = settings().cluster.ejection();
-  if (host().record->NoteError(client_, may_eject ? &ejection : nullptr, now()) &&
+  if (host().stats->NoteError(client_, may_eject ? &ejection : nullptr, now()) &&
       set.MayEject(now(), client_)) {
-    host().record->Eject(ejection, now());
+    host().stats->Eject(ejection, now());
     balancer_->context_.stats().ejections.Add();
   }
 }

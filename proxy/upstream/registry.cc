@@ -30,7 +30,7 @@ const v1::CircuitBreaker* BreakerOf(const v1::Cluster& cluster, bool per_endpoin
   return on && breaker.per_endpoint() == per_endpoint ? &breaker : nullptr;
 }
 
-// What an endpoint's ejection record and breaker depend on.
+// What an endpoint's statistics and breaker depend on.
 std::string EndpointRulesOf(const v1::Cluster& cluster) {
   const v1::CircuitBreaker* const breaker = BreakerOf(cluster, /*per_endpoint=*/true);
   return absl::StrCat(cluster.ejection().SerializeAsString(), "|",
@@ -232,10 +232,10 @@ Registry::Members Registry::MakeMembers(const Settings& settings, const Endpoint
     host.distance = target->distance;
     const auto known = std::ranges::lower_bound(before, host.id, {}, &Host::id);
     if (known != before.end() && known->id == host.id) {
-      host.record = known->record;
+      host.stats = known->stats;
       host.breaker = known->breaker;
     } else {
-      host.record = std::make_shared<Record>(loop_.now());
+      host.stats = std::make_shared<HostStats>(loop_.now());
       if (const v1::CircuitBreaker* const options = BreakerOf(cluster, /*per_endpoint=*/true)) {
         host.breaker = std::make_shared<Breaker>(*options);
       }

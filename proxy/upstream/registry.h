@@ -19,7 +19,7 @@
 namespace cuttle::upstream {
 
 // Joins clusters to their endpoints, on the control thread. It keeps what must outlive a version
-// under stable keys: records of endpoints, breakers, active checks and DNS answers.
+// under stable keys: statistics of endpoints, breakers, active checks and DNS answers.
 class Registry {
  public:
   // `on_dns_change` says that there are changes to take, which no update brought.

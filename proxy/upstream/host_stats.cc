@@ -1,4 +1,4 @@
-#include "proxy/upstream/record.h"
+#include "proxy/upstream/host_stats.h"
 
 #include <algorithm>
 
@@ -22,17 +22,17 @@ constexpr float kNegligibleErrors = 0.01F;
 
 }  // namespace
 
-bool Record::IsLastClient(const io::Address& client) const {
+bool HostStats::IsLastClient(const io::Address& client) const {
   return last_client_id_.load(kRelaxed) == ClientId(client);
 }
 
-float Record::HealthAfterErrors(const io::Address& client) const {
+float HostStats::HealthAfterErrors(const io::Address& client) const {
   const float errors = (IsLastClient(client) ? last_client_ : common_).errors.load(kRelaxed);
   return std::clamp((kWorstErrors - errors) / (kWorstErrors - kToleratedErrors), kLeastHealth,
                     1.0F);
 }
 
-void Record::NoteLatency(io::Duration sample) {
+void HostStats::NoteLatency(io::Duration sample) {
   sample = std::max(sample, kLeastLatency);
   const io::Duration average = latency();
   // A small change is not worth a write that other workers must fetch.
@@ -41,14 +41,14 @@ void Record::NoteLatency(io::Duration sample) {
   latency_.store(first ? sample : average + ((sample - average) / 4), kRelaxed);
 }
 
-void Record::NoteConnected() {
+void HostStats::NoteConnected() {
   for (Tally* const tally : {&common_, &last_client_}) {
     if (tally->failures.load(kRelaxed) != 0) tally->failures.store(0, kRelaxed);
     if (tally->ejections.load(kRelaxed) != 0) tally->ejections.store(0, kRelaxed);
   }
 }
 
-void Record::NoteSuccess() {
+void HostStats::NoteSuccess() {
   NoteConnected();
   for (Tally* const tally : {&common_, &last_client_}) {
     if (const float errors = tally->errors.load(kRelaxed); errors != 0) {
@@ -58,7 +58,7 @@ void Record::NoteSuccess() {
   }
 }
 
-bool Record::NoteError(const io::Address& client, const v1::Ejection* ejection, io::Time now) {
+bool HostStats::NoteError(const io::Address& client, const v1::Ejection* ejection, io::Time now) {
   // Requests that were in flight at an ejection say nothing new.
   const bool counts = ejection != nullptr && !ejection->disabled() && !ejected(now, client);
   const auto add_to = [counts](Tally& tally) {
@@ -76,12 +76,12 @@ bool Record::NoteError(const io::Address& client, const v1::Ejection* ejection, 
   return counts && last_client_.HasEnoughFailures(*ejection);
 }
 
-void Record::Eject(const v1::Ejection& ejection, io::Time now) {
+void HostStats::Eject(const v1::Ejection& ejection, io::Time now) {
   if (common_.HasEnoughFailures(ejection)) common_.Eject(ejection, now);
   last_client_.Eject(ejection, now);
 }
 
-bool Record::NoteUnreachable(const v1::Ejection& ejection, io::Time now) {
+bool HostStats::NoteUnreachable(const v1::Ejection& ejection, io::Time now) {
   if (ejection.disabled() || ejected(now)) return false;
   common_.failures.fetch_add(1, kRelaxed);
   if (!common_.HasEnoughFailures(ejection)) return false;
@@ -89,12 +89,12 @@ bool Record::NoteUnreachable(const v1::Ejection& ejection, io::Time now) {
   return true;
 }
 
-bool Record::Tally::HasEnoughFailures(const v1::Ejection& ejection) const {
+bool HostStats::Tally::HasEnoughFailures(const v1::Ejection& ejection) const {
   return failures.load(kRelaxed) >=
          CountOr(ejection.consecutive_failures(), defaults::kEjectionFailures);
 }
 
-void Record::Tally::Eject(const v1::Ejection& ejection, io::Time now) {
+void HostStats::Tally::Eject(const v1::Ejection& ejection, io::Time now) {
   failures.store(0, kRelaxed);
   const uint32_t in_a_row = std::min<uint32_t>(ejections.fetch_add(1, kRelaxed) + 1, 10);
   const io::Duration base = io::DurationOr(ejection.duration(), defaults::kEjectionDuration);

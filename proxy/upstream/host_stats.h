@@ -16,12 +16,12 @@ namespace cuttle::upstream {
 // A client can send requests on which any endpoint fails. So there are two tallies. One is for the
 // client that had the last failure, and has all of that client's failures. The other is for all
 // other clients, and has only the first of each such run. Successes count for both.
-class Record {
+class HostStats {
  public:
   // Quicker answers are all equally quick.
   static constexpr io::Duration kLeastLatency = std::chrono::milliseconds(5);
 
-  explicit Record(io::Time added = {}) : added_(added) {}
+  explicit HostStats(io::Time added = {}) : added_(added) {}
 
   // When the endpoint joined its cluster.
   [[nodiscard]] io::Time added() const { return added_; }
