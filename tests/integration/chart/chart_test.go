@@ -197,9 +197,14 @@ func TestWithAnAPIServer(t *testing.T) {
 		const agent = `..containers[?(@.name=="agent")]`
 		for values, supervised := range map[string]bool{"": true, "topology: colocated": false, "topology: agent": false} {
 			h.Equal(t, "--supervise for "+values, strings.Contains(dryRun(t, cluster, values, "{"+agent+".args}"), "--supervise"), supervised)
-			probes := dryRun(t, cluster, values, "{"+agent+".livenessProbe}{"+agent+".startupProbe}{"+agent+".readinessProbe}")
-			h.Equal(t, "no probes for "+values, probes == "", supervised)
+			probes := dryRun(t, cluster, values, "{"+agent+".livenessProbe}{"+agent+".readinessProbe}")
+			h.Equal(t, "no probes after the start for "+values, probes == "", supervised)
 		}
+	})
+
+	t.Run("a rollout waits for an agent that lasts", func(t *testing.T) {
+		const agent = `..containers[?(@.name=="agent")]`
+		h.Contains(t, "the agent", dryRun(t, cluster, "", "{"+agent+".args}{"+agent+".startupProbe}"), "--startup-seconds=10", "/startupz")
 	})
 
 	t.Run("containers are told their memory limits, unless the user says otherwise", func(t *testing.T) {

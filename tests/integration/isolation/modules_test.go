@@ -84,6 +84,56 @@ func TestTheFirstSnapshotServesTheGoodConfigsOfANamespaceWithBadOnes(t *testing.
 	h.Get(t, s.url("shop/a")).Want(500)
 }
 
+// routes returns the routes "prefix-0" and on, each with a config of its own.
+func routes(prefix string, count int, action string) string {
+	var yaml strings.Builder
+	for i := range count {
+		yaml.WriteString(route(fmt.Sprint(prefix, "-", i), fmt.Sprint(action, "-", i)))
+	}
+	return yaml.String()
+}
+
+const deferred = "still being tried"
+
+func TestTheFirstSnapshotServesGoodConfigsAmongThoseThatHang(t *testing.T) {
+	s := newSite(t)
+	s.write("all", routes("shop/a", 6, "hang")+routes("shop/good", 10, "nothing")+routes("shop/z", 6, "hang"))
+	s.serve(false)
+	for i := range 10 {
+		h.Get(t, s.url(fmt.Sprint("shop/good-", i))).Want(200)
+	}
+}
+
+func TestSlowConfigsAddUp(t *testing.T) {
+	s := newSite(t)
+	agent := s.serve(false)
+	s.write("all", routes("shop/r", 6, "slow")+route("blog/new", "nothing"))
+	h.Await(t, h.ServedBy("blog"), s.url("blog/new"))
+	agent.AwaitOutput(deferred)
+	for i := range 6 {
+		h.Await(t, h.ServedBy("shop"), s.url(fmt.Sprint("shop/r-", i)))
+	}
+}
+
+func TestQuickConfigsDoNotAddUp(t *testing.T) {
+	s := newSite(t)
+	agent := s.serve(false)
+	s.write("all", routes("shop/r", 400, "brief"))
+	for i := range 400 {
+		h.Await(t, h.ServedBy("shop"), s.url(fmt.Sprint("shop/r-", i)))
+	}
+	h.Equal(t, "one was deferred", strings.Contains(agent.Output(), deferred), false)
+}
+
+func TestAConfigThatPassesSlowlyLiftsNoQuarantine(t *testing.T) {
+	s := newSite(t)
+	agent := s.serve(false)
+	s.write("first", route("shop/first", "slower"))
+	h.Await(t, h.ServedBy("shop"), s.url("shop/first"))
+	s.write("second", route("shop/second", "slow"))
+	agent.AwaitOutput("shop/second: spec.defaults.filters[f]: filter 'fragile': this config is " + deferred)
+}
+
 func TestConfigsThatHangHoldUpNoOtherNamespace(t *testing.T) {
 	const hanging = 40
 	s := newSite(t)
@@ -97,7 +147,8 @@ func TestConfigsThatHangHoldUpNoOtherNamespace(t *testing.T) {
 		h.Await(t, h.ServedBy("blog"), s.url(fmt.Sprint("blog/new-", round)))
 		h.Get(t, s.url("shop/bad-0")).Want(500)
 	}
-	if trials := len(s.trials()); trials >= hanging/2 {
+	// Some are short tries in the background, for which nobody waits.
+	if trials := len(s.trials()); trials >= 2*hanging {
 		t.Errorf("blog's three changes waited for %d trials", trials)
 	}
 

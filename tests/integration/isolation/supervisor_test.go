@@ -65,6 +65,19 @@ func TestTheSupervisorOutlivesWhateverEndsTheAgent(t *testing.T) {
 	h.Equal(t, "drains, of which the last is for the supervisor's SIGTERM", strings.Count(supervisor.Output(), "draining"), 2)
 }
 
+func TestOnlyAnAgentThatLastsPassesItsStartupProbe(t *testing.T) {
+	for seconds, want := range map[string]int{"1": http.StatusOK, "3600": http.StatusServiceUnavailable} {
+		t.Run(seconds, func(t *testing.T) {
+			s := newSite(t)
+			proxy, flags := s.startProxy()
+			supervisor := h.LaunchAgent(t, slices.Concat(s.args(), flags, []string{"--supervise", "--startup-seconds", seconds})...)
+			proxy.AwaitProbe("/readyz", http.StatusOK)
+			supervisor.AwaitProbe("/readyz", http.StatusOK)
+			supervisor.AwaitProbe("/startupz", want)
+		})
+	}
+}
+
 func TestAProxyIsNotReadyWhileNoAgentCanStart(t *testing.T) {
 	s := newSite(t)
 	proxy, flags := s.startProxy()

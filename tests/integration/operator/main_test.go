@@ -55,6 +55,7 @@ func TestOperator(t *testing.T) {
 		usersCAIsUsedAndNeverTouched,
 		certificatesAreRenewedAsTheyAge,
 		dedicatedGatewaysOutlastTheirClass,
+		octopusGatewayKeepsTheParametersOfADeletedClass,
 	)
 	t.Run("together", func(t *testing.T) {
 		run(t, true,

@@ -7,15 +7,35 @@ import (
 	"google.golang.org/grpc/credentials"
 )
 
-// `helm uninstall` deletes the class and its parameters while the agents still run.
-func dedicatedGatewaysOutlastTheirClass(s *scene) {
-	s.Apply(s.at(home).parameters("class", "isolation: dedicated"))
+func (s *scene) giveTheClass(parameters string) {
+	s.Apply(s.at(home).parameters("class", parameters))
 	s.patch("gatewayclasses/octopus", fmt.Sprintf(
 		`{"spec": {"parametersRef": {"group": "cuttle.dev", "kind": "GatewayParameters", "namespace": %q, "name": "class"}}}`, home))
 	s.Cleanup(func() {
 		s.TryKubectl("", "delete", "gatewayclass", "octopus")
 		s.Apply(h.GatewayClassYAML)
 	})
+}
+
+func octopusGatewayKeepsTheParametersOfADeletedClass(s *scene) {
+	s.giveTheClass("replicas: 3, service: {type: ClusterIP}")
+	s.Apply(fmt.Sprintf("{apiVersion: gateway.octopus.io/v1alpha1, kind: OctopusGateway, metadata: {namespace: %s, name: web}, spec: {isolation: dedicated}}", s.ns))
+	s.await("deployments/web-cuttle-ogw", "spec replicas", "3")
+	before := s.get("deployments/web-cuttle-ogw", "metadata generation")
+
+	s.call("DELETE", s.path("gatewayclasses/octopus"), "")
+	s.awaitCondition("octopusgateways/web", degraded, "True NeedsAttention", "GatewayClass octopus does not exist")
+	h.Equal(s, "the Deployment's generation", s.get("deployments/web-cuttle-ogw", "metadata generation"), before)
+	h.Equal(s, "the Service's type", s.get("services/web-cuttle-ogw", "spec type"), "ClusterIP")
+
+	s.Apply(h.GatewayClassYAML)
+	s.await("services/web-cuttle-ogw", "spec type", "LoadBalancer")
+	s.call("DELETE", s.path("octopusgateways/web"), "")
+}
+
+// `helm uninstall` deletes the class and its parameters while the agents still run.
+func dedicatedGatewaysOutlastTheirClass(s *scene) {
+	s.giveTheClass("isolation: dedicated")
 
 	// Only the class makes it dedicated, so without the class it might pass for shared.
 	port := h.NewPort()

@@ -95,16 +95,20 @@ func (d *daemon) restart() (old int) {
 	return old
 }
 
-func (d *daemon) awaitCleanExit(pid int) {
+func (d *daemon) awaitExit(pid int) (status syscall.WaitStatus) {
 	d.t.Helper()
-	var status syscall.WaitStatus
 	h.Eventually(d.t, func() error {
 		if ended, err := syscall.Wait4(pid, &status, syscall.WNOHANG, nil); ended != pid {
 			return errors.Join(fmt.Errorf("process %d is still running", pid), err)
 		}
 		return nil
 	})
-	h.Equal(d.t, "wait status", status, 0)
+	return status
+}
+
+func (d *daemon) awaitCleanExit(pid int) {
+	d.t.Helper()
+	h.Equal(d.t, "wait status", d.awaitExit(pid), 0)
 }
 
 func (d *daemon) stop() {

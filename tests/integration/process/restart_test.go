@@ -107,6 +107,36 @@ func TestTheOldProcessFinishesItsRequestsAndTakesNoMore(t *testing.T) {
 	d.awaitCleanExit(old)
 }
 
+func TestTheOldProcessFailsWithItsSuccessorButOutlastsItsStop(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
+		t.Run(signal.String(), func(t *testing.T) {
+			t.Parallel()
+			backend := h.Listen(t)
+			s := newSite(t, backend.Addr)
+			s.configure("workers: 1, shutdown_timeout: 1h", "")
+			d := s.start(nil)
+			client := h.Dial(t, h.Local(s.port)).Send(h.Head("GET / HTTP/1.1"))
+			held := backend.Accept()
+			held.Request()
+
+			old := d.restart()
+			d.signal(signal)
+			h.Eventually(t, func() error { return errors.Join(h.Refuses(d.admin), h.Refuses(s.inspect)) })
+			if signal == syscall.SIGKILL {
+				h.Equal(t, "the old process's exit code", d.awaitExit(old).ExitStatus(), 1)
+				h.Contains(t, "the log", d.output(), "died after it took over")
+				// As systemd would.
+				h.Equal(t, "the successor's end", d.awaitExit(d.pid).Signal(), signal)
+				return
+			}
+			held.Send(h.OK("late"))
+			client.Response().Want(200)
+			client.Close()
+			d.awaitCleanExit(old)
+		})
+	}
+}
+
 func TestAFailedRestartLeavesTheOldProcessServing(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, h.NewBackend(t, "a").Addr)
@@ -216,6 +246,14 @@ func TestSystemdIsToldOfReadinessAndOfTheNewMainProcess(t *testing.T) {
 	h.Equal(t, "after a restart", next(), fmt.Sprintf("MAINPID=%d\nREADY=1", d.pid))
 	d.stop()
 	h.Equal(t, "at the end", next(), "STOPPING=1")
+}
+
+func TestSystemdKillsNoServerForNotBeingReady(t *testing.T) {
+	for _, name := range []string{"cuttle.service", "cuttle-proxy.service"} {
+		unit, err := os.ReadFile(h.InCheckout("deploy/systemd/" + name))
+		h.Must(t, err)
+		h.Contains(t, name, string(unit), "\nTimeoutStartSec=infinity\n")
+	}
 }
 
 func TestSystemdAcceptsTheUnits(t *testing.T) {
