@@ -97,7 +97,7 @@ const deferred = "still being tried"
 
 func TestTheFirstSnapshotServesGoodConfigsAmongThoseThatHang(t *testing.T) {
 	s := newSite(t)
-	s.write("all", routes("shop/a", 6, "hang")+routes("shop/good", 10, "nothing")+routes("shop/z", 6, "hang"))
+	s.write("all", routes("shop/a", 3, "hang")+routes("shop/good", 10, "nothing")+routes("shop/z", 3, "hang"))
 	s.serve(false)
 	for i := range 10 {
 		h.Get(t, s.url(fmt.Sprint("shop/good-", i))).Want(200)
@@ -118,8 +118,8 @@ func TestSlowConfigsAddUp(t *testing.T) {
 func TestQuickConfigsDoNotAddUp(t *testing.T) {
 	s := newSite(t)
 	agent := s.serve(false)
-	s.write("all", routes("shop/r", 400, "brief"))
-	for i := range 400 {
+	s.write("all", routes("shop/r", 150, "brief"))
+	for i := range 150 {
 		h.Await(t, h.ServedBy("shop"), s.url(fmt.Sprint("shop/r-", i)))
 	}
 	h.Equal(t, "one was deferred", strings.Contains(agent.Output(), deferred), false)

@@ -24,8 +24,8 @@ static bool on_config(cuttle_config* config, cuttle_str json, void** self) {
     FILE* trials = fopen(TRIALS, "a");
     fprintf(trials, "%d\n", getpid());
     fclose(trials);
-    if (says(json, "brief")) usleep(6000);
-    if (says(json, "slow")) usleep(says(json, "slower") ? 1500000 : 600000);
+    if (says(json, "brief")) usleep(12000);
+    if (says(json, "slow")) usleep(says(json, "slower") ? 3000000 : 600000);
     if (poisoned) abort();
     poisoned = says(json, "poison");
   }
