@@ -47,7 +47,9 @@ func oneOfTwoReplicasWritesAndTheOtherTakesOver(s *scene) {
 	leader.AwaitOutput("became the leader")
 	s.awaitServed("app")
 	s.front = s.newFront()
-	follower := s.startAgent("leader_election: true")
+	// Without its port it is not ready.
+	follower := h.LaunchAgent(s, s.args("leader_election: true")...)
+	follower.AwaitProbe("/startupz", 200)
 
 	s.Apply(s.route("second"))
 	s.awaitServed("second")

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	h "cuttle.dev/tests/harness"
@@ -183,11 +182,9 @@ func limitPorts(t *testing.T) {
 
 func TestIdleConnectionsAreNoShortageOfPorts(t *testing.T) {
 	limitPorts(t)
-	var held atomic.Int64
 	release := make(chan bool)
 	backend := h.Serve(t, "app", func(_ http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/sick" {
-			held.Add(1)
 			<-release
 		}
 	})
@@ -200,22 +197,19 @@ func TestIdleConnectionsAreNoShortageOfPorts(t *testing.T) {
 	for range 10 {
 		h.Dial(t, gateway.Addr).Send(h.Head("GET /sick HTTP/1.1"))
 	}
-	h.Eventually(t, func() error {
-		if held.Load() < 330 {
-			return fmt.Errorf("the backend has %d requests", held.Load())
-		}
-		return nil
-	})
-	close(release)
-	h.Eventually(t, func() error {
-		if used := gateway.Metric("cuttle_budget_used", "ports"); used >= 320 {
-			return fmt.Errorf("%.0f ports are in use", used)
-		}
-		return nil
-	})
-	if gateway.Metric("cuttle_budget_used", "ports") < 160 {
-		t.Error("the connections were closed only when they timed out")
+	awaitPorts := func(least, most float64) {
+		t.Helper()
+		h.Eventually(t, func() error {
+			if used := gateway.Metric("cuttle_budget_used", "ports"); used < least || used > most {
+				return fmt.Errorf("%.0f ports are in use", used)
+			}
+			return nil
+		})
 	}
+	awaitPorts(330, 360)
+	close(release)
+	// Their timeout would close all at once.
+	awaitPorts(160, 319)
 }
 
 func TestOneUserCannotTakeEveryPortToABackend(t *testing.T) {
