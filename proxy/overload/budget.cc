@@ -4,11 +4,14 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cinttypes>
-#include <cstdio>
+#include <array>
+#include <string_view>
 #include <utility>
+#include <vector>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "common/memory.h"
 #include "proxy/io/usage.h"
 
@@ -34,10 +37,12 @@ constexpr int64_t kLeastRelease = 8 << 20;
 // Anonymous memory only: the kernel can drop pages of files.
 int64_t ResidentMemory(const io::Fd& statm) {
   std::array<char, 128> text = {};
+  if (pread(statm.get(), text.data(), text.size() - 1, 0) <= 0) return 0;
+  const std::vector<std::string_view> pages = absl::StrSplit(text.data(), ' ');
   int64_t resident = 0;
   int64_t shared = 0;
-  if (pread(statm.get(), text.data(), text.size() - 1, 0) <= 0 ||
-      std::sscanf(text.data(), "%*d %" SCNd64 " %" SCNd64, &resident, &shared) != 2) {
+  if (pages.size() < 3 || !absl::SimpleAtoi(pages[1], &resident) ||
+      !absl::SimpleAtoi(pages[2], &shared)) {
     return 0;
   }
   return (resident - shared) * sysconf(_SC_PAGESIZE);

@@ -7,7 +7,7 @@
 #include "prometheus/collectable.h"
 #include "proxy/telemetry/metrics.h"
 
-struct z_stream_s;
+struct z_stream_s;  // NOLINT(readability-identifier-naming): zlib names it.
 
 namespace cuttle::telemetry {
 

@@ -70,7 +70,14 @@ func TestAConfigThatEndsItsModuleFailsOnlyItsPolicy(t *testing.T) {
 	}
 }
 
+func needsALastingTrialProcess(t *testing.T) {
+	if h.Sanitized() {
+		t.Skip("a sanitizer's own memory counts as the module's leak, for which the process is replaced")
+	}
+}
+
 func TestTheFirstSnapshotServesTheGoodConfigsOfANamespaceWithBadOnes(t *testing.T) {
+	needsALastingTrialProcess(t)
 	s := newSite(t)
 	yaml := route("shop/a", "abort") + route("shop/z", "abort")
 	for i := range 10 {
@@ -96,6 +103,7 @@ func routes(prefix string, count int, action string) string {
 const deferred = "still being tried"
 
 func TestTheFirstSnapshotServesGoodConfigsAmongThoseThatHang(t *testing.T) {
+	needsALastingTrialProcess(t)
 	s := newSite(t)
 	s.write("all", routes("shop/a", 3, "hang")+routes("shop/good", 10, "nothing")+routes("shop/z", 3, "hang"))
 	s.serve(false)
@@ -116,6 +124,7 @@ func TestSlowConfigsAddUp(t *testing.T) {
 }
 
 func TestQuickConfigsDoNotAddUp(t *testing.T) {
+	needsALastingTrialProcess(t)
 	s := newSite(t)
 	agent := s.serve(false)
 	s.write("all", routes("shop/r", 150, "brief"))
@@ -181,6 +190,7 @@ func TestTheConfigFilesPluginsAreTriedToo(t *testing.T) {
 }
 
 func TestOneProcessTriesAllGoodConfigs(t *testing.T) {
+	needsALastingTrialProcess(t)
 	s := newSite(t)
 	var yaml strings.Builder
 	for i := range 200 {
