@@ -438,7 +438,13 @@ func lostSecretIsReportedAndThenClosesItsGuard(s *scene) {
 
 	s.front.set(nil)
 	h.Await(s, h.ServedBy("blue"), s.url+"/app", "X-API-Key: the-new-key")
-	h.Get(s, s.url+"/app", "X-API-Key: the-old-key").Want(401)
+	// Another worker may still have the closed route.
+	h.Await(s, func(r *h.Response, err error) error {
+		if err == nil && r.Status == 200 {
+			s.Fatal("the old key is accepted")
+		}
+		return h.HasStatus(401)(r, err)
+	}, s.url+"/app", "X-API-Key: the-old-key")
 }
 
 func brokenRuleRefusesNoRewriteToAnotherTenantsBackend(s *scene) {
