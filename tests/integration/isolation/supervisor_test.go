@@ -36,14 +36,16 @@ func TestTheSupervisorOutlivesWhateverEndsTheAgent(t *testing.T) {
 	plain := func(name string) string { return h.HTTPRouteYAML("shop/"+name, "edge", "/"+name, "web") }
 	s.write("first", plain("first"))
 	proxy, flags := s.startProxy()
-	supervisor := h.StartAgent(t, slices.Concat(s.args(), flags, []string{"--supervise", "--liveness-seconds", "8"})...)
+	signals := []syscall.Signal{syscall.SIGKILL, syscall.SIGSEGV, syscall.SIGTERM, syscall.SIGSTOP, syscall.SIGKILL}
+	patience := "8"
+	if h.Sanitized() {
+		signals[1] = syscall.SIGKILL // or it would report
+		patience = "25"              // an agent must start within it
+	}
+	supervisor := h.StartAgent(t, slices.Concat(s.args(), flags, []string{"--supervise", "--liveness-seconds", patience})...)
 	proxy.AwaitProbe("/readyz", http.StatusOK)
 	load := h.StartHTTPLoad(t, "POST", s.url("shop/first"), h.ClientOptions{})
 
-	signals := []syscall.Signal{syscall.SIGKILL, syscall.SIGSEGV, syscall.SIGTERM, syscall.SIGSTOP, syscall.SIGKILL}
-	if h.Sanitized() {
-		signals[1] = syscall.SIGKILL // or it would report
-	}
 	for i, signal := range signals {
 		h.Must(t, syscall.Kill(childOf(t, supervisor.PID()), signal))
 		h.Eventually(t, func() error {
