@@ -12,8 +12,10 @@ extern "C" const char* __tsan_default_suppressions() {
          "race:libcrypto.so\nrace:libssl.so\nrace:libcares.so\n"
          // Suppressing a report costs a symbolized stack, which adds seconds to each start.
          "called_from_lib:libgrpc.so\ncalled_from_lib:libcrypto.so\ncalled_from_lib:libssl.so\n"
-         // A thread that finds absl::call_once running waits for it inside the library.
-         "race:base_internal::CallOnceImpl\n"
+         // These begin in a header, and wait or count references inside the library.
+         "race:base_internal::CallOnceImpl\nrace:Status::Unref\n"
+         // It locks its cache of states with Abseil's mutex.
+         "race:libre2.so\n"
          // TSan misses how libstdc++ opens a folder, and takes the descriptor for its last owner's.
          "race:std::filesystem::_Dir_base\n"
          // Spans reach its exporter through a queue of atomics.
