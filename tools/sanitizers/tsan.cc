@@ -16,8 +16,8 @@ extern "C" const char* __tsan_default_suppressions() {
          "race:base_internal::CallOnceImpl\nrace:Status::Unref\n"
          // It locks its cache of states with Abseil's mutex.
          "race:libre2.so\n"
-         // TSan misses how libstdc++ opens a folder, and takes the descriptor for its last owner's.
-         "race:std::filesystem::_Dir_base\n"
+         // The console's evhttp closes a socket and then removes its number from its own epoll set.
+         "race:epoll_apply_one_change\n"
          // Spans reach its exporter through a queue of atomics.
          "race:libopentelemetry\n"
          // gRPC may not have joined all of its threads when the process exits.
