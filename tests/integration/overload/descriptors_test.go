@@ -1,12 +1,14 @@
 package overload
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	h "cuttle.dev/tests/harness"
 )
@@ -84,7 +86,17 @@ func TestARefusalSaysWhenToComeBack(t *testing.T) {
 	gateway := start(t, h.ProxyOptions{Workers: 1, Descriptors: 256}, "", backend.Addr)
 	hogs := []*h.Conn{openStreams(t, ownAddress, gateway.Addr), openStreams(t, ownAddress, gateway.Addr)}
 	awaitActions(t, gateway, "descriptors", 1)
-	refusal := h.DialFrom(t, ownAddress, gateway.Addr).Get("/sick").Want(503)
+	// A descriptor may have come free since. The request that gets it hangs, and so keeps it.
+	var refusal *http.Response
+	h.Eventually(t, func() (err error) {
+		conn := h.DialFrom(t, ownAddress, gateway.Addr)
+		hogs = append(hogs, conn)
+		conn.Send(h.Head("GET /sick HTTP/1.1"))
+		h.Must(t, conn.SetReadDeadline(time.Now().Add(2*time.Second)))
+		refusal, err = http.ReadResponse(bufio.NewReader(conn), nil)
+		return err
+	})
+	h.Equal(t, "the status", refusal.StatusCode, 503)
 	h.Equal(t, "Retry-After", refusal.Header.Get("Retry-After"), "1")
 	h.Contains(t, "the log", gateway.Output(), "client "+ownAddress+" on route /sick")
 
