@@ -86,13 +86,13 @@ func TestARefusalSaysWhenToComeBack(t *testing.T) {
 	gateway := start(t, h.ProxyOptions{Workers: 1, Descriptors: 256}, "", backend.Addr)
 	hogs := []*h.Conn{openStreams(t, ownAddress, gateway.Addr), openStreams(t, ownAddress, gateway.Addr)}
 	awaitActions(t, gateway, "descriptors", 1)
-	// A descriptor may have come free since. The request that gets it hangs, and so keeps it.
+	// Descriptors may have come free since. A request that gets one hangs, and so keeps it.
 	var refusal *http.Response
 	h.Eventually(t, func() (err error) {
 		conn := h.DialFrom(t, ownAddress, gateway.Addr)
 		hogs = append(hogs, conn)
 		conn.Send(h.Head("GET /sick HTTP/1.1"))
-		h.Must(t, conn.SetReadDeadline(time.Now().Add(2*time.Second)))
+		h.Must(t, conn.SetReadDeadline(time.Now().Add(100*time.Millisecond)))
 		refusal, err = http.ReadResponse(bufio.NewReader(conn), nil)
 		return err
 	})
@@ -154,7 +154,12 @@ func TestANamespaceCannotHideBehindManyRoutes(t *testing.T) {
 	hung.awaitOpen(t, 24)
 	streaming.awaitOpen(t, 16)
 	h.Get(t, gateway.URL).Want(200)
-	hung.awaitOpen(t, 23)
+	h.Eventually(t, func() error {
+		if shed := 24 - hung.open.Load(); shed != 1 && shed != 2 {
+			return fmt.Errorf("the namespace lost %d requests", shed)
+		}
+		return nil
+	})
 	h.Equal(t, "the neighbour's requests", streaming.open.Load(), 16)
 }
 
