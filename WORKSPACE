@@ -32,9 +32,9 @@ load("//tools/build:rust_tools.bzl", "rust_tools")
 
 rust_tools(name = "rust_tools")
 
-load("//tools/build:boringssl.bzl", "boringssl")
+load("//tools/build:crates.bzl", "crates")
 
-boringssl(name = "boringssl")
+crates(name = "crates")
 
 load("//tools/build:libfuzzer.bzl", "libfuzzer")
 

@@ -9,7 +9,6 @@
 #include "agent/inspect/answers.h"
 #include "agent/inspect/describe.h"
 #include "agent/publish/x509.h"
-#include "openssl/err.h"
 #include "proxy/tls/validate.h"
 
 namespace cuttle::inspect {
@@ -88,7 +87,6 @@ void AddCertificates(const AgentView& view, absl::Time now, absl::Duration warni
     // Loading a key pair costs far more than reading a date.
     const publish::x509::Certificates chain =
         publish::x509::ReadCertificates(secret.certificates());
-    ERR_clear_error();
     if (chain.empty() || !publish::x509::ExpiresBy(chain.front().get(), now + warning)) continue;
     if (const auto info = tls::ValidateKeyPair(secret.certificates(), secret.private_key());
         info.ok()) {

@@ -54,7 +54,7 @@ types:
   # Inspect shows a filter's config, so what is copied into one cannot come from a Secret.
   configMapRef: {type: entryRef, reference: configMap, label: ConfigMap, description: An entry of a ConfigMap. Elsewhere it needs a ReferenceGrant.}
   caRef:
-    description: A ConfigMap or a Secret with PEM certificates in ca.crt.
+    description: A ConfigMap or a Secret with PEM certificates in ca.crt, and any CRLs in ca.crl.
     reference: cas
     label: CAs
     unset: the system's
@@ -188,7 +188,7 @@ settings:
     refuses: 401 without a trusted client certificate
     include: [authenticator]
     fields:
-      caCertificates: {type: string, unset: required, group: caCertificates, doc: "PEM. The client's certificate must lead to one of these, and be fit for a TLS client"}
+      caCertificates: {type: string, unset: required, group: caCertificates, doc: "PEM. The client's certificate must lead to one of these, and be fit for a TLS client. Their [CRLs](../guides/tls.md#revocation) may follow them"}
       caCertificateRef: {type: caRef, becomes: caCertificates, group: caCertificates, unset: "", doc: ""}
       identity: {type: string, enum: [commonName, uriName, dnsName, none], default: commonName, doc: "The certificate's first name of this kind gives the id `mtls:NAME`. With `none` it is `mtls:verified`, and there are no roles"}
       roles: {type: listMap, doc: "Patterns, each with its roles. The principal gets those of all that match its name"}
@@ -605,3 +605,4 @@ settings:
       idleTimeout: {type: duration, unset: "`75s`; UDP `60s`", doc: For a connection with no request}
       rejectEncodedSlashes: {type: boolean, perListener: true, default: false, doc: "Answer 400 to a path with `%2F` or `%5C`"}
       maxUdpSessions: {type: integer, minimum: 1, maximum: 65536, default: 4096, constant: kMaxUdpSessions, doc: For each worker}
+      http3: {type: boolean, perListener: true, default: false, doc: "An HTTPS listener also serves [HTTP/3](../guides/http3.md), on the same port of UDP"}

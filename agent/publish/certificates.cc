@@ -26,7 +26,6 @@ namespace fs = std::filesystem;
 
 using x509::ExpiresBy;
 using x509::IsOurs;
-using x509::Owned;
 
 struct Profile {
   std::string_view file;
@@ -48,10 +47,10 @@ struct Pair {
   fs::path certificate_path;
   fs::path key_path;
   x509::Certificates certificates;
-  Owned<EVP_PKEY> key;
+  bssl::UniquePtr<EVP_PKEY> key;
 
   [[nodiscard]] X509* CertificateOfKey() const {
-    for (const Owned<X509>& certificate : certificates) {
+    for (const bssl::UniquePtr<X509>& certificate : certificates) {
       if (key && X509_check_private_key(certificate.get(), key.get()) == 1)
         return certificate.get();
     }
@@ -126,7 +125,7 @@ absl::Status RenewLeaf(Pair& leaf, const Profile& profile, const Pair& ca, absl:
     leaf.key = x509::NewKey();
     ABSL_RETURN_IF_ERROR(SaveKey(leaf, profile));
   }
-  Owned<X509> certificate =
+  bssl::UniquePtr<X509> certificate =
       x509::Issue(profile.certificate, leaf.key.get(), issuer, ca.key.get(), now);
   if (!certificate) return Unusable(ca.key_path, "cannot sign certificates");
   leaf.certificates.clear();

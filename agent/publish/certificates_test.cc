@@ -44,7 +44,7 @@ class CertificatesTest : public testing::Test {
   bool Trusts(const std::string& pem, int purpose, absl::Duration later = absl::ZeroDuration()) {
     const std::unique_ptr<X509_STORE, decltype(&X509_STORE_free)> store(X509_STORE_new(),
                                                                         X509_STORE_free);
-    X509_STORE_load_file(store.get(), (directory_ / "ca.crt").c_str());
+    X509_STORE_load_locations(store.get(), (directory_ / "ca.crt").c_str(), nullptr);
     const auto certificate = ParseCertificate(pem);
     const std::unique_ptr<X509_STORE_CTX, decltype(&X509_STORE_CTX_free)> context(
         X509_STORE_CTX_new(), X509_STORE_CTX_free);
@@ -65,7 +65,7 @@ class CertificatesTest : public testing::Test {
     BIO* file = BIO_new_file((directory_ / "ca.key").c_str(), "r");
     EVP_PKEY* key = PEM_read_bio_PrivateKey(file, nullptr, nullptr, nullptr);
     BIO_free(file);
-    X509_sign(certificate.get(), key, nullptr);
+    X509_sign(certificate.get(), key, EVP_sha256());
     EVP_PKEY_free(key);
     file = BIO_new_file(path.c_str(), "w");
     PEM_write_bio_X509(file, certificate.get());

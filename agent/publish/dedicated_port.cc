@@ -17,7 +17,7 @@ namespace {
 // gRPC logs errors while a port has no certificate. Nobody trusts this one, and it vouches for
 // nobody.
 Credentials Placeholder() {
-  const x509::Owned<EVP_PKEY> key = x509::NewKey();
+  const bssl::UniquePtr<EVP_PKEY> key = x509::NewKey();
   x509::Certificates own;
   own.push_back(x509::Issue(x509::kCa, key.get(), nullptr, key.get(), absl::Now()));
   return {x509::ToPem(own), x509::ToPem(key.get()), x509::ToPem(own)};

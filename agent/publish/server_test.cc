@@ -1,5 +1,7 @@
 #include "agent/publish/server.h"
 
+#include <dlfcn.h>
+
 #include <chrono>
 #include <condition_variable>
 #include <cstdio>
@@ -15,7 +17,6 @@
 #include "cuttle/v1/discovery.pb.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "openssl/crypto.h"
 #include "proxy/discovery/client.h"
 
 namespace cuttle::publish {
@@ -149,12 +150,13 @@ TEST(DiscoveryServer, DoesNotShareItsPort) {
               testing::HasSubstr("in use"));
 }
 
-// Handlers run in reverse order, so one that is installed before OpenSSL is first used sees what
-// gRPC's last threads would.
-[[gnu::constructor(101)]] void RequireOpenSslAtExit() {
+// Handlers run in reverse order, so one that is installed before gRPC's TLS library is first used
+// sees what gRPC's last threads would.
+[[gnu::constructor(101)]] void RequireGrpcsTlsAtExit() {
   std::atexit([] {
-    if (OPENSSL_init_crypto(0, nullptr) == 1) return;
-    std::fputs("OpenSSL was torn down at exit\n", stderr);
+    void* const init = dlsym(RTLD_DEFAULT, "OPENSSL_init_crypto");
+    if (reinterpret_cast<int (*)(uint64_t, const void*)>(init)(0, nullptr) == 1) return;
+    std::fputs("gRPC's TLS library was torn down at exit\n", stderr);
     std::_Exit(1);
   });
 }

@@ -4,6 +4,7 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
+#include "common/crypto/trust.h"
 #include "openssl/pem.h"
 #include "openssl/x509v3.h"
 
@@ -31,35 +32,36 @@ void AddName(X509* certificate, const char* field, std::string_view value) {
 void AddExtension(X509* certificate, X509* issuer, int nid, const char* value) {
   X509V3_CTX context{};
   X509V3_set_ctx(&context, issuer, certificate, nullptr, nullptr, 0);
-  const Owned<X509_EXTENSION> extension(X509V3_EXT_conf_nid(nullptr, &context, nid, value));
+  const bssl::UniquePtr<X509_EXTENSION> extension(
+      X509V3_EXT_nconf_nid(nullptr, &context, nid, value));
   CHECK(extension && X509_add_ext(certificate, extension.get(), -1));
 }
 
 }  // namespace
 
 Certificates ReadCertificates(const std::string& pem) {
-  return openssl::ReadCertificates(pem).value_or(Certificates());
+  return crypto::ReadCertificates(pem).value_or(Certificates());
 }
 
-Owned<EVP_PKEY> ReadKey(const std::string& pem) {
-  return openssl::ReadPrivateKey(pem).value_or(nullptr);
+bssl::UniquePtr<EVP_PKEY> ReadKey(const std::string& pem) {
+  return crypto::ReadPrivateKey(pem).value_or(nullptr);
 }
 
 std::string ToPem(const Certificates& certificates) {
-  const Owned<BIO> bio(BIO_new(BIO_s_mem()));
-  for (const Owned<X509>& certificate : certificates) {
+  const bssl::UniquePtr<BIO> bio(BIO_new(BIO_s_mem()));
+  for (const bssl::UniquePtr<X509>& certificate : certificates) {
     CHECK(PEM_write_bio_X509(bio.get(), certificate.get()));
   }
   return Contents(bio.get());
 }
 
 std::string ToPem(const EVP_PKEY* key) {
-  const Owned<BIO> bio(BIO_new(BIO_s_mem()));
+  const bssl::UniquePtr<BIO> bio(BIO_new(BIO_s_mem()));
   CHECK(PEM_write_bio_PrivateKey(bio.get(), key, nullptr, nullptr, 0, nullptr, nullptr));
   return Contents(bio.get());
 }
 
-bool IsOurs(const Owned<X509>& certificate) {
+bool IsOurs(const bssl::UniquePtr<X509>& certificate) {
   const X509_NAME* subject = X509_get_subject_name(certificate.get());
   const int index = X509_NAME_get_index_by_NID(subject, NID_organizationName, -1);
   if (index < 0) return false;
@@ -68,26 +70,32 @@ bool IsOurs(const Owned<X509>& certificate) {
                           ASN1_STRING_length(text)) == kOrganization;
 }
 
+bool IsSelfSigned(const bssl::UniquePtr<X509>& certificate) {
+  EVP_PKEY* const key = X509_get0_pubkey(certificate.get());
+  return (X509_get_extension_flags(certificate.get()) & EXFLAG_SI) != 0 && key != nullptr &&
+         X509_verify(certificate.get(), key) == 1;
+}
+
 bool ExpiresBy(const X509* certificate, absl::Time time) {
-  return ASN1_TIME_cmp_time_t(X509_get0_notAfter(certificate), absl::ToTimeT(time)) <= 0;
+  return crypto::ToTime(X509_get0_notAfter(certificate)) <= time;
 }
 
 bool IsDue(const X509* certificate, const Profile& profile, absl::Time now) {
   return ExpiresBy(certificate, now + profile.life / 3) ||
-         ASN1_TIME_cmp_time_t(X509_get0_notBefore(certificate), absl::ToTimeT(now)) > 0;
+         crypto::ToTime(X509_get0_notBefore(certificate)) > now;
 }
 
-Owned<EVP_PKEY> NewKey() {
-  Owned<EVP_PKEY> key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
+bssl::UniquePtr<EVP_PKEY> NewKey() {
+  bssl::UniquePtr<EVP_PKEY> key(EVP_PKEY_generate_from_alg(EVP_pkey_ec_p256()));
   CHECK(key);
   return key;
 }
 
-Owned<X509> Issue(const Profile& profile, EVP_PKEY* key, X509* issuer, EVP_PKEY* issuer_key,
-                  absl::Time now) {
-  Owned<X509> owned(X509_new());
+bssl::UniquePtr<X509> Issue(const Profile& profile, EVP_PKEY* key, X509* issuer,
+                            EVP_PKEY* issuer_key, absl::Time now) {
+  bssl::UniquePtr<X509> owned(X509_new());
   X509* const certificate = owned.get();
-  const Owned<BIGNUM> serial(BN_new());
+  const bssl::UniquePtr<BIGNUM> serial(BN_new());
   CHECK(BN_rand(serial.get(), 127, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY));
   CHECK(BN_to_ASN1_INTEGER(serial.get(), X509_get_serialNumber(certificate)));
   CHECK(X509_set_version(certificate, X509_VERSION_3));
@@ -112,8 +120,8 @@ Owned<X509> Issue(const Profile& profile, EVP_PKEY* key, X509* issuer, EVP_PKEY*
   }
   AddExtension(certificate, issuer, NID_subject_key_identifier, "hash");
   CHECK(X509_set_issuer_name(certificate, X509_get_subject_name(issuer)));
-  // With no digest named, OpenSSL picks the one that suits the key.
-  return X509_sign(certificate, issuer_key, nullptr) > 0 ? std::move(owned) : nullptr;
+  const EVP_MD* const digest = EVP_PKEY_id(issuer_key) == EVP_PKEY_ED25519 ? nullptr : EVP_sha256();
+  return X509_sign(certificate, issuer_key, digest) > 0 ? std::move(owned) : nullptr;
 }
 
 }  // namespace cuttle::publish::x509

@@ -10,7 +10,7 @@ namespace cuttle::publish::x509 {
 namespace {
 
 TEST(ReadCertificates, GivesAllOrNone) {
-  const Owned<EVP_PKEY> key = NewKey();
+  const bssl::UniquePtr<EVP_PKEY> key = NewKey();
   Certificates root;
   root.push_back(Issue(kCa, key.get(), nullptr, key.get(), absl::Now()));
   const std::string good = ToPem(root);

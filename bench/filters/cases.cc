@@ -2,7 +2,9 @@
 
 #include <crypt.h>
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 #include <openssl/pem.h>
+#include <openssl/sha.h>
 #include <openssl/x509.h>
 
 #include <memory>
@@ -15,32 +17,35 @@
 namespace cuttle::bench {
 namespace {
 
-template <typename T>
-using Owned = std::unique_ptr<T, void (*)(T*)>;
-
 constexpr std::string_view kSecret = "0123456789abcdef0123456789abcdef";
 
 const uint8_t* Bytes(std::string_view text) {
   return reinterpret_cast<const uint8_t*>(text.data());
 }
 
+// Without a key it is signed with kSecret.
 std::string Bearer(std::string_view algorithm, EVP_PKEY* key) {
   const std::string text =
       absl::StrCat(absl::WebSafeBase64Escape(absl::Substitute(R"({"alg":"$0"})", algorithm)), ".",
                    absl::WebSafeBase64Escape(
                        R"({"sub":"alice","exp":4000000000,"roles":["clerk"],"scope":"read"})"));
-  const Owned<EVP_MD_CTX> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
   std::string signature(512, '\0');
+  auto* const out = reinterpret_cast<uint8_t*>(signature.data());
   size_t size = signature.size();
-  CHECK_EQ(EVP_DigestSignInit(context.get(), nullptr, EVP_sha256(), nullptr, key), 1);
-  CHECK_EQ(EVP_DigestSign(context.get(), reinterpret_cast<uint8_t*>(signature.data()), &size,
-                          Bytes(text), text.size()),
-           1);
+  if (key == nullptr) {
+    CHECK(
+        HMAC(EVP_sha256(), kSecret.data(), kSecret.size(), Bytes(text), text.size(), out, nullptr));
+    size = SHA256_DIGEST_LENGTH;
+  } else {
+    bssl::ScopedEVP_MD_CTX context;
+    CHECK(EVP_DigestSignInit(context.get(), nullptr, EVP_sha256(), nullptr, key) &&
+          EVP_DigestSign(context.get(), out, &size, Bytes(text), text.size()));
+  }
   return absl::StrCat("Bearer ", text, ".", absl::WebSafeBase64Escape(signature.substr(0, size)));
 }
 
 std::string SelfSigned(EVP_PKEY* key) {
-  const Owned<X509> certificate(X509_new(), X509_free);
+  const bssl::UniquePtr<X509> certificate(X509_new());
   X509_NAME* const name = X509_get_subject_name(certificate.get());
   X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC, Bytes("alice"), -1, -1, 0);
   X509_set_issuer_name(certificate.get(), name);
@@ -48,7 +53,7 @@ std::string SelfSigned(EVP_PKEY* key) {
   X509_gmtime_adj(X509_getm_notAfter(certificate.get()), 3600);
   X509_set_pubkey(certificate.get(), key);
   CHECK_GT(X509_sign(certificate.get(), key, EVP_sha256()), 0);
-  const Owned<BIO> pem(BIO_new(BIO_s_mem()), BIO_free_all);
+  const bssl::UniquePtr<BIO> pem(BIO_new(BIO_s_mem()));
   PEM_write_bio_X509(pem.get(), certificate.get());
   std::string text(BIO_pending(pem.get()), '\0');
   BIO_read(pem.get(), text.data(), static_cast<int>(text.size()));
@@ -58,14 +63,10 @@ std::string SelfSigned(EVP_PKEY* key) {
 }  // namespace
 
 std::vector<Case> MakeCases(const std::string& service) {
-  const Owned<EVP_PKEY> hmac(
-      EVP_PKEY_new_raw_private_key(EVP_PKEY_HMAC, nullptr, Bytes(kSecret), kSecret.size()),
-      EVP_PKEY_free);
-  const Owned<EVP_PKEY> rsa(EVP_PKEY_Q_keygen(nullptr, nullptr, "RSA", size_t{2048}),
-                            EVP_PKEY_free);
+  const bssl::UniquePtr<EVP_PKEY> rsa(EVP_RSA_gen(2048));
   const std::string certificate = SelfSigned(rsa.get());
   const std::string secret(kSecret);
-  const std::map<std::string, std::string> hs256 = {{"authorization", Bearer("HS256", hmac.get())}};
+  const std::map<std::string, std::string> hs256 = {{"authorization", Bearer("HS256", nullptr)}};
   const std::map<std::string, std::string> rs256 = {{"authorization", Bearer("RS256", rsa.get())}};
   const auto with_certificate = [&](std::string_view config) {
     return absl::Substitute(config, absl::CEscape(certificate));

@@ -103,7 +103,7 @@ enum {
   CUTTLE_HOST = 4,
   // "http" or "https", of the client's connection.
   CUTTLE_SCHEME = 5,
-  // "HTTP/1.0", "HTTP/1.1" or "HTTP/2.0".
+  // "HTTP/1.0", "HTTP/1.1", "HTTP/2.0" or "HTTP/3.0".
   CUTTLE_PROTOCOL = 6,
   // The protocol that the client asks to switch to. After a 101, the bodies are the tunnel's bytes.
   CUTTLE_UPGRADE = 7,

@@ -1,11 +1,12 @@
 #include "filters/auth/certificate.h"
 
+#include <openssl/mem.h>
 #include <openssl/x509v3.h>
 
 #include <array>
 
 #include "absl/strings/escaping.h"
-#include "common/openssl.h"
+#include "common/crypto/pem.h"
 
 namespace cuttle::filters::auth {
 namespace {
@@ -20,7 +21,7 @@ std::string Text(const ASN1_STRING* value) {
 }
 
 std::string Text(const X509_NAME* name) {
-  const openssl::Owned<BIO> out(BIO_new(BIO_s_mem()));
+  const bssl::UniquePtr<BIO> out(BIO_new(BIO_s_mem()));
   X509_NAME_print_ex(out.get(), name, 0, XN_FLAG_RFC2253);
   char* data = nullptr;
   const auto size = BIO_get_mem_data(out.get(), &data);
@@ -41,10 +42,9 @@ std::string Fingerprint(const X509* certificate) {
 }
 
 void ReadAlternativeNames(const X509* from, CertificateNames& into) {
-  const openssl::Owned<GENERAL_NAMES> names(
+  const bssl::UniquePtr<GENERAL_NAMES> names(
       static_cast<GENERAL_NAMES*>(X509_get_ext_d2i(from, NID_subject_alt_name, nullptr, nullptr)));
-  for (int i = 0; i < sk_GENERAL_NAME_num(names.get()); ++i) {
-    const GENERAL_NAME* const name = sk_GENERAL_NAME_value(names.get(), i);
+  for (const GENERAL_NAME* const name : names.get()) {
     if (name->type == GEN_DNS) into.dns_names.push_back(Text(name->d.dNSName));
     if (name->type == GEN_URI) into.uri_names.push_back(Text(name->d.uniformResourceIdentifier));
   }
@@ -64,8 +64,8 @@ CertificateNames CertificateNames::Of(const X509* certificate) {
 }
 
 CertificateNames CertificateNames::OfFirst(std::string_view pem) {
-  const openssl::ErrorScope errors;
-  const absl::StatusOr<openssl::Owned<X509>> certificate = openssl::ReadCertificate(pem);
+  const crypto::ErrorScope errors;
+  const absl::StatusOr<bssl::UniquePtr<X509>> certificate = crypto::ReadCertificate(pem);
   return certificate.ok() ? Of(certificate->get()) : CertificateNames{};
 }
 

@@ -1,7 +1,7 @@
 #include "filters/basic_auth/password_file.h"
 
 #include <crypt.h>
-#include <openssl/crypto.h>
+#include <openssl/mem.h>
 
 #include <algorithm>
 #include <cstring>

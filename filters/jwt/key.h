@@ -22,7 +22,8 @@ struct Algorithm {
 
   std::string_view name;
   KeyType key_type;
-  const char* digest;
+  // Null for EdDSA, which hashes by itself.
+  const EVP_MD* (*digest)();
   // For HMAC, the size of the digest: RFC 7518, section 3.2 allows no shorter key.
   size_t min_secret_bytes = 0;
 };
@@ -49,8 +50,11 @@ class Key {
                               std::string_view signature) const;
 
  private:
-  // Takes `key`, which may be null.
-  static absl::StatusOr<Key> FromPublic(EVP_PKEY* key);
+  static absl::StatusOr<Key> FromJwk(const json::Node& jwk);
+  static absl::StatusOr<Key> FromInfo(const X509_PUBKEY* info);
+  // `key` may be null.
+  static absl::StatusOr<Key> FromPublic(bssl::UniquePtr<EVP_PKEY> key);
+  static absl::StatusOr<Key> FromEd448(std::string_view point);
 
   KeyType type_ = KeyType::kSecret;
   std::string id_;
@@ -58,6 +62,8 @@ class Key {
   const Algorithm* declared_ = nullptr;
   std::string secret_;
   std::shared_ptr<EVP_PKEY> public_;
+  // In place of that, since BoringSSL lacks the curve.
+  std::string ed448_;
 };
 
 }  // namespace cuttle::filters::jwt

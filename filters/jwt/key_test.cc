@@ -6,16 +6,14 @@
 #include <string>
 #include <string_view>
 
-#include "common/openssl.h"
+#include "common/crypto/pem.h"
 #include "gtest/gtest.h"
 
 namespace cuttle::filters::jwt {
 namespace {
 
-using openssl::Owned;
-
-std::string PublicPem(const EVP_PKEY* key) {
-  const Owned<BIO> out(BIO_new(BIO_s_mem()));
+std::string PublicPem(EVP_PKEY* key) {
+  const bssl::UniquePtr<BIO> out(BIO_new(BIO_s_mem()));
   PEM_write_bio_PUBKEY(out.get(), key);
   char* data = nullptr;
   const size_t size = BIO_get_mem_data(out.get(), &data);
@@ -24,12 +22,12 @@ std::string PublicPem(const EVP_PKEY* key) {
 
 // Salted, so each call gives another.
 std::string SignPs256(EVP_PKEY* key, std::string_view text) {
-  const Owned<EVP_MD_CTX> context(EVP_MD_CTX_new());
+  const bssl::UniquePtr<EVP_MD_CTX> context(EVP_MD_CTX_new());
   EVP_PKEY_CTX* options = nullptr;
   EVP_DigestSignInit(context.get(), &options, EVP_sha256(), nullptr, key);
   EVP_PKEY_CTX_set_rsa_padding(options, RSA_PKCS1_PSS_PADDING);
   EVP_PKEY_CTX_set_rsa_pss_saltlen(options, RSA_PSS_SALTLEN_DIGEST);
-  size_t size = EVP_PKEY_get_size(key);
+  size_t size = EVP_PKEY_size(key);
   std::string signature(size, '\0');
   EVP_DigestSign(context.get(), reinterpret_cast<unsigned char*>(signature.data()), &size,
                  reinterpret_cast<const unsigned char*>(text.data()), text.size());
@@ -37,7 +35,7 @@ std::string SignPs256(EVP_PKEY* key, std::string_view text) {
 }
 
 TEST(Key, RefusesAnRsaSignatureWithoutItsLeadingZero) {
-  const Owned<EVP_PKEY> signer(EVP_PKEY_Q_keygen(nullptr, nullptr, "RSA", size_t{2048}));
+  const bssl::UniquePtr<EVP_PKEY> signer(EVP_RSA_gen(2048));
   const Key key = Key::FromPem(PublicPem(signer.get())).value();
   std::string signature;
   while (!signature.starts_with('\0')) signature = SignPs256(signer.get(), "text");

@@ -41,8 +41,11 @@ class Mtls : public Configured<Mtls> {
                                              {"dnsName", Naming::kDns},
                                              {"none", Naming::kNone}})) {
     in.Require("caCertificates");
-    if (!verifier_.Trust(in.String("caCertificates"))) {
-      in.Fail("caCertificates", "must be one or more certificates in PEM");
+    if (auto trust = crypto::Trust::Of({in.String("caCertificates")}); trust.ok()) {
+      trust_ = *std::move(trust);
+    } else {
+      in.Fail("caCertificates", absl::StrCat("must be one or more certificates in PEM, but ",
+                                             trust.status().message()));
     }
     const ConfigReader roles = in.Object("roles");
     for (const std::string& pattern : roles.Keys()) {
@@ -59,7 +62,7 @@ class Mtls : public Configured<Mtls> {
     if (const auto known = cache_.Find(digest)) return gate_.Admit(x, **known);
 
     if (x.ShouldYield()) return sdk::kPause;
-    const absl::StatusOr<Certificate> certificate = verifier_.Verify(pem);
+    const absl::StatusOr<Certificate> certificate = Verify(trust_, pem);
     const absl::StatusOr<auth::IdentityPtr> identity =
         certificate.ok() ? Identify(*certificate) : certificate.status();
     if (!identity.ok()) {
@@ -106,7 +109,7 @@ class Mtls : public Configured<Mtls> {
   auth::Gate gate_;
   auth::Cache<auth::IdentityPtr> cache_;
   Naming naming_;
-  Verifier verifier_;
+  crypto::Trust trust_;
   std::vector<std::pair<std::string, std::vector<std::string>>> roles_;
 };
 

@@ -4,18 +4,12 @@
 
 #include <algorithm>
 
-#include "common/openssl.h"
+#include "common/crypto/pem.h"
 
 namespace cuttle::filters::mtls {
 namespace {
 
 constexpr int kMaxChainDepth = 8;
-
-// It borrows its certificates.
-struct FreeChain {
-  void operator()(STACK_OF(X509) * chain) const { sk_X509_free(chain); }
-};
-using Chain = std::unique_ptr<STACK_OF(X509), FreeChain>;
 
 // A client sends its chain once, and a refusal has it parsed again for each request.
 bool HasTooManyCertificates(std::string_view pem) {
@@ -25,54 +19,38 @@ bool HasTooManyCertificates(std::string_view pem) {
   return count > kMaxChainDepth + 2;  // The depth counts neither end.
 }
 
-std::chrono::seconds Lifetime(STACK_OF(X509) * chain) {
-  auto shortest = std::chrono::seconds::max();
-  for (int i = 0; i < sk_X509_num(chain); ++i) {
-    int days = 0;
-    int seconds = 0;
-    ASN1_TIME_diff(&days, &seconds, nullptr, X509_get0_notAfter(sk_X509_value(chain, i)));
-    // The second that has begun is not a whole one.
-    shortest = std::min(shortest, std::chrono::days(days) + std::chrono::seconds(seconds - 1));
+std::chrono::seconds Lifetime(const STACK_OF(X509) * chain, absl::Time end) {
+  for (const X509* const certificate : chain) {
+    end = std::min(end, crypto::ToTime(X509_get0_notAfter(certificate)));
   }
-  return shortest;
+  return absl::ToChronoSeconds(end - absl::Now());
 }
 
 }  // namespace
 
-bool Verifier::Trust(std::string_view pem) {
-  const openssl::ErrorScope errors;
-  const absl::StatusOr<openssl::Certificates> authorities = openssl::ReadCertificates(pem);
-  return authorities.ok() && std::ranges::all_of(*authorities, [this](const auto& authority) {
-           return X509_STORE_add_cert(store_.get(), authority.get()) == 1;
-         });
-}
-
-absl::StatusOr<Certificate> Verifier::Verify(std::string_view pem) const {
-  const openssl::ErrorScope errors;
+absl::StatusOr<Certificate> Verify(const crypto::Trust& trust, std::string_view pem) {
+  const crypto::ErrorScope errors;
   if (HasTooManyCertificates(pem)) return absl::UnauthenticatedError("its chain is too long");
-  const absl::StatusOr<openssl::Certificates> certificates = openssl::ReadCertificates(pem);
+  const absl::StatusOr<crypto::Certificates> certificates = crypto::ReadCertificates(pem);
   if (!certificates.ok()) return absl::UnauthenticatedError("it is malformed");
   X509* const leaf = certificates->front().get();
-  const Chain sent(sk_X509_new_null());
-  for (const auto& certificate : *certificates) sk_X509_push(sent.get(), certificate.get());
+  const bssl::UniquePtr<STACK_OF(X509)> sent(sk_X509_new_null());
+  for (const auto& one : *certificates) bssl::PushToStack(sent.get(), bssl::UpRef(one));
 
-  const openssl::Owned<X509_STORE_CTX> context(X509_STORE_CTX_new());
+  const bssl::UniquePtr<X509_STORE_CTX> context(X509_STORE_CTX_new());
   if (context == nullptr ||
-      X509_STORE_CTX_init(context.get(), store_.get(), leaf, sent.get()) != 1 ||
+      X509_STORE_CTX_init(context.get(), trust.store(), leaf, sent.get()) != 1 ||
       X509_STORE_CTX_set_purpose(context.get(), X509_PURPOSE_SSL_CLIENT) != 1) {
     return absl::InternalError("it could not be checked");
   }
-  X509_STORE_CTX_set_flags(context.get(), X509_V_FLAG_PARTIAL_CHAIN);
   X509_STORE_CTX_set_depth(context.get(), kMaxChainDepth);
-  // 112 bits: no SHA-1 signature, and no RSA key below 2,048 bits.
-  X509_VERIFY_PARAM_set_auth_level(X509_STORE_CTX_get0_param(context.get()), 2);
-  if (X509_verify_cert(context.get()) != 1) {
+  if (!trust.Verify(context.get())) {
     return absl::UnauthenticatedError(
         X509_verify_cert_error_string(X509_STORE_CTX_get_error(context.get())));
   }
 
   return Certificate{auth::CertificateNames::Of(leaf),
-                     Lifetime(X509_STORE_CTX_get0_chain(context.get()))};
+                     Lifetime(X509_STORE_CTX_get0_chain(context.get()), trust.next_update())};
 }
 
 }  // namespace cuttle::filters::mtls

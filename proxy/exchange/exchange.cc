@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/log/log.h"
+#include "absl/strings/str_cat.h"
 #include "proxy/exchange/affinity.h"
 #include "proxy/exchange/cors.h"
 #include "proxy/exchange/forwarded.h"
@@ -19,6 +20,13 @@ void Send(Sink& sink, std::string_view data, bool end, const http::Headers* trai
   if (trailers == nullptr) return sink.SendBody(data, end);
   if (!data.empty()) sink.SendBody(data, /*end=*/false);
   sink.SendTrailers(*trailers);
+}
+
+// With the port that the client knows, which a load balancer may map to ours.
+std::string_view AltSvcFor(http::Request& request) {
+  const std::string_view port = http::PortOf(request.head.authority);
+  if (port.empty()) return R"(h3=":443"; ma=86400)";
+  return request.arena.Copy(absl::StrCat(R"(h3=":)", port, R"("; ma=86400)"));
 }
 
 }  // namespace
@@ -55,7 +63,11 @@ void Exchange::Route() {
     return Reply(no_content);
   }
   const Lookup found = route_.LookUp(peer_.listen_socket->port(), worker_.identity_headers);
-  if (found.listener != nullptr) peer_.timeouts = found.listener->config->timeouts;
+  if (found.listener != nullptr) {
+    const routing::ListenerConfig& config = *found.listener->config;
+    peer_.timeouts = config.timeouts;
+    if (config.http3 && peer_.listen_socket->offers_http3()) alt_svc_ = AltSvcFor(*request_);
+  }
   if (found.refusal) return Fail(*found.refusal);
   if (!found.deferred && !Enter(found)) return;
   if (!Admit()) return;
@@ -278,6 +290,11 @@ void Exchange::Response::Release() {
 
 // Every final head comes through here, our own too.
 void Exchange::ForwardResponseHead(http::ResponseHead& head, bool end) {
+  // To a client that asked for a tunnel with CONNECT, any 2xx would say that it has one.
+  if (head.status / 100 == 2 && !request_->head.upgrade.empty() &&
+      request_->head.version >= http::Version::kHttp2) {
+    head.status = 502;
+  }
   status_ = head.status;
   // A filter may have given it a status that has no body, or taken one away.
   if (head.status == 204) head.content_length = http::kUnknownLength;
@@ -288,6 +305,10 @@ void Exchange::ForwardResponseHead(http::ResponseHead& head, bool end) {
   }
   grpc_response_ =
       head.status == 200 && head.content_length == http::kUnknownLength && IsGrpc(request_->head);
+  if (!alt_svc_.empty()) {
+    head.headers.Remove("alt-svc");
+    head.headers.Add("Alt-Svc", alt_svc_, http::Field::kOther);
+  }
   route_.ApplyResponseActions(head.headers);
   responder_.SendHead(head, end);
   if (end) EndResponse();
@@ -330,7 +351,7 @@ overload::Holding Exchange::holding() const {
   return {.user = route_.user(),
           .bytes = sizeof(*this) + sizeof(*request_) + request_->arena.held() + client_->held() +
                    (chain_ ? chain_->held() : 0) + (call_ ? call_->held() : 0),
-          .client_connections = 1.0 / peer_.requests,
+          .client_connections = peer_.connection == nullptr ? 0 : 1.0 / peer_.requests,
           // A filter that waits is most likely calling a service.
           .backend_socket = call_ ? call_->occupies_connection() : filter_waits,
           .endpoint = call_ ? call_->endpoint() : io::Address(),
@@ -342,7 +363,8 @@ overload::Holding Exchange::holding() const {
 void Exchange::Shed() {
   // What is queued for a client that is not reading is freed only with its connection. But other
   // requests on that may be other users', behind a load balancer.
-  const bool unread = status_ != 0 && peer_.requests == 1 && peer_.connection->congested();
+  const bool unread = status_ != 0 && peer_.requests == 1 && peer_.connection != nullptr &&
+                      peer_.connection->congested();
   Fail(Cause::kOverloaded);
   if (unread) peer_.connection->Abort();
 }
@@ -399,7 +421,7 @@ void Exchange::Fail(Cause cause) {
   accounting_.NoteCause(info.name);
   VLOG(1) << "a request from " << peer_.ip << " ended with " << info.name
           << (route_.rule() == nullptr ? "" : " on route " + route_.rule()->route->source);
-  if (cause == Cause::kOverloaded) worker_.refused.PushBack(peer_);
+  if (cause == Cause::kOverloaded && peer_.connection != nullptr) worker_.refused.PushBack(peer_);
   // In a tunnel, a reset is as ordinary a way to leave as any.
   if (status_ != 101 || cause != Cause::kReset) worker_.stats().CountCause(cause);
   if (status_ != 0) {

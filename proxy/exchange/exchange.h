@@ -114,6 +114,8 @@ class Exchange final : public io::Disposable,
   Accounting accounting_;
   // The endpoint that the request's affinity token names, or zero.
   uint64_t preferred_host_ = 0;
+  // For the response, if the listener offers HTTP/3.
+  std::string_view alt_svc_;
 
   // Unset for a rule without filters, unless its lookup was deferred. The call may use a cluster
   // that it holds.

@@ -8,7 +8,7 @@
 #include "proxy/exchange/exchange.h"
 #include "proxy/exchange/forwarded.h"
 #include "proxy/exchange/grpc.h"
-#include "proxy/tls/session.h"
+#include "proxy/tls/connection_info.h"
 
 namespace cuttle::exchange {
 

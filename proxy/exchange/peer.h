@@ -14,7 +14,7 @@ struct Port;
 }
 
 namespace cuttle::tls {
-class Session;
+class ConnectionInfo;
 }
 
 namespace cuttle::exchange {
@@ -25,6 +25,8 @@ class ListenSocket {
   // Its entry in the current table. Null once it has been removed from the table.
   [[nodiscard]] virtual const routing::Port* port() const = 0;
   [[nodiscard]] virtual uint16_t port_number() const = 0;
+  // Whether it takes TCP, and this worker has a socket for QUIC on the same address.
+  [[nodiscard]] virtual bool offers_http3() const = 0;
   // One of its connections has closed, and has disposed of itself.
   virtual void OnConnectionClosed() = 0;
 
@@ -36,7 +38,7 @@ class ListenSocket {
 struct Peer : io::Linked<Peer> {
   // The address that the client connected to. It may cost a system call.
   [[nodiscard]] io::Address Destination() const {
-    return proxied_destination ? *proxied_destination : io::LocalAddress(connection->socket());
+    return known_destination ? *known_destination : io::LocalAddress(connection->socket());
   }
 
   const ListenSocket* listen_socket = nullptr;
@@ -44,8 +46,9 @@ struct Peer : io::Linked<Peer> {
   io::Address address;
   // The same, as text.
   std::string ip;
-  // From the PROXY header, if it named one.
-  std::optional<io::Address> proxied_destination;
+  // From a QUIC connection's datagrams, or from the PROXY header if it named one.
+  std::optional<io::Address> known_destination;
+  // Null for QUIC.
   io::Connection* connection = nullptr;
   // The port of the listener.
   uint16_t port = 0;
@@ -53,7 +56,7 @@ struct Peer : io::Linked<Peer> {
   uint16_t requests = 0;
   std::string_view scheme = "http";
   // Null in plain text.
-  tls::Session* tls = nullptr;
+  tls::ConnectionInfo* tls = nullptr;
   std::string server_name;
   // Those of the listener that it last used.
   http::Service::Timeouts timeouts;

@@ -35,6 +35,7 @@ bool IsMisdirected(const Peer& peer, const routing::Port& port, const routing::L
     // Only a proxy that is trusted about the scheme can have terminated the TLS for us.
     return https_target && !config.forwarded_headers_from.Contains(peer.address);
   }
+  if (port.kind == routing::Port::Kind::kQuic && !config.http3) return true;
   const std::string_view sni = peer.server_name;
   const bool fits_handshake = config.protocol == routing::Protocol::kHttps &&
                               (host == sni || (port.Find(sni) == &listener &&

@@ -12,9 +12,10 @@ namespace cuttle::http {
 
 inline constexpr int64_t kUnknownLength = -1;
 
-enum class Version : uint8_t { kHttp10, kHttp11, kHttp2 };
+enum class Version : uint8_t { kHttp10, kHttp11, kHttp2, kHttp3 };
 
 constexpr std::string_view NameOf(Version version) {
+  if (version == Version::kHttp3) return "HTTP/3.0";
   if (version == Version::kHttp2) return "HTTP/2.0";
   return version == Version::kHttp11 ? "HTTP/1.1" : "HTTP/1.0";
 }
@@ -28,6 +29,7 @@ struct RequestHead {
   // With its '?', or empty.
   std::string_view query;
   // The protocol that the client asks to switch to. After a 101 the bodies are the tunnel's bytes.
+  // An extended CONNECT of HTTP/2 or HTTP/3 has this form too.
   std::string_view upgrade;
   int64_t content_length = kUnknownLength;
   // The client's.

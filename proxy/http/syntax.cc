@@ -33,6 +33,11 @@ std::optional<int64_t> ParseDecimal(std::string_view text) {
 }
 
 // For our own replies, and for those that come over HTTP/2, which has no phrases.
+std::string_view PortOf(std::string_view authority) {
+  const std::optional<std::string_view> host = HostOf(authority);
+  return host && host->size() < authority.size() ? authority.substr(host->size() + 1) : "";
+}
+
 std::string_view ReasonPhrase(int status) {
   struct Phrase {
     int status;

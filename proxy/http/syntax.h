@@ -83,6 +83,9 @@ std::optional<int64_t> ParseDecimal(std::string_view text);
 
 using cuttle::HostOf;
 
+// Empty if it names none, or is malformed.
+std::string_view PortOf(std::string_view authority);
+
 std::string_view ReasonPhrase(int status);
 
 // The current time as a Date header gives it. Valid until this thread next calls it.

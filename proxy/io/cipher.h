@@ -19,8 +19,6 @@ class Cipher {
   // `wire`. A client's first call, with nothing received, produces its hello.
   virtual State Decrypt(std::string_view received, Buffer& plain, Buffer& wire) = 0;
 
-  // Encrypt must wait until more has been received.
-  [[nodiscard]] virtual bool stalled() const = 0;
   [[nodiscard]] virtual bool Encrypt(std::string_view plain, Buffer& wire) = 0;
 
   // Says that nothing more will be sent.

@@ -214,7 +214,7 @@ void Connection::Commit(size_t size) {
 }
 
 void Connection::WriteBulk(std::string_view data, std::string_view suffix) {
-  if (data.size() < kBulkSize || state_ != State::kOpen || (cipher_ && cipher_->stalled())) {
+  if (data.size() < kBulkSize || state_ != State::kOpen) {
     staging().Append(data);
     staging().Append(suffix);
   } else if (cipher_) {
@@ -295,7 +295,7 @@ void Connection::WatchOutput() {
 
 void Connection::Flush() {
   if (state_ == State::kClosed) return;
-  if (cipher_ && state_ == State::kOpen && (plain_.empty() || !cipher_->stalled())) {
+  if (cipher_ && state_ == State::kOpen) {
     Encrypt({});
     if (out_ == Side::kEnding) cipher_->End(output_);
   }

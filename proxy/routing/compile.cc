@@ -198,6 +198,7 @@ std::shared_ptr<ListenerConfig> CompileListener(const v1::Listener& listener,
   config->timeouts.idle = io::DurationOr(clients.idle_timeout(),
                                          udp ? std::chrono::seconds(60) : config->timeouts.idle);
   config->host_must_match_sni = listener.tls().host_must_match_sni();
+  config->http3 = clients.http3() && protocol == Protocol::kHttps;
   if (clients.max_udp_sessions() != 0) config->max_udp_sessions = clients.max_udp_sessions();
   return config;
 }

@@ -60,6 +60,7 @@ struct ListenerConfig {
   io::Networks forwarded_headers_from;
   http::Service::Timeouts timeouts;
   bool host_must_match_sni = false;
+  bool http3 = false;
   uint32_t max_udp_sessions = defaults::kMaxUdpSessions;
 };
 
@@ -75,7 +76,8 @@ struct Listener {
 
 // The listeners that share a socket.
 struct Port {
-  enum class Kind : uint8_t { kHttp, kTls, kTcp, kUdp };
+  // One of kQuic has all the listeners of the kTls port with its address, with HTTP/3 or without.
+  enum class Kind : uint8_t { kHttp, kTls, kTcp, kUdp, kQuic };
 
   // The most specific one, and no other: its routes alone may answer for `host`.
   [[nodiscard]] const Listener* Find(std::string_view host) const {

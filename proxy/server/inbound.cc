@@ -66,7 +66,7 @@ size_t Inbound::ReadProxyHeader(std::string_view data) {
   if (header.result != io::ProxyHeader::Result::kComplete) return 0;
   proxy_sender_ = peer_.address;
   peer_.address = header.source.value_or(peer_.address);
-  peer_.proxied_destination = header.destination;
+  peer_.known_destination = header.destination;
   OnClientAddressKnown();
   return header.size;
 }

@@ -37,6 +37,7 @@ class Worker::ActiveSocket final : public exchange::ListenSocket,
 
   [[nodiscard]] const routing::Port* port() const override { return port_; }
   [[nodiscard]] uint16_t port_number() const override { return key_.address.port(); }
+  [[nodiscard]] bool offers_http3() const override { return false; }
   void OnConnectionClosed() override { worker_.OnConnectionClosed(); }
 
   void SetPort(const routing::Port& port) {

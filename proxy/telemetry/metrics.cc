@@ -189,6 +189,13 @@ std::vector<MetricFamily> Metrics::Collect() const {
   AddSample(handshakes, Sum(&Stats::handshakes_full), {{"result", "full"}});
   AddSample(handshakes, Sum(&Stats::handshakes_resumed), {{"result", "resumed"}});
   AddSample(handshakes, Sum(&Stats::handshakes_failed), {{"result", "failed"}});
+  MetricFamily& datagrams =
+      add(MetricType::Counter, "cuttle_quic_unmatched_datagrams_total",
+          "QUIC datagrams for no connection of the worker that read them, by what it did.");
+  AddSample(datagrams, Sum(&Stats::quic_retries), {{"action", "retry"}});
+  AddSample(datagrams, Sum(&Stats::quic_resets), {{"action", "reset"}});
+  AddSample(datagrams, Sum(&Stats::quic_forwarded), {{"action", "forward"}});
+  AddSample(datagrams, Sum(&Stats::quic_dropped), {{"action", "drop"}});
 
   MetricFamily actions{"cuttle_overload_actions_total",
                        "What the proxy did because a resource ran short.", MetricType::Counter};
@@ -215,6 +222,7 @@ std::vector<MetricFamily> Metrics::Collect() const {
     AddSample(add(MetricType::Gauge, name, help), value);
   };
   gauge("cuttle_client_connections", "Open client connections.", Sum(&Stats::connections));
+  gauge("cuttle_quic_connections", "Open QUIC connections.", Sum(&Stats::quic_connections));
   gauge("cuttle_udp_sessions", "Open UDP sessions.", Sum(&Stats::udp_sessions));
   gauge("cuttle_proxy_snapshot_version", "The version that every worker holds.",
         snapshot_version_.value());

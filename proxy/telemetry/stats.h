@@ -63,6 +63,11 @@ struct alignas(64) Stats {
   Counter handshakes_resumed;
   Counter handshakes_failed;
   Counter udp_sessions;
+  Counter quic_connections;
+  Counter quic_retries;
+  Counter quic_resets;
+  Counter quic_forwarded;
+  Counter quic_dropped;
 
   // By Resource. Only the control thread sets the two gauges.
   std::array<std::array<Counter, kOverloadActionNames.size()>, kResourceNames.size()>

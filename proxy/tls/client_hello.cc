@@ -1,7 +1,6 @@
 #include "proxy/tls/client_hello.h"
 
 #include <algorithm>
-#include <array>
 
 #include "absl/strings/ascii.h"
 
@@ -18,7 +17,6 @@ constexpr int kMaxRecords = 128;
 constexpr uint32_t kHandshakeRecord = 22;
 constexpr uint32_t kClientHelloMessage = 1;
 constexpr uint32_t kServerNameExtension = 0;
-constexpr uint32_t kSignatureAlgorithmsExtension = 13;
 
 // Reads big-endian numbers and length-prefixed fields. Past the end it gives zeros, and sets a
 // flag that it shares with the readers made from it.
@@ -49,49 +47,15 @@ class Reader {
   bool& overrun_;
 };
 
-// Which keys can go with a cipher suite. Those of TLS 1.3 take any.
-uint8_t KeyTypesOfSuite(uint32_t suite) {
-  if (suite >> 8 == 0x13) return 0xff;
-  constexpr std::array<uint32_t, 3> kEcdsa = {0xc02b, 0xc02c, 0xcca9};
-  constexpr std::array<uint32_t, 3> kRsaSuites = {0xc02f, 0xc030, 0xcca8};
-  if (std::ranges::count(kEcdsa, suite) > 0) return kP256 | kP384 | kP521 | kEd25519;
-  return std::ranges::count(kRsaSuites, suite) > 0 ? kRsa : 0;
-}
-
-uint8_t KeyTypeOfScheme(uint32_t scheme) {
-  switch (scheme) {
-    case 0x0401:
-    case 0x0501:
-    case 0x0601:
-    case 0x0804:
-    case 0x0805:
-    case 0x0806:
-      return kRsa;
-    case 0x0403:
-      return kP256;
-    case 0x0503:
-      return kP384;
-    case 0x0603:
-      return kP521;
-    case 0x0807:
-      return kEd25519;
-    default:
-      return 0;
-  }
-}
-
 ClientHello ParseBody(std::string_view body) {
   bool bad = false;
   Reader hello(body, bad);
   hello.Bytes(2 + 32);  // Version and random.
   hello.Field(1);       // Session id.
-  uint8_t by_suite = 0;
-  for (Reader suites = hello.Field(2); !suites.empty();)
-    by_suite |= KeyTypesOfSuite(suites.Number(2));
-  hello.Field(1);  // Compression methods.
+  hello.Field(2);       // Cipher suites.
+  hello.Field(1);       // Compression methods.
 
   std::string_view name;
-  uint8_t by_scheme = 0;
   for (Reader extensions = hello.empty() ? hello : hello.Field(2); !extensions.empty();) {
     const uint32_t type = extensions.Number(2);
     Reader extension = extensions.Field(2);
@@ -101,21 +65,20 @@ ClientHello ParseBody(std::string_view body) {
       if (!name.empty() || names.Number(1) != 0) return {Result::kMalformed};
       name = names.Field(2).rest();
       if (name.empty() || !names.empty()) return {Result::kMalformed};
-    } else if (type == kSignatureAlgorithmsExtension) {
-      for (Reader schemes = extension.Field(2); !schemes.empty();) {
-        by_scheme |= KeyTypeOfScheme(schemes.Number(2));
-      }
     }
   }
-  if (bad || name.size() > 255 || !std::ranges::all_of(name, absl::ascii_isgraph)) {
-    return {Result::kMalformed};
-  }
-  if (name.ends_with('.')) name.remove_suffix(1);
-  return {Result::kComplete, absl::AsciiStrToLower(name),
-          static_cast<uint8_t>(by_suite & by_scheme)};
+  std::optional<std::string> canonical = CanonicalServerName(name);
+  if (bad || !canonical) return {Result::kMalformed};
+  return {Result::kComplete, *std::move(canonical)};
 }
 
 }  // namespace
+
+std::optional<std::string> CanonicalServerName(std::string_view name) {
+  if (name.size() > 255 || !std::ranges::all_of(name, absl::ascii_isgraph)) return std::nullopt;
+  if (name.ends_with('.')) name.remove_suffix(1);
+  return absl::AsciiStrToLower(name);
+}
 
 ClientHello ParseClientHello(std::string_view input) {
   bool incomplete = false;

@@ -1,6 +1,6 @@
 #include "proxy/tls/compare.h"
 
-#include <openssl/crypto.h>
+#include <openssl/mem.h>
 
 namespace cuttle::tls {
 

@@ -31,32 +31,40 @@ class ServerContext {
     std::string_view name;
     std::vector<KeyPair> certificates;
     ClientAuth client_auth = ClientAuth::kNone;
+    // Bundles of CA certificates and their CRLs.
     std::vector<std::string_view> client_cas;
     bool tls13_only = false;
-    // Offer HTTP/2 and HTTP/1.1 by ALPN.
+    // The listener speaks HTTP, and by default offers HTTP/2 and HTTP/1.1 by ALPN.
     bool http = false;
+    // Each in order of preference. Empty stands for the default.
+    std::vector<std::string> alpn_protocols;
+    std::vector<std::string> cipher_suites;
   };
 
   // Leaves out a certificate that cannot be used, and adds the reason to `skipped`. Fails if none
   // is left.
   static absl::StatusOr<std::shared_ptr<const ServerContext>> Create(const Options& options,
                                                                      absl::Status& skipped);
-  ~ServerContext();
 
   // Uses the certificate that the client can verify, then the one that fits its name best, then
   // the one with the cheaper key.
   [[nodiscard]] std::unique_ptr<Session> Accept(const ClientHello& hello) const;
 
-  // Whether the client of `session`, which an older context may have accepted, passes this one's
+  // The same for a handshake that began with another context, and has just read its hello.
+  void TakeOver(ConnectionInfo& connection, std::string_view server_name) const;
+
+  // Whether the client of `connection`, which an older context may have accepted, passes this one's
   // client authentication.
-  [[nodiscard]] bool Admits(Session& session) const;
+  [[nodiscard]] bool Admits(ConnectionInfo& connection) const;
 
  private:
-  struct Certificate;
+  struct State;
 
-  ServerContext();
+  ServerContext() = default;
 
-  std::vector<Certificate> certificates_;
+  void Prepare(ConnectionInfo& connection, std::string_view server_name) const;
+
+  std::shared_ptr<const State> state_;
   std::string name_;
   // Empty unless a client certificate is required.
   std::string required_cas_;
@@ -67,7 +75,7 @@ class ClientContext : public std::enable_shared_from_this<ClientContext> {
  public:
   struct Options {
     std::string server_name;
-    // With none, the system's.
+    // Bundles of CA certificates and their CRLs. With none, the system's.
     std::vector<std::string_view> cas;
     // With neither, the certificate must be for `server_name`.
     std::vector<std::string> dns_names;

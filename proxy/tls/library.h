@@ -1,39 +1,39 @@
 #pragma once
 
-#include <openssl/err.h>
-#include <openssl/pem.h>
 #include <openssl/ssl.h>
-#include <openssl/x509v3.h>
 
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "common/openssl.h"
+#include "common/crypto/pem.h"
+#include "proxy/tls/context.h"
 
-// What the files of this folder share. They use only the API that OpenSSL and BoringSSL have in
-// common, and no header that other folders include names either.
+// What the files of this folder share. No header that other folders include names BoringSSL.
 namespace cuttle::tls {
 
-using openssl::LibraryError;
-using openssl::Owned;
-using openssl::ReadCertificates;
+using crypto::LibraryError;
 
-// TLS 1.2 and 1.3 with forward secrecy and AEAD only, and no renegotiation.
-absl::StatusOr<Owned<SSL_CTX>> NewContext();
+// TLS 1.2 and 1.3, with forward secrecy and AEAD only.
+bssl::UniquePtr<SSL_CTX> NewContext();
 
-// The chain is served as it is given.
-absl::Status UseKeyPair(SSL_CTX* context, std::string_view chain_pem, std::string_view key_pem);
+// A chain, which is served as it is given, and its key.
+struct Credential {
+  static absl::StatusOr<Credential> Load(const KeyPair& pair);
 
-// Every certificate of every bundle is an anchor, be it a root or not.
-absl::StatusOr<Owned<X509_STORE>> NewStore(const std::vector<std::string_view>& bundles);
-
-// X509_verify_cert, which also refuses SHA-1 signatures and RSA keys below 2048 bits.
-bool VerifyChain(X509_STORE_CTX* check);
+  bssl::UniquePtr<SSL_CREDENTIAL> handle;
+  // Those of the leaf. The names are in lower case.
+  std::vector<std::string> dns_names;
+  int64_t not_after = 0;
+  bool rsa = false;
+};
 
 // The subject's alternative names of one type: GEN_DNS or GEN_URI.
-std::vector<std::string> AlternativeNames(X509* certificate, int type);
+std::vector<std::string> AlternativeNames(const X509* certificate, int type);
+
+// A list of protocols as ALPN writes it.
+std::string EncodeAlpn(const std::vector<std::string_view>& protocols);
 
 // SHA-256 of the parts and of their lengths.
 std::string Fingerprint(const std::vector<std::string_view>& parts);

@@ -59,20 +59,13 @@ int SetUpTicket(SSL* /*ssl*/, uint8_t* name, uint8_t* iv, EVP_CIPHER_CTX* cipher
 
   const std::optional<Key> key = FindKey(sealing != 0 ? nullptr : name);
   if (!key) return kFullHandshake;
-#ifdef OPENSSL_IS_BORINGSSL
   const EVP_CIPHER* const aes = EVP_aes_256_cbc();
-  const EVP_MD* const sha = EVP_sha256();
-#else
-  // Those would be looked up by name at each use.
-  static const EVP_CIPHER* const aes = EVP_CIPHER_fetch(nullptr, "AES-256-CBC", nullptr);
-  static const EVP_MD* const sha = EVP_MD_fetch(nullptr, "SHA256", nullptr);
-#endif
   if (sealing != 0) {
     std::ranges::copy(key->name, name);
     if (RAND_bytes(iv, EVP_CIPHER_iv_length(aes)) != 1) return kError;
   }
   if (EVP_CipherInit_ex(cipher, aes, nullptr, key->cipher.data(), iv, sealing) != 1 ||
-      HMAC_Init_ex(mac, key->mac.data(), key->mac.size(), sha, nullptr) != 1) {
+      HMAC_Init_ex(mac, key->mac.data(), key->mac.size(), EVP_sha256(), nullptr) != 1) {
     return kError;
   }
   return sealing != 0 ? kSealed : kOpenedAndRenew;

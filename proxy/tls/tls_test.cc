@@ -24,13 +24,11 @@ std::string ServerName(const std::string& name) {
   return "\0\0"s + Prefixed(2, Prefixed(2, "\0"s + Prefixed(2, name)));
 }
 
-// It accepts RSA-PSS and P-256 signatures.
-std::string Hello(const std::string& suites, const std::string& extensions,
-                  size_t record_size = 1000) {
+std::string Hello(const std::string& extensions, size_t record_size = 1000) {
   const std::string schemes = "\0\x0d"s + Prefixed(2, Prefixed(2, "\x08\x04\x04\x03"));
   const std::string message =
       "\x01" +
-      Prefixed(3, "\x03\x03" + std::string(32, 'r') + Prefixed(1, "") + Prefixed(2, suites) +
+      Prefixed(3, "\x03\x03" + std::string(32, 'r') + Prefixed(1, "") + Prefixed(2, "\x13\x01") +
                       Prefixed(1, "\0"s) + Prefixed(2, schemes + extensions));
   std::string records;
   for (size_t at = 0; at < message.size(); at += record_size) {
@@ -41,26 +39,20 @@ std::string Hello(const std::string& suites, const std::string& extensions,
 
 TEST(ClientHello, IsReadOnceAllOfItsRecordsHaveCome) {
   for (const size_t record_size : {1, 3, 50, 1000}) {
-    const std::string bytes = Hello("\x13\x01", ServerName("A.Test."), record_size);
+    const std::string bytes = Hello(ServerName("A.Test."), record_size);
     for (size_t size = 0; size < bytes.size(); ++size) {
       ASSERT_EQ(ParseClientHello(bytes.substr(0, size)).result, Result::kIncomplete) << size;
     }
     const ClientHello hello = ParseClientHello(bytes + "more");
     EXPECT_EQ(hello.result, Result::kComplete);
     EXPECT_EQ(hello.server_name, "a.test");
-    EXPECT_EQ(hello.key_types, kRsa | kP256);
   }
-}
-
-TEST(ClientHello, Tls12SuitesLimitTheKeys) {
-  EXPECT_EQ(ParseClientHello(Hello("\xc0\x2f", "")).key_types, kRsa);
-  EXPECT_EQ(ParseClientHello(Hello("\xc0\x2b", "")).key_types, kP256);
 }
 
 TEST(ClientHello, RefusesAnythingButOnePlainName) {
   for (const std::string& extensions :
        {ServerName("a") + ServerName("b"), ServerName(""), ServerName("a\0b"s), "\0\0\xff\xff"s}) {
-    EXPECT_EQ(ParseClientHello(Hello("\x13\x01", extensions)).result, Result::kMalformed);
+    EXPECT_EQ(ParseClientHello(Hello(extensions)).result, Result::kMalformed);
   }
   EXPECT_EQ(ParseClientHello("GET / HTTP/1.1\r\n").result, Result::kMalformed);
 }
@@ -81,10 +73,6 @@ TEST(ClientContext, TrustsNoOtherBundleInPlaceOfTheChosenOne) {
   setenv("SSL_CERT_FILE", "/no/such/bundle.pem", 1);  // NOLINT(concurrency-mt-unsafe)
   EXPECT_THAT(ClientContext::Create({.server_name = "a.test"}).status().message(),
               testing::HasSubstr("SSL_CERT_FILE"));
-}
-
-TEST(Library, IsTheOneThatTheBuildAskedFor) {
-  EXPECT_THAT(LibraryName(), testing::StartsWith(EXPECTED_LIBRARY));
 }
 
 }  // namespace

@@ -22,9 +22,15 @@ struct CertificateInfo {
 absl::StatusOr<CertificateInfo> ValidateKeyPair(std::string_view chain_pem,
                                                 std::string_view key_pem);
 
+// CA certificates, and any CRLs that they have signed.
 absl::Status ValidateCaBundle(std::string_view pem);
+// At least one.
+absl::Status ValidateCrls(std::string_view pem);
 
-// The data plane's TLS library and its version.
+// For ServerContext::Options. `http`: the listener speaks HTTP itself.
+absl::Status ValidateCipherSuites(const std::vector<std::string>& names);
+absl::Status ValidateAlpnProtocols(const std::vector<std::string>& names, bool http);
+
 std::string LibraryName();
 
 }  // namespace cuttle::tls

@@ -46,7 +46,7 @@ skip_unless_a_node_can_run() {
 
 # build_image FILE [BAZEL-FLAG...]
 build_image() {
-  (cd "$ROOT" && tools/bazel build "${@:2}" //deploy:image)
+  (cd "$ROOT" && tools/bazel build //deploy:image)
   cp "$ROOT/bazel-bin/deploy/image.tar" "$1"
 }
 

@@ -61,7 +61,7 @@ func (in *install) wantServed(g gateway, containers string) {
 	}
 	last := containers[strings.LastIndex(containers, " ")+1:]
 	h.Contains(in, "the proxy's version", in.Kubectl("exec", "--namespace", in.system, pod, "--container", last, "--", "cuttle-proxy", "--version"),
-		os.Getenv("CUTTLE_TEST_TLS_LIBRARY"))
+		"BoringSSL")
 
 	h.Contains(in, "the snapshot", in.inspect(pod, "GetSnapshot"), `"/`+g.name+`"`, in.tenant)
 	in.Kubectl("wait", "cuttlestatus", "--all", "--for", "condition=Available", "--timeout", h.Patience.String())

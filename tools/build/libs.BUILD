@@ -149,14 +149,6 @@ LIBRARIES = {
         ["nghttp2"],
         [],
     ),
-    "openssl": (
-        ["openssl/**"],
-        [
-            "ssl",
-            "crypto",
-        ],
-        [],
-    ),
     "opentelemetry": (
         ["opentelemetry/**"],
         [

@@ -5,7 +5,7 @@ load("@rust_tools//:paths.bzl", "CACHE")
 def _cargo_output(ctx):
     ctx.actions.run(
         executable = ctx.file._cargo,
-        arguments = [ctx.attr.verb, ctx.outputs.out.path],
+        arguments = [ctx.label.package, ctx.attr.verb, ctx.outputs.out.path],
         inputs = ctx.files.srcs + ctx.files._toolchain,
         outputs = [ctx.outputs.out],
         env = {"CUTTLE_CACHE": CACHE},
@@ -18,7 +18,7 @@ def _cargo_output(ctx):
     return [DefaultInfo(files = depset([ctx.outputs.out]), runfiles = ctx.runfiles([ctx.outputs.out]))]
 
 cargo_output = rule(
-    doc = "The file that `tools/cargo VERB FILE` writes.",
+    doc = "The file that `tools/cargo CRATE VERB FILE` writes for the crate in this folder.",
     implementation = _cargo_output,
     attrs = {
         "out": attr.output(mandatory = True),

@@ -2,15 +2,21 @@
 
 load(":packages.bzl", "install_packages")
 
-def _rust_tools(ctx):
-    prefix = install_packages(ctx, Label("//tools:packages/rust.txt"))
-    ctx.watch(Label("//filters/rhai:Cargo.lock"))
-    ctx.report_progress("Downloading the crates")
-    cargo = ctx.path(Label("//tools:cargo"))
-    result = ctx.execute([cargo, "fetch", "--locked", "--target", "x86_64-unknown-linux-gnu"], timeout = 1800)
+def cargo(ctx, crate, args):
+    result = ctx.execute([ctx.path(Label("//tools:cargo")), crate] + args, timeout = 3600)
     if result.return_code != 0:
-        fail("cargo fetch failed. Check that crates.io is reachable.\n" + result.stderr)
+        fail("tools/cargo %s %s failed:\n%s" % (crate, args[0], result.stderr))
+
+def fetch_crates(ctx, crate):
+    """Installs Rust and what the crate in this folder depends on. Returns the cache's folder."""
+    prefix = install_packages(ctx, Label("//tools:packages/rust.txt"))
+    ctx.watch(Label("//%s:Cargo.lock" % crate))
+    ctx.report_progress("Downloading crates from crates.io")
+    cargo(ctx, crate, ["fetch", "--locked", "--target", "x86_64-unknown-linux-gnu"])
+    return prefix.rpartition("/env/")[0]
+
+def _rust_tools(ctx):
     ctx.file("BUILD.bazel")
-    ctx.file("paths.bzl", "CACHE = %r\n" % prefix.rpartition("/env/")[0])
+    ctx.file("paths.bzl", "CACHE = %r\n" % fetch_crates(ctx, "filters/rhai"))
 
 rust_tools = repository_rule(implementation = _rust_tools)

@@ -49,7 +49,7 @@ struct KeyPair {
   }
 
   x509::Certificates chain;
-  x509::Owned<EVP_PKEY> key;
+  bssl::UniquePtr<EVP_PKEY> key;
 };
 
 struct Authority {
@@ -58,15 +58,16 @@ struct Authority {
   x509::Certificates anchors;
 };
 
-bool Has(const x509::Certificates& list, const x509::Owned<X509>& wanted) {
-  return std::ranges::any_of(
-      list, [&](const x509::Owned<X509>& one) { return X509_cmp(one.get(), wanted.get()) == 0; });
+bool Has(const x509::Certificates& list, const bssl::UniquePtr<X509>& wanted) {
+  return std::ranges::any_of(list, [&](const bssl::UniquePtr<X509>& one) {
+    return X509_cmp(one.get(), wanted.get()) == 0;
+  });
 }
 
 // Returns whether `list` lacked any.
 bool AddMissing(const x509::Certificates& from, x509::Certificates& list) {
   const size_t before = list.size();
-  for (const x509::Owned<X509>& certificate : from) {
+  for (const bssl::UniquePtr<X509>& certificate : from) {
     if (!Has(list, certificate)) list.emplace_back(X509_dup(certificate.get()));
   }
   return list.size() != before;
@@ -106,9 +107,7 @@ std::optional<Authority> UsersAuthority(const Inputs& inputs, const std::string&
     return fail("has a ca.crt that is not PEM certificates. Mend it, or remove that key.");
   }
   AddMissing(others, ca.anchors);
-  if (std::ranges::none_of(ca.anchors, [](const x509::Owned<X509>& certificate) {
-        return X509_self_signed(certificate.get(), 1) == 1;
-      })) {
+  if (std::ranges::none_of(ca.anchors, x509::IsSelfSigned)) {
     return fail("holds an intermediate CA without its root. Add that as ca.crt.");
   }
   if (x509::ExpiresBy(ca.pair.certificate(), inputs.now)) return fail("has expired. Renew it.");
@@ -150,7 +149,8 @@ absl::Time RenderAgentPair(const Inputs& inputs, const Authority& ca, Unit& unit
     }
     if (!std::exchange(current, true)) stepped_at = now;
   } else if (current && settled) {
-    std::erase_if(trusted, [&ca](const x509::Owned<X509>& one) { return !Has(ca.anchors, one); });
+    std::erase_if(trusted,
+                  [&ca](const bssl::UniquePtr<X509>& one) { return !Has(ca.anchors, one); });
   }
 
   const std::string bundle = x509::ToPem(trusted);

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "absl/strings/substitute.h"
+#include "common/text.h"
 #include "proxy/tls/validate.h"
 
 namespace cuttle::translate {
@@ -142,10 +143,29 @@ std::optional<ObjectKey> ResolveCaBundle(const Referrer& from, const model::Ref&
   } else if (absl::Status status = tls::ValidateCaBundle(EntryOf(*object, kCaEntry));
              !status.ok()) {
     problems.push_back(Malformed(from, *key, kReason, status, "Put PEM certificates in ca.crt."));
+  } else if (std::optional<Problem> unusable = CheckCrls(from, *object)) {
+    problems.push_back(*std::move(unusable));
   } else {
     return key;
   }
   return std::nullopt;
+}
+
+std::string CaBundleOf(const model::Object& object) {
+  const std::string_view certificates = EntryOf(object, kCaEntry);
+  const std::string_view crls = EntryOf(object, kCrlEntry);
+  if (crls.empty()) return std::string(certificates);
+  return absl::StrCat(DecodeTextLossily(certificates), "\n", DecodeTextLossily(crls));
+}
+
+std::optional<Problem> CheckCrls(const Referrer& from, const model::Object& object) {
+  const std::string_view crls = EntryOf(object, kCrlEntry);
+  if (crls.empty()) return std::nullopt;
+  absl::Status status = tls::ValidateCrls(crls);
+  if (status.ok()) status = tls::ValidateCaBundle(CaBundleOf(object));
+  if (status.ok()) return std::nullopt;
+  return Malformed(from, object.key, "InvalidCACertificateRef", status,
+                   "Put CRLs in ca.crl as PEM, not DER, and the CAs that signed them in ca.crt.");
 }
 
 std::string_view EntryOf(const model::Object& object, std::string_view name) {

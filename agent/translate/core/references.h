@@ -15,6 +15,7 @@ namespace cuttle::translate {
 inline constexpr std::string_view kCertificateEntry = "tls.crt";
 inline constexpr std::string_view kKeyEntry = "tls.key";
 inline constexpr std::string_view kCaEntry = "ca.crt";
+inline constexpr std::string_view kCrlEntry = "ca.crl";
 
 // Whether `to` is in the same namespace, or in one that has a ReferenceGrant for it.
 bool IsGranted(const model::ObjectKey& from, const model::ObjectKey& to, View& view);
@@ -46,6 +47,11 @@ std::optional<KeyPair> ResolveKeyPair(const Referrer& from, const model::Ref& re
 std::optional<model::ObjectKey> ResolveCaBundle(const Referrer& from, const model::Ref& ref,
                                                 std::string_view wrong_kind_reason, View& view,
                                                 Problems& problems);
+
+// The CA certificates of a Secret or ConfigMap and then its CRLs, as one PEM text.
+std::string CaBundleOf(const model::Object& object);
+// Why its CRLs cannot be used, if it has any. The certificates must be sound.
+std::optional<Problem> CheckCrls(const Referrer& from, const model::Object& object);
 
 // An entry of a Secret or ConfigMap. Empty if it has none by that name.
 std::string_view EntryOf(const model::Object& object, std::string_view name);

@@ -8,6 +8,7 @@
 #include "agent/translate/core/references.h"
 #include "agent/translate/core/trust.h"
 #include "agent/translate/gateway_api/gateway_api.h"
+#include "agent/translate/gateway_api/tls_options.h"
 
 namespace cuttle::translate::gateway_api {
 namespace {
@@ -15,7 +16,6 @@ namespace {
 using model::Kind;
 
 constexpr std::string_view kListenerPrefix = "spec.listeners[";
-constexpr std::string_view kMinVersionOption = "cuttle.dev/min-tls-version";
 
 bool Contains(const std::vector<std::string>& list, std::string_view value) {
   return std::ranges::find(list, value) != list.end();
@@ -72,30 +72,6 @@ void PlanTermination(const model::Object& owner, const model::Listener& spec,
       std::ranges::move(pair->dns_names, std::back_inserter(plan.certificate_names));
     }
   }
-}
-
-void PlanTlsOptions(const model::Listener& spec, const std::string& field, const Exposure& exposure,
-                    PlannedListener& plan) {
-  for (const auto& [name, value] : spec.tls_options) {
-    if (plan.terminates_tls && name == kMinVersionOption && (value == "1.2" || value == "1.3")) {
-      plan.min_version =
-          value == "1.2" ? v1::ListenerTls::VERSION_1_2 : v1::ListenerTls::VERSION_1_3;
-      continue;
-    }
-    plan.refused.push_back(
-        {"UnsupportedValue",
-         absl::Substitute("$0.tls.options: this setting of $1 is not supported, so the listener is "
-                          "not served. The only option is $2, \"1.2\" or \"1.3\", with Terminate.",
-                          field, name, kMinVersionOption)});
-  }
-  if (!exposure.only_tls13) return;
-  if (plan.min_version == v1::ListenerTls::VERSION_1_2) {
-    plan.refused.push_back(
-        {"UnsupportedValue", absl::Substitute("$0.tls.options: $1 is 1.2 here and 1.3 on $2, so "
-                                              "the listener is not served. Remove the option.",
-                                              field, kMinVersionOption, exposure.service)});
-  }
-  plan.min_version = v1::ListenerTls::VERSION_1_3;
 }
 
 void PlanClientValidation(const model::Object& gateway, int port, const std::string& listener_field,

@@ -102,6 +102,7 @@ class Gateway::Socket final : public exchange::ListenSocket {
 
   [[nodiscard]] const routing::Port* port() const override { return &table_.begin()->second; }
   [[nodiscard]] uint16_t port_number() const override { return 80; }
+  [[nodiscard]] bool offers_http3() const override { return false; }
   void OnConnectionClosed() override {}
 
  private:

@@ -40,7 +40,7 @@ std::string OutOfRecords(std::string_view records) {
 }
 
 bool IsSame(const tls::ClientHello& a, const tls::ClientHello& b) {
-  return a.result == b.result && a.server_name == b.server_name && a.key_types == b.key_types;
+  return a.result == b.result && a.server_name == b.server_name;
 }
 
 void Check(std::string_view records) {

@@ -1,4 +1,4 @@
-// Tests TLS on either side of cuttle-proxy. CI runs this package with OpenSSL and with BoringSSL.
+// Tests TLS on either side of cuttle-proxy.
 package tls
 
 import (

@@ -115,7 +115,7 @@ std::optional<v1::Resource> TranslateResourceRef(const ResourceRef& ref, View& v
     resource.mutable_secret()->set_certificates(EntryOf(*object, kCertificateEntry));
     resource.mutable_secret()->set_private_key(EntryOf(*object, kKeyEntry));
   } else if (ref.type == ResourceRef::Type::kCaBundle) {
-    resource.mutable_secret()->set_certificates(EntryOf(*object, kCaEntry));
+    resource.mutable_secret()->set_certificates(CaBundleOf(*object));
   } else {
     TranslateEndpoints(ref, *object, view, *resource.mutable_endpoints());
   }

@@ -38,6 +38,8 @@ struct PlannedListener {
   std::vector<model::ObjectKey> client_cas;
   v1::ListenerTls::ClientAuth client_auth = v1::ListenerTls::CLIENT_AUTH_UNSPECIFIED;
   v1::ListenerTls::Version min_version = v1::ListenerTls::VERSION_UNSPECIFIED;
+  std::vector<std::string> alpn_protocols;
+  std::vector<std::string> cipher_suites;
 
   [[nodiscard]] bool usable() const {
     return refused.empty() && (!terminates_tls || !certificates.empty());

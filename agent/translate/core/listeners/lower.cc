@@ -15,6 +15,8 @@ void TranslateTls(const PlannedListener& plan, Output& output, v1::ListenerTls& 
   }
   tls.set_client_auth(plan.client_auth);
   tls.set_min_version(plan.min_version);
+  tls.mutable_alpn_protocols()->Add(plan.alpn_protocols.begin(), plan.alpn_protocols.end());
+  tls.mutable_cipher_suites()->Add(plan.cipher_suites.begin(), plan.cipher_suites.end());
 }
 
 std::string ListenerName(const model::ObjectKey& owner, std::string_view listener) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "agent/model/compose.h"
 #include "agent/policy/apply.h"
@@ -133,19 +134,22 @@ class FieldResolver {
     model::Set(field_.members, "response", model::String(response));
   }
 
-  std::string_view ReadCas(const Node& ref, const std::string& path) {
+  std::string ReadCas(const Node& ref, const std::string& path) {
     const Kind kind = ref["kind"].text == "Secret" ? Kind::kSecret : Kind::kConfigMap;
-    const std::string_view pem = Read(kind, ref, kCaEntry, path);
+    const std::string_view certificates = Read(kind, ref, kCaEntry, path);
     if (field_.broken) return "";
+    const model::Object& object = *view_.Get(KeyOf(kind, ref));
+    std::string bundle = CaBundleOf(object);
     // People paste keys into such files, and this one may end up in a config.
-    if (!tls::ValidateCaBundle(pem).ok() || pem.find("PRIVATE KEY") != std::string_view::npos) {
+    if (!tls::ValidateCaBundle(certificates).ok() || absl::StrContains(bundle, "PRIVATE KEY")) {
       Fail(problems_.unresolved,
            From(path).Fail("InvalidCACertificateRef",
-                           absl::StrCat(KeyOf(kind, ref).ToString(), " cannot be loaded"),
+                           absl::StrCat(object.key.ToString(), " cannot be loaded"),
                            "Put PEM certificates, and nothing else, in ca.crt."));
-      return "";
+    } else if (std::optional<Problem> problem = CheckCrls(From(path), object)) {
+      Fail(problems_.unresolved, *std::move(problem));
     }
-    return pem;
+    return field_.broken ? "" : bundle;
   }
 
   std::string_view Read(Kind kind, const Node& ref, std::string_view entry,
