@@ -18,4 +18,8 @@ std::optional<size_t> DeclaredMemoryLimit();
 // The resident bytes of a process that no file backs. Zero if it has ended.
 size_t AnonymousMemoryOf(pid_t process);
 
+// The same, from an open /proc/PID/statm. It takes no memory and no descriptor, so it works when
+// those have run out. Threads may share the descriptor.
+size_t ReadAnonymousMemory(int statm);
+
 }  // namespace cuttle

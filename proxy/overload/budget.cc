@@ -1,17 +1,11 @@
 #include "proxy/overload/budget.h"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <string_view>
 #include <utility>
-#include <vector>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "common/memory.h"
 #include "proxy/io/usage.h"
 
@@ -33,20 +27,6 @@ constexpr double kRestoreAt = 0.60;
 
 // A burst is over when traffic has freed this much, and half of what it held.
 constexpr int64_t kLeastRelease = 8 << 20;
-
-// Anonymous memory only: the kernel can drop pages of files.
-int64_t ResidentMemory(const io::Fd& statm) {
-  std::array<char, 128> text = {};
-  if (pread(statm.get(), text.data(), text.size() - 1, 0) <= 0) return 0;
-  const std::vector<std::string_view> pages = absl::StrSplit(text.data(), ' ');
-  int64_t resident = 0;
-  int64_t shared = 0;
-  if (pages.size() < 3 || !absl::SimpleAtoi(pages[1], &resident) ||
-      !absl::SimpleAtoi(pages[2], &shared)) {
-    return 0;
-  }
-  return (resident - shared) * sysconf(_SC_PAGESIZE);
-}
 
 double Ratio(int64_t part, double whole) { return static_cast<double>(part) / whole; }
 
@@ -109,7 +89,7 @@ bool Budget::ClientsAreWaiting(io::Time now) const {
 
 void Budget::MeasureMemory(telemetry::Stats& stats) {
   // What a filter has declared may not have been touched yet.
-  resident_ = std::max(ResidentMemory(statm_), io::HeldBytes());
+  resident_ = std::max(static_cast<int64_t>(ReadAnonymousMemory(statm_.get())), io::HeldBytes());
   burst_peak_ = std::max<int64_t>(burst_peak_, UsedByTraffic(Resource::kMemory));
   const bool is_short =
       Fullness(Resource::kMemory) >= (io::MemoryIsShort() ? kRestoreAt : kShrinkAt);
