@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
@@ -26,24 +25,13 @@ import (
 )
 
 const (
-	// Bazel sets it. Under `go test` it is filled in while there still is a network.
-	nginxVar = "CUTTLE_NGINX"
 	// How many seeds to try. Default: 1.
 	seedsVar = "CUTTLE_FRAMING_SEEDS"
 
 	scriptsPerSeed = 600
 )
 
-func TestMain(m *testing.M) {
-	if os.Getenv(nginxVar) == "" {
-		prefix, err := exec.Command(h.InCheckout("tools/env"), "nginx").Output()
-		if err != nil {
-			panic(err)
-		}
-		os.Setenv(nginxVar, strings.TrimSpace(string(prefix)))
-	}
-	h.Main(m)
-}
+func TestMain(m *testing.M) { h.MainWithNginx(m) }
 
 // Each script comes from an address of its own, by which the log and the backend tell them apart.
 func clientOf(index int) string { return fmt.Sprintf("127.1.%d.%d", index/250, 1+index%250) }

@@ -3,9 +3,7 @@ package framing
 import (
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"os"
 	"sync"
 	"testing"
 
@@ -44,36 +42,9 @@ func startGo(t *testing.T) *witness {
 }
 
 // nginx reads a request to its end, and only then hands it to net/http, with a length of its own.
-const nginxConfig = `
-daemon off; master_process off; user root root; pid nginx.pid;
-events {}
-http {
-  access_log off;
-  client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
-  client_body_buffer_size 256k;
-  upstream notary { server %s; keepalive 32; }
-  server {
-    listen %s;
-    location / {
-      proxy_pass http://notary;
-      proxy_next_upstream off;
-      proxy_set_header Host $http_host;
-    }
-  }
-}`
-
 func startNginx(t *testing.T) *witness {
-	w, dir, addr := startGo(t), t.TempDir(), h.NewAddr()
-	config := h.WriteFile(t, dir, "nginx.conf", fmt.Sprintf(nginxConfig, w.addr, addr))
-	h.Start(t, os.Getenv(nginxVar)+"/sbin/nginx", "-p", dir, "-c", config, "-e", "stderr")
-	h.Eventually(t, func() error {
-		conn, err := net.Dial("tcp", addr)
-		if err != nil {
-			return err
-		}
-		return conn.Close()
-	})
-	w.addr = addr
+	w := startGo(t)
+	w.addr = h.StartNginx(t, w.addr, "proxy_next_upstream off; proxy_set_header Host $http_host;")
 	return w
 }
 

@@ -3,26 +3,12 @@ package pooling
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
-	"strings"
 	"testing"
 
 	h "cuttle.dev/tests/harness"
 )
 
-const nginxVar = "CUTTLE_NGINX"
-
-func TestMain(m *testing.M) {
-	if os.Getenv(nginxVar) == "" {
-		prefix, err := exec.Command(h.InCheckout("tools/env"), "nginx").Output()
-		if err != nil {
-			panic(err)
-		}
-		os.Setenv(nginxVar, strings.TrimSpace(string(prefix)))
-	}
-	h.Main(m)
-}
+func TestMain(m *testing.M) { h.MainWithNginx(m) }
 
 // overHTTP2 starts a proxy with one worker, so that all requests meet in one pool.
 func overHTTP2(t *testing.T, backend string) *h.Gateway {

@@ -3,9 +3,7 @@ package pooling
 import (
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -165,22 +163,6 @@ func TestBodyHeldForARefusalIsBounded(t *testing.T) {
 	})
 }
 
-const nginxConfig = `
-daemon off; master_process off; user root root; pid nginx.pid;
-events {}
-http {
-  access_log off;
-  client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
-  client_body_buffer_size 256k;
-  keepalive_requests %d;
-  upstream app { server %s; keepalive 32; }
-  server {
-    listen %s;
-    http2 on;
-    location / { proxy_pass http://app; }
-  }
-}`
-
 func TestNoUploadFailsWhileNginxRetiresConnections(t *testing.T) {
 	t.Parallel()
 	const clients, each, size = 16, 15, 100_000
@@ -193,16 +175,7 @@ func TestNoUploadFailsWhileNginxRetiresConnections(t *testing.T) {
 				n, _ := io.Copy(io.Discard, r.Body)
 				received.Add(n)
 			})
-			dir, addr := t.TempDir(), h.NewAddr()
-			config := h.WriteFile(t, dir, "nginx.conf", fmt.Sprintf(nginxConfig, requests, app.Addr, addr))
-			h.Start(t, os.Getenv(nginxVar)+"/sbin/nginx", "-p", dir, "-c", config, "-e", "stderr")
-			h.Eventually(t, func() error {
-				conn, err := net.Dial("tcp", addr)
-				if err != nil {
-					return err
-				}
-				return conn.Close()
-			})
+			addr := h.StartNginx(t, app.Addr, fmt.Sprintf("http2 on; keepalive_requests %d;", requests))
 
 			gateway := overHTTP2(t, addr)
 			var failed atomic.Int64
