@@ -1,14 +1,12 @@
 package overload
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	h "cuttle.dev/tests/harness"
 )
@@ -86,17 +84,12 @@ func TestARefusalSaysWhenToComeBack(t *testing.T) {
 	gateway := start(t, h.ProxyOptions{Workers: 1, Descriptors: 256}, "", backend.Addr)
 	hogs := []*h.Conn{openStreams(t, ownAddress, gateway.Addr), openStreams(t, ownAddress, gateway.Addr)}
 	awaitActions(t, gateway, "descriptors", 1)
-	// Descriptors may have come free since. A request that gets one hangs, and so keeps it.
-	var refusal *http.Response
-	h.Eventually(t, func() (err error) {
-		conn := h.DialFrom(t, ownAddress, gateway.Addr)
-		hogs = append(hogs, conn)
-		conn.Send(h.Head("GET /sick HTTP/1.1"))
-		h.Must(t, conn.SetReadDeadline(time.Now().Add(100*time.Millisecond)))
-		refusal, err = http.ReadResponse(bufio.NewReader(conn), nil)
-		return err
-	})
-	h.Equal(t, "the status", refusal.StatusCode, 503)
+	// Refusals begin right at the mark, and the scrape's own descriptor may be what reached it.
+	// These keep the count above it, and are enough to bring on a new survey.
+	for range 8 {
+		h.Dial(t, gateway.Addr).Get("/live").Want(200)
+	}
+	refusal := h.DialFrom(t, ownAddress, gateway.Addr).Get("/sick").Want(503)
 	h.Equal(t, "Retry-After", refusal.Header.Get("Retry-After"), "1")
 	h.Contains(t, "the log", gateway.Output(), "client "+ownAddress+" on route /sick")
 
