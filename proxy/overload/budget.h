@@ -53,11 +53,19 @@ class Budget {
   // Of that, about how much is traffic's.
   [[nodiscard]] int64_t UsedByTraffic(Resource resource) const;
 
-  void NoteConnections(int change) { connections_.fetch_add(change, std::memory_order_relaxed); }
+  void NoteConnections(int change) {
+    connections_.fetch_add(change, std::memory_order_relaxed);
+    if (change > 0) SetPlaceWanted(false);
+  }
 
   // The connection limit is a queue, and counts as a shortage only while this is being called.
   void NoteClientsWaiting(io::Time now) { clients_waited_ = now; }
   [[nodiscard]] bool ClientsAreWaiting(io::Time now) const;
+
+  // Whether a client has been found waiting since the last accept, and since the last shedding for
+  // its sake. A listener looks again after each, so this soon returns if anyone still waits.
+  void SetPlaceWanted(bool wanted) { place_wanted_.store(wanted, std::memory_order_relaxed); }
+  [[nodiscard]] bool place_wanted() const { return place_wanted_.load(std::memory_order_relaxed); }
 
   // Reads the process's resident memory, so that all of it counts, whichever library took it.
   void MeasureMemory(telemetry::Stats& stats);
@@ -91,6 +99,7 @@ class Budget {
   const io::Fd statm_;
   ByResource<std::atomic<int64_t>> limits_;
   std::atomic<int64_t> connections_ = 0;
+  std::atomic<bool> place_wanted_ = false;
   std::atomic<io::Time> clients_waited_;
   std::atomic<int64_t> resident_ = 0;
   std::atomic<int64_t> socket_memory_ = 0;

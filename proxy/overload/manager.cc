@@ -75,6 +75,7 @@ void Manager::OnSocketOpened() {
 
 void Manager::OnConnectionLimit() {
   budget_.NoteClientsWaiting(loop_.now());
+  budget_.SetPlaceWanted(true);
   if (!pressed_) ReviewSoon();
 }
 
@@ -209,7 +210,9 @@ bool Manager::Shed(Resource resource, const std::vector<Entry>& entries) {
   const View& view = views_[resource];
   if (!view.heaviest) return false;
   const Levels levels = LevelsOf(resource);
-  const bool stalled_only = view.fullness < levels.shed;
+  // The client that was let in fills the limit again, which harms nobody unless another waits.
+  const bool for_place = resource == Resource::kConnections;
+  const bool stalled_only = view.fullness < levels.shed || (for_place && !budget_.place_wanted());
 
   struct Victim {
     const Entry* entry;
@@ -239,6 +242,7 @@ bool Manager::Shed(Resource resource, const std::vector<Entry>& entries) {
     entry->holder->Unlink();
     entry->holder->Shed();
   }
+  if (for_place && !victims.empty()) budget_.SetPlaceWanted(false);
   return !victims.empty();
 }
 

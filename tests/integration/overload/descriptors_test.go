@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	h "cuttle.dev/tests/harness"
 )
@@ -127,6 +128,29 @@ func TestBusyConnectionsCannotKeepOthersOut(t *testing.T) {
 	awaitActions(t, gateway, "connections", 1)
 }
 
+func TestEachWaitingClientCostsOneRequest(t *testing.T) {
+	t.Parallel()
+	backend := newSick(t, "")
+	gateway := start(t, h.ProxyOptions{Workers: 1}, "max_connections: 40", backend.Addr)
+	for range 40 {
+		h.DialFrom(t, ownAddress, gateway.Addr).Send(h.Head("GET /sick HTTP/1.1"))
+	}
+	backend.awaitOpen(t, 40)
+	// They stay, so the limit is reached again with nobody waiting.
+	for range 3 {
+		h.Dial(t, gateway.Addr).Send(h.Head("GET /sick HTTP/1.1"))
+	}
+	h.Eventually(t, func() error {
+		if total := backend.total.Load(); total != 43 {
+			return fmt.Errorf("the backend has had %d requests", total)
+		}
+		return nil
+	})
+	time.Sleep(500 * time.Millisecond) // ten reviews
+	h.Equal(t, "requests shed", gateway.Metric("cuttle_overload_actions_total", `"connections"`, `"shed"`), 3)
+	backend.awaitOpen(t, 40)
+}
+
 // The hog's routes and addresses each hold less than its neighbour's one.
 func TestANamespaceCannotHideBehindManyRoutes(t *testing.T) {
 	t.Parallel()
@@ -147,12 +171,7 @@ func TestANamespaceCannotHideBehindManyRoutes(t *testing.T) {
 	hung.awaitOpen(t, 24)
 	streaming.awaitOpen(t, 16)
 	h.Get(t, gateway.URL).Want(200)
-	h.Eventually(t, func() error {
-		if shed := 24 - hung.open.Load(); shed != 1 && shed != 2 {
-			return fmt.Errorf("the namespace lost %d requests", shed)
-		}
-		return nil
-	})
+	hung.awaitOpen(t, 23)
 	h.Equal(t, "the neighbour's requests", streaming.open.Load(), 16)
 }
 
