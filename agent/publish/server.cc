@@ -297,6 +297,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
   if (for_tenants) {
     builder.SetResourceQuota(grpc::ResourceQuota("tenants").Resize(kMaxTenantBufferBytes));
+    // gRPC enforces the quota in the background, and goes on reading meanwhile. Flow control keeps
+    // a sender from running far ahead of that, but only if probing has not widened its window.
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
     builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, kMaxTenantConnectionAgeMs);
     builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS, kTenantConnectionGraceMs);
   }

@@ -30,21 +30,25 @@ func dialAgent(t *testing.T, addr string, config *tls.Config) *grpc.ClientConn {
 	return conn
 }
 
-func subscribe(t *testing.T, conn *grpc.ClientConn, options ...grpc.CallOption) grpc.ClientStream {
+func trySubscribe(t *testing.T, conn *grpc.ClientConn, options ...grpc.CallOption) (grpc.ClientStream, error) {
 	ctx := metadata.AppendToOutgoingContext(h.Context(t), "authorization", "Bearer token")
-	stream, err := conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, "/cuttle.v1.Discovery/Subscribe", options...)
+	return conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, "/cuttle.v1.Discovery/Subscribe", options...)
+}
+
+func subscribe(t *testing.T, conn *grpc.ClientConn, options ...grpc.CallOption) grpc.ClientStream {
+	stream, err := trySubscribe(t, conn, options...)
 	h.Must(t, err)
 	return stream
 }
 
 // greet sends a hello that an unknown field brings to this size, and returns how it is answered.
-func greet(t *testing.T, stream grpc.ClientStream, size int) codes.Code {
+func greet(t *testing.T, stream grpc.ClientStream, size int) *status.Status {
 	hello := h.NewMessage(t, "ProxyMessage", `hello {name: "test"}`)
 	tag := protowire.AppendTag(nil, 1000, protowire.BytesType)
 	hello.SetUnknown(protowire.AppendBytes(tag, make([]byte, size-proto.Size(hello)-len(tag)-protowire.SizeVarint(uint64(size)))))
 	h.Equal(t, "the size of the hello", proto.Size(hello), size)
 	_ = stream.SendMsg(hello) // RecvMsg gives the reason
-	return status.Code(stream.RecvMsg(&emptypb.Empty{}))
+	return status.Convert(stream.RecvMsg(&emptypb.Empty{}))
 }
 
 // startForSharedProxies returns a connection that has a proxy's certificate.
@@ -89,8 +93,8 @@ func startForDedicatedProxies(t *testing.T, review http.HandlerFunc) (string, *t
 
 func TestMessageFromAProxyIsLimitedTo64MiB(t *testing.T) {
 	conn := startForSharedProxies(t)
-	h.Equal(t, "past the limit", greet(t, subscribe(t, conn), 64<<20+1), codes.ResourceExhausted)
-	h.Equal(t, "at the limit", greet(t, subscribe(t, conn), 64<<20), codes.OK)
+	h.Equal(t, "past the limit", greet(t, subscribe(t, conn), 64<<20+1).Code(), codes.ResourceExhausted)
+	h.Equal(t, "at the limit", greet(t, subscribe(t, conn), 64<<20).Code(), codes.OK)
 }
 
 func TestAtMost256ProxiesWaitForATokenReview(t *testing.T) {
@@ -134,7 +138,7 @@ func TestAtMost256ProxiesWaitForATokenReview(t *testing.T) {
 
 func TestCompressedMessageFromAProxyIsRefused(t *testing.T) {
 	stream := subscribe(t, startForSharedProxies(t), grpc.UseCompressor(gzip.Name))
-	h.Equal(t, "the answer", greet(t, stream, 100), codes.Unimplemented)
+	h.Equal(t, "the answer", greet(t, stream, 100).Code(), codes.Unimplemented)
 }
 
 func TestMessageWithoutEndFromADedicatedProxyIsCutOff(t *testing.T) {
@@ -163,7 +167,21 @@ func TestMessageWithoutEndFromADedicatedProxyIsCutOff(t *testing.T) {
 	if sent := size - rest.N; sent < 4<<20 || sent > agentHeadroom {
 		t.Errorf("the stream ended after %d bytes", sent)
 	}
-	// gRPC turns connections away until it has freed what it held.
-	next := subscribe(t, dialAgent(t, addr, config), grpc.WaitForReady(true))
-	h.Equal(t, "a message just past the limit", greet(t, next, 4<<20+1), codes.ResourceExhausted)
+	// gRPC now turns connections and streams away until its estimate of memory pressure has fallen.
+	// That takes several steps, at most one a second and only when someone dials. So each try has a
+	// new client, since one client's backoff allows only eight dials in a minute.
+	h.Eventually(t, func() error {
+		conn := dialAgent(t, addr, config)
+		defer conn.Close()
+		stream, err := trySubscribe(t, conn)
+		if err != nil {
+			return err
+		}
+		// A stream that is turned away may have the same code, so the text must be checked too.
+		answer := greet(t, stream, 4<<20+1)
+		if answer.Code() != codes.ResourceExhausted || !strings.Contains(answer.Message(), "(4194305 vs. 4194304)") {
+			return fmt.Errorf("a message just past the limit got %v", answer)
+		}
+		return nil
+	})
 }
