@@ -43,7 +43,7 @@ Exchange::Exchange(WorkerContext& worker, Peer& peer, http::Stream& client,
     : worker_(worker),
       peer_(peer),
       client_(&client),
-      responder_(responder),
+      responder_(&responder),
       request_(std::move(request)),
       route_(peer, *request_, &worker.filters.scheduler()),
       accounting_(worker, *request_),
@@ -68,6 +68,7 @@ void Exchange::Route() {
     peer_.timeouts = config.timeouts;
     if (config.http3 && peer_.listen_socket->offers_http3()) alt_svc_ = AltSvcFor(*request_);
   }
+  TranslateIfGrpcWeb(found);
   if (found.refusal) return Fail(*found.refusal);
   if (!found.deferred && !Enter(found)) return;
   if (!Admit()) return;
@@ -163,11 +164,17 @@ void Exchange::OnBody(std::string_view data, bool end) {
   client_ended_ = end;
   accounting_.OnRequestBytes(data.size());
   NoteActivity();
+  std::string decoded;
+  if (has_text_body()) {
+    if (!DecodeText(data, end, decoded)) return;
+    data = decoded;
+  }
   chain_ ? chain_->request_lane().OnBody(data, end) : ForwardRequestBody(data, end, nullptr);
 }
 
 size_t Exchange::OnBulk(io::Connection& from, uint64_t most) {
-  const size_t size = call_ && !chain_ && mirrors_.empty() ? call_->SpliceBody(from, most) : 0;
+  const bool untouched = !chain_ && mirrors_.empty() && !grpc_web_;
+  const size_t size = call_ && untouched ? call_->SpliceBody(from, most) : 0;
   if (size == 0) return 0;
   accounting_.OnRequestBytes(size);
   NoteActivity();
@@ -177,6 +184,7 @@ size_t Exchange::OnBulk(io::Connection& from, uint64_t most) {
 
 void Exchange::OnTrailers(const http::Headers& trailers) {
   client_ended_ = true;
+  if (std::string none; has_text_body() && !DecodeText({}, /*end=*/true, none)) return;
   // Some servers merge trailers into the head, where these would pass for ours.
   http::Headers kept = trailers;
   RemoveForwardedHeaders(kept);
@@ -239,7 +247,7 @@ void Exchange::Response::OnHead(http::ResponseHead& head, bool end) {
   tunnel_ = head.status == 101;
   if (tunnel_) self.deadline_ = io::kNever;
   self.NoteActivity();
-  if (head.interim()) return self.responder_.SendHead(head, /*end=*/false);
+  if (head.interim()) return self.responder_->SendHead(head, /*end=*/false);
   self.accounting_.OnBackendHead();
   if (const auto& affinity = self.route_.rule()->affinity;
       affinity && self.call_->host_id() != self.preferred_host_) {
@@ -310,7 +318,8 @@ void Exchange::ForwardResponseHead(http::ResponseHead& head, bool end) {
     head.headers.Add("Alt-Svc", alt_svc_, http::Field::kOther);
   }
   route_.ApplyResponseActions(head.headers);
-  responder_.SendHead(head, end);
+  responder_->SendHead(head, end);
+  if (grpc_web_) grpc_response_ = grpc_web_->translates_response();
   if (end) EndResponse();
 }
 
@@ -416,7 +425,7 @@ bool Exchange::Refuse(Cause cause) {
   return false;
 }
 
-void Exchange::Fail(Cause cause) {
+void Exchange::FailWith(Cause cause, std::string_view grpc_message) {
   const http::CauseInfo info = route_.Describe(cause);
   accounting_.NoteCause(info.name);
   VLOG(1) << "a request from " << peer_.ip << " ended with " << info.name
@@ -427,7 +436,7 @@ void Exchange::Fail(Cause cause) {
   if (status_ != 0) {
     if (grpc_response_) {
       http::Headers trailers;
-      AddGrpcStatus(cause, trailers);
+      AddGrpcStatus(cause, grpc_message, trailers);
       client_->SendTrailers(trailers);
     }
     return Finish();
@@ -435,7 +444,7 @@ void Exchange::Fail(Cause cause) {
   if (IsGrpc(request_->head)) {
     http::ResponseHead head{.status = 200};
     head.headers.Add("content-type", "application/grpc", http::Field::kContentType);
-    AddGrpcStatus(cause, head.headers);
+    AddGrpcStatus(cause, grpc_message, head.headers);
     return Reply(head);
   }
   // Whatever follows a malformed request cannot be trusted to be another.

@@ -2,9 +2,11 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "proxy/exchange/accounting.h"
+#include "proxy/exchange/grpc_web.h"
 #include "proxy/exchange/mirror.h"
 #include "proxy/exchange/peer.h"
 #include "proxy/exchange/route_decision.h"
@@ -93,10 +95,17 @@ class Exchange final : public io::Disposable,
   void ReplyForFilter(http::ResponseHead& head, std::string_view body) override;
   std::optional<std::string_view> Describe(cuttle_property property) override;
 
+  // In exchange_grpc_web.cc. The last two return false if the request has been refused.
+  void TranslateIfGrpcWeb(const Lookup& found);
+  [[nodiscard]] bool DecodeText(std::string_view text, bool end, std::string& out);
+  [[nodiscard]] bool DecodeWaitingText();
+  [[nodiscard]] bool has_text_body() const { return grpc_web_ && grpc_web_->request_is_text(); }
+
   void Reply(http::ResponseHead& head, std::string_view body = {});
   void Reply(const LocalReply& reply);
-  void Fail(http::Cause cause) override;
-  // The same, and returns false.
+  void Fail(http::Cause cause) override { FailWith(cause, http::Describe(cause).text); }
+  void FailWith(http::Cause cause, std::string_view grpc_message);
+  // As Fail, and returns false.
   [[nodiscard]] bool Refuse(http::Cause cause);
   void EndResponse();
   void Finish();
@@ -108,8 +117,10 @@ class Exchange final : public io::Disposable,
   Peer& peer_;
   // Null once the client has gone.
   http::Stream* client_;
-  http::Responder& responder_;
+  http::Responder* responder_;
   const std::unique_ptr<http::Request> request_;
+  // If it is set, `client_` and `responder_` point to it.
+  std::unique_ptr<GrpcWeb> grpc_web_;
   RouteDecision route_;
   Accounting accounting_;
   // The endpoint that the request's affinity token names, or zero.

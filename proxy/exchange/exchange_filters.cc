@@ -24,9 +24,10 @@ filter::Chain& Exchange::chain() {
 void Exchange::DeferLookUp(std::string_view tenant) {
   chain().request_lane().HoldUntilTurn(tenant, [this] {
     const Lookup found = route_.ResumeLookUp(peer_.listen_socket->port(), worker_.identity_headers);
+    TranslateIfGrpcWeb(found);
     if (found.refusal) return Fail(*found.refusal);
     if (found.deferred) return DeferLookUp(*found.deferred);
-    if (Enter(found) && Admit()) std::ignore = BeginFilters();
+    if (Enter(found) && Admit() && DecodeWaitingText()) std::ignore = BeginFilters();
   });
 }
 
@@ -57,7 +58,7 @@ void Exchange::AskForBody() {
   http::Headers& headers = request_->head.headers;
   if (!headers.HasToken(http::Field::kExpect, "100-continue")) return;
   headers.Remove(http::Field::kExpect);
-  responder_.SendHead({.status = 100}, /*end=*/false);
+  responder_->SendHead({.status = 100}, /*end=*/false);
 }
 
 // The request meets its new rule as if a client had sent it so, with its headers as they now are.

@@ -31,10 +31,11 @@ std::string_view StatusOf(int http_status) {
 
 }  // namespace
 
-bool IsGrpc(const http::RequestHead& request) {
-  std::string_view type = request.headers.Get(http::Field::kContentType).value_or("");
-  return absl::ConsumePrefix(&type, "application/grpc") &&
-         (type.empty() || type[0] == '+' || type[0] == ';');
+std::optional<std::string_view> GrpcFormat(const http::Headers& headers) {
+  std::string_view type = headers.Get(http::Field::kContentType).value_or("");
+  if (!absl::ConsumePrefix(&type, "application/grpc")) return std::nullopt;
+  if (!type.empty() && type[0] != '+' && type[0] != ';') return std::nullopt;
+  return http::NextItem(type, ';');
 }
 
 std::optional<std::chrono::nanoseconds> GrpcTimeout(const http::Headers& request) {
@@ -50,12 +51,11 @@ std::optional<std::chrono::nanoseconds> GrpcTimeout(const http::Headers& request
   return *count > io::kForever / kUnits[unit] ? io::kForever : *count * kUnits[unit];
 }
 
-void AddGrpcStatus(http::Cause cause, http::Headers& headers) {
+void AddGrpcStatus(http::Cause cause, std::string_view message, http::Headers& headers) {
   // A caller should retry when it could not connect, and not when its time is up.
   const int status = cause == http::Cause::kConnectTimeout ? 503 : http::Describe(cause).status;
   headers.Add("grpc-status", StatusOf(status), http::Field::kOther);
-  headers.Add("grpc-message", absl::StripSuffix(http::Describe(cause).text, "\n"),
-              http::Field::kOther);
+  headers.Add("grpc-message", absl::StripSuffix(message, "\n"), http::Field::kOther);
 }
 
 void ToGrpcRefusal(http::ResponseHead& head) {

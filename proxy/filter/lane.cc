@@ -118,6 +118,8 @@ void Lane::HoldUntilTurn(std::string_view tenant, absl::AnyInvocable<void()> wor
   Pause(kLongestWaitForTurn, /*by_filter=*/false);
 }
 
+std::string& Lane::waiting_input() { return backlog().input.data; }
+
 void Lane::Substitute(const http::ResponseHead& head, std::string_view body) {
   if (phase_ == Phase::kHead) first_ = head_at_ = std::min(head_at_ + 1, chain_.size());
   Unpause();

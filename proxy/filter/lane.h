@@ -43,6 +43,8 @@ class Lane {
   // Holds the request's head, which may have yet to come, until it is the tenant's turn on the
   // worker. Then it calls `work`, and the head goes on unless that has ended it or held it again.
   void HoldUntilTurn(std::string_view tenant, absl::AnyInvocable<void()> work);
+  // The body that has come meanwhile, which `work` may edit. No filter has seen it.
+  std::string& waiting_input();
   // Puts a whole response in place of any that has begun. It goes on from the next filter.
   void Substitute(const http::ResponseHead& head, std::string_view body);
   // Sends the request's head back to the first filter, for a chain that has new ones.

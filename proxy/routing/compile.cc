@@ -64,6 +64,7 @@ absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, FindF
     absl::StatusOr<Match> compiled = known ? CompileMatch(match) : CompileUnknownMatch(match);
     problem.Update(compiled.status());
     if (compiled.ok()) rule.matches.push_back(*std::move(compiled));
+    rule.grpc |= match.has_grpc();
   }
   if (source.matches().empty()) rule.matches.emplace_back();
   for (Match& match : rule.matches) match.rule = &rule;

@@ -185,6 +185,10 @@ absl::StatusOr<Match> CompileMatch(const v1::Match& match) {
     const bool host = http::Classify(header.name()) == http::Field::kHost;
     status.Update(AddCondition(compiled, host ? On::kAuthority : On::kHeader, header));
   }
+  for (Condition& condition : compiled.conditions) {
+    condition.translates_grpc_web = match.has_grpc() && condition.on == On::kHeader &&
+                                    http::Classify(condition.name) == http::Field::kContentType;
+  }
   for (const v1::ValueMatch& parameter : match.query()) {
     status.Update(AddCondition(compiled, On::kQuery, parameter));
   }

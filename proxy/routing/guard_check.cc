@@ -12,6 +12,7 @@
 #include "proxy/http/method_readings.h"
 #include "proxy/http/path_readings.h"
 #include "proxy/http/target.h"
+#include "proxy/routing/grpc_web_head.h"
 #include "proxy/routing/work_meter.h"
 #include "re2/re2.h"
 
@@ -80,8 +81,7 @@ bool FitsEveryValue(const Match& match, const http::RequestHead& request) {
   return std::ranges::all_of(match.conditions, [&](const Condition& condition) {
     if (condition.on == Condition::On::kHeader) {
       return std::ranges::all_of(request.headers, [&](const http::Header& header) {
-        return !http::AreLookalikes(header.name, condition.name) ||
-               condition.pattern.Fits(header.value);
+        return !http::AreLookalikes(header.name, condition.name) || condition.Fits(header.value);
       });
     }
     if (condition.on != Condition::On::kQuery) return true;
@@ -169,9 +169,20 @@ struct GuardSearch {
     absl::InlinedVector<char, 256> folded(path.size() + 1, '/');
     std::ranges::transform(path, folded.begin(), http::ToLower);
     head.path = {folded.data(), folded.size()};
-    if (listener.guarded.AnyFits(host, head, wins)) return true;
+    if (AnyGuardFits(wins)) return true;
     head.path.remove_suffix(1);
-    return !path.empty() && listener.guarded.AnyFits(host, head, wins);
+    return !path.empty() && AnyGuardFits(wins);
+  }
+
+  // The backend of a gRPC rule is sent gRPC-Web as gRPC, which may be what another rule guards.
+  [[nodiscard]] bool AnyGuardFits(absl::FunctionRef<bool(Found)> wanted) const {
+    if (listener.guarded.AnyFits(host, head, wanted)) return true;
+    const std::optional<GrpcWebType> type = rule.grpc ? GrpcWebType::Of(head) : std::nullopt;
+    if (!type) return false;
+    http::Arena arena;
+    http::RequestHead sent = head;
+    ToGrpcHead(*type, sent, arena);
+    return listener.guarded.AnyFits(host, sent, wanted);
   }
 
   const Listener& listener;

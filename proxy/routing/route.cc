@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "proxy/http/target.h"
+#include "proxy/routing/grpc_web_head.h"
 #include "proxy/routing/work_meter.h"
 #include "re2/re2.h"
 
@@ -60,13 +61,22 @@ size_t StepsToFind(const Condition& condition, const http::RequestHead& head) {
 }
 
 bool AnyValueFits(const Condition& condition, const http::RequestHead& head, http::Arena& arena) {
-  const auto fits = [&](std::string_view value) { return condition.pattern.Fits(value); };
+  const auto fits = [&](std::string_view value) { return condition.Fits(value); };
   if (condition.on == Condition::On::kQuery) {
     return std::ranges::any_of(http::FindParameters(head.query, condition.name, arena), fits);
   }
   return std::ranges::any_of(head.headers, [&](const http::Header& header) {
     return http::AreLookalikes(header.name, condition.name) && fits(header.value);
   });
+}
+
+// A preflight has only the names of its call's headers. They are enough for a rule that answers it
+// and forwards nothing. Otherwise a browser could not call a rule that matches on a header.
+bool AnswersPreflightFor(const Rule* rule, const Condition& condition,
+                         const http::RequestHead& head) {
+  return head.method == "OPTIONS" && condition.on == Condition::On::kHeader && rule != nullptr &&
+         rule->grpc && rule->actions && rule->actions->cors &&
+         AnnouncesGrpcWebWith(head, condition.name);
 }
 
 }  // namespace
@@ -76,6 +86,14 @@ bool Pattern::Fits(std::string_view value) const {
   return WorkMeter::Spend(*regex, value) && RE2::FullMatch(value, *regex);
 }
 
+bool Condition::Fits(std::string_view value) const {
+  if (pattern.Fits(value)) return true;
+  if (!translates_grpc_web) return false;
+  const std::optional<GrpcWebType> type = GrpcWebType::Parse(value);
+  http::Arena arena;
+  return type && pattern.Fits(type->ToGrpc(arena));
+}
+
 bool Match::Accepts(const http::RequestHead& request) const {
   return std::ranges::all_of(conditions, [&](const Condition& condition) {
     if (!WorkMeter::Spend(rule, StepsToFind(condition, request))) return false;
@@ -83,9 +101,10 @@ bool Match::Accepts(const http::RequestHead& request) const {
     http::Arena scratch;
     if (condition.any_value && AnyValueFits(condition, request, scratch)) return true;
     const std::optional<std::string_view> subject = SubjectOf(condition, request, scratch);
-    if (!subject || !WorkMeter::Spend(subject->size() / 8)) return false;
+    if (!subject) return AnswersPreflightFor(rule, condition, request);
+    if (!WorkMeter::Spend(subject->size() / 8)) return false;
     return condition.on == Condition::On::kSegments ? FitsSegments(*subject, condition.pattern.text)
-                                                    : condition.pattern.Fits(*subject);
+                                                    : condition.Fits(*subject);
   });
 }
 

@@ -52,11 +52,15 @@ struct Condition {
     kSegments,
   };
 
+  [[nodiscard]] bool Fits(std::string_view value) const;
+
   On on;
   std::string name;
   Pattern pattern;
   // It also holds if any one value fits, of a repeated header or parameter or a look-alike header.
   bool any_value = false;
+  // It is a gRPC match's, on Content-Type. A gRPC-Web type also fits if its translation does.
+  bool translates_grpc_web = false;
 };
 
 struct Comparison {
@@ -150,6 +154,8 @@ struct Rule {
   std::string name;
   bool failed = false;
   Builtin builtin = Builtin::kNone;
+  // Its matches are gRPC's, so it forwards gRPC-Web as gRPC.
+  bool grpc = false;
   // How many of `filters` come before the answer to a preflight.
   uint32_t early_filters = 0;
   // Of the largest regex that its actions, or its backends', edit the path with.
