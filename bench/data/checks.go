@@ -3,6 +3,8 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -13,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/quic-go/quic-go/http3"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 	health "google.golang.org/grpc/health/grpc_health_v1"
@@ -20,7 +23,12 @@ import (
 
 // Before a proxy is measured, these see at the backend that it does the same work as the others.
 
-func fetch(transport *http.Transport, method, url, host string, body []byte) (string, *http.Response, error) {
+type transport interface {
+	http.RoundTripper
+	CloseIdleConnections()
+}
+
+func fetch(transport transport, method, url, host string, body []byte) (string, *http.Response, error) {
 	defer transport.CloseIdleConnections()
 	var text []byte
 	var response *http.Response
@@ -45,7 +53,7 @@ func fetch(transport *http.Transport, method, url, host string, body []byte) (st
 	return string(text), response, nil
 }
 
-func checkForwarding(transport *http.Transport, scheme, address, host, path string) (*http.Response, error) {
+func checkForwarding(transport transport, scheme, address, host, path string) (*http.Response, error) {
 	got, response, err := fetch(transport, "GET", scheme+"://"+address+path+"/check", host, nil)
 	if want := fmt.Sprintf("%s 127.0.0.1 %s %[1]s reused", host, scheme); err == nil && got != want {
 		err = fmt.Errorf("the backend saw %q, not %q", got, want)
@@ -79,11 +87,28 @@ func checkHTTP2(address string) error {
 }
 
 func checkTLS(address string) error {
-	response, err := checkForwarding(&http.Transport{TLSClientConfig: clientTLS()}, "https", address, "bench.test", "")
-	if err == nil && response.TLS.CipherSuite != tls.TLS_AES_128_GCM_SHA256 {
-		err = fmt.Errorf("it chose %s", tls.CipherSuiteName(response.TLS.CipherSuite))
+	return checkEncrypted(&http.Transport{TLSClientConfig: clientTLS()}, address)
+}
+
+func checkHTTP3(address string) error {
+	transport := &http3.Transport{TLSClientConfig: clientTLS()}
+	defer transport.Close()
+	return checkEncrypted(transport, address)
+}
+
+// checkEncrypted also sees that the cipher, the key exchange and the key are those of the others.
+func checkEncrypted(transport transport, address string) error {
+	response, err := checkForwarding(transport, "https", address, "bench.test", "")
+	if err != nil {
+		return err
 	}
-	return err
+	state := response.TLS
+	key, _ := state.PeerCertificates[0].PublicKey.(*ecdsa.PublicKey)
+	if state.CipherSuite != tls.TLS_AES_128_GCM_SHA256 || state.CurveID != tls.X25519 || key == nil || key.Curve != elliptic.P256() {
+		return fmt.Errorf("it chose %s, %s and a key of %s", tls.CipherSuiteName(state.CipherSuite), state.CurveID,
+			state.PeerCertificates[0].PublicKeyAlgorithm)
+	}
+	return nil
 }
 
 func checkGRPC(address string) error {

@@ -15,7 +15,7 @@ import (
 func printCounts(rows []row) {
 	fmt.Print("\n| Instructions, and system calls | Cuttle | nginx | HAProxy |\n| --- | --- | --- | --- |\n")
 	for _, row := range rows {
-		if row.load == nil || len(row.rivals) != len(peers) {
+		if row.load == nil || len(row.rivals) < len(peers) {
 			continue
 		}
 		cells := []string{row.work}

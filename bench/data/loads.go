@@ -107,6 +107,13 @@ func handshakes(kind string) *load {
 	}}
 }
 
+// http3Requests runs this program again, as the client in http3.go.
+func http3Requests() *load {
+	return &load{summary: summary, command: func(address string, seconds int) []string {
+		return []string{os.Args[0], http3Client, address, strconv.Itoa(seconds)}
+	}}
+}
+
 func numbers(text, pattern string) []int {
 	match := regexp.MustCompile(pattern).FindStringSubmatch(text)
 	if match == nil {

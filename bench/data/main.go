@@ -1,4 +1,4 @@
-// The data plane benchmark: Cuttle, nginx and HAProxy take turns at the same work on one core.
+// The data plane benchmark: Cuttle and its peers take turns at the same work on one core.
 // docs/reference/performance.md describes the method.
 package main
 
@@ -24,11 +24,15 @@ func main() {
 		shakeHands(os.Args[2], os.Args[3], os.Args[4])
 		return
 	}
+	if len(os.Args) == 4 && os.Args[1] == http3Client {
+		requestOverHTTP3(os.Args[2], os.Args[3])
+		return
+	}
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: bench/run data [FLAG...] [ROW...]")
 		flag.PrintDefaults()
 		for _, row := range rows {
-			fmt.Fprintf(os.Stderr, "  %-12s %s\n", row.name, row.work)
+			fmt.Fprintf(os.Stderr, "  %-14s %s\n", row.name, row.work)
 		}
 	}
 	flag.Parse()
@@ -40,7 +44,7 @@ func main() {
 		os.Exit(2)
 	}
 
-	fmt.Printf("%s\n%s\n", measure.Machine(), measure.Versions())
+	fmt.Printf("%s\n%s\n", measure.Machine(), measure.Versions([]string{os.Getenv("CUTTLE_ENVOY"), "--version"}))
 	setUp()
 	if *count {
 		printCounts(chosen)

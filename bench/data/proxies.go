@@ -51,7 +51,16 @@ var (
 	haproxy = proxy{name: "HAProxy", port: 8300, command: func(listener) []string {
 		return []string{"haproxy", "-db", "-C", folder, "-f", "haproxy.cfg"}
 	}}
+
+	// These two have only the HTTPS listener, on TCP and UDP.
+	envoy   = proxy{name: "Envoy", port: 8800, command: func(listener) []string { return inFolder(measure.Envoy("envoy.yaml")...) }}
+	traefik = proxy{name: "Traefik", port: 8900, command: func(listener) []string { return inFolder("traefik", "--configFile=traefik.yaml") }}
+
+	cuttleWithHTTP3 = cuttleWith("Cuttle", 8700, "", http3Policy)
 )
+
+// inFolder is for a program that looks for its config's files in its working directory.
+func inFolder(argv ...string) []string { return append([]string{"env", "--chdir", folder}, argv...) }
 
 // cuttleWith is the pair of processes that the chart installs.
 func cuttleWith(name string, port int, config string, moreManifests func() []byte) proxy {

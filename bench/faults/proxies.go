@@ -35,10 +35,7 @@ var (
 	}}
 	haproxy = proxy{"HAProxy", func(t *trial) []string { return []string{"haproxy", "-db", "-f", t.render("haproxy.cfg")} }}
 	nginx   = proxy{"nginx", func(t *trial) []string { return measure.Nginx(t.folder, t.render("nginx.conf")) }}
-	envoy   = proxy{"Envoy", func(t *trial) []string {
-		return []string{os.Getenv("CUTTLE_ENVOY"), "--concurrency", "1", "--disable-hot-restart", "--log-level", "warn",
-			"--config-path", t.render("envoy.yaml")}
-	}}
+	envoy   = proxy{"Envoy", func(t *trial) []string { return measure.Envoy(t.render("envoy.yaml")) }}
 
 	allProxies = []proxy{cuttle, haproxy, nginx, envoy}
 

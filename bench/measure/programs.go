@@ -53,6 +53,12 @@ func Nginx(folder, config string) []string {
 			"load_module " + filepath.Join(prefix, "lib/nginx/modules/ngx_stream_module.so;")}
 }
 
+// Envoy is the command of one process with one worker.
+func Envoy(config string) []string {
+	return []string{os.Getenv("CUTTLE_ENVOY"), "--concurrency", "1", "--disable-hot-restart", "--log-level", "warn",
+		"--config-path", config}
+}
+
 // Versions names those of Cuttle, nginx and HAProxy, and what any further commands print.
 func Versions(more ...[]string) string {
 	var all []string
