@@ -113,6 +113,8 @@ UdpRelay::Key UdpRelay::KeyOf(const io::ReturnPath& path) {
 
 UdpRelay::UdpRelay(upstream::Context& context, overload::Manager& overload, io::Fd socket)
     : context_(context), overload_(overload), socket_(std::move(socket)) {
+  // The socket may have served QUIC until now.
+  io::SetDontFragment(socket_, false);
   readable_.Start<&UdpRelay::OnReadable>(context_.loop(), socket_.get(), io::Watch::For::kReading,
                                          this);
 }

@@ -30,6 +30,12 @@ class UdpRelay {
   // Leaves new datagrams to another process. Answers to earlier ones are still relayed.
   void StopReading() { readable_.Stop(); }
 
+  // Only the destructor may follow.
+  io::Fd TakeSocket() {
+    StopReading();
+    return std::move(socket_);
+  }
+
  private:
   class Session;
 

@@ -1,6 +1,7 @@
 #include "proxy/routing/table_builder.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -50,7 +51,7 @@ void TableBuilder::SetListener(const std::string& name,
   const ListenerConfig* const next = (listeners_[name].config = std::move(config)).get();
   changed_.insert(name);
   if (old && next && old->sockets == next->sockets && old->hostname == next->hostname &&
-      old->protocol == next->protocol) {
+      old->protocol == next->protocol && old->http3 == next->http3) {
     return;
   }
   for (const SocketKey& key : old ? old->sockets : std::vector<SocketKey>()) {
@@ -68,6 +69,7 @@ void TableBuilder::SetListener(const std::string& name,
 void TableBuilder::Regroup(Socket& socket) {
   Port& port = socket.port = {};
   socket.conflicts.clear();
+  socket.http3.clear();
   // One of an unknown protocol comes last, so that it displaces none that works.
   const auto is_known = [this](const std::string& name) {
     return listeners_.at(name).config->protocol != Protocol::kUnknown;
@@ -88,6 +90,7 @@ void TableBuilder::Regroup(Socket& socket) {
       continue;
     }
     place = listener;
+    if (config.http3) socket.http3.push_back(name);
     if (!port.least_specific ||
         HostnameRank(config.hostname) < HostnameRank(port.least_specific->hostname)) {
       port.least_specific = listener.config;
@@ -116,8 +119,35 @@ Table TableBuilder::Build() {
     }
   }
   Table table;
-  for (const auto& [key, socket] : sockets_) table.emplace(key, socket.port);
+  for (const auto& [key, socket] : sockets_) {
+    table.emplace(key, socket.port);
+    if (socket.http3.empty() || HasUdpListener(key.address)) continue;
+    (table[{key.address, io::Transport::kUdp}] = socket.port).kind = Port::Kind::kQuic;
+  }
   return table;
+}
+
+bool TableBuilder::HasUdpListener(const io::Address& address) const {
+  return std::ranges::any_of(std::views::keys(sockets_), [&address](const SocketKey& key) {
+    return key.transport == io::Transport::kUdp && key.address.port() == address.port() &&
+           (key.address == address || key.address.is_unspecified() || address.is_unspecified());
+  });
+}
+
+std::map<std::string, std::string> TableBuilder::WithoutHttp3(
+    const std::map<SocketKey, absl::Status>& failures) const {
+  std::map<std::string, std::string> listeners;
+  for (const auto& [key, socket] : sockets_) {
+    // A listener that lacks its TCP socket has a failure already.
+    if (socket.http3.empty() || failures.contains(key)) continue;
+    const auto failure = failures.find({key.address, io::Transport::kUdp});
+    const bool taken = HasUdpListener(key.address);
+    if (!taken && failure == failures.end()) continue;
+    for (const std::string& name : socket.http3) {
+      listeners[name] = taken ? "a UDP listener has its port" : failure->second.message();
+    }
+  }
+  return listeners;
 }
 
 std::map<std::string, std::string> TableBuilder::Conflicts() const {

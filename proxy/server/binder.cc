@@ -67,10 +67,17 @@ absl::StatusOr<std::vector<io::Fd>> Binder::Listen(const routing::SocketKey& key
 }
 
 absl::Status Binder::FindLacking(const routing::Table& table) const {
+  // Clients do without HTTP/3.
+  const auto is_needed = [&table](const routing::SocketKey& key) {
+    return table.at(key).kind != routing::Port::Kind::kQuic;
+  };
+  const bool all_failed = std::ranges::count_if(std::views::keys(failures_), is_needed) ==
+                          std::ranges::count_if(std::views::keys(table), is_needed);
   for (const auto& [key, status] : failures_) {
     // An address that is missing may be a floating one, which another machine has for now.
-    if (failures_.size() == table.size() || (needs_every_port_ && !absl::IsNotFound(status)))
+    if (is_needed(key) && (all_failed || (needs_every_port_ && !absl::IsNotFound(status)))) {
       return status;
+    }
   }
   return absl::OkStatus();
 }

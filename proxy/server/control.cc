@@ -40,6 +40,7 @@ Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops, const
       metrics_(static_cast<int>(loops.size()), log_),
       budget_(static_cast<int>(loops.size()) - 1),
       balancer_(static_cast<int>(loops.size()) - 1),
+      quic_(static_cast<int>(loops.size()) - 1),
       upstream_(*loop_, metrics_.worker(static_cast<int>(loops.size()) - 1),
                 static_cast<int>(loops.size()) - 1, [] { return false; }),
       directory_(upstream_),
@@ -72,8 +73,7 @@ Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops, const
       .parking = upstream::Parking::For(loops.size() - 1)};
   for (int index = 0; index + 1 < std::ssize(loops); ++index) {
     workers_.push_back(std::make_unique<Worker>(index, std::move(loops[index + 1]),
-                                                metrics_.worker(index), log_, budget_, balancer_,
-                                                hooks));
+                                                metrics_.worker(index), log_, budget_, balancer_, quic_, hooks));
   }
   thread_ = std::thread([this] {
     pthread_setname_np(pthread_self(), "cuttle-control");
@@ -165,6 +165,10 @@ v1::Ack Proxy::Control::MakeAck() const {
     for (const std::string& name : table_.ListenersOf(key)) {
       AddFailure(ack, {v1::RESOURCE_KIND_LISTENER, name}, reason, status.message());
     }
+  }
+  for (const auto& [name, why] : table_.WithoutHttp3(binder_.failures())) {
+    AddFailure(ack, {v1::RESOURCE_KIND_LISTENER, name}, v1::ResourceFailure::REASON_DEGRADED,
+               "HTTP/3 is not served: " + why);
   }
   for (const auto& [name, why] : table_.Conflicts()) {
     AddFailure(ack, {v1::RESOURCE_KIND_LISTENER, name},

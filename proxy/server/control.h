@@ -83,6 +83,7 @@ class Proxy::Control {
   telemetry::Metrics metrics_;
   overload::Budget budget_;
   ConnectionBalancer balancer_;
+  quic::Workers quic_;
 
   // For the call-outs of filters' configs. To clusters, this thread is one more worker.
   upstream::Context upstream_;

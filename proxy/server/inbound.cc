@@ -21,6 +21,14 @@ constexpr io::Duration kDrainGrace = std::chrono::seconds(2);
 
 }  // namespace
 
+void NoteRefusal(exchange::WorkerContext& context, const exchange::Peer& peer, http::Cause cause) {
+  const http::CauseInfo& info = http::Describe(cause);
+  context.stats().CountCause(cause);
+  context.stats().CountRequest(info.status, {});
+  if (!context.access_log.enabled()) return;
+  context.access_log.Add({.client = peer.ip, .status = info.status, .cause = info.name});
+}
+
 Inbound::Inbound(exchange::WorkerContext& context,
                  std::shared_ptr<exchange::ListenSocket> listen_socket)
     : context_(context),
@@ -155,15 +163,6 @@ void Inbound::Serve(http::Stream& stream, http::Responder& responder,
                                   : peer_.server_name);
   }
   exchange::Exchange::Start(context_, peer_, stream, responder, std::move(request), end);
-}
-
-void Inbound::OnRefused(http::Cause cause) {
-  context_.upstream.stats().CountCause(cause);
-  context_.upstream.stats().CountRequest(http::Describe(cause).status, {});
-  if (!context_.access_log.enabled()) return;
-  context_.access_log.Add({.client = peer_.ip,
-                           .status = http::Describe(cause).status,
-                           .cause = http::Describe(cause).name});
 }
 
 overload::Holding Inbound::holding() const {

@@ -11,7 +11,10 @@
 
 namespace cuttle::proxy {
 
-// A connection that a client opened. It reads what comes before the protocol proper:
+// Counts and logs what a codec has answered by itself.
+void NoteRefusal(exchange::WorkerContext& context, const exchange::Peer& peer, http::Cause cause);
+
+// A TCP connection that a client opened. It reads what comes before the protocol proper:
 //
 //   PROXY header -> ClientHello -> handshake -> first bytes -> HTTP/1 or HTTP/2
 //        |               |             |
@@ -52,7 +55,7 @@ class Inbound final : public io::Linked<Inbound>,
 
   void Serve(http::Stream& stream, http::Responder& responder,
              std::unique_ptr<http::Request> request, bool end) override;
-  void OnRefused(http::Cause cause) override;
+  void OnRefused(http::Cause cause) override { NoteRefusal(context_, peer_, cause); }
   [[nodiscard]] Timeouts timeouts() const override { return peer_.timeouts; }
   void OnSessionEnded() override;
 

@@ -23,22 +23,32 @@ constexpr int kShedSearch = 4096;
 // One of this worker's listening sockets. Its connections keep it alive after the socket has gone.
 class Worker::ActiveSocket final : public exchange::ListenSocket,
                                    public std::enable_shared_from_this<ActiveSocket>,
-                                   private io::Acceptor::Handler {
+                                   private io::Acceptor::Handler,
+                                   private quic::Socket::Handler {
  public:
-  ActiveSocket(Worker& worker, const routing::SocketKey& key, io::Fd socket)
+  ActiveSocket(Worker& worker, const routing::SocketKey& key, const routing::Port& port,
+               io::Fd socket)
       : worker_(worker), key_(key) {
-    if (key.transport == io::Transport::kUdp) {
+    if (port.kind == routing::Port::Kind::kQuic) {
+      quic_.emplace(worker.quic_, key.address, std::move(socket),
+                    static_cast<quic::Socket::Handler*>(this));
+    } else if (port.kind == routing::Port::Kind::kUdp) {
       udp_.emplace(worker.upstream_, worker.overload_, std::move(socket));
     } else {
       acceptor_.emplace(*worker.loop_, std::move(socket),
                         static_cast<io::Acceptor::Handler&>(*this));
     }
+    SetPort(port);
   }
 
   [[nodiscard]] const routing::Port* port() const override { return port_; }
   [[nodiscard]] uint16_t port_number() const override { return key_.address.port(); }
-  [[nodiscard]] bool offers_http3() const override { return false; }
-  void OnConnectionClosed() override { worker_.OnConnectionClosed(); }
+  [[nodiscard]] bool offers_http3() const override {
+    const auto udp = worker_.sockets_.find({key_.address, io::Transport::kUdp});
+    return key_.transport == io::Transport::kTcp && udp != worker_.sockets_.end() &&
+           udp->second->port_->kind == routing::Port::Kind::kQuic;
+  }
+  void OnConnectionClosed() override { worker_.OnConnectionClosed(key_.transport); }
 
   void SetPort(const routing::Port& port) {
     port_ = &port;
@@ -47,16 +57,22 @@ class Worker::ActiveSocket final : public exchange::ListenSocket,
 
   void StopAccepting(bool replaced) {
     if (udp_ && replaced) udp_->StopReading();
+    if (quic_) quic_->StopAccepting();
+    if (quic_ && replaced) quic_->Release();
     // A successor keeps the queue open.
     if (acceptor_ && !replaced) acceptor_->AcceptQueued();
     acceptor_.reset();
   }
 
-  // Leaves the table. Returns the listening socket, if it is TCP and still open.
+  // Leaves the table. Returns the socket, if it is still open.
   io::Fd Retire() {
-    io::Fd socket = acceptor_ ? acceptor_->TakeSocket() : io::Fd();
+    io::Fd socket;
+    if (acceptor_) socket = acceptor_->TakeSocket();
+    if (udp_) socket = udp_->TakeSocket();
+    if (quic_) socket = quic_->Release();
     acceptor_.reset();
     udp_.reset();
+    quic_.reset();
     port_ = nullptr;
     return socket;
   }
@@ -82,15 +98,24 @@ class Worker::ActiveSocket final : public exchange::ListenSocket,
     worker_.OnAccepted(key_, std::move(socket), peer);
   }
 
+  void OnInitial(const quic::Initial& initial) override {
+    const overload::User user{io::Address(initial.datagram.path.peer.any)};
+    if (!worker_.overload_.Admit([&user] { return user; }) || !worker_.MakeRoomForQuic()) return;
+    auto* const connection = new QuicInbound(worker_.exchange_, worker_.quic_, shared_from_this());
+    worker_.quic_connections_.PushBack(*connection);
+    connection->Start(initial);
+  }
+
   Worker& worker_;
   const routing::SocketKey key_;
   const routing::Port* port_ = nullptr;
   std::optional<io::Acceptor> acceptor_;
   std::optional<l4::UdpRelay> udp_;
+  std::optional<quic::Socket> quic_;
 };
 
 Worker::Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats& stats,
-               LogWriter& log, overload::Budget& budget, ConnectionBalancer& balancer, Hooks hooks)
+               LogWriter& log, overload::Budget& budget, ConnectionBalancer& balancer, quic::Workers& quic, Hooks hooks)
     : index_(index),
       loop_(std::move(loop)),
       budget_(budget),
@@ -105,6 +130,7 @@ Worker::Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats&
       exchange_{
           upstream_,    filters_, overload_, exchange::Pins(hooks.retire), std::move(hooks.vitals),
           {*loop_, log}},
+      quic_(*loop_, stats, quic, index),
       thread_([this] {
         pthread_setname_np(pthread_self(), "cuttle-worker");
         overload_.Start();
@@ -149,10 +175,12 @@ void Worker::Swap(const Version& version, Sockets opened) {
       connection.listen_socket().port() == nullptr ? connection.Drain()
                                                    : connection.CheckProxySender();
     });
+    quic_connections_.ForEach([](QuicInbound& connection) {
+      if (connection.listen_socket().port() == nullptr) connection.Drain();
+    });
   }
   for (auto& [key, socket] : opened) {
-    sockets_.emplace(key, std::make_shared<ActiveSocket>(*this, key, std::move(socket)))
-        ->second->SetPort(table.at(key));
+    sockets_.emplace(key, std::make_shared<ActiveSocket>(*this, key, table.at(key), std::move(socket)));
   }
 }
 
@@ -181,6 +209,23 @@ void Worker::Receive(const routing::SocketKey& key, io::Fd socket, const io::Add
   sender->Post([sender, key, socket = std::move(socket), peer]() mutable {
     sender->Receive(key, std::move(socket), peer, nullptr);
   });
+}
+
+// QUIC has the limit to itself, so that it never keeps TCP's clients out. A client that finds no
+// room sends its Initial again, or falls back to TCP.
+bool Worker::MakeRoomForQuic() {
+  if (quic_.workers().connections() < budget_.limit(overload::Resource::kConnections)) return true;
+  for (int i = 0; i < kShedSample && !quic_connections_.empty(); ++i) {
+    QuicInbound& connection = quic_connections_.front();
+    quic_connections_.PushBack(connection);
+    if (connection.idle_since() < loop_->now() - kLeastIdleToShed) {
+      upstream_.stats().connections_shed.Add();
+      connection.Terminate();
+      return true;
+    }
+  }
+  upstream_.stats().quic_dropped.Add();
+  return false;
 }
 
 bool Worker::CloseIdle() {
@@ -223,19 +268,25 @@ void Worker::StopAccepting(bool replaced) {
 }
 
 void Worker::Drain(absl::AnyInvocable<void()> done) {
-  if (connections_.empty()) return done();
+  if (connections_.empty() && quic_connections_.empty()) return done();
   drained_ = std::move(done);
   connections_.ForEach([](Inbound& connection) { connection.Drain(); });
+  quic_connections_.ForEach([](QuicInbound& connection) { connection.Drain(); });
 }
 
-void Worker::OnConnectionClosed() {
-  budget_.NoteConnections(-1);
-  balancer_.Count(index_, -1);
-  upstream_.stats().connections.Add(-1);
-  if (drained_ && connections_.empty()) std::exchange(drained_, nullptr)();
+void Worker::OnConnectionClosed(io::Transport transport) {
+  if (transport == io::Transport::kTcp) {
+    budget_.NoteConnections(-1);
+    balancer_.Count(index_, -1);
+    upstream_.stats().connections.Add(-1);
+  }
+  if (drained_ && connections_.empty() && quic_connections_.empty()) {
+    std::exchange(drained_, nullptr)();
+  }
 }
 
 void Worker::Close() {
+  while (!quic_connections_.empty()) quic_connections_.front().Terminate();
   for (const auto& [key, active] : std::exchange(sockets_, {})) active->Retire();
   while (!connections_.empty()) connections_.front().Terminate();
   exchange_.access_log.Flush();

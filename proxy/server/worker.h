@@ -12,12 +12,14 @@
 #include "proxy/routing/table.h"
 #include "proxy/server/connection_balancer.h"
 #include "proxy/server/inbound.h"
+#include "proxy/server/quic_inbound.h"
 #include "proxy/upstream/balancer.h"
 
 namespace cuttle::proxy {
 
 // A thread that serves traffic. It has its own loop, sockets, connections and pools, and shares
-// only the budget, the counts of connections and idle backend connections with the others.
+// only the budget, the counts of connections, idle backend connections and stray QUIC datagrams with
+// the others.
 //
 // Its methods run on its own thread. Other threads reach them through Post.
 class Worker {
@@ -48,7 +50,7 @@ class Worker {
 
   // Starts the thread.
   Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats& stats, LogWriter& log,
-         overload::Budget& budget, ConnectionBalancer& balancer, Hooks hooks);
+         overload::Budget& budget, ConnectionBalancer& balancer, quic::Workers& quic, Hooks hooks);
   // Close must have run, and every cluster and filter must have been swapped out.
   ~Worker();
 
@@ -62,7 +64,7 @@ class Worker {
   // Closes a connection that has no request, if one was just refused or has long been idle.
   bool CloseIdle();
 
-  // UDP goes on, unless another process has `replaced` this one and reads the same sockets.
+  // A UDP relay goes on, unless another process has `replaced` this one and reads the same sockets.
   void StopAccepting(bool replaced);
   // Asks every client to leave, and calls `done` when the last one has.
   void Drain(absl::AnyInvocable<void()> done);
@@ -76,9 +78,11 @@ class Worker {
   // Takes a connection that `sender` has accepted and counted here.
   void Receive(const routing::SocketKey& key, io::Fd socket, const io::Address& peer,
                Worker* sender);
+  // Whether there is room for one more, perhaps after closing an idle one.
+  bool MakeRoomForQuic();
   bool CloseRefused();
   bool CloseIdlest();
-  void OnConnectionClosed();
+  void OnConnectionClosed(io::Transport transport);
 
   const int index_;
   const std::unique_ptr<io::EventLoop> loop_;
@@ -90,8 +94,10 @@ class Worker {
   filter::Runtime filters_;
   overload::Manager overload_;
   exchange::WorkerContext exchange_;
+  quic::Dispatcher quic_;
   std::multimap<routing::SocketKey, std::shared_ptr<ActiveSocket>> sockets_;
   io::List<Inbound> connections_;
+  io::List<QuicInbound> quic_connections_;
   absl::AnyInvocable<void()> drained_;
   std::thread thread_;
 };

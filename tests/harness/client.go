@@ -19,6 +19,7 @@ type Version string
 const (
 	HTTP1 Version = "HTTP/1.1"
 	HTTP2 Version = "HTTP/2.0"
+	HTTP3 Version = "HTTP/3.0"
 )
 
 // Name returns a name for a subtest.
@@ -65,20 +66,27 @@ func (options ClientOptions) Client() *http.Client { return newClient(nil, optio
 func newClient(t testing.TB, options ClientOptions) *Client {
 	return &Client{t: t, Client: &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{
-			Protocols:           options.Version.protocols(),
-			TLSClientConfig:     options.TLS.Clone(),
-			DisableCompression:  true,
-			DisableKeepAlives:   options.NoKeepAlive,
-			MaxIdleConnsPerHost: 256,
-			DialContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
-				if options.Addr != "" {
-					addr = options.Addr
-				}
-				return dialer(options.From).DialContext(ctx, network, addr)
-			},
-		},
+		Transport:     options.transport(),
 	}}
+}
+
+func (options ClientOptions) transport() http.RoundTripper {
+	if options.Version == HTTP3 {
+		return newHTTP3Transport(options)
+	}
+	return &http.Transport{
+		Protocols:           options.Version.protocols(),
+		TLSClientConfig:     options.TLS.Clone(),
+		DisableCompression:  true,
+		DisableKeepAlives:   options.NoKeepAlive,
+		MaxIdleConnsPerHost: 256,
+		DialContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
+			if options.Addr != "" {
+				addr = options.Addr
+			}
+			return dialer(options.From).DialContext(ctx, network, addr)
+		},
+	}
 }
 
 func dialer(from string) *net.Dialer {

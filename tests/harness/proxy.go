@@ -25,7 +25,7 @@ func Route(name, fields string) Resource {
 
 // RouteFrom returns a route whose fields name its source.
 func RouteFrom(name, fields string) Resource {
-	return Resource{kind: "route", name: name, body: fields}
+	return Resource{kind: "route", name: name, body: attachToTwin(fields)}
 }
 
 // Forward returns a route that sends all of a listener's traffic to a cluster.
@@ -222,6 +222,9 @@ func (s Site) Start(t testing.TB, backends ...string) *Gateway {
 	}
 	if s.Protocol != "" {
 		protocol = s.Protocol
+	}
+	if twins && protocol == "HTTP" {
+		resources = append(resources, s.twin(NewCA(t))...)
 	}
 	p := NewProxy(t, s.ProxyOptions)
 	p.Apply(append(resources, Listener("site", s.Port, protocol, s.Listener))...)

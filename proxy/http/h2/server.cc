@@ -1,6 +1,5 @@
 #include "proxy/http/h2/server.h"
 
-#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -20,51 +19,6 @@ constexpr size_t kFewStreams = 8;
 // again when a quarter of it is left, and at most once in kLeastShrinkTime.
 constexpr size_t kStalledUploadMark = size_t{1} << 20;
 constexpr io::Duration kLeastShrinkTime = std::chrono::seconds(1);
-
-// RFC 9113, section 8.3.1: the scheme's usual port, an empty one and none are all the same.
-bool SameAuthority(std::string_view a, std::string_view b, int64_t usual_port) {
-  const std::optional<std::string_view> host = http::HostOf(a);
-  const std::optional<std::string_view> other = http::HostOf(b);
-  if (!host || !other || !http::EqualsIgnoringCase(*host, *other)) return false;
-  const auto port = [&](std::string_view authority) {
-    authority.remove_prefix(std::min(host->size() + 1, authority.size()));
-    return http::ParseDecimal(authority).value_or(usual_port);
-  };
-  return port(a) == port(b);
-}
-
-// Brings a request into the form that HTTP/1 gives. Returns why it is refused, if it is.
-std::optional<Cause> Complete(Block& block, bool end) {
-  http::RequestHead& head = block.request->head;
-  head.version = http::Version::kHttp2;
-  if (block.too_large) return Cause::kHeadTooLarge;
-  if (head.method == "CONNECT") return Cause::kConnectMethod;
-  head.https_target = http::EqualsIgnoringCase(block.scheme, "https");
-  if (!head.https_target && !http::EqualsIgnoringCase(block.scheme, "http")) {
-    return Cause::kMalformedRequest;
-  }
-  if (const std::optional<std::string_view> host = head.headers.Get(Field::kHost)) {
-    if (head.authority.empty()) head.authority = *host;
-    if (!SameAuthority(head.authority, *host, head.https_target ? 443 : 80)) {
-      return Cause::kMalformedRequest;
-    }
-  }
-  // An HTTP/1 server may answer 411 to these without a length.
-  if (end && (head.method == "POST" || head.method == "PUT" || head.method == "PATCH")) {
-    head.content_length = 0;
-  }
-  // HTTP/2 may split the cookies, and many HTTP/1 servers would read only the first line.
-  if (head.headers.Has(Field::kCookie)) {
-    const std::string_view cookies =
-        head.headers.Joined("cookie", block.request->arena, "; ").value_or("");
-    const bool sensitive = std::ranges::any_of(head.headers, [](const http::Header& header) {
-      return header.field == Field::kCookie && header.sensitive;
-    });
-    head.headers.Remove(Field::kCookie);
-    head.headers.Add("cookie", http::Trim(cookies), Field::kCookie, sensitive);
-  }
-  return std::nullopt;
-}
 
 }  // namespace
 
@@ -89,27 +43,31 @@ class Server::ServerStream final : public Stream, private http::Responder {
     server_.had_request_ = true;
     head_method_ = block.request->head.method == "HEAD";
     owed_ = block.request->head.content_length;
-    if (const std::optional<Cause> refusal = Complete(block, end)) {
+    if (const std::optional<Cause> refusal = block.CompleteRequest(http::Version::kHttp2, end)) {
       server_.service_.OnRefused(*refusal);
       http::ResponseHead head{.status = http::Describe(*refusal).status};
       return http::SendText(*this, *this, head, http::Describe(*refusal).text);
     }
+    awaits_tunnel_ = !block.request->head.upgrade.empty();
     server_.service_.Serve(*this, *this, std::move(block.request), end);
   }
 
   void SetReceiver(http::Receiver& receiver) override { receiver_ = &receiver; }
 
   void SendHead(const http::ResponseHead& head, bool end) override {
-    const std::string status = std::to_string(head.status);
+    const std::string status = std::to_string(http::StatusToSend(head));
     Fields fields;
     fields.Add(":status", status);
-    fields.Add(head.headers);
+    for (const http::Header& header : head.headers) {
+      if (http::IsSent(header, head)) fields.Add(header.name, header.value, header.sensitive);
+    }
     if (head.interim()) {
       nghttp2_submit_headers(session_.get(), NGHTTP2_FLAG_NONE, id_, nullptr, fields.data(),
                              fields.size(), nullptr);
       return session_.FlushSoon();
     }
     answered_ = true;
+    if (head.status == 101) awaits_tunnel_ = false;
     if (!head.headers.Has(Field::kDate)) fields.Add("date", http::CurrentDate());
     fields.AddLength(head.content_length);
     nghttp2_submit_response2(session_.get(), id_, fields.data(), fields.size(),

@@ -1,7 +1,5 @@
 #include "proxy/http/h2/session.h"
 
-#include <array>
-
 #include "absl/log/check.h"
 #include "proxy/http/h2/memory.h"
 
@@ -60,19 +58,8 @@ bool FitsResponse(const Block& block, std::string_view name, http::Field field,
       nghttp2_check_header_value_rfc9113(bytes(value), value.size()) == 0) {
     return false;
   }
-  switch (field) {
-    case http::Field::kContentLength:
-      return !before.Has(field) && http::ParseDecimal(value).has_value();
-    case http::Field::kConnection:
-    case http::Field::kKeepAlive:
-    case http::Field::kProxyConnection:
-    case http::Field::kTe:
-    case http::Field::kTransferEncoding:
-    case http::Field::kUpgrade:
-      return false;
-    default:
-      return true;
-  }
+  if (field != http::Field::kContentLength) return !http::IsConnectionSpecific(field);
+  return !before.Has(field) && http::ParseDecimal(value).has_value();
 }
 
 }  // namespace
@@ -98,7 +85,7 @@ const nghttp2_session_callbacks* Session::Callbacks() {
       });
   nghttp2_session_callbacks_set_on_begin_headers_callback(
       callbacks, [](nghttp2_session*, const nghttp2_frame* frame, void* self) {
-        Self(self).block_ = {std::make_unique<http::Request>(), frame->hd.stream_id};
+        Self(self).block_ = {{std::make_unique<http::Request>()}, frame->hd.stream_id};
         if (Self(self).Find(frame->hd.stream_id) == nullptr)
           Self(self).OnNewStream(frame->hd.stream_id);
         return 0;
@@ -197,12 +184,14 @@ Session::Codec::Codec(Role role, int32_t stream_window) {
   CHECK_EQ(create(&session, callbacks, nullptr, options, &memory), 0);
   nghttp2_option_del(options);
 
-  const auto settings = std::to_array<nghttp2_settings_entry>({
-      {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, static_cast<uint32_t>(stream_window)},
-      role == Role::kServer
-          ? nghttp2_settings_entry{NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, kMaxStreams}
-          : nghttp2_settings_entry{NGHTTP2_SETTINGS_ENABLE_PUSH, 0},
-  });
+  absl::InlinedVector<nghttp2_settings_entry, 3> settings = {
+      {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, static_cast<uint32_t>(stream_window)}};
+  if (role == Role::kServer) {
+    settings.push_back({NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, kMaxStreams});
+    settings.push_back({NGHTTP2_SETTINGS_ENABLE_CONNECT_PROTOCOL, 1});
+  } else {
+    settings.push_back({NGHTTP2_SETTINGS_ENABLE_PUSH, 0});
+  }
   nghttp2_submit_settings(session, NGHTTP2_FLAG_NONE, settings.data(), settings.size());
   nghttp2_session_set_local_window_size(
       session, NGHTTP2_FLAG_NONE, 0,
@@ -244,41 +233,13 @@ size_t Session::Receive(std::string_view data) {
 
 // nghttp2 has checked a request's fields against RFC 9113, section 8.
 void Session::OnHeader(std::string_view name, std::string_view value, bool sensitive) {
-  // Counted as HTTP/1 would write it, so that the limit is the same for both.
-  const size_t size = name.size() + value.size() + 4;
   if (!block_.request || block_.too_large) {
-    excess_bytes_ += size;
+    excess_bytes_ += name.size() + value.size() + 4;
     return;
   }
-  http::RequestHead& head = block_.request->head;
-  http::Arena& arena = block_.request->arena;
-  block_.bytes += size;
-  const bool pseudo = name.starts_with(':');
-  if (block_.bytes > http::kMaxHeadBytes ||
-      (!pseudo && head.headers.size() == http::kMaxHeaderCount)) {
-    block_.too_large = true;
-    return;
-  }
-
-  const http::Field field = pseudo ? http::Field::kOther : http::Classify(name);
+  const http::Field field = name.starts_with(':') ? http::Field::kOther : http::Classify(name);
   if (role_ == Role::kClient && !FitsResponse(block_, name, field, value)) block_.malformed = true;
-  value = arena.Copy(value);
-  if (!pseudo) {
-    head.headers.Add(arena.Copy(name), value, field, sensitive);
-    if (field == http::Field::kContentLength) {
-      head.content_length = http::ParseDecimal(value).value_or(http::kUnknownLength);
-    }
-  } else if (name == ":method") {
-    head.method = value;
-  } else if (name == ":path") {
-    head.SetTarget(value);
-  } else if (name == ":scheme") {
-    block_.scheme = value;
-  } else if (name == ":authority") {
-    head.authority = value;
-  } else if (name == ":status") {
-    block_.status = static_cast<int>(http::ParseDecimal(value).value_or(0));
-  }
+  block_.Add(name, value, field, sensitive);
 }
 
 void Session::OnFrame(const nghttp2_frame& frame) {

@@ -95,12 +95,12 @@ void Stream::OnBlock(Block& block, bool end) {
   input_ended_ = end;
   if (!has_head_) return OnHead(block, end);
   if (block.too_large) return Reject(NGHTTP2_ENHANCE_YOUR_CALM);
-  if (block.malformed || block.status != 0 || !end || owed_ > 0) return Reject();
+  if (block.malformed || block.status != 0 || !end || owed_ > 0 || awaits_tunnel_) return Reject();
   if (receiver_ != nullptr) receiver_->OnTrailers(block.request->head.headers);
 }
 
 void Stream::OnData(std::string_view data) {
-  if (!has_head_) return Reject();
+  if (!has_head_ || awaits_tunnel_) return Reject();
   if (owed_ != http::kUnknownLength) {
     if (std::ssize(data) > owed_) return Reject();
     owed_ -= std::ssize(data);
@@ -116,7 +116,7 @@ void Stream::OnData(std::string_view data) {
 
 void Stream::OnEnd() {
   input_ended_ = true;
-  if (!has_head_ || owed_ > 0) return Reject();
+  if (!has_head_ || owed_ > 0 || awaits_tunnel_) return Reject();
   if (receiver_ != nullptr) receiver_->OnBody({}, /*end=*/true);
 }
 
@@ -132,6 +132,7 @@ void Stream::Pause(bool paused) {
 
 void Stream::Close() {
   receiver_ = nullptr;
+  awaits_tunnel_ = false;
   Pause(false);
   session_.FlushSoon();
   if (session_.role_ == Session::Role::kServer) {

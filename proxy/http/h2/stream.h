@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "proxy/http/field_section.h"
 #include "proxy/http/stream.h"
 #include "proxy/io/buffer.h"
 #include "proxy/io/event_loop.h"
@@ -32,14 +33,8 @@ class Fields {
 };
 
 // A header block that has been received.
-struct Block {
-  std::unique_ptr<http::Request> request;  // For any kind of block, its fields and their memory.
+struct Block : http::FieldSection {
   int32_t stream_id = 0;
-  int status = 0;
-  std::string_view scheme;
-  size_t bytes = 0;
-  bool too_large = false;
-  bool malformed = false;
 };
 
 class Session;
@@ -82,6 +77,9 @@ class Stream : public http::Stream,
   bool has_head_ = false;
   // A server has given its final head.
   bool answered_ = false;
+  // The client has asked for a tunnel, and may send nothing until it has one. A backend would take
+  // those bytes for another request.
+  bool awaits_tunnel_ = false;
   // Keeps all that it sends out of HPACK's table.
   bool all_sensitive_ = false;
 

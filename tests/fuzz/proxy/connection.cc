@@ -11,10 +11,9 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/escaping.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "proxy/http/target.h"
 #include "tests/fuzz/fuzzer.h"
+#include "tests/fuzz/proxy/forwarded.h"
 #include "tests/fuzz/proxy/script.h"
 #include "tests/fuzz/transcript.h"
 
@@ -63,32 +62,7 @@ void CheckLength(const Message& message) {
 }
 
 void CheckForwarded(const Message& request, const Transcript& sent) {
-  http::Arena arena;
-  http::RequestHead head;
-  head.SetTarget(request.target);
-  const std::optional<std::string_view> normal = http::NormalizePath(head.path, arena);
-  CHECK(normal && http::RemoveDotSegments(head.path, arena) == head.path) << request;
-  head.path = *normal;
-  CHECK(std::ranges::none_of(request.target, [](uint8_t c) { return c <= ' ' || c == '#'; }))
-      << request;
-  CHECK(!absl::StrCat(head.path, "/").starts_with(absl::StrCat(Gateway::kPrivatePath, "/")))
-      << request;
-  CHECK(!request.authority.empty() && http::HostOf(request.authority)) << request;
-
-  // A service that a filter asks may edit the headers.
-  if (!absl::StrContains(head.path, "check")) {
-    // A request that was smuggled inside another would lack this.
-    CHECK(request.Values("x-forwarded-for") == std::vector{Gateway::kClientIp}) << request;
-    for (const Fields* fields : {&request.headers, &request.trailers}) {
-      for (const auto& field : *fields) {
-        const http::Field kind = http::Classify(field.first);
-        CHECK(kind != http::Field::kIdentity && kind != http::Field::kOtherForwarded &&
-              kind != http::Field::kForwardedLookalike)
-            << request;
-      }
-    }
-  }
-
+  CheckForwardedHead(request, Gateway::kClientIp);
   if (!request.complete) return;
   const auto is_origin = [&](const Message& original) {
     return original.method == request.method && HasBodyOf(request, original);

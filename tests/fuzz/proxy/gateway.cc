@@ -1,10 +1,12 @@
 #include "tests/fuzz/proxy/gateway.h"
 
+#include <openssl/pem.h>
 #include <sys/socket.h>
 
 #include <array>
 
 #include "absl/log/check.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/substitute.h"
 #include "google/protobuf/text_format.h"
 
@@ -14,6 +16,9 @@ namespace {
 // Ejection is off, or one input would change the course of the next.
 constexpr std::string_view kSnapshot = R"(
 resources { name: "l" listener { port: 80 protocol: PROTOCOL_HTTP } }
+resources { name: "q" listener {
+  port: 443 protocol: PROTOCOL_HTTPS tls { certificates: "key" } clients { http3: true } } }
+resources { name: "key" secret { certificates: "$3" private_key: "$3" } }
 resources { name: "backends" endpoints { endpoints { addresses: "127.0.0.1" port: $0 } } }
 resources { name: "services" endpoints { endpoints { addresses: "127.0.0.1" port: $1 } } }
 resources { name: "h1" cluster { endpoints: "backends" ejection { disabled: true } } }
@@ -39,6 +44,7 @@ resources { name: "grpc-check" filter { id: "forward_auth" cluster: "grpc-check"
 
 resources { name: "r" route {
   attachments { listener: "l" }
+  attachments { listener: "q" }
   rules { backends { cluster: "h1" weight: 1 } }
   rules { matches { path_prefix: "/h2" } backends { cluster: "h2" weight: 1 } }
   rules { matches { path_prefix: "$2" } filters: "jwt" backends { cluster: "h1" weight: 1 } }
@@ -88,6 +94,22 @@ io::Fd ListenOnLoopback() {
       .value();
 }
 
+// A certificate and its key, in one text.
+std::string NewKeyPair() {
+  const bssl::UniquePtr<EVP_PKEY> key(EVP_PKEY_generate_from_alg(EVP_pkey_ec_p256()));
+  const bssl::UniquePtr<X509> certificate(X509_new());
+  const bssl::UniquePtr<BIO> pem(BIO_new(BIO_s_mem()));
+  CHECK(X509_gmtime_adj(X509_getm_notBefore(certificate.get()), 0) &&
+        X509_gmtime_adj(X509_getm_notAfter(certificate.get()), 1 << 24) &&
+        X509_set_pubkey(certificate.get(), key.get()) &&
+        X509_sign(certificate.get(), key.get(), EVP_sha256()) &&
+        PEM_write_bio_X509(pem.get(), certificate.get()) &&
+        PEM_write_bio_PrivateKey(pem.get(), key.get(), nullptr, nullptr, 0, nullptr, nullptr));
+  char* data = nullptr;
+  const size_t size = BIO_get_mem_data(pem.get(), &data);
+  return {data, size};
+}
+
 // After the pass, as the control thread would.
 filter::Runtime::Retire DropLater(io::EventLoop& loop) {
   return
@@ -98,15 +120,17 @@ filter::Runtime::Retire DropLater(io::EventLoop& loop) {
 
 class Gateway::Socket final : public exchange::ListenSocket {
  public:
-  explicit Socket(const routing::Table& table) : table_(table) {}
+  Socket(const routing::Table& table, uint16_t port, io::Transport transport)
+      : table_(table), key_{io::Address().WithPort(port), transport} {}
 
-  [[nodiscard]] const routing::Port* port() const override { return &table_.begin()->second; }
-  [[nodiscard]] uint16_t port_number() const override { return 80; }
+  [[nodiscard]] const routing::Port* port() const override { return &table_.at(key_); }
+  [[nodiscard]] uint16_t port_number() const override { return key_.address.port(); }
   [[nodiscard]] bool offers_http3() const override { return false; }
   void OnConnectionClosed() override {}
 
  private:
   const routing::Table& table_;
+  const routing::SocketKey key_;
 };
 
 Gateway::Gateway()
@@ -122,8 +146,11 @@ Gateway::Gateway()
                 .access_log = {*control_.loop, control_.log}} {
   CHECK(google::protobuf::TextFormat::ParseFromString(
       absl::Substitute(kSnapshot, io::LocalAddress(backends_).port(),
-                       io::LocalAddress(services_).port(), kPrivatePath),
+                       io::LocalAddress(services_).port(), kPrivatePath, absl::CEscape(NewKeyPair())),
       &snapshot_));
+  io::Fd udp = io::Listen(*io::Address::ParseIp("127.0.0.1"), io::Transport::kUdp, io::Sharing::kAlone).value();
+  const io::Address address = io::LocalAddress(udp);
+  quic_socket_.emplace(dispatcher_, address, std::move(udp), static_cast<quic::Socket::Handler*>(this));
   Swap();
   for (const auto& [id, why] : control_.compiler.failures())
     CHECK(false) << id.second << ": " << why;
@@ -135,10 +162,21 @@ io::Fd Gateway::Connect() {
   // So that a client which does not read is soon felt.
   const int buffer_size = 4096;
   setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &buffer_size, sizeof buffer_size);
-  auto* const connection = new proxy::Inbound(exchange_, std::make_shared<Socket>(control_.table));
+  auto* const connection = new proxy::Inbound(exchange_, std::make_shared<Socket>(control_.table, 80, io::Transport::kTcp));
   connections_.PushBack(*connection);
   connection->Start(io::Fd(ends[0]), *io::Address::ParseIp(kClientIp));
   return io::Fd(ends[1]);
+}
+
+void Gateway::OnInitial(const quic::Initial& initial) {
+  auto* const connection = new proxy::QuicInbound(
+      exchange_, dispatcher_, std::make_shared<Socket>(control_.table, 443, io::Transport::kUdp));
+  quic_connections_.PushBack(*connection);
+  connection->Start(initial);
+}
+
+void Gateway::CloseQuicConnections() {
+  while (!quic_connections_.empty()) quic_connections_.front().Terminate();
 }
 
 void Gateway::Turn() {
@@ -149,6 +187,7 @@ void Gateway::Turn() {
 
 void Gateway::Drain() {
   connections_.ForEach([](proxy::Inbound& connection) { connection.Drain(); });
+  quic_connections_.ForEach([](proxy::QuicInbound& connection) { connection.Drain(); });
 }
 
 void Gateway::Swap() {
@@ -158,7 +197,7 @@ void Gateway::Swap() {
 }
 
 bool Gateway::idle() {
-  return connections_.empty() && control_.upstream.stats().requests_in_flight.value() == 0 &&
+  return connections_.empty() && workers_.connections() == 0 && control_.upstream.stats().requests_in_flight.value() == 0 &&
          exchange_.mirrors_in_flight == 0;
 }
 

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -27,31 +26,11 @@ type browser struct {
 }
 
 func openBrowser(t *testing.T, url string) *browser {
-	program, err := exec.LookPath("chromium")
-	if err != nil {
-		if os.Getenv("CI") != "" {
-			t.Fatal("chromium is not on PATH")
-		}
-		t.Skip("chromium is not on PATH. On Debian: apt-get install chromium fonts-dejavu-core")
-	}
-	// Its helpers may still write there while it ends, which t.TempDir would take for a failure.
-	home, err := os.MkdirTemp("/tmp", "chromium")
-	h.Must(t, err)
-	t.Cleanup(func() { os.RemoveAll(home) })
-	command := exec.Command(program, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--hide-scrollbars",
-		"--user-data-dir="+home, "--remote-debugging-port=0")
-	// It does not start as root otherwise, and in the harness's namespaces every user is root.
-	if os.Geteuid() == 0 {
-		command.Args = append(command.Args, "--no-sandbox")
-	}
-	command.Env = append(os.Environ(), "HOME="+home, "TMPDIR="+home)
-	command.WaitDelay = time.Second
-	process := h.StartCommand(t, command)
-	t.Cleanup(process.Kill)
+	process := h.StartChromium(t, "--disable-quic", "--hide-scrollbars")
 	process.AwaitOutput("/devtools/browser/")
 
 	b := &browser{t: t}
+	var err error
 	b.conn, _, err = websocket.DefaultDialer.Dial(regexp.MustCompile(`ws://\S+`).FindString(process.Output()), nil)
 	h.Must(t, err)
 	t.Cleanup(func() { b.conn.Close() })

@@ -11,7 +11,10 @@ import (
 	h "cuttle.dev/tests/harness"
 )
 
-func TestMain(m *testing.M) { h.Main(m) }
+func TestMain(m *testing.M) {
+	h.ServeHTTP3Too()
+	h.Main(m)
+}
 
 // buildPuppet builds testdata/puppet.c against the frozen header of version 1. So every test here
 // also shows that a module from the first release still works.
@@ -49,7 +52,7 @@ func puppets(t testing.TB, fields ...string) h.Site {
 }
 
 func eachVersion(t *testing.T, test func(*testing.T, *h.Client)) {
-	for _, version := range []h.Version{h.HTTP1, h.HTTP2} {
+	for _, version := range h.AllVersions {
 		t.Run(version.Name(), func(t *testing.T) { test(t, h.NewClient(t, h.ClientOptions{Version: version})) })
 	}
 }

@@ -116,7 +116,7 @@ func TestRandomPausesAbortsAndSwapsCorruptNoBodyAndLeakNothing(t *testing.T) {
 
 			var senders sync.WaitGroup
 			for seed := range 6 {
-				client := h.NewClient(t, h.ClientOptions{Version: []h.Version{h.HTTP1, h.HTTP2}[seed%2]})
+				client := h.NewClient(t, h.ClientOptions{Version: h.AllVersions[seed%3]})
 				senders.Go(func() {
 					random := rand.New(rand.NewSource(int64(seed)))
 					for range 60 {

@@ -77,7 +77,7 @@ func TestRandomPausesSwapsMirrorsRetriesAndReroutes(t *testing.T) {
 	var senders sync.WaitGroup
 	var left atomic.Int64
 	for seed := range 3 {
-		client := h.NewClient(t, h.ClientOptions{Version: []h.Version{h.HTTP1, h.HTTP2}[seed%2]})
+		client := h.NewClient(t, h.ClientOptions{Version: h.AllVersions[seed%3]})
 		left.Add(1)
 		senders.Go(func() {
 			defer left.Add(-1)

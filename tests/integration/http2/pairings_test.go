@@ -39,10 +39,13 @@ func inEveryPairing(t *testing.T, handler http.HandlerFunc, test func(*testing.T
 				proxy.Apply(h.Listener(name, port, "HTTP", ""), h.Forward(name, name),
 					h.Cluster(name, back.Cluster()), h.Endpoints(name, plain.Addr))
 			} else {
-				proxy.Apply(h.Listener(name, port, "HTTPS", `tls {certificates: "cert"}`), h.Forward(name, name),
+				proxy.Apply(h.Listener(name, port, "HTTPS", `tls {certificates: "cert"} clients {http3: true}`), h.Forward(name, name),
 					h.Cluster(name, back.Cluster()+`tls {server_name: "backend.test" cas: "ca"}`), h.Endpoints(name, secure.Addr))
 			}
-			for _, front := range []h.Version{h.HTTP1, h.HTTP2} {
+			for _, front := range h.AllVersions {
+				if front == h.HTTP3 && scheme == "http" {
+					continue
+				}
 				t.Run(fmt.Sprintf("%s/%s to %s", scheme, front.Name(), back.Name()), func(t *testing.T) {
 					client := h.NewClient(t, h.ClientOptions{Version: front, TLS: ca.ClientConfig("")})
 					test(t, pairing{client, scheme + "://" + h.Local(port), front, back})

@@ -15,7 +15,7 @@ import (
 
 func TestRequestScriptSeesTheRequest(t *testing.T) {
 	gateway := serve(t, script("request", "headers.seen = `${method} ${uri} ${version} ${query.q} ${path_params.len()} ${headers.host} ${headers[\"x-one\"]}`;"))
-	for _, version := range []h.Version{h.HTTP1, h.HTTP2} {
+	for _, version := range h.AllVersions {
 		echo := h.NewClient(t, h.ClientOptions{Version: version}).Send("PUT", gateway.URL+"/a/b?q=x%26y+z", "", "Host: shop.test", "X-One: 1").Want(200).Echo()
 		h.Equal(t, "variables", echo.Header.Get("Seen"), fmt.Sprintf("PUT /a/b?q=x%%26y+z %s x&y z 0 shop.test 1", version))
 	}

@@ -10,7 +10,10 @@ import (
 	h "cuttle.dev/tests/harness"
 )
 
-func TestMain(m *testing.M) { h.Main(m) }
+func TestMain(m *testing.M) {
+	h.ServeHTTP3Too()
+	h.Main(m)
+}
 
 type keys = map[string]any
 

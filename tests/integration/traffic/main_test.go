@@ -11,12 +11,15 @@ import (
 	h "cuttle.dev/tests/harness"
 )
 
-func TestMain(m *testing.M) { h.Main(m) }
+func TestMain(m *testing.M) {
+	h.ServeHTTP3Too()
+	h.Main(m)
+}
 
 // overBoth runs a test with a client of each version of HTTP.
 func overBoth(t *testing.T, test func(t *testing.T, client *h.Client)) {
 	t.Parallel()
-	for _, version := range []h.Version{h.HTTP1, h.HTTP2} {
+	for _, version := range h.AllVersions {
 		t.Run(version.Name(), func(t *testing.T) {
 			t.Parallel()
 			test(t, h.NewClient(t, h.ClientOptions{Version: version}))

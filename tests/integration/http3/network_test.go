@@ -1,0 +1,129 @@
+package http3
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	h "cuttle.dev/tests/harness"
+	"github.com/quic-go/quic-go"
+)
+
+const large = 8 << 20
+
+func TestLargeBodiesSurviveLossAndChangesOfAddress(t *testing.T) {
+	e := start(t, "", transfer)
+	n := newNAT(t, e.Addr, 0.02, 1500)
+	c := e.dialWith(n.Addr, e.ca.ClientConfig("a.test"), nil)
+	sent, err := io.ReadAll(c.Open("POST", e.URL+"/up", content(large)).Body)
+	h.Must(t, err)
+	h.Equal(t, "the upload", string(sent), digest(content(large)))
+	h.Equal(t, "the download", digest(c.Open("GET", fmt.Sprint(e.URL, "/down?size=", large), nil).Body), digest(content(large)))
+	n.wantTrouble()
+	h.Equal(t, "handshakes", e.Metric("cuttle_tls_handshakes_total"), 1)
+}
+
+// Loss keeps the congestion window far below such a head.
+func TestALongHeadIsSentThroughLoss(t *testing.T) {
+	long := strings.Repeat("~", 60000)
+	e := start(t, "", func(w http.ResponseWriter, r *http.Request) { w.Header().Set("X-Long", long) })
+	c := e.dialWith(newNAT(t, e.Addr, 0.05, math.MaxInt).Addr, e.ca.ClientConfig("a.test"), nil)
+	for range 5 {
+		h.Equal(t, "the field's length", len(c.Get(e.URL).Header.Get("X-Long")), len(long))
+	}
+}
+
+// Each move also takes a new connection ID. Half of them lead to the other worker's socket.
+func TestAConnectionStaysOnItsWorkerWhereverTheClientMoves(t *testing.T) {
+	e := start(t, "", h.ServeEcho)
+	for round := 1; e.unmatched("forward") == 0; round++ {
+		c := e.dial()
+		c.Get(e.URL).Want(200)
+		for _, ip := range []string{"127.3.0.1", "127.3.0.2"} {
+			path, err := c.quic.AddPath(socket(t, ip))
+			h.Must(t, err)
+			h.Must(t, path.Probe(h.Context(t)))
+			h.Must(t, path.Switch())
+			h.Eventually(t, func() error {
+				if got := c.Get(e.URL).Echo().Header.Get("X-Forwarded-For"); got != ip {
+					return fmt.Errorf("the client is %s, not %s", got, ip)
+				}
+				return nil
+			})
+		}
+		if round == 30 {
+			t.Fatal("no datagram was passed on")
+		}
+	}
+}
+
+func TestAClientThatKeepsMovingIsServedAndThenSentAway(t *testing.T) {
+	e := start(t, "", h.ServeEcho)
+	n := newNAT(t, e.Addr, 0, math.MaxInt)
+	c := e.dialWith(n.Addr, e.ca.ClientConfig("a.test"), nil)
+	for i := 1; i <= 15; i++ {
+		h.Eventually(t, func() error {
+			if got, want := c.Get(e.URL).Echo().Header.Get("X-Forwarded-For"), fmt.Sprint("127.2.0.", i); got != want {
+				return fmt.Errorf("the client is %s, not %s", got, want)
+			}
+			return nil
+		})
+		n.locked(n.move)
+	}
+	// At the sixteenth address it is asked to connect anew.
+	h.Eventually(t, func() error {
+		if _, err := c.Try("GET", e.URL, ""); err == nil {
+			return fmt.Errorf("no GOAWAY")
+		}
+		return nil
+	})
+}
+
+func TestAQuietRequestOutlastsTheIdleTimeout(t *testing.T) {
+	e := start(t, "idle_timeout {seconds: 3}", func(http.ResponseWriter, *http.Request) { time.Sleep(4 * time.Second) })
+	c := e.dial()
+	c.Get(e.URL).Want(200)
+	e.AwaitMetric(0, "cuttle_quic_connections")
+}
+
+func TestPingsDoNotKeepAnIdleConnection(t *testing.T) {
+	e := start(t, "idle_timeout {seconds: 2}", h.ServeEcho)
+	c := e.dialWith(e.Addr, e.ca.ClientConfig("a.test"), &quic.Config{KeepAlivePeriod: 100 * time.Millisecond})
+	h.Receive(t, "the connection's end", c.quic.Context().Done())
+}
+
+const page = `<script>
+async function run() {
+  const size = %d
+  const down = await (await fetch("/down?size=" + size)).arrayBuffer()
+  const up = await (await fetch("/up", {method: "POST", body: down})).text()
+  const protocols = new Set(performance.getEntries().map((entry) => entry.nextHopProtocol).filter(Boolean))
+  return [...protocols] + " " + up
+}
+run().catch(String).then((body) => fetch("/result", {method: "POST", body}))
+</script>`
+
+func TestChromiumFetchesAndUploadsThroughLossAndAChangeOfAddress(t *testing.T) {
+	result := make(chan string, 1)
+	e := start(t, "", func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/":
+			fmt.Fprintf(w, page, large)
+		case "/result":
+			body, _ := io.ReadAll(r.Body)
+			result <- string(body)
+		default:
+			transfer(w, r)
+		}
+	})
+	// Nothing takes TCP at the NAT's port.
+	n := newNAT(t, e.Addr, 0.02, 3000)
+	h.StartChromium(t, "--origin-to-force-quic-on=a.test:443", "--host-resolver-rules=MAP a.test "+n.Addr,
+		"--ignore-certificate-errors-spki-list="+e.keyHash(), "https://a.test/")
+	h.Equal(t, "what the page found", h.Receive(t, "the page", result), "h3 "+digest(content(large)))
+	n.wantTrouble()
+}
