@@ -1,17 +1,17 @@
 #include "common/crypto/pem.h"
 
-#include <openssl/bytestring.h>
 #include <openssl/mem.h>
 #include <openssl/pem.h>
-#include <openssl/rsa.h>
 
 #include <algorithm>
+#include <optional>
 #include <string>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "common/crypto/der.h"
 #include "common/text.h"
 
 namespace cuttle::crypto {
@@ -19,25 +19,44 @@ namespace {
 
 using bssl::UniquePtr;
 
-// The blocks of one kind in a text, as DER.
+template <typename T, T* (*Parse)(T**, const uint8_t**, long)>
+UniquePtr<T> FromDer(std::string_view der) {
+  const auto* at = reinterpret_cast<const uint8_t*>(der.data());
+  return UniquePtr<T>(Parse(nullptr, &at, std::ssize(der)));
+}
+
+// BoringSSL takes what precedes an empty line for a header, and cuts a long line into pieces of
+// which the last may be empty.
+std::string Tidy(std::string_view pem) {
+  constexpr int kLineLength = 64;
+  const std::string text = DecodeTextLossily(pem);
+  std::string tidy;
+  for (std::string_view line : absl::StrSplit(text, '\n')) {
+    while (!line.empty() && !absl::ascii_isgraph(line.front())) line.remove_prefix(1);
+    while (!line.empty() && !absl::ascii_isgraph(line.back())) line.remove_suffix(1);
+    for (const std::string_view piece :
+         absl::StrSplit(line, absl::ByLength(kLineLength), absl::SkipWhitespace())) {
+      absl::StrAppend(&tidy, piece, "\n");
+    }
+  }
+  return tidy;
+}
+
+// The blocks of one kind in a text.
 class Blocks {
  public:
   Blocks(std::string_view pem, const char* label)
-      : text_(DecodeTextLossily(pem)),
-        input_(BIO_new_mem_buf(text_.data(), static_cast<int>(text_.size()))),
-        label_(label) {}
+      : text_(Tidy(pem)), input_(BIO_new_mem_buf(text_.data(), std::ssize(text_))), label_(label) {}
 
-  // Null after the last one, and for one that is damaged or encrypted.
-  template <typename T>
-  UniquePtr<T> Next(T* parse(T**, const uint8_t**, long)) {
+  // Nothing after the last one, and for one that is damaged or encrypted.
+  std::optional<std::string> NextDer() {
     uint8_t* der = nullptr;
     long size = 0;
     if (PEM_bytes_read_bio(&der, &size, nullptr, label_, input_.get(), nullptr, nullptr) != 1) {
-      return nullptr;
+      return std::nullopt;
     }
     const UniquePtr<uint8_t> owned(der);
-    const uint8_t* at = der;
-    return UniquePtr<T>(parse(nullptr, &at, size));
+    return std::string(reinterpret_cast<const char*>(der), size);
   }
 
   // A block whose first line is damaged passes for a comment, so this counts the last lines.
@@ -45,7 +64,7 @@ class Blocks {
     const std::string last = absl::StrCat("-----END ", label_, "-----");
     size_t count = 0;
     for (const std::string_view line : absl::StrSplit(text_, '\n')) {
-      if (absl::StripAsciiWhitespace(line) == last) ++count;
+      if (line == last) ++count;
     }
     return count;
   }
@@ -65,26 +84,31 @@ absl::Status NothingFound(std::string_view pem, absl::Status error) {
 
 template <typename T>
 absl::StatusOr<UniquePtr<T>> ReadFirst(std::string_view pem, const char* label,
-                                       T* parse(T**, const uint8_t**, long),
+                                       UniquePtr<T> parse(std::string_view), std::string_view noun,
                                        std::string_view if_none) {
-  UniquePtr<T> object = Blocks(pem, label).Next(parse);
-  if (!object) return NothingFound(pem, LibraryError(if_none));
-  ERR_clear_error();
-  return object;
+  const ErrorScope errors;
+  const std::optional<std::string> der = Blocks(pem, label).NextDer();
+  if (!der) return NothingFound(pem, absl::InvalidArgumentError(if_none));
+  if (UniquePtr<T> object = parse(*der)) return object;
+  return absl::InvalidArgumentError(absl::StrCat("the ", noun, " is malformed"));
 }
 
-template <typename T>
-absl::StatusOr<std::vector<UniquePtr<T>>> ReadAll(std::string_view pem, const char* label,
-                                                  T* parse(T**, const uint8_t**, long),
-                                                  std::string_view noun) {
+// `parse` gives something false for what is malformed.
+template <typename Parse, typename Object = std::invoke_result_t<Parse, std::string>>
+absl::StatusOr<std::vector<Object>> ReadAll(std::string_view pem, const char* label, Parse parse,
+                                            std::string_view noun) {
+  const ErrorScope errors;
   Blocks blocks(pem, label);
-  std::vector<UniquePtr<T>> objects;
-  ERR_clear_error();
-  while (UniquePtr<T> object = blocks.Next(parse)) objects.push_back(std::move(object));
-  if (!ERR_equals(ERR_peek_last_error(), ERR_LIB_PEM, PEM_R_NO_START_LINE)) {
+  std::vector<Object> objects;
+  const auto malformed = [&] {
     return LibraryError(absl::StrCat(noun, " ", objects.size() + 1, " is malformed"));
+  };
+  while (std::optional<std::string> der = blocks.NextDer()) {
+    Object object = parse(*std::move(der));
+    if (!object) return malformed();
+    objects.push_back(std::move(object));
   }
-  ERR_clear_error();
+  if (!ERR_equals(ERR_peek_last_error(), ERR_LIB_PEM, PEM_R_NO_START_LINE)) return malformed();
   if (objects.size() < blocks.Count()) {
     return absl::InvalidArgumentError(
         absl::StrCat("a ", noun, "'s BEGIN line is missing or damaged"));
@@ -92,40 +116,24 @@ absl::StatusOr<std::vector<UniquePtr<T>>> ReadAll(std::string_view pem, const ch
   return objects;
 }
 
-// BoringSSL parses RSA keys of two primes only, but signs with any modulus and exponents.
-// RFC 8017, appendix A.1.2 gives the layout, and RFC 5208 what may be wrapped around it.
-EVP_PKEY* ParseMultiPrimeRsa(CBS der) {
-  CBS fields;
-  CBS wrapped;
-  uint64_t version = 0;
-  const auto enter = [&](CBS outer) {
-    return CBS_get_asn1(&outer, &fields, CBS_ASN1_SEQUENCE) == 1 &&
-           CBS_get_asn1_uint64(&fields, &version) == 1;
-  };
-  if (!enter(der)) return nullptr;
-  if (version == 0 &&
-      (CBS_get_asn1(&fields, nullptr, CBS_ASN1_SEQUENCE) != 1 ||
-       CBS_get_asn1(&fields, &wrapped, CBS_ASN1_OCTETSTRING) != 1 || !enter(wrapped))) {
-    return nullptr;
-  }
-  const UniquePtr<BIGNUM> n(BN_new());
-  const UniquePtr<BIGNUM> e(BN_new());
-  const UniquePtr<BIGNUM> d(BN_new());
-  for (BIGNUM* const number : {n.get(), e.get(), d.get()}) {
-    if (version != 1 || BN_parse_asn1_unsigned(&fields, number) != 1) return nullptr;
-  }
-  const UniquePtr<RSA> rsa(RSA_new_private_key_no_crt(n.get(), e.get(), d.get()));
-  UniquePtr<EVP_PKEY> key(EVP_PKEY_new());
-  return rsa && EVP_PKEY_set1_RSA(key.get(), rsa.get()) == 1 ? key.release() : nullptr;
+// CAs publish their CRLs as DER, which would pass for text between the blocks. It starts with
+// "0" and then a byte that cannot follow that in UTF-8.
+bool HasDerCrl(std::string_view bytes) {
+  const ErrorScope errors;
+  const size_t at = std::min({bytes.find("0\x81"), bytes.find("0\x82"), bytes.find("0\x83")});
+  return at != std::string_view::npos && FromDer<X509_CRL, d2i_X509_CRL>(bytes.substr(at));
 }
 
-EVP_PKEY* ParsePrivateKey(EVP_PKEY** /*reuse*/, const uint8_t** der, long size) {
-  const CBS whole(bssl::Span(*der, static_cast<size_t>(size)));
-  if (EVP_PKEY* const key = ParseMultiPrimeRsa(whole)) return key;
-  // d2i_AutoPrivateKey takes an EC key without its public half for RSA.
-  if (EVP_PKEY* const key = d2i_PrivateKey(EVP_PKEY_EC, nullptr, der, size)) return key;
-  return d2i_AutoPrivateKey(nullptr, der, size);
+// PKCS #1 is the bare key, without the name of its algorithm.
+UniquePtr<X509_PUBKEY> ParseRsaPublicKey(std::string_view der) {
+  UniquePtr<X509_PUBKEY> info(X509_PUBKEY_new());
+  X509_PUBKEY_set0_param(info.get(), OBJ_nid2obj(NID_rsaEncryption), V_ASN1_NULL, nullptr,
+                         static_cast<uint8_t*>(OPENSSL_memdup(der.data(), der.size())),
+                         static_cast<int>(der.size()));
+  return info;
 }
+
+constexpr std::string_view kNoCertificate = "there is no PEM certificate";
 
 }  // namespace
 
@@ -139,28 +147,41 @@ absl::Status LibraryError(std::string_view what) {
   return absl::InvalidArgumentError(absl::StrCat(what, " (", reason, ")"));
 }
 
-absl::StatusOr<Certificates> ReadCertificates(std::string_view pem) {
+absl::StatusOr<Certificates> ReadCertificates(std::string_view pem,
+                                              std::vector<std::string>* ders) {
+  const auto parse = [ders](std::string der) {
+    UniquePtr<X509> certificate = ParseCertificate(der);
+    if (ders != nullptr) ders->push_back(std::move(der));
+    return certificate;
+  };
   ABSL_ASSIGN_OR_RETURN(Certificates certificates,
-                        ReadAll(pem, PEM_STRING_X509, d2i_X509, "certificate"));
+                        ReadAll(pem, PEM_STRING_X509, parse, "certificate"));
   if (!certificates.empty()) return certificates;
-  return NothingFound(pem, absl::InvalidArgumentError("there is no PEM certificate"));
+  return NothingFound(pem, absl::InvalidArgumentError(kNoCertificate));
 }
 
 absl::StatusOr<Crls> ReadCrls(std::string_view pem) {
-  return ReadAll(pem, PEM_STRING_X509_CRL, d2i_X509_CRL, "CRL");
+  if (HasDerCrl(pem)) {
+    return absl::InvalidArgumentError("a CRL is DER; `openssl crl -inform DER` converts it to PEM");
+  }
+  return ReadAll(pem, PEM_STRING_X509_CRL, FromDer<X509_CRL, d2i_X509_CRL>, "CRL");
 }
 
 absl::StatusOr<UniquePtr<X509>> ReadCertificate(std::string_view pem) {
-  return ReadFirst(pem, PEM_STRING_X509, d2i_X509, "there is no PEM certificate");
+  return ReadFirst(pem, PEM_STRING_X509, ParseCertificate, "certificate", kNoCertificate);
 }
 
 absl::StatusOr<UniquePtr<EVP_PKEY>> ReadPrivateKey(std::string_view pem) {
-  return ReadFirst(pem, PEM_STRING_EVP_PKEY, ParsePrivateKey,
+  return ReadFirst(pem, PEM_STRING_EVP_PKEY, ParsePrivateKey, "private key",
                    "there is no PEM private key, or it needs a password");
 }
 
 absl::StatusOr<UniquePtr<X509_PUBKEY>> ReadPublicKey(std::string_view pem) {
-  return ReadFirst(pem, PEM_STRING_PUBLIC, d2i_X509_PUBKEY, "there is no PEM public key");
+  constexpr std::string_view kNone = "there is no PEM public key";
+  auto info =
+      ReadFirst(pem, PEM_STRING_PUBLIC, FromDer<X509_PUBKEY, d2i_X509_PUBKEY>, "public key", kNone);
+  if (info.ok()) return info;
+  return ReadFirst(pem, PEM_STRING_RSA_PUBLIC, ParseRsaPublicKey, "public key", kNone);
 }
 
 }  // namespace cuttle::crypto

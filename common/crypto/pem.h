@@ -4,6 +4,7 @@
 #include <openssl/evp.h>
 #include <openssl/x509.h>
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -28,8 +29,10 @@ absl::Status LibraryError(std::string_view what);
 // and quote nothing of the text.
 
 // At least one. If any is damaged it fails, so that no part of a chain passes for the whole.
-absl::StatusOr<Certificates> ReadCertificates(std::string_view pem);
-// Likewise, but there may be none.
+// `ders` gets the bytes of each, which are what a peer must be sent: see ParseCertificate.
+absl::StatusOr<Certificates> ReadCertificates(std::string_view pem,
+                                              std::vector<std::string>* ders = nullptr);
+// Likewise, but there may be none. It fails on a CRL in DER.
 absl::StatusOr<Crls> ReadCrls(std::string_view pem);
 // Each reads the first block of its kind.
 absl::StatusOr<bssl::UniquePtr<X509>> ReadCertificate(std::string_view pem);

@@ -1,7 +1,5 @@
 #include "common/crypto/trust.h"
 
-#include <openssl/obj.h>
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -10,17 +8,6 @@
 
 namespace cuttle::crypto {
 namespace {
-
-// Nothing rests on an anchor's signature. Of BoringSSL's curves only P-224 is smaller than ours,
-// and it is as strong as RSA of 2048 bits.
-bool IsWeak(const X509* certificate, bool anchor) {
-  const EVP_PKEY* const key = X509_get0_pubkey(certificate);
-  if (key == nullptr || (EVP_PKEY_id(key) == EVP_PKEY_RSA && EVP_PKEY_bits(key) < 2048))
-    return true;
-  int digest = NID_undef;
-  OBJ_find_sigid_algs(X509_get_signature_nid(certificate), &digest, nullptr);
-  return !anchor && (digest == NID_sha1 || digest == NID_md5 || digest == NID_md4);
-}
 
 // Null if the system has no CAs. BoringSSL's own default is one distribution's.
 X509_STORE* LoadSystemStore() {
@@ -75,9 +62,8 @@ absl::Status Trust::Add(std::string_view bundle) {
   for (size_t i = 0; i < lists.size(); ++i) {
     X509_CRL* const list = lists[i].get();
     const auto issuer = std::ranges::find_if(cas, [list](const auto& ca) {
-      EVP_PKEY* const key = X509_get0_pubkey(ca.get());
       return X509_NAME_cmp(X509_get_subject_name(ca.get()), X509_CRL_get_issuer(list)) == 0 &&
-             key != nullptr && X509_CRL_verify(list, key) == 1;
+             IsSignedBy(list, ca.get());
     });
     // It would revoke nothing, and nobody would notice.
     if (issuer == cas.end()) {
@@ -102,22 +88,17 @@ int Trust::CheckRevocation(X509* certificate) const {
     const bool listed = X509_CRL_get0_by_cert(list.get(), &entry, certificate) != 0;
     if (!listed && absl::Now() < next_update) continue;
     // Two CAs may have one name.
-    const ErrorScope errors;
-    if (X509_verify(certificate, X509_get0_pubkey(issuer.get())) == 1) {
+    if (IsSignedBy(certificate, issuer.get())) {
       return listed ? X509_V_ERR_CERT_REVOKED : X509_V_ERR_CRL_HAS_EXPIRED;
     }
   }
   return X509_V_OK;
 }
 
-bool Trust::Verify(X509_STORE_CTX* check) const {
-  if (X509_verify_cert(check) != 1) return false;
-  const STACK_OF(X509)* const chain = X509_STORE_CTX_get0_chain(check);
-  for (size_t i = 0, size = sk_X509_num(chain); i < size; ++i) {
-    X509* const certificate = sk_X509_value(chain, i);
-    const int error = IsWeak(certificate, /*anchor=*/i + 1 == size) ? X509_V_ERR_CERT_REJECTED
-                                                                    : CheckRevocation(certificate);
-    if (error != X509_V_OK) {
+bool Trust::Verify(X509_STORE_CTX* check, Peer peer) const {
+  if (!VerifyChain(check, peer)) return false;
+  for (X509* const certificate : X509_STORE_CTX_get0_chain(check)) {
+    if (const int error = CheckRevocation(certificate); error != X509_V_OK) {
       X509_STORE_CTX_set_error(check, error);
       return false;
     }

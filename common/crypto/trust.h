@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "common/crypto/chain.h"
 #include "common/crypto/pem.h"
 
 namespace cuttle::crypto {
@@ -25,10 +26,9 @@ class Trust {
 
   [[nodiscard]] X509_STORE* store() const { return store_.get(); }
 
-  // `check` must have been set up with store(), and holds the reason afterwards. This also refuses
-  // SHA-1 signatures, RSA keys below 2048 bits, and the certificates of a CA whose CRL is out of
-  // date.
-  bool Verify(X509_STORE_CTX* check) const;
+  // VerifyChain, which here also refuses what is revoked, and the certificates of a CA whose CRL is
+  // out of date. `check` must have been set up with store().
+  bool Verify(X509_STORE_CTX* check, Peer peer) const;
 
   // When the first of the CRLs is out of date.
   [[nodiscard]] absl::Time next_update() const;

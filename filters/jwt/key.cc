@@ -14,6 +14,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/escaping.h"
 #include "common/crates/crates.h"
+#include "common/crypto/der.h"
 #include "common/crypto/pem.h"
 #include "filters/auth/claims.h"
 
@@ -157,14 +158,11 @@ absl::StatusOr<Key> Key::FromEd448(std::string_view point) {
 }
 
 absl::StatusOr<Key> Key::FromInfo(const X509_PUBKEY* info) {
-  ASN1_OBJECT* algorithm = nullptr;
-  const uint8_t* bytes = nullptr;
-  int size = 0;
-  X509_PUBKEY_get0_param(&algorithm, &bytes, &size, nullptr, const_cast<X509_PUBKEY*>(info));
-  if (OBJ_obj2nid(algorithm) == NID_ED448) {
-    return FromEd448({reinterpret_cast<const char*>(bytes), static_cast<size_t>(size)});
-  }
-  return FromPublic(bssl::UniquePtr<EVP_PKEY>(X509_PUBKEY_get(info)));
+  const crypto::RawKey raw = crypto::RawKey::Of(info);
+  if (raw.algorithm == NID_ED448) return FromEd448(raw.bytes);
+  // Its owner has ruled out RS256, which would be the default.
+  if (raw.algorithm == NID_rsassaPss) return absl::InvalidArgumentError(kUnsupportedKey);
+  return FromPublic(crypto::KeyOf(info));
 }
 
 absl::StatusOr<Key> Key::FromJwk(const json::Node& jwk) {

@@ -44,7 +44,7 @@ absl::StatusOr<Certificate> Verify(const crypto::Trust& trust, std::string_view 
     return absl::InternalError("it could not be checked");
   }
   X509_STORE_CTX_set_depth(context.get(), kMaxChainDepth);
-  if (!trust.Verify(context.get())) {
+  if (!trust.Verify(context.get(), crypto::Peer::kClient)) {
     return absl::UnauthenticatedError(
         X509_verify_cert_error_string(X509_STORE_CTX_get_error(context.get())));
   }

@@ -21,7 +21,7 @@ bool IsFor(X509* certificate, const std::string& name) {
 struct ClientContext::Verifier {
   static int Verify(X509_STORE_CTX* chain, void* data) {
     const auto& self = *static_cast<const Verifier*>(data);
-    if (!self.trust.Verify(chain)) return 0;
+    if (!self.trust.Verify(chain, crypto::Peer::kServer)) return 0;
     X509* const leaf = X509_STORE_CTX_get0_cert(chain);
     const std::vector<std::string> uris = AlternativeNames(leaf, GEN_URI);
     if (std::ranges::any_of(self.names,

@@ -1,6 +1,5 @@
 #include "proxy/tls/library.h"
 
-#include <openssl/mem.h>
 #include <openssl/sha.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "common/crypto/der.h"
 #include "common/crypto/trust.h"
 
 namespace cuttle::tls {
@@ -41,12 +41,17 @@ bool IsSupported(const EVP_PKEY* key) {
          curve == NID_secp384r1 || curve == NID_secp521r1;
 }
 
-bssl::UniquePtr<CRYPTO_BUFFER> ToDer(const X509* certificate) {
-  uint8_t* der = nullptr;
-  const int size = i2d_X509(certificate, &der);
-  CHECK_GT(size, 0);
-  const bssl::UniquePtr<uint8_t> owned(der);
-  return bssl::UniquePtr<CRYPTO_BUFFER>(CRYPTO_BUFFER_new(der, size, nullptr));
+absl::Status CheckKey(const X509* leaf) {
+  const EVP_PKEY* const key = X509_get0_pubkey(leaf);
+  if (IsSupported(key)) return absl::OkStatus();
+  if (key == nullptr &&
+      crypto::RawKey::Of(X509_get_X509_PUBKEY(leaf)).algorithm == NID_rsaEncryption) {
+    return absl::InvalidArgumentError(
+        "the RSA key's public exponent has over 33 bits, or the certificate encodes it wrongly");
+  }
+  return absl::InvalidArgumentError(
+      "the key is not RSA of 2048 bits or more, ECDSA on the named curve P-256, P-384 or P-521, "
+      "or Ed25519");
 }
 
 }  // namespace
@@ -64,13 +69,11 @@ bssl::UniquePtr<SSL_CTX> NewContext() {
 
 absl::StatusOr<Credential> Credential::Load(const KeyPair& pair) {
   const crypto::ErrorScope errors;
-  ABSL_ASSIGN_OR_RETURN(const crypto::Certificates chain, crypto::ReadCertificates(pair.chain));
+  std::vector<std::string> ders;
+  ABSL_ASSIGN_OR_RETURN(const crypto::Certificates chain,
+                        crypto::ReadCertificates(pair.chain, &ders));
   X509* const leaf = chain.front().get();
-  if (!IsSupported(X509_get0_pubkey(leaf))) {
-    return absl::InvalidArgumentError(
-        "the key is not RSA of 2048 bits or more, ECDSA on the named curve P-256, P-384 or P-521, "
-        "or Ed25519");
-  }
+  ABSL_RETURN_IF_ERROR(CheckKey(leaf));
   ABSL_ASSIGN_OR_RETURN(const auto key, crypto::ReadPrivateKey(pair.key));
   if (X509_check_private_key(leaf, key.get()) != 1) {
     return LibraryError("the private key does not belong to the first certificate");
@@ -79,7 +82,11 @@ absl::StatusOr<Credential> Credential::Load(const KeyPair& pair) {
   std::vector<bssl::UniquePtr<CRYPTO_BUFFER>> owned;
   std::vector<CRYPTO_BUFFER*> buffers;
   buffers.reserve(chain.size());
-  for (const auto& one : chain) buffers.push_back(owned.emplace_back(ToDer(one.get())).get());
+  for (const std::string& der : ders) {
+    owned.emplace_back(
+        CRYPTO_BUFFER_new(reinterpret_cast<const uint8_t*>(der.data()), der.size(), nullptr));
+    buffers.push_back(owned.back().get());
+  }
   Credential credential{.handle = bssl::UniquePtr<SSL_CREDENTIAL>(SSL_CREDENTIAL_new_x509()),
                         .dns_names = AlternativeNames(leaf, GEN_DNS),
                         .not_after = absl::ToUnixSeconds(crypto::ToTime(X509_get0_notAfter(leaf))),

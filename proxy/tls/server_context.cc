@@ -38,7 +38,7 @@ std::string AlpnList(const ServerContext::Options& options) {
 int AcknowledgeName(SSL* /*ssl*/, int* /*alert*/, void* /*data*/) { return SSL_TLSEXT_ERR_OK; }
 
 int VerifyClient(X509_STORE_CTX* chain, void* trust) {
-  return static_cast<const crypto::Trust*>(trust)->Verify(chain) ? 1 : 0;
+  return static_cast<const crypto::Trust*>(trust)->Verify(chain, crypto::Peer::kClient) ? 1 : 0;
 }
 
 int AcceptAnyCertificate(X509_STORE_CTX* /*chain*/, void* /*data*/) { return 1; }
@@ -164,7 +164,7 @@ bool ServerContext::Admits(ConnectionInfo& connection) const {
                      X509_STORE_CTX_init(check.get(), clients.store(), leaf.get(),
                                          SSL_get_peer_cert_chain(connection.ssl_)) == 1 &&
                      X509_STORE_CTX_set_default(check.get(), "ssl_client") == 1 &&
-                     clients.Verify(check.get());
+                     clients.Verify(check.get(), crypto::Peer::kClient);
   if (valid) connection.checked_against_ = required_cas_;
   return valid;
 }

@@ -49,7 +49,12 @@ absl::Status ValidateCaBundle(std::string_view pem) { return crypto::Trust::Of({
 
 absl::Status ValidateCrls(std::string_view pem) {
   ABSL_ASSIGN_OR_RETURN(const crypto::Crls lists, crypto::ReadCrls(pem));
-  return lists.empty() ? absl::InvalidArgumentError("there is no PEM CRL") : absl::OkStatus();
+  if (lists.empty()) return absl::InvalidArgumentError("there is no PEM CRL");
+  // CRLs are often fetched over plain HTTP, and in a bundle a certificate is trusted.
+  if (crypto::ReadCertificates(pem).ok()) {
+    return absl::InvalidArgumentError("there is a certificate among the CRLs");
+  }
+  return absl::OkStatus();
 }
 
 absl::Status ValidateCipherSuites(const std::vector<std::string>& names) {

@@ -24,7 +24,7 @@ absl::StatusOr<CertificateInfo> ValidateKeyPair(std::string_view chain_pem,
 
 // CA certificates, and any CRLs that they have signed.
 absl::Status ValidateCaBundle(std::string_view pem);
-// At least one.
+// At least one, and no certificate.
 absl::Status ValidateCrls(std::string_view pem);
 
 // For ServerContext::Options. `http`: the listener speaks HTTP itself.

@@ -10,6 +10,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"math/big"
 	"net"
 	"net/url"
 	"strings"
@@ -42,7 +43,13 @@ type CertOptions struct {
 // NewCA returns a new root.
 func NewCA(t testing.TB) *Cert {
 	t.Helper()
-	return (&Cert{t: t}).IssueWith(CertOptions{Names: []string{"ca-" + rand.Text()}, CA: true})
+	return NewNamedCA(t, "ca-"+rand.Text())
+}
+
+// NewNamedCA returns a new root with this common name.
+func NewNamedCA(t testing.TB, name string) *Cert {
+	t.Helper()
+	return (&Cert{t: t}).IssueWith(CertOptions{Names: []string{name}, CA: true})
 }
 
 // Issue returns an ECDSA certificate for servers and clients.
@@ -90,7 +97,7 @@ func certTemplate(options CertOptions) *x509.Certificate {
 		NotAfter:              time.Now().AddDate(1, 0, 0),
 		BasicConstraintsValid: true,
 		IsCA:                  options.CA,
-		KeyUsage:              x509.KeyUsageCertSign,
+		KeyUsage:              x509.KeyUsageCertSign | x509.KeyUsageCRLSign,
 	}
 	if options.Expired {
 		template.NotAfter = time.Now().Add(-24 * time.Hour)
@@ -110,6 +117,25 @@ func certTemplate(options CertOptions) *x509.Certificate {
 		}
 	}
 	return template
+}
+
+// CRL returns the PEM of a list, good for a day, in which the CA revokes these certificates.
+func (ca *Cert) CRL(revoked ...*Cert) string {
+	ca.t.Helper()
+	return ca.CRLUntil(time.Now().Add(24*time.Hour), revoked...)
+}
+
+// CRLUntil is CRL with the time at which the list is out of date.
+func (ca *Cert) CRLUntil(nextUpdate time.Time, revoked ...*Cert) string {
+	ca.t.Helper()
+	list := &x509.RevocationList{Number: big.NewInt(1), ThisUpdate: ca.X509.NotBefore, NextUpdate: nextUpdate}
+	for _, cert := range revoked {
+		list.RevokedCertificateEntries = append(list.RevokedCertificateEntries,
+			x509.RevocationListEntry{SerialNumber: cert.X509.SerialNumber, RevocationTime: list.ThisUpdate})
+	}
+	der, err := x509.CreateRevocationList(rand.Reader, list, ca.X509, ca.key)
+	Must(ca.t, err)
+	return string(pem.EncodeToMemory(&pem.Block{Type: "X509 CRL", Bytes: der}))
 }
 
 // KeyPair returns it as crypto/tls wants it.

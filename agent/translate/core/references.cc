@@ -159,13 +159,14 @@ std::string CaBundleOf(const model::Object& object) {
 }
 
 std::optional<Problem> CheckCrls(const Referrer& from, const model::Object& object) {
-  const std::string_view crls = EntryOf(object, kCrlEntry);
-  if (crls.empty()) return std::nullopt;
-  absl::Status status = tls::ValidateCrls(crls);
+  // An empty one is what a failed download leaves.
+  if (!object.as<model::Data>().entries.contains(kCrlEntry)) return std::nullopt;
+  absl::Status status = tls::ValidateCrls(EntryOf(object, kCrlEntry));
   if (status.ok()) status = tls::ValidateCaBundle(CaBundleOf(object));
   if (status.ok()) return std::nullopt;
-  return Malformed(from, object.key, "InvalidCACertificateRef", status,
-                   "Put CRLs in ca.crl as PEM, not DER, and the CAs that signed them in ca.crt.");
+  return Malformed(
+      from, object.key, "InvalidCACertificateRef", status,
+      "Put PEM CRLs in ca.crl and the CAs that signed them in ca.crt, or remove ca.crl.");
 }
 
 std::string_view EntryOf(const model::Object& object, std::string_view name) {
