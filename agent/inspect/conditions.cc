@@ -14,7 +14,7 @@ namespace {
 using State = model::Condition::State;
 
 // Any other type, such as Overridden, only informs.
-constexpr std::string_view kShouldHold[] = {"Accepted", "Programmed", "ResolvedRefs"};
+constexpr std::string_view kShouldHold[] = {"Accepted", "HTTP3", "Programmed", "ResolvedRefs"};
 constexpr std::string_view kShouldNotHold[] = {"Conflicted", "Degraded", "OverlappingTLSConfig",
                                                "PartiallyInvalid", "Shadowed"};
 

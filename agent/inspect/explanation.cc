@@ -68,6 +68,7 @@ class Explainer {
     if (trace_.listener != nullptr) {
       *out_.mutable_listener() = view_.Summarize(*trace_.listener);
       AddValues(trace_.listener->listener().clients(), *out_.mutable_values());
+      if (!trace_.alt_svc.empty()) AddAltSvc();
     }
     AddCandidates(view_, trace_, out_);
     *out_.mutable_result() = trace_.winner.route != nullptr ? FollowRule() : ExplainMiss();
@@ -82,15 +83,25 @@ class Explainer {
   }
 
  private:
-  // What fails a resource on every proxy that would get the request. Null if nothing does.
-  [[nodiscard]] const std::string* FailureOf(v1::ResourceKind kind, const std::string& name) const {
+  void AddAltSvc() {
+    const std::string* failure =
+        FailureOf(v1::RESOURCE_KIND_LISTENER, trace_.listener->name(), /*degraded=*/true);
+    Explanation::Value& value = *out_.add_values();
+    value.set_field("Alt-Svc");
+    value.set_value(failure == nullptr ? trace_.alt_svc : "none. " + *failure);
+  }
+
+  // What fails a resource, or else degrades it, on every proxy that would get the request. Null if
+  // nothing does.
+  [[nodiscard]] const std::string* FailureOf(v1::ResourceKind kind, const std::string& name,
+                                             bool degraded = false) const {
     const std::string* message = nullptr;
     for (const v1::ProxyState& proxy : view_.published().proxies.proxies()) {
       if (proxy.dedicated_to() != slice_) continue;
       const auto failure =
           std::ranges::find_if(proxy.failures(), [&](const v1::ResourceFailure& one) {
             return one.key().kind() == kind && one.key().name() == name &&
-                   one.reason() != v1::ResourceFailure::REASON_DEGRADED;
+                   (one.reason() == v1::ResourceFailure::REASON_DEGRADED) == degraded;
           });
       if (failure == proxy.failures().end()) return nullptr;
       message = &failure->message();
@@ -107,7 +118,16 @@ class Explainer {
   [[nodiscard]] Result ExplainMiss() const {
     if (listeners_.empty()) {
       std::set<uint32_t> ports;
-      for (const v1::Resource* one : view_.listeners()) ports.insert(one->listener().port());
+      for (const v1::Resource* one : view_.listeners()) {
+        const v1::Listener& listener = one->listener();
+        ports.insert(listener.port());
+        if (question_.scheme == Question::Scheme::kUdp && listener.port() == question_.port &&
+            listener.clients().http3()) {
+          return NotConnected(absl::StrCat(
+              "UDP port ", question_.port,
+              " has no UDP listener, and serves only HTTP/3. Ask about an https URL."));
+        }
+      }
       return NotConnected(absl::StrCat(
           "Nothing listens on ", question_.scheme == Question::Scheme::kUdp ? "UDP" : "TCP",
           " port ", question_.port, ".",

@@ -16,6 +16,10 @@ inline constexpr std::string_view kTokenAudience = "cuttle.dev/discovery";
 // On a dedicated gateway's pods and Service, from which Kubernetes copies it to the EndpointSlices.
 inline constexpr std::string_view kProxiesLabel = "cuttle.dev/proxies";
 
+// A listener has this condition, whether true or not, while it needs its port on UDP for HTTP/3. So
+// the operator reads no policies, and opens only what the agent has granted.
+inline constexpr std::string_view kHttp3Condition = "cuttle.dev/HTTP3";
+
 // The edge pod keeps these TCP ports for itself: admin, Inspect, discovery and the like.
 constexpr bool IsOwnPort(int port) { return port >= 9901 && port <= 9909; }
 

@@ -124,6 +124,10 @@ std::string UdpServiceName(std::string_view service) {
   return FitLabel(absl::StrCat(service, "-udp"));
 }
 
+std::string Http3ServiceName(std::string_view service) {
+  return FitLabel(absl::StrCat(service, "-http3"));
+}
+
 std::string FitLabel(std::string_view name) {
   return name.size() <= kMaxLabel ? std::string(name) : WithHash(name, name);
 }

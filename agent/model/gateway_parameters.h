@@ -36,6 +36,9 @@ std::string DedicatedName(const ObjectKey& gateway);
 // DedicatedName.
 std::string UdpServiceName(std::string_view service);
 
+// Likewise, of the Service that has the UDP ports of HTTP/3 at the address of `service`.
+std::string Http3ServiceName(std::string_view service);
+
 // `name` if a label's value can be that long, and otherwise its beginning and a hash.
 std::string FitLabel(std::string_view name);
 

@@ -41,7 +41,17 @@ kind: Gateway
 metadata: {name: edge}
 spec:
   gatewayClassName: octopus
-  listeners: [{name: http, protocol: HTTP, port: 80}, {name: tcp, protocol: TCP, port: 81}]
+  listeners:
+  - {name: http, protocol: HTTP, port: 80}
+  - {name: tcp, protocol: TCP, port: 81}
+  - {name: https, protocol: HTTPS, port: 443, tls: {certificateRefs: [{name: site}]}}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: site}
+stringData:
+  tls.crt: ${a.crt}
+  tls.key: ${a.key}
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute

@@ -52,6 +52,11 @@ store::ProxyAck ToProxyAck(const v1::Ack& ack) {
       result.filters[failure.key().name()] = {refused, failure.message()};
     }
     if (failure.key().kind() != v1::RESOURCE_KIND_LISTENER) continue;
+    if (failure.reason() == v1::ResourceFailure::REASON_DEGRADED) {
+      // It does not replace a failure of the whole listener.
+      result.failures.insert({failure.key().name(), {Proxy::kDegraded, failure.message()}});
+      continue;
+    }
     Proxy kind = Proxy::kInvalid;
     if (failure.reason() == v1::ResourceFailure::REASON_PORT_UNAVAILABLE) {
       kind = Proxy::kPortUnavailable;

@@ -29,14 +29,20 @@ translate::ListenerState ProxyAcks::StateOf(const std::string& listener, uint64_
   if (fleet == fleets_.end() || fleet->second.newest_version < version) {
     return {.proxy = Proxy::kPending};
   }
+  translate::ListenerState state{.proxy = Proxy::kServing};
   for (const auto& [proxy, ack] : fleet->second.proxies) {
     const auto failure = ack.failures.find(listener);
     if (failure == ack.failures.end()) continue;
+    if (failure->second.kind == Proxy::kDegraded) {
+      // Another proxy may not serve it at all.
+      state = {.proxy = Proxy::kDegraded, .message = failure->second.message};
+      continue;
+    }
     // It refused the listener as that was before, and has yet to try this one.
     if (ack.version < version) return {.proxy = Proxy::kPending};
     return {.proxy = failure->second.kind, .message = failure->second.message};
   }
-  return {.proxy = Proxy::kServing};
+  return state;
 }
 
 }  // namespace cuttle::store

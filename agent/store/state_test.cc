@@ -429,6 +429,12 @@ TEST_F(StateTest, ProgrammedWaitsForAnAckButTheOtherConditionsDoNot) {
   cluster_.Step();
   EXPECT_THAT(cluster_.Statuses(), HasSubstr("Accepted=False PortUnavailable"));
 
+  // Nor does one that serves it in part.
+  const ProxyAck::Failure partly{translate::ListenerState::Proxy::kDegraded, "no HTTP/3"};
+  cluster_.state().SetAck(1, {cluster_.version(), {{"Gateway/default/edge/main", partly}}});
+  cluster_.Step();
+  EXPECT_THAT(cluster_.Statuses(), HasSubstr("Accepted=False PortUnavailable"));
+
   cluster_.state().SetAck(2, {});
   cluster_.Step();
   EXPECT_THAT(cluster_.Statuses(), HasSubstr("(generation 2): Accepted Programmed ResolvedRefs"));

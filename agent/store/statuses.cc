@@ -52,7 +52,7 @@ std::optional<model::Status> Statuses::Aggregate(const model::ObjectKey& key) {
     }
     state.attached_routes = results_.links.AttachedRoutes(listener.resource);
   }
-  model::Status status = translate::GroupStatus(*group.plan, *group.merged, states);
+  model::Status status = translate::GroupStatus(*group.plan, *group.merged, group.clients, states);
   if (!defaults) return status;
   return TranslatorFor<translate::GatewayTranslator>(key).status(*std::move(defaults), status);
 }

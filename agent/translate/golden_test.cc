@@ -77,6 +77,9 @@ std::string Translate(const std::string& yaml) {
   for (const std::string& listener : Strings(setup["addressesMissing"])) {
     cluster.failures[listener] = {ListenerState::Proxy::kAddressUnavailable, "not local"};
   }
+  for (const std::string& listener : Strings(setup["udpPortsInUse"])) {
+    cluster.failures[listener] = {ListenerState::Proxy::kDegraded, "HTTP/3 is not served: in use"};
+  }
   cluster.Settle();
   return absl::StrCat(cluster.Resources(), "\n", cluster.Statuses());
 }

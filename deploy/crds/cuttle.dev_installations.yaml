@@ -79,7 +79,8 @@ spec:
                 mixedProtocolServices:
                   description: >-
                     Puts TCP and UDP ports on one Service, which not every load balancer supports.
-                    By default, UDP ports get a second Service of type LoadBalancer.
+                    By default, UDP ports get a second Service of type LoadBalancer, and those of
+                    HTTP/3 a third, which asks for the address of the first.
                   type: boolean
                 rollout:
                   description: >-

@@ -130,7 +130,7 @@ spec:
                       properties:
                         caCertificates: {"type":"string"}
                         caCertificateRef:
-                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt."
+                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt, and any CRLs in ca.crl."
                           type: object
                           required: [name]
                           x-kubernetes-preserve-unknown-fields: true
@@ -253,7 +253,7 @@ spec:
                             ttl: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                             maxEntries: {"type":"integer","minimum":1,"maximum":2147483647}
                         caCertificateRef:
-                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt."
+                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt, and any CRLs in ca.crl."
                           type: object
                           required: [name]
                           x-kubernetes-preserve-unknown-fields: true
@@ -316,7 +316,7 @@ spec:
                             ttl: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                             maxEntries: {"type":"integer","minimum":1,"maximum":2147483647}
                         caCertificateRef:
-                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt."
+                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt, and any CRLs in ca.crl."
                           type: object
                           required: [name]
                           x-kubernetes-preserve-unknown-fields: true
@@ -360,7 +360,7 @@ spec:
                             ttl: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                             maxEntries: {"type":"integer","minimum":1,"maximum":2147483647}
                         caCertificateRef:
-                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt."
+                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt, and any CRLs in ca.crl."
                           type: object
                           required: [name]
                           x-kubernetes-preserve-unknown-fields: true
@@ -385,7 +385,7 @@ spec:
                             namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
                             key: {"type":"string"}
                         caCertificateRef:
-                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt."
+                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt, and any CRLs in ca.crl."
                           type: object
                           required: [name]
                           x-kubernetes-preserve-unknown-fields: true
@@ -480,7 +480,7 @@ spec:
                             ttl: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                             maxEntries: {"type":"integer","minimum":1,"maximum":2147483647}
                         caCertificateRef:
-                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt."
+                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt, and any CRLs in ca.crl."
                           type: object
                           required: [name]
                           x-kubernetes-preserve-unknown-fields: true
@@ -568,7 +568,7 @@ spec:
                             upstream: {"type":"string"}
                             metadata: {"type":"object","additionalProperties":{"type":"string"}}
                         caCertificateRef:
-                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt."
+                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt, and any CRLs in ca.crl."
                           type: object
                           required: [name]
                           x-kubernetes-preserve-unknown-fields: true
@@ -677,7 +677,7 @@ spec:
                                     namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
                                     key: {"type":"string"}
                           caCertificateRef:
-                            description: "A ConfigMap or a Secret with PEM certificates in ca.crt."
+                            description: "A ConfigMap or a Secret with PEM certificates in ca.crt, and any CRLs in ca.crl."
                             type: object
                             required: [name]
                             x-kubernetes-preserve-unknown-fields: true
@@ -844,6 +844,7 @@ spec:
                         idleTimeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                         rejectEncodedSlashes: {"type":"boolean"}
                         maxUdpSessions: {"type":"integer","minimum":1,"maximum":65536}
+                        http3: {"type":"boolean"}
                 overrides:
                   description: Each field holds whatever is set closer to the route.
                   type: object

@@ -7,9 +7,11 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "proxy/exchange/route_decision.h"
 #include "proxy/filter/slot.h"
 #include "proxy/http/h1/parser.h"
+#include "proxy/http/syntax.h"
 #include "proxy/routing/compile.h"
 #include "proxy/routing/table_builder.h"
 
@@ -78,7 +80,9 @@ class Tracer {
     const auto found = table_.find(
         {io::Address::ParseIp(socket_.address).value_or(io::Address()).WithPort(question_.port),
          question_.scheme == Scheme::kUdp ? io::Transport::kUdp : io::Transport::kTcp});
-    port_ = found == table_.end() ? nullptr : &found->second;
+    // The port of HTTP/3 is under the key of UDP, but relays no datagrams.
+    const bool none = found == table_.end() || found->second.kind == routing::Port::Kind::kQuic;
+    port_ = none ? nullptr : &found->second;
   }
 
   const routing::Listener* Enter(std::string_view host) {
@@ -138,6 +142,10 @@ class Tracer {
     const auto& identity = socket_.settings.identity_headers();
     const exchange::Lookup found = route_.LookUp(port_, {identity.begin(), identity.end()});
     trace_.head = Copy(request_.head);
+    if (found.listener != nullptr && found.listener->config->http3) {
+      const std::string_view port = http::PortOf(request_.head.authority);
+      trace_.alt_svc = absl::StrCat("h3=\":", port.empty() ? "443" : port, "\"; ma=86400");
+    }
     if (!question_.client_address.empty()) trace_.client_address = route_.ClientIp();
     if (!found.refusal) return FollowRule(*found.listener, *found.match);
     trace_.answer = Failure(*found.refusal);

@@ -87,6 +87,8 @@ struct Trace {
   std::string client_address;
 
   const v1::Resource* listener = nullptr;
+  // Of its responses, if that listener offers HTTP/3.
+  std::string alt_svc;
   // Its route is null if nothing matches.
   Candidate winner;
   // The best match of each other rule that fits, the best first, and what it lost by.

@@ -15,15 +15,25 @@ namespace {
 // Tells our entries from others'. Which of them to remove, server-side apply knows.
 constexpr std::string_view kPrefix = "cuttle-";
 
-std::set<ListenerPort> WantedPorts(const Inputs& inputs) {
-  std::set<ListenerPort> ports;
+struct WantedPorts {
+  std::set<ListenerPort> listeners;
+  // None that a UDP listener has.
+  std::set<int> http3;
+};
+
+WantedPorts FindWantedPorts(const Inputs& inputs) {
+  WantedPorts ports;
   for (const SurveyedGateway& gateway : Survey(inputs)) {
     if (gateway.isolation != SurveyedGateway::Isolation::kShared) continue;
     for (const ListenerPort& port : gateway.ports) {
       // The agent refuses these, but its status may still be that of the listener's last port.
-      if (port.udp || !model::IsOwnPort(port.number)) ports.insert(port);
+      if (port.udp || !model::IsOwnPort(port.number)) ports.listeners.insert(port);
     }
+    ports.http3.insert(gateway.http3_ports.begin(), gateway.http3_ports.end());
   }
+  std::erase_if(ports.http3, [&](int number) {
+    return model::IsOwnPort(number) || ports.listeners.contains({number, /*udp=*/true});
+  });
   return ports;
 }
 
@@ -44,14 +54,17 @@ Node Contribution(const Node& service, const std::vector<Node>& ports) {
   return fields;
 }
 
-// The operator makes the second Service while it is needed, unless the user has made it.
-void RenderUdp(const Inputs& inputs, const Node& edge, std::vector<Node> ports, Unit& unit) {
-  Node service = NewUdpService(edge);
-  const Node& live = inputs.objects.Get("Service", NamespaceOf(service), NameOf(service));
-  if (!ports.empty()) AssessLoadBalancer(live, unit);
+const Node& LiveService(const Inputs& inputs, const Node& service) {
+  return inputs.objects.Get("Service", NamespaceOf(service), NameOf(service));
+}
+
+// The operator makes a further Service while it is needed and `possible`, unless the user has.
+void RenderSibling(const Inputs& inputs, Node service, bool possible, std::vector<Node> ports,
+                   Unit& unit) {
+  const Node& live = LiveService(inputs, service);
   if (!live.is_null() && ControllerOf(live)["kind"].text != kInstallation.name) {
     unit.contributions.push_back(Contribution(live, ports));
-  } else if (!ports.empty()) {
+  } else if (possible && !ports.empty()) {
     Put(service, {"spec", "ports"}, List(std::move(ports)));
     unit.objects.push_back(std::move(service));
   }
@@ -76,16 +89,31 @@ Plan PlanEdgeService(const Inputs& inputs) {
   const bool separate = SeparatesUdp(edge, inputs.installation);
   std::vector<Node> edge_ports;
   std::vector<Node> udp_ports;
-  for (const ListenerPort& port : WantedPorts(inputs)) {
+  const WantedPorts wanted = FindWantedPorts(inputs);
+  for (const ListenerPort& port : wanted.listeners) {
     Node entry = port.ToServicePort(kPrefix);
     const bool apart = port.udp && separate && !HasUsersPort(edge, entry);
     (apart ? udp_ports : edge_ports).push_back(std::move(entry));
+  }
+  Node udp = NewUdpService(edge);
+  const Node& live_udp = LiveService(inputs, udp);
+  std::vector<Node> http3_ports;
+  for (const int number : wanted.http3) {
+    Node entry = ListenerPort{number, /*udp=*/true}.ToServicePort(kPrefix);
+    if (HasUsersPort(edge, entry) || HasUsersPort(live_udp, entry)) continue;
+    ShareNodePort(edge, entry);
+    (separate ? http3_ports : edge_ports).push_back(std::move(entry));
   }
   Node fields = Contribution(edge, edge_ports);
   if (inputs.variant->modify_edge_service) inputs.variant->modify_edge_service(fields);
   unit.contributions.push_back(std::move(fields));
   AssessLoadBalancer(edge, unit);
-  RenderUdp(inputs, edge, std::move(udp_ports), unit);
+  if (!udp_ports.empty()) AssessLoadBalancer(live_udp, unit);
+  RenderSibling(inputs, std::move(udp), /*possible=*/true, std::move(udp_ports), unit);
+  // Its load balancer is not assessed: clients fall back to TCP, and listeners' status says why.
+  Node http3 = NewHttp3Service(edge, edge);
+  const bool has_address = !http3["spec"]["loadBalancerIP"].is_null();
+  RenderSibling(inputs, std::move(http3), has_address, std::move(http3_ports), unit);
   return {.units = {std::move(unit)}};
 }
 

@@ -183,6 +183,10 @@ class Renderer {
                                : "RequireDualStack"));
     Put(spec, {"selector"}, Selector());
     for (const ListenerPort& port : gateway_.ports) Append(spec, {"ports"}, port.ToServicePort(""));
+    for (const int number : gateway_.http3_ports) {
+      const ListenerPort port{number, /*udp=*/true};
+      if (!gateway_.ports.contains(port)) Append(spec, {"ports"}, port.ToServicePort(""));
+    }
     Put(service, {"spec"}, std::move(spec));
     return service;
   }
@@ -300,12 +304,41 @@ class Renderer {
     Node service = objects->service;
     Node deployment = objects->deployment;
     PrepareForTraffic(inputs_, service, deployment);
+    const Node http3_service = PlaceHttp3(service);
     const Node udp_service = SplitOffUdp(service);
-    // The last, so that a quota on load balancers does not keep the pods from being updated.
+    // These are last, so that a quota on load balancers does not keep the pods from being updated.
     all.insert(all.end(), {objects->network_policy, service, deployment, objects->disruption_budget,
-                           Autoscaler(pod), udp_service});
+                           Autoscaler(pod), udp_service, http3_service});
     std::erase_if(all, [](const Node& object) { return object.is_null(); });
     return all;
+  }
+
+  // Moves the ports of HTTP/3 to a Service of their own, if they cannot stay. Returns that, unless
+  // it has no address to ask for.
+  Node PlaceHttp3(Node& service) const {
+    const auto is_http3 = [this](const Node& port) {
+      const int number = static_cast<int>(port["port"].integer());
+      return port["protocol"].text == "UDP" && gateway_.http3_ports.contains(number) &&
+             !gateway_.ports.contains({number, /*udp=*/true});
+    };
+    const Node& live = inputs_.objects.Get("Service", NamespaceOf(service), name_);
+    std::vector<Node>& ports = At(service, {"spec", "ports"}).children;
+    if (!SeparatesUdp(service, inputs_.installation)) {
+      for (Node& port : ports) {
+        if (!is_http3(port)) continue;
+        // An override's comes before the one that the API server has chosen.
+        ShareNodePort(service, port);
+        if (service["spec"]["type"].text == live["spec"]["type"].text) ShareNodePort(live, port);
+      }
+      return {};
+    }
+    Node http3 = NewHttp3Service(service, live);
+    Put(http3, {"metadata", "labels"}, service["metadata"]["labels"]);
+    for (const Node& port : ports) {
+      if (is_http3(port)) Append(http3, {"spec", "ports"}, port);
+    }
+    const bool needed = std::erase_if(ports, is_http3) > 0;
+    return needed && !http3["spec"]["loadBalancerIP"].is_null() ? http3 : Node();
   }
 
   // Moves the UDP ports to a second Service, if there are others too.

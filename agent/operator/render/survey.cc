@@ -3,6 +3,7 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "agent/model/contract.h"
 #include "agent/model/decode.h"
 #include "agent/model/gateway_parameters.h"
 
@@ -18,14 +19,18 @@ bool IsAccepted(const Node& object, const Node& status) {
          status["conditions"].Item("type", "Accepted")["status"].text == "True";
 }
 
-void AddPorts(const Node& owner, bool only_accepted, std::set<ListenerPort>& ports) {
+void AddPorts(const Node& owner, bool only_accepted, SurveyedGateway& gateway) {
   for (const Node& listener : owner["spec"]["listeners"].children) {
     const std::string& protocol = listener["protocol"].text;
     const bool known = protocol == "HTTP" || protocol == "HTTPS" || protocol == "TLS" ||
                        protocol == "TCP" || protocol == "UDP";
     const Node& status = owner["status"]["listeners"].Item("name", listener["name"].text);
-    if (known && (!only_accepted || IsAccepted(owner, status))) {
-      ports.insert({static_cast<int>(listener["port"].integer()), protocol == "UDP"});
+    if (!known || (only_accepted && !IsAccepted(owner, status))) continue;
+    const int port = static_cast<int>(listener["port"].integer());
+    gateway.ports.insert({port, protocol == "UDP"});
+    if (protocol == "HTTPS" &&
+        !status["conditions"].Item("type", model::kHttp3Condition).is_null()) {
+      gateway.http3_ports.insert(port);
     }
   }
 }
@@ -49,9 +54,9 @@ class Surveyor {
       const int port = model::DedicatedPort(gateway.object->as<model::OctopusGateway>());
       if (!shared) gateway.ports = {{port}};
     } else if (!shared || IsAccepted(document, document["status"])) {
-      AddPorts(document, shared, gateway.ports);
+      AddPorts(document, shared, gateway);
       for (auto [set, end] = listener_sets_.equal_range(gateway.object->key); set != end; ++set) {
-        AddPorts(*set->second, shared, gateway.ports);
+        AddPorts(*set->second, shared, gateway);
       }
     }
     return gateway;

@@ -40,6 +40,8 @@ struct SurveyedGateway {
   // Of its listeners and its accepted ListenerSets'. If it is shared, only of those that the agent
   // has accepted.
   std::set<ListenerPort> ports;
+  // Those of them that need the same port on UDP for HTTP/3, as the agent's status says.
+  std::set<int> http3_ports;
 };
 
 // The kinds that Survey reads.

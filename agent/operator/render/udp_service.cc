@@ -65,16 +65,8 @@ bool IsInherited(std::string_view annotation) {
              kOwnSuffixes, [&](std::string_view suffix) { return annotation.ends_with(suffix); });
 }
 
-}  // namespace
-
-bool SeparatesUdp(const Node& service, const Node& installation) {
-  return service["spec"]["type"].text == "LoadBalancer" &&
-         !installation["spec"]["mixedProtocolServices"].is_true();
-}
-
-Node NewUdpService(const Node& service) {
-  Node udp = NewObject(model::InfoOf(model::Kind::kService), NamespaceOf(service),
-                       model::UdpServiceName(NameOf(service)));
+Node NewSibling(const Node& service, std::string_view name) {
+  Node udp = NewObject(model::InfoOf(model::Kind::kService), NamespaceOf(service), name);
   for (const Node& annotation : service["metadata"]["annotations"].children) {
     if (IsInherited(annotation.key)) {
       Put(udp, {"metadata", "annotations", annotation.key}, annotation);
@@ -84,6 +76,36 @@ Node NewUdpService(const Node& service) {
     Put(udp, {"spec", field}, service["spec"][field]);
   }
   return udp;
+}
+
+}  // namespace
+
+bool SeparatesUdp(const Node& service, const Node& installation) {
+  return service["spec"]["type"].text == "LoadBalancer" &&
+         !installation["spec"]["mixedProtocolServices"].is_true();
+}
+
+Node NewUdpService(const Node& service) {
+  return NewSibling(service, model::UdpServiceName(NameOf(service)));
+}
+
+Node NewHttp3Service(const Node& service, const Node& live) {
+  Node http3 = NewSibling(service, model::Http3ServiceName(NameOf(service)));
+  for (const Node& ingress : live["status"]["loadBalancer"]["ingress"].children) {
+    if (ingress["ip"].text.empty()) continue;
+    Put(http3, {"spec", "loadBalancerIP"}, ingress["ip"]);
+    break;
+  }
+  return http3;
+}
+
+void ShareNodePort(const Node& service, Node& port) {
+  if (service["spec"]["type"].text != "NodePort" || !port["nodePort"].is_null()) return;
+  for (const Node& other : service["spec"]["ports"].children) {
+    if (other["port"].integer() == port["port"].integer() && other["protocol"].text == "TCP") {
+      Put(port, {"nodePort"}, other["nodePort"]);
+    }
+  }
 }
 
 }  // namespace cuttle::lifecycle

@@ -122,4 +122,4 @@
 - circuitBreaker: {maxRequests: 1, failurePercent: 50, minRequests: 1, openDuration: 1s, perEndpoint: true}
 - backendConnection: {timeout: 1s, proxyProtocol: v2}
 - clients: {trustedProxies: [10.0.0.1], proxyProtocolFrom: [10.0.0.2], headTimeout: 1s, idleTimeout: 1s,
-            rejectEncodedSlashes: true, maxUdpSessions: 1}
+            rejectEncodedSlashes: true, maxUdpSessions: 1, http3: true}

@@ -28,6 +28,7 @@ struct ParentListener {
   model::AllowedNamespaces namespaces;
   // See ListenerClients.
   bool clients_overruled = false;
+  bool https = false;
 };
 
 // The listeners of one object.
@@ -39,6 +40,8 @@ struct Parent {
   bool client_certificate_broken = false;
   // Its proxies run in its namespace, whose tenant can read all that they are sent.
   bool dedicated = false;
+  // Some listener is HTTPS. For a Gateway, those of its ListenerSets count.
+  bool has_https = false;
   std::vector<ParentListener> listeners;
 };
 

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "agent/model/contract.h"
 
 namespace cuttle::translate {
 namespace {
@@ -17,7 +18,7 @@ constexpr size_t kMaxMessageBytes = 30'000;
 void AddComplaints(const model::Condition& condition, std::vector<std::string>& complaints) {
   const bool failed = condition.state == State::kFalse &&
                       (condition.type == kAccepted || condition.type == kResolvedRefs ||
-                       condition.type == kProgrammed);
+                       condition.type == kProgrammed || condition.type == model::kHttp3Condition);
   constexpr std::string_view kWarnings[] = {kPartiallyInvalid, kShadowed, kDegraded, kConflicted};
   if (!failed && std::ranges::count(kWarnings, condition.type) == 0) return;
   for (const std::string_view line : absl::StrSplit(condition.message, '\n')) {

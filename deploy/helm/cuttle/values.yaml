@@ -56,7 +56,8 @@ rollout:
 service:
   type: LoadBalancer
   annotations: {}
-  # The operator adds the ports of other listeners. It puts UDP ports on a second Service.
+  # The operator adds the ports of other listeners. It puts UDP ports on a second Service, and those
+  # of HTTP/3 on a third.
   ports:
     - {name: http, port: 80}
     - {name: https, port: 443}

@@ -47,6 +47,8 @@ func TestOperator(t *testing.T) {
 		statusIsReportedOnlyAfterTheWrites,
 		edgeServiceGetsAndLosesOnlyTheOperatorsPorts,
 		sharedUDPGetsAServiceOfItsOwn,
+		sharedHTTP3AsksForTheEdgesAddress,
+		refusedListenerOpensNoPortForHTTP3,
 		loadBalancersErrorsReachStatus,
 		usersSecretsAreCopiedKeptCurrentAndNeverTouched,
 		hardenedVariantComesAndGoes,
@@ -65,6 +67,8 @@ func TestOperator(t *testing.T) {
 			whatAProxyMaySendIsCapped,
 			serviceGetsTheFamiliesThatAreAskedFor,
 			dedicatedUDPGetsASecondServiceOnlyBesideTCP,
+			dedicatedHTTP3FollowsTheFirstServicesAddress,
+			http3HasTheNodePortOfTCP,
 			podsThatCannotStartNameThePullSecrets,
 			badParametersLeaveRunningPodsServing,
 			dedicatedOctopusGatewayLeavesTheEdge,
@@ -276,6 +280,7 @@ var groups = map[string]string{
 	"networkpolicies":          "networking.k8s.io/v1",
 	"octopusgateways":          "gateway.octopus.io/v1alpha1",
 	"poddisruptionbudgets":     "policy/v1",
+	"trafficpolicies":          "cuttle.dev/v1alpha1",
 }
 
 // path is the URL path of "PLURAL" or "PLURAL/NAME".

@@ -81,10 +81,10 @@ Plan RenderEdgePolicy(const Inputs& inputs) {
 
   Node& policy = unit.objects.emplace_back(NewObject(kNetworkPolicy, settings.ns, "cuttle-edge"));
   Put(policy, {"spec"}, IngressPolicy(service));
-  if (const Node& udp =
-          inputs.objects.Get("Service", settings.ns, model::UdpServiceName(settings.edge_service));
-      !udp.is_null()) {
-    Append(policy, {"spec", "ingress"}, AdmitPortsOf(udp));
+  for (const std::string& name : {model::UdpServiceName(settings.edge_service),
+                                  model::Http3ServiceName(settings.edge_service)}) {
+    const Node& other = inputs.objects.Get("Service", settings.ns, name);
+    if (!other.is_null()) Append(policy, {"spec", "ingress"}, AdmitPortsOf(other));
   }
   Append(policy, {"spec", "ingress"}, Map({{"from", List({Peer(settings.ns)})}}));
   Node proxies = Yaml(R"(

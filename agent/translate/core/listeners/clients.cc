@@ -7,10 +7,12 @@
 #include <utility>
 
 #include "absl/log/check.h"
+#include "absl/strings/str_cat.h"
 #include "agent/policy/apply.h"
 #include "agent/policy/schema.h"
 #include "agent/policy/targets.h"
 #include "agent/translate/core/listeners/edge.h"
+#include "agent/translate/core/listeners/sockets.h"
 #include "agent/translate/core/policies/layers.h"
 #include "agent/translate/core/trust.h"
 
@@ -77,6 +79,8 @@ std::string SettingsOf(const std::vector<const Layer*>& layers) {
 // One listener on a socket.
 struct SocketMember {
   [[nodiscard]] const ListenerGroup& group() const { return *user->group; }
+  [[nodiscard]] const PlannedListener& listener() const { return group().listeners[index]; }
+  [[nodiscard]] const GatewaySettings& place() const { return user->merged->settings; }
   [[nodiscard]] const std::string& ns() const { return group().object->key.ns; }
   [[nodiscard]] ListenerClients& clients() const { return user->plan.listeners[index]; }
   [[nodiscard]] const std::string& authorized() const { return user->plan.authorized[index]; }
@@ -122,6 +126,33 @@ void ShareSocket(const std::vector<SocketMember>& members) {
     ReplaceSocketPart(member.runs_proxies() ? SocketPartOf(member.authorized()) : first,
                       member.clients());
   }
+}
+
+// The UDP listeners that are served, by their proxies and port.
+using UdpListeners = std::multimap<std::pair<std::string_view, int>, SocketMember>;
+
+void SettleHttp3(const model::GatewayConfig& edge, const UdpListeners& udp_listeners,
+                 const SocketMember& member) {
+  ListenerClients& clients = member.clients();
+  if (clients.settings.empty()) return;
+  v1::ClientSettings settings = ParseClients(clients.settings);
+  if (!settings.http3()) return;
+  clients.wants_http3 = member.listener().protocol == v1::Listener::PROTOCOL_HTTPS;
+  if (clients.wants_http3) {
+    const std::string& dedicated_to = member.place().exposure.dedicated_to;
+    const int port = member.listener().port;
+    std::vector<std::string> addresses = member.place().bind_addresses;
+    if (dedicated_to.empty() && IsEdgeSocket(edge, port, addresses)) addresses = {edge.listen->ip};
+    const auto [first, last] = udp_listeners.equal_range({dedicated_to, port});
+    const auto rival = std::find_if(first, last, [&](const auto& entry) {
+      return AddressesOverlap(addresses, entry.second.place().bind_addresses);
+    });
+    if (rival == last) return;
+    clients.udp_rival = absl::StrCat("listener ", rival->second.listener().name, " of ",
+                                     rival->second.group().object->key.ToString());
+  }
+  settings.clear_http3();
+  clients.settings = settings.SerializeAsString();
 }
 
 }  // namespace
@@ -171,6 +202,7 @@ void ShareSockets(const model::GatewayConfig& edge, std::vector<SocketUser>& use
 
   std::map<std::tuple<std::string, int, bool, std::vector<std::string>>, std::vector<SocketMember>>
       sockets;
+  UdpListeners udp_listeners;
   for (SocketUser* user : order) {
     const ListenerGroup& group = *user->group;
     const GatewaySettings& place = user->merged->settings;
@@ -185,10 +217,16 @@ void ShareSockets(const model::GatewayConfig& edge, std::vector<SocketUser>& use
         member.clients() = {member.authorized(), member.clients().settings != member.authorized()};
       } else {
         sockets[{dedicated_to, port, udp, place.bind_addresses}].push_back(member);
+        if (udp && member.listener().usable()) udp_listeners.insert({{dedicated_to, port}, member});
       }
     }
   }
   for (const auto& [socket, members] : sockets) ShareSocket(members);
+  for (SocketUser& user : users) {
+    for (size_t i = 0; i < user.group->listeners.size(); ++i) {
+      SettleHttp3(edge, udp_listeners, {&user, i});
+    }
+  }
 }
 
 void SetClients(const std::vector<ListenerClients>& clients, GroupResult& result) {

@@ -6,7 +6,7 @@
 #include "agent/model/static_config.h"
 #include "agent/translate/core/listeners/lower.h"
 
-// The `clients` setting of policies: trusted proxies, the PROXY protocol and client timeouts.
+// The `clients` setting of policies: trusted proxies, the PROXY protocol, timeouts and HTTP/3.
 namespace cuttle::translate {
 
 struct ListenerClients {
@@ -16,6 +16,10 @@ struct ListenerClients {
   std::string settings;
   // It asked for a setting of the whole socket, which only the socket's owner may decide.
   bool overruled = false;
+  // It is HTTPS, and asks for HTTP/3.
+  bool wants_http3 = false;
+  // If it cannot have that: the UDP listener that has its port, in words.
+  std::string udp_rival;
 };
 
 // What its policies ask for a Gateway's or a ListenerSet's listeners.
@@ -42,6 +46,9 @@ struct SocketUser {
 // address. Only those who run the proxies set them. The exception is a socket that no other tenant
 // can join unasked, because a listener has all of its hosts. On the edge's socket, where the config
 // file's routes are, a tenant's policy sets nothing at all.
+//
+// HTTP/3 is taken out of the settings of a listener that is not HTTPS, or whose port a UDP listener
+// has. So no policy takes a port from a listener.
 void ShareSockets(const model::GatewayConfig& edge, std::vector<SocketUser>& users);
 
 // `clients` has one for each of the result's parent's listeners.

@@ -12,21 +12,25 @@ namespace {
 using model::Kind;
 
 constexpr std::string_view kAddressNotAssigned = "AddressNotAssigned";
+constexpr std::string_view kAddressNotShared = "AddressNotShared";
 constexpr std::string_view kHowToMix =
     "If the load balancer can mix TCP and UDP on one address, the administrator can set "
     "mixedProtocolServices in the Installation.";
 
-FrontService& AddFront(const model::Object& object, bool needs_address, Exposure& exposure) {
+FrontService ToFront(const model::Object& object, bool needs_address, bool for_udp) {
   const auto& service = object.as<model::Service>();
+  return {.name = object.key.ToString(),
+          .addresses = service.addresses,
+          .ports = service.ports,
+          .errors = service.errors,
+          .awaits_address = needs_address && service.addresses.empty(),
+          .for_udp = for_udp};
+}
+
+FrontService& AddFront(const model::Object& object, bool needs_address, Exposure& exposure) {
   const bool for_udp = !exposure.fronts.empty();
-  if (!for_udp) exposure.only_tls13 = service.min_tls_version == "1.3";
-  return exposure.fronts.emplace_back(
-      FrontService{.name = object.key.ToString(),
-                   .addresses = service.addresses,
-                   .ports = service.ports,
-                   .errors = service.errors,
-                   .awaits_address = needs_address && service.addresses.empty(),
-                   .for_udp = for_udp});
+  if (!for_udp) exposure.only_tls13 = object.as<model::Service>().min_tls_version == "1.3";
+  return exposure.fronts.emplace_back(ToFront(object, needs_address, for_udp));
 }
 
 // What the Service's load balancer says of one port, or with zero of all of them.
@@ -72,6 +76,10 @@ const model::Object* FindUdpService(const model::ObjectKey& first, View& view) {
   return view.Get({Kind::kService, first.ns, model::UdpServiceName(first.name)});
 }
 
+const model::Object* FindHttp3Service(const model::ObjectKey& first, View& view) {
+  return view.Get({Kind::kService, first.ns, model::Http3ServiceName(first.name)});
+}
+
 void ExposeShared(const ExposureNeeds& needs, View& view, Exposure& exposure) {
   const Options& options = view.options();
   if (options.edge_service.empty()) return;
@@ -87,21 +95,23 @@ void ExposeShared(const ExposureNeeds& needs, View& view, Exposure& exposure) {
   for (const model::Object* front : {service, FindUdpService(key, view)}) {
     if (front != nullptr) AddFront(*front, options.status_addresses.empty(), exposure);
   }
+  if (const model::Object* http3 = FindHttp3Service(key, view)) {
+    exposure.http3_front = ToFront(*http3, options.status_addresses.empty(), /*for_udp=*/true);
+  }
   ChooseAddresses(needs, exposure);
   // `status_addresses` replace the first Service's addresses.
   if (!options.status_addresses.empty()) exposure.addresses = exposure.fronts.front().addresses;
 }
 
 // Keeps only the ports that have a ready pod behind them. Returns whether there is such a pod.
-bool AddDedicatedFront(const model::Object& service, View& view, Exposure& exposure) {
+bool KeepBackedPorts(const model::Object& service, View& view, FrontService& front) {
   std::set<std::string_view> backed;
   for (const model::ObjectPtr& object : view.SlicesOf(service.key)) {
     const auto& slice = object->as<model::EndpointSlice>();
     if (std::ranges::none_of(slice.endpoints, &model::Endpoint::ready)) continue;
     for (const model::Port& port : slice.ports) backed.insert(port.name);
   }
-  std::erase_if(AddFront(service, /*needs_address=*/true, exposure).ports,
-                [&](const model::Port& port) { return !backed.contains(port.name); });
+  std::erase_if(front.ports, [&](const model::Port& port) { return !backed.contains(port.name); });
   return !backed.empty();
 }
 
@@ -116,10 +126,17 @@ void ExposeDedicated(const model::Object& gateway, const ExposureNeeds& needs,
                       ". If it cannot, the condition operator.cuttle.dev/Degraded says why.")});
     return;
   }
-  const bool has_pod = AddDedicatedFront(*service, view, exposure);
-  if (const model::Object* udp = FindUdpService(key, view);
-      udp != nullptr && udp->as<model::Service>().owner_uid == gateway.uid) {
-    AddDedicatedFront(*udp, view, exposure);
+  const auto is_owned = [&gateway](const model::Object* other) {
+    return other != nullptr && other->as<model::Service>().owner_uid == gateway.uid;
+  };
+  const bool has_pod =
+      KeepBackedPorts(*service, view, AddFront(*service, /*needs_address=*/true, exposure));
+  if (const model::Object* udp = FindUdpService(key, view); is_owned(udp)) {
+    KeepBackedPorts(*udp, view, AddFront(*udp, /*needs_address=*/true, exposure));
+  }
+  if (const model::Object* http3 = FindHttp3Service(key, view); is_owned(http3)) {
+    exposure.http3_front = ToFront(*http3, /*needs_address=*/true, /*for_udp=*/true);
+    KeepBackedPorts(*http3, view, *exposure.http3_front);
   }
   ChooseAddresses(needs, exposure);
   if (!has_pod) {
@@ -155,6 +172,42 @@ std::string Exposure::OtherAddress(int port, bool udp) const {
   if (front == nullptr || front->addresses.empty() || front->addresses == addresses) return "";
   return absl::StrCat("It is reached at ", front->addresses.front().value, ", the address of ",
                       front->name, ". ", kHowToMix);
+}
+
+Problems Exposure::Http3Obstacles(int port, std::string_view field) const {
+  if (fronts.empty()) return {};
+  const auto fail = [field](std::string_view reason, std::string_view cause, std::string_view fix) {
+    return Problems{{std::string(reason),
+                     absl::StrCat(field, ": ", cause, ", so clients cannot reach HTTP/3. ", fix)}};
+  };
+  const FrontService& first = fronts.front();
+  const FrontService* front = FrontOf(*this, port, /*udp=*/true);
+  if (front != &first && http3_front && http3_front->Carries(port, /*udp=*/true)) {
+    front = &*http3_front;
+  }
+  if (front == nullptr) {
+    if (!first.addresses.empty() &&
+        std::ranges::count(first.addresses, "IPAddress", &model::Address::type) == 0) {
+      return fail(kAddressNotShared,
+                  absl::StrCat(first.name, " lacks UDP port ", port,
+                               ", and has no IP address that another Service could share"),
+                  kHowToMix);
+    }
+    return fail(
+        kPending, absl::StrCat("no Service leads to a proxy on UDP port ", port, " yet"),
+        absl::StrCat("The operator adds the port; without one, add it to ", first.name, "."));
+  }
+  Problems problems = BalancerProblems(*front, port, /*udp=*/true);
+  for (Problem& problem : problems) problem.message.insert(0, absl::StrCat(field, ": "));
+  if (!problems.empty()) return problems;
+  for (const model::Address& address : first.addresses) {
+    if (std::ranges::count(front->addresses, address) > 0) continue;
+    return fail(kAddressNotShared,
+                absl::StrCat(front->name, " has UDP port ", port, ", but not the address ",
+                             address.value, " of ", first.name),
+                absl::StrCat("Let the two share the address. ", kHowToMix));
+  }
+  return {};
 }
 
 const model::Object* FindDedicatedService(const model::Object& gateway, View& view) {

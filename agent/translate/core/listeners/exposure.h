@@ -22,7 +22,7 @@ struct FrontService {
   std::vector<model::Port> ports;
   std::vector<model::ServiceError> errors;
   bool awaits_address = false;
-  // It is the second Service, which has the UDP ports.
+  // It has UDP ports that are kept off the first Service.
   bool for_udp = false;
 };
 
@@ -35,6 +35,8 @@ struct Exposure {
   [[nodiscard]] Problems Obstacles(int port, bool udp, std::string_view field) const;
   // A sentence that says where this port is reached, if that is not at `addresses`.
   [[nodiscard]] std::string OtherAddress(int port, bool udp) const;
+  // The same as Obstacles, for HTTP/3. Its clients go to the address that they use for TCP.
+  [[nodiscard]] Problems Http3Obstacles(int port, std::string_view field) const;
 
   // As in v1::Listener.
   std::string dedicated_to;
@@ -45,6 +47,8 @@ struct Exposure {
   std::string service;
   // That Service, and then the one for UDP, as far as they exist.
   std::vector<FrontService> fronts;
+  // The one for HTTP/3.
+  std::optional<FrontService> http3_front;
   // For the gateway's status.
   std::vector<model::Address> addresses;
   bool only_tls13 = false;

@@ -42,7 +42,7 @@ GroupResult TranslateGroup(const ListenerGroup& group, const MergedGroup& merged
                            const Options& options) {
   GroupResult result{.parent = {group.gateway, merged.settings.client_certificate,
                                 merged.settings.client_certificate_broken,
-                                !merged.settings.exposure.dedicated_to.empty()}};
+                                !merged.settings.exposure.dedicated_to.empty(), merged.has_https}};
   const bool tls_enabled = options.terminate_tls || group.object->origin == model::Origin::kFile;
   for (size_t i = 0; i < group.listeners.size(); ++i) {
     const PlannedListener& plan = group.listeners[i];
@@ -59,7 +59,8 @@ GroupResult TranslateGroup(const ListenerGroup& group, const MergedGroup& merged
                                        .hostname = plan.hostname,
                                        .terminates_tls = plan.terminates_tls,
                                        .kinds = plan.kinds,
-                                       .namespaces = plan.namespaces});
+                                       .namespaces = plan.namespaces,
+                                       .https = plan.protocol == v1::Listener::PROTOCOL_HTTPS});
     // Any other that is refused stays without its routes, or a less specific one would be given its
     // hosts and serve them without its guards.
     const bool stays = published || (has_port && plan.protocol == v1::Listener::PROTOCOL_HTTP);

@@ -200,6 +200,10 @@ std::map<model::ObjectKey, MergedGroup> Merge(const std::vector<const ListenerGr
   }
   for (const auto& [name, sockets] : by_proxies) sockets.Finish();
   CountListenerSets(contenders, result);
+  for (const Contender& contender : contenders) {
+    if (contender.protocol != v1::Listener::PROTOCOL_HTTPS) continue;
+    contender.merged->has_https = result.at(contender.group->gateway).has_https = true;
+  }
   return result;
 }
 

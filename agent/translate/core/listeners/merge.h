@@ -37,6 +37,8 @@ struct MergedGroup {
   // Its Gateway's.
   GatewaySettings settings;
   int attached_listener_sets = 0;
+  // As in Parent.
+  bool has_https = false;
 };
 
 // Gives out ports and hostnames, listener by listener. Those of files come first, then those of

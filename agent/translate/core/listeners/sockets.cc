@@ -23,12 +23,6 @@ Problem Conflict(const Contender& loser, const Contender& other, std::string_vie
                            loser.index, NameFor(loser, other), loser.plan().port, cause, fix)};
 }
 
-bool AddressesOverlap(const std::vector<std::string>& a, const std::vector<std::string>& b) {
-  const auto is_any = [](const std::string& ip) { return ip == "0.0.0.0" || ip == "::"; };
-  return a.empty() || b.empty() || std::ranges::any_of(a, is_any) ||
-         std::ranges::any_of(b, is_any) || std::ranges::find_first_of(a, b) != a.end();
-}
-
 // A tenant's namespace, or "" for the administrator.
 std::string_view OwnerOf(const ListenerGroup& group) {
   return group.trusted ? std::string_view() : group.object->key.ns;
@@ -79,6 +73,12 @@ void MarkOverlaps(const std::multimap<std::string_view, Contender>& names, bool 
 }
 
 }  // namespace
+
+bool AddressesOverlap(const std::vector<std::string>& a, const std::vector<std::string>& b) {
+  const auto is_any = [](const std::string& ip) { return ip == "0.0.0.0" || ip == "::"; };
+  return a.empty() || b.empty() || std::ranges::any_of(a, is_any) ||
+         std::ranges::any_of(b, is_any) || std::ranges::find_first_of(a, b) != a.end();
+}
 
 std::optional<Problem> FindConflict(const Contender& loser, const Contender& other) {
   const bool same_hostname = loser.plan().hostname == other.plan().hostname;

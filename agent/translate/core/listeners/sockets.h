@@ -39,6 +39,9 @@ struct Contender {
   v1::Listener::Protocol protocol;
 };
 
+// Of two sockets on one port. An empty list stands for every address.
+bool AddressesOverlap(const std::vector<std::string>& a, const std::vector<std::string>& b);
+
 // Why `loser` cannot share a socket with `other`, whoever owns them.
 std::optional<Problem> FindConflict(const Contender& loser, const Contender& other);
 

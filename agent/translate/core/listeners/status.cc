@@ -2,6 +2,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "agent/model/contract.h"
 
 namespace cuttle::translate {
 namespace {
@@ -49,8 +51,37 @@ std::optional<Problem> ProxyFailure(size_t index, const ListenerState& state) {
   }
 }
 
+// Whatever is wrong here, the listener stays Programmed, since clients fall back to TCP.
+Condition Http3Condition(size_t index, int port, const ListenerClients& clients,
+                         const ListenerState& state, const Exposure& exposure,
+                         const Condition& programmed) {
+  const std::string field = absl::StrCat("spec.listeners[", index, "].port");
+  Condition condition{std::string(model::kHttp3Condition), Condition::State::kTrue, "Served",
+                      absl::StrCat("HTTP/3 is served on UDP port ", port, ".")};
+  Problems problems;
+  if (!clients.udp_rival.empty()) {
+    problems = {{"ProtocolConflict",
+                 absl::StrCat(field, ": ", clients.udp_rival, " has UDP port ", port,
+                              ", so HTTP/3 is not served. Change one of the ports, or turn "
+                              "clients.http3 off.")}};
+  } else if (programmed.state == Condition::State::kUnknown) {
+    return {condition.type, programmed.state, programmed.reason, programmed.message};
+  } else if (programmed.state == Condition::State::kFalse) {
+    problems = {{"NotProgrammed", "HTTP/3 waits for the listener to be Programmed."}};
+  } else if (state.proxy == Proxy::kDegraded) {
+    problems = {
+        {"PortUnavailable", absl::StrCat(field, ": a proxy does not serve HTTP/3 (",
+                                         absl::StripPrefix(state.message, "HTTP/3 is not served: "),
+                                         "). Free UDP port ", port, ", or choose another.")}};
+  } else {
+    problems = exposure.Http3Obstacles(port, field);
+  }
+  return problems.empty() ? condition : Report(condition.type, false, problems);
+}
+
 model::ListenerStatus ListenerStatus(const ListenerGroup& group, const MergedGroup& merged,
-                                     size_t index, const ListenerState& state, Tally& tally) {
+                                     size_t index, const ListenerClients& clients,
+                                     const ListenerState& state, Tally& tally) {
   const PlannedListener& plan = group.listeners[index];
   const MergedListener& outcome = merged.listeners[index];
   const std::optional<Problem>& conflict = outcome.conflict;
@@ -91,17 +122,19 @@ model::ListenerStatus ListenerStatus(const ListenerGroup& group, const MergedGro
   (refused.empty() && plan.usable() ? tally.valid : tally.invalid).push_back(name);
   if (!plan.unresolved.empty()) tally.unresolved.push_back(name);
 
-  model::ListenerStatus status{
-      .name = name,
-      .supported_kinds = plan.kinds,
-      .attached_routes = state.attached_routes,
-      .conditions = {Verdict(kAccepted, refused), Verdict(kResolvedRefs, plan.unresolved),
-                     std::move(programmed)}};
+  model::ListenerStatus status{.name = name,
+                               .supported_kinds = plan.kinds,
+                               .attached_routes = state.attached_routes,
+                               .conditions = {Verdict(kAccepted, refused),
+                                              Verdict(kResolvedRefs, plan.unresolved), programmed}};
   status.conditions.push_back(
       conflict ? Report("Conflicted", true, {*conflict})
                : Condition{"Conflicted", Condition::State::kFalse, "NoConflicts", ""});
   if (outcome.overlap) {
     status.conditions.push_back(Report("OverlappingTLSConfig", true, {*outcome.overlap}));
+  }
+  if (clients.wants_http3) {
+    status.conditions.push_back(Http3Condition(index, port, clients, state, exposure, programmed));
   }
   if (outcome.claims) status.claim = plan.claim;
   return status;
@@ -162,11 +195,12 @@ void AddGatewayParts(const ListenerGroup& group, const MergedGroup& merged, cons
 }  // namespace
 
 model::Status GroupStatus(const ListenerGroup& group, const MergedGroup& merged,
+                          const std::vector<ListenerClients>& clients,
                           const std::vector<ListenerState>& states) {
   model::Status status = group.object->EmptyStatus();
   Tally tally;
   for (size_t i = 0; i < group.listeners.size(); ++i) {
-    status.listeners.push_back(ListenerStatus(group, merged, i, states[i], tally));
+    status.listeners.push_back(ListenerStatus(group, merged, i, clients[i], states[i], tally));
   }
   const Condition accepted = Accepted(group, merged, tally);
   status.conditions = {accepted, Programmed(group, merged, tally, accepted)};

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/translate/core/listeners/clients.h"
 #include "agent/translate/core/listeners/merge.h"
 
 // The status of a group of listeners, in Gateway API's conditions.
@@ -14,6 +15,8 @@ struct ListenerState {
   enum class Proxy : uint8_t {
     kPending,
     kServing,
+    // It is served, but not over HTTP/3.
+    kDegraded,
     kPortUnavailable,
     kAddressUnavailable,
     kInvalid
@@ -25,8 +28,9 @@ struct ListenerState {
   std::string message;
 };
 
-// `states` has one for each of the group's listeners.
+// `clients` and `states` have one for each of the group's listeners.
 model::Status GroupStatus(const ListenerGroup& group, const MergedGroup& merged,
+                          const std::vector<ListenerClients>& clients,
                           const std::vector<ListenerState>& states);
 
 }  // namespace cuttle::translate

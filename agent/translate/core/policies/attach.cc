@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "agent/policy/apply.h"
 #include "agent/policy/settings.h"
 #include "agent/translate/core/parent.h"
 #include "agent/translate/core/policies/callouts.h"
@@ -92,6 +93,7 @@ class PolicyAttacher {
     } else {
       FindConflicts(*target);
       CheckClientsFit(parent, section);
+      if (parent != nullptr) CheckHttp3Fits(*target, *parent);
     }
     if (parent != nullptr || !problems.empty()) {
       result_.ancestors.emplace_back(parent != nullptr ? parent->gateway : key,
@@ -144,6 +146,27 @@ class PolicyAttacher {
     }
   }
 
+  // A policy for a whole Gateway may well reach listeners of other protocols too.
+  void CheckHttp3Fits(const policy::Target& target, const Parent& parent) {
+    const auto& [key, section] = target;
+    const auto named = std::ranges::find(parent.listeners, section, &ParentListener::name);
+    if (named == parent.listeners.end() ? parent.has_https : named->https) return;
+    for (const Layer& layer : result_.policy.layers) {
+      const Layer* const alone[] = {&layer};
+      v1::ClientSettings clients;
+      policy::ApplyToListener(policy::Overlay(alone), clients);
+      if (!clients.http3()) continue;
+      const Referrer from{object_, policy::PathOf(layer, "clients.http3"),
+                          "HTTP/3 is not served there"};
+      AddDistinct(from.Fail("UnsupportedProtocol",
+                            section.empty() ? key.ToString() + " has no HTTPS listener"
+                                            : absl::Substitute("listener $0 of $1 is not HTTPS",
+                                                               section, key.ToString()),
+                            "Target an HTTPS listener."),
+                  result_.ineffective);
+    }
+  }
+
   const PolicyForm& form_;
   const model::Object& object_;
   View& view_;
@@ -157,7 +180,7 @@ OverlayPolicyResult AttachPolicy(const PolicyForm& form, View& view) {
 }
 
 PolicyReport::PolicyReport(const OverlayPolicyResult& result, bool applied)
-    : result_(result), invalid_(result.problems.invalid) {
+    : result_(result), invalid_(result.problems.invalid), degraded_(result.ineffective) {
   if (applied) return;
   for (const Problem& problem : result.incomplete) AddDistinct(problem, invalid_);
 }

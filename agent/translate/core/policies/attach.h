@@ -34,6 +34,8 @@ struct OverlayPolicyResult {
   // What is wrong with it unless other policies complete it.
   Problems incomplete;
   Problems conflicts;
+  // Settings that do nothing at one of its targets.
+  Problems ineffective;
   // The Gateways that it names, and the targets that it cannot attach to, with why.
   std::vector<std::pair<model::ObjectKey, Problems>> ancestors;
 };
