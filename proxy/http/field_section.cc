@@ -60,7 +60,8 @@ void FieldSection::Add(std::string_view name, std::string_view value, Field fiel
   // Counted as HTTP/1 would write it, so that the limit is the same for all.
   bytes += name.size() + value.size() + 4;
   const bool pseudo = name.starts_with(':');
-  if (bytes > kMaxHeadBytes || (!pseudo && head.headers.size() == kMaxHeaderCount)) too_large = true;
+  if (bytes > kMaxHeadBytes || (!pseudo && head.headers.size() == kMaxHeaderCount))
+    too_large = true;
   if (too_large) return;
 
   value = request->arena.Copy(value);

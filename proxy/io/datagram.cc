@@ -116,7 +116,8 @@ void SendDatagrams(const Fd& socket, std::string_view data, size_t size, const R
     const int error = SendSegments(socket, data, size, path);
     if (error == 0 || error == EAGAIN || error == ENOBUFS) return;
   }
-  for (size_t at = 0; at < data.size(); at += size) SendDatagram(socket, data.substr(at, size), path);
+  for (size_t at = 0; at < data.size(); at += size)
+    SendDatagram(socket, data.substr(at, size), path);
 }
 
 // An IPv6 socket sends IPv4 datagrams too.

@@ -84,8 +84,8 @@ class Connection::Meter {
  public:
   explicit Meter(Connection& connection) : connection_(connection) {}
   ~Meter() {
-    const ptrdiff_t change = std::max(cuttle_crates_allocated() - before_,
-                                      -static_cast<ptrdiff_t>(connection_.held_));
+    const ptrdiff_t change =
+        std::max(cuttle_crates_allocated() - before_, -static_cast<ptrdiff_t>(connection_.held_));
     connection_.held_ += change;
     io::NoteHeld(change);
   }

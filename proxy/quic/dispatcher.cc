@@ -85,9 +85,9 @@ void Dispatcher::Dispatch(const io::Datagram& datagram, const io::Address& liste
     return connection->Receive(datagram);
   }
   const bool answered =
-      socket != nullptr && (header.type == Header::kShort
-                                ? destination && SendReset(header, datagram, *socket)
-                                : Accept(header, datagram, *socket));
+      socket != nullptr &&
+      (header.type == Header::kShort ? destination && SendReset(header, datagram, *socket)
+                                     : Accept(header, datagram, *socket));
   if (!answered) stats_.quic_dropped.Add();
 }
 
@@ -142,11 +142,11 @@ bool Dispatcher::Accept(const Header& header, const io::Datagram& datagram, Sock
     stats_.quic_retries.Add();
     const ConnectionId next = EncodeId(NewDestination(), 0);
     const std::vector<uint8_t> token = MakeRetryToken(client, next, id, loop_.now());
-    return Reply(socket, reply,
-                 quiche_retry(source.data(), source.size(), id.data(), id.size(), next.data(),
-                              next.size(), token.data(), token.size(), header.version, reply.data(),
-                              reply.size()),
-                 datagram.path);
+    return Reply(
+        socket, reply,
+        quiche_retry(source.data(), source.size(), id.data(), id.size(), next.data(), next.size(),
+                     token.data(), token.size(), header.version, reply.data(), reply.size()),
+        datagram.path);
   }
   if (handshake_count_ >= kMaxHandshakes) handshakes_.front().Close(Connection::kExcessiveLoad);
   socket.handler()->OnInitial({socket, datagram, ours ? *ours : NewDestination(), id,
@@ -168,7 +168,8 @@ bool Dispatcher::SendReset(const Header& header, const io::Datagram& datagram,
                            const Socket& socket) {
   std::array<uint8_t, kMaxResetBytes> packet;
   if (datagram.data.size() <= kMinResetBytes) return false;
-  const std::span reset = std::span(packet).first(std::min(packet.size(), datagram.data.size() - 1));
+  const std::span reset =
+      std::span(packet).first(std::min(packet.size(), datagram.data.size() - 1));
   FillRandomly(reset);
   // It passes for a short header.
   reset[0] = (reset[0] & 0x3f) | 0x40;

@@ -35,7 +35,7 @@ ResetToken ResetTokenFor(std::span<const uint8_t> id);
 
 // Proves that `client` received our Retry, which told it to replace `original_id` with `id`.
 std::vector<uint8_t> MakeRetryToken(const io::Address& client, std::span<const uint8_t> id,
-                           std::span<const uint8_t> original_id, io::Time now);
+                                    std::span<const uint8_t> original_id, io::Time now);
 // The original ID, within `token`. Nothing if the token is not ours, is another's, or is old.
 std::optional<std::span<const uint8_t>> CheckRetryToken(std::span<const uint8_t> token,
                                                         const io::Address& client,

@@ -73,7 +73,8 @@ Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops, const
       .parking = upstream::Parking::For(loops.size() - 1)};
   for (int index = 0; index + 1 < std::ssize(loops); ++index) {
     workers_.push_back(std::make_unique<Worker>(index, std::move(loops[index + 1]),
-                                                metrics_.worker(index), log_, budget_, balancer_, quic_, hooks));
+                                                metrics_.worker(index), log_, budget_, balancer_,
+                                                quic_, hooks));
   }
   thread_ = std::thread([this] {
     pthread_setname_np(pthread_self(), "cuttle-control");

@@ -28,7 +28,8 @@ void QuicInbound::Start(const quic::Initial& initial) {
 const routing::ListenerConfig* QuicInbound::FindListener() const {
   const routing::Port* const port = listen_socket_->port();
   const routing::Listener* const listener = port == nullptr ? nullptr : port->Find(server_name_);
-  if (listener == nullptr || port->least_specific->proxy_protocol_from.Contains(connection_.peer())) {
+  if (listener == nullptr ||
+      port->least_specific->proxy_protocol_from.Contains(connection_.peer())) {
     return nullptr;
   }
   const routing::ListenerConfig& config = *listener->config;

@@ -115,7 +115,8 @@ class Worker::ActiveSocket final : public exchange::ListenSocket,
 };
 
 Worker::Worker(int index, std::unique_ptr<io::EventLoop> loop, telemetry::Stats& stats,
-               LogWriter& log, overload::Budget& budget, ConnectionBalancer& balancer, quic::Workers& quic, Hooks hooks)
+               LogWriter& log, overload::Budget& budget, ConnectionBalancer& balancer,
+               quic::Workers& quic, Hooks hooks)
     : index_(index),
       loop_(std::move(loop)),
       budget_(budget),
@@ -180,7 +181,8 @@ void Worker::Swap(const Version& version, Sockets opened) {
     });
   }
   for (auto& [key, socket] : opened) {
-    sockets_.emplace(key, std::make_shared<ActiveSocket>(*this, key, table.at(key), std::move(socket)));
+    sockets_.emplace(key,
+                     std::make_shared<ActiveSocket>(*this, key, table.at(key), std::move(socket)));
   }
 }
 

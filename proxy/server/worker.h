@@ -18,8 +18,8 @@
 namespace cuttle::proxy {
 
 // A thread that serves traffic. It has its own loop, sockets, connections and pools, and shares
-// only the budget, the counts of connections, idle backend connections and stray QUIC datagrams with
-// the others.
+// only the budget, the counts of connections, idle backend connections and stray QUIC datagrams
+// with the others.
 //
 // Its methods run on its own thread. Other threads reach them through Post.
 class Worker {

@@ -32,10 +32,12 @@ http::FieldSection ReadFields(quiche_h3_event& event) {
         auto& into = *static_cast<http::FieldSection*>(to);
         const std::string_view name(reinterpret_cast<char*>(name_bytes), name_size);
         const std::string_view value(reinterpret_cast<char*>(value_bytes), value_size);
-        const http::Field field = name.starts_with(':') ? http::Field::kOther : http::Classify(name);
+        const http::Field field =
+            name.starts_with(':') ? http::Field::kOther : http::Classify(name);
         into.malformed = !into.FitsRequest(name, value, field);
         // quiche does not say which fields the client kept out of its table.
-        const bool sensitive = field == http::Field::kAuthorization || field == http::Field::kCookie;
+        const bool sensitive =
+            field == http::Field::kAuthorization || field == http::Field::kCookie;
         if (!into.malformed) into.Add(name, value, field, sensitive);
         return into.malformed || into.too_large ? -1 : 0;
       },

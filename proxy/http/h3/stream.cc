@@ -195,7 +195,8 @@ bool Stream::Write() {
 
   uint64_t code = 0;
   const ssize_t taken = quiche_conn_stream_send(
-      connection, id_, reinterpret_cast<const uint8_t*>(output_.empty() ? "" : output_.view().data()),
+      connection, id_,
+      reinterpret_cast<const uint8_t*>(output_.empty() ? "" : output_.view().data()),
       output_.size(), output_ended_, &code);
   if (taken < 0) return true;
   output_.Consume(taken);

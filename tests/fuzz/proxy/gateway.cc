@@ -146,11 +146,15 @@ Gateway::Gateway()
                 .access_log = {*control_.loop, control_.log}} {
   CHECK(google::protobuf::TextFormat::ParseFromString(
       absl::Substitute(kSnapshot, io::LocalAddress(backends_).port(),
-                       io::LocalAddress(services_).port(), kPrivatePath, absl::CEscape(NewKeyPair())),
+                       io::LocalAddress(services_).port(), kPrivatePath,
+                       absl::CEscape(NewKeyPair())),
       &snapshot_));
-  io::Fd udp = io::Listen(*io::Address::ParseIp("127.0.0.1"), io::Transport::kUdp, io::Sharing::kAlone).value();
+  io::Fd udp =
+      io::Listen(*io::Address::ParseIp("127.0.0.1"), io::Transport::kUdp, io::Sharing::kAlone)
+          .value();
   const io::Address address = io::LocalAddress(udp);
-  quic_socket_.emplace(dispatcher_, address, std::move(udp), static_cast<quic::Socket::Handler*>(this));
+  quic_socket_.emplace(dispatcher_, address, std::move(udp),
+                       static_cast<quic::Socket::Handler*>(this));
   Swap();
   for (const auto& [id, why] : control_.compiler.failures())
     CHECK(false) << id.second << ": " << why;
@@ -162,7 +166,8 @@ io::Fd Gateway::Connect() {
   // So that a client which does not read is soon felt.
   const int buffer_size = 4096;
   setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &buffer_size, sizeof buffer_size);
-  auto* const connection = new proxy::Inbound(exchange_, std::make_shared<Socket>(control_.table, 80, io::Transport::kTcp));
+  auto* const connection = new proxy::Inbound(
+      exchange_, std::make_shared<Socket>(control_.table, 80, io::Transport::kTcp));
   connections_.PushBack(*connection);
   connection->Start(io::Fd(ends[0]), *io::Address::ParseIp(kClientIp));
   return io::Fd(ends[1]);
@@ -197,7 +202,8 @@ void Gateway::Swap() {
 }
 
 bool Gateway::idle() {
-  return connections_.empty() && workers_.connections() == 0 && control_.upstream.stats().requests_in_flight.value() == 0 &&
+  return connections_.empty() && workers_.connections() == 0 &&
+         control_.upstream.stats().requests_in_flight.value() == 0 &&
          exchange_.mirrors_in_flight == 0;
 }
 

@@ -42,8 +42,8 @@ namespace {
 // With a length of two bytes, which any input fits.
 std::string Http3Frame(char type, std::string_view payload) {
   const size_t size = payload.size();
-  return absl::StrCat(std::string{type, static_cast<char>(0x40 | size >> 8), static_cast<char>(size)},
-                      payload);
+  return absl::StrCat(
+      std::string{type, static_cast<char>(0x40 | size >> 8), static_cast<char>(size)}, payload);
 }
 
 std::string Http3Headers(std::string_view lines) {
@@ -120,7 +120,9 @@ bool Http3Player::Turn() {
 }
 
 void Http3Player::Await(std::string_view text) {
-  const auto has_it = [text](std::string_view received) { return absl::StrContains(received, text); };
+  const auto has_it = [text](std::string_view received) {
+    return absl::StrContains(received, text);
+  };
   const io::Time deadline = io::Clock::now() + std::chrono::seconds(60);
   while (replaying && !has_it(client_.received()) &&
          !std::ranges::any_of(backends_, has_it, &Backend::received)) {

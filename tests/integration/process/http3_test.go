@@ -25,7 +25,7 @@ func TestARestartLetsHTTP3RequestsFinish(t *testing.T) {
 	h.WriteFile(t, s.routes, "gateway.yaml", cert.SecretYAML("cert")+
 		h.GatewayYAML("edge", fmt.Sprintf("{name: https, protocol: HTTPS, port: %d, tls: {certificateRefs: [{name: cert}]}}", port))+
 		"---\napiVersion: cuttle.dev/v1alpha1\nkind: TrafficPolicy\nmetadata: {name: http3}\n"+
-"spec: {targetRefs: [{group: gateway.networking.k8s.io, kind: Gateway, name: edge}], defaults: {clients: {http3: true}}}\n")
+		"spec: {targetRefs: [{group: gateway.networking.k8s.io, kind: Gateway, name: edge}], defaults: {clients: {http3: true}}}\n")
 	d, url := s.start(nil), "https://"+h.Local(port)
 	var slow []*http.Response
 	for range 4 {
