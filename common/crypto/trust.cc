@@ -24,6 +24,9 @@ X509_STORE* LoadSystemStore() {
   return nullptr;
 }
 
+// CAs may have signed each other.
+constexpr int kMaxIssuers = 16;
+
 }  // namespace
 
 absl::Time ToTime(const ASN1_TIME* time) {
@@ -57,6 +60,9 @@ absl::Status Trust::Add(std::string_view bundle) {
     if (X509_STORE_add_cert(store(), ca.get()) != 1) {
       return LibraryError("a CA certificate cannot be used");
     }
+    cas_.push_back(bssl::UpRef(ca));
+    all_valid_from_ = std::max(all_valid_from_, ToTime(X509_get0_notBefore(ca.get())));
+    all_valid_until_ = std::min(all_valid_until_, ToTime(X509_get0_notAfter(ca.get())));
   }
   ABSL_ASSIGN_OR_RETURN(Crls lists, ReadCrls(bundle));
   for (size_t i = 0; i < lists.size(); ++i) {
@@ -95,15 +101,62 @@ int Trust::CheckRevocation(X509* certificate) const {
   return X509_V_OK;
 }
 
-bool Trust::Verify(X509_STORE_CTX* check, Peer peer) const {
-  if (!VerifyChain(check, peer)) return false;
-  for (X509* const certificate : X509_STORE_CTX_get0_chain(check)) {
-    if (const int error = CheckRevocation(certificate); error != X509_V_OK) {
-      X509_STORE_CTX_set_error(check, error);
-      return false;
+X509* Trust::FindIssuer(X509* certificate) const {
+  if ((X509_get_extension_flags(certificate) & EXFLAG_SS) != 0) return nullptr;
+  const auto found = std::ranges::find_if(cas_, [certificate](const auto& ca) {
+    return X509_check_issued(ca.get(), certificate) == X509_V_OK &&
+           IsSignedBy(certificate, ca.get());
+  });
+  return found == cas_.end() ? nullptr : found->get();
+}
+
+int Trust::CheckRevocations(const STACK_OF(X509) * chain) const {
+  if (revocations_.empty()) return X509_V_OK;
+  const ErrorScope errors;
+  for (X509* const certificate : chain) {
+    if (const int error = CheckRevocation(certificate); error != X509_V_OK) return error;
+  }
+  // A chain may end below a CA that is revoked: at its depth limit, or where a CA has expired.
+  X509* above = sk_X509_value(chain, sk_X509_num(chain) - 1);
+  for (int i = 0; i < kMaxIssuers && (above = FindIssuer(above)) != nullptr; ++i) {
+    if (const int error = CheckRevocation(above); error != X509_V_OK) return error;
+  }
+  return X509_V_OK;
+}
+
+// BoringSSL takes the first CA that fits, whatever its dates. But a bundle may hold a renewed CA
+// beside the old one, or an intermediate beside a root that has expired.
+bool Trust::VerifyWithCurrentCas(X509_STORE_CTX* check, Peer peer) const {
+  const absl::Time now = absl::Now();
+  if (all_valid_from_ <= now && now <= all_valid_until_) return VerifyChain(check, peer);
+  const bssl::UniquePtr<STACK_OF(X509)> current(sk_X509_new_null());
+  for (const auto& ca : cas_) {
+    if (ToTime(X509_get0_notBefore(ca.get())) <= now &&
+        now <= ToTime(X509_get0_notAfter(ca.get()))) {
+      bssl::PushToStack(current.get(), bssl::UpRef(ca));
     }
   }
-  return true;
+  X509_STORE_CTX_set0_trusted_stack(check, current.get());
+  const bool valid = VerifyChain(check, peer);
+  X509_STORE_CTX_set0_trusted_stack(check, nullptr);
+  if (valid) return true;
+  // Or the reason would be that the issuer is unknown.
+  const ErrorScope errors;
+  for (X509* const certificate : X509_STORE_CTX_get0_chain(check)) {
+    const X509* const issuer = FindIssuer(certificate);
+    if (issuer != nullptr && ToTime(X509_get0_notAfter(issuer)) < now &&
+        X509_STORE_CTX_get_error(check) == X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY) {
+      X509_STORE_CTX_set_error(check, X509_V_ERR_CERT_HAS_EXPIRED);
+    }
+  }
+  return false;
+}
+
+bool Trust::Verify(X509_STORE_CTX* check, Peer peer) const {
+  if (!VerifyWithCurrentCas(check, peer)) return false;
+  const int error = CheckRevocations(X509_STORE_CTX_get0_chain(check));
+  X509_STORE_CTX_set_error(check, error);
+  return error == X509_V_OK;
 }
 
 absl::Time Trust::next_update() const {

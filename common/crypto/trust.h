@@ -41,10 +41,18 @@ class Trust {
   };
 
   absl::Status Add(std::string_view bundle);
-  // An X509_V code.
+  bool VerifyWithCurrentCas(X509_STORE_CTX* check, Peer peer) const;
+  // These return an X509_V code.
+  [[nodiscard]] int CheckRevocations(const STACK_OF(X509) * chain) const;
   [[nodiscard]] int CheckRevocation(X509* certificate) const;
+  // The one of the CAs that has signed it, unless it is self-signed.
+  [[nodiscard]] X509* FindIssuer(X509* certificate) const;
 
   bssl::UniquePtr<X509_STORE> store_;
+  Certificates cas_;
+  // While all of those are valid.
+  absl::Time all_valid_from_ = absl::InfinitePast();
+  absl::Time all_valid_until_ = absl::InfiniteFuture();
   std::vector<Revocations> revocations_;
 };
 

@@ -480,6 +480,12 @@ void Exchange::NoteActivity() {
   timer_.Set(std::min(deadline_, last_active_ + route_.rule()->idle_timeout));
 }
 
+bool Exchange::Response::TimeOutIfDue() {
+  if (exchange_.worker_.loop().now() < exchange_.deadline_) return false;
+  exchange_.OnTimer();
+  return true;
+}
+
 void Exchange::OnTimer() {
   const io::Time now = worker_.loop().now();
   const io::Time started = accounting_.started();

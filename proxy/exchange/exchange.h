@@ -48,6 +48,7 @@ class Exchange final : public io::Disposable,
     void OnTrailers(const http::Headers& trailers) override;
     void OnDrained() override;
     void OnReset(http::Cause cause) override { exchange_.Fail(cause); }
+    bool TimeOutIfDue() override;
 
    private:
     void Release();

@@ -41,6 +41,9 @@ class ResponseReceiver : public Receiver {
   virtual void OnHead(ResponseHead& head, bool end) = 0;
   // The connection may be dead, or its backend may only be busy. The receiver may close the stream.
   virtual void OnSilence() {}
+  // Ends the request and returns true if its time has run out. A backend that was given the same
+  // deadline may reset the stream just before our timer fires, and is not at fault.
+  virtual bool TimeOutIfDue() { return false; }
 
  protected:
   ~ResponseReceiver() = default;

@@ -16,8 +16,10 @@ using std::chrono::milliseconds;
 
 // An Ethernet frame less the headers of IPv6 and UDP. Sizes above 1200 are probed for.
 constexpr size_t kMaxDatagramBytes = 1452;
+constexpr size_t kSafeDatagramBytes = 1200;
 constexpr size_t kMaxBatchBytes = 44 * kMaxDatagramBytes;
 constexpr size_t kMaxBatchCount = 64;
+constexpr size_t kMaxAmplification = 3;
 
 // A paused stream keeps its part of the connection's window, so that is many streams' worth.
 constexpr uint64_t kLargeStreamWindow = 256 << 10;
@@ -120,9 +122,11 @@ void Connection::Start(const Initial& initial, io::Duration idle_timeout) {
   destination_ = initial.destination;
   first_id_.assign(initial.id.begin(), initial.id.end());
   ping_interval_ = idle_timeout / 3;
+  if (initial.original_id.empty()) allowance_ = 0;
   dispatcher_.Add(*this);
 
   const ConnectionId id = EncodeId(destination_, ids_issued_++);
+  ids_.push_back(id);
   const quiche_config* const config = ConfigFor(id, idle_timeout);
   const io::SocketAddress to = local().ToSocketAddress();
   {
@@ -137,12 +141,14 @@ void Connection::Start(const Initial& initial, io::Duration idle_timeout) {
 
 void Connection::Receive(const io::Datagram& datagram) {
   const Meter meter(*this);
+  if (allowance_) *allowance_ += kMaxAmplification * datagram.data.size();
   io::SocketAddress from = datagram.path.peer;
   io::SocketAddress to = datagram.path.local.WithPort(listener_.port()).ToSocketAddress();
   const quiche_recv_info info = {&from.any, from.size, &to.any, to.size};
   // If that fails, quiche closes the connection.
   quiche_conn_recv(connection_, reinterpret_cast<uint8_t*>(const_cast<char*>(datagram.data.data())),
                    datagram.data.size(), &info);
+  ForgetRetiredIds();
   FlushSoon();
 }
 
@@ -175,11 +181,25 @@ void Connection::Run() {
   ArmTimers();
 }
 
+void Connection::ForgetRetiredIds() {
+  if (quiche_conn_retired_scids(connection_) == 0) return;
+  quiche_connection_id_iter* const retired = quiche_conn_retired_scid_iter(connection_);
+  const uint8_t* bytes = nullptr;
+  size_t size = 0;
+  while (quiche_connection_id_iter_next(retired, &bytes, &size)) {
+    absl::erase_if(
+        ids_, [&](const ConnectionId& id) { return std::ranges::equal(id, std::span(bytes, size)); });
+  }
+  quiche_connection_id_iter_free(retired);
+}
+
+bool Connection::answers_to(std::span<const uint8_t> id) const {
+  return std::ranges::any_of(ids_,
+                             [id](const ConnectionId& own) { return std::ranges::equal(own, id); });
+}
+
 // A client needs an unused ID to move to another address.
 void Connection::IssueIds() {
-  if (quiche_conn_retired_scids(connection_) > 0) {
-    quiche_connection_id_iter_free(quiche_conn_retired_scid_iter(connection_));
-  }
   while (quiche_conn_scids_left(connection_) > 0 &&
          quiche_conn_active_scids(connection_) < kMaxOwnIds) {
     const ConnectionId id = EncodeId(destination_, ids_issued_++);
@@ -188,6 +208,7 @@ void Connection::IssueIds() {
                              /*retire_if_needed=*/false, &sequence) != 0) {
       return;
     }
+    ids_.push_back(id);
   }
 }
 
@@ -195,6 +216,7 @@ void Connection::IssueIds() {
 void Connection::FollowPath() {
   bool moved = false;
   while (quiche_path_event* const event = quiche_conn_path_event_next(connection_)) {
+    if (quiche_path_event_type(event) == QUICHE_PATH_EVENT_NEW) has_moved_ = true;
     if (quiche_path_event_type(event) == QUICHE_PATH_EVENT_PEER_MIGRATED) {
       sockaddr_storage local;
       sockaddr_storage peer;
@@ -218,6 +240,8 @@ bool Connection::short_of_paths() const {
 // A batch is datagrams of one size for one path, of which the last may be shorter.
 void Connection::Send() {
   std::array<char, kMaxBatchBytes> batch;
+  // quiche probes only the first path for its MTU, and assumes the largest for any other.
+  const size_t mtu = has_moved_ ? kSafeDatagramBytes : kMaxDatagramBytes;
   io::ReturnPath batch_path;
   size_t used = 0;
   size_t each = 0;
@@ -228,10 +252,12 @@ void Connection::Send() {
   while (true) {
     quiche_send_info info;
     char* const packet = &batch[used];
+    const size_t room = std::min(mtu, allowance_.value_or(mtu));
     const ssize_t written =
-        quiche_conn_send(connection_, reinterpret_cast<uint8_t*>(packet), kMaxDatagramBytes, &info);
+        quiche_conn_send(connection_, reinterpret_cast<uint8_t*>(packet), room, &info);
     if (written <= 0) break;
     const auto size = static_cast<size_t>(written);
+    if (allowance_) *allowance_ -= size;
     const io::ReturnPath path = PathOf(info.from, info.to, info.to_len);
     if (used > 0 && (size > each || path != batch_path)) {
       flush();
@@ -271,6 +297,8 @@ void Connection::MoveToOwnSocket() {
 
 void Connection::Close(uint64_t code) {
   if (closed_) return;
+  // Such as a GOAWAY. Afterwards quiche sends nothing but the close.
+  if (established_) Send();
   quiche_conn_close(connection_, /*app=*/true, code, reinterpret_cast<const uint8_t*>(""), 0);
   Send();
   Finish();

@@ -26,6 +26,8 @@ constexpr int kMaxHandshakes = 1024;
 
 constexpr int kMaxForwarded = 1024;
 
+constexpr io::Duration kClosingPeriod = std::chrono::milliseconds(500);
+
 std::string_view AsText(std::span<const uint8_t> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
@@ -80,14 +82,21 @@ void Dispatcher::Dispatch(const io::Datagram& datagram, const io::Address& liste
     return Forward(datagram, listener, destination->worker);
   }
   if (Connection* const connection = Find(header, destination)) {
-    // On another port it gets no reset, whose token would end the connection.
-    if (connection->listener() != listener) return stats_.quic_dropped.Add();
+    // quiche takes a late packet to a retired ID for a violation of the protocol. Neither that nor
+    // one on another port gets a reset, whose token could end the connection.
+    if (connection->listener() != listener ||
+        (destination && !connection->answers_to(header.id.get()))) {
+      return stats_.quic_dropped.Add();
+    }
+    if (destination) connection->OnAddressProven();
     return connection->Receive(datagram);
   }
-  const bool answered =
-      socket != nullptr &&
-      (header.type == Header::kShort ? destination && SendReset(header, datagram, *socket)
-                                     : Accept(header, datagram, *socket));
+  if (socket == nullptr || (destination && IsClosing(destination->number))) {
+    return stats_.quic_dropped.Add();
+  }
+  const bool answered = header.type == Header::kShort
+                            ? destination && SendReset(header, datagram, *socket)
+                            : Accept(header, datagram, *socket);
   if (!answered) stats_.quic_dropped.Add();
 }
 
@@ -154,6 +163,12 @@ bool Dispatcher::Accept(const Header& header, const io::Datagram& datagram, Sock
   return true;
 }
 
+bool Dispatcher::IsClosing(uint64_t number) const {
+  return std::ranges::any_of(closing_, [&](const Closing& one) {
+    return one.number == number && loop_.now() < one.until;
+  });
+}
+
 bool Dispatcher::NeedsRetry() {
   if (loop_.now() >= second_ends_) {
     second_ends_ = loop_.now() + std::chrono::seconds(1);
@@ -205,6 +220,7 @@ void Dispatcher::OnHandshakeEnded(Connection& connection) {
 void Dispatcher::Remove(Connection& connection) {
   OnHandshakeEnded(connection);
   by_number_.erase(connection.number());
+  closing_[closed_count_++ % closing_.size()] = {connection.number(), loop_.now() + kClosingPeriod};
   by_first_id_.erase(connection.first_id());
   --workers_.connections_;
   stats_.quic_connections.Add(-1);

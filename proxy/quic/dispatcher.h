@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <span>
@@ -82,6 +83,7 @@ class Dispatcher {
   // These return false if they have dropped the datagram.
   bool Accept(const Header& header, const io::Datagram& datagram, Socket& socket);
   bool SendReset(const Header& header, const io::Datagram& datagram, const Socket& socket);
+  [[nodiscard]] bool IsClosing(uint64_t number) const;
   // Whether a client must first prove its address.
   bool NeedsRetry();
   Destination NewDestination() { return {index_, next_number_++}; }
@@ -95,6 +97,15 @@ class Dispatcher {
   absl::flat_hash_map<uint64_t, Connection*> by_number_;
   // By the ID that the client chose, which it uses until it has heard from us.
   absl::flat_hash_map<std::string, Connection*> by_first_id_;
+
+  // The connections that ended last. A stateless reset for a packet that crossed our close could
+  // hide that close's error code from the client.
+  struct Closing {
+    uint64_t number = 0;
+    io::Time until;
+  };
+  std::array<Closing, 64> closing_;
+  size_t closed_count_ = 0;
 
   // The oldest first.
   io::List<Connection> handshakes_;

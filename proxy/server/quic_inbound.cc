@@ -96,7 +96,14 @@ overload::Holding QuicInbound::holding() const {
 }
 
 void QuicInbound::Drain() {
-  if (!std::exchange(draining_, true) && http_) http_->Drain();
+  if (!http_) {
+    draining_ = true;
+  } else if (listen_socket_->port() == nullptr) {
+    // No route would be found here, though the same request may be served over TCP.
+    http_->RefuseNewRequests();
+  } else if (!std::exchange(draining_, true)) {
+    http_->Drain();
+  }
 }
 
 void QuicInbound::OnClosed() {

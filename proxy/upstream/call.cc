@@ -143,6 +143,7 @@ void Call::EndAttempt() {
 
 void Call::OnReset(Cause cause) {
   stream_ = nullptr;
+  if (receiver_.TimeOutIfDue()) return;
   // A refusal is how a healthy backend retires a connection.
   if (lease_ && cause != Cause::kRefused && cause != Cause::kOutOfResources) {
     const bool never_connected = cause == Cause::kAttemptTimeout && !connected_;

@@ -3,11 +3,12 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::ffi::c_void;
 use std::slice;
 
 use boring_sys as _;
 use ed448_goldilocks::{Signature, VerifyingKey};
-use quiche::h3::{HeaderRef, qpack};
+use quiche::h3::{HeaderRef, NameValue, qpack};
 
 /// # Safety
 ///
@@ -58,6 +59,44 @@ pub unsafe extern "C" fn cuttle_qpack_encode(
         )
     };
     qpack::Encoder::new().encode(&fields, out).unwrap_or(0)
+}
+
+/// `CuttleQpackResult`.
+#[repr(u8)]
+pub enum QpackResult {
+    Decoded,
+    TooLarge,
+    Malformed,
+}
+
+/// # Safety
+///
+/// `block` must point to `size` bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuttle_qpack_decode(
+    block: *const u8,
+    size: usize,
+    most: u64,
+    add: extern "C" fn(&Field, *mut c_void),
+    to: *mut c_void,
+) -> QpackResult {
+    // SAFETY: the caller says so.
+    let block = unsafe { slice::from_raw_parts(block, size) };
+    let headers = match qpack::Decoder::new().decode(block, most) {
+        Ok(headers) => headers,
+        Err(qpack::Error::HeaderListTooLarge) => return QpackResult::TooLarge,
+        Err(_) => return QpackResult::Malformed,
+    };
+    for header in &headers {
+        let field = Field {
+            name: header.name().as_ptr(),
+            name_len: header.name().len(),
+            value: header.value().as_ptr(),
+            value_len: header.value().len(),
+        };
+        add(&field, to);
+    }
+    QpackResult::Decoded
 }
 
 thread_local! {

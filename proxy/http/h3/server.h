@@ -1,11 +1,10 @@
 #pragma once
 
-#include <quiche.h>
-
 #include <cstdint>
 #include <optional>
 
 #include "absl/container/flat_hash_map.h"
+#include "proxy/http/h3/control.h"
 #include "proxy/http/h3/stream.h"
 #include "proxy/http/stream.h"
 #include "proxy/quic/connection.h"
@@ -14,33 +13,41 @@ namespace cuttle::h3 {
 
 // HTTP/3 towards a client, on a connection that is established. The connection's owner passes its
 // events on.
+//
+// quiche does QUIC and QPACK, and the frames between the two are read and written here. Its own
+// HTTP/3 layer can report a request that was cut short as complete, and sends a head only if all of
+// it fits the congestion window.
 class Server {
  public:
   Server(quic::Connection& connection, http::Service& service);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
-  ~Server();
 
   void OnFlush();
   void OnClosed();
 
   // As io::Session's.
   void Drain();
+  // Drains without a grace period. Clients may safely repeat the requests that are on their way.
+  void RefuseNewRequests();
   [[nodiscard]] io::Time idle_since() const { return streams_.empty() ? idle_since_ : io::kNever; }
   [[nodiscard]] size_t overhead() const;
 
  private:
   friend class Stream;
 
-  void Poll();
-  void OnEvent(uint64_t id, quiche_h3_event& event);
+  void OnReadable(uint64_t id);
   void Remove(Stream& stream);
-  void GoAway(uint64_t first_refused);
-  void UpdateDeadline();
+  void UpdateDeadlines();
+  void CountReset();
+  // Ends the connection once this flush is over.
+  void Fail(std::optional<Error> error);
+  void Fail(Error error, Stream& culprit);
 
   quic::Connection& connection_;
   http::Service& service_;
-  quiche_h3_conn* const http_;
+  Control control_;
+  std::optional<Error> failure_;
   // In the order in which they may write.
   io::List<Stream> streams_;
   absl::flat_hash_map<uint64_t, Stream*> by_id_;
@@ -50,10 +57,12 @@ class Server {
   bool progress_ = true;
   io::Time idle_since_;
   io::Timer idle_timer_;
+  io::Timer head_timer_;
+  // Each reset puts this off. It may be only so far ahead.
+  io::Time resets_forgiven_;
 
-  // What our GOAWAY says, and whether that has yet to be sent.
+  // What our last GOAWAY says, once that is final.
   std::optional<uint64_t> first_refused_;
-  bool owes_goaway_ = false;
   io::Timer drain_timer_;
 };
 

@@ -1,13 +1,9 @@
 #include "proxy/http/h3/stream.h"
 
-#include <array>
-#include <cstring>
 #include <string>
 #include <utility>
 
-#include "absl/container/inlined_vector.h"
-#include "absl/log/check.h"
-#include "common/crates/crates.h"
+#include "proxy/http/h3/qpack.h"
 #include "proxy/http/h3/server.h"
 
 namespace cuttle::h3 {
@@ -15,113 +11,128 @@ namespace {
 
 using http::Cause;
 
-// RFC 9114, section 7.2.
-constexpr uint8_t kDataFrame = 0;
-constexpr uint8_t kHeadersFrame = 1;
-// Its type, and a length that always takes four bytes.
-constexpr size_t kFrameHeaderSize = 5;
-
-// A connection with more streams than this has its responses read in small pieces.
+// A connection with more streams than this has them read and written in small pieces.
 constexpr size_t kFewStreams = 8;
 
-void WriteFrameHeader(char* out, uint8_t type, size_t length) {
-  out[0] = static_cast<char>(type);
-  const uint32_t varint = htonl(0x8000'0000 | length);
-  std::memcpy(out + 1, &varint, sizeof varint);
+// Clients often send the end of a GET in a packet of its own. Without waiting for it, the backend
+// would get a chunked body, which some refuse.
+constexpr io::Duration kWaitForEnd = std::chrono::seconds(1);
+
+bool RarelyHasBody(const http::RequestHead& head) {
+  return head.content_length == http::kUnknownLength &&
+         (head.method == "GET" || head.method == "HEAD" || head.method == "DELETE" ||
+          head.method == "OPTIONS");
 }
-
-// A HEADERS frame in the making. It borrows its text.
-class Fields {
- public:
-  void Add(std::string_view name, std::string_view value) {
-    const auto bytes = [](std::string_view text) {
-      return reinterpret_cast<const uint8_t*>(text.empty() ? "" : text.data());
-    };
-    fields_.push_back({bytes(name), name.size(), bytes(value), value.size()});
-    // Huffman's code is used only where it is shorter. The rest is for two lengths.
-    room_ += name.size() + value.size() + 16;
-  }
-
-  [[nodiscard]] bool empty() const { return fields_.empty(); }
-
-  void WriteTo(io::Buffer& output) const {
-    char* const out = output.Reserve(kFrameHeaderSize + room_);
-    const size_t size = cuttle_qpack_encode(
-        fields_.data(), fields_.size(), reinterpret_cast<uint8_t*>(out + kFrameHeaderSize), room_);
-    CHECK_GT(size, 0U);
-    WriteFrameHeader(out, kHeadersFrame, size);
-    output.Commit(kFrameHeaderSize + size);
-  }
-
- private:
-  absl::InlinedVector<quiche_h3_header, 32> fields_;
-  size_t room_ = 2;
-};
 
 }  // namespace
 
-// --- Receiving ---------------------------------------------------------------------------------
+Stream::Stream(Server& server, uint64_t id)
+    : server_(server),
+      id_(id),
+      head_deadline_(server.connection_.loop().now() + server.service_.timeouts().head) {}
 
-void Stream::OnFields(http::FieldSection& section, bool end) {
-  if (input_ended_) return;
-  if (!std::exchange(has_head_, true)) return OnHead(section, end);
-  if (section.too_large) return Reject(Error::kExcessiveLoad);
-  if (section.malformed || section.has_pseudo_headers() || owed_ > 0 || awaits_tunnel_) {
-    return Reject();
-  }
-  input_ended_ = true;
-  if (receiver_ != nullptr) receiver_->OnTrailers(section.request->head.headers);
+size_t Stream::held() const {
+  return sizeof(*this) + block_.capacity() + output_.capacity() + (head_ ? head_->bytes : 0);
 }
 
-void Stream::OnHead(http::FieldSection& section, bool end) {
-  input_ended_ = end;
+// --- Receiving ---------------------------------------------------------------------------------
+
+// A paused stream leaves its bytes in quiche, which then gives the client no more window.
+void Stream::Read() {
+  using State = quic::Connection::Input::State;
+  quic::Connection& connection = server_.connection_;
+  while (!input_ended_ && !closed_ && ((readable_ && !paused_) || connection.HasEnded(id_))) {
+    auto [data, state] = connection.Read(id_, window());
+    for (std::optional<FrameReader::Piece> piece; !closed_ && (piece = frames_.Take(data));) {
+      OnFrame(*piece);
+    }
+    if (state == State::kWaiting) readable_ = false;
+    if (state == State::kWaiting || state == State::kOpen) continue;
+    input_ended_ = true;
+    if (closed_) return;
+    state == State::kEnded ? OnEnd() : Reset(Error::kCancelled, Cause::kReset);
+  }
+  if (connection.loop().now() >= deadline()) {
+    head_ ? Serve(/*end=*/false) : Refuse(Cause::kHeadTimeout);
+  }
+}
+
+void Stream::OnFrame(const FrameReader::Piece& piece) {
+  if (!IsKnown(piece.type)) return;
+  const bool data = piece.type == FrameType::kData && expect_ == Expect::kBody;
+  if (!data && (piece.type != FrameType::kHeaders || expect_ == Expect::kEnd)) {
+    return server_.Fail(Error::kFrameUnexpected, *this);
+  }
+  if (data && piece.payload.empty()) return;
+  if (head_) Serve(/*end=*/false);
+  if (!closed_) data ? OnData(piece.payload) : OnHeadersFrame(piece);
+}
+
+void Stream::OnHeadersFrame(const FrameReader::Piece& piece) {
+  if (piece.length > kMaxSectionBytes) {
+    return expect_ == Expect::kHead ? Refuse(Cause::kHeadTooLarge) : Reject(Error::kExcessiveLoad);
+  }
+  const bool whole = piece.first && piece.last;
+  if (!whole) block_.Append(piece.payload);
+  if (!piece.last) return;
+  std::optional<http::FieldSection> section = DecodeFields(whole ? piece.payload : block_.view());
+  block_.Clear();
+  if (!section) return server_.Fail(Error::kDecompression, *this);
+  expect_ == Expect::kHead ? OnHead(*std::move(section)) : OnTrailers(*section);
+}
+
+void Stream::OnHead(http::FieldSection section) {
+  expect_ = Expect::kBody;
+  server_.progress_ = true;
+  head_deadline_ = server_.connection_.loop().now();
+  if (RarelyHasBody(section.request->head)) head_deadline_ += kWaitForEnd;
+  head_ = std::move(section);
+}
+
+void Stream::Serve(bool end) {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): each caller checks.
+  http::FieldSection section = *std::exchange(head_, std::nullopt);
+  head_deadline_ = io::kNever;
   const http::RequestHead& head = section.request->head;
   head_method_ = head.method == "HEAD";
   if (const std::optional<Cause> refusal = section.CompleteRequest(http::Version::kHttp3, end)) {
-    server_.service_.OnRefused(*refusal);
-    http::ResponseHead response{.status = http::Describe(*refusal).status};
-    http::SendText(*this, *this, response, http::Describe(*refusal).text);
-    return Close();
+    return Refuse(*refusal);
   }
   owed_ = head.content_length;
   awaits_tunnel_ = !head.upgrade.empty();
   server_.service_.Serve(*this, *this, std::move(section.request), end);
 }
 
-// A paused stream leaves its bytes in quiche, which then gives the client no more window.
-bool Stream::Read() {
-  const std::span<char> room = server_.connection_.loop().scratch();
-  bool any = false;
-  while (readable_ && !paused_ && !input_ended_ && receiver_ != nullptr) {
-    const ssize_t size = quiche_h3_recv_body(server_.http_, server_.connection_.get(), id_,
-                                             reinterpret_cast<uint8_t*>(room.data()), room.size());
-    any = true;
-    if (size == QUICHE_H3_ERR_DONE) {
-      readable_ = false;
-    } else if (size < 0) {
-      OnReset();
-    } else if (awaits_tunnel_ || (owed_ != http::kUnknownLength && size > owed_)) {
-      Reject();
-    } else {
-      if (owed_ != http::kUnknownLength) owed_ -= size;
-      receiver_->OnBody({room.data(), static_cast<size_t>(size)}, /*end=*/false);
-    }
+void Stream::Refuse(Cause cause) {
+  server_.service_.OnRefused(cause);
+  http::ResponseHead response{.status = http::Describe(cause).status};
+  http::SendText(*this, *this, response, http::Describe(cause).text);
+  Close();
+}
+
+void Stream::OnData(std::string_view data) {
+  if (awaits_tunnel_ || (owed_ != http::kUnknownLength && std::ssize(data) > owed_)) {
+    return Reject();
   }
-  return any;
+  if (owed_ != http::kUnknownLength) owed_ -= std::ssize(data);
+  receiver_->OnBody(data, /*end=*/false);
+}
+
+void Stream::OnTrailers(const http::FieldSection& section) {
+  expect_ = Expect::kEnd;
+  if (section.too_large) return Reject(Error::kExcessiveLoad);
+  if (section.malformed || section.has_pseudo_headers() || owed_ > 0 || awaits_tunnel_) {
+    return Reject();
+  }
+  receiver_->OnTrailers(section.request->head.headers);
 }
 
 void Stream::OnEnd() {
-  if (std::exchange(input_ended_, true)) return;
-  if (!has_head_) return Reject(Error::kIncomplete);
-  if (closed_) return;
+  if (frames_.partial()) return server_.Fail(Error::kFrame, *this);
+  if (expect_ == Expect::kHead) return Reject(Error::kIncomplete);
+  if (head_) return Serve(/*end=*/true);
   if (owed_ > 0 || awaits_tunnel_) return Reject();
-  if (receiver_ != nullptr) receiver_->OnBody({}, /*end=*/true);
-}
-
-// It answers our STOP_SENDING that way, and still wants the response.
-void Stream::OnReset() {
-  input_ended_ = true;
-  if (!closed_) Reset(Error::kCancelled, Cause::kReset);
+  if (expect_ == Expect::kBody) receiver_->OnBody({}, /*end=*/true);
 }
 
 void Stream::Pause(bool paused) {
@@ -138,7 +149,7 @@ void Stream::SendHead(const http::ResponseHead& head, bool end) {
   if (output_ended_) return;
   const std::string status = std::to_string(http::StatusToSend(head));
   const std::string length = std::to_string(head.content_length);
-  Fields fields;
+  FieldEncoder fields;
   fields.Add(":status", status);
   for (const http::Header& header : head.headers) {
     if (http::IsSent(header, head)) fields.Add(header.name, header.value);
@@ -148,57 +159,52 @@ void Stream::SendHead(const http::ResponseHead& head, bool end) {
     if (head.content_length != http::kUnknownLength) fields.Add("content-length", length);
   }
   if (head.status == 101) awaits_tunnel_ = false;
-  fields.WriteTo(output_);
+  fields.AppendFrame(output_);
   Queued(!head.interim() && (end || head_method_));
 }
 
 void Stream::SendBody(std::string_view data, bool end) {
   if (output_ended_) return;
-  if (!data.empty()) {
-    char* const out = output_.Reserve(kFrameHeaderSize + data.size());
-    WriteFrameHeader(out, kDataFrame, data.size());
-    data.copy(out + kFrameHeaderSize, data.size());
-    output_.Commit(kFrameHeaderSize + data.size());
-  }
+  if (!data.empty()) AppendFrame(FrameType::kData, data, output_);
   Queued(end);
 }
 
 void Stream::SendTrailers(const http::Headers& trailers) {
   if (output_ended_) return;
-  Fields fields;
+  FieldEncoder fields;
   for (const http::Header& header : trailers) {
     if (!http::IsPerHop(header.field)) fields.Add(header.name, header.value);
   }
-  if (!fields.empty()) fields.WriteTo(output_);
+  if (!fields.empty()) fields.AppendFrame(output_);
   Queued(/*end=*/true);
 }
 
 void Stream::Queued(bool end) {
+  // quiche forgets a stream once its bytes are acknowledged, and would not resend a bare end.
+  if (end && output_.empty()) AppendFrame(FrameType::kData, {}, output_);
   output_ended_ = end;
   if (output_.size() >= window()) congested_ = true;
   server_.connection_.FlushSoon();
 }
 
 bool Stream::Write() {
-  quiche_conn* const connection = server_.connection_.get();
-  const ssize_t room = quiche_conn_stream_capacity(connection, id_);
-  if (room == QUICHE_ERR_INVALID_STREAM_STATE) return false;
-  if (room < 0) {
-    // The client has asked us to stop. If that was all that the stream waited for, it has gone now.
+  using Output = quic::Connection::Output;
+  quic::Connection& connection = server_.connection_;
+  const Output output = connection.OutputOf(id_);
+  if (output == Output::kGone) return false;
+  if (output == Output::kStopped) {
+    // quiche has reset the stream. If the request has ended too, asking again frees it.
     Reset(Error::kCancelled, Cause::kReset);
-    return quiche_conn_stream_capacity(connection, id_) != QUICHE_ERR_INVALID_STREAM_STATE;
+    return connection.OutputOf(id_) != Output::kGone;
   }
   if (closed_ && !output_ended_) Reset(Error::kInternal, Cause::kReset);
   // RFC 9114, section 4.1: the response does not need the rest of the request.
-  if (closed_ && !quiche_conn_stream_finished(connection, id_)) StopReading(Error::kNone);
-  if (finished_ || (output_.empty() && !output_ended_)) return true;
+  if (closed_) StopReading(Error::kNone);
+  if (finished_) Settle();
+  if (output_.empty()) return true;
 
-  uint64_t code = 0;
-  const ssize_t taken = quiche_conn_stream_send(
-      connection, id_,
-      reinterpret_cast<const uint8_t*>(output_.empty() ? "" : output_.view().data()),
-      output_.size(), output_ended_, &code);
-  if (taken < 0) return true;
+  const ssize_t taken = connection.Write(id_, output_.view(), output_ended_);
+  if (taken <= 0) return true;
   output_.Consume(taken);
   server_.progress_ = true;
   finished_ = output_ended_ && output_.empty();
@@ -218,19 +224,28 @@ void Stream::Close() {
 }
 
 void Stream::StopReading(Error error) {
-  input_ended_ = true;
-  if (std::exchange(stopped_, true)) return;
-  quiche_conn_stream_shutdown(server_.connection_.get(), id_, QUICHE_SHUTDOWN_READ,
-                              static_cast<uint64_t>(error));
+  if (std::exchange(input_ended_, true)) return;
+  server_.connection_.StopReading(id_, static_cast<uint64_t>(error));
+  unsettled_ = true;
+}
+
+// After STOP_SENDING, quiche frees a stream and lets the client open another only when a frame of
+// ours is acknowledged after the client's side has ended. So a reset waits for that end, and the
+// end of a response is repeated then.
+void Stream::Settle() {
+  quic::Connection& connection = server_.connection_;
+  if (!unsettled_ || !connection.HasEnded(id_)) return;
+  unsettled_ = false;
+  if (reset_) return connection.Reset(id_, static_cast<uint64_t>(*reset_));
+  connection.Write(id_, {}, /*end=*/true);
 }
 
 void Stream::Reset(Error error, Cause cause) {
+  if (reset_) return;
+  if (busy()) server_.CountReset();
   StopReading(error);
-  if (!std::exchange(reset_, true)) {
-    quiche_conn_stream_shutdown(server_.connection_.get(), id_, QUICHE_SHUTDOWN_WRITE,
-                                static_cast<uint64_t>(error));
-  }
-  finished_ = true;
+  reset_ = error;
+  finished_ = unsettled_ = true;
   Abandon(cause);
 }
 

@@ -70,13 +70,16 @@ func TestAnUnprovenAddressGetsAtMostThreeTimesWhatItSent(t *testing.T) {
 		names = append(names, fmt.Sprint("a-name-that-makes-the-certificate-long-", i, ".test"))
 	}
 	e.Apply(e.ca.Issue(names...).Secret("site"))
-	udp, sent := h.DialUDP(t, e.Addr), 0
+	udp, sent, got := h.DialUDP(t, e.Addr), 0, 0
+	// The first is answered by itself, with an acknowledgement that is mostly padding.
 	for _, datagram := range e.firstFlight() {
 		udp.Write(datagram)
-		sent += len(datagram)
+		_, answered := probe(t, udp)
+		sent, got = sent+len(datagram), got+answered
 	}
 	e.AwaitMetric(1, "cuttle_tls_handshakes_total", "failed")
-	if _, got := probe(t, udp); got < sent || got > 3*sent {
+	_, last := probe(t, udp)
+	if got += last; got < sent || got > 3*sent {
 		t.Errorf("%d bytes were answered with %d", sent, got)
 	}
 }
@@ -148,7 +151,7 @@ func TestUnfinishedHeadsStayWithinTheMemoryBudget(t *testing.T) {
 	e := start(t, "", h.ServeEcho, h.Settings(fmt.Sprint(h.QuickStop, "max_memory: ", budget)))
 	skipIfSanitized(t)
 	other := h.NewClient(t, h.ClientOptions{Version: h.HTTP3, From: "127.0.0.2"})
-	// Only quiche knows of these, and each connection has 15 MiB of them.
+	// No request has begun, and each connection has 15 MiB of them.
 	head := frame(1, make([]byte, 120<<10))
 	for e.Metric("cuttle_overload_actions_total", "memory", "shed")+e.Metric("cuttle_overload_actions_total", "memory", "refuse") == 0 {
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)

@@ -166,8 +166,16 @@ func TestARequestOutlivesItsListenerAndADrain(t *testing.T) {
 			end(e)
 			// After a GOAWAY, quic-go opens no stream.
 			h.Eventually(t, func() error {
-				if _, err := c.Try("GET", e.URL, ""); err == nil {
+				if response, err := c.Try("GET", e.URL, ""); err == nil {
+					response.Want(200)
 					return fmt.Errorf("new requests are still taken")
+				}
+				return nil
+			})
+			h.Eventually(t, func() error {
+				if got := c.outcome(t, request("GET")); got != "0x10b" {
+					h.Equal(t, "a request that was on its way", name+" "+got, "drain 200")
+					return fmt.Errorf("the grace period goes on")
 				}
 				return nil
 			})

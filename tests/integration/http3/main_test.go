@@ -3,6 +3,7 @@
 package http3
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"crypto/tls"
 	"encoding/base64"
@@ -91,6 +92,17 @@ func (e *edge) dialWith(addr string, config *tls.Config, options *quic.Config) *
 
 func (e *edge) dial() *conn { return e.dialWith(e.Addr, e.ca.ClientConfig("a.test"), nil) }
 
+// dialQUIC returns a connection on which nothing has been sent.
+func (e *edge) dialQUIC() *quic.Conn {
+	remote, err := net.ResolveUDPAddr("udp", e.Addr)
+	h.Must(e.t, err)
+	config := e.ca.ClientConfig("a.test")
+	config.NextProtos = []string{"h3"}
+	bare, err := socket(e.t, "127.0.0.1").Dial(h.Context(e.t), remote, config, &quic.Config{HandshakeIdleTimeout: h.Patience})
+	h.Must(e.t, err)
+	return bare
+}
+
 // keyHash is how Chromium is told to trust the certificate.
 func (e *edge) keyHash() string {
 	hash := sha256.Sum256(e.cert.X509.RawSubjectPublicKeyInfo)
@@ -141,6 +153,10 @@ type nat struct {
 	client            *net.UDPAddr
 	back              *net.UDPConn
 	moves, lost, sent int
+	// Longer datagrams are lost, unless it is zero.
+	mtu int
+	// If set, it gets the client's next datagram in place of the server.
+	divert func([]byte)
 }
 
 func newNAT(t *testing.T, server string, loss float64, moveEvery int) *nat {
@@ -156,6 +172,11 @@ func newNAT(t *testing.T, server string, loss float64, moveEvery int) *nat {
 		n.client = from
 		if n.sent++; n.sent%moveEvery == 0 {
 			n.move()
+		}
+		if n.divert != nil {
+			n.divert(bytes.Clone(data))
+			n.divert = nil
+			return
 		}
 		n.back.WriteToUDP(data, n.server)
 	})
@@ -189,7 +210,7 @@ func (n *nat) relay(from *net.UDPConn, seed uint64, send func([]byte, *net.UDPAd
 			return
 		}
 		n.locked(func() {
-			if random.Float64() < n.loss {
+			if random.Float64() < n.loss || (n.mtu > 0 && size > n.mtu) {
 				n.lost++
 			} else {
 				send(buffer[:size], sender)

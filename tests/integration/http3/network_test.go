@@ -1,6 +1,7 @@
 package http3
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -81,6 +82,55 @@ func TestAClientThatKeepsMovingIsServedAndThenSentAway(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestANewPathMayHaveTheSmallestMTU(t *testing.T) {
+	e := start(t, "", transfer)
+	n := newNAT(t, e.Addr, 0, math.MaxInt)
+	c := e.dialWith(n.Addr, e.ca.ClientConfig("a.test"), &quic.Config{InitialPacketSize: 1200, DisablePathMTUDiscovery: true})
+	for range 2 {
+		h.Equal(t, "the download", digest(c.Open("GET", e.URL+"/down?size=1000000", nil).Body), digest(content(1000000)))
+		n.locked(func() { n.mtu = 1232; n.move() })
+	}
+}
+
+func TestALatePacketToARetiredIDIsIgnored(t *testing.T) {
+	e := start(t, "", transfer)
+	n := newNAT(t, e.Addr, 0, math.MaxInt)
+	c := e.dialWith(n.Addr, e.ca.ClientConfig("a.test"), nil)
+	c.Get(e.URL).Want(200)
+	var late []byte
+	n.locked(func() { n.divert = func(data []byte) { late = data } })
+	// quic-go changes its ID after 15,000 packets at most.
+	sent, err := io.ReadAll(c.Open("POST", e.URL+"/up", content(24<<20)).Body)
+	h.Must(t, err)
+	h.Equal(t, "the upload", string(sent), digest(content(24<<20)))
+	dropped := e.unmatched("drop")
+	n.locked(func() { n.back.WriteToUDP(late, n.server) })
+	e.AwaitMetric(dropped+1, "cuttle_quic_unmatched_datagrams_total", "drop")
+	c.Get(e.URL).Want(200)
+}
+
+// Each response's end follows its body in a packet of its own, and each upload is answered early.
+// There are far more of them than the 128 streams that a client may have open.
+func TestStreamsEndThroughHeavyLoss(t *testing.T) {
+	e := start(t, "head_timeout {seconds: 600}", func(w http.ResponseWriter, r *http.Request) {
+		io.WriteString(w, "body")
+		h.Flush(w)
+		time.Sleep(time.Millisecond)
+	}, h.Route("refuse", `attachments {listener: "site"} rules {matches {path_prefix: "/refuse"} failure: "no"}`))
+	n := newNAT(t, e.Addr, 0.1, math.MaxInt)
+	c := e.dialWith(n.Addr, e.ca.ClientConfig("a.test"), nil)
+	load := h.StartLoad(t, 8, func() error {
+		return errors.Join(h.HasStatus(200)(c.Try("GET", e.URL, "")),
+			h.HasStatus(500)(c.Try("POST", e.URL+"/refuse", strings.Repeat("a", 20000))))
+	})
+	load.Await(400)
+	load.Stop()
+	n.locked(func() { n.loss = 0 })
+	for range 128 {
+		c.open(t, request("GET")[:1])
+	}
 }
 
 func TestAQuietRequestOutlastsTheIdleTimeout(t *testing.T) {

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	h "cuttle.dev/tests/harness"
 	"github.com/quic-go/qpack"
@@ -40,11 +42,24 @@ func request(method string, others ...string) []byte {
 
 // outcome sends a whole stream, and returns the status or the reset's code.
 func (c *conn) outcome(t *testing.T, frames ...[]byte) string {
+	stream := c.open(t, frames...)
+	stream.Close()
+	return outcomeOf(t, stream)
+}
+
+func (c *conn) open(t *testing.T, frames ...[]byte) *quic.Stream {
 	stream, err := c.quic.OpenStreamSync(h.Context(t))
 	h.Must(t, err)
+	stream.SetDeadline(time.Now().Add(h.Patience))
 	stream.Write(bytes.Join(frames, nil))
-	stream.Close()
+	return stream
+}
+
+func outcomeOf(t *testing.T, stream *quic.Stream) string {
 	response, err := io.ReadAll(stream)
+	if closed := new(quic.ApplicationError); errors.As(err, &closed) {
+		return fmt.Sprintf("closed with %#x", uint64(closed.ErrorCode))
+	}
 	if reset := new(quic.StreamError); errors.As(err, &reset) {
 		return fmt.Sprintf("%#x", reset.ErrorCode)
 	}
@@ -102,9 +117,140 @@ func TestMalformedRequestsReachNoBackendAndSpareTheConnection(t *testing.T) {
 	}
 	h.Equal(t, "an empty stream", c.outcome(t), "0x10d")
 	h.Equal(t, "a long head", c.outcome(t, request("GET", "x-a: "+strings.Repeat("a", 65<<10))), "431")
+	h.Equal(t, "a far longer one", c.outcome(t, frame(1, make([]byte, 1<<20))), "431")
 	h.Equal(t, "CONNECT", c.outcome(t, headers(":method: CONNECT", ":authority: a.test:22")), "405")
 	h.Equal(t, "requests that the backend got whole", whole.Load(), 0)
-	h.Equal(t, "a good one", c.outcome(t, request("POST"), frame(0x21, []byte("grease")), data("a"), headers("x-a: 1")), "200")
+	h.Equal(t, "a good one", c.outcome(t, request("POST"), frame(0x21, []byte("grease")), data(""), data("a"), headers("x-a: 1")), "200")
+}
+
+func TestBadFramesCloseTheConnection(t *testing.T) {
+	e := start(t, "", func(_ http.ResponseWriter, r *http.Request) { io.ReadAll(r.Body) })
+	for name, c := range map[string]struct {
+		frames [][]byte
+		code   string
+	}{
+		"a body that ends inside a frame": {[][]byte{request("POST"), data("abc")[:3]}, "0x106"},
+		"a body before the head":          {[][]byte{data("a")}, "0x105"},
+		"a body after the trailers":       {[][]byte{request("POST"), headers("x-a: 1"), data("a")}, "0x105"},
+		"settings":                        {[][]byte{request("POST"), frame(4, nil)}, "0x105"},
+		"a frame of HTTP/2":               {[][]byte{frame(8, nil)}, "0x105"},
+		"QPACK's dynamic table":           {[][]byte{frame(1, []byte{1, 0, 0x80})}, "0x200"},
+	} {
+		h.Equal(t, name, e.dial().outcome(t, c.frames...), "closed with "+c.code)
+	}
+
+	control, settings := "\x00", string(frame(4, nil))
+	for name, c := range map[string]struct {
+		streams []string
+		end     bool
+		code    quic.ApplicationErrorCode
+	}{
+		"no settings":          {[]string{control + string(frame(7, []byte{0}))}, false, 0x10a},
+		"settings twice":       {[]string{control + settings + settings}, false, 0x105},
+		"a setting of HTTP/2":  {[]string{control + string(frame(4, []byte{2, 0}))}, false, 0x109},
+		"half a setting":       {[]string{control + string(frame(4, []byte{6}))}, false, 0x106},
+		"a body":               {[]string{control + settings + string(data("a"))}, false, 0x105},
+		"a push to cancel":     {[]string{control + settings + string(frame(3, []byte{0}))}, false, 0x108},
+		"two control streams":  {[]string{control + settings, control}, false, 0x103},
+		"a push stream":        {[]string{"\x01"}, false, 0x103},
+		"a control stream end": {[]string{control + settings}, true, 0x104},
+	} {
+		bare := e.dialQUIC()
+		for _, content := range c.streams {
+			stream, err := bare.OpenUniStreamSync(h.Context(t))
+			h.Must(t, err)
+			if io.WriteString(stream, content); c.end {
+				stream.Close()
+			}
+		}
+		h.Receive(t, name, bare.Context().Done())
+		if closed := new(quic.ApplicationError); !errors.As(context.Cause(bare.Context()), &closed) || closed.ErrorCode != c.code {
+			t.Errorf("%s: %v", name, context.Cause(bare.Context()))
+		}
+	}
+}
+
+func TestAnUploadThatIsResetAfterItsEndIsNotComplete(t *testing.T) {
+	arrived, result := make(chan bool), make(chan error)
+	e := start(t, "", func(_ http.ResponseWriter, r *http.Request) {
+		arrived <- true
+		_, err := io.ReadAll(r.Body)
+		result <- err
+	})
+	n := newNAT(t, e.Addr, 0, math.MaxInt)
+	c := e.dialWith(n.Addr, e.ca.ClientConfig("a.test"), &quic.Config{DisablePathMTUDiscovery: true})
+	stream := c.open(t, request("POST"), data("first"))
+	h.Receive(t, "the request", arrived)
+	// The end arrives beyond a gap, which no retransmission fills.
+	n.locked(func() { n.mtu = 500 })
+	stream.Write(data(strings.Repeat("a", 900)))
+	h.Eventually(t, func() (err error) {
+		n.locked(func() {
+			if n.lost == 0 {
+				err = errors.New("nothing was lost")
+			}
+		})
+		return err
+	})
+	before := c.quic.ConnectionStats().PacketsSent
+	stream.Close()
+	h.Eventually(t, func() error {
+		if c.quic.ConnectionStats().PacketsSent == before {
+			return errors.New("the end was not sent")
+		}
+		return nil
+	})
+	stream.CancelWrite(0x10c)
+	if h.Receive(t, "the backend's verdict", result) == nil {
+		t.Error("the backend took it for whole")
+	}
+}
+
+func TestAGETWhoseEndComesLaterHasNoBody(t *testing.T) {
+	e := start(t, "", func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength != 0 {
+			http.NewResponseController(w).EnableFullDuplex()
+			w.WriteHeader(411)
+		}
+	})
+	c := e.dial()
+	// The proxy waits only so long, and this machine may be slow.
+	h.Eventually(t, func() error {
+		stream := c.open(t, request("GET"))
+		h.Equal(t, "the next request", c.outcome(t, request("POST", "content-length: 0")), "200")
+		stream.Close()
+		if got := outcomeOf(t, stream); got != "200" {
+			return errors.New(got)
+		}
+		return nil
+	})
+	h.Equal(t, "one that never ends", outcomeOf(t, c.open(t, request("GET"), data("a"))), "411")
+}
+
+func TestAnUnfinishedHeadTimesOut(t *testing.T) {
+	e := start(t, "head_timeout {seconds: 3}", h.ServeEcho)
+	h.Equal(t, "the status", outcomeOf(t, e.dial().open(t, request("GET")[:5])), "408")
+}
+
+func TestRapidResetsCloseTheConnection(t *testing.T) {
+	e := start(t, "", func(_ http.ResponseWriter, r *http.Request) { io.ReadAll(r.Body) })
+	c := e.dial()
+	for range 100 {
+		var streams []*quic.Stream
+		for range 100 {
+			stream, err := c.quic.OpenStreamSync(h.Context(t))
+			if closed := new(quic.ApplicationError); errors.As(err, &closed) && closed.ErrorCode == 0x107 {
+				return
+			}
+			h.Must(t, err)
+			stream.Write(append(request("POST", "content-length: 1"), data("ab")...))
+			streams = append(streams, stream)
+		}
+		for _, stream := range streams {
+			io.ReadAll(stream)
+		}
+	}
+	t.Error("10,000 requests were reset")
 }
 
 // Each count is well past the 128 streams that a client may have open.
@@ -132,9 +278,7 @@ func TestStreamsThatEndEarlyAreAllGivenBack(t *testing.T) {
 		h.Must(t, err)
 	}
 	for range 300 {
-		stream, err := c.quic.OpenStreamSync(h.Context(t))
-		h.Must(t, err)
-		stream.Write(request("GET")[:5])
+		stream := c.open(t, request("GET")[:5])
 		stream.CancelWrite(0x10c)
 		io.ReadAll(stream)
 	}

@@ -202,6 +202,8 @@ func TestChainsOfPrivateCAs(t *testing.T) {
 	pssOnly, largeExponent := root(newKey(t, "RSA-PSS"), isCA), root(newKey(t, "RSA", "rsa_keygen_pubexp:1099511627777"), isCA)
 	const limits = isCA + "nameConstraints=critical,permitted;DNS:peer.test,permitted;IP:10.0.0.0/255.0.0.0,excluded;IP:10.9.0.0/255.255.0.0"
 	limited := root(plain.key, limits)
+	expired := certify(t, pair{}, "root", plain.key, isCA, "-not_before", "20200101000000Z", "-not_after", "20210101000000Z")
+	middle := certify(t, plain, "middle", newP256(t), isCA)
 	const at = "subjectAltName=DNS:peer.test,IP:"
 	pinned := certify(t, pair{}, "pinned", key, forPeer+"basicConstraints=CA:FALSE")
 	forMail := certify(t, pair{}, "pinned", key, forPeer+"extendedKeyUsage=emailProtection")
@@ -227,6 +229,10 @@ func TestChainsOfPrivateCAs(t *testing.T) {
 		"an address of IPv6":          {issued(limited, at+"a00::1"), "permitted subtree violation"},
 		"an excluded address":         {through(limited, isCA, at+"10.9.2.3"), "excluded subtree violation"},
 		"a bad name after an address": {issued(limited, at+"10.1.2.3,DNS:other.test"), "permitted subtree violation"},
+		"an expired CA":               {issued(expired, forPeer), "certificate has expired"},
+		"its renewal after it":        {trusting(expired.certificate+plain.certificate, issued(plain, forPeer)), ""},
+		"its renewal before it":       {trusting(plain.certificate+expired.certificate, issued(plain, forPeer)), ""},
+		"its intermediate beside it":  {trusting(expired.certificate+middle.certificate, issued(middle, forPeer)), ""},
 		"a pinned certificate":        {chain{pinned.certificate, pinned.certificate, key}, ""},
 		"what that has issued":        {issued(pinned, forPeer), "invalid CA certificate"},
 		"a pinned one for mail":       {chain{forMail.certificate, forMail.certificate, key}, "purpose"},

@@ -27,6 +27,8 @@ func TestCRLsRefuseTheSamePeersOnEitherSide(t *testing.T) {
 	low := subordinate(middle, "low")
 	issue := func(ca *h.Cert) *h.Cert { return ca.Issue("peer.test") }
 	ofRoot, ofMiddle, ofLow, ofTwin, ofTwinToo := issue(root), issue(middle), issue(low), issue(twin), issue(twinToo)
+	lapsed := root.IssueWith(h.CertOptions{Names: []string{"lapsed"}, CA: true, Expired: true})
+	belowLapsed := subordinate(lapsed, "below")
 	yesterday := time.Now().Add(-24 * time.Hour)
 	for name, c := range map[string]struct {
 		bundle          string
@@ -36,7 +38,8 @@ func TestCRLsRefuseTheSamePeersOnEitherSide(t *testing.T) {
 		"in the second of two lists":   {root.CRL() + root.PEM + root.CRL(ofRoot), issue(root), ofRoot},
 		"an intermediate":              {root.PEM + root.CRL(middle), ofRoot, ofMiddle},
 		"an intermediate that is a CA": {root.PEM + middle.PEM + root.CRL(middle), ofRoot, ofMiddle},
-		"the issuer of such a one":     {root.PEM + low.PEM + root.CRL(middle), ofRoot, ofLow},
+		"the issuer of such a one":     {root.PEM + middle.PEM + low.PEM + root.CRL(middle), ofRoot, ofLow},
+		"an issuer that has expired":   {root.PEM + lapsed.PEM + belowLapsed.PEM + root.CRL(lapsed), ofRoot, issue(belowLapsed)},
 		"an intermediate's leaf":       {middle.PEM + middle.CRL(ofMiddle), issue(middle), ofMiddle},
 		"a list that is out of date":   {root.PEM + other.PEM + root.CRLUntil(yesterday), issue(other), ofRoot},
 		"and an intermediate below it": {root.PEM + other.PEM + root.CRLUntil(yesterday), issue(other), ofMiddle},
