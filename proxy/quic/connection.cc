@@ -28,8 +28,6 @@ constexpr uint64_t kStreamsPerConnectionWindow = 24;
 // The control stream, QPACK's two, and some for extensions.
 constexpr uint64_t kMaxOneWayStreams = 8;
 
-// quiche never forgets a path, and keeps as many as the IDs that we offer to hold.
-constexpr size_t kMaxPaths = 32;
 constexpr size_t kMaxOwnIds = 8;
 
 // For BoringSSL, whose allocations are not counted, and for the objects around a connection.
@@ -70,13 +68,6 @@ const quiche_config* ConfigFor(const ConnectionId& id, io::Duration idle_timeout
   quiche_config_set_max_idle_timeout(config, std::chrono::ceil<milliseconds>(idle_timeout).count());
   quiche_config_set_stateless_reset_token(config, ResetTokenFor(id).data());
   return config;
-}
-
-io::ReturnPath PathOf(const sockaddr_storage& local, const sockaddr_storage& peer, socklen_t size) {
-  io::ReturnPath path{.local = io::Address(reinterpret_cast<const sockaddr&>(local)).WithPort(0)};
-  std::memcpy(&path.peer.v6, &peer, size);
-  path.peer.size = size;
-  return path;
 }
 
 }  // namespace
@@ -149,6 +140,7 @@ void Connection::Receive(const io::Datagram& datagram) {
   quiche_conn_recv(connection_, reinterpret_cast<uint8_t*>(const_cast<char*>(datagram.data.data())),
                    datagram.data.size(), &info);
   ForgetRetiredIds();
+  if (paths_.any_failed()) Send();
   FlushSoon();
 }
 
@@ -187,8 +179,9 @@ void Connection::ForgetRetiredIds() {
   const uint8_t* bytes = nullptr;
   size_t size = 0;
   while (quiche_connection_id_iter_next(retired, &bytes, &size)) {
-    absl::erase_if(
-        ids_, [&](const ConnectionId& id) { return std::ranges::equal(id, std::span(bytes, size)); });
+    absl::erase_if(ids_, [&](const ConnectionId& id) {
+      return std::ranges::equal(id, std::span(bytes, size));
+    });
   }
   quiche_connection_id_iter_free(retired);
 }
@@ -212,36 +205,18 @@ void Connection::IssueIds() {
   }
 }
 
-// quiche reports a migration only once the new address has answered its challenge.
 void Connection::FollowPath() {
-  bool moved = false;
-  while (quiche_path_event* const event = quiche_conn_path_event_next(connection_)) {
-    if (quiche_path_event_type(event) == QUICHE_PATH_EVENT_NEW) has_moved_ = true;
-    if (quiche_path_event_type(event) == QUICHE_PATH_EVENT_PEER_MIGRATED) {
-      sockaddr_storage local;
-      sockaddr_storage peer;
-      socklen_t local_size = 0;
-      socklen_t peer_size = 0;
-      quiche_path_event_peer_migrated(event, &local, &local_size, &peer, &peer_size);
-      path_ = PathOf(local, peer, peer_size);
-      moved = true;
-    }
-    quiche_path_event_free(event);
+  if (const std::optional<io::ReturnPath> moved = paths_.Follow(connection_, loop().now())) {
+    path_ = *moved;
+    handler_.OnMigrated();
   }
-  if (moved) handler_.OnMigrated();
-}
-
-bool Connection::short_of_paths() const {
-  quiche_stats stats;
-  quiche_conn_stats(connection_, &stats);
-  return stats.paths_count >= kMaxPaths / 2;
 }
 
 // A batch is datagrams of one size for one path, of which the last may be shorter.
 void Connection::Send() {
   std::array<char, kMaxBatchBytes> batch;
   // quiche probes only the first path for its MTU, and assumes the largest for any other.
-  const size_t mtu = has_moved_ ? kSafeDatagramBytes : kMaxDatagramBytes;
+  const size_t mtu = paths_.count() > 1 ? kSafeDatagramBytes : kMaxDatagramBytes;
   io::ReturnPath batch_path;
   size_t used = 0;
   size_t each = 0;
@@ -286,6 +261,11 @@ void Connection::OnTimer() {
   const Meter meter(*this);
   quiche_conn_on_timeout(connection_);
   FlushSoon();
+  if (paths_.count() == 1) return;
+  FollowPath();
+  if (closed_) return;
+  Send();
+  paths_.RecoverAbandoned(connection_, socket_->fd());
 }
 
 void Connection::MoveToOwnSocket() {

@@ -11,6 +11,7 @@
 #include "absl/container/inlined_vector.h"
 #include "proxy/io/event_loop.h"
 #include "proxy/quic/dispatcher.h"
+#include "proxy/quic/paths.h"
 #include "proxy/tls/quic_handshake.h"
 
 namespace cuttle::quic {
@@ -83,7 +84,7 @@ class Connection final : public io::Linked<Connection>, private io::Task {
   [[nodiscard]] bool established() const { return established_; }
   [[nodiscard]] bool closed() const { return closed_; }
   // The client has moved so often that it should connect anew.
-  [[nodiscard]] bool short_of_paths() const;
+  [[nodiscard]] bool short_of_paths() const { return paths_.count() >= kMaxPaths / 2; }
   // The client's address, and the one that it sends to.
   [[nodiscard]] io::Address peer() const { return io::Address(path_.peer.any); }
   [[nodiscard]] io::Address local() const { return path_.local.WithPort(listener_.port()); }
@@ -121,6 +122,7 @@ class Connection final : public io::Linked<Connection>, private io::Task {
   std::unique_ptr<Socket> own_socket_;
   io::Address listener_;
   io::ReturnPath path_;
+  Paths paths_;
   Destination destination_;
   uint32_t ids_issued_ = 0;
   absl::InlinedVector<ConnectionId, 4> ids_;
@@ -134,7 +136,6 @@ class Connection final : public io::Linked<Connection>, private io::Task {
   io::Duration ping_interval_{};
   bool keep_alive_ = false;
   bool ping_due_ = false;
-  bool has_moved_ = false;
   bool established_ = false;
   bool closed_ = false;
 };

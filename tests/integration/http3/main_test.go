@@ -219,6 +219,17 @@ func (n *nat) relay(from *net.UDPConn, seed uint64, send func([]byte, *net.UDPAd
 	}
 }
 
+func (n *nat) awaitLosses(count int) {
+	h.Eventually(n.t, func() (err error) {
+		n.locked(func() {
+			if n.lost < count {
+				err = fmt.Errorf("%d datagrams were lost", n.lost)
+			}
+		})
+		return err
+	})
+}
+
 // wantTrouble requires that it has lost datagrams, and has moved.
 func (n *nat) wantTrouble() {
 	n.locked(func() {

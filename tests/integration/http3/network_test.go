@@ -19,13 +19,31 @@ const large = 8 << 20
 func TestLargeBodiesSurviveLossAndChangesOfAddress(t *testing.T) {
 	e := start(t, "", transfer)
 	n := newNAT(t, e.Addr, 0.02, 1500)
-	c := e.dialWith(n.Addr, e.ca.ClientConfig("a.test"), nil)
+	// If the little that a new address may be sent is lost, only the client can go on.
+	c := e.dialWith(n.Addr, e.ca.ClientConfig("a.test"), &quic.Config{KeepAlivePeriod: time.Second})
 	sent, err := io.ReadAll(c.Open("POST", e.URL+"/up", content(large)).Body)
 	h.Must(t, err)
 	h.Equal(t, "the upload", string(sent), digest(content(large)))
 	h.Equal(t, "the download", digest(c.Open("GET", fmt.Sprint(e.URL, "/down?size=", large), nil).Body), digest(content(large)))
 	n.wantTrouble()
 	h.Equal(t, "handshakes", e.Metric("cuttle_tls_handshakes_total"), 1)
+}
+
+func TestWhatWasOnItsWayToTheOldAddressIsSentAgain(t *testing.T) {
+	release := make(chan bool)
+	e := start(t, "", func(w http.ResponseWriter, r *http.Request) {
+		h.Flush(w)
+		<-release
+		io.Copy(w, content(100000))
+	})
+	n := newNAT(t, e.Addr, 0, math.MaxInt)
+	c := e.dialWith(n.Addr, e.ca.ClientConfig("a.test"), &quic.Config{KeepAlivePeriod: 200 * time.Millisecond, DisablePathMTUDiscovery: true})
+	response := c.Open("GET", e.URL, nil)
+	n.locked(func() { n.mtu = 1000 })
+	close(release)
+	n.awaitLosses(8)
+	n.locked(func() { n.mtu = 0; n.move() })
+	h.Equal(t, "the download", digest(response.Body), digest(content(100000)))
 }
 
 // Loss keeps the congestion window far below such a head.

@@ -184,14 +184,7 @@ func TestAnUploadThatIsResetAfterItsEndIsNotComplete(t *testing.T) {
 	// The end arrives beyond a gap, which no retransmission fills.
 	n.locked(func() { n.mtu = 500 })
 	stream.Write(data(strings.Repeat("a", 900)))
-	h.Eventually(t, func() (err error) {
-		n.locked(func() {
-			if n.lost == 0 {
-				err = errors.New("nothing was lost")
-			}
-		})
-		return err
-	})
+	n.awaitLosses(1)
 	before := c.quic.ConnectionStats().PacketsSent
 	stream.Close()
 	h.Eventually(t, func() error {
