@@ -9,6 +9,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/crypto/der.h"
@@ -172,8 +173,10 @@ absl::StatusOr<UniquePtr<X509>> ReadCertificate(std::string_view pem) {
 }
 
 absl::StatusOr<UniquePtr<EVP_PKEY>> ReadPrivateKey(std::string_view pem) {
-  return ReadFirst(pem, PEM_STRING_EVP_PKEY, ParsePrivateKey, "private key",
-                   "there is no PEM private key, or it needs a password");
+  auto key = ReadFirst(pem, PEM_STRING_EVP_PKEY, ParsePrivateKey, "private key",
+                       "there is no PEM private key");
+  if (key.ok() || !absl::StrContains(pem, "ENCRYPTED")) return key;
+  return absl::InvalidArgumentError("the private key needs a password");
 }
 
 absl::StatusOr<UniquePtr<X509_PUBKEY>> ReadPublicKey(std::string_view pem) {

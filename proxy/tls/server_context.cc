@@ -35,7 +35,11 @@ std::string AlpnList(const ServerContext::Options& options) {
 }
 
 // RFC 6066, section 3: a server that goes by the name says so in its hello.
-int AcknowledgeName(SSL* /*ssl*/, int* /*alert*/, void* /*data*/) { return SSL_TLSEXT_ERR_OK; }
+int AcknowledgeName(SSL* ssl, int* /*alert*/, void* /*data*/) {
+  // The hello has been read: see Accept.
+  SSL_set_verify(ssl, SSL_CTX_get_verify_mode(SSL_get_SSL_CTX(ssl)), nullptr);
+  return SSL_TLSEXT_ERR_OK;
+}
 
 int VerifyClient(X509_STORE_CTX* chain, void* trust) {
   return static_cast<const crypto::Trust*>(trust)->Verify(chain, crypto::Peer::kClient) ? 1 : 0;
@@ -125,7 +129,10 @@ absl::StatusOr<std::shared_ptr<const ServerContext>> ServerContext::Create(const
 std::unique_ptr<Session> ServerContext::Accept(const ClientHello& hello) const {
   auto session = std::make_unique<Session>(SSL_new(state_->context.get()));
   Prepare(*session, hello.server_name);
-  SSL_set_accept_state(static_cast<ConnectionInfo&>(*session).ssl_);
+  SSL* const ssl = static_cast<ConnectionInfo&>(*session).ssl_;
+  // BoringSSL takes a message of over 16 KiB only while it may get a certificate.
+  SSL_set_verify(ssl, SSL_VERIFY_PEER, nullptr);
+  SSL_set_accept_state(ssl);
   return session;
 }
 

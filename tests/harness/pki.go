@@ -97,7 +97,7 @@ func certTemplate(options CertOptions) *x509.Certificate {
 		NotAfter:              time.Now().AddDate(1, 0, 0),
 		BasicConstraintsValid: true,
 		IsCA:                  options.CA,
-		KeyUsage:              x509.KeyUsageCertSign | x509.KeyUsageCRLSign,
+		KeyUsage:              x509.KeyUsageCertSign | x509.KeyUsageCRLSign | x509.KeyUsageDigitalSignature,
 	}
 	if options.Expired {
 		template.NotAfter = time.Now().Add(-24 * time.Hour)

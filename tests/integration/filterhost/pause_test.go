@@ -27,7 +27,7 @@ func TestAFilterThatNeverResumesMeetsItsDeadline(t *testing.T) {
 			t.Errorf("a response that hung was whole: %v", response)
 		}
 	})
-	h.Equal(t, "timeouts", gateway.Metric("cuttle_http_local_replies_total", "filter_timeout"), 18)
+	h.Equal(t, "timeouts", gateway.Metric("cuttle_http_local_replies_total", "filter_timeout"), float64(9*len(h.AllVersions)))
 }
 
 func TestAResumeAfterTheClientHasLeftOrASecondOneIsHarmless(t *testing.T) {

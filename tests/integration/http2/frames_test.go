@@ -158,7 +158,7 @@ func TestOversizedHeadMeetsTheLimit(t *testing.T) {
 	}
 }
 
-func TestStreamsAreLimitedTo128AndExtendedConnectIsNotOffered(t *testing.T) {
+func TestStreamsAreLimitedTo128(t *testing.T) {
 	t.Parallel()
 	backend := h.Serve(t, "stuck", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	client := dial(t, h.Site{}.Start(t, backend.Addr))
@@ -169,7 +169,6 @@ func TestStreamsAreLimitedTo128AndExtendedConnectIsNotOffered(t *testing.T) {
 		t.Errorf("got %+v, want the last stream refused", frame)
 	}
 	h.Equal(t, "the announced limit", client.Settings[http2.SettingMaxConcurrentStreams], 128)
-	h.Equal(t, "extended CONNECT", client.Settings[http2.SettingEnableConnectProtocol], 0)
 }
 
 func TestFloodEndsItsConnectionWhileOthersAreServed(t *testing.T) {

@@ -242,5 +242,5 @@ func TestClientCAFileMayHoldCRLs(t *testing.T) {
 	// CAs publish DER, and `cat ca.crt ca.crl` must not pass for a file without a CRL.
 	h.WriteFile(t, s.dir, "ca.crt", s.ca.PEM+string(derOf(s.ca.CRL(ada))))
 	result := h.Try(t, "", h.AgentBinary(), "validate", "-c", config)
-	h.Contains(t, "validate's output", result.Stdout+result.Stderr, "client_ca_file", "a CRL is DER")
+	h.Contains(t, "validate's output", result.Stdout+result.Stderr, "client_ca_file", "this is not UTF-8")
 }

@@ -15,7 +15,7 @@ import (
 var tenBytes = filter("body_limit", `{"maxBytes": 10}`)
 
 func TestLongContentLengthNeverReachesTheBackend(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		backend := h.NewBackend(t, "a")
 		gateway := h.Filtered(tenBytes).Start(t, backend.Addr)
 		response := client.Send("POST", gateway.URL, "0123456789x").Want(413)
@@ -27,7 +27,7 @@ func TestLongContentLengthNeverReachesTheBackend(t *testing.T) {
 }
 
 func TestStreamedBodyFlowsUntilTheLimit(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		backend := h.Listen(t)
 		gateway := h.Filtered(tenBytes).Start(t, backend.Addr)
 		body, upload := io.Pipe()

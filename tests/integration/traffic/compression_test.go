@@ -47,7 +47,7 @@ func wantBody(t *testing.T, what string, response *h.Response, coding, want stri
 }
 
 func TestCodingFollowsTheClientsWeights(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		gateway := h.Filtered(filter("compression", "")).Start(t, puppet(t).Addr)
 		for accepted, coding := range map[string]string{
 			"gzip, deflate, br, zstd": "br", "gzip, zstd": "zstd", "GZIP": "gzip", "x-gzip": "gzip", "*": "br",
@@ -67,7 +67,7 @@ func TestCodingFollowsTheClientsWeights(t *testing.T) {
 }
 
 func TestWhatIsCompressed(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		gateway := h.Filtered(filter("compression", "")).Start(t, puppet(t).Addr)
 		get := func(headers ...string) *h.Response {
 			return client.Get(gateway.URL, append(headers, "Accept-Encoding: gzip")...)
@@ -95,7 +95,7 @@ func TestWhatIsCompressed(t *testing.T) {
 }
 
 func TestHeadersDescribeTheCompressedBody(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		gateway := h.Filtered(filter("compression", "")).Start(t, puppet(t).Addr)
 		get := func(headers ...string) http.Header {
 			return client.Get(gateway.URL, append(headers, html, "Accept-Encoding: br")...).Header
@@ -150,7 +150,7 @@ func TestLargeBodyAndItsTrailersSurviveEveryLevel(t *testing.T) {
 	noise := make([]byte, 300_000)
 	rand.New(rand.NewSource(1)).Read(noise)
 	body := strings.Repeat(text, 100) + string(noise) + text
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		gateway := h.Filtered(filter("compression", "")).Start(t, h.Serve(t, "a", func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "text/plain")
 			io.WriteString(w, body)
@@ -169,7 +169,7 @@ func TestLargeBodyAndItsTrailersSurviveEveryLevel(t *testing.T) {
 
 // The backend sends nothing more until the client has decoded what it sent before.
 func TestHeadAndEachPieceArriveAsTheyCome(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		pieces := make(chan string)
 		gateway := h.Filtered(filter("compression", "")).Start(t, h.Serve(t, "a", func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", r.Header.Get("Accept"))
@@ -208,7 +208,7 @@ func TestHeadAndEachPieceArriveAsTheyCome(t *testing.T) {
 }
 
 func TestCompressedBodyThatBreaksOffIsNotCompleted(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		gateway := h.Filtered(filter("compression", "")).Start(t, h.Serve(t, "a", func(w http.ResponseWriter, _ *http.Request) {
 			io.WriteString(w, text)
 			h.Flush(w)

@@ -10,7 +10,7 @@ import (
 )
 
 func TestFixedReplyNeedsNoBackend(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		gateway := h.Site{Others: []h.Resource{route("closed", `filters: "error_pages"`), filter("error_pages", `{
 			"reply": {"status": 503, "body": "Back at noon.", "headers": {"Retry-After": "3600"}},
 			"pages": [{"statuses": [503], "body": "not for its own reply"}]}`)}}.Start(t)
@@ -25,7 +25,7 @@ func TestFixedReplyNeedsNoBackend(t *testing.T) {
 }
 
 func TestFirstPageThatFitsReplacesTheBody(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		gateway := h.Filtered(tenBytes, filter("error_pages", `{"pages": [
 			{"causes": ["no_endpoint"], "status": 200, "body": "starting"},
 			{"causes": ["filter_reply"], "body": "refused"},

@@ -11,7 +11,7 @@ import (
 var uuid = regexp.MustCompile(`^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$`)
 
 func TestEachRequestGetsANewID(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		gateway := h.Filtered(filter("request_id", "")).Start(t, h.NewBackend(t, "a").Addr)
 		seen := map[string]bool{}
 		for range 20 {
@@ -27,7 +27,7 @@ func TestEachRequestGetsANewID(t *testing.T) {
 }
 
 func TestClientsIDIsKeptOnlyIfTrustedAndHarmless(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		config := `{"header": "X-Trace", "trustClient": true, "response": false}`
 		gateway := h.Filtered(filter("request_id", config)).Start(t, h.NewBackend(t, "a").Addr)
 		response := client.Get(gateway.URL, "X-Trace: job-7/a")
@@ -42,7 +42,7 @@ func TestClientsIDIsKeptOnlyIfTrustedAndHarmless(t *testing.T) {
 }
 
 func TestSecurityHeaders(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		gateway := h.Filtered(filter("security_headers", "")).Start(t, puppet(t).Addr)
 		wantHeaders(t, client.Get(gateway.URL).Header,
 			"Strict-Transport-Security: max-age=31536000; includeSubDomains", "Content-Security-Policy: default-src 'self'",
@@ -58,7 +58,7 @@ func TestSecurityHeaders(t *testing.T) {
 }
 
 func TestGatewaysOwnAnswersGetTheHeaders(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		gateway := h.Filtered(tenBytes, filter("request_id", ""), filter("security_headers", "")).Start(t)
 		for body, status := range map[string]int{"": 503, "0123456789x": 413} {
 			response := client.Send("POST", gateway.URL, body).Want(status)

@@ -7,7 +7,7 @@ import (
 )
 
 func TestIPRules(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		gateway := behindBalancer(filter("ip_rules", `{}`)).Start(t, h.NewBackend(t, "a").Addr)
 		for config, clients := range map[string]map[string]int{
 			`{"allow": ["10.1.0.0/16", "10.1.2.0/24", "192.0.2.10-192.0.2.20", "2001:db8::/32"], "deny": ["10.1.0.13"]}`: {

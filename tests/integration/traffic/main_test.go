@@ -16,8 +16,8 @@ func TestMain(m *testing.M) {
 	h.Main(m)
 }
 
-// overBoth runs a test with a client of each version of HTTP.
-func overBoth(t *testing.T, test func(t *testing.T, client *h.Client)) {
+// inEachVersion runs a test with a client of each version of HTTP.
+func inEachVersion(t *testing.T, test func(t *testing.T, client *h.Client)) {
 	t.Parallel()
 	for _, version := range h.AllVersions {
 		t.Run(version.Name(), func(t *testing.T) {

@@ -56,7 +56,7 @@ func crowd(t *testing.T, gateways ...*h.Gateway) map[int]int {
 }
 
 func TestRefusalSaysWhenToRetry(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		config := `{"requests": 10, "window": "10h", "burst": 2}`
 		gateway := h.Filtered(filter("rate_limit", config)).Start(t, h.NewBackend(t, "a").Addr)
 		start := time.Now()
@@ -76,7 +76,7 @@ func TestRefusalSaysWhenToRetry(t *testing.T) {
 }
 
 func TestZeroRequestsRefusesAll(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		config := `{"requests": 0, "window": "1m", "errorFormat": "text"}`
 		gateway := h.Filtered(filter("rate_limit", config)).Start(t, h.NewBackend(t, "a").Addr)
 		response := client.Get(gateway.URL).Want(429)
@@ -179,7 +179,7 @@ func TestWhatTellsBucketsApart(t *testing.T) {
 }
 
 func TestLimitByPrincipal(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		keys := filter("api_key", `{"keys": [{"name": "a", "keyCredential": "a"}, {"name": "b", "keyCredential": "b"}]}`,
 			h.Credential("a", "key-a"), h.Credential("b", "key-b"))
 		gateway := h.Filtered(keys,
@@ -192,7 +192,7 @@ func TestLimitByPrincipal(t *testing.T) {
 }
 
 func TestCountsSurviveAConfigChange(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		gateway := h.Filtered(filter("rate_limit", limit(3, ""))).Start(t, h.NewBackend(t, "a").Addr)
 		h.Equal(t, "at first", passing(t, client, 5, gateway.URL), 3)
 		gateway.Apply(filter("rate_limit", limit(5, `, "maxKeys": 64`)))

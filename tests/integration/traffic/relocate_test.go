@@ -28,13 +28,17 @@ func wantRelocated(t *testing.T, client *h.Client, url, name string, values map[
 }
 
 func TestRedirectsGetTheOuterPath(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		url := relocating(t, shop).URL
+		outer := "http://shop.test:8443/shop/"
+		if client.Get(url).TLS != nil {
+			outer = "https://shop.test:8443/shop/"
+		}
 		wantRelocated(t, client, url, "Location", map[string]string{
 			"/": "/shop/", "/login": "/shop/login", "/v2/login?next=/v2#a": "/shop/login?next=/v2#a",
 			"/v2": "/shop", "/v2?a": "/shop?a", "/v20": "/shop/v20",
-			"http://cart:80/v2/a": "http://shop.test:8443/shop/a", "HTTP://Cart/a": "http://shop.test:8443/shop/a",
-			"//cart/a": "http://shop.test:8443/shop/a", "http://cart?a": "http://shop.test:8443/shop/?a",
+			"http://cart:80/v2/a": outer + "a", "HTTP://Cart/a": outer + "a",
+			"//cart/a": outer + "a", "http://cart?a": outer + "?a",
 			"login": "", "../a": "", "?a": "", "//other.test/a": "", "https://cart/a": "", "http://cart:81/a": "",
 			"http://cart.other.test/a": "", "http://cart@other.test/a": "", "mailto:a@cart": "",
 		})
@@ -48,7 +52,7 @@ func TestRedirectsGetTheOuterPath(t *testing.T) {
 }
 
 func TestCookiesGetTheOuterPath(t *testing.T) {
-	overBoth(t, func(t *testing.T, client *h.Client) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
 		url := relocating(t, shop).URL
 		wantRelocated(t, client, url, "Set-Cookie", map[string]string{
 			"a=1; Path=/": "a=1; Path=/shop/", "a=1;path=/v2; Domain=cart": "a=1;path=/shop; Domain=cart",
