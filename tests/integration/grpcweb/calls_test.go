@@ -95,7 +95,7 @@ func TestTextMayBePaddedAndCutAnywhere(t *testing.T) {
 func TestBadBase64IsAnErrorThatSaysSo(t *testing.T) {
 	gateway, _ := startGRPC(t, h.Site{})
 	good := toText(echoOf("a"))
-	for _, version := range versions {
+	for _, version := range h.AllVersions {
 		c := newClient(t, gateway, version, textType)
 		for _, bad := range []string{"A", "AAA", "AA=", "A===", "====", "AA=A", "AA-_", "AAAA\n", "\xff\xff\xff\xff"} {
 			answer := c.send("StreamingInputCall", strings.NewReader(good+bad))

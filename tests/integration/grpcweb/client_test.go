@@ -17,7 +17,10 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-func TestMain(m *testing.M) { h.Main(m) }
+func TestMain(m *testing.M) {
+	h.ServeHTTP3Too()
+	h.Main(m)
+}
 
 const (
 	binaryType = "application/grpc-web"
@@ -26,8 +29,6 @@ const (
 	// Makes a rule a GRPCRoute's.
 	anyCall = " matches {grpc {}} "
 )
-
-var versions = []h.Version{h.HTTP1, h.HTTP2}
 
 func start(t *testing.T, site h.Site, backend string) *h.Gateway {
 	site.Rule += anyCall
@@ -51,7 +52,7 @@ func newClient(t *testing.T, gateway *h.Gateway, version h.Version, contentType 
 
 // inEveryForm runs a test for each version of HTTP, in binary and in text, one after the other.
 func inEveryForm(t *testing.T, gateway *h.Gateway, test func(*testing.T, client)) {
-	for _, version := range versions {
+	for _, version := range h.AllVersions {
 		for name, contentType := range map[string]string{"binary": binaryType, "text": textType} {
 			t.Run(version.Name()+"/"+name, func(t *testing.T) { test(t, newClient(t, gateway, version, contentType)) })
 		}
