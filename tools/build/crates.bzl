@@ -37,7 +37,7 @@ cc_library(
 
 def _crates(ctx):
     ctx.watch(Label("//tools:cargo"))
-    for file in ["Cargo.toml", "src/lib.rs"]:
+    for file in ["Cargo.toml", "quiche.patch", "src/lib.rs"]:
         ctx.watch(Label("//%s:%s" % (_CRATE, file)))
     fetch_crates(ctx, _CRATE)
     ctx.report_progress("Building BoringSSL and quiche, which takes minutes the first time")

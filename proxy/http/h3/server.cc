@@ -21,7 +21,7 @@ Server::Server(quic::Connection& connection, http::Service& service)
       service_(service),
       control_(connection),
       idle_since_(connection.loop().now()),
-      idle_timer_(connection.loop(), [this] { connection_.Close(quic::Connection::kNoError); }),
+      idle_timer_(connection.loop(), [this] { OnIdle(); }),
       head_timer_(connection.loop(), [this] { connection_.FlushSoon(); }),
       drain_timer_(connection.loop(), [this] { RefuseNewRequests(); }) {}
 
@@ -92,6 +92,12 @@ void Server::UpdateDeadlines() {
   if (!std::exchange(progress_, false) && idle_timer_.pending()) return;
   idle_since_ = connection_.loop().now();
   idle_timer_.SetIn(service_.timeouts().idle);
+}
+
+// A GOAWAY first, so that a request that crosses the close is served or can be repeated.
+void Server::OnIdle() {
+  const bool draining = drain_timer_.pending() || first_refused_;
+  streams_.empty() && !draining ? Drain() : connection_.Close(quic::Connection::kNoError);
 }
 
 size_t Server::overhead() const {

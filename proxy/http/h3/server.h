@@ -39,6 +39,7 @@ class Server {
   void OnReadable(uint64_t id);
   void Remove(Stream& stream);
   void UpdateDeadlines();
+  void OnIdle();
   void CountReset();
   // Ends the connection once this flush is over.
   void Fail(std::optional<Error> error);

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+	"time"
 
 	h "cuttle.dev/tests/harness"
 	"github.com/quic-go/quic-go"
@@ -98,7 +99,7 @@ func (e *edge) dialQUIC() *quic.Conn {
 	h.Must(e.t, err)
 	config := e.ca.ClientConfig("a.test")
 	config.NextProtos = []string{"h3"}
-	bare, err := socket(e.t, "127.0.0.1").Dial(h.Context(e.t), remote, config, &quic.Config{HandshakeIdleTimeout: h.Patience})
+	bare, err := socket(e.t, "127.0.0.1").Dial(h.Context(e.t), remote, config, &quic.Config{HandshakeIdleTimeout: h.Patience, KeepAlivePeriod: 200 * time.Millisecond})
 	h.Must(e.t, err)
 	return bare
 }

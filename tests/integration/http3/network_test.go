@@ -6,12 +6,14 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	h "cuttle.dev/tests/harness"
 	"github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/quicvarint"
 )
 
 const large = 8 << 20
@@ -151,6 +153,34 @@ func TestStreamsEndThroughHeavyLoss(t *testing.T) {
 	}
 }
 
+// Loss keeps the congestion window full, so that the proxy has unsent bytes when it resets a stream.
+func TestResponsesThatBreakOffNeverSeemWhole(t *testing.T) {
+	e := start(t, "", func(w http.ResponseWriter, r *http.Request) {
+		size, _ := strconv.ParseInt(r.Header.Get("X-Size"), 10, 64)
+		io.Copy(w, content(size))
+		h.Flush(w)
+		panic(http.ErrAbortHandler)
+	})
+	for size, loss := range map[string]float64{"100": 0.1, "200": 0.1, "40000": 0.03} {
+		c := e.dialWith(newNAT(t, e.Addr, loss, math.MaxInt).Addr, e.ca.ClientConfig("a.test"), nil)
+		// Together they stay below a connection's limit on resets.
+		const rounds, streams = 20, 32
+		for range rounds {
+			ends := make(chan error, streams)
+			for range streams {
+				stream := c.open(t, request("GET", "x-size: "+size))
+				stream.Close()
+				go func() { _, err := io.ReadAll(stream); ends <- err }()
+			}
+			for range streams {
+				if err := <-ends; !errors.As(err, new(*quic.StreamError)) {
+					t.Fatalf("a response of %s bytes ended with %v, and no reset", size, err)
+				}
+			}
+		}
+	}
+}
+
 func TestAQuietRequestOutlastsTheIdleTimeout(t *testing.T) {
 	e := start(t, "idle_timeout {seconds: 3}", func(http.ResponseWriter, *http.Request) { time.Sleep(4 * time.Second) })
 	c := e.dial()
@@ -162,6 +192,14 @@ func TestPingsDoNotKeepAnIdleConnection(t *testing.T) {
 	e := start(t, "idle_timeout {seconds: 2}", h.ServeEcho)
 	c := e.dialWith(e.Addr, e.ca.ClientConfig("a.test"), &quic.Config{KeepAlivePeriod: 100 * time.Millisecond})
 	h.Receive(t, "the connection's end", c.quic.Context().Done())
+}
+
+func TestAnIdleConnectionGetsGOAWAYBeforeItIsClosed(t *testing.T) {
+	bare := start(t, "idle_timeout {seconds: 2}", h.ServeEcho).dialQUIC()
+	control, err := bare.AcceptUniStream(h.Context(t))
+	h.Must(t, err)
+	received, _ := io.ReadAll(control)
+	h.Contains(t, "the control stream", string(received), string(quicvarint.Append(nil, 1<<62-4)))
 }
 
 const page = `<script>
