@@ -68,6 +68,7 @@ class Server::ServerStream final : public Stream, private http::Responder {
     }
     answered_ = true;
     if (head.status == 101) awaits_tunnel_ = false;
+    tunnel_refused_ = awaits_tunnel_;
     if (!head.headers.Has(Field::kDate)) fields.Add("date", http::CurrentDate());
     fields.AddLength(head.content_length);
     nghttp2_submit_response2(session_.get(), id_, fields.data(), fields.size(),

@@ -116,6 +116,7 @@ void Stream::OnData(std::string_view data) {
 
 void Stream::OnEnd() {
   input_ended_ = true;
+  if (tunnel_refused_) return;
   if (!has_head_ || owed_ > 0 || awaits_tunnel_) return Reject();
   if (receiver_ != nullptr) receiver_->OnBody({}, /*end=*/true);
 }

@@ -80,6 +80,8 @@ class Stream : public http::Stream,
   // The client has asked for a tunnel, and may send nothing until it has one. A backend would take
   // those bytes for another request.
   bool awaits_tunnel_ = false;
+  // It may then end its side, and still read why.
+  bool tunnel_refused_ = false;
   // Keeps all that it sends out of HPACK's table.
   bool all_sensitive_ = false;
 

@@ -131,6 +131,7 @@ void Stream::OnEnd() {
   if (frames_.partial()) return server_.Fail(Error::kFrame, *this);
   if (expect_ == Expect::kHead) return Reject(Error::kIncomplete);
   if (head_) return Serve(/*end=*/true);
+  if (tunnel_refused_) return;
   if (owed_ > 0 || awaits_tunnel_) return Reject();
   if (expect_ == Expect::kBody) receiver_->OnBody({}, /*end=*/true);
 }
@@ -159,6 +160,7 @@ void Stream::SendHead(const http::ResponseHead& head, bool end) {
     if (head.content_length != http::kUnknownLength) fields.Add("content-length", length);
   }
   if (head.status == 101) awaits_tunnel_ = false;
+  tunnel_refused_ = awaits_tunnel_ && !head.interim();
   fields.AppendFrame(output_);
   Queued(!head.interim() && (end || head_method_));
 }

@@ -85,6 +85,8 @@ class Stream final : public io::Linked<Stream>,
   // The client may send nothing until it has its tunnel. A backend would take those bytes for
   // another request.
   bool awaits_tunnel_ = false;
+  // It may then end its side, and still read why.
+  bool tunnel_refused_ = false;
   bool readable_ = false;
   bool paused_ = false;
   // The client's end or reset has been read, or it has been sent STOP_SENDING.

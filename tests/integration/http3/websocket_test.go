@@ -65,6 +65,33 @@ func TestABackendThatIgnoresTheUpgradeOpensNoTunnel(t *testing.T) {
 	h.Equal(t, "another protocol", dialHTTP2(e).Headers(1, false, other...).Outcome(1), "405")
 }
 
+func TestAClientThatEndsItsSideAfterARefusalGetsAllOfIt(t *testing.T) {
+	release := make(chan bool)
+	e := start(t, "", func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Upgrade") != "" {
+			w.WriteHeader(403)
+			h.Flush(w)
+			<-release
+			io.WriteString(w, "why")
+		}
+	})
+	// Each second request shows that the proxy has seen the first one's end.
+	frames := dialHTTP2(e).Headers(1, false, http2Connect...)
+	frames.Await(http2.FrameHeaders)
+	h.Equal(t, "the next request", frames.Data(1, true, "").Headers(3, true, h.RequestFields("GET", "/")...).Outcome(3), "200")
+	c := e.dial()
+	stream := c.open(t, request("CONNECT", webSocketFields...))
+	h.ExpectText(t, stream, "\x01")
+	stream.Close()
+	c.Get(e.URL).Want(200)
+
+	close(release)
+	h.Equal(t, "HTTP/2", frames.Await(http2.FrameData).Data, "why")
+	rest, err := io.ReadAll(stream)
+	h.Must(t, err)
+	h.Contains(t, "HTTP/3", string(rest), "why")
+}
+
 func TestBytesBeforeTheTunnelReachNoBackend(t *testing.T) {
 	smuggled := h.Head("GET /admin HTTP/1.1", "Host: a.test")
 	e := start(t, "", func(_ http.ResponseWriter, r *http.Request) {
