@@ -22,9 +22,10 @@ constexpr size_t kMaxBatchCount = 64;
 constexpr size_t kMaxAmplification = 3;
 
 // A paused stream keeps its part of the connection's window, so that is many streams' worth.
+// quiche widens it only while less than half is unread.
 constexpr uint64_t kLargeStreamWindow = 256 << 10;
 constexpr uint64_t kSmallStreamWindow = 16 << 10;
-constexpr uint64_t kStreamsPerConnectionWindow = 24;
+constexpr uint64_t kStreamsPerConnectionWindow = 48;
 // The control stream, QPACK's two, and some for extensions.
 constexpr uint64_t kMaxOneWayStreams = 8;
 

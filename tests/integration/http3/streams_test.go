@@ -292,7 +292,7 @@ func TestALongConnectionDoesNotGrow(t *testing.T) {
 	}
 }
 
-func TestAStalledStreamHoldsLittleAndStopsNoOther(t *testing.T) {
+func TestStalledStreamsHoldLittleAndStopNoOther(t *testing.T) {
 	var downloaded atomic.Int64
 	e := start(t, "", func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
@@ -313,6 +313,9 @@ func TestAStalledStreamHoldsLittleAndStopsNoOther(t *testing.T) {
 	c.Open("GET", e.URL+"/endless", nil)
 	upload := &counted{Reader: content(1 << 40)}
 	go c.Do(h.NewRequest(t.Context(), "POST", e.URL+"/deaf", upload))
+	for range 19 {
+		go c.Do(h.NewRequest(t.Context(), "POST", e.URL+"/deaf", content(1<<40)))
+	}
 	for range 8 {
 		sent, err := io.ReadAll(c.Open("POST", e.URL+"/up", content(large)).Body)
 		h.Must(t, err)
