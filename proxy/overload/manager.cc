@@ -22,6 +22,10 @@ constexpr double kShedDownTo = 0.85;
 // Users whose shares are this close to the heaviest one's must give way too.
 constexpr double kShareMargin = 1.0 / 16;
 
+// Past this share of descriptors, a new address is no way around a heavy route's refusal. Otherwise
+// one burst could take the rest before anything is shed, and every user would be refused.
+constexpr double kNearlyOutAt = 0.95;
+
 // A survey visits every holder, so it is repeated only after this much of a budget has been taken,
 // or after a pause that grows with their number.
 constexpr double kGrowthBetweenSurveys = 0.02;
@@ -183,10 +187,9 @@ std::vector<Manager::Entry> Manager::Survey() {
 
 // --- Acting ------------------------------------------------------------------------------------
 
-bool Manager::View::IsHeavy(const Tally::Shares& shares) const {
-  return heaviest && std::ranges::equal(shares, *heaviest, [](double own, double most) {
-           return own >= most - kShareMargin;
-         });
+bool Manager::View::IsHeavy(std::span<const double> shares) const {
+  return heaviest && std::equal(shares.begin(), shares.end(), heaviest->begin(),
+                                [](double own, double most) { return own >= most - kShareMargin; });
 }
 
 bool Manager::AdmitUnderPressure(const User& user) {
@@ -195,9 +198,12 @@ bool Manager::AdmitUnderPressure(const User& user) {
   const Tally::Keys keys = Tally::KeysOf(user);
   const auto* const lacking = std::ranges::find_if(kResources, [&](Resource resource) {
     const View& view = views_[resource];
+    const Tally::Shares shares = view.tally.SharesOf(keys);
+    if (view.IsHeavy(shares)) return true;
+    if (resource != Resource::kDescriptors) return false;
+    const double fullness = budget_.Fullness(resource);
     // The reserve is for nobody's traffic.
-    return view.IsHeavy(view.tally.SharesOf(keys)) ||
-           (resource == Resource::kDescriptors && budget_.Fullness(resource) >= 1);
+    return fullness >= 1 || (fullness >= kNearlyOutAt && view.IsHeavy(std::span(shares).first(2)));
   });
   if (lacking == kResources.end()) return true;
   if (*lacking == Resource::kConnections) budget_.NoteClientsWaiting(loop_.now());

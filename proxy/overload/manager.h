@@ -3,6 +3,7 @@
 #include <concepts>
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -51,8 +52,8 @@ class Manager final : private io::UsageObserver, private io::Task {
 
   // One resource, as of the last survey.
   struct View {
-    // Whether a user with these shares is one of those who must give way.
-    [[nodiscard]] bool IsHeavy(const Tally::Shares& shares) const;
+    // Whether a user with these largest shares is one of those who must give way.
+    [[nodiscard]] bool IsHeavy(std::span<const double> shares) const;
 
     Tally tally;
     // Of this worker's holders alone.

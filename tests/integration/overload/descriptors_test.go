@@ -1,15 +1,18 @@
 package overload
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	h "cuttle.dev/tests/harness"
+	"golang.org/x/net/http2"
 )
 
 var stalledUpload = h.Head("POST /sick HTTP/1.1", "Content-Length: 1000000") + "x"
@@ -47,6 +50,26 @@ func TestOneUserCannotTakeEveryDescriptor(t *testing.T) {
 			})
 		}
 	}
+}
+
+// The streams come in one read, so nothing is shed between them.
+func TestABurstFromANewAddressLeavesDescriptorsForOtherRoutes(t *testing.T) {
+	t.Parallel()
+	backend := newSick(t, "")
+	gateway := start(t, h.ProxyOptions{Workers: 1, Descriptors: 256}, "", backend.Addr)
+	openStreams(t, ownAddress, gateway.Addr)
+	backend.awaitOpen(t, 128)
+
+	var burst bytes.Buffer
+	framer := http2.NewFramer(&burst, nil)
+	for i, path := range append(slices.Repeat([]string{"/sick"}, 127), "/") {
+		h.Must(t, framer.WriteHeaders(http2.HeadersFrameParam{StreamID: uint32(2*i + 1), EndStream: true,
+			EndHeaders: true, BlockFragment: h.Encode(h.RequestFields("GET", path)...)}))
+	}
+	conn := h.Dial(t, gateway.Addr)
+	frames := conn.AsHTTP2Client()
+	conn.Send(burst.String())
+	h.Equal(t, "the healthy route", frames.Outcome(255), "200")
 }
 
 func TestOthersAreServedOnTheRouteThatOneAddressFloods(t *testing.T) {
