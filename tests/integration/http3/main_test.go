@@ -141,8 +141,8 @@ func transfer(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// nat relays one client's datagrams. It loses a share of those in each direction, and moves to
-// another address after each so many from the client.
+// nat relays datagrams. It loses a share of those in each direction, and moves to another address
+// after each so many from its clients.
 type nat struct {
 	Addr string
 
@@ -151,9 +151,10 @@ type nat struct {
 	server            *net.UDPAddr
 	loss              float64
 	mutex             sync.Mutex
-	client            *net.UDPAddr
-	back              *net.UDPConn
 	moves, lost, sent int
+	// A socket for each of the clients', as Chromium may connect twice, and the last one used.
+	backs map[string]*net.UDPConn
+	back  *net.UDPConn
 	// Longer datagrams are lost, unless it is zero.
 	mtu int
 	// If set, it gets the client's next datagram in place of the server.
@@ -168,9 +169,8 @@ func newNAT(t *testing.T, server string, loss float64, moveEvery int) *nat {
 	n.front = socket(t, "127.0.0.1").Conn.(*net.UDPConn)
 	n.Addr = n.front.LocalAddr().String()
 	n.move()
-	t.Cleanup(func() { n.locked(func() { n.back.Close() }) })
+	t.Cleanup(func() { n.locked(n.move) })
 	go n.relay(n.front, 1, func(data []byte, from *net.UDPAddr) {
-		n.client = from
 		if n.sent++; n.sent%moveEvery == 0 {
 			n.move()
 		}
@@ -179,6 +179,7 @@ func newNAT(t *testing.T, server string, loss float64, moveEvery int) *nat {
 			n.divert = nil
 			return
 		}
+		n.back = n.backFor(from)
 		n.back.WriteToUDP(data, n.server)
 	})
 	return n
@@ -191,16 +192,24 @@ func (n *nat) locked(do func()) {
 }
 
 func (n *nat) move() {
-	back, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 2, 0, byte(n.moves%200+1))})
+	for _, back := range n.backs {
+		back.Close()
+	}
+	n.backs = map[string]*net.UDPConn{}
+	n.moves++
+}
+
+func (n *nat) backFor(client *net.UDPAddr) *net.UDPConn {
+	if back := n.backs[client.String()]; back != nil {
+		return back
+	}
+	back, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 2, 0, byte((n.moves-1)%200+1))})
 	if err != nil {
 		panic(err)
 	}
-	if n.back != nil {
-		n.back.Close()
-	}
-	n.back = back
-	n.moves++
-	go n.relay(back, uint64(n.moves)+1, func(data []byte, _ *net.UDPAddr) { n.front.WriteToUDP(data, n.client) })
+	n.backs[client.String()] = back
+	go n.relay(back, uint64(n.moves)+1, func(data []byte, _ *net.UDPAddr) { n.front.WriteToUDP(data, client) })
+	return back
 }
 
 func (n *nat) relay(from *net.UDPConn, seed uint64, send func([]byte, *net.UDPAddr)) {
