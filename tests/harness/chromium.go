@@ -20,7 +20,7 @@ func StartChromium(t testing.TB, args ...string) *Process {
 	home, err := os.MkdirTemp("/tmp", "chromium")
 	Must(t, err)
 	t.Cleanup(func() { os.RemoveAll(home) })
-	command := exec.Command(program, "--headless", "--disable-gpu", "--no-first-run",
+	command := exec.Command(program, "--headless", "--disable-gpu", "--no-first-run", "--enable-auto-reload",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync",
 		"--user-data-dir="+home, "--remote-debugging-port=0")
 	// It does not start as root otherwise, and in the harness's namespaces every user is root.

@@ -9,6 +9,8 @@ namespace {
 // RFC 9114, section 5.2: the first GOAWAY only warns, so that requests on their way are served.
 constexpr uint64_t kLargestStreamId = (uint64_t{1} << 62) - 4;
 constexpr io::Duration kDrainGrace = std::chrono::seconds(1);
+// Some clients discard at a close what they have acknowledged and not yet read.
+constexpr io::Duration kTimeToRead = std::chrono::seconds(5);
 
 // Each reset of a request may cost a backend connection. These are nghttp2's limits for HTTP/2.
 constexpr int kResetBurst = 1000;
@@ -23,7 +25,10 @@ Server::Server(quic::Connection& connection, http::Service& service)
       idle_since_(connection.loop().now()),
       idle_timer_(connection.loop(), [this] { OnIdle(); }),
       head_timer_(connection.loop(), [this] { connection_.FlushSoon(); }),
-      drain_timer_(connection.loop(), [this] { RefuseNewRequests(); }) {}
+      drain_timer_(connection.loop(), [this] {
+        RefuseNewRequests();
+        connection_.FlushSoon();
+      }) {}
 
 void Server::OnFlush() {
   while (const std::optional<uint64_t> id = connection_.NextReadable()) OnReadable(*id);
@@ -35,7 +40,10 @@ void Server::OnFlush() {
     if (!failure_ && !stream.Write()) Remove(stream);
   });
   if (failure_) return connection_.Close(static_cast<uint64_t>(*failure_));
-  if (streams_.empty() && first_refused_) return connection_.Close(quic::Connection::kNoError);
+  if (streams_.empty() && first_refused_) {
+    if (connection_.loop().now() >= read_by_) return connection_.Close(quic::Connection::kNoError);
+    drain_timer_.Set(read_by_);
+  }
   // The first takes what room there is.
   if (!streams_.empty()) streams_.PushBack(streams_.front());
   UpdateDeadlines();
@@ -58,6 +66,7 @@ void Server::OnReadable(uint64_t id) {
 void Server::Remove(Stream& stream) {
   if (stream.busy()) CountReset();
   stream.Abandon(http::Cause::kReset);
+  if (stream.id() < next_id_) read_by_ = connection_.loop().now() + kTimeToRead;
   by_id_.erase(stream.id());
   stream.Unlink();
   connection_.loop().Dispose(&stream);

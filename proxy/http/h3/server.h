@@ -64,6 +64,8 @@ class Server {
 
   // What our last GOAWAY says, once that is final.
   std::optional<uint64_t> first_refused_;
+  // When the client should have read its last response.
+  io::Time read_by_;
   io::Timer drain_timer_;
 };
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"syscall"
 	"testing"
+	"time"
 
 	h "cuttle.dev/tests/harness"
 )
@@ -158,7 +159,7 @@ func TestARequestOutlivesItsListenerAndADrain(t *testing.T) {
 				if r.URL.Path == "/slow" {
 					h.Flush(w)
 					<-release
-					io.Copy(w, content(1<<20))
+					io.Copy(w, content(100000))
 				}
 			}, h.Settings("pre_stop_delay {} shutdown_timeout {seconds: 600}"))
 			c := e.dial()
@@ -180,7 +181,9 @@ func TestARequestOutlivesItsListenerAndADrain(t *testing.T) {
 				return nil
 			})
 			close(release)
-			h.Equal(t, "the body", digest(slow.Body), digest(content(1<<20)))
+			// All of it is acknowledged meanwhile, and quic-go discards what is unread at a close.
+			time.Sleep(300 * time.Millisecond)
+			h.Equal(t, "the body", digest(slow.Body), digest(content(100000)))
 			h.Receive(t, "the connection's end", c.quic.Context().Done())
 			if name == "drain" {
 				h.Equal(t, "the exit code", e.Wait(), 0)

@@ -105,11 +105,12 @@ func TestBytesBeforeTheTunnelReachNoBackend(t *testing.T) {
 }
 
 func TestChromiumOpensAWebSocketOverHTTP2(t *testing.T) {
-	result := make(chan string, 1)
+	result := make(chan string, 100)
 	e := start(t, "", func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/":
-			fmt.Fprint(w, `<script>
+			// Chromium may drop its connections while it starts.
+			fmt.Fprint(w, `<meta http-equiv="refresh" content="10"><script>
 				const socket = new WebSocket("wss://" + location.host + "/chat", "echo")
 				socket.onopen = () => socket.send("hello")
 				socket.onmessage = socket.onerror = (event) => fetch("/result?" + event.data)
