@@ -110,7 +110,7 @@ func TestChromiumOpensAWebSocketOverHTTP2(t *testing.T) {
 		switch r.URL.Path {
 		case "/":
 			// Chromium may drop its connections while it starts.
-			fmt.Fprint(w, `<meta http-equiv="refresh" content="10"><script>
+			fmt.Fprint(w, `<html><meta http-equiv="refresh" content="10"><script>
 				const socket = new WebSocket("wss://" + location.host + "/chat", "echo")
 				socket.onopen = () => socket.send("hello")
 				socket.onmessage = socket.onerror = (event) => fetch("/result?" + event.data)
