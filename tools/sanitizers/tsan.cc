@@ -14,6 +14,8 @@ extern "C" const char* __tsan_default_suppressions() {
          "called_from_lib:libgrpc.so\ncalled_from_lib:libcrypto.so\ncalled_from_lib:libssl.so\n"
          // These begin in a header, and wait or count references inside the library.
          "race:base_internal::CallOnceImpl\nrace:Status::Unref\n"
+         // BoringSSL counts references with atomics, so any worker may free a certificate.
+         "race:OPENSSL_free\n"
          // It locks its cache of states with Abseil's mutex.
          "race:libre2.so\n"
          // The console's evhttp closes a socket and then removes its number from its own epoll set.
