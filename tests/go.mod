@@ -1,6 +1,6 @@
 module cuttle.dev/tests
 
-go 1.26.3
+go 1.27.0
 
 require (
 	github.com/andybalholm/brotli v1.3.0
@@ -17,7 +17,7 @@ require (
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20261208174415-ec42e8b014cb
 	google.golang.org/grpc v1.86.0
 	google.golang.org/protobuf v1.36.12
-	sigs.k8s.io/gateway-api v1.6.1
+	sigs.k8s.io/gateway-api v1.7.1
 )
 
 require (

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -36,15 +37,39 @@ func (k *Kubernetes) Restart() {
 	Run(k.t, os.Getenv(miniclusterVar), "restart", k.Dir)
 }
 
+const (
+	gatewayAPIModule = "sigs.k8s.io/gateway-api"
+	inferenceModule  = "sigs.k8s.io/gateway-api-inference-extension@v1.6.2"
+)
+
+// crdModules are downloaded for their CRDs alone: go.mod can name only one version of a module, and
+// only one that is imported. tools/build/go_tools.bzl has the same list.
+var crdModules = []string{gatewayAPIModule + "@v1.4.1", gatewayAPIModule + "@v1.6.1", inferenceModule}
+
+func crdModuleDir(t testing.TB, module string) string {
+	t.Helper()
+	if !slices.Contains(crdModules, module) {
+		t.Fatalf("%s is not one of %s", module, crdModules)
+	}
+	return filepath.Join(os.Getenv(modulesVar), module)
+}
+
 // GatewayCRDs returns the files of Gateway API's CRDs in a channel, "standard" or "experimental":
-// those of some plurals, or else all.
-func GatewayCRDs(t testing.TB, channel string, plurals ...string) (files []string) {
+// those of some plurals, such as "httproutes" or "xbackends", or else all, with the channel's
+// admission policies.
+func GatewayCRDs(t testing.TB, channel string, plurals ...string) []string {
+	t.Helper()
+	return gatewayCRDsIn(t, os.Getenv(gatewayAPIVar), channel, plurals)
+}
+
+func gatewayCRDsIn(t testing.TB, moduleDir, channel string, plurals []string) (files []string) {
 	t.Helper()
 	if len(plurals) == 0 {
 		plurals = []string{"*"}
 	}
 	for _, plural := range plurals {
-		pattern := filepath.Join(os.Getenv(gatewayAPIVar), "config/crd", channel, "gateway.networking.k8s.io_"+plural+".yaml")
+		// The groups end in k8s.io and x-k8s.io.
+		pattern := filepath.Join(moduleDir, "config/crd", channel, "gateway.networking.*k8s.io_"+plural+".yaml")
 		found, _ := filepath.Glob(pattern)
 		if len(found) == 0 {
 			t.Fatalf("no file matches %s", pattern)
@@ -54,11 +79,28 @@ func GatewayCRDs(t testing.TB, channel string, plurals ...string) (files []strin
 	return files
 }
 
-// InstallGatewayAPI installs GatewayCRDs, and waits until they are served.
+// InstallGatewayAPI installs GatewayCRDs, or upgrades older ones, and waits until they are served.
 func (k *Kubernetes) InstallGatewayAPI(channel string, plurals ...string) {
 	k.t.Helper()
+	k.installCRDs(GatewayCRDs(k.t, channel, plurals...)...)
+}
+
+// InstallOlderGatewayAPI is InstallGatewayAPI for the version "v1.4.1" or "v1.6.1".
+func (k *Kubernetes) InstallOlderGatewayAPI(version, channel string, plurals ...string) {
+	k.t.Helper()
+	k.installCRDs(gatewayCRDsIn(k.t, crdModuleDir(k.t, gatewayAPIModule+"@"+version), channel, plurals)...)
+}
+
+// InstallInferencePools installs the Inference Extension's InferencePool CRD, and waits until it is served.
+func (k *Kubernetes) InstallInferencePools() {
+	k.t.Helper()
+	k.installCRDs(filepath.Join(crdModuleDir(k.t, inferenceModule), "config/crd/bases/inference.networking.k8s.io_inferencepools.yaml"))
+}
+
+func (k *Kubernetes) installCRDs(files ...string) {
+	k.t.Helper()
 	args := []string{"apply", "--server-side", "--validate=false"}
-	for _, file := range GatewayCRDs(k.t, channel, plurals...) {
+	for _, file := range files {
 		args = append(args, "--filename", file)
 	}
 	k.Kubectl(args...)

@@ -34,6 +34,7 @@ const (
 	miniclusterVar = "CUTTLE_MINICLUSTER"
 	toolsVar       = "CUTTLE_TEST_TOOLS"
 	gatewayAPIVar  = "CUTTLE_GATEWAY_API"
+	modulesVar     = "CUTTLE_GO_MODULES"
 
 	patienceVar = "CUTTLE_TEST_PATIENCE"
 	isolatedVar = "CUTTLE_TEST_ISOLATED"
@@ -124,6 +125,12 @@ func locateInputs() error {
 		gatewayAPIVar: func() (string, error) {
 			cache, err := output("go", "env", "GOMODCACHE")
 			return filepath.Join(cache, "sigs.k8s.io/gateway-api@"+consts.BundleVersion), err
+		},
+		modulesVar: func() (string, error) {
+			if _, err := output("go", append([]string{"mod", "download"}, crdModules...)...); err != nil {
+				return "", err
+			}
+			return output("go", "env", "GOMODCACHE")
 		},
 	} {
 		path := os.Getenv(name)

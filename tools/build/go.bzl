@@ -9,11 +9,12 @@ def _go_test(ctx):
     program = ctx.actions.declare_file(ctx.label.name)
     ctx.actions.run_shell(
         command = 'exec "$1" test -C "$2" -c -vet=off -o "$PWD/$3" "./$4"',
-        arguments = [PREFIX + "/bin/go", _MODULE, program.path, ctx.label.package.removeprefix(_MODULE + "/")],
+        arguments = [GO_ENV["GOROOT"] + "/bin/go", _MODULE, program.path, ctx.label.package.removeprefix(_MODULE + "/")],
         inputs = ctx.files.srcs + ctx.files._module,
         outputs = [program],
-        env = GO_ENV | {"GOPROXY": "off"},
-        # Go keeps a cache of its own outside the checkout. go.sum and PREFIX pin what it reads there.
+        # GOROOT is the toolchain that tools/go fetched, so there is no other to look for.
+        env = GO_ENV | {"GOPROXY": "off", "GOTOOLCHAIN": "local"},
+        # Go keeps a cache of its own outside the checkout. go.sum and GOROOT pin what it reads there.
         execution_requirements = {"no-sandbox": ""},
         mnemonic = "GoTest",
     )
@@ -59,7 +60,12 @@ def integration_test(name, agent = True, chart = False, data = [], env = {}, **k
         name = name,
         srcs = ["//tests/harness"],
         data = data + files.values(),
-        env = env | {"CUTTLE_GATEWAY_API": GATEWAY_API, "CUTTLE_HELM": HELM + "/bin/helm", "CUTTLE_TEST_TOOLS": PREFIX},
+        env = env | {
+            "CUTTLE_GATEWAY_API": GATEWAY_API,
+            "CUTTLE_GO_MODULES": GO_ENV["GOMODCACHE"],
+            "CUTTLE_HELM": HELM + "/bin/helm",
+            "CUTTLE_TEST_TOOLS": PREFIX,
+        },
         size = "medium",
         timeout = "long",
         **kwargs

@@ -5,6 +5,13 @@ load(":packages.bzl", "install_packages")
 # What tools/go sets.
 _VARIABLES = ["CGO_ENABLED", "GOCACHE", "GOFLAGS", "GOMODCACHE", "GOPATH", "GOROOT", "GOTOOLCHAIN", "GOWORK"]
 
+# Tests install these modules' CRDs and import nothing of them. tests/harness/kubernetes.go has the same list.
+_CRD_MODULES = [
+    "sigs.k8s.io/gateway-api@v1.4.1",
+    "sigs.k8s.io/gateway-api@v1.6.1",
+    "sigs.k8s.io/gateway-api-inference-extension@v1.6.2",
+]
+
 def _go_tools(ctx):
     prefix = install_packages(ctx, Label("//tools:packages/test.txt"))
     for label in ["//tests:go.mod", "//tests:go.sum", "//tools:go"]:
@@ -18,6 +25,7 @@ def _go_tools(ctx):
 
     ctx.report_progress("Downloading the Go modules")
     go("mod", "download")
+    go("mod", "download", *_CRD_MODULES)
     ctx.file("BUILD.bazel")
     ctx.file("paths.bzl", "PREFIX = %r\nGO_ENV = %r\nGATEWAY_API = %r\n" % (
         prefix,
