@@ -52,14 +52,15 @@ build_image() {
 
 image_name() { tar -xOf "$1" manifest.json | sed -E 's/.*"RepoTags": ?\["([^"]*)".*/\1/'; }
 
+# go_module_folder OURS MODULE: prints where MODULE is, at the version that tests/OURS/go.mod names.
 go_module_folder() {
-  "$GO" -C conformance mod download "$1"
-  "$GO" -C conformance list -m -f '{{.Dir}}' "$1"
+  "$GO" -C "$1" mod download "$2"
+  "$GO" -C "$1" list -m -f '{{.Dir}}' "$2"
 }
 
 # Builds Gateway API's echo server, which is the backend of every test.
 build_echo_basic() {
-  "$GO" -C conformance build -o "$WORK/echo-basic/echo-basic" sigs.k8s.io/gateway-api/conformance/echo-basic
+  "$GO" -C conformance build -o "$WORK/echo-basic/echo-basic" sigs.k8s.io/gateway-api-conformance-images/echo-basic
 }
 
 on_node() { "$MINICLUSTER" exec "$NODE" "$@"; }
@@ -72,11 +73,11 @@ load_program() {
   load_image "$WORK/packed.tar"
 }
 
-# start_node CHANNEL: starts a node that has Gateway API's CRDs of that channel.
+# start_node CHANNEL [FILE...]: starts a node that has Gateway API's CRDs of that channel, and those of the files.
 start_node() {
   local crds files=() file
-  crds=$(go_module_folder sigs.k8s.io/gateway-api)/config/crd/$1
-  for file in "$crds"/gateway*.yaml; do files+=(--filename "$file"); done
+  crds=$(go_module_folder conformance sigs.k8s.io/gateway-api)/config/crd/$1
+  for file in "$crds"/gateway*.yaml "${@:2}"; do files+=(--filename "$file"); done
   "$MINICLUSTER" up "$NODE"
   on_node kubectl apply --server-side "${files[@]}" >/dev/null
   on_node kubectl wait crd --all --for condition=Established --timeout 2m >/dev/null

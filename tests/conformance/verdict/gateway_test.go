@@ -28,7 +28,7 @@ func judge(t *testing.T, odd, action string, edit func(*confv1.ConformanceReport
 	if edit != nil {
 		edit(&report)
 	}
-	return errors.Join(allPassed(gatewayTests(), got), agrees(report, gatewayTests(), got))
+	return judgeGateway(report, got)
 }
 
 func TestTheReportInTheProjectCoversTheWholeSuite(t *testing.T) {
