@@ -167,7 +167,7 @@ class Explainer {
     } else if (cause == "bad_path") {
       summary = "The path is malformed, or has an escaped slash that the listener rejects.";
     } else if (cause == "failed_rule") {
-      summary = "The listener's settings are not valid.";
+      summary = "The listener's settings or filters are not valid.";
     }
     return Refused(trace_.answer, summary);
   }
@@ -180,11 +180,16 @@ class Explainer {
                      absl::StrCat("The winning rule cannot be served. ", rule.failure()));
     }
     AddValues(rule, route.source(), *out_.mutable_values());
-    std::optional<Result> stopped = AddFilters(rule.early_filters(), *out_.mutable_filters());
+    std::optional<Result> stopped;
+    const auto add = [&](const Names& names) {
+      const std::optional<Result> result = AddFilters(names, *out_.mutable_filters());
+      if (!stopped) stopped = result;
+    };
+    if (trace_.pre_routing != nullptr) add(trace_.pre_routing->route().rules(0).filters());
+    add(rule.early_filters());
     // A preflight stops short of the others.
     if (!std::ranges::all_of(trace_.backends, &explain::BackendTrace::preflight)) {
-      const std::optional<Result> later = AddFilters(rule.filters(), *out_.mutable_filters());
-      if (!stopped) stopped = later;
+      add(rule.filters());
     }
 
     double total = 0;

@@ -120,6 +120,10 @@ std::string RedactConfig(const v1::Filter& filter) {
 void Redact(v1::Resource& resource) {
   if (resource.has_route()) {
     std::ranges::for_each(*resource.mutable_route()->mutable_rules(), RedactRule);
+    if (!resource.route().has_tracing()) return;
+    for (v1::Header& header : *resource.mutable_route()->mutable_tracing()->mutable_headers()) {
+      header.set_value(kRedacted);
+    }
   } else if (resource.has_filter()) {
     v1::Filter& filter = *resource.mutable_filter();
     for (auto& credential : *filter.mutable_credentials()) credential.clear_value();

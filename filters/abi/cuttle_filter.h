@@ -146,6 +146,11 @@ enum {
   // What the rule's rewrite makes of CUTTLE_PATH, then the other readings of that, with spaces
   // between them. Absent unless a rewrite changes the path and keeps a part of it.
   CUTTLE_REWRITTEN_PATHS = 23,
+  // "ip:port" of the endpoint that the request was last sent to. Absent before that.
+  CUTTLE_ENDPOINT = 24,
+  // "true" while the request is in its listener's filters, and otherwise absent. CUTTLE_ROUTE then
+  // names the listener's owner. A new target runs no filter again: the route is found afterwards.
+  CUTTLE_BEFORE_ROUTING = 25,
 };
 
 enum { CUTTLE_LOG_DEBUG = 0, CUTTLE_LOG_INFO = 1, CUTTLE_LOG_WARNING = 2, CUTTLE_LOG_ERROR = 3 };
@@ -165,6 +170,12 @@ enum {
 enum {
   // Take the endpoints that the agent has sent for this name. DNS is not asked.
   CUTTLE_BACKEND_KNOWN = 1,
+};
+
+// Flags of set_endpoints.
+enum {
+  // When the list has no endpoint left to try, the balancer chooses. Otherwise the answer is 503.
+  CUTTLE_ENDPOINTS_FALL_BACK = 1,
 };
 
 // What `withhold` takes out of a request.
@@ -321,11 +332,13 @@ typedef struct cuttle_host {
   cuttle_str (*attribute)(cuttle_exchange* x, cuttle_str name);
   void (*set_attribute)(cuttle_exchange* x, cuttle_str name, cuttle_str value);
 
-  // [worker] Drops this filter's call-outs and timer with `tag`. No hook follows for them.
+  // [worker] Drops this filter's call-outs, gRPC stream and timer with `tag`. No hook follows for
+  // them.
   void (*cancel)(cuttle_exchange* x, uint64_t tag);
   // [worker] Whether the running hook is about the response. Both messages may be paused at once.
   bool (*at_response)(cuttle_exchange* x);
-  // [worker] At the last piece of a body: whether trailers follow.
+  // [worker] At the last piece of a body, or at the head with all of it collected: whether trailers
+  // follow.
   bool (*has_trailers)(cuttle_exchange* x);
 
   // [worker] At the request's head: takes a header, cookie or query parameter out of the request,
@@ -373,6 +386,45 @@ typedef struct cuttle_host {
   // [worker] Ask before optional work that would hold memory, and skip that if it is true. Each
   // such answer is counted as an overload action.
   bool (*memory_is_short)(cuttle_exchange* x);
+
+  // --- Streaming gRPC calls ---
+
+  // [worker] Starts a call that `tag` names. The URL's path is the method, as "/package.Service/
+  // Method"; `method` and `body` must be empty. `timeout_ms` is how long the server may take no
+  // bytes while some wait, and `max_body_bytes` bounds each message that it sends. Messages can be
+  // sent at once. False for a malformed call, a tag in use, and with 16 calls in flight.
+  bool (*grpc_open)(cuttle_exchange* x, const cuttle_call* call, uint64_t tag);
+  // [worker] Sends one serialized message. False if there is no such stream, or after grpc_close.
+  bool (*grpc_send)(cuttle_exchange* x, uint64_t tag, cuttle_str message);
+  // [worker] Says that no more messages follow. The server's still come.
+  void (*grpc_close)(cuttle_exchange* x, uint64_t tag);
+  // [worker] The stream ends with DEADLINE_EXCEEDED after this long, unless this is called again.
+  // Zero: never. While the host holds the server back there is no deadline, and then it starts
+  // anew.
+  void (*grpc_deadline)(cuttle_exchange* x, uint64_t tag, uint32_t milliseconds);
+
+  // --- A body in full duplex ---
+
+  // [worker] At the head: drops Content-Length, and makes this filter the end of the body. Its body
+  // and trailers hooks get the rest as it comes, even while it holds the head, for which the
+  // route's timeouts then apply in place of the deadline of a pause. Nothing that they let pass
+  // goes on: the body is what it gives to give_body. Once a request's body is taken, only a
+  // listener's filters can change its target. False if there is no body, and for a tunnel.
+  //
+  // The host applies backpressure. It holds the source back while the filter's gRPC streams or the
+  // receiver are congested, and holds those streams back while much of what was given waits.
+  bool (*take_body)(cuttle_exchange* x);
+  // [worker] In any hook: adds to the request's or the response's body. `trailers` come only with
+  // the end. False unless the filter has taken that body and not ended it, and for a bad trailer.
+  bool (*give_body)(cuttle_exchange* x, bool response, cuttle_str data, bool end,
+                    const cuttle_header* trailers, size_t trailer_count);
+
+  // --- Choosing endpoints ---
+
+  // [worker] At the request's head: a list such as "10.0.0.1:80,[fd00::1]:80", of at most 64. The
+  // request goes to the first that is a usable endpoint of its backend, and each further attempt to
+  // the next. Any other address is passed over. False for a malformed list.
+  bool (*set_endpoints)(cuttle_exchange* x, cuttle_str list, uint32_t flags);
 } cuttle_host;
 
 // What a filter offers. Any hook may be NULL, which costs nothing. `self` is what on_config gave.
@@ -430,6 +482,15 @@ typedef struct cuttle_filter {
   void (*on_data)(void* self, uint64_t tag, cuttle_str data);
   // [io] The connection could not be made, has failed, or was closed by its peer. It is gone.
   void (*on_disconnect)(void* self, uint64_t tag, cuttle_str reason);
+
+  // [worker] A stream serves both messages, so of these verdicts only `reply` and CUTTLE_FAIL
+  // count. End a pause with its ticket.
+  cuttle_verdict (*on_grpc_message)(void* self, cuttle_exchange* x, uint64_t tag,
+                                    cuttle_str message);
+  // [worker] The stream is gone. `status` is gRPC's. Unless it is zero, `error` says why, and
+  // repeats nothing of the request or the server's text.
+  cuttle_verdict (*on_grpc_end)(void* self, cuttle_exchange* x, uint64_t tag, int32_t status,
+                                cuttle_str error);
 } cuttle_filter;
 
 // The one symbol that a module exports. It is called before any hook, and again only if it was

@@ -12,6 +12,7 @@
   X(convention)                   \
   X(credentials)                  \
   X(error_pages)                  \
+  X(ext_proc)                     \
   X(forward_auth)                 \
   X(introspection)                \
   X(ip_rules)                     \

@@ -9,26 +9,6 @@
 #include "filters/common/http_text.h"
 
 namespace cuttle::filters::forward_auth {
-namespace {
-
-bool Apply(const HeaderEdit& edit, sdk::Fields fields) {
-  switch (edit.action) {
-    case HeaderEdit::Action::kSet:
-      return fields.Set(edit.name, edit.value);
-    case HeaderEdit::Action::kAdd:
-      return fields.Add(edit.name, edit.value);
-    case HeaderEdit::Action::kAddIfAbsent:
-      return fields.Get(edit.name).has_value() || fields.Add(edit.name, edit.value);
-    case HeaderEdit::Action::kSetIfPresent:
-      return !fields.Get(edit.name).has_value() || fields.Set(edit.name, edit.value);
-    case HeaderEdit::Action::kRemove:
-      fields.Remove(edit.name);
-      return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 std::string Decision::Header(std::string_view name, char separator) const {
   std::vector<std::string_view> values;
@@ -49,7 +29,7 @@ size_t Decision::bytes() const {
 }
 
 bool Apply(const HeaderEdits& edits, sdk::Fields fields) {
-  return std::ranges::all_of(edits, [&](const HeaderEdit& edit) { return Apply(edit, fields); });
+  return std::ranges::all_of(edits, [&](const HeaderEdit& edit) { return edit.ApplyTo(fields); });
 }
 
 std::string EditQuery(std::string_view query, const Decision& decision) {

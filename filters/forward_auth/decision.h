@@ -4,18 +4,10 @@
 #include <vector>
 
 #include "filters/auth/gate.h"
+#include "filters/envoy/header_edit.h"
 #include "filters/sdk/cuttle_sdk.h"
 
 namespace cuttle::filters::forward_auth {
-
-struct HeaderEdit {
-  enum class Action { kSet, kAdd, kAddIfAbsent, kSetIfPresent, kRemove };
-
-  std::string name;  // In lower case.
-  std::string value = {};
-  Action action = Action::kSet;
-};
-using HeaderEdits = std::vector<HeaderEdit>;
 
 // What the service has said, in whichever protocol.
 struct Decision {

@@ -160,7 +160,7 @@ class ForwardAuth : public Configured<ForwardAuth> {
     for (const std::string_view key : {"url", "signInUrl"}) {
       if (in.Has(key)) in.Fail(key, "is only for the protocol subrequest");
     }
-    max_body_bytes_ = in.Int("maxBodyBytes", 0, 0, 1 << 20);
+    max_body_bytes_ = in.Int("maxBodyBytes", 0, 0, 64 << 20);
     request_headers_ = in.HeaderNames("requestHeaders");
     response_headers_ = in.HeaderNames("responseHeaders");
     const std::string prefix = in.String("pathPrefix");
@@ -247,11 +247,9 @@ class ForwardAuth : public Configured<ForwardAuth> {
 
   [[nodiscard]] bool IsForBackend(const HeaderEdit& edit) const {
     if (edit.action == HeaderEdit::Action::kRemove) return true;
-    if (protocol_ == Protocol::kSubrequest || !response_headers_.empty()) {
-      return absl::c_linear_search(response_headers_, edit.name);
-    }
-    // Those of an HTTP answer describe its own body, and not the request's.
-    return protocol_ == Protocol::kGrpc || !edit.name.starts_with("content-");
+    // A gRPC answer lists only those that are meant for the backend.
+    return (protocol_ == Protocol::kGrpc && response_headers_.empty()) ||
+           absl::c_linear_search(response_headers_, edit.name);
   }
 
   // The headers that the config names, except a token: claims are sent to policy services.

@@ -17,7 +17,7 @@
 #include "filters/auth/service.h"
 #include "filters/common/client_scheme.h"
 #include "filters/common/http_text.h"
-#include "filters/forward_auth/ext_authz.pb.h"
+#include "filters/envoy/ext_authz.pb.h"
 #include "filters/forward_auth/http_check.h"
 #include "google/protobuf/util/time_util.h"
 #include "utf8_validity.h"
@@ -25,7 +25,7 @@
 namespace cuttle::filters::forward_auth {
 namespace {
 
-using ext_authz::HeaderValueOption;
+using envoy::HeaderValueOption;
 
 // A server refuses a message whose strings are not UTF-8, and HTTP allows any byte.
 std::string AsUtf8(std::string_view value) {
@@ -87,25 +87,10 @@ void DescribeClient(sdk::Exchange x, ext_authz::Peer& client) {
   if (!x.Get(CUTTLE_CLIENT_VERIFIED).empty()) client.set_principal(AsUtf8(PrincipalOf(chain)));
 }
 
-HeaderEdit::Action ActionOf(const HeaderValueOption& option) {
-  if (option.append().value()) return HeaderEdit::Action::kAdd;
-  switch (option.append_action()) {
-    case HeaderValueOption::ADD_IF_ABSENT:
-      return HeaderEdit::Action::kAddIfAbsent;
-    case HeaderValueOption::OVERWRITE_IF_EXISTS:
-      return HeaderEdit::Action::kSetIfPresent;
-    default:
-      // The default means "append" elsewhere in Envoy, but here it would keep a client's forgery.
-      return HeaderEdit::Action::kSet;
-  }
-}
-
 HeaderEdits ReadEdits(const google::protobuf::RepeatedPtrField<HeaderValueOption>& options) {
   HeaderEdits edits;
   for (const HeaderValueOption& option : options) {
-    const HeaderValueOption::HeaderValue& header = option.header();
-    HeaderEdit edit{absl::AsciiStrToLower(header.key()),
-                    header.has_raw_value() ? header.raw_value() : header.value(), ActionOf(option)};
+    HeaderEdit edit = HeaderEdit::From(option);
     if (edit.name == "set-cookie") edit.action = HeaderEdit::Action::kAdd;
     if (IsEditableHeader(edit.name)) edits.push_back(std::move(edit));
   }

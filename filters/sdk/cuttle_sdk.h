@@ -304,6 +304,29 @@ class Exchange {
   void HoldMemory(size_t bytes) const { host->hold_memory(x_, bytes); }
   [[nodiscard]] bool MemoryIsShort() const { return host->memory_is_short(x_); }
 
+  [[nodiscard]] bool GrpcOpen(Call call, uint64_t tag = 0) const {
+    call.method = {};
+    return call.With([&](const cuttle_call* c) { return host->grpc_open(x_, c, tag); });
+  }
+  bool GrpcSend(std::string_view message, uint64_t tag = 0) const {
+    return host->grpc_send(x_, tag, ToC(message));
+  }
+  void GrpcClose(uint64_t tag = 0) const { host->grpc_close(x_, tag); }
+  void GrpcDeadline(std::chrono::milliseconds delay, uint64_t tag = 0) const {
+    host->grpc_deadline(x_, tag, internal::Milliseconds(delay));
+  }
+
+  [[nodiscard]] bool TakeBody() const { return host->take_body(x_); }
+  bool GiveBody(bool response, std::string_view data, bool end,
+                std::span<const Header> trailers = {}) const {
+    const std::vector<cuttle_header> list = internal::ToC(trailers);
+    return host->give_body(x_, response, ToC(data), end, list.data(), list.size());
+  }
+
+  bool SetEndpoints(std::string_view list, uint32_t flags = 0) const {
+    return host->set_endpoints(x_, ToC(list), flags);
+  }
+
  private:
   cuttle_exchange* x_;
 };
@@ -330,6 +353,7 @@ inline std::string_view Adapt(cuttle_str text) { return View(text); }
 inline CallResult Adapt(const cuttle_call_result* result) { return CallResult(*result); }
 inline ResolveResult Adapt(const cuttle_resolve_result* result) { return ResolveResult(*result); }
 inline bool Adapt(bool flag) { return flag; }
+inline int32_t Adapt(int32_t status) { return status; }
 inline uint64_t Adapt(uint64_t tag) { return tag; }
 
 // Points `hook` at a function that calls `kMethod`.
@@ -409,6 +433,8 @@ template <typename Filter>
   CUTTLE_BIND(on_resolved, OnResolved);
   CUTTLE_BIND(on_data, OnData);
   CUTTLE_BIND(on_disconnect, OnDisconnect);
+  CUTTLE_BIND(on_grpc_message, OnGrpcMessage);
+  CUTTLE_BIND(on_grpc_end, OnGrpcEnd);
 #undef CUTTLE_BIND
   return &table;
 }

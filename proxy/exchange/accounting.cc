@@ -1,13 +1,26 @@
 #include "proxy/exchange/accounting.h"
 
+#include "proxy/telemetry/listener_tracer.h"
+
 namespace cuttle::exchange {
 
-Accounting::Accounting(WorkerContext& worker, http::Request& request)
-    : worker_(worker), started_(worker.loop().now()) {
+Accounting::Accounting(WorkerContext& worker) : worker_(worker), started_(worker.loop().now()) {
   worker.stats().requests_in_flight.Add();
-  if (worker.tracer == nullptr) return;
-  trace_ = telemetry::TraceContext::Join(request, worker.tracer->options().sample_ratio,
-                                         [&worker] { return worker.upstream.Random(); });
+}
+
+void Accounting::JoinTrace(const routing::Listener* listener, http::Request& request) {
+  telemetry::Sampling sampling;
+  if (listener != nullptr && listener->pre_routing && listener->pre_routing->tracer) {
+    listener_tracer_ = *listener->pre_routing->tracer;
+    if (listener_tracer_ == nullptr) return;
+    sampling = listener_tracer_->sampling();
+  } else if (worker_.tracer != nullptr) {
+    sampling = {.ratio = worker_.tracer->options().sample_ratio, .parent_ratio = 1};
+  } else {
+    return;
+  }
+  trace_ = telemetry::TraceContext::Join(request, sampling,
+                                         [this] { return worker_.upstream.Random(); });
 }
 
 // In a large table each of these is a cache miss. The list loads while the balancer is read, which
@@ -31,7 +44,7 @@ void Accounting::Finish(RouteDecision& route, int status, std::string_view filte
   stats.CountRequest(status, duration);
   if (series_ != nullptr) series_->Count(status, duration, request_bytes_, response_bytes_);
 
-  const bool traced = trace_ && trace_->sampled && worker_.tracer != nullptr;
+  const bool traced = trace_ && trace_->sampled && (listener_tracer_ || worker_.tracer != nullptr);
   if (!traced && !worker_.access_log.enabled()) return;
   const http::RequestHead& head = route.head();
   telemetry::Record record{
@@ -64,7 +77,9 @@ void Accounting::Finish(RouteDecision& route, int status, std::string_view filte
     record.attempts = call->attempts();
   }
   if (worker_.access_log.enabled()) worker_.access_log.Add(record);
-  if (traced) worker_.tracer->AddSpan(record);
+  if (!traced) return;
+  if (!listener_tracer_) return worker_.tracer->AddSpan(record);
+  listener_tracer_->AddSpan(record, {head, route.peer().address, route.peer().port});
 }
 
 }  // namespace cuttle::exchange

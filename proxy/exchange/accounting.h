@@ -15,8 +15,15 @@ namespace cuttle::exchange {
 // request's worker.
 class Accounting {
  public:
-  // Counts the request as in flight. If tracing is on, it also sets the request's `traceparent`.
-  Accounting(WorkerContext& worker, http::Request& request);
+  // Counts the request as in flight.
+  explicit Accounting(WorkerContext& worker);
+
+  // If tracing is on, sets the request's `traceparent`. `listener` is null if none takes it.
+  void StartTrace(const routing::Listener* listener, http::Request& request) {
+    if (worker_.tracer != nullptr || (listener != nullptr && listener->pre_routing)) {
+      JoinTrace(listener, request);
+    }
+  }
 
   // Counts the request for this Gateway and the selected rule and backend, in place of any earlier.
   void OnRouted(const telemetry::Label& gateway, const RouteDecision& route);
@@ -37,11 +44,15 @@ class Accounting {
   [[nodiscard]] std::string_view cause() const { return cause_; }
 
  private:
+  void JoinTrace(const routing::Listener* listener, http::Request& request);
+
   WorkerContext& worker_;
   const io::Time started_;
   // It has copies of its labels, and lasts as long as the route is pinned.
   telemetry::Series* series_ = nullptr;
   std::optional<telemetry::TraceContext> trace_;
+  // Set if the span is for this one, and not the process's.
+  std::shared_ptr<telemetry::ListenerTracer> listener_tracer_;
   std::optional<io::Duration> backend_wait_;
   int64_t request_bytes_ = 0;
   int64_t response_bytes_ = 0;

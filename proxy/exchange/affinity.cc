@@ -30,12 +30,9 @@ void WriteAffinity(const routing::Affinity& affinity, uint64_t host_id, bool sec
     response.Remove(affinity.name);
     return response.Add(affinity.name, arena.Copy(token));
   }
-  const std::string age = affinity.permanent && affinity.lifetime_seconds > 0
-                              ? absl::StrCat("; Max-Age=", affinity.lifetime_seconds)
-                              : "";
   response.Add("Set-Cookie",
-               arena.Join({affinity.name, "=", token, "; Path=/; HttpOnly; SameSite=Lax",
-                           secure ? "; Secure" : "", age}));
+               arena.Join({affinity.name, "=", token,
+                           secure ? affinity.tls_attributes : affinity.plain_attributes}));
 }
 
 }  // namespace cuttle::exchange

@@ -46,7 +46,7 @@ Exchange::Exchange(WorkerContext& worker, Peer& peer, http::Stream& client,
       responder_(&responder),
       request_(std::move(request)),
       route_(peer, *request_, &worker.filters.scheduler()),
-      accounting_(worker, *request_),
+      accounting_(worker),
       timer_(worker_.loop(), [this] { OnTimer(); }),
       client_ended_(end) {
   ++peer_.requests;
@@ -56,13 +56,15 @@ Exchange::Exchange(WorkerContext& worker, Peer& peer, http::Stream& client,
 // --- From the request's head to its call -------------------------------------------------------
 
 void Exchange::Route() {
-  if (const std::optional<Cause> refusal = route_.Normalize()) return Fail(*refusal);
-  if (request_->head.path == "*") {
-    // This asks about the server, and not about any resource.
+  if (const std::optional<Cause> refusal = route_.Normalize();
+      refusal || request_->head.path == "*") {
+    accounting_.StartTrace(/*listener=*/nullptr, *request_);
+    // "*" asks about the server, and not about any resource.
     http::ResponseHead no_content{.status = 204};
-    return Reply(no_content);
+    return refusal ? Fail(*refusal) : Reply(no_content);
   }
   const Lookup found = route_.LookUp(peer_.listen_socket->port(), worker_.identity_headers);
+  accounting_.StartTrace(found.listener, *request_);
   if (found.listener != nullptr) {
     const routing::ListenerConfig& config = *found.listener->config;
     peer_.timeouts = config.timeouts;
@@ -116,10 +118,16 @@ const routing::Backend* Exchange::ChooseBackend(const routing::Rule& rule) {
       }
     }
   }
-  if (preferred_host_ != 0) {
+  if (preferred_host_ != 0 || rule.backends_have_affinity) {
     for (const routing::Backend& backend : rule.backends) {
-      if (backend.cluster && backend.cluster->HasUsable(worker_.upstream, preferred_host_))
-        return &backend;
+      const uint64_t host = backend.affinity
+                                ? ReadAffinity(*backend.affinity, request_->head.headers)
+                                : preferred_host_;
+      if (host == 0 || !backend.cluster || !backend.cluster->HasUsable(worker_.upstream, host)) {
+        continue;
+      }
+      preferred_host_ = host;
+      return &backend;
     }
   }
   return rule.PickBackend(worker_.upstream.Random());
@@ -131,7 +139,8 @@ void Exchange::ForwardRequestHead(bool end) {
   const std::string_view authority = request_->head.authority;
   if (const std::optional<LocalReply> reply = route_.ApplyActions()) return Reply(*reply);
   upstream::Cluster* cluster = route_.backend() ? route_.backend()->cluster.get() : nullptr;
-  if (const filter::Chain::Choices* const chosen = chain_ ? chain_->choices() : nullptr) {
+  const filter::Chain::Choices* const chosen = chain_ ? chain_->choices() : nullptr;
+  if (chosen != nullptr) {
     if (!Apply(*chosen)) return;
     if (chosen->cluster != nullptr) cluster = chosen->cluster.get();
   }
@@ -141,6 +150,7 @@ void Exchange::ForwardRequestHead(bool end) {
   upstream::Call& call =
       call_.emplace(worker_.upstream, *cluster, route_.rule()->settings(), *request_, response_);
   if (request_->head.authority.data() != authority.data()) call.KeepHost();
+  if (chosen != nullptr && chosen->endpoints) call.Choose(*chosen->endpoints);
   call.UsePrivatePools(peer_.private_pools);
   call.LimitReads(client_->window());
   call.Start(route_.client_address(), preferred_host_, end);
@@ -249,8 +259,8 @@ void Exchange::Response::OnHead(http::ResponseHead& head, bool end) {
   self.NoteActivity();
   if (head.interim()) return self.responder_->SendHead(head, /*end=*/false);
   self.accounting_.OnBackendHead();
-  if (const auto& affinity = self.route_.rule()->affinity;
-      affinity && self.call_->host_id() != self.preferred_host_) {
+  if (const routing::Affinity* const affinity = self.route_.affinity();
+      affinity != nullptr && self.call_->host_id() != self.preferred_host_) {
     WriteAffinity(*affinity, self.call_->host_id(), self.peer_.tls != nullptr, self.request_->arena,
                   head.headers);
   }
@@ -335,6 +345,9 @@ void Exchange::ForwardResponseBody(std::string_view data, bool end, const http::
 // Each side is held back while the other is congested, or while a filter has paused its message.
 void Exchange::UpdateFlowControl() {
   if (client_ == nullptr) return;
+  if (chain_) {
+    chain_->UpdateStreams(call_ && call_->congested(), status_ != 0 && client_->congested());
+  }
   const bool stalled = (chain_ && chain_->request_lane().paused()) || (call_ && call_->congested());
   // HTTP/2 counts what came during a pause as held until that ends, even after the last byte.
   if (!client_ended_ || !stalled) client_->Pause(stalled);

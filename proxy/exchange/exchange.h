@@ -19,7 +19,8 @@ namespace cuttle::exchange {
 
 // Sequences one request, whichever protocol is on either side:
 //
-//   Route    take the steps of a RouteDecision up to the rule, and choose a backend
+//   Route    take the steps of a RouteDecision up to the rule, and choose a backend. If the
+//            listener has filters, the request passes those first
 //   Filter   if the rule has filters: pass the request through them, and later the response
 //   Forward  apply the actions, which may answer; start the call; relay bodies with backpressure
 //
@@ -92,6 +93,7 @@ class Exchange final : public io::Disposable,
   [[nodiscard]] bool BeginFilters();
   [[nodiscard]] bool Apply(const filter::Chain::Choices& chosen);
   void AskForBody() override;
+  void ResumeRouting() override;
   void Reroute(bool forwarded_headers_edited) override;
   void ReplyForFilter(http::ResponseHead& head, std::string_view body) override;
   std::optional<std::string_view> Describe(cuttle_property property) override;

@@ -20,20 +20,25 @@ filter::Chain& Exchange::chain() {
   return *chain_;
 }
 
-// The request waits in the lane of a chain that has no filters yet, which keeps its body meanwhile.
+// The request waits in its lane, which keeps its body meanwhile.
 void Exchange::DeferLookUp(std::string_view tenant) {
-  chain().request_lane().HoldUntilTurn(tenant, [this] {
-    const Lookup found = route_.ResumeLookUp(peer_.listen_socket->port(), worker_.identity_headers);
-    TranslateIfGrpcWeb(found);
-    if (found.refusal) return Fail(*found.refusal);
-    if (found.deferred) return DeferLookUp(*found.deferred);
-    if (Enter(found) && Admit() && DecodeWaitingText()) std::ignore = BeginFilters();
-  });
+  chain().request_lane().HoldUntilTurn(tenant, [this] { ResumeRouting(); });
+}
+
+void Exchange::ResumeRouting() {
+  const Lookup found = route_.ResumeLookUp(peer_.listen_socket->port(), worker_.identity_headers);
+  TranslateIfGrpcWeb(found);
+  if (found.refusal) return Fail(*found.refusal);
+  if (found.deferred) return DeferLookUp(*found.deferred);
+  if (Enter(found) && Admit() && DecodeWaitingText()) std::ignore = BeginFilters();
 }
 
 bool Exchange::BeginFilters() {
   const routing::Rule& rule = *route_.rule();
   chain().set_tenant(rule.route->tenant());
+  if (rule.route->pre_routing) {
+    return chain_->BeginWithListener(rule.filters) || Refuse(Cause::kFailedRule);
+  }
   // A browser sends no credentials with a preflight, which therefore stops short of authentication.
   return chain_->Begin(
              rule.filters,
@@ -64,6 +69,10 @@ void Exchange::AskForBody() {
 // The request meets its new rule as if a client had sent it so, with its headers as they now are.
 // What no client could claim, the old rule's filters cannot either: they may be another tenant's.
 void Exchange::Reroute(bool forwarded_headers_edited) {
+  if (chain_->awaits_route()) {
+    if (const std::optional<Cause> refusal = route_.TakeEditedPath()) Fail(*refusal);
+    return;
+  }
   http::RequestHead& head = request_->head;
   const Lookup found =
       route_.LookUpAgain(peer_.listen_socket->port(), [this] { chain_->RestoreWithheld(); });
@@ -81,6 +90,11 @@ void Exchange::Reroute(bool forwarded_headers_edited) {
     head.headers.Remove(http::Field::kXRealIp);
     head.headers.Add("X-Forwarded-For", route_.ClientIp());
     head.headers.Add("X-Real-IP", route_.ClientIp());
+  }
+  // The listener's filters have judged only the old target.
+  if (found.listener->config->has_filters &&
+      !chain_->BeginWithListener(found.listener->PreRoutingRule()->filters)) {
+    return Fail(Cause::kFailedRule);
   }
   if (Enter(found)) std::ignore = BeginFilters();
 }
@@ -132,6 +146,9 @@ std::optional<std::string_view> Exchange::Describe(cuttle_property property) {
       return route_.rule()->route->meter->route();
     case CUTTLE_RULE:
       return route_.rule()->name;
+    case CUTTLE_ENDPOINT:
+      if (!call_ || call_->attempts() == 0) return std::nullopt;
+      return request_->arena.Copy(call_->endpoint().ToString());
     case CUTTLE_CAUSE:
       if (accounting_.cause().empty()) return std::nullopt;
       return accounting_.cause();

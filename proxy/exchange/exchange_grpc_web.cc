@@ -28,11 +28,15 @@ bool Exchange::DecodeText(std::string_view text, bool end, std::string& out) {
   return false;
 }
 
-// What came while the lookup was deferred is still as the client sent it.
+// What came before the rule was found is still as the client sent it.
 bool Exchange::DecodeWaitingText() {
   if (!has_text_body()) return true;
-  std::string& waiting = chain_->request_lane().waiting_input();
-  return DecodeText(std::exchange(waiting, {}), client_ended_, waiting);
+  std::string* const waiting = chain_->request_lane().waiting_input();
+  if (waiting != nullptr) return DecodeText(std::exchange(*waiting, {}), client_ended_, *waiting);
+  // The filter has judged base64, and the backend would get something else.
+  FailWith(http::Cause::kMalformedRequest,
+           "A filter of the listener reads bodies, so gRPC-Web must be binary here.");
+  return false;
 }
 
 }  // namespace cuttle::exchange

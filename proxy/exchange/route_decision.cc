@@ -83,22 +83,28 @@ Lookup RouteDecision::LookUp(const routing::Port* port,
   // Before matching, so that a route cannot be reached by forging one of these.
   client_address_ = SetForwardedHeaders(peer_, listener.config->forwarded_headers_from, request_);
   RemoveIdentityHeaders(identity_headers, request_.head.headers);
-  return FindRule(listener, /*can_wait=*/true);
+  return FindFiltersOrRule(listener);
 }
 
 Lookup RouteDecision::ResumeLookUp(const routing::Port* port,
                                    const std::vector<std::string>& identity_headers) {
-  // A swap may have added some since.
-  RemoveIdentityHeaders(identity_headers, request_.head.headers);
+  // A swap may have added some since. Those that the listener's filters have set are for the
+  // routes.
+  if (filtered_by_.empty()) RemoveIdentityHeaders(identity_headers, request_.head.headers);
   const Lookup found = FindListener(port);
-  return found.refusal ? found : FindRule(*found.listener, /*can_wait=*/true);
+  return found.refusal ? found : FindFiltersOrRule(*found.listener);
+}
+
+std::optional<Cause> RouteDecision::TakeEditedPath() {
+  const auto raw = SpellEditedPath(request_.head.path, /*fixed=*/0, path_, request_.arena);
+  if (!raw) return Cause::kBadPath;
+  path_ = {request_.head.path, *raw};
+  return std::nullopt;
 }
 
 Lookup RouteDecision::LookUpAgain(const routing::Port* port,
                                   absl::FunctionRef<void()> before_match) {
-  const auto raw = SpellEditedPath(request_.head.path, /*fixed=*/0, path_, request_.arena);
-  if (!raw) return {.refusal = Cause::kBadPath};
-  path_ = {request_.head.path, *raw};
+  if (const std::optional<Cause> refusal = TakeEditedPath()) return {.refusal = refusal};
   const Lookup found = FindListener(port);
   if (found.refusal) return found;
   before_match();
@@ -111,11 +117,26 @@ Lookup RouteDecision::FindListener(const routing::Port* port) const {
   if (IsMisdirected(peer_, *port, *listener, host_, request_.head.https_target)) {
     return {.refusal = Cause::kMisdirected};
   }
-  if (listener->config->failed) return {.refusal = Cause::kFailedRule};
+  if (listener->config->failed ||
+      (listener->config->has_filters && listener->PreRoutingRule() == nullptr)) {
+    return {.refusal = Cause::kFailedRule};
+  }
   if (listener->config->clients->reject_encoded_slashes() && http::HasEncodedSlash(path_.normal)) {
     return {.refusal = Cause::kBadPath};
   }
   return {listener};
+}
+
+Lookup RouteDecision::FindFiltersOrRule(const routing::Listener& listener) {
+  const routing::Rule* const rule =
+      listener.config->has_filters ? listener.PreRoutingRule() : nullptr;
+  if (rule == nullptr || rule->filters.empty() || rule->route->name == filtered_by_) {
+    return FindRule(listener, /*can_wait=*/true);
+  }
+  // A swap has given the host to another listener, while the request was in the last one's filters.
+  if (!filtered_by_.empty()) return {.refusal = Cause::kMisdirected};
+  filtered_by_ = request_.arena.Copy(rule->route->name);
+  return {&listener, &rule->matches.front()};
 }
 
 Lookup RouteDecision::FindRule(const routing::Listener& listener, bool can_wait) {

@@ -25,6 +25,7 @@ struct Lookup {
   // Null unless a listener accepts the request.
   const routing::Listener* listener = nullptr;
   // Null if no rule fits. With a refusal: a backend could take the request for a guarded rule's.
+  // That of a pre-routing route stands for the listener's filters, which ResumeLookUp follows.
   const routing::Match* match = nullptr;
   std::optional<http::Cause> refusal;
   // Matching it is costly, and must wait for this tenant's turn. ResumeLookUp follows.
@@ -61,8 +62,10 @@ class RouteDecision {
   Lookup LookUp(const routing::Port* port, const std::vector<std::string>& identity_headers);
   Lookup ResumeLookUp(const routing::Port* port, const std::vector<std::string>& identity_headers);
 
-  // The same, after a filter has changed the request's target. `before_match` runs once the
-  // listener has accepted it.
+  // Follows a listener's filter that has changed the request's target.
+  std::optional<http::Cause> TakeEditedPath();
+  // The same as LookUp, after a rule's filter has changed the request's target. `before_match` runs
+  // once the listener has accepted it.
   Lookup LookUpAgain(const routing::Port* port, absl::FunctionRef<void()> before_match);
 
   // Takes a match from the current table, and one of its rule's backends or null.
@@ -101,6 +104,11 @@ class RouteDecision {
   // Null before Select.
   [[nodiscard]] const routing::Rule* rule() const { return match_ ? match_->rule : nullptr; }
   [[nodiscard]] const routing::Backend* backend() const { return backend_; }
+  // The rule's, or else the backend's. It may be null.
+  [[nodiscard]] const routing::Affinity* affinity() const {
+    const routing::Rule& rule = *match_->rule;
+    return (rule.backends_have_affinity && backend_ ? backend_->affinity : rule.affinity).get();
+  }
   // The rule's, then the backend's.
   [[nodiscard]] std::span<const routing::Actions* const> actions() const { return actions_; }
   // Set if the request is a CORS preflight that the rule answers.
@@ -110,6 +118,7 @@ class RouteDecision {
 
  private:
   [[nodiscard]] Lookup FindListener(const routing::Port* port) const;
+  Lookup FindFiltersOrRule(const routing::Listener& listener);
   Lookup FindRule(const routing::Listener& listener, bool can_wait);
   Lookup MatchAndCheck(const routing::Listener& listener);
   std::optional<LocalReply> Apply(const routing::Actions& actions);
@@ -121,6 +130,8 @@ class RouteDecision {
   std::string_view client_ip_;
   std::string_view host_;
   http::SpeltPath path_;
+  // The name of the pre-routing route, once the request has been given to its filters.
+  std::string_view filtered_by_;
   bool rewrite_shares_guard_ = false;
   cpu::Budget budget_;
 

@@ -136,6 +136,7 @@ std::vector<NearMiss> Nearest(const Trace& trace, Resources routes, size_t limit
 
   std::vector<Ranked> best;
   for (const v1::Resource* route : routes) {
+    if (route->route().pre_routing()) continue;
     std::optional<Ranked> ranked = Closest(trace, request, *route);
     if (!ranked) continue;
     const auto place = std::ranges::upper_bound(best, ranked->key(), {}, &Ranked::key);

@@ -140,7 +140,11 @@ class Tracer {
     }
     if (Enter(route_.host()) != nullptr) CompileRoutes();
     const auto& identity = socket_.settings.identity_headers();
-    const exchange::Lookup found = route_.LookUp(port_, {identity.begin(), identity.end()});
+    exchange::Lookup found = route_.LookUp(port_, {identity.begin(), identity.end()});
+    if (found.match != nullptr && found.match->rule->route->pre_routing) {
+      trace_.pre_routing = routes_.at(found.match->rule->route);
+      found = route_.ResumeLookUp(port_, {});
+    }
     trace_.head = Copy(request_.head);
     if (found.listener != nullptr && found.listener->config->http3) {
       const std::string_view port = http::PortOf(request_.head.authority);

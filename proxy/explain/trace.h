@@ -89,6 +89,8 @@ struct Trace {
   const v1::Resource* listener = nullptr;
   // Of its responses, if that listener offers HTTP/3.
   std::string alt_svc;
+  // The route with that listener's filters, or null. What they would change is not followed.
+  const v1::Resource* pre_routing = nullptr;
   // Its route is null if nothing matches.
   Candidate winner;
   // The best match of each other rule that fits, the best first, and what it lost by.

@@ -7,78 +7,11 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
-#include "common/url.h"
-#include "common/version.h"
 #include "proxy/filter/held_memory.h"
 #include "proxy/filter/text.h"
-#include "proxy/http/target.h"
 #include "proxy/upstream/call.h"
 
 namespace cuttle::filter {
-namespace {
-
-// The struct of the first release ends here.
-constexpr size_t kFirstCallSize = offsetof(cuttle_call, max_body_bytes) + sizeof(uint32_t);
-static_assert(kFirstCallSize == sizeof(cuttle_call), "read a later field only if `size` covers it");
-
-bool ReadUrl(std::string_view text, CalloutRequest& callout) {
-  const Url url = Url::Split(text);
-  upstream::Directory::Target& target = callout.target;
-  target.tls = url.scheme == "https";
-  const std::optional<uint16_t> port = url.ValidPort(target.tls ? 443 : 80);
-  if ((!target.tls && url.scheme != "http") || !port || !http::IsValidQuery(url.target))
-    return false;
-  target.port = *port;
-  target.host = url.host;
-
-  http::Request& request = *callout.request;
-  request.head.authority = request.arena.Copy(url.authority);
-  request.head.SetTarget(request.arena.Join({url.target.starts_with('/') ? "" : "/", url.target}));
-  return true;
-}
-
-}  // namespace
-
-std::optional<CalloutRequest> CalloutRequest::From(const cuttle_call& call,
-                                                   const CalloutPolicy& policy) {
-  if (call.size < kFirstCallSize || HasUnknownFields(call) ||
-      (call.flags & ~(CUTTLE_CALL_HTTP2 | CUTTLE_CALL_TO_BACKEND)) != 0) {
-    return std::nullopt;
-  }
-  CalloutRequest callout{.request = std::make_unique<http::Request>(),
-                         .body = std::string(View(call.body))};
-  http::Arena& arena = callout.request->arena;
-  http::RequestHead& head = callout.request->head;
-  head.method = arena.Copy(View(call.method));
-  if (!http::IsToken(head.method) || head.method == "CONNECT" ||
-      !ReadUrl(View(call.url), callout)) {
-    return std::nullopt;
-  }
-  bool states_length = !callout.body.empty() || (head.method != "GET" && head.method != "HEAD");
-  for (const cuttle_header& header : std::span(call.headers, call.header_count)) {
-    const std::string_view name = View(header.name);
-    if (!http::IsToken(name) || !http::IsFieldValue(View(header.value))) return std::nullopt;
-    // The codecs pass over those that describe a hop, and make "TE: trailers" their own.
-    head.headers.Add(arena.Copy(name), arena.Copy(http::Trim(View(header.value))));
-    states_length |= absl::EqualsIgnoreCase(name, "content-length");
-  }
-  if (states_length) head.content_length = std::ssize(callout.body);
-  // Firewalls in front of identity providers refuse a request without one.
-  if (!head.headers.Get("user-agent")) {
-    head.headers.Add("User-Agent", arena.Join({"cuttle/", kVersion}));
-  }
-
-  if ((call.flags & CUTTLE_CALL_TO_BACKEND) != 0) {
-    if (policy.backend == nullptr) return std::nullopt;
-    callout.cluster = policy.backend;
-  }
-  callout.target.http2 = (call.flags & CUTTLE_CALL_HTTP2) != 0;
-  callout.target.refuse_local = policy.refuse_local;
-  if (callout.target.tls) callout.target.cas = policy.cas;
-  if (call.timeout_ms != 0) callout.timeout = std::chrono::milliseconds(call.timeout_ms);
-  if (call.max_body_bytes != 0) callout.max_body_bytes = call.max_body_bytes;
-  return callout;
-}
 
 class Callouts::Callout final : public io::Linked<Callout>,
                                 public io::Disposable,
@@ -99,7 +32,6 @@ class Callouts::Callout final : public io::Linked<Callout>,
 
   void Stop() {
     stopped_ = true;
-    --callouts_.call_count_;
     Linked<Callout>::Unlink();
     Task::Unlink();
     Waiter::Unlink();
@@ -154,11 +86,7 @@ class Callouts::Callout final : public io::Linked<Callout>,
 
   void OnDrained() override {}
 
-  void OnReset(http::Cause cause) override {
-    Finish(cause == http::Cause::kNoEndpoint
-               ? "its host has no address that may be reached"
-               : absl::StripSuffix(http::Describe(cause).text, ".\n"));
-  }
+  void OnReset(http::Cause cause) override { Finish(CalloutError(cause)); }
 
   void Keep(const http::Headers& headers) {
     http::Arena& arena = callout_.request->arena;
@@ -209,15 +137,41 @@ struct Callouts::TaggedTimer final : io::Linked<TaggedTimer>, io::Disposable {
   io::Timer timer;
 };
 
+int Callouts::calls() {
+  int count = 0;
+  calls_.ForEach([&](const Callout&) { ++count; });
+  streams_.ForEach([&](const GrpcStream&) { ++count; });
+  return count;
+}
+
 size_t Callouts::held() {
   size_t bytes = 0;
   calls_.ForEach([&](const Callout& callout) { bytes += callout.held(); });
+  streams_.ForEach([&](const GrpcStream& stream) { bytes += stream.held(); });
   return bytes;
 }
 
 void Callouts::Call(Key key, CalloutRequest callout, Done done) {
-  ++call_count_;
   calls_.PushBack(*new Callout(*this, key, std::move(callout), std::move(done)));
+}
+
+void Callouts::Open(Key key, CalloutRequest callout, GrpcStream::Events events) {
+  streams_.PushBack(
+      *new GrpcStream(upstream_, directory_, key, std::move(callout), std::move(events)));
+}
+
+GrpcStream* Callouts::FindStream(Key key) {
+  GrpcStream* found = nullptr;
+  streams_.ForEach([&](GrpcStream& stream) {
+    if (stream.key == key) found = &stream;
+  });
+  return found;
+}
+
+void Callouts::ForEachStreamOf(const void* owner, absl::FunctionRef<void(GrpcStream&)> visit) {
+  streams_.ForEach([&](GrpcStream& stream) {
+    if (stream.key.first == owner) visit(stream);
+  });
 }
 
 void Callouts::SetTimer(Key key, io::Duration delay, absl::AnyInvocable<void()> done) {
@@ -234,6 +188,7 @@ void Callouts::Cancel(Key key) {
     if (pending.key == key) pending.Stop();
   };
   calls_.ForEach(stop);
+  streams_.ForEach(stop);
   timers_.ForEach(stop);
 }
 
@@ -242,11 +197,13 @@ void Callouts::CancelAllOf(const void* owner) {
     if (pending.key.first == owner) pending.Stop();
   };
   calls_.ForEach(stop);
+  streams_.ForEach(stop);
   timers_.ForEach(stop);
 }
 
 void Callouts::Cancel() {
   while (!calls_.empty()) calls_.front().Stop();
+  while (!streams_.empty()) streams_.front().Stop();
   while (!timers_.empty()) timers_.front().Stop();
 }
 

@@ -12,11 +12,13 @@
 #include "proxy/http/cdn_loop.h"
 #include "proxy/http/method_readings.h"
 #include "proxy/http/target.h"
+#include "proxy/upstream/hash.h"
 
 namespace cuttle::filter {
 namespace {
 
 constexpr size_t kAlignment = 16;
+constexpr size_t kMaxEndpoints = 64;
 constexpr size_t kMaxFields = 2 * http::kMaxHeaderCount;
 
 constexpr size_t Aligned(size_t size) { return (size + kAlignment - 1) & ~(kAlignment - 1); }
@@ -43,31 +45,49 @@ http::Arena& Chain::scratch() {
 
 // --- For the exchange --------------------------------------------------------------------------
 
+bool Chain::BeginWithListener(Slots filters) {
+  if (!Append(filters, {}, SIZE_MAX)) return false;
+  listener_stages_ = size();
+  // The rule, which is not known yet, may have a module.
+  may_recheck_ = awaits_route_ = true;
+  return true;
+}
+
 bool Chain::Begin(Slots rule, Slots backend, size_t request_count) {
-  const size_t count = rule.size() + backend.size();
-  auto* const stages = static_cast<Stage*>(AllocateAligned(request_.arena, count * sizeof(Stage)));
-  first_rechecked_ = UINT32_MAX;
-  may_recheck_ = false;
+  awaits_route_ = false;
+  return Append(rule, backend, request_count);
+}
+
+bool Chain::Append(Slots first, Slots second, size_t request_count) {
+  const size_t count = first.size() + second.size();
+  const size_t total = size() + count;
+  auto* const added = static_cast<Stage*>(
+      AllocateAligned(request_.arena, (count * sizeof(Stage)) + (total * sizeof(Stage*))));
+  const std::span<Stage*> stages(reinterpret_cast<Stage**>(added + count), total);
+  std::ranges::copy(stages_, stages.begin());
   for (uint32_t i = 0; i < count; ++i) {
-    ConfigRef* const ref = runtime_.Acquire(i < rule.size() ? *rule[i] : *backend[i - rule.size()]);
+    ConfigRef* const ref =
+        runtime_.Acquire(i < first.size() ? *first[i] : *second[i - first.size()]);
     if (ref == nullptr) {
-      for (const Stage& stage : std::span(stages, i)) runtime_.Release(stage.ref);
+      for (const Stage& stage : std::span(added, i)) runtime_.Release(stage.ref);
       return false;
     }
     const Config& config = *ref->config;
     const cuttle_filter& hooks = config.hooks();
-    const size_t size = hooks.state_size;
+    const size_t bytes = hooks.state_size;
     void* const state =
-        size == 0 ? nullptr : std::memset(AllocateAligned(request_.arena, size), 0, size);
+        bytes == 0 ? nullptr : std::memset(AllocateAligned(request_.arena, bytes), 0, bytes);
     const bool skips = i >= request_count;
-    stages[i] = {{}, this, ref, &hooks, config.self(), state, i, skips, skips};
-    may_recheck_ |= config.is_module() && first_rechecked_ < i;
-    if (!config.runs_once()) first_rechecked_ = std::min(first_rechecked_, i);
+    const uint32_t index = size() + i;
+    added[i] = {{}, this, ref, &hooks, config.self(), state, index, skips, skips};
+    stages[index] = &added[i];
+    may_recheck_ |= config.is_module() && first_rechecked_ < index;
+    if (!config.runs_once()) first_rechecked_ = std::min(first_rechecked_, index);
     sees_request_body_ |= hooks.on_request_body != nullptr || hooks.on_request_trailers != nullptr;
     sees_response_body_ |=
         hooks.on_response_body != nullptr || hooks.on_response_trailers != nullptr;
   }
-  stages_ = {stages, count};
+  stages_ = stages;
   if (extras_) SkipRerouters();
   return true;
 }
@@ -78,16 +98,19 @@ void Chain::RestoreWithheld() {
 
 void Chain::EndStages() {
   ending_ = true;
-  for (Stage& stage : stages_) {
-    if (stage.hooks->on_end != nullptr) stage.hooks->on_end(stage.self, &stage);
-    HoldMemory(stage, 0);
-    runtime_.Release(stage.ref);
+  for (Stage* stage : stages_) {
+    if (stage->hooks->on_end != nullptr) stage->hooks->on_end(stage->self, stage);
+    HoldMemory(*stage, 0);
+    runtime_.Release(stage->ref);
   }
-  ending_ = false;
+  ending_ = may_recheck_ = false;
   stages_ = {};
+  listener_stages_ = 0;
+  first_rechecked_ = UINT32_MAX;
   if (!extras_) return;
   extras_->callouts.Cancel();
-  extras_->Unlink();
+  extras_->Waiter::Unlink();
+  extras_->Task::Unlink();
 }
 
 const Chain::Choices* Chain::choices() const { return extras_ ? &extras_->choices : nullptr; }
@@ -144,6 +167,8 @@ std::optional<std::string_view> Chain::Get(cuttle_property property) {
       return without_mark(extras_ ? extras_->choices.query.value_or("") : "");
     case CUTTLE_AUTHORITY:
       return sent ? authority_ : head.authority;
+    case CUTTLE_BEFORE_ROUTING:
+      return unless_empty(awaits_route_ ? "true" : "");
     case CUTTLE_PROTOCOL:
       return http::NameOf(head.version);
     case CUTTLE_UPGRADE:
@@ -162,6 +187,8 @@ bool Chain::Set(const Stage& stage, cuttle_property property, std::string_view v
   http::RequestHead& head = request_.head;
   http::Arena& arena = request_.arena;
   const auto retarget = [this](std::string_view& part, std::string_view next) {
+    // The guards that would have to run again could not see the body any more.
+    if (request_lane_.taken() && !awaits_route_) return part == next;
     retargeted_ |= std::exchange(part, next) != next;
     return true;
   };
@@ -242,7 +269,7 @@ bool Chain::Withhold(const Stage& stage, int32_t kind, std::string_view name) {
   if (kind == CUTTLE_WITHHOLD_QUERY_PARAMETER && state.choices.query) {
     RemoveParameter(name, *state.choices.query, request_.arena);
   }
-  if (stage.config().is_module()) {
+  if (stage.config().is_module() || stage.index < listener_stages_) {
     state.withholdings.push_back({stage.index, kind, request_.arena.Copy(name)});
   }
   return true;
@@ -251,6 +278,8 @@ bool Chain::Withhold(const Stage& stage, int32_t kind, std::string_view name) {
 bool Chain::RestoreWithheld(const Stage& stage) {
   if (!request_lane_.HeadIsAt(stage) || ending_) return false;
   RestoreWithheld();
+  // A route may be another namespace's than its listener.
+  if (stage.index >= listener_stages_) WithholdAgain(0, listener_stages_);
   return true;
 }
 
@@ -284,6 +313,20 @@ bool Chain::SetBackend(const Stage& stage, std::string_view host, uint16_t port,
                        .port = port,
                        .refuse_local = stage.config().callout_policy().refuse_local};
   }
+  return true;
+}
+
+bool Chain::SetEndpoints(const Stage& stage, std::string_view list, uint32_t flags) {
+  if (!request_lane_.HeadIsAt(stage) || ending_ || (flags & ~CUTTLE_ENDPOINTS_FALL_BACK) != 0) {
+    return false;
+  }
+  upstream::Shortlist shortlist{.exclusive = (flags & CUTTLE_ENDPOINTS_FALL_BACK) == 0};
+  do {
+    const std::optional<io::Address> address = io::Address::Parse(http::NextItem(list));
+    if (!address || shortlist.hosts.size() == kMaxEndpoints) return false;
+    shortlist.hosts.push_back(upstream::StableHash(*address));
+  } while (!list.empty());
+  extras().choices.endpoints = std::move(shortlist);
   return true;
 }
 

@@ -63,6 +63,8 @@ class Chain {
     virtual void UpdateFlowControl() = 0;
     // A filter is waiting for the request's body.
     virtual void AskForBody() = 0;
+    // The head has passed the listener's filters. Begin follows, at once or after a hold.
+    virtual void ResumeRouting() = 0;
     // A filter has changed the method, the path or the query.
     virtual void Reroute(bool forwarded_headers_edited) = 0;
     virtual void ReplyForFilter(http::ResponseHead& head, std::string_view body) = 0;
@@ -82,6 +84,7 @@ class Chain {
     // With its '?', or empty for none.
     std::optional<std::string_view> query;
     std::shared_ptr<upstream::Cluster> cluster;
+    std::optional<upstream::Shortlist> endpoints;
   };
 
   Chain(Runtime& runtime, Owner& owner, http::Request& request, cpu::Budget& budget)
@@ -93,8 +96,10 @@ class Chain {
 
   // Whose share of the worker the filters' costly steps use. It must last as long as they do.
   void set_tenant(std::string_view tenant) { tenant_ = tenant; }
-  // Takes these filters. The request passes only the first `request_count` of them. False if one is
-  // absent, and then there are none.
+  // Takes a listener's filters, which come first. Unless Begin follows at once, the owner is asked
+  // for a route when the head has passed them. False if one is absent, and then none is taken.
+  [[nodiscard]] bool BeginWithListener(Slots filters);
+  // Takes these filters, likewise. The request passes only the first `request_count` of them.
   [[nodiscard]] bool Begin(Slots rule, Slots backend, size_t request_count);
   // For a request that a filter has sent to another rule: ends the filters, and forgets what they
   // have set. Begin follows. False if that has happened too often.
@@ -104,6 +109,12 @@ class Chain {
   void Recheck();
   // Gives the request back what filters have withheld. It comes before either of those two.
   void RestoreWithheld();
+  // Holds back the gRPC streams of filters that give more of a body than can go on.
+  void UpdateStreams(bool backend_congested, bool client_congested) {
+    if (request_lane_.taken() || response_lane_.taken()) {
+      HoldBackStreams(backend_congested, client_congested);
+    }
+  }
   void Close() {
     request_lane_.Close();
     response_lane_.Close();
@@ -127,7 +138,7 @@ class Chain {
   [[nodiscard]] Owner& owner() const { return owner_; }
   [[nodiscard]] http::Request& request() const { return request_; }
   [[nodiscard]] uint32_t size() const { return stages_.size(); }
-  [[nodiscard]] Stage& stage(uint32_t index) const { return stages_[index]; }
+  [[nodiscard]] Stage& stage(uint32_t index) const { return *stages_[index]; }
 
   // Says which message the next hook is about.
   void Focus(Lane& lane) {
@@ -151,8 +162,12 @@ class Chain {
   void OnPassed(const Stage& stage) {
     if (!std::exchange(retargeted_, false)) return;
     rerouter_ = &stage;
+    if (awaits_route_) NoteRerouter();
     owner_.Reroute(forwarded_edited_);
   }
+  [[nodiscard]] bool awaits_route() const { return awaits_route_; }
+  void Route() { owner_.ResumeRouting(); }
+  [[nodiscard]] bool StreamsAreCongested(uint32_t index) const;
   // For a stage that is passed over in a recheck.
   void ReplayEdits(const Stage& stage);
   // False if a backend that a filter named is being looked up. Lane::Proceed follows.
@@ -193,6 +208,14 @@ class Chain {
   io::Duration CpuBudget(io::Duration extra);
   static void HoldMemory(Stage& stage, size_t bytes);
   [[nodiscard]] bool MemoryIsShort(const Stage& stage) const;
+  bool SetEndpoints(const Stage& stage, std::string_view list, uint32_t flags);
+  // In chain_streams.cc.
+  bool OpenStream(Stage& stage, const cuttle_call& call, uint64_t tag);
+  // Null if there is none.
+  GrpcStream* FindStream(const Stage& stage, uint64_t tag);
+  bool TakeBody(const Stage& stage);
+  bool GiveBody(const Stage& stage, Lane::Side side, std::string_view data, bool end,
+                std::span<const cuttle_header> trailers);
 
  private:
   // What few requests need.
@@ -202,6 +225,11 @@ class Chain {
   };
 
   Extras& extras();
+  [[nodiscard]] bool Append(Slots first, Slots second, size_t request_count);
+  void HoldBackStreams(bool backend_congested, bool client_congested);
+  // Moves what hooks have taken and given, at the end of this pass of the loop.
+  void PumpLater();
+  void NoteRerouter();
   void SkipRerouters();
   void Restart(Stage& stage);
   // Repeats what the modules of these stages have withheld.
@@ -223,8 +251,11 @@ class Chain {
   // Set while a hook does costly work.
   std::optional<cpu::Stopwatch> step_;
   io::Duration worked_ = {};
-  // In the request's arena.
-  std::span<Stage> stages_;
+  // In the request's arena. A stage never moves, since its address is a filter's handle.
+  std::span<Stage*> stages_;
+  // How many of them are the listener's.
+  uint32_t listener_stages_ = 0;
+  bool awaits_route_ = false;
   Lane request_lane_{*this, Lane::Side::kRequest};
   Lane response_lane_{*this, Lane::Side::kResponse};
   Lane* focus_ = &request_lane_;

@@ -14,7 +14,7 @@
 // The part of a Chain that is made only when a filter needs it.
 namespace cuttle::filter {
 
-struct Chain::Extras final : io::Pooled, upstream::Directory::Waiter {
+struct Chain::Extras final : io::Pooled, upstream::Directory::Waiter, io::Task {
   struct Attribute {
     std::string_view name;
     // In the arena, which frees nothing, so a new value takes the old one's room if it can.
@@ -38,12 +38,19 @@ struct Chain::Extras final : io::Pooled, upstream::Directory::Waiter {
     chain.request_lane_.Proceed();
   }
 
+  void Run() override {
+    chain.request_lane_.PumpTaken();
+    chain.response_lane_.PumpTaken();
+    chain.owner_.UpdateFlowControl();
+  }
+
   Chain& chain;
   Callouts callouts;
   absl::InlinedVector<Attribute, 4> attributes;
   Choices choices;
   Withheld withheld;
-  // Those of modules, since a recheck may pass one over and must then repeat them.
+  // Those of modules, since a recheck may pass one over and must then repeat them. And those of the
+  // listener's filters, which the rule's must not undo.
   std::vector<Withholding> withholdings;
   // The stage that set `choices.query`.
   uint32_t query_stage = 0;

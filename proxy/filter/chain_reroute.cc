@@ -14,15 +14,19 @@ constexpr size_t kMaxReroutes = 8;
 
 }  // namespace
 
+void Chain::NoteRerouter() {
+  extras().rerouters.push_back(request_.arena.Copy(rerouter_->config().name()));
+}
+
 void Chain::SkipRerouters() {
-  for (Stage& stage : stages_) {
-    stage.skips_request_head |= absl::c_linear_search(extras_->rerouters, stage.config().name());
+  for (Stage* stage : stages_) {
+    stage->skips_request_head |= absl::c_linear_search(extras_->rerouters, stage->config().name());
   }
 }
 
 bool Chain::ResetForReroute() {
-  if (extras().rerouters.size() == kMaxReroutes) return false;
-  extras_->rerouters.push_back(request_.arena.Copy(rerouter_->config().name()));
+  if (extras().rerouters.size() >= kMaxReroutes) return false;
+  NoteRerouter();
   EndStages();
   request_lane_.Rewind();
   extras_->withholdings.clear();
@@ -38,12 +42,12 @@ void Chain::Recheck() {
   const uint32_t last = rerouter_->index;
   if (last <= first_rechecked_) return WithholdAgain(0, last + 1);
   Extras& state = extras();
-  for (Stage& stage : stages_.first(last + 1)) {
-    stage.skips_request_head |= stage.index == last || stage.config().runs_once();
-    if (!stage.skips_request_head) Restart(stage);
+  for (Stage* stage : stages_.first(last + 1)) {
+    stage->skips_request_head |= stage->index == last || stage->config().runs_once();
+    if (!stage->skips_request_head) Restart(*stage);
   }
 
-  const auto runs_again = [this](uint32_t index) { return !stages_[index].skips_request_head; };
+  const auto runs_again = [this](uint32_t index) { return !stages_[index]->skips_request_head; };
   if (state.journal) state.journal->Rewind(request_.head.headers, runs_again);
   std::erase_if(state.withholdings, [&](const auto& entry) { return runs_again(entry.stage); });
   WithholdAgain(0, first_rechecked_);

@@ -66,7 +66,7 @@ bool Chain::MemoryIsShort(const Stage& stage) const {
 
 size_t Chain::held() const {
   size_t bytes = request_lane_.held() + response_lane_.held();
-  for (const Stage& stage : stages_) bytes += stage.held;
+  for (const Stage* stage : stages_) bytes += stage->held;
   return extras_ ? bytes + extras_->callouts.held() : bytes;
 }
 

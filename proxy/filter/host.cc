@@ -25,6 +25,7 @@ ConfigIo& IoOf(cuttle_config* config) { return *Of(config).config_io(); }
 Stage& Of(cuttle_exchange* x) { return *static_cast<Stage*>(x); }
 Chain& ChainOf(cuttle_exchange* x) { return *Of(x).chain; }
 Lane& LaneOf(cuttle_exchange* x) { return ChainOf(x).focus(); }
+GrpcStream* StreamOf(cuttle_exchange* x, uint64_t tag) { return ChainOf(x).FindStream(Of(x), tag); }
 
 std::string_view Bounded(cuttle_str message) { return View(message).substr(0, kMaxMessage); }
 
@@ -208,6 +209,35 @@ const cuttle_host kHost = {
     .cpu_budget = CpuBudget,
     .hold_memory = [](cuttle_exchange* x, size_t bytes) { Chain::HoldMemory(Of(x), bytes); },
     .memory_is_short = [](cuttle_exchange* x) { return ChainOf(x).MemoryIsShort(Of(x)); },
+
+    .grpc_open = [](cuttle_exchange* x, const cuttle_call* call,
+                    uint64_t tag) { return ChainOf(x).OpenStream(Of(x), *call, tag); },
+    .grpc_send =
+        [](cuttle_exchange* x, uint64_t tag, cuttle_str message) {
+          GrpcStream* const stream = StreamOf(x, tag);
+          return stream != nullptr && stream->Send(View(message));
+        },
+    .grpc_close =
+        [](cuttle_exchange* x, uint64_t tag) {
+          if (GrpcStream* const stream = StreamOf(x, tag)) stream->CloseSend();
+        },
+    .grpc_deadline =
+        [](cuttle_exchange* x, uint64_t tag, uint32_t delay) {
+          if (GrpcStream* const stream = StreamOf(x, tag)) stream->SetDeadline(milliseconds(delay));
+        },
+
+    .take_body = [](cuttle_exchange* x) { return ChainOf(x).TakeBody(Of(x)); },
+    .give_body =
+        [](cuttle_exchange* x, bool response, cuttle_str data, bool end,
+           const cuttle_header* trailers, size_t count) {
+          return ChainOf(x).GiveBody(Of(x), response ? Lane::Side::kResponse : Lane::Side::kRequest,
+                                     View(data), end, {trailers, count});
+        },
+
+    .set_endpoints =
+        [](cuttle_exchange* x, cuttle_str list, uint32_t flags) {
+          return ChainOf(x).SetEndpoints(Of(x), View(list), flags);
+        },
 };
 
 }  // namespace cuttle::filter

@@ -6,8 +6,9 @@
 
 #include "absl/log/log.h"
 #include "proxy/filter/chain.h"
-#include "proxy/filter/held_memory.h"
+#include "proxy/filter/lane_backlog.h"
 #include "proxy/filter/text.h"
+#include "proxy/io/duration.h"
 
 namespace cuttle::filter {
 namespace {
@@ -16,43 +17,6 @@ constexpr io::Duration kLongestLookup = std::chrono::seconds(5);
 constexpr io::Duration kLongestWaitForTurn = std::chrono::seconds(10);
 
 }  // namespace
-
-struct Lane::Backlog final : io::Pooled, cpu::Scheduler::Waiter {
-  struct Bytes {
-    [[nodiscard]] bool waiting() const { return end || !data.empty(); }
-
-    std::string data;
-    bool end = false;
-  };
-
-  explicit Backlog(Lane& lane)
-      : lane(lane),
-        deadline(lane.chain_.runtime().upstream().loop(), [&lane] { lane.OnDeadline(); }) {}
-
-  void OnTurn() override { lane.OnTurn(); }
-
-  Lane& lane;
-  Bytes input;
-  Bytes held;
-  uint32_t held_at = 0;
-  // Who last asked to collect, and how much.
-  const Stage* collector = nullptr;
-  size_t wanted = 0;
-  // The bytes that would make the message whole, until its end has passed the filters.
-  std::string last;
-  // Where the piece's data is, once it is not borrowed.
-  std::string piece;
-  // From set_body. It waits until the hook, which may still be reading the old bytes, has returned.
-  std::optional<std::string> replacement;
-  std::optional<http::Headers> trailers;
-  http::ResponseHead response;
-  bool by_filter = false;
-  io::Timer deadline;
-  // Whose turn on the worker it last waited for, and from HoldUntilTurn, what is then to be done.
-  std::string tenant;
-  absl::AnyInvocable<void()> work;
-  HeldMemory memory;
-};
 
 void Lane::Free::operator()(Backlog* backlog) const { delete backlog; }
 
@@ -86,6 +50,7 @@ inline void Lane::OnHead(bool end) {
 }
 
 void Lane::OnBody(std::string_view data, bool end) {
+  if (feeder_) return feeder_->OnBody(data, end);
   if (phase_ == Phase::kClosed || replaced_) return;
   if (phase_ != Phase::kBody || backlog_ || chain_.sees_body(side_)) return FilterBody(data, end);
   // No filter looks at the body, and nothing waits ahead of this piece.
@@ -95,7 +60,9 @@ void Lane::OnBody(std::string_view data, bool end) {
 }
 
 void Lane::FilterBody(std::string_view data, bool end) {
-  if (phase_ == Phase::kBody && !paused_ && !pumping_) {
+  // A new feeder has bytes that wait, though it has never paused.
+  const bool queued = backlog_ && (backlog_->input.waiting() || backlog_->held.waiting());
+  if (phase_ == Phase::kBody && !paused_ && !pumping_ && !queued) {
     piece_ = {.data = data, .end = end, .at = first_};
     has_piece_ = true;
     ++pieces_;
@@ -107,6 +74,7 @@ void Lane::FilterBody(std::string_view data, bool end) {
 }
 
 void Lane::OnTrailers(const http::Headers& trailers) {
+  if (feeder_) return feeder_->OnTrailers(trailers);
   if (phase_ == Phase::kClosed || replaced_) return;
   backlog().trailers.emplace().AddCopies(trailers, chain_.request().arena);
   OnBody({}, /*end=*/true);
@@ -118,13 +86,16 @@ void Lane::HoldUntilTurn(std::string_view tenant, absl::AnyInvocable<void()> wor
   Pause(kLongestWaitForTurn, /*by_filter=*/false);
 }
 
-std::string& Lane::waiting_input() { return backlog().input.data; }
+std::string* Lane::waiting_input() {
+  return feeder_ || replaced_ || backlog().held.waiting() ? nullptr : &backlog_->input.data;
+}
 
 void Lane::Substitute(const http::ResponseHead& head, std::string_view body) {
   if (phase_ == Phase::kHead) first_ = head_at_ = std::min(head_at_ + 1, chain_.size());
   Unpause();
+  if (feeder_) feeder_->Close();
   phase_ = Phase::kHead;
-  has_piece_ = collecting_ = wants_body_ = tunnel_ = false;
+  has_piece_ = collecting_ = wants_body_ = took_body_ = tunnel_ = false;
   replaced_ = true;
   bodiless_ = body.empty();
 
@@ -193,6 +164,7 @@ void Lane::MoveHead() {
       return ApplyVerdict(verdict);
   }
 
+  if (request && chain_.awaits_route()) return chain_.Route();
   if (request && !chain_.FindBackend()) return Pause(kLongestLookup, /*by_filter=*/false);
   // With a length of zero the head alone would be whole. See DeliverPiece.
   if (request && !bodiless_ && !tunnel_ && length() == 0 && chain_.sees_body(side_))
@@ -203,7 +175,9 @@ void Lane::MoveHead() {
 }
 
 void Lane::MovePiece() {
-  if (piece_.at == (collecting_ ? head_at_ : chain_.size())) return DeliverPiece();
+  if (piece_.at > taker_ || piece_.at == (collecting_ ? head_at_ : chain_.size())) {
+    return DeliverPiece();
+  }
   const bool request = side_ == Side::kRequest;
   Stage& stage = chain_.stage(piece_.at);
   const cuttle_filter& hooks = *stage.hooks;
@@ -251,6 +225,10 @@ void Lane::DeliverPiece() {
     backlog_->held_at = head_at_;
     return;
   }
+  if (taker_ != kNoTaker) {
+    if (piece.end) phase_ = Phase::kClosed;
+    return;
+  }
   // The peer would read surplus bytes as another message, or wait for missing ones.
   owed_ -= std::ssize(piece.data);
   if (resized_ && !tunnel_ && sent_length_ >= 0 && (owed_ < 0 || (piece.end && owed_ > 0))) {
@@ -283,8 +261,11 @@ void Lane::ApplyVerdict(cuttle_verdict verdict) {
   if (backlog_ && backlog_->replacement)
     Replace(*std::exchange(backlog_->replacement, std::nullopt));
   const bool collect = std::exchange(wants_body_, false);
+  if (std::exchange(took_body_, false) && side_ == Side::kRequest) chain_.owner().AskForBody();
   if (verdict == CUTTLE_PAUSE && !collect) {
-    return Pause(current().config().pause_timeout(), /*by_filter=*/true);
+    // A taker may be waiting for the rest of a slow upload.
+    return Pause(HeadIsAtTaker() ? io::kForever : current().config().pause_timeout(),
+                 /*by_filter=*/true);
   }
   if (backlog_ || ticket_ != 0) Unpause();
 
@@ -319,7 +300,7 @@ void Lane::Replace(std::string data) {
 void Lane::Pause(io::Duration timeout, bool by_filter) {
   if (std::exchange(paused_, true)) return;
   backlog().by_filter = by_filter;
-  backlog_->deadline.SetIn(timeout);
+  if (timeout != io::kForever) backlog_->deadline.SetIn(timeout);
 }
 
 void Lane::Unpause() {
@@ -419,7 +400,7 @@ Lane::Turn Lane::TurnOf(const Stage& stage) const {
 }
 
 bool Lane::has_trailers() const {
-  return has_piece_ && piece_.end && backlog_ && backlog_->trailers;
+  return backlog_ && backlog_->trailers && (has_piece_ ? piece_.end : backlog_->held.end);
 }
 
 bool Lane::HeadIsAt(const Stage& stage) const {
@@ -433,6 +414,7 @@ inline int64_t& Lane::length() const {
 int64_t Lane::content_length() const { return at_head() ? length() : sent_length_; }
 
 http::Headers* Lane::trailers(const Stage& stage) const {
+  if (feeder_ && stage.index < first_) return feeder_->trailers(stage);
   return has_piece_ && piece_.at == stage.index && piece_.at_trailers ? &*backlog_->trailers
                                                                       : nullptr;
 }
@@ -445,7 +427,7 @@ bool Lane::ForgetLength(const Stage& stage) {
 }
 
 bool Lane::Collect(const Stage& stage, size_t max_bytes) {
-  if (!HeadIsAt(stage)) return false;
+  if (!HeadIsAt(stage) || HeadIsAtTaker()) return false;
   // Its on_resume would follow at once, and might well ask again.
   bool whole = false;
   const bool enough = Body(stage, whole).size() > max_bytes || whole;
@@ -473,7 +455,7 @@ std::string_view Lane::Body(const Stage& stage, bool& whole) const {
 }
 
 bool Lane::SetBody(const Stage& stage, std::string_view data) {
-  if (!IsTurnOf(stage) || (!has_piece_ && tunnel_)) return false;
+  if (!IsTurnOf(stage) || (!has_piece_ && tunnel_) || HeadIsAtTaker()) return false;
   // The body has this filter's edit from its first run, and later filters' edits of that.
   if (!has_piece_ && side_ == Side::kRequest && stage.restarted) return true;
   backlog().replacement = data;
@@ -492,6 +474,8 @@ void Lane::AwaitTurn(std::string_view tenant, bool heavy) {
   chain_.runtime().scheduler().Wait(tenant, *backlog_, heavy);
 }
 
-size_t Lane::held() const { return backlog_ ? backlog_->memory.bytes() : 0; }
+size_t Lane::held() const {
+  return (backlog_ ? backlog_->memory.bytes() : 0) + (feeder_ ? feeder_->held() : 0);
+}
 
 }  // namespace cuttle::filter

@@ -24,6 +24,11 @@ struct Stage;
 //
 // The input is what came while a filter paused; the source is held back meanwhile, which bounds it.
 // What is held has been collected for the filter that has the head, or set by it.
+//
+// A filter that takes the body splits its lane in two. The source's bytes then go through a feeder,
+// a lane without a head that ends at that filter, and what the filter gives is this lane's input:
+//
+//   source -> feeder: [filter] -> [the taker]    ...    this lane: [later filter] -> out
 class Lane {
  public:
   enum class Side : uint8_t { kRequest, kResponse };
@@ -43,8 +48,8 @@ class Lane {
   // Holds the request's head, which may have yet to come, until it is the tenant's turn on the
   // worker. Then it calls `work`, and the head goes on unless that has ended it or held it again.
   void HoldUntilTurn(std::string_view tenant, absl::AnyInvocable<void()> work);
-  // The body that has come meanwhile, which `work` may edit. No filter has seen it.
-  std::string& waiting_input();
+  // The body that has come meanwhile, which `work` may edit. Null if a filter has seen any of it.
+  std::string* waiting_input();
   // Puts a whole response in place of any that has begun. It goes on from the next filter.
   void Substitute(const http::ResponseHead& head, std::string_view body);
   // Sends the request's head back to the first filter, for a chain that has new ones.
@@ -55,10 +60,13 @@ class Lane {
     phase_ = Phase::kClosed;
     has_piece_ = collecting_ = false;
     if (backlog_ || ticket_ != 0) Unpause();
+    if (feeder_) feeder_->Close();
   }
 
   // Whether the source should be held back.
-  [[nodiscard]] bool paused() const { return paused_; }
+  [[nodiscard]] bool paused() const { return feeder_ ? HoldsBackFeeder() : paused_; }
+  // Whether the head has come, and the end has not gone on.
+  [[nodiscard]] bool active() const { return phase_ == Phase::kHead || phase_ == Phase::kBody; }
   // Whether the head has come and has not gone on.
   [[nodiscard]] bool at_head() const { return phase_ == Phase::kHead; }
   // The memory of the bytes that wait in it.
@@ -84,6 +92,17 @@ class Lane {
   // Has the scheduler end the pause that the running hook is about to return.
   void AwaitTurn(std::string_view tenant, bool heavy);
 
+  // --- In lane_feeder.cc: a body that a filter has taken. ---
+
+  [[nodiscard]] bool taken() const { return feeder_ != nullptr; }
+  // These two move nothing. PumpTaken follows, outside the hook.
+  bool Take(const Stage& stage);
+  bool Give(const Stage& taker, std::string_view data, bool end, const http::Headers& trailers);
+  void PumpTaken();
+  // Whether the taker has given more than `limit` bytes since they last moved freely. `blocked`:
+  // what this lane leads to is congested.
+  bool Overflows(const Stage& taker, bool blocked, size_t limit);
+
   // --- What ends a pause. ---
 
   void OnResume();
@@ -94,6 +113,8 @@ class Lane {
 
  private:
   enum class Phase : uint8_t { kAwaitingHead, kHead, kBody, kClosed };
+
+  static constexpr uint32_t kNoTaker = UINT32_MAX;
 
   struct Piece {
     std::string_view data;
@@ -113,6 +134,9 @@ class Lane {
   // The filter whose turn it is.
   [[nodiscard]] Stage& current() const;
   [[nodiscard]] int64_t& length() const;
+
+  [[nodiscard]] bool HeadIsAtTaker() const;
+  [[nodiscard]] bool HoldsBackFeeder() const;
 
   void OnHead(bool end);
   void FilterBody(std::string_view data, bool end);
@@ -139,8 +163,9 @@ class Lane {
   bool pumping_ = false;
   bool paused_ = false;
   bool collecting_ = false;
-  // The running hook has asked to collect.
+  // The running hook has asked to collect, or has taken the body.
   bool wants_body_ = false;
+  bool took_body_ = false;
   bool bodiless_ = false;
   // Its body is a tunnel's bytes, or would be after a 101.
   bool tunnel_ = false;
@@ -151,6 +176,8 @@ class Lane {
   // The first filter that sees this message, and the one that has its head.
   uint32_t first_ = 0;
   uint32_t head_at_ = 0;
+  // For a feeder: the filter at which it ends.
+  uint32_t taker_ = kNoTaker;
   Piece piece_;
   uint64_t pieces_ = 0;
   // The Content-Length that the head went on with, and what of that has yet to follow.
@@ -159,6 +186,7 @@ class Lane {
   cuttle_ticket ticket_ = 0;
   http::ResponseHead* response_ = nullptr;
   std::unique_ptr<Backlog, Free> backlog_;
+  std::unique_ptr<Lane> feeder_;
 };
 
 }  // namespace cuttle::filter

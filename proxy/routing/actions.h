@@ -85,9 +85,11 @@ struct Actions {
 struct Affinity {
   std::string name;
   bool in_cookie = false;
-  bool permanent = false;
   // Zero for no limit.
   int64_t lifetime_seconds = 0;
+  // What follows the cookie's value, for a client with TLS and for one without.
+  std::string tls_attributes;
+  std::string plain_attributes;
 };
 
 }  // namespace cuttle::routing

@@ -84,6 +84,10 @@ absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, FindF
                        : nullptr,
     });
     add_filters(backend.filters(), rule.backends.back().filters);
+    if (backend.has_affinity() && !source.has_affinity()) {
+      rule.backends.back().affinity = Keep(CompileAffinity(backend.affinity()), problem);
+      rule.backends_have_affinity = true;
+    }
   }
   rule.rewrite_instructions = RewriteInstructions(rule.actions.get());
   for (const Backend& backend : rule.backends) {
@@ -139,6 +143,7 @@ std::shared_ptr<Route> CompileRoute(const std::string& name, const v1::Route& ro
   compiled->origin = route.origin();
   compiled->generic_errors = route.error_style() == v1::Route::ERROR_STYLE_GENERIC;
   compiled->untrusted = route.untrusted();
+  compiled->pre_routing = route.pre_routing();
   compiled->created = route.created();
   for (const v1::Attachment& attachment : route.attachments()) {
     if (attachment.hostnames().empty())
@@ -198,6 +203,7 @@ std::shared_ptr<ListenerConfig> CompileListener(const v1::Listener& listener,
   config->timeouts.head = io::DurationOr(clients.head_timeout(), config->timeouts.head);
   config->timeouts.idle = io::DurationOr(clients.idle_timeout(),
                                          udp ? std::chrono::seconds(60) : config->timeouts.idle);
+  config->has_filters = listener.has_filters();
   config->host_must_match_sni = listener.tls().host_must_match_sni();
   config->http3 = clients.http3() && protocol == Protocol::kHttps;
   if (clients.max_udp_sessions() != 0) config->max_udp_sessions = clients.max_udp_sessions();

@@ -202,24 +202,8 @@ absl::StatusOr<Actions> CompileActions(const v1::Actions& actions, FindCluster f
   return compiled;
 }
 
-absl::StatusOr<Affinity> CompileAffinity(const v1::Affinity& affinity) {
-  const std::string& name = affinity.has_cookie() ? affinity.cookie() : affinity.header();
-  Compiler compiler;
-  compiler.Require(
-      http::IsToken(name) && (affinity.has_cookie() || !http::IsPerHop(http::Classify(name))), name,
-      "cannot name a cookie or a header");
-  if (!compiler.status().ok()) return compiler.status();
-  const auto lifetime =
-      std::chrono::ceil<std::chrono::seconds>(io::DurationOr(affinity.lifetime(), {}));
-  return Affinity{name, affinity.has_cookie(), affinity.permanent_cookie(), lifetime.count()};
-}
-
 absl::Status ValidateActions(const v1::Actions& actions) {
   return CompileActions(actions, [](const std::string&) { return nullptr; }).status();
-}
-
-absl::Status ValidateAffinity(const v1::Affinity& affinity) {
-  return CompileAffinity(affinity).status();
 }
 
 }  // namespace cuttle::routing

@@ -3,6 +3,7 @@
 #include <compare>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,7 @@ class Slot;
 }
 
 namespace cuttle::telemetry {
+class ListenerTracer;
 class RouteMeter;
 class SeriesList;
 }  // namespace cuttle::telemetry
@@ -114,6 +116,8 @@ struct Backend {
   // It is a Service of the route's own namespace.
   bool is_own = false;
   std::unique_ptr<const Actions> actions;
+  // Null if the rule has one.
+  std::unique_ptr<const Affinity> affinity;
   Filters filters;
 };
 
@@ -156,6 +160,7 @@ struct Rule {
   Builtin builtin = Builtin::kNone;
   // Its matches are gRPC's, so it forwards gRPC-Web as gRPC.
   bool grpc = false;
+  bool backends_have_affinity = false;
   // How many of `filters` come before the answer to a preflight.
   uint32_t early_filters = 0;
   // Of the largest regex that its actions, or its backends', edit the path with.
@@ -191,9 +196,12 @@ struct Route : std::enable_shared_from_this<Route> {
   std::shared_ptr<telemetry::RouteMeter> meter;
   int32_t priority = 0;
   int origin = 0;
-  // See v1::Route for these two.
+  // See v1::Route for these three.
   bool generic_errors = false;
   bool untrusted = false;
+  bool pre_routing = false;
+  // Set if its listeners do not use the process's tracer. Null then stands for no tracing.
+  std::optional<std::shared_ptr<telemetry::ListenerTracer>> tracer;
   int64_t created = 0;
   std::vector<Attachment> attachments;
   std::vector<Rule> rules;

@@ -7,4 +7,10 @@ const Rule* Listener::FindRule(std::string_view server_name) const {
   return match == nullptr || match->rule->failed || config->failed ? nullptr : match->rule;
 }
 
+const Rule* Listener::PreRoutingRule() const {
+  if (pre_routing == nullptr || pre_routing->rules.size() != 1) return nullptr;
+  const Rule& rule = pre_routing->rules.front();
+  return rule.failed ? nullptr : &rule;
+}
+
 }  // namespace cuttle::routing

@@ -53,6 +53,8 @@ struct ListenerConfig {
   std::shared_ptr<const tls::ServerContext> tls;
   // It keeps its hostname from other listeners, and serves nobody.
   bool failed = false;
+  // Its requests must pass the filters of a pre-routing route.
+  bool has_filters = false;
 
   // As the snapshot has them, for those that need no compiling. Never null.
   std::shared_ptr<const v1::ClientSettings> clients;
@@ -68,7 +70,12 @@ struct Listener {
   // The rule for a connection or a UDP session, if there is one that has not failed.
   [[nodiscard]] const Rule* FindRule(std::string_view server_name) const;
 
+  // The rule whose filters come before routing. Null if there is none, and if it is not sound.
+  [[nodiscard]] const Rule* PreRoutingRule() const;
+
   std::shared_ptr<const ListenerConfig> config;
+  // It may be null.
+  std::shared_ptr<const Route> pre_routing;
   MatchIndex routes;
   // The folded matches of the rules that have guards.
   MatchIndex guarded;

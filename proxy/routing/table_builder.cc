@@ -32,6 +32,13 @@ void TableBuilder::SetRoute(const std::string& name, std::shared_ptr<const Route
       };
       Listener& listener = listeners_[attachment.listener];
       changed_.insert(attachment.listener);
+      if (of.pre_routing) {
+        // Its successor under another name may have come first.
+        if (insert || listener.pre_routing.get() == &of) {
+          listener.pre_routing = insert ? route : nullptr;
+        }
+        continue;
+      }
       for (const Rule& rule : of.rules) {
         for (const Match& match : rule.matches) edit(listener.routes, match);
         if (rule.guards == nullptr) continue;
@@ -106,7 +113,7 @@ Table TableBuilder::Build() {
   for (const std::string& name : std::exchange(changed_, {})) {
     const Listener& listener = listeners_.at(name);
     if (listener.config == nullptr) {
-      if (listener.routes.empty()) listeners_.erase(name);
+      if (listener.routes.empty() && !listener.pre_routing) listeners_.erase(name);
       continue;
     }
     for (const SocketKey& key : listener.config->sockets) {

@@ -116,6 +116,11 @@ absl::Status Compiler::CompileRoute(const std::string& name, const v1::Route& ro
   const std::shared_ptr<routing::Route> compiled = routing::CompileRoute(
       name, route, [this](const std::string& cluster) { return clusters_.Find(cluster); },
       [this](const std::string& filter) { return filters_.Find(filter); }, problem);
+  if (const v1::ListenerTracing& tracing = route.tracing(); route.has_tracing()) {
+    compiled->tracer = tracing.cluster().empty()
+                           ? nullptr
+                           : spans_.TracerFor(tracing, clusters_.Find(tracing.cluster()));
+  }
   // What its series are labelled by.
   std::set<std::string_view> shape;
   for (const v1::Attachment& attachment : route.attachments()) shape.insert(attachment.listener());

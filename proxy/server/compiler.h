@@ -10,6 +10,7 @@
 #include "proxy/filter/registry.h"
 #include "proxy/routing/table_builder.h"
 #include "proxy/server/secrets.h"
+#include "proxy/server/span_exporter.h"
 #include "proxy/telemetry/tracer.h"
 #include "proxy/upstream/registry.h"
 
@@ -21,10 +22,11 @@ namespace cuttle::proxy {
 class Compiler {
  public:
   Compiler(routing::TableBuilder& table, upstream::Registry& clusters, filter::Registry& filters,
-           telemetry::Metrics& metrics)
+           SpanExporter& spans, telemetry::Metrics& metrics)
       : table_(table),
         clusters_(clusters),
         filters_(filters),
+        spans_(spans),
         metrics_(metrics),
         secrets_(metrics) {}
 
@@ -50,6 +52,7 @@ class Compiler {
   routing::TableBuilder& table_;
   upstream::Registry& clusters_;
   filter::Registry& filters_;
+  SpanExporter& spans_;
   telemetry::Metrics& metrics_;
   absl::flat_hash_set<ResourceId> held_;
   Secrets secrets_;

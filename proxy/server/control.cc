@@ -47,7 +47,7 @@ Proxy::Control::Control(std::vector<std::unique_ptr<io::EventLoop>> loops, const
       clusters_(*loop_, static_cast<int>(loops.size()), [this] { PublishSoon(); }),
       filters_(upstream_, directory_, static_cast<int>(loops.size()) - 1, options.filter_dirs,
                [this] { PublishSoon(); }),
-      compiler_(table_, clusters_, filters_, metrics_),
+      compiler_(table_, clusters_, filters_, spans_, metrics_),
       binder_(static_cast<int>(loops.size()) - 1, options.needs_every_port),
       reporter_(*loop_, metrics_, clusters_,
                 [this](v1::ProxyMessage report) { Send(std::move(report)); }),
@@ -314,6 +314,7 @@ void Proxy::Control::Stop() {
   drain_timer_.Cancel();
   clusters_.RemoveAll();
   filters_.RemoveAll();
+  spans_.Stop();
   const std::shared_ptr<Version> last = TakeVersion({});
   directory_.Clear();
   upstream_.Stop();

@@ -94,6 +94,7 @@ class Proxy::Control {
   routing::TableBuilder table_;
   upstream::Registry clusters_;
   filter::Registry filters_;
+  SpanExporter spans_{upstream_, directory_};
   Compiler compiler_;
   Binder binder_;
   Reporter reporter_;

@@ -48,7 +48,7 @@ bool Parse(std::string_view text, TraceContext& context) {
 
 }  // namespace
 
-TraceContext TraceContext::Join(http::Request& request, double sample_ratio,
+TraceContext TraceContext::Join(http::Request& request, const Sampling& sampling,
                                 absl::FunctionRef<uint64_t()> random) {
   http::Headers& headers = request.head.headers;
   const auto fill = [&](std::span<uint8_t> bytes) {
@@ -57,11 +57,16 @@ TraceContext TraceContext::Join(http::Request& request, double sample_ratio,
       std::memcpy(&bytes[i], &bits, 8);
     }
   };
+  const auto chance = [&](double ratio) {
+    return static_cast<double>(random() >> 11) < ratio * 0x1p53;
+  };
   TraceContext context;
   if (Parse(headers.Joined("traceparent", request.arena).value_or(""), context)) {
     context.state = headers.Joined("tracestate", request.arena).value_or("");
+    context.sampled = sampling.parent_ratio ? context.sampled && chance(*sampling.parent_ratio)
+                                            : chance(sampling.ratio);
   } else {
-    context = {.sampled = static_cast<double>(random() >> 11) < sample_ratio * 0x1p53};
+    context = {.sampled = chance(sampling.ratio)};
     fill(context.trace_id);
     headers.Remove("tracestate");
   }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
@@ -9,11 +10,19 @@
 
 namespace cuttle::telemetry {
 
+// Which requests are recorded.
+struct Sampling {
+  // The share of new traces.
+  double ratio = 0;
+  // The share of those whose parent is sampled. Unset: a parent's decision plays no part.
+  std::optional<double> parent_ratio;
+};
+
 // A request's place in a trace, as W3C Trace Context has it.
 struct TraceContext {
   // Continues the trace of the request's `traceparent`, or begins one, and rewrites that header so
   // that the backend's span is a child of ours.
-  static TraceContext Join(http::Request& request, double sample_ratio,
+  static TraceContext Join(http::Request& request, const Sampling& sampling,
                            absl::FunctionRef<uint64_t()> random);
 
   std::array<uint8_t, 16> trace_id = {};

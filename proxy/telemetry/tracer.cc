@@ -15,6 +15,7 @@
 #include "opentelemetry/sdk/trace/recordable.h"
 #include "opentelemetry/trace/span_context.h"
 #include "proxy/telemetry/otlp_exporter.h"
+#include "proxy/telemetry/span.h"
 
 namespace cuttle::telemetry {
 namespace {
@@ -90,40 +91,16 @@ void Tracer::AddSpan(const Record& record) {
   span->SetInstrumentationScope(*pipeline_->scope);
   span->SetStartTime(std::chrono::system_clock::now() - record.duration);
   span->SetDuration(record.duration);
-  // Names must be few, and a client can make up methods.
-  static constexpr auto kMethods = std::to_array<std::string_view>(
-      {"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS", "PATCH", "TRACE"});
-  const bool known = std::ranges::count(kMethods, record.method) > 0;
-  span->SetName(
-      absl::StrCat(known ? record.method : "HTTP", record.route.empty() ? "" : " ", record.route));
+  span->SetName(SpanName(record));
   if (record.status >= 500)
     span->SetStatus(otel::trace::StatusCode::kError, std::string(record.cause));
-
-  const auto set = [&](const char* key, std::string_view value) {
-    if (value.empty()) return;
-    // One string that is not UTF-8 would make the collector refuse the whole batch.
-    value = value.substr(0, 1024);
-    const bool ascii = std::ranges::all_of(value, [](uint8_t c) { return c < 0x80; });
-    const std::string text = ascii ? std::string(value) : absl::CHexEscape(value);
-    span->SetAttribute(key, otel::nostd::string_view(text));
-  };
-  set("http.request.method", known ? record.method : "_OTHER");
-  set("url.scheme", record.scheme);
-  set("url.path", record.path);
-  set("server.address", record.host);
-  set("client.address", record.client);
-  set("user_agent.original", record.user_agent);
-  set("cuttle.gateway", record.gateway);
-  set("cuttle.route", record.route);
-  set("cuttle.rule", record.rule);
-  set("cuttle.backend", record.backend);
-  set("cuttle.cause", record.cause);
-  set("cuttle.filter", record.filter);
-  if (record.status != 0) span->SetAttribute("http.response.status_code", record.status);
-  if (record.attempts > 0) {
-    set("cuttle.endpoint", record.endpoint.ToString());
-    span->SetAttribute("cuttle.attempts", record.attempts);
-  }
+  ForEachSpanAttribute(record, [&](const char* key, const SpanValue& value) {
+    if (const auto* text = std::get_if<std::string>(&value)) {
+      span->SetAttribute(key, otel::nostd::string_view(*text));
+    } else {
+      span->SetAttribute(key, std::get<int64_t>(value));
+    }
+  });
   pipeline_->processor->OnEnd(std::move(span));
 }
 

@@ -96,9 +96,22 @@ std::optional<uint32_t> Balancer::Find(uint64_t id, const Filter& filter) const 
   return host - hosts_.begin();
 }
 
+std::optional<uint32_t> Balancer::FindFirst(const Shortlist& shortlist, Filter filter) const {
+  for (const uint64_t id : shortlist.hosts) {
+    if (const std::optional<uint32_t> index = Find(id, filter)) return index;
+  }
+  // Ejected ones are the last resort.
+  if (!shortlist.exclusive || std::exchange(filter.ejected_too, true)) return std::nullopt;
+  return FindFirst(shortlist, filter);
+}
+
 std::optional<uint32_t> Balancer::Pick(const Query& query) {
   if (hosts_.empty()) return std::nullopt;
   Filter filter{.client = query.client, .tried = query.tried, .now = context_.loop().now()};
+  if (query.shortlist != nullptr) {
+    const std::optional<uint32_t> index = FindFirst(*query.shortlist, filter);
+    if (index || query.shortlist->exclusive) return index;
+  }
   if (query.preferred != 0) {
     if (const std::optional<uint32_t> index = Find(query.preferred, filter)) return index;
   }

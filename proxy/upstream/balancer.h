@@ -13,6 +13,13 @@
 
 namespace cuttle::upstream {
 
+// The endpoints that a filter has chosen for a request, by host id, the best first.
+struct Shortlist {
+  std::vector<uint64_t> hosts;
+  // No other may be taken.
+  bool exclusive = false;
+};
+
 // One worker's view of one version of a cluster. Workers take turns independently of each other,
 // and share what they have learnt of the endpoints: see HostStats and Lease.
 class Balancer {
@@ -27,6 +34,8 @@ class Balancer {
     std::span<const uint64_t> tried;
     // Where to look for a key that `request` lacks. It may be null.
     const http::RequestHead* before_withholding = nullptr;
+    // It comes before `preferred`, and may be null.
+    const Shortlist* shortlist = nullptr;
   };
 
   Balancer(Context& context, std::shared_ptr<const Config> config);
@@ -73,6 +82,7 @@ class Balancer {
   };
 
   [[nodiscard]] std::optional<uint32_t> Find(uint64_t id, const Filter& filter) const;
+  [[nodiscard]] std::optional<uint32_t> FindFirst(const Shortlist& shortlist, Filter filter) const;
   [[nodiscard]] std::optional<uint64_t> HashOf(const Query& query) const;
   std::optional<uint32_t> Pick(const Query& query, const Filter& filter);
   bool SpillsOver(const HostSet::Tier& tier, const Filter& filter);

@@ -66,6 +66,10 @@ void Call::Start(const io::Address& client, uint64_t preferred, bool end) {
   if (!permit_.Acquire(balancer->settings().breaker, context_.loop().now())) {
     return Fail(Cause::kBreakerOpen);
   }
+  if (RetryBudget* const budget = balancer->settings().retry_budget.get()) {
+    budget->CountRequest(context_.loop().now());
+  }
+  replayable_ = !rule_.retry().disabled();
   if (!Attempt(Hosts::kUntriedOnly, Pool::Reuse::kAny)) {
     Fail(balancer->AnyBreakerOpen() ? Cause::kBreakerOpen : Cause::kNoEndpoint);
   }
@@ -77,8 +81,8 @@ bool Call::Attempt(Hosts hosts, Pool::Reuse reuse) {
   // Asked anew each time: the endpoint that failed may since have been replaced.
   const std::shared_ptr<Balancer>& balancer = cluster_.BalancerFor(context_);
   if (balancer == nullptr || context_.stopped()) return false;
-  Balancer::Query query{client_, &request_.head, preferred_, tried_,
-                        request_.before_withholding.get()};
+  Balancer::Query query{
+      client_, &request_.head, preferred_, tried_, request_.before_withholding.get(), shortlist_};
   // A login takes several requests, and holds only on its connection.
   if (!private_pools_->empty()) {
     if (const uint64_t host = private_pools_->FindHost(client_, *balancer)) query.preferred = host;
@@ -184,15 +188,27 @@ void Call::OnSilence() {
   OnReset(Cause::kReset);
 }
 
+bool Call::IsRetriedAnswer(const http::ResponseHead& head, bool end) const {
+  const v1::Retry& retry = rule_.retry();
+  return std::ranges::count(retry.statuses(), static_cast<uint32_t>(head.status)) > 0 ||
+         (retry.rejections() && end && head.headers.Get("grpc-status") == "14");
+}
+
 bool Call::RetryLater(bool maybe_acted_on) {
   if (retries_ >= rule_.retry().attempts() ||
       (maybe_acted_on && !IsIdempotent(request_.head.method))) {
     return false;
   }
   const std::shared_ptr<Balancer>& balancer = cluster_.BalancerFor(context_);
-  if (balancer == nullptr || !balancer->TakeRetry()) return false;
+  if (balancer == nullptr) return false;
+  RetryBudget* const configured = balancer->settings().retry_budget.get();
+  if (configured != nullptr && !configured->TakeRetry(context_.loop().now())) {
+    Fail(Cause::kRetryBudget);
+    return true;
+  }
+  if (configured == nullptr && !balancer->TakeRetry()) return false;
   EndAttempt();
-  budget_ = balancer;
+  if (configured == nullptr) budget_ = balancer;
 
   const io::Duration backoff = io::DurationOr(rule_.retry().backoff(), defaults::kRetryBackoff);
   const io::Duration least = std::min<io::Duration>(backoff, std::chrono::days(1));
@@ -298,9 +314,8 @@ void Call::OnHead(http::ResponseHead& head, bool end) {
   }
   if (lease_) lease_->Answered(head, end);
   timer_.Set(attempt_deadline_);
-  if (replayable_ &&
-      std::ranges::count(rule_.retry().statuses(), static_cast<uint32_t>(head.status)) > 0 &&
-      RetryLater(/*maybe_acted_on=*/true)) {
+  if (replayable_ && IsRetriedAnswer(head, end) &&
+      RetryLater(/*maybe_acted_on=*/!rule_.retry().rejections())) {
     tried_.push_back(host_id_);
     return;
   }

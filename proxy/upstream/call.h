@@ -28,6 +28,7 @@ inline constexpr size_t kMaxFailovers = 4;
 //     answer, which is how the race with a backend's keep-alive timeout ends;
 //   - after a back-off and within the budget, as the rule's policy says. A request that may have
 //     been acted on must be idempotent for that too.
+// A rule can also turn all of this off.
 class Call final : public http::Stream, private http::ResponseReceiver {
  public:
   // All of these must outlive the call.
@@ -40,6 +41,9 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   // Uses the connections that the client has logged in on, and adds to them. Without this, a
   // connection that the request logs in closes with the call. `pools` must outlive the call.
   void UsePrivatePools(PrivatePools& pools) { private_pools_ = &pools; }
+
+  // Goes through these endpoints in their order. The list must outlive the call.
+  void Choose(const Shortlist& shortlist) { shortlist_ = &shortlist; }
 
   // The receiver may get OnReset before this returns. `preferred` is a host id, or zero.
   void Start(const io::Address& client, uint64_t preferred, bool end);
@@ -91,6 +95,8 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   void AwaitHead();
   void EndAttempt();
   [[nodiscard]] bool RepeatAtOnce(http::Cause cause);
+  [[nodiscard]] bool IsRetriedAnswer(const http::ResponseHead& head, bool end) const;
+  // True if the call has been dealt with: it is retried, or has failed for lack of budget.
   [[nodiscard]] bool RetryLater(bool maybe_acted_on);
   void Answer(http::ResponseHead& head, bool end);
   void ReleaseHeld();
@@ -108,6 +114,7 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   http::ResponseReceiver& receiver_;
   io::Address client_;
   uint64_t preferred_ = 0;
+  const Shortlist* shortlist_ = nullptr;
   Breaker::Permit permit_;
   PrivatePools own_pools_;
   PrivatePools* private_pools_ = &own_pools_;

@@ -11,6 +11,7 @@
 #include "proxy/tls/context.h"
 #include "proxy/upstream/breaker.h"
 #include "proxy/upstream/host_set.h"
+#include "proxy/upstream/retry_budget.h"
 #include "proxy/upstream/ring.h"
 
 // What the control thread hands to workers for a cluster. It never changes; what does is reached
@@ -30,6 +31,8 @@ struct Settings {
   v1::Cluster cluster;
   std::shared_ptr<const tls::ClientContext> tls;
   std::shared_ptr<Breaker> breaker;
+  // Null unless the cluster has one.
+  std::shared_ptr<RetryBudget> retry_budget;
   telemetry::Label label;
 };
 

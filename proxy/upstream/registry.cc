@@ -42,6 +42,7 @@ std::string MembersKeyOf(const std::string& name, const Settings& settings) {
   v1::Cluster cluster = settings.cluster;
   const bool own = BreakerOf(cluster, /*per_endpoint=*/true) != nullptr;
   cluster.clear_balancing();
+  cluster.clear_retry_budget();
   cluster.set_alias(own ? name : "");
   if (!own) cluster.clear_circuit_breaker();
   return absl::StrCat(cluster.SerializeAsString(), "|",
@@ -101,6 +102,9 @@ absl::Status Registry::SetCluster(const std::string& name, const v1::Cluster& cl
     const auto old = entry.config ? entry.config->settings.breaker : nullptr;
     const bool same = old && old->options().SerializeAsString() == options->SerializeAsString();
     settings.breaker = same ? old : std::make_shared<Breaker>(*options);
+  }
+  if (cluster.has_retry_budget()) {
+    settings.retry_budget = std::make_shared<RetryBudget>(cluster.retry_budget());
   }
   entry.cluster = Find(name);
   entry.settings = std::make_shared<const Settings>(std::move(settings));

@@ -18,6 +18,7 @@ struct Control {
     clusters.RemoveAll();
     filters.RemoveAll();
     directory.Apply(clusters.TakeChanges(), {});
+    spans.Stop();
     directory.Clear();
     upstream.Stop();
   }
@@ -37,7 +38,8 @@ struct Control {
   routing::TableBuilder builder;
   upstream::Registry clusters{*loop, /*workers=*/1, [] {}};
   filter::Registry filters{upstream, directory, /*workers=*/1, /*folders=*/{}, [] {}};
-  proxy::Compiler compiler{builder, clusters, filters, metrics};
+  proxy::SpanExporter spans{upstream, directory};
+  proxy::Compiler compiler{builder, clusters, filters, spans, metrics};
   routing::Table table;
 };
 

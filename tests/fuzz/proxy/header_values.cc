@@ -32,11 +32,11 @@ void CheckTraceParent(std::string_view value) {
 
   http::Request request;
   request.head.headers.Add("traceparent", value);
-  const auto context = telemetry::TraceContext::Join(request, 1, [] { return 7; });
+  const auto context = telemetry::TraceContext::Join(request, {1, 1}, [] { return 7; });
   CHECK_EQ(context.parent_id != decltype(context.parent_id){}, valid);
   CHECK(!valid || context.trace_id_text == trace);
   // The next hop continues it.
-  const auto next = telemetry::TraceContext::Join(request, 0, [] { return 8; });
+  const auto next = telemetry::TraceContext::Join(request, {0, 1}, [] { return 8; });
   CHECK(next.trace_id == context.trace_id && next.parent_id == context.span_id &&
         next.sampled == context.sampled);
 }
