@@ -57,6 +57,7 @@ void ForEachListener(const AgentView& view, const Row& row, Visit visit) {
 absl::flat_hash_map<std::string, Row> Gather(const AgentView& view) {
   absl::flat_hash_map<std::string, Row> rows;
   for (const v1::Resource* resource : view.routes()) {
+    if (resource->route().pre_routing()) continue;
     Row& row = rows[NameOf(resource->route().source())];
     row.source = resource->route().source();
     row.resources.push_back(resource);

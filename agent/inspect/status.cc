@@ -29,7 +29,7 @@ void AddGateways(const AgentView& view, v1::StatusReport& report) {
   absl::flat_hash_map<std::string_view, absl::flat_hash_set<std::string>> attached;
   for (const v1::Resource* route : view.routes()) {
     for (const v1::Attachment& attachment : route->route().attachments()) {
-      if (route->route().source().kind() == "ConfigFile") continue;
+      if (route->route().source().kind() == "ConfigFile" || route->route().pre_routing()) continue;
       attached[attachment.listener()].insert(NameOf(route->route().source()));
     }
   }

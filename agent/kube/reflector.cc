@@ -23,9 +23,6 @@ constexpr auto kMinWatchTime = 20s;
 constexpr auto kWatchGrace = 5s;
 constexpr auto kCheckTimeout = 15s;
 
-constexpr std::string_view kMetadata =
-    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
-
 model::ObjectKey KeyOf(model::Kind kind, const Node& object) {
   return {kind, object["metadata"]["namespace"].text, object["metadata"]["name"].text};
 }
@@ -96,7 +93,7 @@ absl::Status Reflector::List(Connection& connection) {
   }
 
   if (api_version_.empty()) {
-    LOG_IF(WARNING, !std::exchange(said_missing_, true))
+    LOG_IF(WARNING, !std::exchange(said_missing_, true) && !kind_.optional)
         << "doing without " << Subject() << ": the cluster serves none of "
         << absl::StrJoin(kind_.versions, ", ")
         << ". They are picked up once their CRD is installed.";
@@ -214,7 +211,9 @@ void Reflector::Report(const absl::Status& status) {
   if (absl::IsOutOfRange(status)) {
     VLOG(1) << "listing " << Subject() << " again: " << status.message();
   } else if (!status.ok() && status != last_failure_) {
-    LOG(WARNING) << "cannot watch " << Subject() << ", and will keep trying: " << status.message();
+    const bool expected = kind_.optional && absl::IsPermissionDenied(status);
+    LOG(LEVEL(expected ? absl::LogSeverity::kInfo : absl::LogSeverity::kWarning))
+        << "cannot watch " << Subject() << ", and will keep trying: " << status.message();
     last_failure_ = status;
   }
 }

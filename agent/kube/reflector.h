@@ -19,7 +19,9 @@
 
 namespace cuttle::kube {
 
-// The Accept header for a list of which only the metadata is wanted.
+// The Accept headers for an object and a list of which only the metadata is wanted.
+inline constexpr std::string_view kMetadata =
+    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 inline constexpr std::string_view kMetadataList =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 

@@ -19,7 +19,11 @@ void DecodeMetadata(const Field& field, Object& object) {
                  "deletionTimestamp", "deletionGracePeriodSeconds", "ownerReferences",
                  "managedFields"});
   const bool label = InfoOf(object.key.kind).name_is_label;
-  field.Required("name").String(label ? Format::kDnsLabel : Format::kDnsName);
+  // A bundle's name begins with its signer's, which has colons.
+  const Format format = object.key.kind == Kind::kClusterTrustBundle ? Format::kName
+                        : label                                      ? Format::kDnsLabel
+                                                                     : Format::kDnsName;
+  field.Required("name").String(format);
   if (const Field ns = field["namespace"]; !ns.String().empty()) ns.String(Format::kDnsLabel);
   if (object.origin == Origin::kFile) {
     field["labels"].Strings(Format::kLabelKey, Format::kLabelValue);
@@ -63,13 +67,13 @@ ObjectPtr DecodeObject(Kind kind, const Node& document, std::string_view api_ver
   findings.unsupported.clear();
   root["spec"].CheckNesting();
   const KindInfo& info = InfoOf(kind);
-  if (IsOwnGroup(info.group)) {
+  if (info.is_custom()) {
     root.Members({"apiVersion", "kind", "metadata", "spec", "status"});
   }
-  const Field spec = IsOwnGroup(info.group) ? root.Required("spec") : root["spec"];
+  const Field spec = info.is_custom() ? root.Required("spec") : root["spec"];
   if (info.group == kCuttleGroup || info.group == kOctopusGroup) CheckAgainstCrd(kind, spec);
   object->spec = DecodeSpec({kind, api_version, root, spec, document["status"]});
-  if (IsOwnGroup(info.group) || info.has_status()) {
+  if (info.is_custom() || info.has_status()) {
     object->unsupported = std::move(findings.unsupported);
   }
   return object;

@@ -62,9 +62,6 @@ struct ManifestFile {
   std::vector<Node> foreign_policies;
 };
 
-// Gateway API's, Octopus's or Cuttle's. The other kinds that we read are Kubernetes' own.
-bool IsOwnGroup(std::string_view group);
-
 // Decodes a file's content with the defaults and checks that the API server would apply. `file`
 // only labels the faults.
 ManifestFile DecodeManifests(std::string_view text, std::string_view file);

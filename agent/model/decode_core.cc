@@ -81,13 +81,15 @@ std::vector<ServiceError> DecodeErrors(const Node& status) {
 
 void DecodeExposure(const Node& object, Service& service) {
   service.type = object["spec"]["type"].text;
+  service.has_external_ips = !object["spec"]["externalIPs"].children.empty();
   service.min_tls_version = object["metadata"]["annotations"]["cuttle.dev/min-tls-version"].text;
   for (const Node& owner : object["metadata"]["ownerReferences"].children) {
     if (owner["controller"].is_true()) service.owner_uid = owner["uid"].text;
   }
   if (service.type != "LoadBalancer") {
     for (const Node& ip : object["spec"]["clusterIPs"].children) {
-      if (ip.text != "None") service.addresses.push_back({"IPAddress", ip.text});
+      if (ip.text == "None") continue;
+      service.addresses.push_back({"IPAddress", ip.text, std::string(kClusterRoutability)});
     }
     return;
   }
@@ -248,6 +250,28 @@ Data DecodeConfigMap(const RawObject& raw) {
   Data data{raw.root["data"].Strings(Format::kDataKey, Format::kAny)};
   DecodeBase64(raw.root["binaryData"], data);
   return data;
+}
+
+Data DecodeClusterTrustBundle(const RawObject& raw) {
+  raw.root.Members({"apiVersion", "kind", "metadata", "spec"});
+  const Field spec = raw.root.Required("spec");
+  spec.Members({"signerName", "trustBundle"});
+  return {{{"ca.crt", spec.Required("trustBundle").String()}}};
+}
+
+Pods DecodePod(const RawObject& raw) {
+  const Node& metadata = raw.root.node()["metadata"];
+  const std::optional<std::string> address = CanonicalIp(raw.status["podIP"].text);
+  if (!address || raw.status["conditions"].Item("type", "Ready")["status"].text != "True")
+    return {};
+  Pod pod{.address = *address, .terminating = !metadata["deletionTimestamp"].is_null()};
+  for (const Node& label : metadata["labels"].children) pod.labels[label.key] = label.text;
+  return {{std::make_shared<const Pod>(std::move(pod))}};
+}
+
+Crd DecodeCrd(const RawObject& raw) {
+  return {
+      raw.root.node()["metadata"]["annotations"]["gateway.networking.k8s.io/bundle-version"].text};
 }
 
 }  // namespace cuttle::model

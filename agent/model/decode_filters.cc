@@ -2,6 +2,7 @@
 #include <limits>
 #include <set>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "agent/model/decoders.h"
 
@@ -109,7 +110,16 @@ Filter DecodeExtension(const Field& field) {
   return ReadRef(field);
 }
 
-Filter DecodeExternalAuth(const Field& field) {
+// Copied into a request, these could change where it ends or whom it is for.
+bool IsControlHeader(const std::string& name) {
+  constexpr std::string_view kNames[] = {
+      ":authority", "authority",          "connection",          "content-length",    "expect",
+      "host",       "http2-settings",     "keep-alive",          "proxy-connection",  "te",
+      "trailer",    "proxy-authenticate", "proxy-authorization", "transfer-encoding", "upgrade"};
+  return std::ranges::count(kNames, absl::AsciiStrToLower(name)) > 0;
+}
+
+ExternalAuth DecodeExternalAuth(const Field& field) {
   field.Members({"protocol", "backendRef", "grpc", "http", "forwardBody"});
   const Field ref = field.Required("backendRef");
   ref.Members({"group", "kind", "name", "namespace", "port"});
@@ -129,8 +139,13 @@ Filter DecodeExternalAuth(const Field& field) {
   auth.path = config["path"].Text(0, 1024);
   auth.request_headers = DecodeSet(config["allowedHeaders"], 64, Format::kAny);
   auth.response_headers = DecodeSet(config["allowedResponseHeaders"], 64, Format::kAny);
+  for (const Field& item : config["allowedResponseHeaders"].Items()) {
+    if (!IsControlHeader(item.node().text)) continue;
+    item.Unknown(absl::StrCat(Quote(item.node().text),
+                              " controls how a request is sent, and cannot be copied. Remove it."));
+  }
   field["forwardBody"].Members({"maxSize"});
-  auth.max_body_bytes = field["forwardBody"]["maxSize"].Int(0, 65535);
+  auth.max_body_bytes = field["forwardBody"]["maxSize"].Int(0, kMaxInt);
   return auth;
 }
 
@@ -151,7 +166,8 @@ constexpr FilterType kFilterTypes[] = {
     {"RequestRedirect", "requestRedirect", DecodeRedirect},
     {"URLRewrite", "urlRewrite", DecodeRewrite},
     {"CORS", "cors", DecodeCorsFilter},
-    {"ExternalAuth", "externalAuth", DecodeExternalAuth, true},
+    {"ExternalAuth", "externalAuth",
+     [](const Field& field) -> Filter { return DecodeExternalAuth(field); }, true},
 };
 
 std::string DecodeFilterType(Kind kind, const Field& field) {
@@ -195,6 +211,29 @@ std::vector<Filter> DecodeFilters(Kind kind, const Field& filters) {
   }
   if (seen.contains("RequestRedirect") && seen.contains("URLRewrite")) {
     filters.Unknown("cannot have both RequestRedirect and URLRewrite.");
+  }
+  return decoded;
+}
+
+std::vector<ListenerFilter> DecodeListenerFilters(const Field& filters) {
+  std::vector<ListenerFilter> decoded;
+  filters.Members({"requests"});
+  for (const Field& item : filters["requests"].Items(16)) {
+    item.Members({"type", "externalAuth", "extensionRef"});
+    const std::string type = item.Required("type").Enum({"ExternalAuth", "ExtensionRef"});
+    const bool auth = type == "ExternalAuth";
+    ListenerFilter& filter = decoded.emplace_back();
+    if (!auth && type != "ExtensionRef") continue;
+    if (const Field other = item[auth ? "extensionRef" : "externalAuth"]; other.present()) {
+      other.Unknown(absl::StrCat("is not allowed with the type ", type, "."));
+    }
+    if (const Field body = item[auth ? "externalAuth" : "extensionRef"]; !body.present()) {
+      body.Unknown(absl::StrCat("is required for the type ", type, "."));
+    } else if (auth) {
+      filter = DecodeExternalAuth(body);
+    } else {
+      filter = DecodeLocalRef(body).value_or(Ref());
+    }
   }
   return decoded;
 }

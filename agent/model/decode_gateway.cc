@@ -10,17 +10,6 @@
 namespace cuttle::model {
 namespace {
 
-std::optional<Ref> DecodeRef(const Field& field, std::string_view kind = "",
-                             std::string_view group = "") {
-  if (!field.Members({"group", "kind", "name", "namespace"})) return std::nullopt;
-  return ReadRef(field, kind, group);
-}
-
-std::optional<Ref> DecodeLocalRef(const Field& field) {
-  if (!field.Members({"group", "kind", "name"})) return std::nullopt;
-  return ReadRef(field);
-}
-
 StringMap DecodeOptions(const Field& field, Format keys) {
   StringMap options;
   for (const Field& entry : field.Entries(keys, 16)) {
@@ -84,7 +73,7 @@ void DecodeListenerTls(const Field& tls, Listener& listener) {
 }
 
 Listener DecodeListener(const Field& field) {
-  field.Members({"name", "hostname", "port", "protocol", "tls", "allowedRoutes"});
+  field.Members({"name", "hostname", "port", "protocol", "tls", "allowedRoutes", "filters"});
   Listener listener{.name = field.Required("name").String(Format::kDnsName),
                     .hostname = field["hostname"].String(Format::kWildcardName),
                     .port = field.Required("port").PortNumber(),
@@ -93,6 +82,10 @@ Listener DecodeListener(const Field& field) {
     field["hostname"].Unknown("is not allowed with the protocols TCP and UDP.");
   }
   DecodeListenerTls(field["tls"], listener);
+  listener.filters = DecodeListenerFilters(field["filters"]);
+  if (field["filters"].present() && listener.protocol != "HTTP" && listener.protocol != "HTTPS") {
+    field["filters"].Unknown("needs the protocol HTTP or HTTPS.");
+  }
 
   const Field routes = field["allowedRoutes"];
   routes.Members({"namespaces", "kinds"});
@@ -138,8 +131,9 @@ std::vector<RecordedClaim> ReadClaims(const Node& status) {
 std::vector<Address> DecodeAddresses(const Field& field) {
   std::vector<Address> addresses;
   for (const Field& item : field.Items(16)) {
-    item.Members({"type", "value"});
-    Address address{.type = item["type"].String(Format::kAddressType, "IPAddress")};
+    item.Members({"type", "value", "routability"});
+    Address address{.type = item["type"].String(Format::kAddressType, "IPAddress"),
+                    .routability = item["routability"].Text(0, 253)};
     const Field value = item["value"];
     const bool hostname = address.type == "Hostname";
     address.value = hostname ? value.String(Format::kWildcardName) : value.Text(0, 253);
@@ -185,45 +179,7 @@ void DecodeGatewayTls(const Field& tls, Gateway& gateway) {
   frontend["perPort"].Distinct("port");
 }
 
-std::vector<PolicyTarget> DecodeTargets(const Field& field) {
-  std::vector<PolicyTarget> targets;
-  for (const Field& item : field.NonEmptyItems(16)) {
-    item.Members({"group", "kind", "name", "sectionName"});
-    PolicyTarget target{ReadRef(item), item["sectionName"].String(Format::kDnsName)};
-    if (std::ranges::any_of(targets, [&](const PolicyTarget& other) {
-          return other.ref == target.ref && (other.section == target.section ||
-                                             other.section.empty() || target.section.empty());
-        })) {
-      item.Invalid("repeats an earlier target. Give each its own sectionName.");
-    }
-    targets.push_back(std::move(target));
-  }
-  return targets;
-}
-
-void DecodeAlternativeName(const Field& field, BackendTlsPolicy& policy) {
-  field.Members({"type", "hostname", "uri"});
-  const std::string type = field.Required("type").Enum({"Hostname", "URI"});
-  if (type == "Hostname") {
-    policy.dns_names.push_back(field.Required("hostname").String(Format::kWildcardName));
-    if (field["uri"].present()) field["uri"].Invalid("needs the type URI.");
-  } else if (type == "URI") {
-    policy.uris.push_back(field.Required("uri").String(Format::kUri));
-    if (field["hostname"].present()) field["hostname"].Invalid("needs the type Hostname.");
-  }
-}
-
 }  // namespace
-
-Ref ReadRef(const Field& field, std::string_view kind, std::string_view group) {
-  const auto member = [&](std::string_view name) {
-    return kind.empty() ? field.Required(name) : field[name];
-  };
-  return {.group = member("group").String(Format::kGroup, group),
-          .kind = member("kind").String(Format::kKind, kind),
-          .ns = field["namespace"].String(Format::kDnsLabel),
-          .name = field.Required("name").String(Format::kName)};
-}
 
 GatewayClass DecodeGatewayClass(const RawObject& raw) {
   const Field& spec = raw.spec;
@@ -256,9 +212,7 @@ Gateway DecodeGateway(const RawObject& raw) {
   gateway.listener_sets = DecodeNamespaces(spec["allowedListeners"]["namespaces"],
                                            {"All", "Selector", "Same", "None"}, "None");
   DecodeGatewayTls(spec["tls"], gateway);
-  if (spec["defaultScope"].Enum({"All", "None"}) == "All") {
-    spec["defaultScope"].NotSupported("is not supported. Name the Gateway in each route instead.");
-  }
+  gateway.is_default = spec["defaultScope"].Enum({"All", "None"}) == "All";
   return gateway;
 }
 
@@ -297,39 +251,6 @@ ReferenceGrant DecodeReferenceGrant(const RawObject& raw) {
   return grant;
 }
 
-BackendTlsPolicy DecodeBackendTlsPolicy(const RawObject& raw) {
-  const Field& spec = raw.spec;
-  spec.Members({"targetRefs", "validation", "options"});
-  if (!DecodeOptions(spec["options"], Format::kAny).empty()) {
-    spec["options"].NotSupported("no options are supported. Remove them.");
-  }
-  BackendTlsPolicy policy{.targets = DecodeTargets(spec.Required("targetRefs"))};
-
-  const Field validation = spec.Required("validation");
-  if (validation.Members(
-          {"hostname", "caCertificateRefs", "wellKnownCACertificates", "subjectAltNames"})) {
-    policy.hostname = validation.Required("hostname").String(Format::kDnsName);
-    for (const Field& item : validation["caCertificateRefs"].Items(8)) {
-      policy.cas.push_back(DecodeLocalRef(item).value_or(Ref()));
-    }
-    const Field well_known = validation["wellKnownCACertificates"];
-    const std::string set = well_known.String(Format::kLabelKey);
-    if (policy.cas.empty() == set.empty()) {
-      validation.Unknown("needs either caCertificateRefs or wellKnownCACertificates.");
-    } else if (set.find('/') != std::string::npos) {
-      well_known.NotSupported("only System is supported.");
-    } else if (!set.empty()) {
-      well_known.Enum({"System"});
-    }
-    for (const Field& item : validation["subjectAltNames"].Items(5)) {
-      DecodeAlternativeName(item, policy);
-    }
-  }
-
-  policy.recorded_ancestors = ReadAncestors(raw.status);
-  return policy;
-}
-
 TrafficPolicy DecodeTrafficPolicy(const RawObject& raw) {
   const Field& spec = raw.spec;
   TrafficPolicy policy{.defaults = spec.node()["defaults"],
@@ -345,32 +266,6 @@ TrafficPolicy DecodeTrafficPolicy(const RawObject& raw) {
     for (const Field& target : targets.Items()) policy.targets.push_back(ReadPolicyTarget(target));
   }
   return policy;
-}
-
-PolicyTarget ReadPolicyTarget(const Field& field) {
-  const Node& node = field.node();
-  PolicyTarget target{
-      {.group = node["group"].text, .kind = node["kind"].text, .name = node["name"].text},
-      node["sectionName"].text};
-  const std::string_view usual = target.ref.kind == "OctopusRoute" ? kOctopusGroup : kGatewayGroup;
-  if (FindKind(usual, target.ref.kind) == nullptr) return target;
-  const std::string group = target.ref.group.substr(0, target.ref.group.find('/'));
-  if (!group.empty() && group != kGatewayGroup && group != kOctopusGroup) {
-    field["group"].NotSupported(absl::StrCat(Quote(group), " is not ", usual, "."));
-  }
-  target.ref.group = usual;
-  return target;
-}
-
-std::vector<ParentRef> ReadAncestors(const Node& status) {
-  std::vector<ParentRef> ancestors;
-  for (const Node& entry : status["ancestors"].children) {
-    if (entry["controllerName"].text != kControllerName) continue;
-    const Node& ref = entry["ancestorRef"];
-    ancestors.push_back(
-        {ref["group"].text, ref["kind"].text, ref["namespace"].text, ref["name"].text});
-  }
-  return ancestors;
 }
 
 }  // namespace cuttle::model

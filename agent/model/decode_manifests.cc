@@ -22,6 +22,9 @@ constexpr std::string_view kOwnGroups[] = {kGatewayGroup, kOctopusGroup, kCuttle
 constexpr std::string_view kOperatorKinds[] = {"Installation", "CuttleStatus"};
 constexpr size_t kMaxKindLength = 63;
 
+// Every kind in these groups is known to us, so any other is a mistake.
+bool IsOwnGroup(std::string_view group) { return std::ranges::count(kOwnGroups, group) > 0; }
+
 bool Resembles(std::string_view word, std::string_view other) {
   return !Suggest(word, {&other, 1}).empty();
 }
@@ -34,7 +37,7 @@ bool MentionsOwnGroup(std::string_view text) {
 // Whether `group` could be a mistake for the group of `known`. Other projects have kinds named like
 // ours, but not in the core group or in one that is nearly ours.
 bool IsNear(std::string_view group, const KindInfo& known) {
-  if (group.empty() || IsOwnGroup(group)) return true;
+  if (group.empty() || group == known.group || IsOwnGroup(group)) return true;
   if (known.group.empty() || group.ends_with(".x-k8s.io")) return false;
   const bool branded = known.group == kCuttleGroup || known.group == kOctopusGroup;
   return Resembles(group, known.group) ||
@@ -44,8 +47,8 @@ bool IsNear(std::string_view group, const KindInfo& known) {
 // The kind that a `kind` member names, in whichever group.
 const KindInfo* KindNamedBy(const Node& member) {
   if (!absl::EqualsIgnoreCase(member.key, "kind")) return nullptr;
-  const auto found = std::ranges::find(AllKinds(), member.text, &KindInfo::name);
-  return found == AllKinds().end() ? nullptr : &*found;
+  const auto found = std::ranges::find(ManifestKinds(), member.text, &KindInfo::name);
+  return found == ManifestKinds().end() ? nullptr : &*found;
 }
 
 // For a document that lacks one clear apiVersion and kind: whether what it has points to our
@@ -162,7 +165,8 @@ class FileDecoder {
     const size_t slash = api_version.rfind('/');
     const std::string_view group = api_version.substr(0, slash == api_version.npos ? 0 : slash);
     const KindInfo* info = FindKind(group, kind);
-    if (info == nullptr || std::ranges::count(info->versions, api_version.substr(slash + 1)) == 0) {
+    if (info == nullptr || info->cluster_only ||
+        std::ranges::count(info->versions, api_version.substr(slash + 1)) == 0) {
       if (!RefuseMistake(document, api_version, group, kind)) Skip(std::move(document), kind);
     } else if (info->on_demand && document["sops"].type == Node::Type::kMap) {
       ++result_.skipped[absl::StrCat("encrypted ", kind)];
@@ -177,7 +181,7 @@ class FileDecoder {
                      std::string_view kind) {
     if (group == kCuttleGroup && std::ranges::count(kOperatorKinds, kind) > 0) return false;
     const KindInfo* meant = nullptr;
-    for (const KindInfo& known : AllKinds()) {
+    for (const KindInfo& known : ManifestKinds()) {
       if (!Resembles(kind, known.name) || !IsNear(group, known)) continue;
       if (meant == nullptr || absl::EqualsIgnoreCase(kind, known.name)) meant = &known;
     }
@@ -190,7 +194,7 @@ class FileDecoder {
       return true;
     }
     std::vector<std::string_view> names;
-    for (const KindInfo& known : AllKinds()) names.push_back(known.name);
+    for (const KindInfo& known : ManifestKinds()) names.push_back(known.name);
     Refuse(document.LineOf("kind"), "kind",
            absl::StrCat(Quote(kind), " is not a kind of ", api_version, ".", Suggest(kind, names)));
     return true;
@@ -254,8 +258,6 @@ class FileDecoder {
 };
 
 }  // namespace
-
-bool IsOwnGroup(std::string_view group) { return std::ranges::count(kOwnGroups, group) > 0; }
 
 ManifestFile DecodeManifests(std::string_view text, std::string_view file) {
   FileDecoder decoder(file);

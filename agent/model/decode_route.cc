@@ -112,29 +112,11 @@ void DecodeTimeouts(const Field& field, Rule& rule) {
 
 std::optional<Retry> DecodeRetry(const Field& field) {
   if (!field.Members({"attempts", "codes", "backoff"})) return std::nullopt;
-  Retry retry{.attempts = field["attempts"].Int(1, std::numeric_limits<int>::max()),
+  Retry retry{.attempts = field["attempts"].Int(0, std::numeric_limits<int>::max(), 1),
               .backoff = field["backoff"].Time()};
   for (const Field& item : field["codes"].Items()) retry.codes.push_back(item.Int(400, 599));
   field["codes"].Distinct();
   return retry;
-}
-
-std::optional<SessionPersistence> DecodeSession(const Field& field) {
-  if (!field.Members({"sessionName", "type", "absoluteTimeout", "cookieConfig"})) {
-    return std::nullopt;
-  }
-  const Field cookie = field["cookieConfig"];
-  cookie.Members({"lifetimeType"});
-  SessionPersistence session{
-      .name = field["sessionName"].Text(0, 128),
-      .header = field["type"].Enum({"Cookie", "Header"}) == "Header",
-      .permanent = cookie["lifetimeType"].Enum({"Permanent", "Session"}) == "Permanent",
-      .lifetime = field["absoluteTimeout"].Time()};
-  if (session.header && cookie.present()) cookie.Invalid("needs the type Cookie.");
-  if (session.permanent && !field["absoluteTimeout"].present()) {
-    field["absoluteTimeout"].Invalid("is required for a Permanent cookie.");
-  }
-  return session;
 }
 
 bool ReplacesPrefix(const Filter& filter) {
@@ -160,7 +142,7 @@ void CheckFiltersFit(const Field& field, const Rule& rule) {
   }
 }
 
-Backend DecodeBackend(const Field& field) {
+Backend DecodeWeightedBackend(const Field& field) {
   Backend backend = ReadBackendRef(field);
   backend.weight = field["weight"].Int(0, 1'000'000, 1);
   return backend;
@@ -186,7 +168,7 @@ Rule DecodeRequestRule(Kind kind, const Field& field) {
   rule.filters = DecodeFilters(kind, field["filters"]);
   for (const Field& item : field["backendRefs"].Items(16)) {
     item.Members({"group", "kind", "name", "namespace", "port", "weight", "filters"});
-    rule.backends.push_back(DecodeBackend(item));
+    rule.backends.push_back(DecodeWeightedBackend(item));
     rule.backends.back().filters = DecodeFilters(kind, item["filters"]);
   }
   rule.session = DecodeSession(field["sessionPersistence"]);
@@ -199,7 +181,7 @@ Rule DecodeStreamRule(const Field& field) {
   Rule rule{.name = field["name"].String(Format::kDnsName)};
   for (const Field& item : field.Required("backendRefs").NonEmptyItems(16)) {
     item.Members({"group", "kind", "name", "namespace", "port", "weight"});
-    rule.backends.push_back(DecodeBackend(item));
+    rule.backends.push_back(DecodeWeightedBackend(item));
   }
   return rule;
 }
@@ -228,13 +210,6 @@ std::vector<Rule> DecodeRules(Kind kind, const Field& spec, bool alpha2) {
 
 }  // namespace
 
-Backend ReadBackendRef(const Field& field) {
-  Backend backend{.target = ReadRef(field, "Service")};
-  const bool service = backend.target.group.empty() && backend.target.kind == "Service";
-  backend.port = (service ? field.Required("port") : field["port"]).PortNumber();
-  return backend;
-}
-
 Route DecodeRoute(const RawObject& raw) {
   const auto& [kind, api_version, root, spec, status] = raw;
   // That version's TLS, TCP and UDP routes had looser limits.
@@ -252,9 +227,7 @@ Route DecodeRoute(const RawObject& raw) {
     if (sni && CanonicalIp(route.hostnames.back())) item.Invalid("cannot be an IP address.");
   }
   route.rules = DecodeRules(kind, spec, alpha2);
-  if (spec["useDefaultGateways"].Enum({"All", "None"}) == "All") {
-    spec["useDefaultGateways"].NotSupported("is not supported. Name each Gateway in parentRefs.");
-  }
+  route.use_default_gateways = spec["useDefaultGateways"].Enum({"All", "None"}) == "All";
   if (kind == Kind::kHttpRoute) {
     route.annotations = DecodeRouteAnnotations(root["metadata"]["annotations"]);
   }

@@ -23,9 +23,16 @@ Gateway DecodeGateway(const RawObject& raw);
 ListenerSet DecodeListenerSet(const RawObject& raw);
 GatewayParameters DecodeGatewayParameters(const RawObject& raw);
 ReferenceGrant DecodeReferenceGrant(const RawObject& raw);
-BackendTlsPolicy DecodeBackendTlsPolicy(const RawObject& raw);
 Route DecodeRoute(const RawObject& raw);
 std::vector<Filter> DecodeFilters(Kind kind, const Field& filters);
+std::vector<ListenerFilter> DecodeListenerFilters(const Field& filters);
+BackendTlsPolicy DecodeBackendTlsPolicy(const RawObject& raw);
+BackendTrafficPolicy DecodeBackendTrafficPolicy(const RawObject& raw);
+XBackend DecodeBackend(const RawObject& raw);
+InferencePool DecodeInferencePool(const RawObject& raw);
+TelemetryPolicy DecodeTelemetryPolicy(const RawObject& raw);
+// Of a rule, a backend or a policy.
+std::optional<SessionPersistence> DecodeSession(const Field& field);
 
 // These follow CheckAgainstCrd. What the schema lets through and we refuse is NotSupported.
 OctopusRoute DecodeOctopusRoute(const RawObject& raw);
@@ -40,16 +47,27 @@ EndpointSlice DecodeEndpointSlice(const RawObject& raw);
 Namespace DecodeNamespace(const RawObject& raw);
 Data DecodeSecret(const RawObject& raw);
 Data DecodeConfigMap(const RawObject& raw);
+Data DecodeClusterTrustBundle(const RawObject& raw);
+// The pod alone if it is ready, and otherwise none.
+Pods DecodePod(const RawObject& raw);
+Crd DecodeCrd(const RawObject& raw);
 
 // Reads the members that every reference has. With no `kind` to default to, the group and the kind
 // are required.
 Ref ReadRef(const Field& field, std::string_view kind = "", std::string_view group = "");
-// Reads them and the port, which a Service needs.
+// The same for a reference that has no other members. Nothing if it is absent.
+std::optional<Ref> DecodeRef(const Field& field, std::string_view kind = "",
+                             std::string_view group = "");
+// For one that cannot leave its namespace.
+std::optional<Ref> DecodeLocalRef(const Field& field);
+// Reads the members of every reference and the port, which a Service needs.
 Backend ReadBackendRef(const Field& field);
 // Of a TrafficPolicy or an OctopusPolicy. The kind decides the group, so that a route does not lose
 // its guard over a slip there. A group that is neither ours nor Gateway API's breaks the policy.
 PolicyTarget ReadPolicyTarget(const Field& field);
-// The ancestors in a policy's status that are under our controllerName.
+// Of Gateway API's policies. Only some of them take a `sectionName`.
+std::vector<PolicyTarget> DecodeTargets(const Field& field, bool sections);
+// The ancestors or parents in a status that are under our controllerName.
 std::vector<ParentRef> ReadAncestors(const Node& status);
 
 // A whole object of any kind, which is of no use if that adds to `findings.faults`.

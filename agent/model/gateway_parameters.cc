@@ -132,6 +132,13 @@ std::string FitLabel(std::string_view name) {
   return name.size() <= kMaxLabel ? std::string(name) : WithHash(name, name);
 }
 
+bool WantsOnlyClusterIps(const Gateway& gateway) {
+  return !gateway.addresses.empty() &&
+         std::ranges::all_of(gateway.addresses, [](const Address& address) {
+           return address.routability == kClusterRoutability;
+         });
+}
+
 int DedicatedPort(const OctopusGateway& gateway) {
   return gateway.port != 0 ? gateway.port : kDefaultOctopusPort;
 }

@@ -42,6 +42,9 @@ std::string Http3ServiceName(std::string_view service);
 // `name` if a label's value can be that long, and otherwise its beginning and a hash.
 std::string FitLabel(std::string_view name);
 
+// Whether it asks for addresses, and for none that can be reached from outside the cluster.
+bool WantsOnlyClusterIps(const Gateway& gateway);
+
 // Of a dedicated OctopusGateway's one listener.
 int DedicatedPort(const OctopusGateway& gateway);
 

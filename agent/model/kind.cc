@@ -12,6 +12,7 @@ namespace {
 constexpr std::string_view kV1[] = {"v1"};
 constexpr std::string_view kAlpha1[] = {"v1alpha1"};
 constexpr std::string_view kSinceBeta1[] = {"v1", "v1beta1"};
+constexpr std::string_view kSinceAlpha1[] = {"v1", "v1beta1", "v1alpha1"};
 constexpr std::string_view kSinceAlpha2[] = {"v1", "v1alpha2"};
 constexpr std::string_view kSinceAlpha3[] = {"v1", "v1alpha3"};
 constexpr std::string_view kSinceAlpha2And3[] = {"v1", "v1alpha3", "v1alpha2"};
@@ -33,6 +34,11 @@ constexpr KindInfo kKinds[] = {
 
 }  // namespace
 
+bool KindInfo::is_custom() const {
+  return group == kGatewayGroup || group == kExperimentalGroup || group == kInferenceGroup ||
+         group == kOctopusGroup || group == kCuttleGroup;
+}
+
 std::span<const KindInfo> AllKinds() {
   static const auto* const kServed = [] {
     auto* kinds = new std::vector<KindInfo>(std::begin(kKinds), std::end(kKinds));
@@ -40,6 +46,15 @@ std::span<const KindInfo> AllKinds() {
     return kinds;
   }();
   return *kServed;
+}
+
+std::span<const KindInfo> ManifestKinds() {
+  static const auto* const kInFiles = [] {
+    auto* kinds = new std::vector<KindInfo>(AllKinds().begin(), AllKinds().end());
+    std::erase_if(*kinds, [](const KindInfo& info) { return info.cluster_only; });
+    return kinds;
+  }();
+  return *kInFiles;
 }
 
 const KindInfo& InfoOf(Kind kind) { return kKinds[static_cast<size_t>(kind)]; }

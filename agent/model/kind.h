@@ -15,6 +15,8 @@ namespace cuttle::model {
 
 inline constexpr std::string_view kControllerName = "gateway.octopus.io/gateway-controller";
 inline constexpr std::string_view kGatewayGroup = "gateway.networking.k8s.io";
+inline constexpr std::string_view kExperimentalGroup = "gateway.networking.x-k8s.io";
+inline constexpr std::string_view kInferenceGroup = "inference.networking.k8s.io";
 inline constexpr std::string_view kOctopusGroup = "gateway.octopus.io";
 inline constexpr std::string_view kCuttleGroup = "cuttle.dev";
 
@@ -29,12 +31,15 @@ enum class Stage : uint8_t {
   // Other translations only look it up.
   kNone,
   kListeners,
-  kBackendPolicies,
+  // A backend that is an object of its own, or a policy on backends.
+  kBackends,
   kPolicies,
   // A second translation of a gateway that has defaults for its routes.
   kGatewayDefaults,
   // Other translations look it up, and its own gives only a status.
   kStatus,
+  // A second translation of an object with listeners, for what they do before routing.
+  kPreRouting,
   kRoutes,
   // It becomes a resource while another translation refers to it.
   kResourceRefs,
@@ -55,6 +60,8 @@ enum class StatusField : uint8_t {
 // A row of kinds.def, without its functions.
 struct KindInfo {
   [[nodiscard]] bool has_status() const { return !status.empty(); }
+  // It is a CRD's, and all of its spec is addressed to gateways.
+  [[nodiscard]] bool is_custom() const;
 
   Kind kind;
   std::string_view name;
@@ -68,6 +75,10 @@ struct KindInfo {
   bool name_is_label = false;
   // Not listed: an object is fetched only while something refers to it.
   bool on_demand = false;
+  // Most clusters do without it. If it is not served, or we may not read it, it has no objects.
+  bool optional = false;
+  // It says what a cluster is running, so a manifest of this kind is passed over.
+  bool cluster_only = false;
   // An object can put a guard on a route that does not name it.
   bool guards = false;
   // An edit or a deletion can withdraw a permission from another object.
@@ -82,9 +93,11 @@ struct KindInfo {
   Stage stage = Stage::kNone;
 };
 
-// Those that a cluster or a manifest can hold.
+// Those that a cluster can hold.
 std::span<const KindInfo> AllKinds();
 const KindInfo& InfoOf(Kind kind);
+// Those that a manifest can hold.
+std::span<const KindInfo> ManifestKinds();
 // Null for a kind that is not ours.
 const KindInfo* FindKind(std::string_view group, std::string_view name);
 // At the best version: "v1", or "discovery.k8s.io/v1".
@@ -119,6 +132,12 @@ struct ObjectKey {
   std::string ns;
   std::string name;
 };
+
+// The pods of a namespace are read as one object.
+inline ObjectKey PodsKey(const std::string& ns) { return {Kind::kPod, ns, ""}; }
+
+// The refusal to read an object whose kind the API server does not have.
+inline constexpr std::string_view kKindNotServed = "the cluster does not serve this kind";
 
 // Lets a table of pointers find what they point to by its `key`, and keep no copy of that.
 struct ByObjectKey {

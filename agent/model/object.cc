@@ -22,6 +22,7 @@ bool NamespacePrecedes(const ObjectKey& a, const ObjectKey& b) {
 std::optional<ObjectKey> Ref::Resolve(std::string_view own_ns) const {
   const KindInfo* info = FindKind(group, kind);
   if (info == nullptr) return std::nullopt;
+  if (!info->namespaced) return ObjectKey{info->kind, "", name};
   return ObjectKey{info->kind, ns.empty() ? std::string(own_ns) : ns, name};
 }
 

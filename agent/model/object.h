@@ -9,11 +9,14 @@
 #include <variant>
 #include <vector>
 
+#include "agent/model/backends.h"
 #include "agent/model/box.h"
 #include "agent/model/document.h"
 #include "agent/model/kind.h"
 #include "agent/model/octopus.h"
+#include "agent/model/ref.h"
 #include "agent/model/status.h"
+#include "agent/model/telemetry.h"
 
 // The objects that the agent reads, with defaults applied. They hold only what translation uses,
 // so two are equal when nothing that matters differs. Lists keep the user's order, so that a
@@ -22,21 +25,6 @@ namespace cuttle::model {
 
 // Every Namespace has its name under this label.
 inline constexpr std::string_view kNamespaceNameLabel = "kubernetes.io/metadata.name";
-
-// To another object. An empty `ns` is the referrer's own.
-struct Ref {
-  bool operator==(const Ref&) const = default;
-
-  // The key of what it names, if that is of one of our kinds.
-  [[nodiscard]] std::optional<ObjectKey> Resolve(std::string_view own_ns) const;
-  // "Service", or "example.com/Bucket".
-  [[nodiscard]] std::string QualifiedKind() const;
-
-  std::string group;
-  std::string kind;
-  std::string ns;
-  std::string name;
-};
 
 struct LabelRequirement {
   bool operator==(const LabelRequirement&) const = default;
@@ -68,6 +56,21 @@ struct GatewayClass {
   std::optional<Ref> parameters;
 };
 
+struct ExternalAuth {
+  bool operator==(const ExternalAuth&) const = default;
+
+  Ref target;
+  int port = 0;
+  bool grpc = false;
+  std::string path;
+  std::vector<std::string> request_headers;
+  std::vector<std::string> response_headers;
+  int max_body_bytes = 0;
+};
+
+// A Ref is an ExtensionRef. One that is empty is listed in its object's `unsupported`.
+using ListenerFilter = std::variant<std::monostate, ExternalAuth, Ref>;
+
 struct Listener {
   bool operator==(const Listener&) const = default;
 
@@ -81,6 +84,7 @@ struct Listener {
   AllowedNamespaces namespaces;
   // Only `group` and `kind` are set.
   std::vector<Ref> kinds;
+  std::vector<ListenerFilter> filters;
 };
 
 // What a listener's status says that it has been given. See ListenerStatus::claim.
@@ -114,6 +118,8 @@ struct Gateway {
   ClientValidation default_validation;
   std::vector<ClientValidation> port_validations;
   std::optional<Ref> client_certificate;
+  // It takes the routes that ask for a default Gateway.
+  bool is_default = false;
   // Those of `infrastructure.labels` and `annotations` that it sets, as paths.
   std::vector<std::string> infrastructure_fields;
   std::vector<RecordedClaim> recorded_claims;
@@ -197,18 +203,6 @@ struct Mirror {
   int denominator = 1;
 };
 
-struct ExternalAuth {
-  bool operator==(const ExternalAuth&) const = default;
-
-  Ref target;
-  int port = 0;
-  bool grpc = false;
-  std::string path;
-  std::vector<std::string> request_headers;
-  std::vector<std::string> response_headers;
-  int max_body_bytes = 0;
-};
-
 // A Ref is an ExtensionRef. One that is empty is listed in its object's `unsupported`.
 using Filter = std::variant<std::monostate, HeaderModifier, Redirect, Rewrite, Mirror, Cors,
                             ExternalAuth, Ref>;
@@ -225,19 +219,9 @@ struct Backend {
 struct Retry {
   bool operator==(const Retry&) const = default;
 
-  // Zero if unset.
-  int attempts = 0;
+  int attempts = 1;
   std::vector<int> codes;
   std::optional<Duration> backoff;
-};
-
-struct SessionPersistence {
-  bool operator==(const SessionPersistence&) const = default;
-
-  std::string name;
-  bool header = false;
-  bool permanent = false;
-  std::optional<Duration> lifetime;
 };
 
 struct Rule {
@@ -270,6 +254,7 @@ struct Route {
   bool operator==(const Route&) const = default;
 
   std::vector<ParentRef> parents;
+  bool use_default_gateways = false;
   std::vector<std::string> hostnames;
   std::vector<Rule> rules;
   RouteAnnotations annotations;
@@ -282,25 +267,6 @@ struct ReferenceGrant {
   std::vector<Ref> from;
   // Without namespaces. An empty name is any.
   std::vector<Ref> to;
-};
-
-struct PolicyTarget {
-  bool operator==(const PolicyTarget&) const = default;
-
-  Ref ref;
-  std::string section;
-};
-
-struct BackendTlsPolicy {
-  bool operator==(const BackendTlsPolicy&) const = default;
-
-  std::vector<PolicyTarget> targets;
-  std::string hostname;
-  std::vector<Ref> cas;
-  std::vector<std::string> dns_names;
-  std::vector<std::string> uris;
-  // Those in its status under our controllerName.
-  std::vector<ParentRef> recorded_ancestors;
 };
 
 struct TrafficPolicy {
@@ -374,6 +340,7 @@ struct Service {
 
   // The rest matters for a Service that leads to proxies.
   std::string type;
+  bool has_external_ips = false;
   // Of its controller.
   std::string owner_uid;
   // The annotation cuttle.dev/min-tls-version.
@@ -419,7 +386,15 @@ struct Namespace {
   StringMap labels;
 };
 
-// A Secret or a ConfigMap.
+// Of a CustomResourceDefinition.
+struct Crd {
+  bool operator==(const Crd&) const = default;
+
+  // The release of Gateway API that it came with. Empty if it does not say.
+  std::string bundle_version;
+};
+
+// A Secret or a ConfigMap. A ClusterTrustBundle is one too, with the single entry "ca.crt".
 struct Data {
   bool operator==(const Data&) const = default;
 
@@ -439,7 +414,8 @@ struct Object {
   using OneOf = std::variant<Box<T>...>;
   using Spec = OneOf<GatewayClass, Gateway, ListenerSet, Route, OctopusRoute, ReferenceGrant,
                      BackendTlsPolicy, TrafficPolicy, OctopusPolicy, OctopusGateway, Upstream,
-                     GatewayParameters, Service, EndpointSlice, Namespace, Data>;
+                     GatewayParameters, Service, EndpointSlice, Namespace, Data, XBackend,
+                     BackendTrafficPolicy, TelemetryPolicy, InferencePool, Pods, Crd>;
 
   bool operator==(const Object&) const;
 

@@ -66,7 +66,12 @@ struct Address {
   // "IPAddress" or "Hostname".
   std::string type;
   std::string value;
+  // From where it can be reached, in Gateway API's words. Empty: no promise.
+  std::string routability;
 };
+
+// An address with this routability is a Service's cluster IP.
+inline constexpr std::string_view kClusterRoutability = "Cluster";
 
 struct Status {
   bool operator==(const Status&) const = default;

@@ -107,14 +107,34 @@ bool HasTimeout(const FieldInfo* info, const v1::Timeouts& timeouts) {
          timeouts.GetReflection()->HasField(timeouts, FieldNamed(info->to, timeouts));
 }
 
+// Sets what follows from one member, besides its copy.
+void DeriveForRule(std::string_view name, const Node& member, v1::Rule& rule) {
+  if (name == "cookieAffinity" && member.key == "maxAge") {
+    rule.mutable_affinity()->set_permanent_cookie(true);
+  } else if (name == "retry" && member.key == "attempts" && member.integer() > 0) {
+    rule.mutable_retry()->clear_disabled();
+  } else if (name == "retry" && member.key == "codes") {
+    // Only a route's own codes say that its backend has not acted.
+    rule.mutable_retry()->clear_rejections();
+  }
+}
+
 void ApplyRuleSetting(const SettingInfo& info, const Merged& setting, v1::Rule& rule) {
   const std::string& name = info.name;
   const v1::Actions& actions = rule.actions();
-  // A route's own retry, CORS filter or rewrite is complete. Its timeouts are merged one by one.
+  // A route's own retry, affinity, CORS filter or rewrite is complete. Its timeouts are merged one
+  // by one.
   const bool own =
-      (name == "retry" && rule.has_retry()) || (name == "cors" && actions.has_cors()) ||
+      (name == "retry" && rule.has_retry()) || (name == "cookieAffinity" && rule.has_affinity()) ||
+      (name == "cors" && actions.has_cors()) ||
       (name == "rewrite" && (actions.rewrite().has_path() || actions.redirect().has_path()));
-  if (name == "retry" && !own) rule.mutable_retry()->set_attempts(DefaultRetries());
+  if (name == "retry" && !own) {
+    rule.mutable_retry()->set_attempts(Count(info.Find("attempts")->default_value));
+  }
+  // The caller names a cookie that the policies leave unnamed.
+  if (name == "cookieAffinity" && (!own || setting.strongest().overrides)) {
+    rule.mutable_affinity()->mutable_cookie();
+  }
   // A rule that redirects has its Location rewritten instead.
   const bool location = name == "rewrite" && actions.has_redirect();
   ForEachMember(setting, [&](const Layer& layer, const Node& value) {
@@ -125,6 +145,7 @@ void ApplyRuleSetting(const SettingInfo& info, const Merged& setting, v1::Rule& 
                location
                    ? *rule.mutable_actions()->mutable_redirect()->mutable_path()->mutable_regex()
                    : TargetOf(info, rule));
+    DeriveForRule(name, value, rule);
     Record(layer, absl::StrCat(name, ".", value.key), *rule.mutable_provenance());
   });
 }
@@ -174,10 +195,6 @@ void SetKeyPrefix(std::string_view name, Node& config) {
 }
 
 }  // namespace
-
-int DefaultRetries() {
-  return static_cast<int>(FindSetting("retry")->Find("attempts")->default_value.integer());
-}
 
 void SetDuration(model::Duration value, google::protobuf::Duration& duration) {
   duration.set_seconds(value.count() / 1000);

@@ -10,15 +10,12 @@
 // copied by reflection to where the schema says, so most need no code here. Pure.
 namespace cuttle::policy {
 
-// For a `retry` that does not say how often.
-int DefaultRetries();
-
 void SetDuration(model::Duration value, google::protobuf::Duration& duration);
 void SetCors(const model::Cors& cors, v1::Cors& out);
 void SetSource(const model::ObjectKey& key, v1::Source& source);
 
-// Timeouts, retries, CORS and the rewrite. What `rule` has already is the route's own, and gives
-// way only to a layer that overrides.
+// Timeouts, retries, affinity, CORS and the rewrite. What `rule` has already is the route's own,
+// and gives way only to a layer that overrides.
 void ApplyToRule(const Effective& effective, v1::Rule& rule);
 
 // Returns what to add to the cluster's name, which is nothing if nothing was changed. `stream`: it

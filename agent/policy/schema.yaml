@@ -113,6 +113,11 @@ types:
           ttl: {type: duration, default: 5m, doc: "`true` and `false` are cached. Failures are not, nor is OPA's undefined result, which denies"}
           maxEntries: {type: count, default: 10000, doc: "From 16 to 100,000"}
       failOpen: {type: boolean, default: false, doc: "Whether a request passes when the service fails. Otherwise it gets 403, as it always does after a 4xx other than 408 and 429"}
+  processingMode:
+    fields:
+      headers: {type: boolean, default: true, doc: The processor is sent the headers}
+      body: {type: string, enum: [none, streamed, buffered, bufferedPartial, fullDuplex], default: none, doc: "How it is sent the body, as in Envoy's `BodySendMode`"}
+      trailers: {type: boolean, default: false, doc: "It is sent the trailers. With `fullDuplex` it always is"}
   page:
     fields:
       status: {type: integer, minimum: 200, maximum: 599, unset: "`200`; for a page, the response's", doc: The status to send}
@@ -295,7 +300,7 @@ settings:
           roles: {type: string, default: X-Auth-Role, doc: The one that lists its roles}
           scopes: {type: string, default: X-Auth-Scopes, doc: The one that lists its scopes}
           separator: {type: string, minLength: 1, maxLength: 1, unset: '`,`, but `\|` for headers that start with `X-authentik-`', doc: What separates the items of those lists}
-      maxBodyBytes: {type: size, default: 0, internal: true, doc: "Above 0, for `http` and `grpc`: the service gets the body, and a longer one is answered with 413. At most 1 MiB"}
+      maxBodyBytes: {type: size, default: 0, internal: true, doc: "Above 0, for `http` and `grpc`: the service gets the body, and a longer one is answered with 413. At most 64 MiB"}
       relayDenials: {type: boolean, default: true, doc: "The client gets the service's refusal as it is. With `false` it gets Cuttle's 401, unless the refusal is a redirect"}
       signInUrl: {type: string, doc: "For `subrequest`: the service's 401 to a GET or HEAD becomes a redirect to this URL or path, with the request's URL as `rd`. A path stays on the request's host"}
       timeout: {type: timeout, default: 5s, doc: How long a request waits for the service}
@@ -402,6 +407,26 @@ settings:
       maxBodyBytes: {type: size, default: 1048576, doc: "For `request` and `response`: the largest `body`, at most 1 MiB"}
       message: {type: string, default: Denied by an authorization rule, doc: "For `authorize`: the 403's message"}
       errorFormat: {type: errorFormat, doc: "For `authorize`: with `text`, the body of a refusal is the message alone"}
+  extProc:
+    description: Has a service that speaks Envoy's ext_proc protocol read and edit messages.
+    stage: user
+    guard: true
+    filter: ext_proc
+    # A second run would make its edits twice.
+    role: guardOnce
+    cases: [{when: {endpointPicker: true}, role: editor}]
+    refuses: whatever its processor refuses
+    fields:
+      url: {type: string, callout: true, group: url, unset: required, doc: "The processor's gRPC server, as `http://host:port` or `https://host:port`"}
+      caCertificateRef: {type: caRef, group: url}
+      request: {include: [processingMode], doc: What the processor is sent of a request}
+      response: {include: [processingMode], doc: "The same, of a backend's response"}
+      timeout: {type: timeout, default: 5s, doc: "How long each of its answers may take, from `1ms` to `10m`"}
+      maxBodyBytes: {type: size, default: 1048576, doc: "The most that is held of one body, at most 64 MiB"}
+      failOpen: {type: boolean, default: false, doc: "If the processor fails, pass the message on as it is, in place of answering 500 or 504"}
+      allowModeOverride: {type: boolean, default: false, doc: "The processor may change `request` and `response` for one request"}
+      allowAmbiguousPaths: {type: boolean, default: false, doc: "Pass on paths that a backend may read differently from the processor, in place of answering 400"}
+      endpointPicker: {type: boolean, default: false, internal: true, doc: "It is an InferencePool's, and chooses the endpoint"}
   filters:
     description: Filters by id. One replaces a weaker policy's of the same name.
     stage: user
@@ -522,6 +547,19 @@ settings:
       attempts: {type: integer, minimum: 0, maximum: 100, default: 2, doc: Beyond the first. Only idempotent requests are repeated}
       codes: {type: array, items: {type: integer, minimum: 400, maximum: 599}, to: statuses, unset: none, doc: "Statuses to retry, besides failed connections and timeouts"}
       backoff: {type: duration, default: 25ms, constant: kRetryBackoff, doc: The least wait}
+  cookieAffinity:
+    description: Keeps a client on one endpoint, by a cookie.
+    stage: rule
+    to: affinity
+    fields:
+      name: {type: string, maxLength: 256, pattern: "^[-A-Za-z0-9!#$%&'*+.^_`|~]+$", to: cookie, unset: one for each rule, doc: The cookie's name}
+      path: {type: string, maxLength: 1024, pattern: "^/[!-:<-~]*$", unset: "`/`", doc: Its Path}
+      domain: {type: string, maxLength: 253, pattern: "^[-.A-Za-z0-9]+$", unset: the request's host alone, doc: Its Domain}
+      maxAge: {type: duration, to: lifetime, unset: until the browser closes, doc: "Its Max-Age, after which the client is balanced anew"}
+      sameSite: {type: string, enum: [Lax, Strict, None, Omit], default: Lax, doc: "Its SameSite. `Omit` leaves the attribute out"}
+      secure: {type: string, enum: [auto, always, never], default: auto, doc: "Whether it is Secure. `auto`: over TLS, and wherever browsers demand it"}
+      httpOnly: {type: boolean, unset: "`true`", doc: Whether it is HttpOnly}
+      partitioned: {type: boolean, default: false, doc: Whether it is Partitioned}
   cors:
     description: As Gateway API's CORS filter.
     stage: rule

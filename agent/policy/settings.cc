@@ -63,7 +63,7 @@ void AddSettings(const Node& values, Layer& layer) {
   for (const Node& member : values.children) {
     const SettingInfo* info = FindSetting(member.key);
     if (info == nullptr || member.is_null()) continue;
-    if (info->stage != kUser) {
+    if (info->definition["type"].text != "array") {
       AddByField(member.key, member, layer);
       continue;
     }

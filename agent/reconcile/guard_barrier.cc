@@ -61,8 +61,10 @@ bool AddReach(const source::Event& event, const FindObject& find,
               std::set<std::string>& namespaces) {
   namespaces.insert(event.key.ns);
   if (model::IsRoute(event.key.kind)) {
-    if (event.object) AddNamespacesOf(*event.object, find, namespaces);
-    return true;
+    if (!event.object) return true;
+    AddNamespacesOf(*event.object, find, namespaces);
+    const auto* route = event.object->if_is<model::Route>();
+    return route == nullptr || !route->use_default_gateways;
   }
   if (model::StageOf(event.key.kind) != model::Stage::kPolicies) return false;
   for (const model::PolicyTarget& target : model::PolicyTargetsOf(find(event.key))) {

@@ -33,8 +33,8 @@ model::Fault FaultAt(const Located& place, std::string field, std::string messag
 // A repository has many Services, Secrets and the like that are none of our business, and patches
 // for them. Their faults count only if one of our objects refers to them.
 bool MattersOnlyIfUsed(const ObjectKey& key) {
-  return !model::IsOwnGroup(model::InfoOf(key.kind).group) &&
-         key.kind != model::Kind::kEndpointSlice && !key.name.empty();
+  return !model::InfoOf(key.kind).is_custom() && key.kind != model::Kind::kEndpointSlice &&
+         !key.name.empty();
 }
 
 // Checks the objects of all files together.

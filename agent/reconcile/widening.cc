@@ -60,8 +60,9 @@ bool Widens(const model::Route& before, const model::Route& after) {
       return old.name == rule.name && Includes(old.matches, rule.matches) && KeepsGuards(old, rule);
     });
   };
-  return !Includes(before.parents, after.parents) || !Covers(before.hostnames, after.hostnames) ||
-         !std::ranges::all_of(after.rules, was_there);
+  return !Includes(before.parents, after.parents) ||
+         (after.use_default_gateways && !before.use_default_gateways) ||
+         !Covers(before.hostnames, after.hostnames) || !std::ranges::all_of(after.rules, was_there);
 }
 
 bool Widens(const model::PathRoute& before, const model::PathRoute& after) {
@@ -90,7 +91,15 @@ bool Widens(const std::vector<model::Listener>& before, const std::vector<model:
     const auto old = std::ranges::find(before, now.name, &model::Listener::name);
     return old != before.end() && old->hostname == now.hostname && old->port == now.port &&
            old->protocol == now.protocol && old->kinds == now.kinds &&
-           !Widens(old->namespaces, now.namespaces);
+           Includes(now.filters, old->filters) && !Widens(old->namespaces, now.namespaces);
+  });
+}
+
+bool DropsFilter(const std::vector<model::Listener>& before,
+                 const std::vector<model::Listener>& after) {
+  return std::ranges::any_of(after, [&](const model::Listener& now) {
+    const auto old = std::ranges::find(before, now.name, &model::Listener::name);
+    return old != before.end() && !Includes(now.filters, old->filters);
   });
 }
 
@@ -102,7 +111,8 @@ std::vector<model::ClientValidation> ValidationsOf(const model::Gateway& gateway
 
 bool Widens(const model::Gateway& before, const model::Gateway& after) {
   return before.class_name != after.class_name || before.addresses != after.addresses ||
-         before.parameters != after.parameters || Widens(before.listeners, after.listeners) ||
+         before.parameters != after.parameters || (after.is_default && !before.is_default) ||
+         Widens(before.listeners, after.listeners) ||
          Widens(before.listener_sets, after.listener_sets) ||
          ValidationsOf(after).size() < ValidationsOf(before).size();
 }
@@ -147,8 +157,7 @@ bool EditWidens(const Object& before, const Object& after) {
 bool Widens(const Object* before, const Object* after) {
   if (before == nullptr && after == nullptr) return false;
   const Kind kind = (after != nullptr ? after : before)->key.kind;
-  if (const model::Stage stage = model::StageOf(kind);
-      stage == model::Stage::kPolicies || stage == model::Stage::kBackendPolicies) {
+  if (model::StageOf(kind) == model::Stage::kPolicies || kind == Kind::kBackendTlsPolicy) {
     return !Includes(model::PolicyTargetsOf(after), model::PolicyTargetsOf(before)) ||
            (before != nullptr && after != nullptr && DropsSetting(*before, *after));
   }
@@ -190,8 +199,14 @@ bool AddsBackend(const Object* before, const Object* after) {
 bool LiftsGuard(const Object* before, const Object* after) {
   if (before == nullptr || !model::IsGuardKind(before->key.kind)) return false;
   if (const auto* gateway = before->if_is<model::Gateway>()) {
+    if (after == nullptr) return false;
+    const auto& now = after->as<model::Gateway>();
+    return !Includes(ValidationsOf(now), ValidationsOf(*gateway)) ||
+           DropsFilter(gateway->listeners, now.listeners);
+  }
+  if (const auto* set = before->if_is<model::ListenerSet>()) {
     return after != nullptr &&
-           !Includes(ValidationsOf(after->as<model::Gateway>()), ValidationsOf(*gateway));
+           DropsFilter(set->listeners, after->as<model::ListenerSet>().listeners);
   }
   return Widens(before, after);
 }

@@ -8,6 +8,7 @@
 #include <array>
 #include <chrono>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "absl/log/log.h"
@@ -54,6 +55,7 @@ Controller::Controller(kube::Config cluster, model::KubernetesConfig config, Opt
       elector_(StandForElection(cluster_, config_, dedicated_.ok() ? dedicated_->get() : nullptr)),
       writer_(cluster_, [this] { return leading(); }),
       references_(cluster_, catalog_, sink, config_.watch_namespaces),
+      pods_(cluster_, catalog_, sink, config_.watch_namespaces),
       checker_(cluster_, config_.watch_namespaces),
       foreign_policies_(cluster_, config_.watch_namespaces) {}
 
@@ -95,7 +97,11 @@ void Controller::OnStatuses(const store::StatusChanges& changes) {
   foreign_policies_.OnStatuses(changes.changed, changes.removed);
 }
 
-void Controller::OnReferences(const store::ReferenceChanges& changes) {
+void Controller::OnReferences(store::ReferenceChanges changes) {
+  const auto is_pods = [](const model::ObjectKey& key) { return key.kind == model::Kind::kPod; };
+  for (const auto& key : changes.removed | std::views::filter(is_pods)) pods_.Remove(key.ns);
+  for (const auto& key : changes.added | std::views::filter(is_pods)) pods_.Add(key.ns);
+  std::erase_if(changes.added, is_pods);
   references_.Update(changes.added, changes.removed);
 }
 

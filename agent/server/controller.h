@@ -17,6 +17,7 @@
 #include "agent/source/event.h"
 #include "agent/source/foreign_policies.h"
 #include "agent/source/guard_checker.h"
+#include "agent/source/pod_source.h"
 #include "agent/source/reference_source.h"
 #include "agent/status/writer.h"
 #include "agent/store/changes.h"
@@ -43,7 +44,7 @@ class Controller {
 
   // Any thread may call these.
   void OnStatuses(const store::StatusChanges& changes);
-  void OnReferences(const store::ReferenceChanges& changes);
+  void OnReferences(store::ReferenceChanges changes);
   void OnCheck(source::GuardCheck check) { checker_.Check(std::move(check)); }
   // What keeps changes in the cluster from reaching us or being served, and what we ignore there.
   [[nodiscard]] std::vector<v1::Problem> Problems() const;
@@ -63,6 +64,7 @@ class Controller {
   std::optional<kube::Elector> elector_;
   status::Writer writer_;
   source::ReferenceSource references_;
+  source::PodSource pods_;
   source::GuardChecker checker_;
   source::ForeignPolicies foreign_policies_;
   std::optional<source::ClusterSource> source_;

@@ -98,10 +98,12 @@ void ClusterSource::OnList(Watch& watch, const absl::Status& status) {
                  {{.key = {Kind::kGatewayClass, "", options_.gateway_class}}});
     }
   } else {
-    // Roles cannot grant what is outside namespaces. Any other failure is waited out, since going
+    // Roles cannot grant what is outside namespaces, and a role from an earlier release lacks the
+    // optional kinds. Any other failure is waited out, since going
     // on without a kind would take its objects for absent.
-    const bool dispensable = absl::IsPermissionDenied(status) && !options_.namespaces.empty() &&
-                             !model::InfoOf(watch.kind).namespaced;
+    const model::KindInfo& kind = model::InfoOf(watch.kind);
+    const bool dispensable = absl::IsPermissionDenied(status) &&
+                             (kind.optional || (!options_.namespaces.empty() && !kind.namespaced));
     if (watch.synced || !dispensable) return;
     DoWithout(watch.kind, status);
     watch.class_refused = watch.kind == Kind::kGatewayClass;
@@ -115,7 +117,7 @@ void ClusterSource::DoWithout(Kind kind, const absl::Status& refusal) {
                  << options_.gateway_class << " are served unchecked, and no class gets a status";
     sink_.Post(model::Origin::kCluster, {{.key = {kind, "", options_.gateway_class},
                                           .refusal = std::string(refusal.message())}});
-  } else {
+  } else if (kind == Kind::kNamespace) {
     LOG(WARNING) << "doing without Namespaces, which we may not list: a namespace selector can "
                     "match only on the label kubernetes.io/metadata.name";
   }

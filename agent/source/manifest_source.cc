@@ -50,7 +50,7 @@ bool HoldsBack(const model::ManifestFile& refused, const std::vector<model::Obje
   for (const model::ObjectPtr& object : last_good) served[object->key] = object.get();
   // `now` is null for an object with a fault.
   const auto is_missed = [&](const ObjectKey& key, const model::Object* now) {
-    if (!model::IsOwnGroup(model::InfoOf(key.kind).group)) return false;
+    if (!model::InfoOf(key.kind).is_custom()) return false;
     const auto old = served.find(key);
     if (old == served.end()) return true;
     return model::IsGuardKind(key.kind) && (now == nullptr || *now != *old->second);

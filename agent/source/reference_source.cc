@@ -22,8 +22,9 @@ constexpr int kMaxFaults = 4;
 // A reference is a tenant's text, and becomes part of a URL.
 bool CanExist(std::string_view name) {
   return !name.empty() && absl::ascii_isalnum(name.front()) &&
-         std::ranges::all_of(name,
-                             [](char c) { return absl::ascii_isalnum(c) || c == '-' || c == '.'; });
+         std::ranges::all_of(name, [](char c) {
+           return absl::ascii_isalnum(c) || c == '-' || c == '.' || c == ':';
+         });
 }
 
 }  // namespace
@@ -77,8 +78,9 @@ void ReferenceSource::Run(const std::stop_token& stop) {
       backoff.Reset();
       continue;
     }
-    LOG_EVERY_N_SEC(WARNING, 30) << "cannot read " << key.ToString()
-                                 << ", and will keep trying: " << status.message();
+    // Only the GatewayClass's status depends on a CRD, and says this itself.
+    LOG_IF_EVERY_N_SEC(WARNING, key.kind != model::Kind::kCrd, 30)
+        << "cannot read " << key.ToString() << ", and will keep trying: " << status.message();
     if (absl::IsUnavailable(status)) {
       Refetch(key);
       SleepFor(backoff.Next(), stop);
@@ -91,26 +93,38 @@ void ReferenceSource::Run(const std::stop_token& stop) {
 absl::Status ReferenceSource::Fetch(const model::ObjectKey& key, uint64_t id,
                                     kube::Connection& connection) {
   Event event{.key = key};
-  if (!namespaces_.empty() && std::ranges::count(namespaces_, key.ns) == 0) {
-    event.refusal = absl::StrCat("namespace ", key.ns, " is not in kubernetes.watch_namespaces");
-  }
-  if (!event.refusal.empty() || !CanExist(key.ns) || !CanExist(key.name)) {
-    Answer(id, "", std::move(event));
+  const model::KindInfo& kind = model::InfoOf(key.kind);
+  const auto without_object = [&](std::string refusal) {
+    event.refusal = refusal;
+    Answer(id, std::move(refusal), std::move(event));
     return absl::OkStatus();
+  };
+  if (kind.namespaced && !namespaces_.empty() && std::ranges::count(namespaces_, key.ns) == 0) {
+    return without_object(
+        absl::StrCat("namespace ", key.ns, " is not in kubernetes.watch_namespaces"));
   }
+  if (kind.namespaced && !CanExist(key.ns)) return without_object("");
 
   EnsureWatch(key.kind, namespaces_.empty() ? "" : key.ns);
-  const model::KindInfo& kind = model::InfoOf(key.kind);
-  const absl::StatusOr<model::Node> object = connection.Call(
-      {.path = absl::StrCat(kube::CollectionPath(kind.versions.front(), key.ns, kind.plural), "/",
-                            key.name),
-       .timeout = 15s});
+  const absl::StatusOr<std::string> api_version = catalog_.FindVersion(kind, connection);
+  if (!api_version.ok()) {
+    OnFailure(key, id, api_version.status());
+    return api_version.status();
+  }
+  if (api_version->empty()) return without_object(std::string(model::kKindNotServed));
+  if (!CanExist(key.name)) return without_object("");
+
+  kube::Request request{
+      .path = absl::StrCat(kube::CollectionPath(*api_version, key.ns, kind.plural), "/", key.name),
+      .timeout = 15s};
+  // A CRD's schema is large, and we want only an annotation.
+  if (key.kind == model::Kind::kCrd) request.accept = kube::kMetadata;
+  const absl::StatusOr<model::Node> object = connection.Call(request);
   if (object.ok()) {
     event.object = model::Decode(key.kind, *object);
     Answer(id, (*object)["metadata"]["resourceVersion"].text, std::move(event));
   } else if (absl::IsNotFound(object.status())) {
-    Answer(id, "", std::move(event));
-    return absl::OkStatus();
+    return without_object("");
   } else {
     OnFailure(key, id, object.status());
   }
@@ -137,7 +151,7 @@ void ReferenceSource::OnFailure(const model::ObjectKey& key, uint64_t id,
   // Only a 403 says that our right is gone. A server that fails costs only updates.
   if (!absl::IsPermissionDenied(fault)) return wanted.timer.OnOutage();
   // It may have changed, and a key in it may have been revoked.
-  LOG_IF(ERROR, wanted.refusal.empty())
+  LOG_IF(ERROR, wanted.refusal.empty() && key.kind != model::Kind::kCrd)
       << key.ToString() << " can no longer be read, so the guards that use it will close in "
       << RefusalTimer::kGrace.count() << " s: " << refusal;
   wanted.refusal = refusal;
@@ -167,6 +181,7 @@ std::vector<ReferenceSource::Lost> ReferenceSource::Losses() const {
   const std::lock_guard lock(mutex_);
   std::vector<Lost> losses;
   for (const auto& [key, wanted] : wanted_) {
+    if (key.kind == model::Kind::kCrd) continue;
     if (!wanted.refusal.empty()) losses.push_back({key, wanted.refusal, wanted.timer.expired()});
   }
   return losses;

@@ -20,8 +20,8 @@
 
 namespace cuttle::source {
 
-// Posts the Secrets and ConfigMaps that something refers to, and their changes, from a thread of
-// its own. What it is given must outlive it.
+// Posts the Secrets, ConfigMaps and other single objects that something refers to, and their
+// changes, from a thread of its own. What it is given must outlive it.
 //
 // Each is fetched by name. One watch of the kind's metadata, begun when the first is needed, says
 // when to fetch again. So no other object's content is ever received, and neither memory nor

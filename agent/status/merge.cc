@@ -1,7 +1,6 @@
 #include "agent/status/merge.h"
 
 #include <algorithm>
-#include <array>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -23,18 +22,21 @@ using model::Set;
 using model::StatusField;
 using model::String;
 
-constexpr std::array<std::string_view, 9> kGatewayApiConditions = {"Accepted",
-                                                                   "Conflicted",
-                                                                   "InsecureFrontendValidationMode",
-                                                                   "OverlappingTLSConfig",
-                                                                   "PartiallyInvalid",
-                                                                   "Programmed",
-                                                                   "Ready",
-                                                                   "ResolvedRefs",
-                                                                   "SupportedVersion"};
+constexpr std::string_view kGatewayApiConditions[] = {"Accepted",
+                                                      "AddressesAssigned",
+                                                      "Conflicted",
+                                                      "DefaultGateway",
+                                                      "InsecureFrontendValidationMode",
+                                                      "OverlappingTLSConfig",
+                                                      "PartiallyInvalid",
+                                                      "Programmed",
+                                                      "Ready",
+                                                      "ResolvedRefs",
+                                                      "SupportedVersion"};
 
 // The schemas' limits. Passing one would have the whole write refused.
 constexpr size_t kMaxMessage = 32768;
+constexpr size_t kMaxConditions = 8;
 constexpr size_t kMaxParents = 32;
 constexpr size_t kMaxAncestors = 16;
 
@@ -44,12 +46,12 @@ bool IsOurs(std::string_view condition_type) {
 }
 
 // Of a condition that we wrote and cannot judge just now. The reasons below are found only once a
-// proxy has answered. The others nearly always name a fault that we would still be reporting, so
-// they are taken to be mended. At worst a proxy's answer brings one back.
+// proxy or the API server has answered. The others nearly always name a fault that we would still
+// be reporting, so they are taken to be mended. At worst a proxy's answer brings one back.
 bool MayStillHold(const Node& condition) {
   const std::string& reason = condition["reason"].text;
   return condition["status"].text != "False" || reason == "PortUnavailable" ||
-         reason == "AddressNotUsable" || reason == "Pending";
+         reason == "AddressNotUsable" || reason == "Pending" || reason == "UnsupportedVersion";
 }
 
 std::string_view NameOf(Condition::State state) {
@@ -96,7 +98,7 @@ class Merger {
           Set(fields, "listeners", Listeners(live["listeners"]));
           break;
         case StatusField::kAddresses:
-          Set(fields, "addresses", Addresses());
+          Set(fields, "addresses", Addresses(live));
           break;
         case StatusField::kAttachedListenerSets: {
           // In a merge patch, null removes the field.
@@ -150,7 +152,9 @@ class Merger {
       }
     }
     for (const Condition& condition : ours) {
-      if (live.Item("type", condition.type).is_null()) merged.push_back(One(condition, Node()));
+      if (merged.size() < kMaxConditions && live.Item("type", condition.type).is_null()) {
+        merged.push_back(One(condition, Node()));
+      }
     }
     return List(std::move(merged));
   }
@@ -163,13 +167,20 @@ class Merger {
     return features;
   }
 
-  [[nodiscard]] Node Addresses() const {
-    std::vector<Node> addresses;
-    addresses.reserve(desired_.addresses.size());
+  [[nodiscard]] Node Addresses(const Node& live) const {
+    Node plain = List({});
+    Node full = List({});
     for (const model::Address& address : desired_.addresses) {
-      addresses.push_back(Map({{"type", String(address.type)}, {"value", String(address.value)}}));
+      plain.children.push_back(
+          Map({{"type", String(address.type)}, {"value", String(address.value)}}));
+      Set(full.children.emplace_back(plain.children.back()), "routability",
+          String(address.routability));
     }
-    return List(std::move(addresses));
+    // Most CRDs lack `routability`. If our last write lost it, so would every other.
+    const Node& written = live["conditions"].Item("type", "AddressesAssigned");
+    const bool pruned = written["observedGeneration"].integer() == desired_.generation &&
+                        model::Equivalent(plain, live["addresses"]);
+    return pruned ? plain : full;
   }
 
   [[nodiscard]] Node Listeners(const Node& live) const {

@@ -25,7 +25,7 @@ struct StatusChanges {
   std::vector<model::ObjectKey> removed;
 };
 
-// Secrets and ConfigMaps that translations began or ceased to need from the cluster.
+// Objects of `on_demand` kinds that translations began or ceased to need from the cluster.
 //
 // The source answers each added key with an event: the object, its absence or a refusal. It then
 // posts the key's changes until that is removed. While an answer is awaited the object that asked

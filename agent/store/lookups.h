@@ -84,11 +84,11 @@ class Lookups final : public translate::View {
   }
 
   const translate::BackendTls* FindBackendTls(const model::ObjectKey& policy) override {
-    inputs_.push_back(TranslationInput(policy));
-    const auto found = store_.results.backend_policies.find(policy);
-    if (found != store_.results.backend_policies.end()) return &found->second.tls;
-    incomplete_ = true;
-    return nullptr;
+    return FindBackendForm<translate::BackendTls>(policy);
+  }
+
+  const translate::BackendObject* FindBackend(const model::ObjectKey& key) override {
+    return FindBackendForm<translate::BackendObject>(key);
   }
 
   std::vector<policy::Layer> LayersOf(const model::Object& object) override {
@@ -135,6 +135,15 @@ class Lookups final : public translate::View {
   Objects Members(const ListKey& list) override {
     inputs_.push_back(ListInput(list));
     return store_.objects.Members(list);
+  }
+
+  template <typename Form>
+  const Form* FindBackendForm(const model::ObjectKey& key) {
+    inputs_.push_back(TranslationInput(key));
+    const auto found = store_.results.backends.find(key);
+    if (found != store_.results.backends.end()) return &std::get<Form>(found->second.form);
+    incomplete_ = true;
+    return nullptr;
   }
 
   Store& store_;

@@ -48,15 +48,17 @@ std::vector<ListKey> ListsOf(const model::ObjectPtr& object) {
     if (object->origin == model::Origin::kCluster && !service.selects_pods) {
       add({ListKey::kIndirectBackends});
     }
-  } else if (kind == Kind::kBackendTlsPolicy) {
-    for (const model::PolicyTarget& target : object->as<model::BackendTlsPolicy>().targets) {
-      add({ListKey::kBackendPolicies, ns, target.ref.name});
+  } else if (kind == Kind::kBackendTlsPolicy || kind == Kind::kBackendTrafficPolicy ||
+             kind == Kind::kTelemetryPolicy) {
+    for (const model::PolicyTarget& target : model::PolicyTargetsOf(object.get())) {
+      add({ListKey::kDirectPolicies, ns, target.ref.name, kind});
     }
   } else if (model::StageOf(kind) == model::Stage::kPolicies) {
     for (const auto& target : policy::TargetsOf(*object))
       add({ListKey::kPolicies, target.key.ns, target.key.name, target.key.kind});
   } else if (kind == Kind::kGateway) {
     add({ListKey::kNamed, "", name, kind});
+    if (object->as<model::Gateway>().is_default) add({ListKey::kDefaultGateways});
   } else if (kind == Kind::kOctopusGateway) {
     add({ListKey::kNamed, "", name, kind});
     add({ListKey::kVirtualGateways, ns});

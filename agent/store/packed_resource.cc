@@ -75,6 +75,7 @@ std::vector<ResourceKey> ReferencesOf(const v1::Resource& resource) {
       add_mirrors(backend.actions());
     }
   }
+  add(v1::RESOURCE_KIND_CLUSTER, resource.route().tracing().cluster());
   add(v1::RESOURCE_KIND_CLUSTER, resource.filter().cluster());
   add(v1::RESOURCE_KIND_ENDPOINTS, resource.cluster().endpoints());
   add(v1::RESOURCE_KIND_SECRET, resource.cluster().tls().client_certificate());

@@ -14,7 +14,9 @@ void References::Record(const Task& task, std::vector<model::ObjectKey> wanted, 
     }
   }
   for (const model::ObjectKey& key : wanted) {
-    ++entries_[key].readers;
+    Entry& entry = entries_[key];
+    ++entry.readers;
+    entry.serves_traffic |= task.stage != model::Stage::kStatus;
     touched_.insert(key);
   }
   if (!wanted.empty()) by_task_[task] = std::move(wanted);
@@ -23,7 +25,8 @@ void References::Record(const Task& task, std::vector<model::ObjectKey> wanted, 
 bool References::Answer(const model::ObjectKey& key) {
   const auto found = entries_.find(key);
   if (found == entries_.end() || !found->second.asked) return false;
-  if (!std::exchange(found->second.answered, true)) --waiting_;
+  found->second.answered = true;
+  awaited_.erase(key);
   return true;
 }
 
@@ -38,12 +41,12 @@ ReferenceChanges References::TakeChanges() {
     Entry& entry = entries_.at(key);
     if (entry.readers == 0) {
       if (entry.asked) changes.removed.push_back(key);
-      if (entry.asked && !entry.answered) --waiting_;
+      awaited_.erase(key);
       entries_.erase(key);
-    } else if (!std::exchange(entry.asked, true)) {
-      changes.added.push_back(key);
-      ++waiting_;
+      continue;
     }
+    if (!std::exchange(entry.asked, true)) changes.added.push_back(key);
+    if (!entry.answered && entry.serves_traffic) awaited_.insert(key);
   }
   return changes;
 }

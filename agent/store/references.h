@@ -10,7 +10,7 @@
 
 namespace cuttle::store {
 
-// The Secrets and ConfigMaps that translations want from the cluster. Not thread-safe.
+// The objects of `on_demand` kinds that translations want from the cluster. Not thread-safe.
 class References {
  public:
   // Replaces what `task` wants. With `keep`, adds to it.
@@ -20,14 +20,16 @@ class References {
   bool Answer(const model::ObjectKey& key);
 
   [[nodiscard]] bool answered(const model::ObjectKey& key) const;
-  // Whether any answer is outstanding, as of the last TakeChanges.
-  [[nodiscard]] bool waiting() const { return waiting_ > 0; }
+  // Whether any answer is outstanding that more than a status depends on, as of the last
+  // TakeChanges.
+  [[nodiscard]] bool waiting() const { return !awaited_.empty(); }
 
   ReferenceChanges TakeChanges();
 
  private:
   struct Entry {
     int readers = 0;
+    bool serves_traffic = false;
     bool asked = false;
     bool answered = false;
   };
@@ -35,7 +37,7 @@ class References {
   absl::flat_hash_map<Task, std::vector<model::ObjectKey>> by_task_;
   absl::flat_hash_map<model::ObjectKey, Entry> entries_;
   std::set<model::ObjectKey> touched_;
-  int waiting_ = 0;
+  std::set<model::ObjectKey> awaited_;
 };
 
 }  // namespace cuttle::store

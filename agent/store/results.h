@@ -6,7 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "agent/store/route_links.h"
-#include "agent/translate/core/backends/backend_tls.h"
+#include "agent/translate/core/backends/result.h"
 #include "agent/translate/core/listeners/clients.h"
 #include "agent/translate/core/listeners/lower.h"
 #include "agent/translate/core/policies/attach.h"
@@ -23,19 +23,21 @@ struct Group {
   std::optional<translate::Parent> parent;
   // Those of its listeners that share the config file's socket.
   std::vector<translate::ParentListener> on_edge;
+  // As in PreRoutingResult.
+  std::map<std::string, translate::ListenerFindings> findings;
 };
 
 // What is kept of translations, for later stages to read and for status to be computed from.
 struct Results {
   [[nodiscard]] bool empty() const {
-    return groups.empty() && backend_policies.empty() && policies.empty() &&
-           gateway_defaults.empty() && links.empty();
+    return groups.empty() && backends.empty() && policies.empty() && gateway_defaults.empty() &&
+           links.empty();
   }
 
   std::map<model::ObjectKey, Group> groups;
   // The config file's listener.
   std::optional<translate::Parent> edge;
-  absl::flat_hash_map<model::ObjectKey, translate::BackendTlsResult> backend_policies;
+  absl::flat_hash_map<model::ObjectKey, translate::BackendResult> backends;
   absl::flat_hash_map<model::ObjectKey, translate::OverlayPolicyResult> policies;
   absl::flat_hash_map<model::ObjectKey, model::Status> gateway_defaults;
   RouteLinks links;

@@ -5,6 +5,7 @@
 
 #include "agent/store/inputs.h"
 #include "agent/store/lookups.h"
+#include "agent/translate/core/backends/resource_refs.h"
 #include "agent/translate/core/listeners/edge.h"
 #include "agent/translate/core/listeners/merge.h"
 #include "agent/translate/translators.h"
@@ -26,6 +27,7 @@ void Stages::OnObjectChanged(const ObjectKey& key) {
       (!translate::HasAliases(key.kind) || dynamic_backends_.empty()))
     return;
   scheduler_.Schedule({stage, key});
+  if (translate::HasPreRouting(key.kind)) scheduler_.Schedule({Stage::kPreRouting, key});
   if (translate::HasGatewayDefaults(key.kind)) scheduler_.Schedule({Stage::kGatewayDefaults, key});
 }
 
@@ -38,10 +40,11 @@ void Stages::RunAll() {
     replanned_ = decltype(replanned_)();
     config_changed_ = false;
   }
-  TranslateBackendPolicies();
+  TranslateBackends();
   TranslatePolicies();
   TranslateGatewayDefaults();
   TranslateStatuses();
+  TranslatePreRouting();
   TranslateRoutes();
   TranslateResourceRefs();
   scheduler_.ForgetRevocations();
@@ -133,19 +136,19 @@ void Stages::TranslateEdge() {
   scheduler_.Invalidate(TranslationInput(translate::EdgeKey()), /*revoke=*/true);
 }
 
-void Stages::TranslateBackendPolicies() {
-  for (const Task& task : Take(Stage::kBackendPolicies)) {
+void Stages::TranslateBackends() {
+  for (const Task& task : Take(Stage::kBackends)) {
     const ObjectKey& key = task.key;
     Lookups lookups(store_, scheduler_, task);
-    std::optional<translate::BackendTlsResult> result;
+    std::optional<translate::BackendResult> result;
     if (const model::ObjectPtr object = store_.objects.Get(key)) {
-      result = TranslatorFor<translate::BackendPolicyTranslator>(key).translate(*object, lookups);
+      result = TranslatorFor<translate::BackendTranslator>(key)(*object, lookups);
     }
     if (!lookups.Finish()) continue;
-    const auto old = store_.results.backend_policies.extract(key);
-    if (!old || !result || old.mapped().tls != result->tls)
+    const auto old = store_.results.backends.extract(key);
+    if (!old || !result || old.mapped().form != result->form)
       scheduler_.Invalidate(TranslationInput(key));
-    if (result) store_.results.backend_policies[key] = *std::move(result);
+    if (result) store_.results.backends[key] = *std::move(result);
     store_.statuses.MarkStale(key);
   }
 }
@@ -202,6 +205,26 @@ void Stages::TranslateStatuses() {
   }
 }
 
+void Stages::TranslatePreRouting() {
+  RouteLinks::Effects effects;
+  for (const Task& task : Take(Stage::kPreRouting)) {
+    const ObjectKey& key = task.key;
+    Lookups lookups(store_, scheduler_, task);
+    translate::PreRoutingResult result;
+    model::ObjectPtr object = store_.objects.Get(key);
+    if (object)
+      result = TranslatorFor<translate::GatewayTranslator>(key).pre_routing(*object, lookups);
+    if (!lookups.Finish()) continue;
+    SetOutput(task, std::move(result.output));
+    store_.results.links.Replace(key, std::move(object), std::move(result.links), effects);
+    if (const auto group = store_.results.groups.find(key); group != store_.results.groups.end()) {
+      group->second.findings = std::move(result.findings);
+      effects.statuses.insert(key);
+    }
+  }
+  for (const ObjectKey& key : effects.statuses) store_.statuses.MarkStale(key);
+}
+
 // A route depends on the claims of those with precedence over it. So they go first, and another
 // round is needed only for routes that were not in this one.
 void Stages::TranslateRoutes() {
@@ -246,14 +269,14 @@ void Stages::TranslateResourceRefs() {
     const ObjectKey& key = task.key;
     Lookups lookups(store_, scheduler_, task);
     std::vector<v1::Resource> resources;
-    const auto& translator = TranslatorFor<translate::ResourceRefTranslator>(key);
-    if (!dynamic_backends_.empty() && translator.aliases != nullptr &&
+    if (!dynamic_backends_.empty() && translate::HasAliases(key.kind) &&
         store_.objects.Get(key) != nullptr) {
-      resources = translator.aliases(key, dynamic_backends_, lookups);
+      resources = TranslatorFor<translate::ResourceRefTranslator>(key).aliases(
+          key, dynamic_backends_, lookups);
     }
     for (auto ref = refs_.lower_bound({key}); ref != refs_.end() && ref->first.object == key;
          ++ref) {
-      if (auto resource = translator.translate(ref->first, lookups)) {
+      if (auto resource = translate::TranslateResourceRef(ref->first, lookups)) {
         resources.push_back(*std::move(resource));
       }
     }

@@ -35,10 +35,11 @@ class Stages {
 
   void MergeListeners();
   void TranslateEdge();
-  void TranslateBackendPolicies();
+  void TranslateBackends();
   void TranslatePolicies();
   void TranslateGatewayDefaults();
   void TranslateStatuses();
+  void TranslatePreRouting();
   void TranslateRoutes();
   void TranslateResourceRefs();
 

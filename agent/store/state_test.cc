@@ -249,12 +249,13 @@ TEST_F(StateTest, AMissIsADependency) {
   EXPECT_THAT(cluster_.Statuses(), Not(HasSubstr("BackendNotFound")));
 }
 
+// The Gateway itself takes two translations: its listeners, and what they do before routing.
 TEST_F(StateTest, AGatewayRetranslatesItsRoutesOnlyIfTheyCanTell) {
   EXPECT_EQ(CostOf(Api("Gateway", "edge, generation: 2",
                        "gatewayClassName: octopus, listeners: [{name: main, port: 80, protocol: "
                        "HTTP}]")),
-            Cost(1, 0));
-  EXPECT_EQ(CostOf(Gateway("port: 80, protocol: HTTP, hostname: a.test")), Cost(3, 1));
+            Cost(2, 0));
+  EXPECT_EQ(CostOf(Gateway("port: 80, protocol: HTTP, hostname: a.test")), Cost(4, 1));
 }
 
 TEST_F(StateTest, RemovingAGrantRevokesItAtOnce) {

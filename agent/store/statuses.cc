@@ -23,10 +23,8 @@ void Statuses::SetAck(uint64_t proxy, ProxyAck ack) {
 }
 
 std::optional<model::Status> Statuses::Aggregate(const model::ObjectKey& key) {
-  if (const auto policy = results_.backend_policies.find(key);
-      policy != results_.backend_policies.end()) {
-    return TranslatorFor<translate::BackendPolicyTranslator>(key).status(
-        policy->second, results_.links.GatewaysUsing(key));
+  if (const auto backend = results_.backends.find(key); backend != results_.backends.end()) {
+    return translate::StatusPerGateway(backend->second, results_.links.GatewaysUsing(key));
   }
   if (const auto policy = results_.policies.find(key); policy != results_.policies.end()) {
     return TranslatorFor<translate::PolicyTranslator>(key).status(policy->second,
@@ -51,6 +49,10 @@ std::optional<model::Status> Statuses::Aggregate(const model::ObjectKey& key) {
       if (state.proxy == translate::ListenerState::Proxy::kPending) awaiting_ack_.insert(key);
     }
     state.attached_routes = results_.links.AttachedRoutes(listener.resource);
+    if (const auto findings = group.findings.find(listener.name);
+        findings != group.findings.end()) {
+      state.filters = findings->second;
+    }
   }
   model::Status status = translate::GroupStatus(*group.plan, *group.merged, group.clients, states);
   if (!defaults) return status;

@@ -118,6 +118,8 @@ std::string Show(const v1::Resource& resource) {
   std::string text = absl::StrCat("route ", name);
   if (route.priority() != 0) absl::StrAppend(&text, " priority ", route.priority());
   if (route.created() != 0) absl::StrAppend(&text, " created ", route.created());
+  if (route.pre_routing()) text += " before routing";
+  if (route.has_tracing()) absl::StrAppend(&text, "\n  tracing { ", OneLine(route.tracing()), " }");
   for (const auto& attachment : route.attachments())
     absl::StrAppend(&text, "\n  ", OneLine(attachment));
   for (v1::Rule rule : route.rules()) {
@@ -133,6 +135,8 @@ std::string Show(const std::vector<Condition>& conditions, std::string_view inde
   std::string others;
   for (const Condition& condition : conditions) {
     if (condition.state == Condition::State::kTrue && condition.reason == condition.type) {
+      // Nearly every Gateway has it.
+      if (condition.type == "AddressesAssigned") continue;
       absl::StrAppend(&healthy, " ", condition.type);
     } else if (condition.reason != "NoConflicts") {
       constexpr std::string_view kStates[] = {"True", "False", "Unknown"};
@@ -156,8 +160,10 @@ std::string Show(const model::Status& status) {
   std::string text = status.key.ToString();
   if (status.generation != 1) absl::StrAppend(&text, " (generation ", status.generation, ")");
   absl::StrAppend(&text, ":", Show(status.conditions, "  "));
-  for (const auto& [type, value] : status.addresses)
-    absl::StrAppend(&text, "  ", type, " ", value, "\n");
+  for (const auto& [type, value, routability] : status.addresses) {
+    absl::StrAppend(&text, "  ", type, " ", value, routability.empty() ? "" : " ", routability,
+                    "\n");
+  }
   if (status.attached_listener_sets.value_or(0) > 0) {
     absl::StrAppend(&text, "  attachedListenerSets ", *status.attached_listener_sets, "\n");
   }
@@ -198,12 +204,13 @@ std::vector<model::ObjectPtr> ParseObjects(std::string_view yaml, Origin origin,
                             ? manifest.object
                             : model::Decode(manifest.object->key.kind, manifest.document));
     }
-    return objects;
+    if (origin == Origin::kFile) return objects;
   }
   const std::vector<model::Node> documents = model::ParseDocuments(text).value();
   for (const model::Node& document : documents) {
     for (const model::KindInfo& info : model::AllKinds()) {
-      if (info.name == document["kind"].text) objects.push_back(model::Decode(info.kind, document));
+      if (info.name != document["kind"].text || (checked && !info.cluster_only)) continue;
+      objects.push_back(model::Decode(info.kind, document));
     }
   }
   return objects;
@@ -213,7 +220,15 @@ TestCluster::TestCluster(translate::Options options)
     : state_(std::move(options), /*cluster=*/true) {}
 
 void TestCluster::Put(const model::ObjectPtr& object) {
-  if (object->origin == Origin::kCluster && model::InfoOf(object->key.kind).on_demand) {
+  if (object->key.kind == model::Kind::kPod && !object->key.name.empty()) {
+    const model::ObjectKey key = model::PodsKey(object->key.ns);
+    model::Pods pods = object->as<model::Pods>();
+    if (const auto others = on_demand_.find(key); others != on_demand_.end()) {
+      translate::Append(others->second->as<model::Pods>().ready, pods.ready);
+    }
+    Put(std::make_shared<const model::Object>(
+        model::Object{.key = key, .origin = Origin::kCluster, .spec = std::move(pods)}));
+  } else if (object->origin == Origin::kCluster && model::InfoOf(object->key.kind).on_demand) {
     on_demand_[object->key] = object;
     if (watched_.contains(object->key)) Answer(object->key);
   } else {
@@ -241,6 +256,12 @@ void TestCluster::Configure(const std::string& yaml) {
 void TestCluster::Forbid(const model::ObjectKey& key) {
   forbidden_.insert(key);
   Answer(key);
+}
+
+std::set<model::ObjectKey> TestCluster::watched() const {
+  std::set<model::ObjectKey> keys = watched_;
+  std::erase_if(keys, [](const model::ObjectKey& key) { return key.ns.empty(); });
+  return keys;
 }
 
 void TestCluster::Answer(const model::ObjectKey& key) {
@@ -308,6 +329,7 @@ void TestCluster::CheckReferences() const {
     }
     name(v1::RESOURCE_KIND_SECRET, cluster.tls().client_certificate());
     name(v1::RESOURCE_KIND_CLUSTER, resource->filter().cluster());
+    name(v1::RESOURCE_KIND_CLUSTER, resource->route().tracing().cluster());
     name(v1::RESOURCE_KIND_ENDPOINTS, cluster.endpoints());
     for (const v1::Attachment& attachment : resource->route().attachments()) {
       name(v1::RESOURCE_KIND_LISTENER, attachment.listener());

@@ -43,7 +43,8 @@ class TestCluster {
   [[nodiscard]] std::string Statuses() const;
 
   State& state() { return state_; }
-  [[nodiscard]] const std::set<model::ObjectKey>& watched() const { return watched_; }
+  // What it has asked for in namespaces.
+  [[nodiscard]] std::set<model::ObjectKey> watched() const;
   [[nodiscard]] uint64_t version() const { return version_; }
 
   // What the proxy reports.

@@ -69,6 +69,7 @@ std::string Translate(const std::string& yaml) {
   for (const std::string& name : Strings(setup["forbiddenSecrets"])) {
     cluster.Forbid({model::Kind::kSecret, "default", name});
   }
+  if (setup["forbiddenPods"].is_true()) cluster.Forbid(model::PodsKey("default"));
   if (setup["forbiddenClass"].is_true())
     cluster.Forbid({model::Kind::kGatewayClass, "", "octopus"});
   for (const std::string& listener : Strings(setup["portsInUse"])) {

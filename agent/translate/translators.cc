@@ -1,6 +1,5 @@
 #include "agent/translate/translators.h"
 
-#include "agent/translate/core/backends/resource_refs.h"
 #include "agent/translate/gateway_api/gateway_api.h"
 #include "agent/translate/octopus/octopus.h"
 
@@ -15,8 +14,8 @@ constexpr bool FitsStage(Stage stage, const Translator& translator) {
       return std::holds_alternative<std::nullptr_t>(translator);
     case Stage::kListeners:
       return std::holds_alternative<GatewayTranslator>(translator);
-    case Stage::kBackendPolicies:
-      return std::holds_alternative<BackendPolicyTranslator>(translator);
+    case Stage::kBackends:
+      return std::holds_alternative<BackendTranslator>(translator);
     case Stage::kPolicies:
       return std::holds_alternative<PolicyTranslator>(translator);
     case Stage::kStatus:
@@ -26,6 +25,7 @@ constexpr bool FitsStage(Stage stage, const Translator& translator) {
     case Stage::kResourceRefs:
       return std::holds_alternative<ResourceRefTranslator>(translator);
     case Stage::kGatewayDefaults:
+    case Stage::kPreRouting:
       break;
   }
   return false;

@@ -5,9 +5,10 @@
 #include <variant>
 #include <vector>
 
-#include "agent/translate/core/backends/backend_tls.h"
+#include "agent/translate/core/backends/result.h"
 #include "agent/translate/core/listeners/form.h"
 #include "agent/translate/core/policies/attach.h"
+#include "agent/translate/core/routes/pre_routing.h"
 #include "agent/translate/core/routes/result.h"
 #include "agent/translate/core/routes/virtual_gateway.h"
 
@@ -19,6 +20,8 @@ using LayerReader = std::vector<policy::Layer> (*)(const model::Object&);
 
 struct GatewayTranslator {
   std::optional<ListenerGroup> (*listeners)(const model::ObjectPtr&, View&);
+  // For Stage::kPreRouting, if its listeners can do anything there.
+  PreRoutingResult (*pre_routing)(const model::Object&, View&) = nullptr;
   // For Stage::kGatewayDefaults, if the kind has any.
   LayerReader layers = nullptr;
   VirtualGatewayResult (*defaults)(const model::Object&, View&) = nullptr;
@@ -27,29 +30,25 @@ struct GatewayTranslator {
 };
 
 // A policy's status is known only when routes have been translated.
-struct BackendPolicyTranslator {
-  BackendTlsResult (*translate)(const model::Object&, View&);
-  model::Status (*status)(const BackendTlsResult&, const std::vector<model::ObjectKey>& gateways);
-};
-
 struct PolicyTranslator {
   LayerReader layers;
   OverlayPolicyResult (*translate)(const model::Object&, View&);
   model::Status (*status)(const OverlayPolicyResult&, const std::vector<PolicyUse>&);
 };
 
+using BackendTranslator = BackendResult (*)(const model::Object&, View&);
 using StatusTranslator = std::optional<model::Status> (*)(const model::Object&, View&);
 using RouteTranslator = RouteResult (*)(const model::Object&, View&);
 
+// The resources themselves come from TranslateResourceRef.
 struct ResourceRefTranslator {
-  std::optional<v1::Resource> (*translate)(const ResourceRef&, View&);
   // The clusters by which filters can choose the object, if the kind has any.
   std::vector<v1::Resource> (*aliases)(const model::ObjectKey&, const std::vector<ServicePattern>&,
                                        View&) = nullptr;
 };
 
 using Translator =
-    std::variant<std::nullptr_t, GatewayTranslator, BackendPolicyTranslator, PolicyTranslator,
+    std::variant<std::nullptr_t, GatewayTranslator, BackendTranslator, PolicyTranslator,
                  StatusTranslator, RouteTranslator, ResourceRefTranslator>;
 
 // It holds the type of the kind's stage.
@@ -63,6 +62,11 @@ const T& TranslatorFor(const model::ObjectKey& key) {
 inline bool HasGatewayDefaults(model::Kind kind) {
   const auto* gateway = std::get_if<GatewayTranslator>(&TranslatorOf(kind));
   return gateway != nullptr && gateway->defaults != nullptr;
+}
+
+inline bool HasPreRouting(model::Kind kind) {
+  const auto* gateway = std::get_if<GatewayTranslator>(&TranslatorOf(kind));
+  return gateway != nullptr && gateway->pre_routing != nullptr;
 }
 
 inline bool HasAliases(model::Kind kind) {

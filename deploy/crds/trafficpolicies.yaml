@@ -80,7 +80,7 @@ spec:
                       maxItems: 64
                       items:
                         type: string
-                        pattern: ^(requestId|securityHeaders|ipRules|bodyLimit|authentication|mtls|jwt|apiKey|basicAuth|introspection|forwardAuth|authorization|rateLimit|relocate|errorPages|compression|timeouts|retry|cors|rewrite|balancing|healthCheck|ejection|circuitBreaker|backendConnection|clients|(scripts|filters)/[-a-z0-9]+)$
+                        pattern: ^(requestId|securityHeaders|ipRules|bodyLimit|authentication|mtls|jwt|apiKey|basicAuth|introspection|forwardAuth|authorization|rateLimit|extProc|relocate|errorPages|compression|timeouts|retry|cookieAffinity|cors|rewrite|balancing|healthCheck|ejection|circuitBreaker|backendConnection|clients|(scripts|filters)/[-a-z0-9]+)$
                     requestId:
                       description: "Gives each request an id."
                       type: object
@@ -642,6 +642,40 @@ spec:
                           maxBodyBytes: {"type":"integer","format":"int64","minimum":0}
                           message: {"type":"string"}
                           errorFormat: {"type":"string","enum":["json","text"]}
+                    extProc:
+                      description: "Has a service that speaks Envoy's ext_proc protocol read and edit messages."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        url: {"type":"string"}
+                        caCertificateRef:
+                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt, and any CRLs in ca.crl."
+                          type: object
+                          required: [name]
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            kind: {"type":"string","enum":["ConfigMap","Secret"]}
+                            name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                            namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                        request:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            headers: {"type":"boolean"}
+                            body: {"type":"string","enum":["none","streamed","buffered","bufferedPartial","fullDuplex"]}
+                            trailers: {"type":"boolean"}
+                        response:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            headers: {"type":"boolean"}
+                            body: {"type":"string","enum":["none","streamed","buffered","bufferedPartial","fullDuplex"]}
+                            trailers: {"type":"boolean"}
+                        timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        maxBodyBytes: {"type":"integer","format":"int64","minimum":0}
+                        failOpen: {"type":"boolean"}
+                        allowModeOverride: {"type":"boolean"}
+                        allowAmbiguousPaths: {"type":"boolean"}
                     filters:
                       description: "Filters by id. One replaces a weaker policy's of the same name."
                       type: "array"
@@ -763,6 +797,19 @@ spec:
                         attempts: {"type":"integer","minimum":0,"maximum":100}
                         codes: {"type":"array","items":{"type":"integer","minimum":400,"maximum":599}}
                         backoff: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                    cookieAffinity:
+                      description: "Keeps a client on one endpoint, by a cookie."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        name: {"type":"string","maxLength":256,"pattern":"^[-A-Za-z0-9!#$%&'*+.^_`|~]+$"}
+                        path: {"type":"string","maxLength":1024,"pattern":"^/[!-:<-~]*$"}
+                        domain: {"type":"string","maxLength":253,"pattern":"^[-.A-Za-z0-9]+$"}
+                        maxAge: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        sameSite: {"type":"string","enum":["Lax","Strict","None","Omit"]}
+                        secure: {"type":"string","enum":["auto","always","never"]}
+                        httpOnly: {"type":"boolean"}
+                        partitioned: {"type":"boolean"}
                     cors:
                       description: "As Gateway API's CORS filter."
                       type: object

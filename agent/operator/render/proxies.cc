@@ -191,15 +191,30 @@ class Renderer {
     return service;
   }
 
-  // A Service can ask for one address. The agent reports those that it is not given.
+  // The class's parameters may describe a load balancer, whose fields a ClusterIP cannot have.
+  static void KeepInCluster(Node& spec) {
+    Put(spec, {"type"}, String("ClusterIP"));
+    for (const std::string_view field :
+         {"allocateLoadBalancerNodePorts", "externalIPs", "loadBalancerClass", "loadBalancerIP",
+          "loadBalancerSourceRanges"}) {
+      Erase(spec, field);
+    }
+  }
+
+  // A Service can ask for one cluster IP, and for one address of its load balancer. The agent
+  // reports those that it is not given.
   void RequestAddress(Node& spec) {
     const auto* gateway = gateway_.object->if_is<model::Gateway>();
     if (gateway == nullptr) return;
+    std::set<std::string_view> requested;
+    if (model::WantsOnlyClusterIps(*gateway)) KeepInCluster(spec);
     for (const model::Address& address : gateway->addresses) {
       const std::optional<std::string> ip = model::CanonicalIp(address.value);
-      if (address.type != "IPAddress" || !ip) continue;
-      Put(spec, {spec["type"].text == "LoadBalancer" ? "loadBalancerIP" : "clusterIP"},
-          String(*ip));
+      const bool balanced =
+          spec["type"].text == "LoadBalancer" && address.routability != model::kClusterRoutability;
+      const std::string_view field = balanced ? "loadBalancerIP" : "clusterIP";
+      if (address.type != "IPAddress" || !ip || !requested.insert(field).second) continue;
+      Put(spec, {field}, String(*ip));
       const Node family = String(absl::StrContains(*ip, ':') ? "IPv6" : "IPv4");
       if (!spec["ipFamilies"].is_null() && !Contains(spec["ipFamilies"], List({family}))) {
         Fail(
@@ -207,7 +222,6 @@ class Renderer {
                              "service.ipFamilies lacks that family. Change one of the two.",
                              family.text, *ip));
       }
-      return;
     }
   }
 

@@ -95,6 +95,16 @@
 
 - scripts: [{name: a, mode: request, script: "true", timeout: 1ms, continueOnError: true, maxBodyBytes: 1}]
 - scripts: [{name: a, mode: authorize, scriptRef: &text {name: files, key: text}, message: Sorry, errorFormat: text}]
+- extProc:
+    url: https://processor.test
+    caCertificateRef: *ca
+    request: &mode {headers: false, body: buffered, trailers: true}
+    response: *mode
+    timeout: 1s
+    maxBodyBytes: 1
+    failOpen: true
+    allowModeOverride: true
+    allowAmbiguousPaths: true
 - filters:
     - name: a
       id: jwt
@@ -111,6 +121,8 @@
 
 - timeouts: {request: 4s, backendRequest: 3s, responseHead: 2s, idle: 1s}
 - retry: {attempts: 1, codes: [503], backoff: 1s}
+- cookieAffinity: {name: a, path: /a, domain: a.test, maxAge: 1h, sameSite: Strict, secure: always, httpOnly: false}
+- cookieAffinity: {partitioned: true}
 - cors: {allowOrigins: ["https://a.test"], allowMethods: [PUT], allowHeaders: [x-a], exposeHeaders: [x-b],
          allowCredentials: true, maxAge: 1}
 - rewrite: {pattern: ^/a, substitution: /b}

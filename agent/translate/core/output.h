@@ -15,13 +15,13 @@ namespace cuttle::translate {
 // A resource that is referred to by name and translated on its own, so that endpoints and
 // certificates change without their users being translated again.
 struct ResourceRef {
-  enum class Type : uint8_t { kTcpEndpoints, kUdpEndpoints, kKeyPair, kCaBundle };
+  enum class Type : uint8_t { kTcpEndpoints, kUdpEndpoints, kOwnEndpoints, kKeyPair, kCaBundle };
 
   [[nodiscard]] std::string ResourceName() const;
 
   auto operator<=>(const ResourceRef&) const = default;
 
-  // A Service, Secret or ConfigMap.
+  // A Service, a backend that has endpoints of its own, or what holds the certificates.
   model::ObjectKey object;
   Type type = Type::kTcpEndpoints;
   // The Service's.

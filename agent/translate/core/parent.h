@@ -29,6 +29,9 @@ struct ParentListener {
   // See ListenerClients.
   bool clients_overruled = false;
   bool https = false;
+  // It is HTTP or HTTPS.
+  bool carries_requests = false;
+  bool has_filters = false;
 };
 
 // The listeners of one object.

@@ -41,6 +41,16 @@ struct Problem {
 
 using Problems = std::vector<Problem>;
 
+// What is wrong with the filters that a listener runs before routing.
+struct ListenerFindings {
+  bool operator==(const ListenerFindings&) const = default;
+
+  // With any, it answers 500.
+  Problems failures;
+  Problems unresolved;
+  Problems degraded;
+};
+
 // Where a reference stands, for the message if it is broken.
 struct Referrer {
   [[nodiscard]] Problem Fail(std::string_view reason, std::string_view cause,

@@ -134,15 +134,26 @@ std::optional<ObjectKey> ResolveCaBundle(const Referrer& from, const model::Ref&
                                          Problems& problems) {
   constexpr std::string_view kReason = "InvalidCACertificateRef";
   std::optional<ObjectKey> key = ref.Resolve(from.object.key.ns);
-  if (!key || !model::InfoOf(key->kind).on_demand) {
-    problems.push_back(from.WrongKind(wrong_kind_reason, ref, "Name a ConfigMap or a Secret."));
-  } else if (std::optional<Problem> problem = CheckGrant(from, *key, view)) {
+  const bool bundle = key && key->kind == Kind::kClusterTrustBundle;
+  if (!bundle && (!key || (key->kind != Kind::kConfigMap && key->kind != Kind::kSecret))) {
+    problems.push_back(from.WrongKind(wrong_kind_reason, ref,
+                                      "Name a ConfigMap, a Secret or a ClusterTrustBundle."));
+  } else if (bundle && !ref.ns.empty()) {
+    problems.push_back(
+        from.Fail(kReason, "a ClusterTrustBundle has no namespace", "Remove the namespace."));
+  } else if (std::optional<Problem> problem =
+                 bundle ? std::nullopt : CheckGrant(from, *key, view)) {
     problems.push_back(*std::move(problem));
   } else if (const model::Object* object = view.Fetch(*key); object == nullptr) {
-    problems.push_back(Missing(from, *key, kReason, view));
+    problems.push_back(view.Refusal(*key) == model::kKindNotServed
+                           ? from.Fail(wrong_kind_reason, "the cluster has no ClusterTrustBundles",
+                                       "Turn that API on, or name a ConfigMap.")
+                           : Missing(from, *key, kReason, view));
   } else if (absl::Status status = tls::ValidateCaBundle(EntryOf(*object, kCaEntry));
              !status.ok()) {
-    problems.push_back(Malformed(from, *key, kReason, status, "Put PEM certificates in ca.crt."));
+    problems.push_back(Malformed(
+        from, *key, kReason, status,
+        bundle ? "Put PEM certificates in spec.trustBundle." : "Put PEM certificates in ca.crt."));
   } else if (std::optional<Problem> unusable = CheckCrls(from, *object)) {
     problems.push_back(*std::move(unusable));
   } else {

@@ -29,6 +29,7 @@ class Resource;
 
 namespace cuttle::translate {
 
+struct BackendObject;
 struct BackendTls;
 struct Parent;
 struct Policy;
@@ -74,9 +75,10 @@ struct ListKey {
     kIndirectBackends,
     kSlicesOfProxies,
     kHolders,
-    kBackendPolicies,
+    kDirectPolicies,
     kPolicies,
     kNamed,
+    kDefaultGateways,
     kVirtualGateways,
     kVirtualGatewaysFor,
   };
@@ -111,11 +113,11 @@ class View {
   // Null if there is no such object.
   virtual const model::Object* Get(const model::ObjectKey& key) = 0;
 
-  // The same for a Secret or ConfigMap, which the cluster is asked for if need be. If the answer is
-  // not there yet, the store discards this translation.
+  // The same for a kind that is `on_demand`, which the cluster is asked for if need be. If the
+  // answer is not there yet, the store discards this translation.
   virtual const model::Object* Fetch(const model::ObjectKey& key) = 0;
 
-  // Asks for a Secret or ConfigMap as Fetch does, and says whether the answer is still to come. The
+  // Asks for an object as Fetch does, and says whether the answer is still to come. The
   // translation then counts, and must fail closed.
   virtual bool IsAwaited(const model::ObjectKey& key) = 0;
 
@@ -141,8 +143,9 @@ class View {
   Objects HoldersOf(const std::string& address) {
     return Members({ListKey::kHolders, "", address});
   }
-  Objects PoliciesOf(const model::ObjectKey& service) {
-    return Members({ListKey::kBackendPolicies, service.ns, service.name});
+  // The policies of a kind without layers, such as BackendTLSPolicy, that target this name.
+  Objects DirectPoliciesOn(const model::ObjectKey& target, model::Kind policy) {
+    return Members({ListKey::kDirectPolicies, target.ns, target.name, policy});
   }
   // The policies with layers that target it, or a part of it.
   Objects PolicyObjectsOn(const model::ObjectKey& target) {
@@ -152,6 +155,8 @@ class View {
   Objects Named(model::Kind kind, const std::string& name) {
     return Members({ListKey::kNamed, "", name, kind});
   }
+  // The Gateways with a defaultScope, in all namespaces.
+  Objects DefaultGateways() { return Members({ListKey::kDefaultGateways}); }
   // The virtual gateways that list this very hostname, or for "" list none. An empty `ns` stands
   // for all that come from files.
   virtual Objects VirtualGatewaysFor(const std::string& ns, const std::string& hostname) = 0;
@@ -159,14 +164,16 @@ class View {
   // Null unless this Gateway or ListenerSet is ours. See also EdgeKey.
   virtual const Parent* FindParent(const model::ObjectKey& key) = 0;
 
-  // For a policy of PoliciesOf. Null while its CAs are awaited, which discards this translation.
+  // Each is for an object that exists: a BackendTLSPolicy, and an XBackend or an InferencePool.
+  // Null while its CAs are awaited, which discards this translation.
   virtual const BackendTls* FindBackendTls(const model::ObjectKey& policy) = 0;
+  virtual const BackendObject* FindBackend(const model::ObjectKey& key) = 0;
 
   // What the front end of a policy or a virtual gateway makes of it. An overriding layer comes
   // first.
   virtual std::vector<policy::Layer> LayersOf(const model::Object& object) = 0;
 
-  // Those of PolicyObjectsOn, translated. Only routes may ask for these two.
+  // Those of PolicyObjectsOn, translated. Only routes and listener filters may ask for these two.
   virtual std::vector<const Policy*> PoliciesOn(const model::ObjectKey& target) = 0;
   // Null if there is no such policy.
   virtual const Policy* FindOverlayPolicy(const model::ObjectKey& policy) = 0;

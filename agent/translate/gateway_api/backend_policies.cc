@@ -1,32 +1,51 @@
+// BackendTLSPolicy and XBackendTrafficPolicy.
+
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "agent/translate/core/backends/traffic.h"
 #include "agent/translate/core/problem.h"
-#include "agent/translate/core/references.h"
 #include "agent/translate/gateway_api/gateway_api.h"
+#include "proxy/routing/validate.h"
 
 namespace cuttle::translate::gateway_api {
 namespace {
 
+using model::Kind;
+
+// The policy of this kind that holds for a backend, or a port of it. Null if there is none.
+const model::Object* FindWinner(Kind kind, const model::ObjectKey& backend,
+                                std::string_view section, View& view) {
+  return kind == Kind::kBackendTlsPolicy ? FindTlsPolicy(backend, section, view)
+                                         : FindBackendTrafficPolicy(backend, view);
+}
+
 std::optional<Problem> CheckTarget(const Referrer& from, const model::PolicyTarget& target,
                                    View& view) {
   const std::optional<model::ObjectKey> key = target.ref.Resolve(from.object.key.ns);
-  if (!key || key->kind != model::Kind::kService) {
-    return from.WrongKind("Invalid", target.ref, "Name a Service.");
+  if (!key || (key->kind != Kind::kService && key->kind != Kind::kBackend &&
+               key->kind != Kind::kInferencePool)) {
+    return from.WrongKind(kInvalid, target.ref, "Name a Service, an XBackend or an InferencePool.");
   }
-  const model::Object* service = view.Get(*key);
-  if (service == nullptr) {
-    return from.NotFound("TargetNotFound", *key);
-  }
-  const std::vector<model::Port>& ports = service->as<model::Service>().ports;
+  const model::Object* backend = view.Get(*key);
+  if (backend == nullptr) return from.NotFound("TargetNotFound", *key);
+  const auto* service = backend->if_is<model::Service>();
   if (!target.section.empty() &&
-      std::ranges::find(ports, target.section, &model::Port::name) == ports.end()) {
+      (service == nullptr ||
+       std::ranges::count(service->ports, target.section, &model::Port::name) == 0)) {
     return from.Fail("TargetNotFound",
                      absl::StrCat(key->ToString(), " has no port named ", target.section),
                      "Correct the sectionName.");
   }
-  const model::Object* first = FindTlsPolicy(*key, target.section, view);
-  if (first != nullptr && first->key != from.object.key) {
+  const Kind kind = from.object.key.kind;
+  if (const auto* own = backend->if_is<model::XBackend>();
+      own != nullptr && own->tls && kind == Kind::kBackendTlsPolicy) {
+    return from.Fail("Conflicted", key->ToString() + " has a spec.tls of its own",
+                     "Remove one of the two.");
+  }
+  const model::Object* first = FindWinner(kind, *key, target.section, view);
+  if (first != nullptr && model::Precedes(*first, from.object)) {
     return from.Fail("Conflicted",
                      absl::StrCat(first->key.ToString(), " comes first with the same target"),
                      "Remove one of the two.");
@@ -34,55 +53,44 @@ std::optional<Problem> CheckTarget(const Referrer& from, const model::PolicyTarg
   return std::nullopt;
 }
 
+void CheckTargets(const model::Object& policy, View& view, Problems& refused) {
+  const std::span<const model::PolicyTarget> targets = model::PolicyTargetsOf(&policy);
+  for (size_t i = 0; i < targets.size(); ++i) {
+    const Referrer from{policy, absl::StrCat("spec.targetRefs[", i, "]"),
+                        "the policy does not apply to it"};
+    if (auto problem = CheckTarget(from, targets[i], view)) refused.push_back(*std::move(problem));
+  }
+}
+
 }  // namespace
 
-BackendTlsResult TranslateBackendTlsPolicy(const model::Object& policy, View& view) {
+BackendResult TranslateBackendTlsPolicy(const model::Object& policy, View& view) {
   const auto& spec = policy.as<model::BackendTlsPolicy>();
-  BackendTlsResult result{
-      .tls = {.hostname = spec.hostname, .dns_names = spec.dns_names, .uris = spec.uris},
-      .status = policy.EmptyStatus()};
-
-  Problems refused = UnsupportedIn(policy, "", "Invalid", "Requests to the targets get 500.");
+  Problems refused = UnsupportedIn(policy, "", kInvalid, "Requests to the targets get 500.");
   Problems unresolved;
-  for (size_t i = 0; i < spec.cas.size(); ++i) {
-    const Referrer from{policy, absl::StrCat("spec.validation.caCertificateRefs[", i, "]"),
-                        "it vouches for no backend"};
-    if (auto ca = ResolveCaBundle(from, spec.cas[i], "InvalidKind", view, unresolved)) {
-      result.tls.cas.push_back(*std::move(ca));
-    }
-  }
-  if (!spec.cas.empty() && result.tls.cas.empty()) {
+  BackendTls tls = ResolveValidation(policy, spec.validation, "spec.validation", view, unresolved);
+  if (!tls.usable) {
     refused.push_back({"NoValidCACertificate",
                        "No CA can be used, so requests to the policy's targets get 500. The "
                        "ResolvedRefs condition says why."});
   }
-  result.tls.usable = refused.empty();
-
-  for (size_t i = 0; i < spec.targets.size(); ++i) {
-    const Referrer from{policy, absl::StrCat("spec.targetRefs[", i, "]"),
-                        "the policy does not apply to it"};
-    if (auto problem = CheckTarget(from, spec.targets[i], view)) refused.push_back(*problem);
-  }
-  result.conditions = {Verdict(kAccepted, refused), Verdict(kResolvedRefs, unresolved)};
-
-  for (const model::ParentRef& ancestor : spec.recorded_ancestors) {
-    const model::ObjectKey gateway{model::Kind::kGateway, ancestor.ns, ancestor.name};
-    if (MayBeForeign(gateway, view)) result.status.foreign_parents.push_back(ancestor);
-  }
-  return result;
+  tls.usable = refused.empty();
+  CheckTargets(policy, view, refused);
+  return {std::move(tls),
+          StatusBesideOthers(policy, spec.recorded_ancestors, view),
+          {Verdict(kAccepted, refused), Verdict(kResolvedRefs, unresolved)}};
 }
 
-model::Status BackendTlsPolicyStatus(const BackendTlsResult& result,
-                                     const std::vector<model::ObjectKey>& gateways) {
-  model::Status status = result.status;
-  for (const model::ObjectKey& gateway : gateways) {
-    if (status.parents.size() == kMaxAncestors) break;
-    status.parents.push_back(
-        {{std::string(model::kGatewayGroup), "Gateway", gateway.ns, gateway.name},
-         result.conditions});
+BackendResult TranslateBackendTrafficPolicy(const model::Object& policy, View& view) {
+  const auto& spec = policy.as<model::BackendTrafficPolicy>();
+  Problems refused = UnsupportedIn(policy, "", kInvalid, "The policy does not apply.");
+  if (spec.session) {
+    Check(routing::ValidateAffinity(ToAffinity(*spec.session, policy.key)),
+          "spec.sessionPersistence", "the policy does not apply", refused);
   }
-  if (gateways.empty()) status.notes = Complaints({.conditions = result.conditions});
-  return status;
+  CheckTargets(policy, view, refused);
+  return {.status = StatusBesideOthers(policy, spec.recorded_ancestors, view),
+          .conditions = {Verdict(kAccepted, refused)}};
 }
 
 }  // namespace cuttle::translate::gateway_api

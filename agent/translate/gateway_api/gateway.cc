@@ -7,6 +7,7 @@
 #include "agent/model/contract.h"
 #include "agent/translate/core/references.h"
 #include "agent/translate/core/trust.h"
+#include "agent/translate/gateway_api/addresses.h"
 #include "agent/translate/gateway_api/gateway_api.h"
 #include "agent/translate/gateway_api/tls_options.h"
 
@@ -16,10 +17,6 @@ namespace {
 using model::Kind;
 
 constexpr std::string_view kListenerPrefix = "spec.listeners[";
-
-bool Contains(const std::vector<std::string>& list, std::string_view value) {
-  return std::ranges::find(list, value) != list.end();
-}
 
 std::vector<Kind> KindsFor(v1::Listener::Protocol protocol) {
   switch (protocol) {
@@ -132,7 +129,8 @@ PlannedListener PlanListener(const model::Object& owner, const model::Object& ga
                        .hostname = spec.hostname,
                        .port = spec.port,
                        .protocol_name = spec.protocol,
-                       .namespaces = spec.namespaces};
+                       .namespaces = spec.namespaces,
+                       .has_filters = !spec.filters.empty()};
   // A protocol in the wrong case is refused, but the listener still keeps its port and hostname.
   const std::string protocol = absl::AsciiStrToUpper(spec.protocol);
   const bool known = v1::Listener::Protocol_Parse("PROTOCOL_" + protocol, &plan.protocol) &&
@@ -171,82 +169,6 @@ PlannedListener PlanListener(const model::Object& owner, const model::Object& ga
   return plan;
 }
 
-model::Address ToAddress(const std::string& value) {
-  const std::optional<std::string> ip = model::CanonicalIp(value);
-  return {ip ? "IPAddress" : "Hostname", ip.value_or(value)};
-}
-
-// An address that leads to the proxies from outside is reported and not bound.
-void PlanAddresses(const model::Object& gateway, const Options& options, ListenerGroup& group) {
-  Exposure& exposure = group.settings.exposure;
-  const bool dedicated = !exposure.dedicated_to.empty();
-  std::vector<model::Address> known = exposure.addresses;
-  if (!dedicated && (exposure.service.empty() || !options.status_addresses.empty())) {
-    known.clear();
-    for (const std::string& value :
-         options.status_addresses.empty() ? options.bind_addresses : options.status_addresses) {
-      known.push_back(ToAddress(value));
-    }
-  }
-  const std::vector<model::Address>& wanted = gateway.as<model::Gateway>().addresses;
-  std::vector<std::string>& bind = group.settings.bind_addresses;
-  bool bind_default = wanted.empty();
-  if (wanted.empty()) group.addresses = known;
-
-  for (size_t i = 0; i < wanted.size(); ++i) {
-    const Referrer from{gateway, absl::StrCat("spec.addresses[", i, "]"),
-                        "the Gateway is not served"};
-    const std::string& type = wanted[i].type;
-    const model::Address address{type, ToAddress(wanted[i].value).value};
-    if (type != "IPAddress" && type != "Hostname") {
-      group.refused.push_back(from.Fail("UnsupportedAddress",
-                                        absl::StrCat("the type ", type, " is not supported"),
-                                        "Use IPAddress or Hostname."));
-    } else if (address.value.empty()) {
-      bind_default = true;
-      const auto assigned = std::ranges::find(known, type, &model::Address::type);
-      if (assigned != known.end()) {
-        group.addresses.push_back(*assigned);
-      } else if (type == "Hostname" || !exposure.service.empty()) {
-        group.unusable_addresses.push_back(from.Fail(
-            "AddressNotAssigned",
-            type == "Hostname" ? "the proxies have no host name" : "the proxies have no IP address",
-            "Wait for their Service to get one, or remove this address."));
-      }
-    } else if (!Contains(options.bind_addresses, address.value) &&
-               std::ranges::find(known, address) != known.end()) {
-      bind_default = true;
-      group.addresses.push_back(address);
-    } else if (!exposure.service.empty() && gateway.origin == model::Origin::kCluster) {
-      group.unusable_addresses.push_back(from.Fail(
-          "AddressNotUsable", absl::StrCat(exposure.service, " has not been given ", address.value),
-          "Name an address that its load balancer grants, or remove this one."));
-    } else if (type == "IPAddress" &&
-               (gateway.origin == model::Origin::kFile || options.bind_addresses.empty() ||
-                Contains(options.bind_addresses, address.value))) {
-      bind.push_back(address.value);
-      group.addresses.push_back(address);
-    } else {
-      group.unusable_addresses.push_back(from.Fail(
-          "AddressNotUsable", absl::StrCat(address.value, " does not lead to the proxies"),
-          "Remove it, or ask the administrator for the addresses that do."));
-    }
-  }
-  if (dedicated) {
-    // It shares its pods with no other Gateway, so they get their listeners while the address is
-    // awaited.
-    exposure.unreachable.insert(exposure.unreachable.begin(), group.unusable_addresses.begin(),
-                                group.unusable_addresses.end());
-    group.unusable_addresses.clear();
-    bind.clear();
-    return;
-  }
-  bind_default |= bind.empty();
-  if (bind_default && options.bind_addresses.empty()) bind.clear();
-  if (bind_default) Append(options.bind_addresses, bind);
-  SortDistinct(bind);
-}
-
 void PlanGateway(const model::Object& gateway, View& view, ListenerGroup& group) {
   const auto& spec = gateway.as<model::Gateway>();
   const size_t unsupported_fields = group.refused.size();
@@ -269,6 +191,13 @@ void PlanGateway(const model::Object& gateway, View& view, ListenerGroup& group)
         from, *spec.client_certificate, "InvalidClientCertificateRef", view, group.unresolved);
     if (pair) group.settings.client_certificate = std::move(pair->secret);
     group.settings.client_certificate_broken = !pair;
+  }
+  if (spec.is_default) {
+    model::Condition& condition = group.conditions.emplace_back(Healthy("DefaultGateway"));
+    condition.message =
+        group.trusted ? "It takes the routes with useDefaultGateways that its listeners admit."
+                      : "It takes the routes with useDefaultGateways in its own namespace only, as "
+                        "that is not one of kubernetes.trusted_namespaces.";
   }
   if (spec.default_validation.insecure_fallback ||
       std::ranges::any_of(spec.port_validations, &model::ClientValidation::insecure_fallback)) {
@@ -365,6 +294,17 @@ bool MayBeForeign(const model::ObjectKey& parent, View& view) {
   const model::Object* gateway_class = view.Get({Kind::kGatewayClass, "", name});
   return gateway_class == nullptr ||
          gateway_class->as<model::GatewayClass>().controller == model::kControllerName;
+}
+
+model::Status StatusBesideOthers(const model::Object& object,
+                                 const std::vector<model::ParentRef>& recorded, View& view) {
+  model::Status status = object.EmptyStatus();
+  for (const model::ParentRef& ref : recorded) {
+    if (ref.kind == "Gateway" && MayBeForeign({Kind::kGateway, ref.ns, ref.name}, view)) {
+      status.foreign_parents.push_back(ref);
+    }
+  }
+  return status;
 }
 
 }  // namespace cuttle::translate::gateway_api

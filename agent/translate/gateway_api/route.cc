@@ -5,6 +5,7 @@
 #include "absl/strings/substitute.h"
 #include "agent/translate/core/routes/lower.h"
 #include "agent/translate/core/routes/virtual_gateway.h"
+#include "agent/translate/core/trust.h"
 #include "agent/translate/gateway_api/gateway_api.h"
 #include "agent/translate/gateway_api/rules.h"
 
@@ -47,7 +48,9 @@ class RouteBuilder {
     for (size_t i = 0; i < spec_.parents.size(); ++i) {
       AddParent(spec_.parents[i], absl::StrCat("spec.parentRefs[", i, "]"));
     }
-    if (spec_.parents.empty()) {
+    if (spec_.use_default_gateways) {
+      AddDefaultGateways();
+    } else if (spec_.parents.empty()) {
       status_.notes.emplace_back(
           "spec.parentRefs: the route names no parent, so it is not served. Name a Gateway.");
     }
@@ -63,7 +66,7 @@ class RouteBuilder {
  private:
   // One of ours that the route names. Each has a group of attachments in the form.
   struct NamedParent {
-    const model::ParentRef& ref;
+    model::ParentRef ref;
     Problems refused;
   };
 
@@ -87,6 +90,33 @@ class RouteBuilder {
     form_.attachments.push_back(
         Attach({route_, field, "the route is not served there"}, ref, *key, *parent, refused));
     parents_.push_back({ref, std::move(refused)});
+  }
+
+  // A tenant's Gateway would otherwise take every namespace's routes, and their Secrets and
+  // backends with them, just by saying so.
+  void AddDefaultGateways() {
+    for (const model::ObjectPtr& gateway : view_.DefaultGateways()) {
+      const ObjectKey& key = gateway->key;
+      const auto names_it = [&](const model::ParentRef& ref) {
+        return model::Ref{ref.group, ref.kind, ref.ns, ref.name}.Resolve(route_.key.ns) == key;
+      };
+      if ((key.ns != route_.key.ns && !IsTrusted(*gateway, view_)) ||
+          std::ranges::any_of(spec_.parents, names_it)) {
+        continue;
+      }
+      const model::ParentRef ref{std::string(model::kGatewayGroup), "Gateway", key.ns, key.name};
+      AddParent(ref, "spec.useDefaultGateways");
+      // One that does not take it is no parent of it.
+      if (!parents_.empty() && parents_.back().ref == ref && !parents_.back().refused.empty()) {
+        parents_.pop_back();
+        form_.attachments.pop_back();
+      }
+    }
+    if (parents_.empty() && spec_.parents.empty() && status_.foreign_parents.empty()) {
+      status_.notes.emplace_back(
+          "spec.useDefaultGateways: no default Gateway takes the route, so it is not served. Name "
+          "a Gateway in parentRefs.");
+    }
   }
 
   void ReportParent(size_t index, Findings& findings, RouteLinks& links) {

@@ -3,15 +3,13 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
-#include "agent/model/compose.h"
 #include "agent/policy/apply.h"
 #include "agent/policy/settings.h"
 #include "agent/translate/core/backends/static_cluster.h"
-#include "agent/translate/core/policies/filters.h"
+#include "agent/translate/core/backends/traffic.h"
 #include "agent/translate/core/routes/superset_regex.h"
-#include "agent/translate/core/trust.h"
+#include "agent/translate/gateway_api/filter_refs.h"
 #include "agent/translate/gateway_api/rule_parts.h"
 #include "proxy/routing/validate.h"
 
@@ -23,26 +21,6 @@ using policy::SetDuration;
 
 constexpr std::string_view kRulePrefix = "spec.rules[";
 constexpr std::string_view kGets500 = "its requests get 500";
-
-// Rules must not overwrite each other's cookie, and replicas must agree, so this is FNV-1a of the
-// rule's place.
-std::string DefaultSessionName(const model::ObjectKey& route, std::string_view rule) {
-  uint32_t hash = 2166136261;
-  for (const unsigned char c : absl::StrCat(route.ToString(), "/", rule)) {
-    hash = (hash ^ c) * 16777619;
-  }
-  return absl::StrFormat("cuttle-session-%08x", hash);
-}
-
-v1::Filter ExternalAuthFilter(const model::ExternalAuth& auth, std::string_view tenant) {
-  model::Node config = model::Map({{"protocol", model::String(auth.grpc ? "grpc" : "http")},
-                                   {"requestHeaders", model::StringList(auth.request_headers)},
-                                   {"responseHeaders", model::StringList(auth.response_headers)},
-                                   {"maxBodyBytes", model::Integer(auth.max_body_bytes)}});
-  if (!auth.path.empty()) model::Set(config, "pathPrefix", model::String(auth.path));
-  if (!tenant.empty()) model::Set(config, "authenticatedBy", model::String(tenant));
-  return MakeFilter("forward_auth", config);
-}
 
 // What the annotations mean for one rule. Its prefixes are those of a ReplacePrefixMatch.
 model::PathRoute AsPathRoute(const model::RouteAnnotations& annotations, const model::Rule& rule) {
@@ -83,7 +61,10 @@ class RuleBuilder {
       AddOrigin();
     }
     SetTimeoutsAndRetry(rule);
-    if (spec_.session) SetAffinity(*spec_.session, *rule.mutable_affinity());
+    if (spec_.session) {
+      *rule.mutable_affinity() = ToAffinity(*spec_.session, route_.key, form_.layer.part);
+      Check(routing::ValidateAffinity(rule.affinity()), field_ + ".sessionPersistence");
+    }
     return std::move(form_);
   }
 
@@ -139,9 +120,10 @@ class RuleBuilder {
       } else if (const auto* mirror = std::get_if<model::Mirror>(&filter)) {
         AddMirror(*mirror, field, refs);
       } else if (const auto* auth = std::get_if<model::ExternalAuth>(&filter)) {
-        AddExternalAuth(*auth, field + ".externalAuth", refs);
+        AddExternalAuth({route_, field, kGets500}, *auth, /*before_routing=*/false, view_, refs,
+                        form_.degraded);
       } else if (const auto* ref = std::get_if<model::Ref>(&filter)) {
-        AddExtension({route_, field + ".extensionRef", kGets500}, *ref, refs);
+        AddExtension({route_, field, kGets500}, *ref, view_, refs);
       }
       if (Check(routing::ValidateActions(action), field)) actions.MergeFrom(action);
     }
@@ -158,28 +140,6 @@ class RuleBuilder {
     Check(SetHeaderEdits(modifier, modifier.response ? *actions.mutable_response_headers()
                                                      : *actions.mutable_request_headers()),
           field);
-  }
-
-  void AddExtension(const Referrer& from, const model::Ref& ref, FilterRefs& refs) {
-    const std::optional<model::ObjectKey> key = ref.Resolve(route_.key.ns);
-    if (!key || key->kind != model::Kind::kTrafficPolicy) {
-      refs.missing.push_back(
-          from.WrongKind("InvalidKind", ref, "Name a TrafficPolicy of the group cuttle.dev."));
-    } else if (const Policy* policy = view_.FindOverlayPolicy(*key)) {
-      refs.policies.push_back(policy);
-    } else {
-      refs.missing.push_back(from.NotFound("PolicyNotFound", *key));
-    }
-  }
-
-  void AddExternalAuth(const model::ExternalAuth& auth, const std::string& field,
-                       FilterRefs& refs) {
-    const std::string& ns = route_.key.ns;
-    v1::Filter filter = ExternalAuthFilter(auth, IsTrusted(ns, view_) ? "" : ns);
-    filter.set_refuse_local(route_.origin == model::Origin::kCluster);
-    const Referrer from{route_, field + ".backendRef", kGets500};
-    refs.external_auth.push_back(
-        {field, {from, auth.target, auth.port, auth.grpc}, std::move(filter)});
   }
 
   void AddMirror(const model::Mirror& mirror, const std::string& field, FilterRefs& refs) {
@@ -214,7 +174,7 @@ class RuleBuilder {
     const Referrer from{route_, absl::StrCat(field_, ".backendRefs[", index, "]"),
                         CarriesRequests(traffic_) ? kGets500 : "its traffic is refused"};
     BackendForm& out = form_.backends.emplace_back(
-        ServiceRef{from, backend.target, backend.port, traffic_ == Traffic::kGrpc});
+        BackendRef{from, backend.target, backend.port, traffic_ == Traffic::kGrpc});
     out.backend.set_weight(backend.weight);
     if (backend.filters.empty()) return;
     out.filters = AddFilters(backend.filters, from.field, *out.backend.mutable_actions());
@@ -229,27 +189,11 @@ class RuleBuilder {
     }
     if (!spec_.retry) return;
     v1::Retry& retry = *rule.mutable_retry();
-    retry.set_attempts(spec_.retry->attempts == 0 ? policy::DefaultRetries()
-                                                  : spec_.retry->attempts);
+    retry.set_attempts(spec_.retry->attempts);
+    retry.set_disabled(spec_.retry->attempts == 0);
+    retry.set_rejections(true);
     for (const int code : spec_.retry->codes) retry.add_statuses(code);
     if (spec_.retry->backoff) SetDuration(*spec_.retry->backoff, *retry.mutable_backoff());
-  }
-
-  void SetAffinity(const model::SessionPersistence& session, v1::Affinity& affinity) {
-    std::string name = session.name;
-    if (name.empty()) {
-      name = session.header
-                 ? "cuttle-session"
-                 : DefaultSessionName(route_.key, spec_.name.empty() ? field_ : spec_.name);
-    }
-    if (session.header) {
-      affinity.set_header(name);
-    } else {
-      affinity.set_cookie(name);
-    }
-    if (session.lifetime) SetDuration(*session.lifetime, *affinity.mutable_lifetime());
-    affinity.set_permanent_cookie(session.permanent);
-    Check(routing::ValidateAffinity(affinity), field_ + ".sessionPersistence");
   }
 
   const model::Object& route_;

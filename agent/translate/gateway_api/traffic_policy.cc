@@ -31,11 +31,7 @@ OverlayPolicyResult TranslateTrafficPolicy(const model::Object& policy, View& vi
 
   // Without a target it is its own ancestor, so that its status can report its faults.
   if (spec.targets.empty()) result.ancestors.emplace_back(policy.key, Problems());
-  for (const model::ParentRef& ref : spec.recorded_ancestors) {
-    if (ref.kind == "Gateway" && MayBeForeign({model::Kind::kGateway, ref.ns, ref.name}, view)) {
-      result.status.foreign_parents.push_back(ref);
-    }
-  }
+  result.status = StatusBesideOthers(policy, spec.recorded_ancestors, view);
   return result;
 }
 

@@ -31,10 +31,3 @@ spec:
   - matches: [{path: {type: Glob, value: /b*}}]
   - matches: [{path: {value: /c}}]
     backendRefs: [{name: web, port: 80}]
----
-apiVersion: gateway.networking.k8s.io/v1
-kind: HTTPRoute
-metadata: {name: default-gateways}
-spec:
-  parentRefs: [{name: edge, sectionName: http}]
-  useDefaultGateways: All

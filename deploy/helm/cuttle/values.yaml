@@ -133,6 +133,11 @@ rbac:
   policySecrets: false
   # Lets the agent list other gateways' policies, to warn of those that target its routes.
   otherGatewaysPolicies: true
+  # Lets the agent watch pods, for InferencePools and XBackends: true, false, or auto, which is true if
+  # the cluster has either CRD when the chart is installed or upgraded.
+  pods: auto
+  # If there are any, the agent may watch pods in these namespaces only, whatever `pods` says.
+  podNamespaces: []
 
 # For the Prometheus operator, whose CRDs must be installed.
 serviceMonitor:

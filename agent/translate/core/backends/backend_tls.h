@@ -4,9 +4,10 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/translate/core/problem.h"
 #include "agent/translate/core/view.h"
 
-// TLS to a Service, which a BackendTLSPolicy asks of every route.
+// TLS to a backend, which a BackendTLSPolicy asks of every route.
 namespace cuttle::translate {
 
 // What routes see of a policy.
@@ -22,21 +23,16 @@ struct BackendTls {
   std::vector<std::string> uris;
 };
 
-struct BackendTlsResult {
-  bool operator==(const BackendTlsResult&) const = default;
+// Loads the CAs of a validation that stands at `field`. It is usable if any of them can be.
+BackendTls ResolveValidation(const model::Object& owner, const model::TlsValidation& validation,
+                             std::string_view field, View& view, Problems& unresolved);
 
-  BackendTls tls;
-  // Without entries: which Gateways get one is known only when routes have been translated.
-  model::Status status;
-  std::vector<model::Condition> conditions;
-};
-
-// The first policy for this port of the Service, or with an empty name for the Service as a whole.
+// The first policy for this port of a backend, or with an empty name for the backend as a whole.
 // Null if there is none.
 const model::Object* FindTlsPolicy(const model::ObjectKey& service, std::string_view port_name,
                                    View& view);
 
-// A policy for a port name that the Service lacks, or null. It may be meant for any port.
+// A policy for a port name that the backend lacks, or null. It may be meant for any port.
 const model::Object* FindStrayTlsPolicy(const model::Object& service, View& view);
 
 }  // namespace cuttle::translate

@@ -18,8 +18,8 @@ constexpr bool CarriesRequests(Traffic traffic) {
   return traffic == Traffic::kHttp || traffic == Traffic::kGrpc;
 }
 
-// A port of a Service, as it was written. The core checks the reference.
-struct ServiceRef {
+// A backend and its port, as they were written. The core checks the reference.
+struct BackendRef {
   Referrer from;
   model::Ref ref;
   int port = 0;

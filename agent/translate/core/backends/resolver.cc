@@ -1,4 +1,4 @@
-#include "agent/translate/core/backends/services.h"
+#include "agent/translate/core/backends/resolver.h"
 
 #include <utility>
 
@@ -8,56 +8,137 @@
 #include "agent/policy/apply.h"
 #include "agent/translate/core/backends/backend_tls.h"
 #include "agent/translate/core/backends/destinations.h"
+#include "agent/translate/core/backends/traffic.h"
 #include "agent/translate/core/references.h"
 
 namespace cuttle::translate {
 
 using model::Kind;
 
-std::string ServiceResolver::Resolve(const ServiceRef& service, const policy::Effective* effective,
-                                     Problems& unresolved) {
-  const Referrer& from = service.from;
-  Target target{
-      .port = {.number = service.port, .protocol = traffic_ == Traffic::kUdp ? "UDP" : "TCP"},
-      .grpc = service.grpc};
-  std::optional<Problem> problem = FindPort(from, service.ref, target);
+ResolvedBackend BackendResolver::Resolve(const BackendRef& ref, const policy::Effective* effective,
+                                         Problems& unresolved) {
+  return Resolve(ref, {}, effective, unresolved);
+}
+
+ResolvedBackend BackendResolver::Resolve(const BackendRef& ref, Target target,
+                                         const policy::Effective* effective, Problems& unresolved) {
+  const Referrer& from = ref.from;
+  target.port = {.number = ref.port, .protocol = traffic_ == Traffic::kUdp ? "UDP" : "TCP"};
+  target.grpc = ref.grpc;
+  std::optional<Problem> problem = Find(ref, /*of_rule=*/effective != nullptr, target);
+  if (!problem) problem = ChooseTls(from, target);
   if (!problem) problem = ChooseProtocol(from, target);
   if (problem) {
     unresolved.push_back(*std::move(problem));
-    return "";
+    return {};
   }
-  const Referrer partly{from.object, from.field, "that endpoint is not used"};
-  if (std::optional<Problem> refused = FindRefusedEndpoint(partly, target.service, view_)) {
-    unresolved.push_back(*std::move(refused));
+  const model::ObjectKey& key = target.key;
+  const BackendObject* object = target.object;
+  if (object == nullptr) {
+    const Referrer partly{from.object, from.field, "that endpoint is not used"};
+    if (auto refused = FindRefusedEndpoint(partly, key, view_)) unresolved.push_back(*refused);
+  } else if (object->pods_unknown) {
+    unresolved.push_back(Referrer{from.object, from.field, "it has no endpoints"}.Fail(
+        "BackendNotFound", absl::StrCat("the pods of ", key.ToString(), " cannot be read"),
+        "Its status says why."));
   }
-  return AddCluster(target, effective);
+
+  ResolvedBackend resolved;
+  if (object != nullptr && object->picker) {
+    AddPicker(target, resolved, unresolved);
+    if (!resolved.picker && !object->picker->fail_open) return {};
+  }
+  const model::Object* policy = FindBackendTrafficPolicy(key, view_);
+  const auto* traffic = policy != nullptr ? &policy->as<model::BackendTrafficPolicy>() : nullptr;
+  resolved.cluster = AddCluster(target, traffic, effective);
+  if (object != nullptr && object->session) {
+    resolved.affinity = ToAffinity(*object->session, key);
+  } else if (traffic != nullptr && traffic->session) {
+    resolved.affinity = ToAffinity(*traffic->session, key);
+  }
+  const std::string host = target.tls != nullptr ? target.tls->hostname
+                           : object != nullptr && !object->hostname.empty()
+                               ? object->hostname
+                               : absl::StrCat(key.name, ".", key.ns, ".svc");
+  resolved.authority = absl::StrCat(host, ":", target.port.number);
+  return resolved;
 }
 
-std::optional<Problem> ServiceResolver::FindPort(const Referrer& from, const model::Ref& ref,
-                                                 Target& target) {
-  const std::optional<model::ObjectKey> key = ref.Resolve(from.object.key.ns);
-  if (!key || key->kind != Kind::kService) {
-    return from.WrongKind("InvalidKind", ref, "Name a Service.");
+void BackendResolver::AddPicker(const Target& pool, ResolvedBackend& resolved,
+                                Problems& unresolved) {
+  const model::EndpointPicker& picker = *pool.object->picker;
+  const Referrer from{*view_.Get(pool.key),
+                      absl::StrCat("spec.endpointPickerRef of ", pool.key.ToString()),
+                      picker.fail_open ? "Cuttle picks its endpoints" : "its requests get 500"};
+  ResolvedBackend service = Resolve({from, picker.service, picker.port, /*grpc=*/true},
+                                    {.picker = true}, nullptr, unresolved);
+  if (service.cluster.empty()) return;
+  resolved.picker = {pool.key, std::move(service.cluster), std::move(service.authority),
+                     picker.fail_open};
+}
+
+std::optional<Problem> BackendResolver::Find(const BackendRef& ref, bool of_rule, Target& target) {
+  const Referrer& from = ref.from;
+  const std::optional<model::ObjectKey> key = ref.ref.Resolve(from.object.key.ns);
+  const bool takes_pool = of_rule && CarriesRequests(traffic_);
+  if (!key || (key->kind != Kind::kService && key->kind != Kind::kBackend &&
+               (key->kind != Kind::kInferencePool || !takes_pool))) {
+    return from.WrongKind("InvalidKind", ref.ref,
+                          takes_pool ? "Name a Service, an XBackend or an InferencePool."
+                                     : "Name a Service or an XBackend.");
+  }
+  if (key->kind == Kind::kBackend && key->ns != from.object.key.ns) {
+    return from.Fail("RefNotPermitted", absl::StrCat(key->ToString(), " is in another namespace"),
+                     "An XBackend serves only its own. Make a copy of it here.");
   }
   if (std::optional<Problem> problem = CheckGrant(from, *key, view_)) return problem;
-  target.service = *key;
-  if (!opaque_) {
-    for (const model::ObjectPtr& policy : view_.PoliciesOf(*key)) policies_.insert(policy->key);
+  target.key = *key;
+  for (const Kind kind : {Kind::kBackendTlsPolicy, Kind::kBackendTrafficPolicy}) {
+    if (opaque_) break;
+    for (const model::ObjectPtr& policy : view_.DirectPoliciesOn(*key, kind)) {
+      used_.insert(policy->key);
+    }
   }
 
   const model::Object* object = view_.Get(*key);
-  if (object == nullptr) {
-    return from.NotFound("BackendNotFound", *key);
+  if (object == nullptr) return from.NotFound("BackendNotFound", *key);
+  if (key->kind == Kind::kService) return FindPort(from, *object, target);
+  used_.insert(*key);
+  target.object = view_.FindBackend(*key);
+  return CheckObject(from, target);
+}
+
+std::optional<Problem> BackendResolver::CheckObject(const Referrer& from, Target& target) const {
+  const BackendObject* object = target.object;
+  const std::string name = target.key.ToString();
+  if (object == nullptr || !object->usable) {
+    return from.Fail("BackendNotFound", name + " is broken", "Its status says why.");
   }
-  const auto& service = object->as<model::Service>();
+  if (!object->is_pool && target.port.number != 0 && target.port.number != object->ports.front()) {
+    return from.Fail("BackendNotFound", name + " has its own port, and not this one",
+                     "Remove the port.");
+  }
+  target.port.number = object->ports.front();
+  if (traffic_ == Traffic::kUdp ||
+      (target.grpc && object->protocol == BackendObject::Protocol::kHttp1)) {
+    return from.Fail("UnsupportedProtocol",
+                     absl::StrCat(name, " does not speak ", target.grpc ? "HTTP/2" : "UDP"),
+                     "Use a kind of route that fits its protocol.");
+  }
+  return std::nullopt;
+}
+
+std::optional<Problem> BackendResolver::FindPort(const Referrer& from, const model::Object& object,
+                                                 Target& target) {
+  const auto& service = object.as<model::Service>();
   const bool external = !service.external_name.empty();
-  if (external && object->origin == model::Origin::kCluster &&
+  if (external && object.origin == model::Origin::kCluster &&
       !view_.options().allow_external_names) {
-    return from.Fail("InvalidKind", absl::StrCat(key->ToString(), " is an ExternalName"),
+    return from.Fail("InvalidKind", absl::StrCat(object.key.ToString(), " is an ExternalName"),
                      "Ask the administrator to turn on kubernetes.allow_external_names.");
   }
   if (external) {
-    if (std::optional<Problem> problem = CheckService(from, *key, view_)) return problem;
+    if (std::optional<Problem> problem = CheckService(from, object.key, view_)) return problem;
   }
   bool number_found = false;
   for (const model::Port& port : service.ports) {
@@ -71,16 +152,21 @@ std::optional<Problem> ServiceResolver::FindPort(const Referrer& from, const mod
   // An ExternalName need not list its ports.
   if (external && service.ports.empty() && target.port.number != 0) return std::nullopt;
   return from.Fail(number_found ? "UnsupportedProtocol" : "BackendNotFound",
-                   absl::Substitute("$0 has no $1 port $2", key->ToString(), target.port.protocol,
-                                    target.port.number),
+                   absl::Substitute("$0 has no $1 port $2", object.key.ToString(),
+                                    target.port.protocol, target.port.number),
                    number_found ? "Use a kind of route that fits the port's protocol."
                                 : "Give the Service's port, not its targetPort.");
 }
 
-std::optional<Problem> ServiceResolver::ChooseProtocol(const Referrer& from, Target& target) {
+std::optional<Problem> BackendResolver::ChooseTls(const Referrer& from, Target& target) {
+  if (target.object != nullptr && target.object->tls) {
+    target.tls = &*target.object->tls;
+    target.client_certificate = target.object->client_certificate;
+    return std::nullopt;
+  }
   if (opaque_) return std::nullopt;
-  const model::Object* policy = FindTlsPolicy(target.service, target.port.name, view_);
-  if (policy == nullptr) policy = FindTlsPolicy(target.service, "", view_);
+  const model::Object* policy = FindTlsPolicy(target.key, target.port.name, view_);
+  if (policy == nullptr) policy = FindTlsPolicy(target.key, "", view_);
   if (policy != nullptr) {
     target.tls = view_.FindBackendTls(policy->key);
     if (target.tls == nullptr || !target.tls->usable) {
@@ -93,21 +179,29 @@ std::optional<Problem> ServiceResolver::ChooseProtocol(const Referrer& from, Tar
           absl::StrCat("the client certificate of ", parent_.gateway.ToString(), " cannot be used"),
           "Its status says why.");
     }
-  } else if (const model::Object* stray = FindStrayTlsPolicy(*view_.Get(target.service), view_)) {
-    return from.Fail(
-        "UnsupportedProtocol",
-        absl::StrCat(stray->key.ToString(), " names a port that ", target.service.ToString(),
-                     " lacks, and may be meant for this one"),
-        "Correct its sectionName, or remove it.");
+    target.client_certificate = parent_.client_certificate;
+  } else if (const model::Object* stray = FindStrayTlsPolicy(*view_.Get(target.key), view_)) {
+    return from.Fail("UnsupportedProtocol",
+                     absl::StrCat(stray->key.ToString(), " names a port that ",
+                                  target.key.ToString(), " lacks, and may be meant for this one"),
+                     "Correct its sectionName, or remove it.");
   }
-  if (traffic_ == Traffic::kTls) return std::nullopt;
+  return std::nullopt;
+}
+
+std::optional<Problem> BackendResolver::ChooseProtocol(const Referrer& from, Target& target) const {
+  if (!CarriesRequests(traffic_)) return std::nullopt;
+  if (target.object != nullptr) {
+    target.http2 = target.grpc || target.object->protocol == BackendObject::Protocol::kHttp2;
+    return std::nullopt;
+  }
 
   // Names without a prefix are free text, so only the customary ones mean anything.
   const std::string protocol = absl::AsciiStrToLower(target.port.app_protocol);
   const auto refuse = [&](std::string_view fix) {
     return from.Fail("UnsupportedProtocol",
                      absl::Substitute("port $0 of $1 has the appProtocol $2", target.port.number,
-                                      target.service.ToString(), target.port.app_protocol),
+                                      target.key.ToString(), target.port.app_protocol),
                      fix);
   };
   const bool h2c = protocol == "kubernetes.io/h2c";
@@ -116,7 +210,9 @@ std::optional<Problem> ServiceResolver::ChooseProtocol(const Referrer& from, Tar
   if (protocol.starts_with("kubernetes.io/") && !h2c && (target.grpc || !websocket)) {
     return refuse("Use a protocol that this kind of route can carry.");
   }
-  if ((wss || protocol == "https") && target.tls == nullptr) {
+  // Pickers serve TLS by default, with a certificate that they make up when they start.
+  target.unverified = target.picker && target.tls == nullptr && !h2c && protocol != "h2c";
+  if ((wss || protocol == "https") && target.tls == nullptr && !target.unverified) {
     return refuse("Add a BackendTLSPolicy for the Service.");
   }
   target.http2 =
@@ -124,15 +220,20 @@ std::optional<Problem> ServiceResolver::ChooseProtocol(const Referrer& from, Tar
   return std::nullopt;
 }
 
-std::string ServiceResolver::AddCluster(const Target& target, const policy::Effective* effective) {
+std::string BackendResolver::AddCluster(const Target& target,
+                                        const model::BackendTrafficPolicy* traffic,
+                                        const policy::Effective* effective) {
+  using Type = ResourceRef::Type;
   v1::Resource resource;
   v1::Cluster& cluster = *resource.mutable_cluster();
-  policy::SetSource(target.service, *cluster.mutable_source());
-  cluster.set_endpoints(
-      output_.Refer({target.service,
-                     target.port.protocol == "UDP" ? ResourceRef::Type::kUdpEndpoints
-                                                   : ResourceRef::Type::kTcpEndpoints,
-                     target.port.number}));
+  policy::SetSource(target.key, *cluster.mutable_source());
+  const Type of_port = target.port.protocol == "UDP" ? Type::kUdpEndpoints : Type::kTcpEndpoints;
+  cluster.set_endpoints(output_.Refer(target.object != nullptr
+                                          ? ResourceRef{target.key, Type::kOwnEndpoints}
+                                          : ResourceRef{target.key, of_port, target.port.number}));
+  if (traffic != nullptr && traffic->retry_budget) {
+    SetRetryBudget(*traffic->retry_budget, *cluster.mutable_retry_budget());
+  }
 
   // The name holds everything that differs between routes, so that they can share the rest.
   std::string name = cluster.endpoints();
@@ -145,16 +246,21 @@ std::string ServiceResolver::AddCluster(const Target& target, const policy::Effe
     v1::ClusterTls& tls = *cluster.mutable_tls();
     tls.set_server_name(target.tls->hostname);
     for (const model::ObjectKey& ca : target.tls->cas) {
-      tls.add_cas(output_.Refer({ca, ResourceRef::Type::kCaBundle}));
+      tls.add_cas(output_.Refer({ca, Type::kCaBundle}));
     }
     for (const std::string& dns_name : target.tls->dns_names) tls.add_dns_names(dns_name);
     for (const std::string& uri : target.tls->uris) tls.add_uris(uri);
-    if (const std::optional<model::ObjectKey>& secret = parent_.client_certificate) {
+    if (const std::optional<model::ObjectKey>& secret = target.client_certificate) {
       absl::StrAppend(&name, "@", secret->Path());
-      tls.set_client_certificate(output_.Refer({*secret, ResourceRef::Type::kKeyPair}));
+      tls.set_client_certificate(output_.Refer({*secret, Type::kKeyPair}));
     }
+  } else if (target.unverified) {
+    name += "/unverified";
+    cluster.mutable_tls()->set_server_name(
+        absl::StrCat(target.key.name, ".", target.key.ns, ".svc"));
+    cluster.mutable_tls()->set_insecure(true);
   }
-  if (view_.Get(target.service)->as<model::Service>().client_affinity) {
+  if (target.object == nullptr && view_.Get(target.key)->as<model::Service>().client_affinity) {
     cluster.mutable_balancing()->set_policy(v1::Balancing::POLICY_IP_HASH);
   }
   if (effective != nullptr) {

@@ -1,52 +1,86 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 
 #include "agent/policy/overlay.h"
 #include "agent/translate/core/backends/form.h"
+#include "agent/translate/core/backends/result.h"
 #include "agent/translate/core/output.h"
 #include "agent/translate/core/parent.h"
 
 namespace cuttle::translate {
 
-// Turns one route's references to Services into clusters, for one Gateway. It lives within one
-// translation.
-class ServiceResolver {
+struct ResolvedBackend {
+  // Empty if the reference is broken.
+  std::string cluster;
+  // What a call-out names it by.
+  std::string authority;
+  std::optional<v1::Affinity> affinity;
+
+  // Set if a service chooses among its endpoints.
+  struct Picker {
+    model::ObjectKey pool;
+    std::string cluster;
+    std::string authority;
+    bool fail_open = false;
+  };
+  std::optional<Picker> picker;
+};
+
+// Turns one route's references to Services, XBackends and InferencePools into clusters, for one
+// Gateway. It lives within one translation.
+class BackendResolver {
  public:
   // Adds the clusters, and what they refer to, to `output`. `opaque`: the route carries bytes that
   // we did not decrypt.
-  ServiceResolver(const Parent& parent, Traffic traffic, bool opaque, View& view, Output& output)
+  BackendResolver(const Parent& parent, Traffic traffic, bool opaque, View& view, Output& output)
       : parent_(parent), traffic_(traffic), opaque_(opaque), view_(view), output_(output) {}
 
-  // The cluster's name, or else nothing and an entry in `unresolved`. A Service that has refused
-  // endpoints gets both. `effective` has the policies of the rule whose backend it is, and is null
-  // for a mirror or a call-out.
-  std::string Resolve(const ServiceRef& service, const policy::Effective* effective,
-                      Problems& unresolved);
+  // Gives a cluster, or else an entry in `unresolved`. A backend that lacks some of its endpoints
+  // gets both. `effective` has the policies of the rule whose backend it is, and is null for a
+  // mirror or a call-out.
+  ResolvedBackend Resolve(const BackendRef& ref, const policy::Effective* effective,
+                          Problems& unresolved);
 
-  // Every policy on a Service that was referred to.
-  [[nodiscard]] const std::set<model::ObjectKey>& policies() const { return policies_; }
+  // The backends and their policies that were referred to, and whose status names Gateways.
+  [[nodiscard]] const std::set<model::ObjectKey>& used() const { return used_; }
 
  private:
   struct Target {
-    model::ObjectKey service;
+    model::ObjectKey key;
     model::Port port;
+    // Null for a Service.
+    const BackendObject* object = nullptr;
     bool grpc = false;
+    bool picker = false;
     bool http2 = false;
     const BackendTls* tls = nullptr;
+    std::optional<model::ObjectKey> client_certificate;
+    // It has TLS, and nothing to check the certificate by.
+    bool unverified = false;
   };
 
-  std::optional<Problem> FindPort(const Referrer& from, const model::Ref& ref, Target& target);
-  std::optional<Problem> ChooseProtocol(const Referrer& from, Target& target);
-  std::string AddCluster(const Target& target, const policy::Effective* effective);
+  ResolvedBackend Resolve(const BackendRef& ref, Target target, const policy::Effective* effective,
+                          Problems& unresolved);
+  void AddPicker(const Target& pool, ResolvedBackend& resolved, Problems& unresolved);
+
+  std::optional<Problem> Find(const BackendRef& ref, bool of_rule, Target& target);
+  std::optional<Problem> FindPort(const Referrer& from, const model::Object& object,
+                                  Target& target);
+  std::optional<Problem> CheckObject(const Referrer& from, Target& target) const;
+  std::optional<Problem> ChooseTls(const Referrer& from, Target& target);
+  std::optional<Problem> ChooseProtocol(const Referrer& from, Target& target) const;
+  std::string AddCluster(const Target& target, const model::BackendTrafficPolicy* traffic,
+                         const policy::Effective* effective);
 
   const Parent& parent_;
   Traffic traffic_;
   bool opaque_;
   View& view_;
   Output& output_;
-  std::set<model::ObjectKey> policies_;
+  std::set<model::ObjectKey> used_;
 };
 
 }  // namespace cuttle::translate

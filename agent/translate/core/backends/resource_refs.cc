@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "agent/translate/core/backends/destinations.h"
+#include "agent/translate/core/backends/result.h"
 #include "agent/translate/core/backends/topology.h"
 #include "agent/translate/core/references.h"
 
@@ -104,6 +105,30 @@ void TranslateEndpoints(const ResourceRef& ref, const model::Object& object, Vie
   AddTopology(service, sources, view, endpoints);
 }
 
+// As for a Service, terminating pods are used only if there is no other.
+void TranslateOwnEndpoints(const model::Object& object, View& view, v1::Endpoints& endpoints) {
+  endpoints.set_refuse_local(object.origin == model::Origin::kCluster);
+  const BackendObject* backend = view.FindBackend(object.key);
+  if (backend == nullptr || !backend->usable) return;
+  std::vector<Target> ready;
+  std::vector<Target> draining;
+  const auto add = [&](std::string_view address, std::vector<Target>& targets) {
+    for (const int port : backend->ports) {
+      targets.push_back({.address = address, .port = port, .is_name = !backend->hostname.empty()});
+    }
+  };
+  if (!backend->hostname.empty()) {
+    add(backend->hostname, ready);
+  } else if (const model::Object* pods = view.Fetch(model::PodsKey(object.key.ns))) {
+    for (const auto& pod : pods->as<model::Pods>().ready) {
+      if (std::ranges::includes(pod->labels, backend->selector)) {
+        add(pod->address, pod->terminating ? draining : ready);
+      }
+    }
+  }
+  AddEndpoints(ready.empty() ? std::move(draining) : std::move(ready), endpoints);
+}
+
 }  // namespace
 
 std::optional<v1::Resource> TranslateResourceRef(const ResourceRef& ref, View& view) {
@@ -116,6 +141,8 @@ std::optional<v1::Resource> TranslateResourceRef(const ResourceRef& ref, View& v
     resource.mutable_secret()->set_private_key(EntryOf(*object, kKeyEntry));
   } else if (ref.type == ResourceRef::Type::kCaBundle) {
     resource.mutable_secret()->set_certificates(CaBundleOf(*object));
+  } else if (ref.type == ResourceRef::Type::kOwnEndpoints) {
+    TranslateOwnEndpoints(*object, view, *resource.mutable_endpoints());
   } else {
     TranslateEndpoints(ref, *object, view, *resource.mutable_endpoints());
   }

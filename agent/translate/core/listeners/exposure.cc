@@ -21,6 +21,9 @@ FrontService ToFront(const model::Object& object, bool needs_address, bool for_u
   const auto& service = object.as<model::Service>();
   return {.name = object.key.ToString(),
           .addresses = service.addresses,
+          .cluster_ips = service.cluster_ips,
+          .external = service.type == "LoadBalancer" || service.type == "NodePort" ||
+                      service.has_external_ips,
           .ports = service.ports,
           .errors = service.errors,
           .awaits_address = needs_address && service.addresses.empty(),

@@ -19,6 +19,9 @@ struct FrontService {
   // "Service NS/NAME".
   std::string name;
   std::vector<model::Address> addresses;
+  std::vector<std::string> cluster_ips;
+  // It can be reached from outside the cluster.
+  bool external = false;
   std::vector<model::Port> ports;
   std::vector<model::ServiceError> errors;
   bool awaits_address = false;

@@ -30,6 +30,8 @@ struct PlannedListener {
   // Why it is not accepted.
   Problems refused;
   Problems unresolved;
+  // Requests pass them before they are routed: see routes/pre_routing.h.
+  bool has_filters = false;
 
   bool terminates_tls = false;
   // Those that could be loaded.
@@ -81,7 +83,10 @@ struct ListenerGroup {
   // The rest is for a Gateway, but for the exposure.
   GatewaySettings settings;
   std::vector<model::Address> addresses;
+  // With any, it is not served.
   Problems unusable_addresses;
+  // Each address that it asks for and does not get, whether it is served or not.
+  Problems unassigned_addresses;
   // Its class, parameters and addresses are in order, so we know which sockets it is meant for.
   bool sockets_known = true;
   Problems unresolved;

@@ -51,16 +51,20 @@ GroupResult TranslateGroup(const ListenerGroup& group, const MergedGroup& merged
     // A listener whose TLS is broken stays, with no certificate, and refuses handshakes.
     const bool published = has_port && (plan.usable() || (plan.terminates_tls && tls_enabled));
     const std::string name = ListenerName(group.object->key, plan.name);
-    result.parent.listeners.push_back({.owner = group.object->key,
-                                       .name = plan.name,
-                                       .resource = name,
-                                       .published = published,
-                                       .port = plan.port,
-                                       .hostname = plan.hostname,
-                                       .terminates_tls = plan.terminates_tls,
-                                       .kinds = plan.kinds,
-                                       .namespaces = plan.namespaces,
-                                       .https = plan.protocol == v1::Listener::PROTOCOL_HTTPS});
+    const bool https = plan.protocol == v1::Listener::PROTOCOL_HTTPS;
+    result.parent.listeners.push_back(
+        {.owner = group.object->key,
+         .name = plan.name,
+         .resource = name,
+         .published = published,
+         .port = plan.port,
+         .hostname = plan.hostname,
+         .terminates_tls = plan.terminates_tls,
+         .kinds = plan.kinds,
+         .namespaces = plan.namespaces,
+         .https = https,
+         .carries_requests = https || plan.protocol == v1::Listener::PROTOCOL_HTTP,
+         .has_filters = plan.has_filters});
     // Any other that is refused stays without its routes, or a less specific one would be given its
     // hosts and serve them without its guards.
     const bool stays = published || (has_port && plan.protocol == v1::Listener::PROTOCOL_HTTP);
@@ -77,6 +81,7 @@ GroupResult TranslateGroup(const ListenerGroup& group, const MergedGroup& merged
     listener.set_protocol(protocol);
     listener.set_hostname(plan.hostname);
     listener.set_dedicated_to(merged.settings.exposure.dedicated_to);
+    listener.set_has_filters(plan.has_filters);
     if (plan.terminates_tls) {
       v1::ListenerTls& tls = *listener.mutable_tls();
       if (published && plan.usable()) TranslateTls(plan, result.output, tls);

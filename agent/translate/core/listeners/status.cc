@@ -100,6 +100,9 @@ model::ListenerStatus ListenerStatus(const ListenerGroup& group, const MergedGro
     programmed.reason = "Invalid";
   } else if (!merged.included) {
     programmed = NotProgrammed("Invalid", "The conditions of the object as a whole say why.");
+  } else if (!state.filters.failures.empty()) {
+    programmed = Report(kProgrammed, false, state.filters.failures);
+    programmed.reason = "Invalid";
   } else if (state.proxy == Proxy::kPending) {
     programmed = Pending();
     tally.pending = true;
@@ -120,13 +123,15 @@ model::ListenerStatus ListenerStatus(const ListenerGroup& group, const MergedGro
     tally.serving = true;
   }
   (refused.empty() && plan.usable() ? tally.valid : tally.invalid).push_back(name);
-  if (!plan.unresolved.empty()) tally.unresolved.push_back(name);
+  Problems unresolved = plan.unresolved;
+  Append(state.filters.unresolved, unresolved);
+  if (!unresolved.empty()) tally.unresolved.push_back(name);
 
-  model::ListenerStatus status{.name = name,
-                               .supported_kinds = plan.kinds,
-                               .attached_routes = state.attached_routes,
-                               .conditions = {Verdict(kAccepted, refused),
-                                              Verdict(kResolvedRefs, plan.unresolved), programmed}};
+  model::ListenerStatus status{
+      .name = name,
+      .supported_kinds = plan.kinds,
+      .attached_routes = state.attached_routes,
+      .conditions = {Verdict(kAccepted, refused), Verdict(kResolvedRefs, unresolved), programmed}};
   status.conditions.push_back(
       conflict ? Report("Conflicted", true, {*conflict})
                : Condition{"Conflicted", Condition::State::kFalse, "NoConflicts", ""});
@@ -136,6 +141,7 @@ model::ListenerStatus ListenerStatus(const ListenerGroup& group, const MergedGro
   if (clients.wants_http3) {
     status.conditions.push_back(Http3Condition(index, port, clients, state, exposure, programmed));
   }
+  AddIfAny(kDegraded, state.filters.degraded, status.conditions);
   if (outcome.claims) status.claim = plan.claim;
   return status;
 }
@@ -178,6 +184,20 @@ Condition Programmed(const ListenerGroup& group, const MergedGroup& merged, cons
                              "None of its listeners is served. Each one's conditions say why.");
 }
 
+// `addresses` are those in its status.
+Condition AddressesAssigned(const ListenerGroup& group, const Tally& tally,
+                            const std::vector<model::Address>& addresses) {
+  constexpr std::string_view kType = "AddressesAssigned";
+  Problems problems = group.unassigned_addresses;
+  Append(tally.unusable_addresses, problems);
+  if (problems.empty() && addresses.size() < group.addresses.size()) {
+    problems.push_back({"", "It is not served, so it has no address."});
+  }
+  Condition condition = Verdict(kType, problems);
+  if (!problems.empty()) condition.reason = addresses.empty() ? "NotAssigned" : "PartiallyAssigned";
+  return condition;
+}
+
 void AddGatewayParts(const ListenerGroup& group, const MergedGroup& merged, const Tally& tally,
                      model::Status& status) {
   Problems unresolved = group.unresolved;
@@ -190,6 +210,7 @@ void AddGatewayParts(const ListenerGroup& group, const MergedGroup& merged, cons
   Append(group.conditions, status.conditions);
   status.attached_listener_sets = merged.attached_listener_sets;
   if (merged.included && tally.unusable_addresses.empty()) status.addresses = group.addresses;
+  status.conditions.push_back(AddressesAssigned(group, tally, status.addresses));
 }
 
 }  // namespace

@@ -26,6 +26,7 @@ struct ListenerState {
   Proxy proxy = Proxy::kPending;
   // The proxy's words for a failure.
   std::string message;
+  ListenerFindings filters;
 };
 
 // `clients` and `states` have one for each of the group's listeners.

@@ -133,6 +133,14 @@ const SharedFilters& OwnFilters(const model::ObjectKey& owner, std::string_view 
                {HashedString(std::move(content))}, view, [&] { return std::move(filters); });
 }
 
+const SharedFilters& CalloutFilter(const model::ObjectKey& owner, std::string_view part,
+                                   const v1::Filter& filter, const std::string& cluster,
+                                   View& view) {
+  v1::Filter bound = filter;
+  bound.set_cluster(cluster);
+  return OwnFilters(owner, absl::StrCat(part, "@", cluster), {&bound, 1}, view);
+}
+
 const SharedFilters& CredentialsFilter(const Node& config, View& view) {
   return Share(absl::StrCat("Credentials", model::ToJson(config)), {}, view,
                [&] { return std::vector{MakeFilter("credentials", config)}; });

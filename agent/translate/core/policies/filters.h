@@ -39,6 +39,11 @@ const SharedFilters& ConfigFilters(std::string_view name, View& view,
 const SharedFilters& OwnFilters(const model::ObjectKey& owner, std::string_view part,
                                 std::span<const v1::Filter> own, View& view);
 
+// For one such filter that calls a cluster.
+const SharedFilters& CalloutFilter(const model::ObjectKey& owner, std::string_view part,
+                                   const v1::Filter& filter, const std::string& cluster,
+                                   View& view);
+
 // A `credentials` filter, which all routes with this config share.
 const SharedFilters& CredentialsFilter(const model::Node& config, View& view);
 

@@ -43,7 +43,7 @@ class ChainBuilder {
       if (policy::FindSetting(setting.name())->stage == Stage::kUser) AddSetting(setting);
     }
     AddStage(Stage::kLate);
-    WithholdCredentials(route_.object, view_, chain_);
+    if (!inputs_.partial) WithholdCredentials(route_.object, view_, chain_);
     return std::move(chain_);
   }
 

@@ -44,6 +44,8 @@ struct ChainInputs {
   const model::Object* virtual_gateway = nullptr;
   // It is for one backend of a rule, whose own chain has what the config file adds.
   bool backend = false;
+  // With `backend`: it is one part of a longer chain, and the caller withholds credentials.
+  bool partial = false;
 };
 
 // No setting of `effective` may be broken.

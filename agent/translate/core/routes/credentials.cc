@@ -73,11 +73,21 @@ Places CredentialsOf(const policy::SettingInfo& filter, const Node& config) {
 
 class CredentialHider {
  public:
-  CredentialHider(const model::Object& route, View& view, Chain& chain)
-      : route_(route), view_(view), chain_(chain), links_(chain.early) {
+  // `later` runs after `chain`, and is not rewritten. `any_backend`: requests may go to any
+  // namespace.
+  CredentialHider(const model::Object& route, View& view, Chain& chain, const Chain& later = {},
+                  bool any_backend = false)
+      : route_(route),
+        view_(view),
+        chain_(chain),
+        own_links_(chain.early.size() + chain.late.size()),
+        chosen_backends_(any_backend) {
     // The config file's routes have no namespace, which is kAdministrator too.
     if (!IsTrusted(route.key.ns, view)) route_author_ = route.key.ns;
-    links_.insert(links_.end(), chain.late.begin(), chain.late.end());
+    for (const auto* links :
+         {&std::as_const(chain).early, &std::as_const(chain).late, &later.early, &later.late}) {
+      Append(*links, links_);
+    }
     for (const Chain::Link& link : links_) {
       for (const ResourcePtr& resource : link.filters->resources) {
         const policy::SettingInfo* info = policy::FindFilter(resource->filter().id());
@@ -95,7 +105,7 @@ class CredentialHider {
     if (to_hide_.empty()) return;
     const size_t early = std::exchange(chain_.early, {}).size();
     chain_.late.clear();
-    for (size_t i = 0; i < links_.size(); ++i) {
+    for (size_t i = 0; i < own_links_; ++i) {
       std::vector<Chain::Link>& out = i < early ? chain_.early : chain_.late;
       Access access = Access::kNone;
       for (const ResourcePtr& resource : links_[i].filters->resources) {
@@ -109,8 +119,12 @@ class CredentialHider {
       }
       out.push_back(links_[i]);
     }
-    Hide(HiddenAt(links_.size(), std::nullopt), chain_.late);
+    std::erase_if(to_hide_,
+                  [this](const Credentials& some) { return some.position >= own_links_; });
+    Hide(HiddenAt(own_links_, std::nullopt), chain_.late);
   }
+
+  [[nodiscard]] Places HiddenFrom(std::string_view ns) const { return HiddenAt(0, Authors{ns}); }
 
  private:
   // The credentials of one filter, which the backend must not get.
@@ -219,8 +233,10 @@ class CredentialHider {
   Chain& chain_;
   // As they were: the early ones, and then the late.
   std::vector<Chain::Link> links_;
+  // How many of them are the chain's.
+  size_t own_links_;
   std::string_view route_author_ = kAdministrator;
-  bool chosen_backends_ = false;
+  bool chosen_backends_;
   std::vector<Credentials> to_hide_;
   // What each authentication filter reads, after the position of its link.
   std::vector<std::pair<size_t, Places>> needed_;
@@ -232,6 +248,23 @@ class CredentialHider {
 
 void WithholdCredentials(const model::Object& route, View& view, Chain& chain) {
   CredentialHider(route, view, chain).Rewrite();
+}
+
+void WithholdBeforeRouting(const model::Object& owner, const Chain& later, bool shared, View& view,
+                           Chain& chain) {
+  CredentialHider(owner, view, chain, later, shared).Rewrite();
+}
+
+Withheld WithheldFrom(std::string_view ns, const model::Object& owner, const Chain& later,
+                      View& view) {
+  Chain none;
+  Withheld withheld;
+  for (const auto& [kind, name] :
+       CredentialHider(owner, view, none, later, /*any_backend=*/true).HiddenFrom(ns)) {
+    withheld.query |= kind == kParameters;
+    if (kind != kParameters) withheld.headers.insert(kind == kCookies ? "cookie" : name);
+  }
+  return withheld;
 }
 
 }  // namespace cuttle::translate

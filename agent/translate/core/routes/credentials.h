@@ -1,5 +1,9 @@
 #pragma once
 
+#include <set>
+#include <string>
+#include <string_view>
+
 #include "agent/model/object.h"
 #include "agent/translate/core/routes/chain.h"
 #include "agent/translate/core/view.h"
@@ -13,5 +17,19 @@ namespace cuttle::translate {
 //
 //   withhold, the route's forwardAuth, restore, the Gateway's apiKey, withhold, the backend
 void WithholdCredentials(const model::Object& route, View& view, Chain& chain);
+
+// The same for the filters of a listener, which `owner` has. They run ahead of `later`, which is
+// what its routes inherit. `shared`: it admits routes of other namespaces.
+void WithholdBeforeRouting(const model::Object& owner, const Chain& later, bool shared, View& view,
+                           Chain& chain);
+
+// The parts of a request that hold credentials of `later` which the tenant `ns` must not see.
+struct Withheld {
+  // In lower case.
+  std::set<std::string> headers;
+  bool query = false;
+};
+Withheld WithheldFrom(std::string_view ns, const model::Object& owner, const Chain& later,
+                      View& view);
 
 }  // namespace cuttle::translate

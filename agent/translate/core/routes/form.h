@@ -20,14 +20,14 @@ namespace cuttle::translate {
 // The filters of a rule or a backend that refer to other objects.
 struct FilterRefs {
   struct Mirror {
-    ServiceRef service;
+    BackendRef service;
     // Without its cluster.
     v1::Mirror mirror;
   };
 
   struct ExternalAuth {
     std::string field;
-    ServiceRef service;
+    BackendRef service;
     // Without its cluster.
     v1::Filter filter;
   };
@@ -42,7 +42,7 @@ struct FilterRefs {
 
 struct BackendForm {
   // With neither, its share of the traffic fails.
-  std::variant<std::monostate, ServiceRef, StaticCluster> target;
+  std::variant<std::monostate, BackendRef, StaticCluster> target;
   // Its weight and its actions.
   v1::Backend backend;
   std::optional<FilterRefs> filters;

@@ -8,9 +8,11 @@
 #include "agent/model/static_config.h"
 #include "agent/policy/apply.h"
 #include "agent/policy/settings.h"
+#include "agent/translate/core/backends/traffic.h"
 #include "agent/translate/core/policies/callouts.h"
 #include "agent/translate/core/policies/layers.h"
 #include "agent/translate/core/trust.h"
+#include "proxy/routing/validate.h"
 
 namespace cuttle::translate {
 namespace {
@@ -109,7 +111,9 @@ RoutePolicies::Overlaid RoutePolicies::ForRule(std::string_view name,
   std::vector<Level> levels = levels_;
   if (!name.empty()) levels.push_back(Attached(route_.key, name));
   levels.emplace_back(extensions.begin(), extensions.end());
-  return Merge(levels, &own);
+  Overlaid overlaid = Merge(levels, &own);
+  overlaid.rule = own.part;
+  return overlaid;
 }
 
 RoutePolicies::Overlaid RoutePolicies::ForBackend(std::span<const Policy* const> extensions) {
@@ -210,6 +214,7 @@ Problems RoutePolicies::Apply(const Overlaid& overlaid,
     AddFilters(chain.late, *rule.mutable_filters());
     policy::ApplyToRule(effective, rule);
     ApplyConfigDefaults(effective, rule);
+    FinishAffinity(overlaid, rule, own);
   }
   return own;
 }
@@ -220,18 +225,41 @@ bool RoutePolicies::Apply(const Overlaid& overlaid, std::vector<const SharedFilt
     ReportFault(*overlaid.broken);
     return false;
   }
-  Chain chain = BuildChain(
-      {form_, overlaid.effective, std::move(external_auth), nullptr, /*backend=*/true}, view_);
-  CheckConfigSecrets(placement_.parent, view_, chain);
-  for (const policy::Merged& setting : overlaid.effective.settings) {
-    if (policy::FindSetting(setting.name())->stage < Stage::kRule) continue;
-    chain.faults.push_back({&setting.narrowest(), setting.name(),
-                            absl::InvalidArgumentError("a backendRef takes only filters")});
-  }
+  const Chain chain = FiltersOnly(overlaid, std::move(external_auth), /*partial=*/false);
   Problems own;
   for (const Chain::Fault& fault : chain.faults) ReportFault(fault, own);
   if (chain.faults.empty()) AddFilters(chain.late, *backend.mutable_filters());
   return chain.faults.empty();
+}
+
+Chain RoutePolicies::FiltersOnly(const Overlaid& overlaid,
+                                 std::vector<const SharedFilters*> external_auth, bool partial) {
+  Chain chain = BuildChain(
+      {form_, overlaid.effective, std::move(external_auth), nullptr, /*backend=*/true, partial},
+      view_);
+  CheckConfigSecrets(placement_.parent, view_, chain);
+  for (const policy::Merged& setting : overlaid.effective.settings) {
+    if (policy::FindSetting(setting.name())->stage < Stage::kRule) continue;
+    chain.faults.push_back(
+        {&setting.narrowest(), setting.name(),
+         absl::InvalidArgumentError(partial ? "a listener takes only filters"
+                                            : "a backendRef takes only filters")});
+  }
+  return chain;
+}
+
+// A cookie's attributes may come from several policies, and must fit together.
+void RoutePolicies::FinishAffinity(const Overlaid& overlaid, v1::Rule& rule, Problems& own) {
+  const policy::Merged* setting = overlaid.effective.Find("cookieAffinity");
+  if (setting == nullptr) return;
+  v1::Affinity& affinity = *rule.mutable_affinity();
+  if (affinity.has_cookie() && affinity.cookie().empty()) {
+    affinity.set_cookie(DefaultCookieName(route_.key, overlaid.rule));
+  }
+  if (absl::Status status = routing::ValidateAffinity(affinity); !status.ok()) {
+    rule.set_failure(
+        ReportFault({&LayerAtFault(*setting, route_), setting->name(), std::move(status)}, own));
+  }
 }
 
 // Filters run only on requests, so a TLS, TCP or UDP route cannot have them. It silently skips

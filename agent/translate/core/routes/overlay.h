@@ -44,6 +44,8 @@ class RoutePolicies {
     policy::Effective effective;
     // A layer whose policy cannot be honoured.
     const policy::Layer* broken = nullptr;
+    // What tells the rule from the route's others.
+    std::string_view rule;
   };
 
   // `extensions` are the rule's ExtensionRefs, and `own` is what the route itself sets.
@@ -61,6 +63,16 @@ class RoutePolicies {
   bool Apply(const Overlaid& overlaid, std::vector<const SharedFilters*> external_auth,
              v1::Backend& backend);
 
+  // The filters of a backend or, as `partial`, one of a listener. Its faults have not been
+  // reported.
+  Chain FiltersOnly(const Overlaid& overlaid, std::vector<const SharedFilters*> external_auth,
+                    bool partial);
+  // These tell the policy or the route at fault, and return the text for Rule.failure.
+  std::string ReportFault(const policy::Layer& layer);
+  std::string ReportFault(const Chain::Fault& fault, Problems& own);
+  void AddFilters(const std::vector<Chain::Link>& links,
+                  google::protobuf::RepeatedPtrField<std::string>& names);
+
  private:
   // Policies that attach at one place, oldest first.
   using Level = std::vector<const Policy*>;
@@ -71,12 +83,7 @@ class RoutePolicies {
 
   void ApplyToStream(const policy::Effective& effective, v1::Rule& rule);
   void ApplyConfigDefaults(const policy::Effective& effective, v1::Rule& rule);
-  // These tell the policy or the route at fault, and return the text for Rule.failure.
-  std::string ReportFault(const policy::Layer& layer);
-  std::string ReportFault(const Chain::Fault& fault, Problems& own);
-
-  void AddFilters(const std::vector<Chain::Link>& links,
-                  google::protobuf::RepeatedPtrField<std::string>& names);
+  void FinishAffinity(const Overlaid& overlaid, v1::Rule& rule, Problems& own);
   void RecordUse(const policy::Layer& layer, PolicyUse::Type type, std::string message);
 
   const RouteForm& form_;

@@ -4,9 +4,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "agent/policy/settings.h"
-#include "agent/translate/core/backends/services.h"
+#include "agent/translate/core/backends/resolver.h"
 #include "agent/translate/core/backends/static_cluster.h"
 #include "agent/translate/core/policies/filters.h"
+#include "agent/translate/core/routes/endpoint_picker.h"
 
 namespace cuttle::translate {
 namespace {
@@ -19,7 +20,7 @@ class RuleLowering {
         view_(view),
         result_(result),
         findings_(result.findings),
-        services_(placement.parent, route.traffic, placement.opaque, view, result.output),
+        backends_(placement.parent, route.traffic, placement.opaque, view, result.output),
         policies_(route, placement, view, result) {}
 
   void Add(const RuleForm& form, size_t index) {
@@ -57,8 +58,8 @@ class RuleLowering {
   }
 
   void Finish() {
-    for (const model::ObjectKey& policy : services_.policies()) {
-      result_.policies.push_back({policy, placement_.parent.gateway});
+    for (const model::ObjectKey& used : backends_.used()) {
+      result_.policies.push_back({used, placement_.parent.gateway});
     }
   }
 
@@ -72,7 +73,7 @@ class RuleLowering {
 
   ResolvedFilters Resolve(const FilterRefs& refs, v1::Actions& actions, Problems& invalid) {
     for (const auto& [service, mirror] : refs.mirrors) {
-      const std::string cluster = services_.Resolve(service, nullptr, findings_.unresolved);
+      const std::string cluster = backends_.Resolve(service, nullptr, findings_.unresolved).cluster;
       if (!cluster.empty()) (*actions.add_mirrors() = mirror).set_cluster(cluster);
     }
     ResolvedFilters resolved{.policies = refs.policies, .missing = refs.missing};
@@ -86,14 +87,12 @@ class RuleLowering {
   void AddExternalAuth(const FilterRefs::ExternalAuth& auth, ResolvedFilters& resolved,
                        Problems& invalid) {
     Problems problems;
-    const std::string cluster = services_.Resolve(auth.service, nullptr, problems);
+    const std::string cluster = backends_.Resolve(auth.service, nullptr, problems).cluster;
     // With a cluster, only some endpoints are left out.
     Append(problems, cluster.empty() ? resolved.missing : findings_.unresolved);
     if (cluster.empty()) return;
-    v1::Filter filter = auth.filter;
-    filter.set_cluster(cluster);
     const SharedFilters& shared =
-        OwnFilters(route_.object.key, absl::StrCat(auth.field, "@", cluster), {&filter, 1}, view_);
+        CalloutFilter(route_.object.key, auth.field, auth.filter, cluster, view_);
     if (Check(shared.status, auth.field, "the rule answers 500", invalid)) {
       resolved.external_auth.push_back(&shared);
     }
@@ -102,8 +101,13 @@ class RuleLowering {
   void AddBackend(const BackendForm& form, const policy::Effective& effective, v1::Backend& backend,
                   Problems& invalid) {
     backend = form.backend;
-    if (const auto* service = std::get_if<ServiceRef>(&form.target)) {
-      backend.set_cluster(services_.Resolve(*service, &effective, findings_.unresolved));
+    ResolvedBackend resolved;
+    if (const auto* ref = std::get_if<BackendRef>(&form.target)) {
+      resolved = backends_.Resolve(*ref, &effective, findings_.unresolved);
+      backend.set_cluster(resolved.cluster);
+      if (resolved.affinity && CarriesRequests(route_.traffic)) {
+        *backend.mutable_affinity() = *std::move(resolved.affinity);
+      }
     } else if (const auto* cluster = std::get_if<StaticCluster>(&form.target)) {
       backend.set_cluster(
           AddStaticCluster(*cluster, placement_.virtual_gateway, effective, result_.output));
@@ -113,12 +117,21 @@ class RuleLowering {
         backend.set_endpoints(resource.cluster().endpoints());
       }
     }
-    if (!form.filters) return;
-    ResolvedFilters filters = Resolve(*form.filters, *backend.mutable_actions(), invalid);
-    const bool usable =
-        filters.missing.empty() && policies_.Apply(policies_.ForBackend(filters.policies),
-                                                   std::move(filters.external_auth), backend);
+    bool usable = true;
+    if (form.filters) {
+      ResolvedFilters filters = Resolve(*form.filters, *backend.mutable_actions(), invalid);
+      usable =
+          filters.missing.empty() && policies_.Apply(policies_.ForBackend(filters.policies),
+                                                     std::move(filters.external_auth), backend);
+    }
+    if (usable && resolved.picker) {
+      // Last, so that it sees the request that the endpoint will get.
+      const SharedFilters& picker = PickerFilter(*resolved.picker, view_);
+      usable = Check(picker.status, "spec", "the rule answers 500", invalid);
+      if (usable) policies_.AddFilters({{&picker}}, *backend.mutable_filters());
+    }
     if (usable && !backend.cluster().empty()) return;
+    backend.clear_affinity();
     backend.clear_cluster();
     backend.clear_actions();
     backend.clear_filters();
@@ -149,7 +162,7 @@ class RuleLowering {
   View& view_;
   PlacedRoute& result_;
   Findings& findings_;
-  ServiceResolver services_;
+  BackendResolver backends_;
   RoutePolicies policies_;
 };
 

@@ -8,6 +8,13 @@
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [list, watch]
+- apiGroups: [certificates.k8s.io]
+  resources: [clustertrustbundles]
+  verbs: [get, list, watch]
+# To report the release of Gateway API in the GatewayClass's status.
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: [get, list, watch]
 {{- if .Values.operator.enabled }}
 # To learn which Gateway's proxy is calling.
 - apiGroups: [authentication.k8s.io]
@@ -19,6 +26,8 @@
 {{- define "cuttle.agent.namespacedRules" }}
 {{- range $group, $kinds := dict
   "gateway.networking.k8s.io" (list "backendtlspolicies" "gateways" "grpcroutes" "httproutes" "listenersets" "tcproutes" "tlsroutes" "udproutes")
+  "gateway.networking.x-k8s.io" (list "xbackends" "xbackendtrafficpolicies" "xtelemetrypolicies")
+  "inference.networking.k8s.io" (list "inferencepools")
   "gateway.octopus.io" (list "octopusgateways" "octopuspolicies" "octopusroutes" "octopusupstreams")
   "cuttle.dev" (list "trafficpolicies") }}
 - apiGroups: [{{ $group }}]
@@ -62,6 +71,13 @@
 {{- end }}
 {{- end }}
 
+{{- define "cuttle.agent.podRules" }}
+# For the endpoints of InferencePools and XBackends.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list, watch]
+{{- end }}
+
 {{- define "cuttle.agent.ownNamespaceRules" }}
 - apiGroups: [cuttle.dev]
   resources: [gatewayparameters]
@@ -89,6 +105,19 @@ automountServiceAccountToken: false
 {{- $grant := dict "root" . "component" "agent" "account" "cuttle" "name" $name }}
 {{- $clusterRules := include "cuttle.agent.clusterScopedRules" . }}
 {{- $namespacedRules := include "cuttle.agent.namespacedRules" . }}
+
+{{- /* A pod's spec may hold secrets, so this right is given only where it has a use. */}}
+{{- $served := .Capabilities.APIVersions }}
+{{- $selectsPods := or ($served.Has "inference.networking.k8s.io/v1/InferencePool") ($served.Has "gateway.networking.x-k8s.io/v1alpha1/XBackend") }}
+{{- $podRules := include "cuttle.agent.podRules" . }}
+{{- range uniq .Values.rbac.podNamespaces }}
+{{- include "cuttle.grant" (merge (dict "name" (print $name "-pods") "namespace" . "rules" $podRules) $grant) }}
+{{- else }}
+{{- $pods := toString .Values.rbac.pods }}
+{{- if or (eq $pods "true") (and (eq $pods "auto") $selectsPods) }}
+{{- $namespacedRules = print $namespacedRules $podRules }}
+{{- end }}
+{{- end }}
 
 {{- range uniq $kubernetes.watch_namespaces }}
 {{- include "cuttle.grant" (merge (dict "namespace" . "rules" $namespacedRules) $grant) }}

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "agent/translate/core/routes/form.h"
+
+// The filters that rules, backends and listeners have in common. `filter` says whose it is, and
+// where it stands.
+namespace cuttle::translate::gateway_api {
+
+void AddExtension(const Referrer& filter, const model::Ref& ref, View& view, FilterRefs& refs);
+
+// `before_routing`: it is a listener's.
+void AddExternalAuth(const Referrer& filter, const model::ExternalAuth& auth, bool before_routing,
+                     View& view, FilterRefs& refs, Problems& degraded);
+
+}  // namespace cuttle::translate::gateway_api
