@@ -40,13 +40,27 @@ bool SetStatus(std::string_view text, sdk::Exchange x) {
   return absl::SimpleAtoi(text, &status) && (status == x.status() || x.SetStatus(status));
 }
 
+// As the host has it: they differ only in case and punctuation.
+bool AreLookalikes(std::string_view a, std::string_view b) {
+  const auto fold = [](char c) { return absl::ascii_isalnum(c) ? absl::ascii_tolower(c) : '-'; };
+  return std::ranges::equal(a, b, {}, fold, fold);
+}
+
 // Pickers send back every header that they were sent. Setting them would keep only the last of a
-// repeated one, and drop those that differ in punctuation.
+// repeated one, and drop its look-alikes. But a look-alike that is not sent back must go, even if
+// the client has guessed the value that the processor sets.
 bool IsUnchanged(const HeaderEdit& edit, const std::vector<sdk::Header>& before,
                  const HeaderEdits& all) {
   std::vector<std::string_view> old_values;
-  for (const auto& [name, value] : before) {
-    if (absl::EqualsIgnoreCase(name, edit.name)) old_values.push_back(value);
+  for (const sdk::Header& header : before) {
+    if (absl::EqualsIgnoreCase(header.name, edit.name)) {
+      old_values.push_back(header.value);
+    } else if (AreLookalikes(header.name, edit.name) &&
+               std::ranges::none_of(all, [&](const HeaderEdit& other) {
+                 return absl::EqualsIgnoreCase(other.name, header.name);
+               })) {
+      return false;
+    }
   }
   std::vector<std::string_view> new_values;
   for (const HeaderEdit& other : all) {
@@ -146,6 +160,14 @@ bool MutateHead(const wire::HeaderMutation& mutation, sdk::Exchange x, bool resp
     if (option.header().key() != (response ? ":status" : ":path")) return true;
     const std::string value = HeaderEdit::From(option).value;
     return response ? SetStatus(value, x) : SetTarget(value, x);
+  });
+}
+
+bool MutateMethod(const wire::HeaderMutation& mutation, sdk::Exchange x) {
+  if (x.Get(CUTTLE_BEFORE_ROUTING).empty()) return true;
+  return std::ranges::all_of(mutation.set_headers(), [&](const envoy::HeaderValueOption& option) {
+    return option.header().key() != ":method" ||
+           x.Set(CUTTLE_METHOD, HeaderEdit::From(option).value);
   });
 }
 

@@ -39,6 +39,10 @@ void DescribeFields(sdk::Fields fields, envoy::HeaderMap& out);
 [[nodiscard]] bool Mutate(const wire::HeaderMutation& mutation, sdk::Fields fields);
 [[nodiscard]] bool Mutate(const wire::HeaderMutation& mutation, FieldList& fields);
 
+// With CONTINUE_AND_REPLACE, Envoy lets :method be set. Here that holds only before routing: a
+// rule's guards have judged the method that the client sent.
+[[nodiscard]] bool MutateMethod(const wire::HeaderMutation& mutation, sdk::Exchange x);
+
 // Answers the request as the processor says.
 sdk::Verdict ReplyImmediately(const wire::ImmediateResponse& reply, sdk::Exchange x);
 

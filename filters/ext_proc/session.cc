@@ -18,6 +18,7 @@ constexpr int kDeadlineExceeded = 4;
 constexpr size_t kMessageOverhead = size_t{4} << 20;
 
 constexpr std::string_view kBadMutation = "it has asked for a header that HTTP does not allow";
+constexpr std::string_view kUnknownMode = "it has asked for a body mode that is not supported";
 constexpr std::string_view kOutOfTurn = "it has answered what it was not asked";
 
 const wire::CommonResponse& CommonPartOf(const Answer& answer) {
@@ -97,7 +98,7 @@ sdk::Verdict Session::AfterHeaders(sdk::Exchange x, Flow& flow) {
       [[fallthrough]];
     case ProcessingMode::BUFFERED_PARTIAL:
       flow.step = Step::kCollect;
-      Update(x);
+      Update(x, flow);
       return x.CollectBody(settings_.max_body_bytes);
     case ProcessingMode::STREAMED:
       x.ForgetLength();
@@ -171,28 +172,29 @@ bool Session::Send(sdk::Exchange x, wire::ProcessingRequest& message) {
 sdk::Verdict Session::Await(sdk::Exchange x, Flow& flow, Step step) {
   flow.step = step;
   flow.ticket = x.ticket();
-  Update(x);
+  Update(x, flow);
   return sdk::kPause;
 }
 
 sdk::Verdict Session::Continue(sdk::Exchange x, Flow& flow, bool finished) {
   flow.finished |= finished;
-  Update(x);
+  Update(x, flow);
   return sdk::kContinue;
 }
 
-void Session::Update(sdk::Exchange x) {
+void Session::Update(sdk::Exchange x, const Flow& flow) {
   size_t held = 0;
-  bool waits = false;
-  for (const Flow* flow : {&request_, &response_}) {
-    if (flow->replacement) held += flow->replacement->size();
-    if (flow->duplex) held += flow->duplex->held();
-    // In full duplex the processor owes nothing until it has had all of the body.
-    waits |= flow->duplex ? flow->duplex->source_ended() && !flow->duplex->ended()
-                          : flow->awaits_answer();
+  for (const Flow* each : {&request_, &response_}) {
+    if (each->replacement) held += each->replacement->size();
+    if (each->duplex) held += each->duplex->held();
   }
   x.HoldMemory(held);
-  x.GrpcDeadline(waits ? settings_.timeout : std::chrono::milliseconds::zero());
+  // One message's progress must not put off the other's deadline.
+  const Flow& other = flow.response ? request_ : response_;
+  if (timed_ != &other || !other.is_owed()) {
+    timed_ = other.is_owed() ? &other : flow.is_owed() ? &flow : nullptr;
+    x.GrpcDeadline(timed_ != nullptr ? settings_.timeout : std::chrono::milliseconds::zero());
+  }
   if (request_.finished && (response_.finished || SendsNothing(response_.mode))) {
     response_.finished = true;
     x.GrpcClose();
@@ -207,6 +209,9 @@ sdk::Verdict Session::OnMessage(sdk::Exchange x, std::string_view bytes) {
   // Envoy ignores the whole message too, unless it is told otherwise.
   if (answer.has_override_message_timeout()) return sdk::kContinue;
   settings_.health.Worked();
+  if (answer.response_case() == Answer::RESPONSE_NOT_SET && answer.has_mode_override()) {
+    return OverrideEarly(x, answer.mode_override());
+  }
   if (!answer.has_immediate_response()) return Route(x, std::move(answer));
   Stop(x);
   return ReplyImmediately(answer.immediate_response(), x);
@@ -231,9 +236,27 @@ sdk::Verdict Session::Route(sdk::Exchange x, Answer answer) {
   if (CommonPartOf(answer).body_mutation().has_streamed_response()) {
     return Fail(x, "it streams a body that is not in the mode fullDuplex");
   }
+  // At once, since the next message may finish the request, which would close the stream.
+  if (headers && settings_.allow_mode_override && answer.has_mode_override() &&
+      !OverrideModes(flow, answer.mode_override())) {
+    return Fail(x, kUnknownMode);
+  }
   flow.answer = std::move(answer);
   sdk::Resume(flow.ticket);
-  Update(x);
+  Update(x, flow);
+  return sdk::kContinue;
+}
+
+// That is how a processor asks for the request's body before it answers for the headers.
+sdk::Verdict Session::OverrideEarly(sdk::Exchange x, const ProcessingMode& modes) {
+  if (!settings_.allow_mode_override || request_.step != Step::kHeaders || request_.answer) {
+    return Fail(x, kOutOfTurn);
+  }
+  const Mode::Body before = request_.mode.body;
+  if (!OverrideModes(request_, modes)) return Fail(x, kUnknownMode);
+  if (request_.mode.body != before && request_.mode.body == ProcessingMode::FULL_DUPLEX_STREAMED) {
+    sdk::Resume(request_.ticket);
+  }
   return sdk::kContinue;
 }
 
@@ -255,7 +278,9 @@ sdk::Verdict Session::OnResume(sdk::Exchange x) {
   const Step step = std::exchange(flow.step, Step::kNone);
   if (step == Step::kCollect) return AskAboutWholeBody(x, flow);
   const std::optional<Answer> answer = std::exchange(flow.answer, std::nullopt);
-  if (!answer) return sdk::kContinue;
+  if (!answer && stopped_) return sdk::kContinue;
+  // OverrideEarly has asked for the body.
+  if (!answer) return TakeBody(x, flow) ? Await(x, flow, step) : sdk::kFail;
 
   if (step == Step::kHeaders) return ApplyToHeaders(x, flow, *answer);
   if (step == Step::kWholeBody) return ApplyToWholeBody(x, flow, CommonPartOf(*answer));
@@ -277,10 +302,8 @@ sdk::Verdict Session::ApplyToHeaders(sdk::Exchange x, Flow& flow, const Answer& 
       !FollowChoice(answer, settings_.fail_open, x)) {
     return Fail(x, "it has not named endpoints as ip:port");
   }
-  if (settings_.allow_mode_override && answer.has_mode_override()) {
-    OverrideModes(answer.mode_override());
-  }
   if (!Replaces(common)) return AfterHeaders(x, flow);
+  if (!flow.response && !MutateMethod(common.header_mutation(), x)) return Refuse(x, kBadMutation);
   const std::optional<std::string_view> body = NewBodyOf(common);
   if (flow.duplex || (body && !x.SetBody(*body))) {
     return Refuse(x, "it replaces a body that is in the mode fullDuplex, or a tunnel");
@@ -302,13 +325,18 @@ sdk::Verdict Session::ApplyToWholeBody(sdk::Exchange x, Flow& flow,
   return Continue(x, flow, !more || !flow.mode.trailers || Replaces(answer));
 }
 
-void Session::OverrideModes(const ProcessingMode& modes) {
+bool Session::OverrideModes(const Flow& flow, const ProcessingMode& modes) {
+  if (!ProcessingMode::BodySendMode_IsValid(modes.request_body_mode()) ||
+      !ProcessingMode::BodySendMode_IsValid(modes.response_body_mode())) {
+    return false;
+  }
   Override(modes.response_header_mode(), response_.mode.headers);
   Override(modes.request_trailer_mode(), request_.mode.trailers);
   Override(modes.response_trailer_mode(), response_.mode.trailers);
   // A body that has begun to go to the processor stays in its mode.
-  if (!request_.duplex && !response_.has_body) request_.mode.body = modes.request_body_mode();
+  if (!request_.duplex && !flow.response) request_.mode.body = modes.request_body_mode();
   if (!response_.duplex) response_.mode.body = modes.response_body_mode();
+  return true;
 }
 
 // --- Endings -----------------------------------------------------------------------------------
@@ -355,7 +383,7 @@ bool Session::GoOnAlone(sdk::Exchange x) {
     if (flow->duplex && !flow->duplex->Bypass(x)) return false;
     if (flow->awaits_answer()) sdk::Resume(flow->ticket);
   }
-  Update(x);
+  Update(x, request_);
   return true;
 }
 

@@ -36,6 +36,10 @@ class Session {
     [[nodiscard]] bool awaits_answer() const {
       return step != Step::kNone && step != Step::kCollect && !answer;
     }
+    // In full duplex the processor owes nothing until it has had all of the body.
+    [[nodiscard]] bool is_owed() const {
+      return duplex ? duplex->source_ended() && !duplex->ended() : awaits_answer();
+    }
 
     const bool response;
     Mode mode;
@@ -63,13 +67,16 @@ class Session {
   sdk::Verdict Continue(sdk::Exchange x, Flow& flow, bool finished);
 
   sdk::Verdict Route(sdk::Exchange x, wire::ProcessingResponse answer);
+  sdk::Verdict OverrideEarly(sdk::Exchange x, const wire::ProcessingMode& modes);
   sdk::Verdict ReturnToDuplex(sdk::Exchange x, Flow& flow, const wire::ProcessingResponse& answer);
   sdk::Verdict ApplyToHeaders(sdk::Exchange x, Flow& flow, const wire::ProcessingResponse& answer);
   sdk::Verdict ApplyToWholeBody(sdk::Exchange x, Flow& flow, const wire::CommonResponse& answer);
-  void OverrideModes(const wire::ProcessingMode& modes);
+  // In the answer for the headers of `flow`. False for a body mode that is not known.
+  [[nodiscard]] bool OverrideModes(const Flow& flow, const wire::ProcessingMode& modes);
 
-  // Sets the deadline and the memory, and half-closes the stream when all has been asked.
-  void Update(sdk::Exchange x);
+  // After `flow` has moved: sets the deadline and the memory, and half-closes the stream when all
+  // has been asked.
+  void Update(sdk::Exchange x, const Flow& flow);
   // Goes on without the processor if the settings allow it, and otherwise refuses the request.
   sdk::Verdict Fail(sdk::Exchange x, std::string_view why, bool timed_out = false);
   // Refuses it whatever they say.
@@ -82,6 +89,8 @@ class Session {
   const Settings& settings_;
   Flow request_;
   Flow response_;
+  // The one that the stream's deadline is for.
+  const Flow* timed_ = nullptr;
   bool opened_ = false;
   // The processor plays no further part.
   bool stopped_ = false;

@@ -357,7 +357,10 @@ void Chain::SetTimer(Stage& stage, io::Duration delay, uint64_t tag) {
 }
 
 void Chain::Cancel(const Stage& stage, uint64_t tag) {
-  if (extras_) extras_->callouts.Cancel({&stage, tag});
+  if (!extras_) return;
+  extras_->callouts.Cancel({&stage, tag});
+  // A congested stream may have been holding a source back.
+  if (!ending_ && (request_lane_.taken() || response_lane_.taken())) PumpLater();
 }
 
 std::optional<std::string_view> Chain::Attribute(std::string_view name) const {

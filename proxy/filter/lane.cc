@@ -261,7 +261,11 @@ void Lane::ApplyVerdict(cuttle_verdict verdict) {
   if (backlog_ && backlog_->replacement)
     Replace(*std::exchange(backlog_->replacement, std::nullopt));
   const bool collect = std::exchange(wants_body_, false);
-  if (std::exchange(took_body_, false) && side_ == Side::kRequest) chain_.owner().AskForBody();
+  if (std::exchange(took_body_, false)) {
+    // It may have paused before it took the body.
+    backlog_->deadline.Cancel();
+    if (side_ == Side::kRequest) chain_.owner().AskForBody();
+  }
   if (verdict == CUTTLE_PAUSE && !collect) {
     // A taker may be waiting for the rest of a slow upload.
     return Pause(HeadIsAtTaker() ? io::kForever : current().config().pause_timeout(),
