@@ -175,7 +175,7 @@ XBackend DecodeBackend(const RawObject& raw) {
                        {"TCP", "HTTP", "HTTP2", "HTTP11", "H2C", "MCP", "GRPC", "WSS"}),
                    .session = DecodeSession(spec["sessionPersistence"]),
                    .recorded_ancestors = ReadAncestors(raw.status)};
-  if (backend.port == 0 && spec["port"].present()) {
+  if (spec["port"].present() && spec["port"].node().children.empty()) {
     spec["port"].Unknown("needs a number. Gateway API v1.7 has renamed port.port to port.number.");
   }
 
