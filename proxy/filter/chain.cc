@@ -219,7 +219,8 @@ bool Chain::Set(const Stage& stage, cuttle_property property, std::string_view v
     }
     case CUTTLE_BACKEND_AUTHORITY:
       if (http::HostOf(value).value_or("").empty()) return false;
-      extras().choices.authority = arena.Copy(value);
+      // Gateway API has a listener's filter go on, with the Host as it was.
+      if (stage.index >= listener_stages_) extras().choices.authority = arena.Copy(value);
       return true;
     default:
       return false;
@@ -301,7 +302,7 @@ void Chain::Reply(int status, std::span<const cuttle_header> headers, std::strin
 bool Chain::SetBackend(const Stage& stage, std::string_view host, uint16_t port, uint32_t flags) {
   const bool v6 = host.find(':') != std::string_view::npos;
   const std::string authority = absl::StrCat(v6 ? "[" : "", host, v6 ? "]:" : ":", port);
-  if (port == 0 || (flags & ~CUTTLE_BACKEND_KNOWN) != 0 ||
+  if (port == 0 || (flags & ~CUTTLE_BACKEND_KNOWN) != 0 || stage.index < listener_stages_ ||
       !Set(stage, CUTTLE_BACKEND_AUTHORITY, authority)) {
     return false;
   }
