@@ -54,7 +54,8 @@ ResolvedBackend BackendResolver::Resolve(const BackendRef& ref, Target target,
   if (object != nullptr && object->session) {
     resolved.affinity = ToAffinity(*object->session, key);
   } else if (traffic != nullptr && traffic->session) {
-    resolved.affinity = ToAffinity(*traffic->session, key);
+    // A token names an address and a port, so two ports would replace each other's cookie.
+    resolved.affinity = ToAffinity(*traffic->session, key, absl::StrCat(target.port.number));
   }
   const std::string host = target.tls != nullptr ? target.tls->hostname
                            : object != nullptr && !object->hostname.empty()
