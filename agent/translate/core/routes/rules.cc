@@ -125,7 +125,7 @@ class RuleLowering {
                                                      std::move(filters.external_auth), backend);
     }
     if (usable && resolved.picker) {
-      // Last, so that it sees the request that the endpoint will get.
+      // Last, so that it sees only requests that the other filters have let through.
       const SharedFilters& picker = PickerFilter(*resolved.picker, view_);
       usable = Check(picker.status, "spec", "the rule answers 500", invalid);
       if (usable) policies_.AddFilters({{&picker}}, *backend.mutable_filters());
