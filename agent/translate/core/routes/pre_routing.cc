@@ -13,6 +13,7 @@
 #include "agent/translate/core/backends/resolver.h"
 #include "agent/translate/core/policies/filters.h"
 #include "agent/translate/core/routes/credentials.h"
+#include "agent/translate/core/routes/imposed.h"
 #include "agent/translate/core/routes/overlay.h"
 #include "agent/translate/core/trust.h"
 
@@ -106,7 +107,12 @@ class ListenerLowering {
       Append(part.late, chain.late);
       Append(part.faults, chain.faults);
     }
-    if (inherited_) CheckAgainstInherited(chain);
+    if (inherited_ && inherited_->broken != nullptr) {
+      FailForPolicy(inherited_->broken->source);
+    } else if (inherited_) {
+      CheckPrincipals(chain);
+      if (!IsTrusted(form_.owner, view_)) CheckNotAheadOfImposed(chain);
+    }
     const bool shared = spec_.listener.namespaces.from != model::AllowedNamespaces::From::kSame;
     WithholdBeforeRouting(form_.owner, later_, shared, view_, chain);
 
@@ -138,8 +144,7 @@ class ListenerLowering {
 
   // A principal that these filters find must not satisfy an authorization that another namespace
   // imposes, any more than one that a route finds.
-  void CheckAgainstInherited(const Chain& chain) {
-    if (inherited_->broken != nullptr) return FailForPolicy(inherited_->broken->source);
+  void CheckPrincipals(const Chain& chain) {
     std::vector<const SharedFilters*> authenticators;
     for (const Chain::Link& link : chain.late) {
       if (std::ranges::any_of(link.filters->resources, [](const ResourcePtr& resource) {
@@ -155,6 +160,33 @@ class ListenerLowering {
         findings_.failures.push_back(Refused(spec_.field, fault.status, kAnswers500));
       }
     }
+  }
+
+  // In a rule, scripts, processors and modules run after the guards. Here they could answer a
+  // request that an imposed guard would refuse, or edit what it judges.
+  void CheckNotAheadOfImposed(Chain& chain) {
+    const std::string guard = FindImposedGuard();
+    if (guard.empty()) return;
+    for (const Chain::Link& link : chain.late) {
+      if (link.setting == nullptr ||
+          policy::FindSetting(link.setting->name())->stage != policy::Stage::kUser) {
+        continue;
+      }
+      chain.faults.push_back(
+          {&link.setting->narrowest(), link.setting->name(),
+           absl::PermissionDeniedError(absl::StrCat("as a listener's filter it would run before ",
+                                                    guard, " (attach it to a route instead)"))});
+    }
+  }
+
+  // Its name for a message. Empty if there is none.
+  [[nodiscard]] std::string FindImposedGuard() const {
+    for (const policy::Merged& setting : inherited_->effective.settings) {
+      if (policy::FindSetting(setting.name())->guard && !ImposerOf(setting, form_.owner).empty()) {
+        return absl::StrCat("the ", setting.name(), " of ", setting.strongest().source.ToString());
+      }
+    }
+    return view_.config().auth.global_enforce ? "the authentication of auth.global_enforce" : "";
   }
 
   void FailForPolicy(const model::ObjectKey& policy) {
