@@ -17,7 +17,7 @@ func TestMain(m *testing.M) { h.Main(m) }
 func TestListeners(t *testing.T) {
 	cluster := h.StartKubernetes(t)
 	cluster.Apply(h.Run(t, h.AgentBinary(), "crd"))
-	cluster.InstallGatewayAPI("standard", "gatewayclasses", "gateways", "listenersets", "httproutes")
+	cluster.InstallGatewayAPI("experimental", "gatewayclasses", "gateways", "listenersets", "httproutes")
 	// A later version of Gateway API might add these.
 	const spec = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties"
 	cluster.Kubectl("patch", "crd/gateways.gateway.networking.k8s.io", "--type", "json", "--patch", fmt.Sprintf(
@@ -33,6 +33,9 @@ func TestListeners(t *testing.T) {
 		filesComeFirstAndThenTrustedNamespaces,
 		allowedListenersDelegatesOnlyItsGatewaysHosts,
 		holderKeepsItsPortForEveryProtocol,
+
+		tenantsDefaultGatewayTakesOnlyItsOwnRoutes,
+		tenantsFilterCannotRunAheadOfAnImposedGuard,
 
 		onlyTheAdministratorJoinsTheEdge,
 		tenantCannotMakeAPortBelieveAProxyHeader,
