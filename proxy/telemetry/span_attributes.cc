@@ -23,6 +23,13 @@ struct Source {
   const SpanRequest& request;
 };
 
+// The record's host has no port. The head has the client's, unless a rewrite has replaced it.
+std::string_view ClientAuthority(Source s) {
+  const std::string_view authority = s.request.head.authority;
+  return absl::StartsWithIgnoreCase(authority, absl::StrCat(s.record.host, ":")) ? authority
+                                                                                 : s.record.host;
+}
+
 struct KnownAttribute {
   std::string_view key;
   Value (*read)(Source);
@@ -44,7 +51,7 @@ constexpr KnownAttribute kKnownAttributes[] = {
     {"url.query", [](Source s) { return Text(absl::StripPrefix(s.request.head.query, "?")); }},
     {"url.full",
      [](Source s) {
-       return Text(absl::StrCat(s.record.scheme, "://", s.record.host, s.record.path,
+       return Text(absl::StrCat(s.record.scheme, "://", ClientAuthority(s), s.record.path,
                                 s.request.head.query));
      }},
     // No client sends one.
