@@ -115,7 +115,7 @@ class Explainer {
                           : ResultOf(Explanation::OUTCOME_REFUSED, answer, summary);
   }
 
-  [[nodiscard]] Result ExplainMiss() const {
+  Result ExplainMiss() {
     if (listeners_.empty()) {
       std::set<uint32_t> ports;
       for (const v1::Resource* one : view_.listeners()) {
@@ -155,6 +155,10 @@ class Explainer {
     std::string summary = "The request is malformed, or over a limit.";
     if (cause == "no_route") {
       summary = trace_.listener == nullptr ? unknown_host : "No route of the listener matches.";
+      if (trace_.pre_routing != nullptr) {
+        AddFilters(trace_.pre_routing->route().rules(0).filters(), *out_.mutable_filters());
+        summary += " Its filters run first, and may answer or change the request so that one does.";
+      }
     } else if (cause == "misdirected") {
       summary = "The Host header cannot be served on a TLS connection made for the URL's name.";
     } else if (cause == "loop_detected") {
