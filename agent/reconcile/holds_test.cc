@@ -44,6 +44,11 @@ model::ConfigPtr ConfigWithRoute(std::string path) {
   return config;
 }
 
+constexpr std::string_view kBareListener = "listeners: [{name: a, protocol: HTTP}]";
+constexpr std::string_view kFilteredListener =
+    "listeners: [{name: a, protocol: HTTP, filters: {requests: [{type: ExtensionRef, "
+    "extensionRef: {group: cuttle.dev, kind: TrafficPolicy, name: p}}]}}]";
+
 TEST(Widens, OneWayAndNotTheOther) {
   struct Case {
     std::string_view kind;
@@ -67,6 +72,10 @@ TEST(Widens, OneWayAndNotTheOther) {
        "listeners: [{name: a, allowedRoutes: {namespaces: {from: All}}}]"},
       {"Gateway", "tls: {frontend: {default: {validation: {caCertificateRefs: [{name: a}]}}}}", ""},
       {"ListenerSet", "listeners: [{name: a}]", "listeners: [{name: a}, {name: b}]"},
+      {"HTTPRoute", "useDefaultGateways: None", "useDefaultGateways: All"},
+      {"Gateway", "defaultScope: None", "defaultScope: All"},
+      {"Gateway", kFilteredListener, kBareListener},
+      {"ListenerSet", kFilteredListener, kBareListener},
       {"ReferenceGrant", "to: [{kind: Secret}]", "to: [{kind: Secret}, {kind: Service}]"},
       {"TrafficPolicy", "targetRefs: [{kind: Gateway, name: a}, {kind: Gateway, name: b}]",
        "targetRefs: [{kind: Gateway, name: a}]"},
@@ -87,6 +96,16 @@ TEST(Widens, ByANewLabelOnANamespace) {
   const ObjectPtr labelled = Make("Namespace", "x, labels: {edge: open}", "");
   EXPECT_TRUE(Widens(bare.get(), labelled.get()));
   EXPECT_FALSE(Widens(labelled.get(), bare.get()));
+}
+
+TEST(LiftsGuard, WhenAListenerStaysAndLosesAFilter) {
+  for (const std::string_view kind : {"Gateway", "ListenerSet"}) {
+    const ObjectPtr filtered = Make(kind, "x", kFilteredListener);
+    const ObjectPtr bare = Make(kind, "x", kBareListener);
+    EXPECT_TRUE(LiftsGuard(filtered.get(), bare.get())) << kind;
+    EXPECT_FALSE(LiftsGuard(bare.get(), filtered.get())) << kind;
+    EXPECT_FALSE(LiftsGuard(filtered.get(), nullptr)) << kind;
+  }
 }
 
 // Plays the store behind a barrier or a hold.
