@@ -54,8 +54,8 @@ func TestExternalAuthOverHTTP(t *testing.T) {
 	const allow = "Authorization: 200"
 
 	echo := h.Send(t, "PUT", gateway.URL+"/a?b=c", "body", "Host: shop.test", allow,
-		"X-Tenant: blue", "Cookie: c", "X-User: forged", "Content-Type: text/plain").Echo()
-	wantHeaders(t, echo.Header, "X-User: alice", "X-Extra: 1", "Content-Type: text/plain", "X-Auth-Principal:")
+		"X-Tenant: blue", "Cookie: c", "Content-Type: text/plain").Echo()
+	wantHeaders(t, echo.Header, "X-User:", "X-Extra:", "Content-Type: text/plain", "X-Auth-Principal:")
 	q := h.Receive(t, "the question", asked)
 	h.Equal(t, "question", q.line, "PUT shop.test/check/a?b=c ")
 	wantHeaders(t, q.header, allow, "X-Tenant: blue", "Cookie:", "Content-Length: 0")
@@ -63,7 +63,7 @@ func TestExternalAuthOverHTTP(t *testing.T) {
 	wantHeaders(t, h.Receive(t, "the question", asked).header, "Content-Length: 0")
 
 	gateway.Apply(externalAuth(with(config, object{"responseHeaders": list{"X-User"}, "maxBodyBytes": 8})))
-	echo = h.Send(t, "POST", gateway.URL, "12345678", "Host: a", allow).Echo()
+	echo = h.Send(t, "POST", gateway.URL, "12345678", "Host: a", allow, "X-User: forged").Echo()
 	h.Equal(t, "the backend's body", echo.Body, "12345678")
 	wantHeaders(t, echo.Header, "X-User: alice", "X-Extra:")
 	h.Equal(t, "question", h.Receive(t, "the question", asked).line, "POST a/check/ 12345678")
@@ -76,6 +76,18 @@ func TestExternalAuthOverHTTP(t *testing.T) {
 	h.Equal(t, "body", h.Get(t, gateway.URL).Want(401).Body, "verdict")
 	h.Get(t, gateway.URL, "Authorization: 202").Want(403)
 	wantError(t, h.Get(t, gateway.URL, "Authorization: 503"), 403, "Authorization service unavailable")
+}
+
+func TestHeadersThatTheAnswersConnectionNamesAreNotCopied(t *testing.T) {
+	t.Parallel()
+	service := h.Serve(t, "service", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header()["Connection"] = list{"keep-alive, x-HOP", "X-Second"}
+		for _, name := range []string{"X-Hop", "X-Second", "X-User"} {
+			w.Header().Set(name, "service")
+		}
+	})
+	gateway := startExternalAuth(t, object{"protocol": "http", "responseHeaders": list{"X-Hop", "X-Second", "X-User"}}, h.HTTP1, service.Addr)
+	wantHeaders(t, h.Get(t, gateway.URL, "X-Hop: forged").Echo().Header, "X-Hop:", "X-Second:", "X-User: service")
 }
 
 // checker is an authorization server built on Envoy's own schema.
