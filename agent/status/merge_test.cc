@@ -99,6 +99,33 @@ TEST(Merge, KeepsOthersConditionsAndDropsOurStaleOnes) {
   EXPECT_THAT(types, ElementsAre("example.com/Billed", "Programmed"));
 }
 
+TEST(Merge, AddsNoMoreConditionsThanTheListHasRoomFor) {
+  std::string live = "conditions:\n";
+  for (int i = 0; i < 7; ++i) absl::StrAppend(&live, "- {type: example.com/C", i, "}\n");
+  model::Status desired = Gateway(1, State::kTrue);
+  desired.conditions.push_back({"AddressesAssigned", State::kTrue});
+  const Node merged = Apply(desired, Yaml(live));
+  ASSERT_EQ(merged["conditions"].children.size(), 8);
+  EXPECT_EQ(merged["conditions"].children.back()["type"].text, "Programmed");
+  EXPECT_FALSE(Merge(desired, merged, kLater).has_value());
+}
+
+TEST(Merge, WritesRoutabilityOnceForEachGenerationIfTheCrdPrunesIt) {
+  model::Status desired = Gateway(1, State::kTrue);
+  desired.conditions.push_back({"AddressesAssigned", State::kTrue});
+  desired.addresses = {{"IPAddress", "10.96.0.1", "Cluster"}, {"IPAddress", "192.0.2.1"}};
+  Node live = Apply(desired, Node());
+  EXPECT_EQ(live["addresses"].children[0]["routability"].text, "Cluster");
+  EXPECT_FALSE(live["addresses"].children[1]["routability"].is_null());
+  EXPECT_FALSE(Merge(desired, live, kLater).has_value());
+
+  model::Set(live, "addresses",
+             Yaml("[{type: IPAddress, value: 10.96.0.1}, {type: IPAddress, value: 192.0.2.1}]"));
+  EXPECT_FALSE(Merge(desired, live, kLater).has_value());
+  desired.generation = 2;
+  EXPECT_EQ(Apply(desired, live)["addresses"].children[0]["routability"].text, "Cluster");
+}
+
 TEST(Merge, ChangesOnlyOurEntriesAndLeavesTheRestInPlace) {
   const std::string_view ours = model::kControllerName;
   const Node live = Yaml("parents:\n" + Entry(ours, "kept") + Entry("a.b/c", "kept") +

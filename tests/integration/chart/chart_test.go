@@ -103,6 +103,29 @@ func TestTheRightToListOtherGatewaysPoliciesCanBeLeftOut(t *testing.T) {
 	h.Equal(t, "the right", strings.Contains(h.ChartRBAC(t, "rbac: {otherGatewaysPolicies: false}"), "envoyproxy"), false)
 }
 
+func TestPodsMayBeWatchedOnlyWhereThatHasAUse(t *testing.T) {
+	const pool, backend = "inference.networking.k8s.io/v1/InferencePool", "gateway.networking.x-k8s.io/v1alpha1/XBackend"
+	place := regexp.MustCompile(`(?m)^kind: (ClusterRole)$|^  namespace: "?([\w-]+)`)
+	for _, c := range []struct{ values, served, want string }{
+		{"", "v1", ""},
+		{"", pool, "ClusterRole"},
+		{"", backend, "ClusterRole"},
+		{"rbac: {pods: true}", "v1", "ClusterRole"},
+		{"rbac: {pods: false}", pool, ""},
+		{"rbac: {podNamespaces: [a, b, a]}", pool, "a b"},
+		{"config: {kubernetes: {watch_namespaces: [shop]}}", pool, "shop"},
+	} {
+		var places []string
+		for object := range strings.SplitSeq(h.RenderChart(t, c.values, "--api-versions", c.served, "--show-only", "templates/agent-rbac.yaml"), "\n---\n") {
+			if strings.Contains(object, "resources: [pods]\n    verbs: [list, watch]") {
+				found := place.FindStringSubmatch(object)
+				places = append(places, found[1]+found[2])
+			}
+		}
+		h.Equal(t, fmt.Sprintf("the right for %q with %s", c.values, c.served), strings.Join(places, " "), c.want)
+	}
+}
+
 func TestMetricsNeedATokenThatTheServiceMonitorHas(t *testing.T) {
 	for values, want := range map[string]int{"": 2, "topology: colocated": 1, "topology: agent": 1} {
 		objects := h.RenderChart(t, values)

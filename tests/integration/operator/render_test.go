@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -102,6 +103,26 @@ func TestOverridesCannotLiftATenantAboveTheirNamespace(t *testing.T) {
 		} else {
 			h.Equal(t, "faults of the administrator's "+overrides, result.Stderr, "")
 		}
+	}
+}
+
+func TestAGatewayThatAsksOnlyForClusterIPsGetsNoLoadBalancer(t *testing.T) {
+	const balancer = "service: {type: LoadBalancer, loadBalancerClass: example.com/lb, externalTrafficPolicy: Local}"
+	fields := regexp.MustCompile(`(?m)^  (?:type|clusterIP|loadBalancer\w+|externalTrafficPolicy): .*`)
+	for addresses, want := range map[string][]string{
+		"{routability: Cluster}":                   {"type: ClusterIP"},
+		"{routability: Cluster, value: 10.96.0.9}": {"clusterIP: 10.96.0.9", "type: ClusterIP"},
+		"{routability: Cluster, value: 10.96.0.9}, {value: 192.0.2.1}": {"clusterIP: 10.96.0.9", "externalTrafficPolicy: Local",
+			"loadBalancerClass: example.com/lb", "loadBalancerIP: 192.0.2.1", "type: LoadBalancer"},
+	} {
+		result := render(t, strings.Replace(offline("shop", "web", balancer), "listeners:", "addresses: ["+addresses+"], listeners:", 1))
+		h.Equal(t, "faults", result.Stderr, "")
+		var got []string
+		for _, line := range fields.FindAllString(result.Stdout, -1) {
+			got = append(got, strings.ReplaceAll(line[2:], `"`, ""))
+		}
+		slices.Sort(got)
+		h.Equal(t, "the Service for "+addresses, got, want)
 	}
 }
 
