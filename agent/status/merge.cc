@@ -100,17 +100,17 @@ class Merger {
         case StatusField::kAddresses:
           Set(fields, "addresses", Addresses(live));
           break;
-        case StatusField::kAttachedListenerSets: {
-          // In a merge patch, null removes the field.
-          const std::optional<int> sets = desired_.attached_listener_sets;
-          Set(fields, "attachedListenerSets", sets ? Integer(*sets) : Node());
+        case StatusField::kAttachedListenerSets:
+          Set(fields, "attachedListenerSets", AttachedListenerSets(live));
           break;
-        }
         case StatusField::kParents:
           Set(fields, "parents", Parents("parentRef", kMaxParents, live["parents"]));
           break;
         case StatusField::kAncestors:
           Set(fields, "ancestors", Parents("ancestorRef", kMaxAncestors, live["ancestors"]));
+          if (desired_.key.kind == Kind::kBackend) {
+            Set(fields, "parents", Parents("parentRef", kMaxAncestors, live["parents"]));
+          }
           break;
       }
     }
@@ -119,7 +119,9 @@ class Merger {
 
  private:
   [[nodiscard]] Node One(const Condition& condition, const Node& live) const {
-    if (condition.state == Condition::State::kUnknown && !live.is_null() &&
+    // CRDs that we may not read can be upgraded without our noticing.
+    const bool unreadable = condition.type == "SupportedVersion" && !condition.message.empty();
+    if (condition.state == Condition::State::kUnknown && !unreadable && !live.is_null() &&
         live["observedGeneration"].integer() == desired_.generation && MayStillHold(live)) {
       return live;
     }
@@ -176,11 +178,23 @@ class Merger {
       Set(full.children.emplace_back(plain.children.back()), "routability",
           String(address.routability));
     }
+    if (desired_.key.kind != Kind::kGateway) return plain;
     // Most CRDs lack `routability`. If our last write lost it, so would every other.
-    const Node& written = live["conditions"].Item("type", "AddressesAssigned");
-    const bool pruned = written["observedGeneration"].integer() == desired_.generation &&
-                        model::Equivalent(plain, live["addresses"]);
-    return pruned ? plain : full;
+    return WasWritten(live) && model::Equivalent(plain, live["addresses"]) ? plain : full;
+  }
+
+  // In a merge patch, null removes the field.
+  [[nodiscard]] Node AttachedListenerSets(const Node& live) const {
+    const std::optional<int> sets = desired_.attached_listener_sets;
+    // The CRDs of v1.4 lack the field.
+    const bool pruned = sets == 0 && WasWritten(live) && live["attachedListenerSets"].is_null();
+    return sets && !pruned ? Integer(*sets) : Node();
+  }
+
+  // Whether we have written a Gateway's status for this generation.
+  [[nodiscard]] bool WasWritten(const Node& live) const {
+    const Node& condition = live["conditions"].Item("type", "AddressesAssigned");
+    return condition["observedGeneration"].integer() == desired_.generation;
   }
 
   [[nodiscard]] Node Listeners(const Node& live) const {
@@ -242,6 +256,13 @@ class Merger {
 
 std::optional<Node> Merge(const model::Status& desired, const Node& live, absl::Time now) {
   Node fields = Merger(desired, now).Fields(live);
+  // An XBackend's list is `parents` in Gateway API v1.6 and `ancestors` since. Each CRD prunes the
+  // other's, so we write both, and compare the one that is kept.
+  if (desired.key.kind == Kind::kBackend) {
+    const std::string_view kept = live["parents"].is_null() ? "ancestors" : "parents";
+    if (model::Equivalent(fields[kept], live[kept])) return std::nullopt;
+    return fields;
+  }
   std::erase_if(fields.children,
                 [&live](const Node& field) { return model::Equivalent(field, live[field.key]); });
   if (fields.children.empty()) return std::nullopt;
