@@ -22,6 +22,8 @@ constexpr auto kPollInterval = 5s;
 constexpr auto kMinWatchTime = 20s;
 constexpr auto kWatchGrace = 5s;
 constexpr auto kCheckTimeout = 15s;
+// We may hear of a CRD's change before the part of the API server that serves its kind does.
+constexpr auto kSchemaDelay = 500ms;
 
 model::ObjectKey KeyOf(model::Kind kind, const Node& object) {
   return {kind, object["metadata"]["namespace"].text, object["metadata"]["name"].text};
@@ -49,6 +51,8 @@ Reflector::Reflector(Cluster& cluster, Catalog& catalog, Options options)
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
 Clock::duration Reflector::silence() const { return Clock::now() - last_contact_.load(); }
+
+void Reflector::OnSchemaChange() { schema_settled_ = Clock::now() + kSchemaDelay; }
 
 void Reflector::Run(const std::stop_token& stop) {
   Connection connection(cluster_, stop);
@@ -158,7 +162,13 @@ absl::Status Reflector::Watch(Connection& connection) {
                       "&resourceVersion=", PercentEncode(resource_version_)),
                   .timeout = time + kWatchGrace};
   if (options_.changes_only) request.accept = kMetadata;
-  return connection.Stream(request, [this](std::string_view line) { return OnEvent(line); });
+  const Clock::time_point began = Clock::now();
+  bool outdated = false;
+  const absl::Status status = connection.Stream(request, [&](std::string_view line) {
+    outdated |= !line.empty() && began < schema_settled_.load();
+    return outdated ? absl::CancelledError("the CRD has changed") : OnEvent(line);
+  });
+  return outdated ? absl::OkStatus() : status;
 }
 
 absl::Status Reflector::OnEvent(std::string_view line) {

@@ -68,6 +68,11 @@ class Reflector {
   // Since the API server last answered or sent anything. Any thread may call it.
   [[nodiscard]] std::chrono::steady_clock::duration silence() const;
 
+  // Says that the kind's CRD has changed. The API server keeps open watches on the old schema for
+  // a second, and they would deliver new objects without their new fields, for good. So the
+  // next event is left to a new watch. Any thread may call it.
+  void OnSchemaChange();
+
  private:
   void Run(const std::stop_token& stop);
   absl::Status List(Connection& connection);
@@ -101,6 +106,8 @@ class Reflector {
   bool said_missing_ = false;
   absl::Status last_failure_;
   std::atomic<std::chrono::steady_clock::time_point> last_contact_;
+  // A watch that began before this may have an old schema.
+  std::atomic<std::chrono::steady_clock::time_point> schema_settled_;
   std::jthread thread_;
 };
 

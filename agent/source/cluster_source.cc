@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/log/log.h"
-#include "agent/kube/reflector.h"
+#include "absl/strings/str_cat.h"
 #include "agent/model/decode.h"
 
 namespace cuttle::source {
@@ -56,6 +56,15 @@ ClusterSource::ClusterSource(kube::Cluster& cluster, kube::Catalog& catalog, Eve
                 std::bind_front(&GuardChecker::OnProgress, &checker, watch.kind, watch.ns),
         });
   }
+  crds_ = std::make_unique<kube::Reflector>(
+      cluster, catalog,
+      kube::Reflector::Options{
+          .kind = model::InfoOf(Kind::kCrd),
+          .changes_only = true,
+          .on_change = [this](const model::ObjectKey& key,
+                              const model::Node*) { OnCrdChange(key); },
+          .on_list = [](const absl::Status&) {},
+      });
 }
 
 ClusterSource::~ClusterSource() = default;
@@ -109,6 +118,13 @@ void ClusterSource::OnList(Watch& watch, const absl::Status& status) {
     watch.class_refused = watch.kind == Kind::kGatewayClass;
   }
   if (!std::exchange(watch.synced, true) && --unsynced_ == 0) sink_.Synced(model::Origin::kCluster);
+}
+
+void ClusterSource::OnCrdChange(const model::ObjectKey& crd) {
+  for (Watch& watch : watches_) {
+    const model::KindInfo& kind = model::InfoOf(watch.kind);
+    if (crd.name == absl::StrCat(kind.plural, ".", kind.group)) watch.reflector->OnSchemaChange();
+  }
 }
 
 void ClusterSource::DoWithout(Kind kind, const absl::Status& refusal) {

@@ -5,12 +5,14 @@
 #include <functional>
 #include <list>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
 
 #include "agent/kube/catalog.h"
 #include "agent/kube/connection.h"
+#include "agent/kube/reflector.h"
 #include "agent/model/document.h"
 #include "agent/model/kind.h"
 #include "agent/source/event.h"
@@ -49,6 +51,7 @@ class ClusterSource {
 
   void OnChange(Watch& watch, const model::ObjectKey& key, const model::Node* object);
   void OnList(Watch& watch, const absl::Status& status);
+  void OnCrdChange(const model::ObjectKey& crd);
   void DoWithout(model::Kind kind, const absl::Status& refusal);
 
   EventSink& sink_;
@@ -56,6 +59,8 @@ class ClusterSource {
   std::atomic<size_t> unsynced_ = 0;
   mutable std::mutex refusals_mutex_;
   std::list<Watch> watches_;
+  // Its thread uses `watches_`.
+  std::unique_ptr<kube::Reflector> crds_;
 };
 
 }  // namespace cuttle::source
