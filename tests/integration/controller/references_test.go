@@ -218,5 +218,5 @@ func grantIsWatchedAtV1beta1WhereV1LacksIt(s *scene) {
 	s.Apply(h.ObjectYAML("ReferenceGrant", other+"/grant",
 		`to: [{group: "", kind: Service}], from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: `+s.ns+`}]`))
 	s.awaitServed("app")
-	h.Equal(s, "requests for grants at v1", len(s.front.seen("/v1/", "/referencegrants")), 0)
+	h.Equal(s, "requests for grants at v1", len(s.front.seen("/gateway.networking.k8s.io/v1/", "/referencegrants")), 0)
 }
