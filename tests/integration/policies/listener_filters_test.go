@@ -205,3 +205,31 @@ func TestRoutesMatchOnWhatAProcessorFindsInTheBody(t *testing.T) {
 	}
 	h.Send(t, "POST", "http://"+addr, "other").Want(404)
 }
+
+func TestAListenersFiltersSeeEveryResponse(t *testing.T) {
+	t.Parallel()
+	gateway, addr := filteredGateway("edge", extension("tag"))
+	serveTenants(t, gateway+object("TrafficPolicy", "tag", `defaults: {scripts: [{name: s, mode: response,
+			script: 'headers["x-tag"] = (headers["x-tag"] ?? "") + status;'}]}`)+
+		routeTo(t, "app", "path: {value: /app}")+routeTo(t, "moves", "path: {value: /moves}")+
+		policy("moves", "HTTPRoute/moves", `defaults: {scripts: [{name: s, mode: request, script: 'uri = "/app";'}]}`)+
+		h.HTTPRouteYAML("broken", "edge", "/broken", "gone")+
+		h.ObjectYAML("HTTPRoute", "redirect", `parentRefs: [{name: edge}], rules: [{matches: [{path: {value: /redirect}}],
+			filters: [{type: RequestRedirect, requestRedirect: {hostname: other.test}}]}]`))
+	for path, want := range map[string]string{"/app": "200", "/moves": "200", "/nowhere": "404", "/broken": "500", "/redirect": "302"} {
+		h.Equal(t, "the tag of "+path, h.Get(t, "http://"+addr+path).Header.Get("X-Tag"), want)
+	}
+}
+
+func TestAnUploadWaitsForAListenersFilterAndMeetsItsRulesLimit(t *testing.T) {
+	t.Parallel()
+	gateway, addr := filteredGateway("edge", externalAuth(copiesPlan))
+	h.ServeManifests(t, gateway+h.ServiceYAML("auth", planService(t).Addr)+routeTo(t, "app", "path: {value: /app}")+
+		routeTo(t, "small", "path: {value: /small}")+policy("small", "HTTPRoute/small", "defaults: {bodyLimit: {maxBytes: 4}}"))
+	body := strings.Repeat("0123456789", 300000)
+	for _, version := range []h.Version{h.HTTP1, h.HTTP2} {
+		client := h.NewClient(t, h.ClientOptions{Version: version})
+		h.Equal(t, "the backend got the body", client.Send("POST", "http://"+addr+"/app", body).Echo().Body == body, true)
+	}
+	h.Dial(t, addr).Send(h.Head("POST /small HTTP/1.1", "Transfer-Encoding: chunked"), "5\r\n12345\r\n0\r\n\r\n").Response().Want(413)
+}
