@@ -89,27 +89,32 @@ class AddressPlanner {
     if (problem) group_.unusable_addresses.push_back(*std::move(problem));
   }
 
-  // Reports the first of `candidates` that fits and has not been reported, if there is one. Returns
-  // whether any fits.
-  bool Assign(const Address& wanted, std::vector<Address> candidates) {
+  // Reports the first of `candidates` that fits and has not been reported. Returns whether any
+  // fits: a Gateway that asks twice for the only address is still served there.
+  bool Assign(const Referrer& from, const Address& wanted, std::vector<Address> candidates) {
     std::erase_if(candidates, [&](const Address& candidate) {
       return candidate.type != wanted.type ||
              (!wanted.value.empty() && candidate.value != wanted.value);
     });
+    if (candidates.empty()) return false;
+    binds_default_ = true;
     for (Address& candidate : candidates) {
       if (!wanted.routability.empty()) candidate.routability = wanted.routability;
       if (std::ranges::count(group_.addresses, candidate) > 0) continue;
       group_.addresses.push_back(candidate);
-      break;
+      return true;
     }
-    binds_default_ |= !candidates.empty();
-    return !candidates.empty();
+    group_.unassigned_addresses.push_back(
+        Referrer{gateway_, from.field, "it gets none of its own"}.Fail(
+            kNotAssigned, "earlier entries have all addresses that fit", "Remove it."));
+    return true;
   }
 
   std::optional<Problem> AddAny(const Referrer& from, const Address& wanted) {
     binds_default_ = true;
     const bool hostname = wanted.type == "Hostname";
-    if (Assign(wanted, known_) || (!hostname && exposure_.service.empty())) return std::nullopt;
+    if (Assign(from, wanted, known_) || (!hostname && exposure_.service.empty()))
+      return std::nullopt;
     return from.Fail(kNotAssigned,
                      hostname ? "the proxies have no host name" : "the proxies have no IP address",
                      "Wait for their Service to get one, or remove this address.");
@@ -117,7 +122,7 @@ class AddressPlanner {
 
   std::optional<Problem> AddNamed(const Referrer& from, const Address& wanted) {
     const bool bindable = std::ranges::count(options_.bind_addresses, wanted.value) > 0;
-    if (!bindable && Assign(wanted, known_)) return std::nullopt;
+    if (!bindable && Assign(from, wanted, known_)) return std::nullopt;
     if (!exposure_.service.empty() && gateway_.origin == model::Origin::kCluster) {
       return from.Fail(kNotUsable,
                        absl::StrCat(exposure_.service, " has not been given ", wanted.value),
@@ -151,7 +156,7 @@ class AddressPlanner {
     std::vector<Address> cluster_ips;
     cluster_ips.reserve(front.cluster_ips.size());
     for (const std::string& ip : front.cluster_ips) cluster_ips.push_back({"IPAddress", ip});
-    if (Assign(wanted, std::move(cluster_ips))) return std::nullopt;
+    if (Assign(from, wanted, std::move(cluster_ips))) return std::nullopt;
     return from.Fail(wanted.value.empty() ? kNotAssigned : kNotUsable,
                      front.name + " has no such cluster IP",
                      "Name one that it has, or remove this address.");

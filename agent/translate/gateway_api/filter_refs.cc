@@ -28,8 +28,8 @@ void AddExtension(const Referrer& filter, const model::Ref& ref, View& view, Fil
   }
 }
 
-void AddExternalAuth(const Referrer& filter, const model::ExternalAuth& auth, bool before_routing,
-                     View& view, FilterRefs& refs, Problems& degraded) {
+void AddExternalAuth(const Referrer& filter, const model::ExternalAuth& auth, View& view,
+                     FilterRefs& refs, Problems& degraded) {
   const model::Object& owner = filter.object;
   const std::string field = filter.field + ".externalAuth";
   if (auth.max_body_bytes > kMaxBodyBytes) {
@@ -46,8 +46,6 @@ void AddExternalAuth(const Referrer& filter, const model::ExternalAuth& auth, bo
   if (!IsTrusted(owner.key.ns, view)) {
     model::Set(config, "authenticatedBy", model::String(owner.key.ns));
   }
-  // Gateway API has no field to ask for that, and routes may match on those headers.
-  if (before_routing) model::Set(config, "forwardCredentials", model::Bool(true));
 
   v1::Filter resource = MakeFilter("forward_auth", config);
   resource.set_refuse_local(owner.origin == model::Origin::kCluster);

@@ -8,8 +8,7 @@ namespace cuttle::translate::gateway_api {
 
 void AddExtension(const Referrer& filter, const model::Ref& ref, View& view, FilterRefs& refs);
 
-// `before_routing`: it is a listener's.
-void AddExternalAuth(const Referrer& filter, const model::ExternalAuth& auth, bool before_routing,
-                     View& view, FilterRefs& refs, Problems& degraded);
+void AddExternalAuth(const Referrer& filter, const model::ExternalAuth& auth, View& view,
+                     FilterRefs& refs, Problems& degraded);
 
 }  // namespace cuttle::translate::gateway_api

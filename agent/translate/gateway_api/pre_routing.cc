@@ -25,7 +25,7 @@ PreRoutingResult TranslatePreRouting(const model::Object& owner, View& view) {
                             "the listener answers 500"};
       FilterRefs& refs = out.filters.emplace_back();
       if (const auto* auth = std::get_if<model::ExternalAuth>(&spec->filters[i])) {
-        AddExternalAuth(filter, *auth, /*before_routing=*/true, view, refs, out.degraded);
+        AddExternalAuth(filter, *auth, view, refs, out.degraded);
       } else if (const auto* ref = std::get_if<model::Ref>(&spec->filters[i])) {
         AddExtension(filter, *ref, view, refs);
       }

@@ -120,8 +120,7 @@ class RuleBuilder {
       } else if (const auto* mirror = std::get_if<model::Mirror>(&filter)) {
         AddMirror(*mirror, field, refs);
       } else if (const auto* auth = std::get_if<model::ExternalAuth>(&filter)) {
-        AddExternalAuth({route_, field, kGets500}, *auth, /*before_routing=*/false, view_, refs,
-                        form_.degraded);
+        AddExternalAuth({route_, field, kGets500}, *auth, view_, refs, form_.degraded);
       } else if (const auto* ref = std::get_if<model::Ref>(&filter)) {
         AddExtension({route_, field, kGets500}, *ref, view_, refs);
       }

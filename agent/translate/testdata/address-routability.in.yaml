@@ -24,6 +24,14 @@ spec:
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway
+metadata: {name: twice}
+spec:
+  gatewayClassName: octopus
+  addresses: [{}, {}]
+  listeners: [{name: http, port: 80, protocol: HTTP, hostname: twice.test}]
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
 metadata: {name: inside}
 spec:
   gatewayClassName: octopus

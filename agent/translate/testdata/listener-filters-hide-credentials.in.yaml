@@ -18,6 +18,29 @@ spec:
     filters:
       requests:
       - {type: ExtensionRef, extensionRef: {group: cuttle.dev, kind: TrafficPolicy, name: keys}}
+  - name: asks
+    port: 82
+    protocol: HTTP
+    allowedRoutes: {namespaces: {from: All}}
+    filters:
+      requests:
+      - {type: ExternalAuth, externalAuth: {protocol: GRPC, backendRef: {name: auth, port: 80}, grpc: {}}}
+  - name: passes-on
+    port: 83
+    protocol: HTTP
+    allowedRoutes: {namespaces: {from: All}}
+    filters:
+      requests:
+      - type: ExternalAuth
+        externalAuth:
+          protocol: HTTP
+          backendRef: {name: auth, port: 80}
+          http: {allowedHeaders: [X-Key], allowedResponseHeaders: [Authorization]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: auth}
+spec: {ports: [{port: 80}]}
 ---
 apiVersion: v1
 kind: Secret

@@ -71,6 +71,17 @@ Places CredentialsOf(const policy::SettingInfo& filter, const Node& config) {
   return places;
 }
 
+// What an ExternalAuth's service is sent though its config does not name it: always Authorization,
+// and over gRPC every header unless some are listed.
+Places UnlistedCredentialsOf(const Node& config) {
+  const std::string& protocol = config["protocol"].text;
+  const bool gets_all = protocol == "grpc" && config["requestHeaders"].children.empty();
+  Places places;
+  if (gets_all || protocol == "http") places.emplace(kHeaders, "authorization");
+  if (gets_all) places.emplace(kHeaders, "cookie");
+  return places;
+}
+
 class CredentialHider {
  public:
   // `later` runs after `chain`, and is not rewritten. `any_backend`: requests may go to any
@@ -140,7 +151,7 @@ class CredentialHider {
     if (!policy::IsAuthenticationFilter(filter.id())) return;
     const Chain::Link& link = links_[position];
     const Node config = model::ParseJson(filter.config()).value_or(Node());
-    const Places places = CredentialsOf(*policy::FindFilter(filter.id()), config);
+    Places places = CredentialsOf(*policy::FindFilter(filter.id()), config);
     needed_.emplace_back(position, places);
     Authors owners = AuthorsOf(link);
     const bool own_route = route_author_ == kAdministrator || owners == Authors{route_author_} ||
@@ -150,6 +161,7 @@ class CredentialHider {
     const bool own = own_route && (!chosen_backends_ || !config["tenant"].is_null());
     const Node& forward = config["forwardCredentials"];
     if (forward.is_null() ? own : forward.is_true()) return;
+    places.merge(UnlistedCredentialsOf(config));
     to_hide_.push_back({position, std::move(owners), places, HeadersIn(config["responseHeaders"])});
   }
 

@@ -162,9 +162,17 @@ class ListenerLowering {
     }
   }
 
-  // In a rule, scripts, processors and modules run after the guards. Here they could answer a
-  // request that an imposed guard would refuse, or edit what it judges.
+  // In a rule, every filter that can answer runs after the IP rules, and scripts, processors and
+  // modules run after all guards. Here they could answer a request that an imposed guard would
+  // refuse, or edit what it judges.
   void CheckNotAheadOfImposed(Chain& chain) {
+    if (const policy::Merged* rules = inherited_->effective.Find("ipRules");
+        rules != nullptr && !ImposerOf(*rules, form_.owner).empty()) {
+      findings_.failures.push_back(Referrer{form_.owner, spec_.field, kAnswers500}.Fail(
+          kInvalid, "they would run before the ipRules of " + rules->strongest().source.ToString(),
+          "Put them on a route instead."));
+      return;
+    }
     const std::string guard = FindImposedGuard();
     if (guard.empty()) return;
     for (const Chain::Link& link : chain.late) {
