@@ -125,8 +125,11 @@ func rolesInTwoNamespacesAreEnough(s *scene) {
 	h.Await(s, h.HasStatus(404), "http://"+h.Local(secondPort))
 	h.Must(s, h.Refuses(h.Local(unwatchedPort)))
 	h.Contains(s, "the log", agent.Output(), "doing without GatewayClasses", "doing without Namespaces")
-	h.Equal(s, "refused requests", s.front.refused(),
-		map[string]bool{"/api/v1/namespaces": true, "/apis/gateway.networking.k8s.io/v1/gatewayclasses": true})
+	h.Equal(s, "refused requests", s.front.refused(), map[string]bool{
+		"/api/v1/namespaces": true,
+		"/apis/apiextensions.k8s.io/v1/customresourcedefinitions": true,
+		"/apis/gateway.networking.k8s.io/v1/gatewayclasses":       true,
+	})
 }
 
 func tokenRotatesInAPod(s *scene) {
