@@ -1,13 +1,13 @@
 apiVersion: gateway.networking.k8s.io/v1
-date: "2026-12-25T11:03:17Z"
+date: "2027-01-01T06:18:04Z"
 gatewayAPIChannel: experimental
-gatewayAPIVersion: v1.6.1
+gatewayAPIVersion: v1.7.1
 implementation:
   contact:
   - none
   organization: Cuttle
   project: cuttle
-  url: about:blank
+  url: https://cuttle.dev
   version: 0.1.0
 kind: ConformanceReport
 mode: default
@@ -16,25 +16,30 @@ profiles:
     result: success
     statistics:
       Failed: 0
-      Passed: 37
+      Passed: 40
       Skipped: 0
   extended:
     result: success
     statistics:
       Failed: 0
-      Passed: 57
+      Passed: 64
       Skipped: 0
     supportedFeatures:
     - BackendTLSPolicy
     - BackendTLSPolicySANValidation
+    - ClusterTrustBundle
     - GatewayAddressEmpty
+    - GatewayAddressRoutability
+    - GatewayAddressRoutabilityCluster
     - GatewayBackendClientCertificate
     - GatewayFrontendClientCertificateValidation
     - GatewayFrontendClientCertificateValidationInsecureFallback
     - GatewayHTTPListenerIsolation
     - GatewayHTTPSListenerDetectMisdirectedRequests
-    - GatewayInfrastructurePropagation
+    - GatewayInfrastructure
+    - GatewayListenerFilters
     - GatewayPort8080
+    - GatewayRouteHostnameIntersectionPrecedence
     - GatewayStaticAddresses
     - HTTPRoute303RedirectStatusCode
     - HTTPRoute307RedirectStatusCode
@@ -43,8 +48,12 @@ profiles:
     - HTTPRouteBackendProtocolWebSocket
     - HTTPRouteBackendRequestHeaderModification
     - HTTPRouteBackendTimeout
+    - HTTPRouteBackendURLRewrite
     - HTTPRouteCORS
     - HTTPRouteDestinationPortMatching
+    - HTTPRouteExternalAuth
+    - HTTPRouteExternalAuthForwardBody
+    - HTTPRouteExternalAuthHTTP
     - HTTPRouteHostRewrite
     - HTTPRouteMethodMatching
     - HTTPRouteNamedRouteRule
@@ -58,8 +67,7 @@ profiles:
     - HTTPRouteRequestPercentageMirror
     - HTTPRouteRequestTimeout
     - HTTPRouteResponseHeaderModification
-    - HTTPRouteRetry
-    - HTTPRouteRetryBackendTimeout
+    - HTTPRouteRetryCodes
     - HTTPRouteRetryConnectionError
     - HTTPRouteSchemeRedirect
     - ListenerSet
@@ -69,23 +77,30 @@ profiles:
     result: success
     statistics:
       Failed: 0
-      Passed: 15
+      Passed: 17
       Skipped: 0
   extended:
     result: success
     statistics:
       Failed: 0
-      Passed: 10
+      Passed: 13
       Skipped: 0
     supportedFeatures:
+    - BackendTLSPolicy
+    - BackendTLSPolicySANValidation
+    - ClusterTrustBundle
     - GatewayAddressEmpty
+    - GatewayAddressRoutability
+    - GatewayAddressRoutabilityCluster
     - GatewayBackendClientCertificate
     - GatewayFrontendClientCertificateValidation
     - GatewayFrontendClientCertificateValidationInsecureFallback
     - GatewayHTTPListenerIsolation
     - GatewayHTTPSListenerDetectMisdirectedRequests
-    - GatewayInfrastructurePropagation
+    - GatewayInfrastructure
+    - GatewayListenerFilters
     - GatewayPort8080
+    - GatewayRouteHostnameIntersectionPrecedence
     - GatewayStaticAddresses
     - ListenerSet
   name: GATEWAY-GRPC
@@ -94,49 +109,30 @@ profiles:
     result: success
     statistics:
       Failed: 0
-      Passed: 19
+      Passed: 21
       Skipped: 0
   extended:
     result: success
     statistics:
       Failed: 0
-      Passed: 10
+      Passed: 18
       Skipped: 0
     supportedFeatures:
+    - BackendTLSPolicy
+    - BackendTLSPolicySANValidation
+    - ClusterTrustBundle
     - GatewayAddressEmpty
+    - GatewayAddressRoutability
+    - GatewayAddressRoutabilityCluster
     - GatewayBackendClientCertificate
     - GatewayFrontendClientCertificateValidation
     - GatewayFrontendClientCertificateValidationInsecureFallback
     - GatewayHTTPListenerIsolation
     - GatewayHTTPSListenerDetectMisdirectedRequests
-    - GatewayInfrastructurePropagation
+    - GatewayInfrastructure
+    - GatewayListenerFilters
     - GatewayPort8080
-    - GatewayStaticAddresses
-    - ListenerSet
-    - TCPRoute
-  name: GATEWAY-TCP
-  summary: Core tests succeeded. Extended tests succeeded.
-- core:
-    result: success
-    statistics:
-      Failed: 0
-      Passed: 20
-      Skipped: 0
-  extended:
-    result: success
-    statistics:
-      Failed: 0
-      Passed: 15
-      Skipped: 0
-    supportedFeatures:
-    - GatewayAddressEmpty
-    - GatewayBackendClientCertificate
-    - GatewayFrontendClientCertificateValidation
-    - GatewayFrontendClientCertificateValidationInsecureFallback
-    - GatewayHTTPListenerIsolation
-    - GatewayHTTPSListenerDetectMisdirectedRequests
-    - GatewayInfrastructurePropagation
-    - GatewayPort8080
+    - GatewayRouteHostnameIntersectionPrecedence
     - GatewayStaticAddresses
     - ListenerSet
     - TLSRouteModeMixed
@@ -153,46 +149,62 @@ profiles:
     result: success
     statistics:
       Failed: 0
-      Passed: 10
+      Passed: 11
       Skipped: 0
     supportedFeatures:
+    - ClusterTrustBundle
     - GatewayAddressEmpty
+    - GatewayAddressRoutability
+    - GatewayAddressRoutabilityCluster
     - GatewayBackendClientCertificate
     - GatewayFrontendClientCertificateValidation
     - GatewayFrontendClientCertificateValidationInsecureFallback
     - GatewayHTTPListenerIsolation
     - GatewayHTTPSListenerDetectMisdirectedRequests
-    - GatewayInfrastructurePropagation
+    - GatewayInfrastructure
+    - GatewayListenerFilters
     - GatewayPort8080
+    - GatewayRouteHostnameIntersectionPrecedence
+    - GatewayStaticAddresses
+    - ListenerSet
+    - TCPRoute
+  name: GATEWAY-TCP
+  summary: Core tests succeeded. Extended tests succeeded.
+- core:
+    result: success
+    statistics:
+      Failed: 0
+      Passed: 21
+      Skipped: 0
+  extended:
+    result: success
+    statistics:
+      Failed: 0
+      Passed: 11
+      Skipped: 0
+    supportedFeatures:
+    - ClusterTrustBundle
+    - GatewayAddressEmpty
+    - GatewayAddressRoutability
+    - GatewayAddressRoutabilityCluster
+    - GatewayBackendClientCertificate
+    - GatewayFrontendClientCertificateValidation
+    - GatewayFrontendClientCertificateValidationInsecureFallback
+    - GatewayHTTPListenerIsolation
+    - GatewayHTTPSListenerDetectMisdirectedRequests
+    - GatewayInfrastructure
+    - GatewayListenerFilters
+    - GatewayPort8080
+    - GatewayRouteHostnameIntersectionPrecedence
     - GatewayStaticAddresses
     - ListenerSet
     - UDPRoute
   name: GATEWAY-UDP
   summary: Core tests succeeded. Extended tests succeeded.
 succeededProvisionalTests:
-- GRPCRouteNamedRule
-- GatewayInfrastructure
-- GatewayOptionalAddressValue
-- HTTPRoute303Redirect
-- HTTPRoute307Redirect
-- HTTPRoute308Redirect
-- HTTPRouteNamedRule
-- HTTPRouteRequestPercentageMirror
-- TCPRouteInvalidBackendRefNonexistent
-- TCPRouteInvalidCrossNamespaceBackendRef
-- TCPRouteInvalidNonTCPListener
-- TCPRouteParentRefAttachAll
-- TCPRouteParentRefPortAndSectionName
-- TCPRouteReferenceGrant
-- TCPRouteWeightedRouting
-- TLSRouteMixedTerminationSameNamespace
-- TLSRouteTerminateSimpleSameNamespace
-- UDPRoute
-- UDPRouteInvalidBackendRefNonexistent
-- UDPRouteInvalidCrossNamespaceBackendRef
-- UDPRouteMultipleRoutesAttachment
-- UDPRouteNotAllowedByListeners
-- UDPRouteParentRefAttachAllListeners
-- UDPRouteParentRefPortAndSectionName
-- UDPRouteReferenceGrant
-- UDPRouteWeightedRouting
+- BackendTLSPolicyPreserveForeignStatus
+- GatewayPreserveForeignConditions
+- HTTPRouteBackendURLRewrite
+- HTTPRoutePreserveForeignStatus
+- HTTPRouteRetryWithBackendTimeout
+- HTTPRouteRetryWithRequestTimeout
