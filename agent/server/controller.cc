@@ -129,11 +129,15 @@ std::vector<v1::Problem> Controller::Problems() const {
                                    static_cast<int64_t>(longest.count()),
                                    " s, so changes are missed. The agent's log says why."));
   }
+  const auto add_refusal = [&add](std::string_view subject, std::string_view refusal) {
+    add("WatchRefused",
+        absl::StrCat("Changes to ", subject, " are missed, as they can no longer be listed (",
+                     refusal, "). Let Cuttle list and watch them."));
+  };
   for (const auto& [kind, refusal] : source_->Refusals()) {
-    add("WatchRefused", absl::StrCat("Changes to ", model::InfoOf(kind).plural,
-                                     " are missed, as they can no longer be listed (", refusal,
-                                     "). Let Cuttle list and watch them."));
+    add_refusal(model::InfoOf(kind).plural, refusal);
   }
+  for (const auto& [ns, refusal] : pods_.Refusals()) add_refusal("pods in " + ns, refusal);
   for (const auto& [kind, delay] : checker_.Delays()) {
     add("RoutesHeld", absl::StrCat("New routes and removals of policies wait until all ",
                                    model::InfoOf(kind).plural, " are known: ", delay, "."));

@@ -15,7 +15,7 @@ namespace cuttle::source {
 class PodSource::Watch {
  public:
   Watch(PodSource& source, const std::string& ns)
-      : sink_(source.sink_),
+      : source_(source),
         key_(model::PodsKey(ns)),
         reflector_(source.cluster_, source.catalog_,
                    {.kind = model::InfoOf(model::Kind::kPod),
@@ -44,27 +44,29 @@ class PodSource::Watch {
   // A watch that fails later leaves the pods as they were, as one of EndpointSlices does. But the
   // first snapshot must not wait for ever for a list that the server refuses, or cannot deliver.
   void OnList(const absl::Status& status) {
-    if (status.ok() || absl::IsUnavailable(status) || std::exchange(answered_, true)) return;
-    sink_.Post(model::Origin::kCluster, {{.key = key_, .refusal = std::string(status.message())}});
+    if (absl::IsUnavailable(status)) return;
+    if (listed_) return source_.SetRefusal(key_.ns, status.message());
+    source_.sink_.Post(model::Origin::kCluster,
+                       {{.key = key_, .refusal = std::string(status.message())}});
   }
 
   void Post() {
     if (!std::exchange(changed_, false)) return;
-    answered_ = true;
+    listed_ = true;
     model::Pods pods;
     pods.ready.reserve(ready_.size());
     for (const auto& [name, pod] : ready_) pods.ready.push_back(pod);
     auto object = std::make_shared<const model::Object>(
         model::Object{.key = key_, .origin = model::Origin::kCluster, .spec = std::move(pods)});
-    sink_.Post(model::Origin::kCluster, {{key_, std::move(object)}});
+    source_.sink_.Post(model::Origin::kCluster, {{key_, std::move(object)}});
   }
 
-  EventSink& sink_;
+  PodSource& source_;
   const model::ObjectKey key_;
   std::map<std::string, std::shared_ptr<const model::Pod>> ready_;
   // Even an empty first list is posted.
   bool changed_ = true;
-  bool answered_ = false;
+  bool listed_ = false;
   kube::Reflector reflector_;
 };
 
@@ -90,6 +92,17 @@ void PodSource::Remove(const std::string& ns) {
   changed_.notify_one();
 }
 
+std::map<std::string, std::string> PodSource::Refusals() const {
+  const std::lock_guard lock(mutex_);
+  return refusals_;
+}
+
+void PodSource::SetRefusal(const std::string& ns, std::string_view refusal) {
+  const std::lock_guard lock(mutex_);
+  refusals_.erase(ns);
+  if (!refusal.empty()) refusals_[ns] = refusal;
+}
+
 void PodSource::Run(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (changed_.wait(lock, stop, [this] { return !due_.empty(); })) {
@@ -97,6 +110,7 @@ void PodSource::Run(const std::stop_token& stop) {
     lock.unlock();
     for (const auto& [ns, wanted] : due) {
       watches_.erase(ns);
+      SetRefusal(ns, "");
       if (!wanted) continue;
       if (namespaces_.empty() || std::ranges::count(namespaces_, ns) > 0) {
         watches_[ns] = std::make_unique<Watch>(*this, ns);

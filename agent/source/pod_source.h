@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <vector>
 
@@ -30,21 +31,28 @@ class PodSource {
   void Add(const std::string& ns);
   void Remove(const std::string& ns);
 
+  // The namespaces whose pods were listed once and are now refused to us, with the API server's
+  // words. Any thread may call it.
+  [[nodiscard]] std::map<std::string, std::string> Refusals() const;
+
  private:
   class Watch;
 
   // Ending a watch waits for its thread, so another thread does it.
   void Run(const std::stop_token& stop);
+  // An empty one clears it.
+  void SetRefusal(const std::string& ns, std::string_view refusal);
 
   kube::Cluster& cluster_;
   kube::Catalog& catalog_;
   EventSink& sink_;
   const std::vector<std::string> namespaces_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   // What is yet to be done, and whether that is to begin a watch. One that is running ends first.
   std::map<std::string, bool> due_;
+  std::map<std::string, std::string> refusals_;
 
   // Only the source's thread touches it.
   std::map<std::string, std::unique_ptr<Watch>> watches_;

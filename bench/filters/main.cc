@@ -119,6 +119,7 @@ class Bench final : private filter::Chain::Owner {
   }
   void UpdateFlowControl() override {}
   void AskForBody() override {}
+  void ResumeRouting() override {}
   void Reroute(bool /*forwarded_headers_edited*/) override {}
   // A refusal would be quick, and measure the wrong thing.
   void ReplyForFilter(http::ResponseHead& /*head*/, std::string_view body) override {

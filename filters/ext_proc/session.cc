@@ -1,6 +1,5 @@
 #include "filters/ext_proc/session.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "filters/common/error_reply.h"

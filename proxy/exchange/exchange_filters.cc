@@ -1,7 +1,6 @@
 // The parts of an exchange that only a rule with filters, or a deferred lookup, runs.
 
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "absl/strings/str_join.h"

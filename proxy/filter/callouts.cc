@@ -5,8 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
-#include "absl/strings/strip.h"
 #include "proxy/filter/held_memory.h"
 #include "proxy/filter/text.h"
 #include "proxy/upstream/call.h"

@@ -4,8 +4,6 @@
 #include <utility>
 
 #include "absl/log/log.h"
-#include "absl/strings/escaping.h"
-#include "absl/strings/str_cat.h"
 #include "opentelemetry/sdk/common/global_log_handler.h"
 #include "opentelemetry/sdk/instrumentationscope/instrumentation_scope.h"
 #include "opentelemetry/sdk/resource/resource.h"

@@ -31,8 +31,8 @@ extern "C" const char* __tsan_default_suppressions() {
 // BoringSSL is not instrumented, but its calls of memcpy and free are intercepted. So TSan must be
 // told that dropping a reference orders a thread's reads before the last owner's free. The linker
 // puts this in the place of bssl::CRYPTO_refcount_dec_and_test_zero.
-extern "C" [[gnu::weak]] int
-__real__ZN4bssl33CRYPTO_refcount_dec_and_test_zeroEPSt6atomicIjE(void* count);
+extern "C" [[gnu::weak]] int __real__ZN4bssl33CRYPTO_refcount_dec_and_test_zeroEPSt6atomicIjE(
+    void* count);
 extern "C" int __wrap__ZN4bssl33CRYPTO_refcount_dec_and_test_zeroEPSt6atomicIjE(void* count) {
   __tsan_release(count);
   const int last = __real__ZN4bssl33CRYPTO_refcount_dec_and_test_zeroEPSt6atomicIjE(count);

@@ -1,6 +1,7 @@
 package inference
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -41,6 +42,9 @@ type front struct {
 	podCalls, openPodCalls atomic.Int64
 	// It answers as a server does whose API for ClusterTrustBundles is off.
 	hidesBundles atomic.Bool
+	// Done once it refuses pods, as a server does after the right to them has been withdrawn.
+	podsAllowed context.Context
+	refusePods  context.CancelFunc
 }
 
 func newFront(t *testing.T, access access) *front {
@@ -50,12 +54,21 @@ func newFront(t *testing.T, access access) *front {
 	upstream.Transport, upstream.ErrorLog = transport, log.New(io.Discard, "", 0)
 
 	f, ca := &front{}, h.NewCA(t)
+	f.podsAllowed, f.refusePods = context.WithCancel(context.Background())
 	server := h.NewBackendWith(t, "front", h.BackendOptions{TLS: ca.Issue(h.PodIP).ServerConfig(), Handler: func(w http.ResponseWriter, r *http.Request) {
 		if f.hidesBundles.Load() && strings.HasPrefix(r.URL.Path, "/apis/certificates.k8s.io/v1beta1") {
 			http.NotFound(w, r)
 			return
 		}
 		if strings.HasSuffix(r.URL.Path, "/pods") {
+			if f.podsAllowed.Err() != nil {
+				http.Error(w, "forbidden", http.StatusForbidden)
+				return
+			}
+			call, end := context.WithCancel(r.Context())
+			defer end()
+			defer context.AfterFunc(f.podsAllowed, end)()
+			r = r.WithContext(call)
 			f.podCalls.Add(1)
 			f.openPodCalls.Add(1)
 			defer f.openPodCalls.Add(-1)

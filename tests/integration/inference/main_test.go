@@ -75,6 +75,7 @@ type scene struct {
 	*testing.T
 	*h.Kubernetes
 	front *front
+	agent *h.Server
 
 	ns, url string
 	port    int
@@ -109,7 +110,7 @@ func (s *scene) startWithoutTheRight(objects string, pods ...pod) {
 	}
 	config := h.WriteFile(s, s.TempDir(), "config.yaml", fmt.Sprintf(
 		"kubernetes: {enabled: true, watch_namespaces: [%s], leader_election: false}", s.ns))
-	h.StartAgent(s, "-c", config, "--kubeconfig", s.front.kubeconfig)
+	s.agent = h.StartAgent(s, "-c", config, "--kubeconfig", s.front.kubeconfig)
 }
 
 // object returns a document of the scene's namespace. fields follow its metadata, in flow style.

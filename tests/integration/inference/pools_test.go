@@ -1,6 +1,9 @@
 package inference
 
 import (
+	"fmt"
+	"strings"
+
 	h "cuttle.dev/tests/harness"
 )
 
@@ -97,4 +100,14 @@ func podsThatCannotBeListedShowInStatus(s *scene) {
 	s.Apply(s.rightToPods())
 	h.Await(s, h.ServedBy("model"), s.url+"/llama")
 	s.awaitConditions("inferencepool/llama", "parents", accepted, resolved)
+
+	s.front.refusePods()
+	h.Eventually(s, func() error {
+		status := h.Try(s, "", h.AgentBinary(), "status", "--inspect", s.agent.Inspect).Stdout
+		if !strings.Contains(strings.Join(strings.Fields(status), " "), "Changes to pods in "+s.ns+" are missed") {
+			return fmt.Errorf("the status does not report the refusal:\n%s", status)
+		}
+		return nil
+	})
+	h.Get(s, s.url+"/llama").Want(200)
 }
