@@ -91,6 +91,9 @@ void Exchange::Route() {
 bool Exchange::Enter(const Lookup& found) {
   const routing::Rule& rule = *found.match->rule;
   route_.Select(worker_.pins, *found.match, ChooseBackend(rule));
+  // The last route is no longer pinned, and a listener's filters see the response even of a
+  // refusal.
+  if (chain_) chain_->set_tenant(rule.route->tenant());
   accounting_.OnRouted(found.listener->config->label, route_);
   if (rule.failed) return Refuse(Cause::kFailedRule);
 

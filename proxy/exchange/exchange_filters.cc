@@ -74,13 +74,16 @@ void Exchange::Reroute(bool forwarded_headers_edited) {
   }
   http::RequestHead& head = request_->head;
   const Lookup found =
-      route_.LookUpAgain(peer_.listen_socket->port(), [this] { chain_->RestoreWithheld(); });
+      route_.LookUpAgain(peer_.listen_socket->port(), [this] { chain_->RestoreRulesWithheld(); });
   if (found.refusal) return Fail(*found.refusal);
   if (found.match->rule == route_.rule()) {
     route_.set_match(*found.match);
     return chain_->Recheck();
   }
-  if (!chain_->ResetForReroute()) return Fail(Cause::kFilterFailed);
+  // A listener's filters decide what its routes match on, and a rule's may be another tenant's.
+  if (found.listener->config->has_filters || !chain_->ResetForReroute()) {
+    return Fail(Cause::kFilterFailed);
+  }
 
   RemoveIdentityHeaders(worker_.identity_headers, head.headers);
   if (forwarded_headers_edited) {
@@ -89,11 +92,6 @@ void Exchange::Reroute(bool forwarded_headers_edited) {
     head.headers.Remove(http::Field::kXRealIp);
     head.headers.Add("X-Forwarded-For", route_.ClientIp());
     head.headers.Add("X-Real-IP", route_.ClientIp());
-  }
-  // The listener's filters have judged only the old target.
-  if (found.listener->config->has_filters &&
-      !chain_->BeginWithListener(found.listener->PreRoutingRule()->filters)) {
-    return Fail(Cause::kFailedRule);
   }
   if (Enter(found)) std::ignore = BeginFilters();
 }

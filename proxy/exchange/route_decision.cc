@@ -152,8 +152,13 @@ Lookup RouteDecision::MatchAndCheck(const routing::Listener& listener) {
   const routing::Rule& rule = *found.match->rule;
   // The rewrite comes later, when the request cannot wait, so it takes its turn now.
   if (!routing::WorkMeter::Spend(&rule, rule.rewrite_instructions * path_.normal.size())) return {};
-  // The rule's guards tell their services the normal form.
-  if (rule.guards && http::MisleadsRouters(path_.raw)) path_.raw = path_.normal;
+  // The guards of the rule and the listener tell their services the normal form.
+  const bool filtered = listener.config->has_filters;
+  if ((rule.guards || filtered) && http::MisleadsRouters(path_.raw)) path_.raw = path_.normal;
+  // As CheckGuards does for a rule's guards.
+  if (filtered && rule.Forwards() && http::AscentOf(path_.raw) != http::Ascent::kNone) {
+    return {&listener, found.match, Cause::kBadPath};
+  }
   const auto rewrite = [&](const routing::PathEdit& edit, http::Arena& arena) {
     return EditPath(edit, path_, found.match->path.size(), arena);
   };

@@ -92,8 +92,9 @@ bool Chain::Append(Slots first, Slots second, size_t request_count) {
   return true;
 }
 
-void Chain::RestoreWithheld() {
+void Chain::RestoreRulesWithheld() {
   if (extras_) extras_->withheld.Restore(request_);
+  WithholdAgain(0, listener_stages_);
 }
 
 void Chain::EndStages() {
@@ -278,9 +279,11 @@ bool Chain::Withhold(const Stage& stage, int32_t kind, std::string_view name) {
 
 bool Chain::RestoreWithheld(const Stage& stage) {
   if (!request_lane_.HeadIsAt(stage) || ending_) return false;
-  RestoreWithheld();
-  // A route may be another namespace's than its listener.
-  if (stage.index >= listener_stages_) WithholdAgain(0, listener_stages_);
+  if (stage.index < listener_stages_) {
+    std::erase_if(extras().withholdings,
+                  [&](const auto& entry) { return entry.stage <= stage.index; });
+  }
+  RestoreRulesWithheld();
   return true;
 }
 

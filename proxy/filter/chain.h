@@ -107,8 +107,9 @@ class Chain {
   // For a request whose new target stays in its rule: the filters that judged the old one start
   // again, as if the client had sent the new. The others keep their state and their edits.
   void Recheck();
-  // Gives the request back what filters have withheld. It comes before either of those two.
-  void RestoreWithheld();
+  // Gives the request back what its rule's filters have withheld. What its listener's have stays
+  // hidden, as the route may be another namespace's.
+  void RestoreRulesWithheld();
   // Holds back the gRPC streams of filters that give more of a body than can go on.
   void UpdateStreams(bool backend_congested, bool client_congested) {
     if (request_lane_.taken() || response_lane_.taken()) {
@@ -162,7 +163,6 @@ class Chain {
   void OnPassed(const Stage& stage) {
     if (!std::exchange(retargeted_, false)) return;
     rerouter_ = &stage;
-    if (awaits_route_) NoteRerouter();
     owner_.Reroute(forwarded_edited_);
   }
   [[nodiscard]] bool awaits_route() const { return awaits_route_; }
@@ -229,7 +229,6 @@ class Chain {
   void HoldBackStreams(bool backend_congested, bool client_congested);
   // Moves what hooks have taken and given, at the end of this pass of the loop.
   void PumpLater();
-  void NoteRerouter();
   void SkipRerouters();
   void Restart(Stage& stage);
   // Repeats what the modules of these stages have withheld.

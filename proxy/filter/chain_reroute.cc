@@ -14,10 +14,6 @@ constexpr size_t kMaxReroutes = 8;
 
 }  // namespace
 
-void Chain::NoteRerouter() {
-  extras().rerouters.push_back(request_.arena.Copy(rerouter_->config().name()));
-}
-
 void Chain::SkipRerouters() {
   for (Stage* stage : stages_) {
     stage->skips_request_head |= absl::c_linear_search(extras_->rerouters, stage->config().name());
@@ -26,7 +22,8 @@ void Chain::SkipRerouters() {
 
 bool Chain::ResetForReroute() {
   if (extras().rerouters.size() >= kMaxReroutes) return false;
-  NoteRerouter();
+  extras_->rerouters.push_back(request_.arena.Copy(rerouter_->config().name()));
+  extras_->withheld.Restore(request_);
   EndStages();
   request_lane_.Rewind();
   extras_->withholdings.clear();
@@ -39,6 +36,7 @@ bool Chain::ResetForReroute() {
 
 // Each filter changes the target at most once, since it is passed over from then on. So this ends.
 void Chain::Recheck() {
+  if (extras_) extras_->withheld.Restore(request_);
   const uint32_t last = rerouter_->index;
   if (last <= first_rechecked_) return WithholdAgain(0, last + 1);
   Extras& state = extras();

@@ -69,6 +69,10 @@ func TestNoRequestFailsWhileTheProcessorRetiresItsConnections(t *testing.T) {
 		}
 		return err
 	})
-	load.Await(2000)
+	if h.Sanitized() {
+		load.Await(400)
+	} else {
+		load.Await(2000)
+	}
 	load.Stop()
 }

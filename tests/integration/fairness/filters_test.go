@@ -98,7 +98,8 @@ func TestSignatureChecksYieldToANeighbour(t *testing.T) {
 
 func TestLargeSetOfAuthorizationRulesYieldsToANeighbour(t *testing.T) {
 	t.Parallel()
-	rule := fmt.Sprintf(`{"action": "deny", "paths": ["/%s"]},`, strings.Repeat("x", 200))
+	// So that only a few requests fit into one turn, even on a fast machine.
+	rule := fmt.Sprintf(`{"action": "deny", "paths": ["/a%[1]s", "/b%[1]s", "/c%[1]s", "/d%[1]s"]},`, strings.Repeat("x", 200))
 	config := `{"allowAnonymous": true, "rules": [` + strings.Repeat(rule, 999) + `{"action": "allow"}]}`
 	gateway := start(t, h.NewBackend(t, "app"), h.Filter("rules", "authorization", config), tenant("costly", "", `filters: "rules"`+redirect))
 	wantOvertaken(t, gateway, 100, "/neighbour", "302")

@@ -43,7 +43,7 @@ func TestResourceIsTakenAtEachLimitAndRefusedPastIt(t *testing.T) {
 		{1000, "at most 1000", func(n int) h.Resource {
 			return filter("authorization", `{"rules": [`+items(n, `{"action": "allow", "roles": ["r%d"]}`)+"]}")
 		}},
-		{1 << 20, "maxBodyBytes", func(n int) h.Resource {
+		{64 << 20, "maxBodyBytes", func(n int) h.Resource {
 			return filter("forward_auth", fmt.Sprintf(`{"protocol": "http", "maxBodyBytes": %d}`, n))
 		}},
 		{1<<32 - 1, "4294967295", func(n int) h.Resource { return rate(`"requests": %d`, n) }},

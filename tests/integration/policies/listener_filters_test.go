@@ -96,6 +96,38 @@ func TestARulesGuardsJudgeWhatAListenerFilterHasMade(t *testing.T) {
 	h.Equal(t, "the scripts that ran", h.Get(t, url+"/open/door", "X-API-Key: hunter2").Echo().Header.Get("X-Seen"), "listener rule")
 }
 
+func TestAListenersGuardAndTheBackendReadOnePath(t *testing.T) {
+	t.Parallel()
+	gateway, addr := filteredGateway("edge", externalAuth(copiesPlan))
+	h.ServeManifests(t, gateway+h.ServiceYAML("auth", planService(t).Addr)+routeTo(t, "app", ""))
+	get := func(target string) *h.Response {
+		return h.Dial(t, addr).Send(h.Head("GET " + target + " HTTP/1.1")).Response()
+	}
+	h.Equal(t, "the backend's path", get("/%70ublic").Echo().URI, "/public")
+	get("/open/..;/admin").Want(400)
+}
+
+func TestARulesScriptCannotReachAnotherRouteBehindAListenersFilters(t *testing.T) {
+	t.Parallel()
+	gateway, addr := filteredGateway("edge", externalAuth(copiesPlan))
+	serveTenants(t, gateway+h.ServiceYAML("auth", planService(t).Addr)+
+		routeTo(t, "gold", "path: {value: /app}, headers: [{name: X-Plan, value: gold}]")+routeTo(t, "forger", "path: {value: /forge}")+
+		policy("forger", "HTTPRoute/forger", `defaults: {scripts: [{name: s, mode: request,
+			script: 'headers["x-plan"] = "gold"; uri = headers["x-to"];'}]}`))
+	h.Get(t, "http://"+addr+"/forge", "X-To: /app").Want(500)
+	h.Equal(t, "the path within its own rule", h.Get(t, "http://"+addr+"/forge", "X-To: /forge/more").Echo().URI, "/forge/more")
+}
+
+func TestARouteCannotMatchOnAKeyThatItsListenerHides(t *testing.T) {
+	t.Parallel()
+	gateway, addr := filteredGateway("infra/edge", extension("keys"))
+	serveTenants(t, gateway+object("TrafficPolicy", "infra/keys", "defaults: {apiKey: {"+infraKeys+"}}")+routeOn("edge", "shop/web", "/")+
+		h.ObjectYAML("HTTPRoute", "shop/guess", `parentRefs: [{name: edge, namespace: infra}],
+			rules: [{matches: [{headers: [{name: X-API-Key, value: hunter2}]}]}]`)+
+		policy("shop/moves", "HTTPRoute/web", `defaults: {scripts: [{name: s, mode: request, script: 'uri = "/moved";'}]}`))
+	h.Equal(t, "the path", h.Get(t, "http://"+addr, "X-API-Key: hunter2").Want(200).Echo().URI, "/moved")
+}
+
 func TestAListenerWithABrokenFilterAnswers500UntilItIsMended(t *testing.T) {
 	t.Parallel()
 	gateway, addr := filteredGateway("edge", extension("late"))
@@ -196,7 +228,7 @@ func TestRoutesMatchOnWhatAProcessorFindsInTheBody(t *testing.T) {
 	t.Cleanup(server.Stop)
 	gateway, addr := filteredGateway("edge", extension("model"))
 	h.ServeManifests(t, gateway+object("TrafficPolicy", "model", fmt.Sprintf(
-		"defaults: {extProc: {url: 'http://%s', request: {body: buffered}, response: {headers: false}}}", socket.Addr()))+
+		"defaults: {extProc: {url: 'http://%s', timeout: 10m, request: {body: buffered}, response: {headers: false}}}", socket.Addr()))+
 		routeTo(t, "small", "headers: [{name: X-Model, value: small}]")+routeTo(t, "large", "headers: [{name: X-Model, value: large}]"))
 	for _, model := range []string{"small", "large"} {
 		response := h.Send(t, "POST", "http://"+addr, model, "Host: shop.test")
@@ -216,7 +248,7 @@ func TestAListenersFiltersSeeEveryResponse(t *testing.T) {
 		h.HTTPRouteYAML("broken", "edge", "/broken", "gone")+
 		h.ObjectYAML("HTTPRoute", "redirect", `parentRefs: [{name: edge}], rules: [{matches: [{path: {value: /redirect}}],
 			filters: [{type: RequestRedirect, requestRedirect: {hostname: other.test}}]}]`))
-	for path, want := range map[string]string{"/app": "200", "/moves": "200", "/nowhere": "404", "/broken": "500", "/redirect": "302"} {
+	for path, want := range map[string]string{"/app": "200", "/moves": "500", "/nowhere": "404", "/broken": "500", "/redirect": "302"} {
 		h.Equal(t, "the tag of "+path, h.Get(t, "http://"+addr+path).Header.Get("X-Tag"), want)
 	}
 }
