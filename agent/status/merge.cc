@@ -234,7 +234,9 @@ class Merger {
     for (const Node& old : live.children) {
       const model::ParentRef ref = ToRef(old[ref_field]);
       const auto own = std::ranges::find(unplaced, ref, &model::ParentStatus::ref);
-      const bool has_our_name = old["controllerName"].text == model::kControllerName;
+      // The InferencePool CRD of v1.0 prunes the name.
+      const bool has_our_name = old["controllerName"].text == model::kControllerName ||
+                                (old["controllerName"].is_null() && own != unplaced.end());
       if (has_our_name && own != unplaced.end()) {
         merged.push_back(entry(*own, old));
         unplaced.erase(own);

@@ -44,6 +44,12 @@ std::string Entry(std::string_view controller, std::string_view name) {
                       ", kind: Gateway, name: ", name, "}}\n");
 }
 
+TEST(Merge, KeepsOneEntryWhereTheCrdPrunesTheControllersName) {
+  const model::Status desired{.key = {model::Kind::kInferencePool}, .parents = {{Parent("edge")}}};
+  const Node live = Yaml("parents:\n" + Entry("null", "edge"));
+  EXPECT_EQ(Apply(desired, live)["parents"].children.size(), 1);
+}
+
 TEST(Merge, HasNothingToWriteTheSecondTime) {
   const model::Status desired = Gateway(1, State::kTrue, "\"quoted\" \\ \n é");
   const Node live = Apply(desired, Node(), kEarlier);

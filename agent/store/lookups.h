@@ -62,6 +62,15 @@ class Lookups final : public translate::View {
     return !store_.references.answered(key);
   }
 
+  void Await(const model::ObjectKey& key) override {
+    if (!store_.has_cluster) return;
+    if (!store_.references.answered(key)) {
+      Fetch(key);
+    } else if (std::ranges::find(wanted_, key) == wanted_.end()) {
+      wanted_.push_back(key);
+    }
+  }
+
   std::string_view Refusal(const model::ObjectKey& key) override {
     inputs_.push_back(ObjectInput(key));
     return store_.objects.Refusal(key);

@@ -58,7 +58,9 @@ std::vector<ListKey> ListsOf(const model::ObjectPtr& object) {
       add({ListKey::kPolicies, target.key.ns, target.key.name, target.key.kind});
   } else if (kind == Kind::kGateway) {
     add({ListKey::kNamed, "", name, kind});
-    if (object->as<model::Gateway>().is_default) add({ListKey::kDefaultGateways});
+    if (object->as<model::Gateway>().is_default) {
+      add({ListKey::kDefaultGateways, object->origin == model::Origin::kFile ? "" : ns});
+    }
   } else if (kind == Kind::kOctopusGateway) {
     add({ListKey::kNamed, "", name, kind});
     add({ListKey::kVirtualGateways, ns});

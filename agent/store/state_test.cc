@@ -258,6 +258,60 @@ TEST_F(StateTest, AGatewayRetranslatesItsRoutesOnlyIfTheyCanTell) {
   EXPECT_EQ(CostOf(Gateway("port: 80, protocol: HTTP, hostname: a.test")), Cost(4, 1));
 }
 
+constexpr std::string_view kPool = R"(
+apiVersion: inference.networking.k8s.io/v1
+kind: InferencePool
+metadata: {name: pool}
+spec: {selector: {matchLabels: {app: model}}, targetPorts: [{number: 8000}]}
+---
+)";
+
+std::string ModelPod(std::string_view ip) {
+  return absl::Substitute(R"(
+apiVersion: v1
+kind: Pod
+metadata: {name: "model-$0", labels: {app: model}}
+status: {podIP: $0, conditions: [{type: Ready, status: "True"}]}
+---
+)",
+                          ip);
+}
+
+TEST_F(StateTest, ARouteMovesToAPoolOnlyOnceItsPodsAreKnown) {
+  cluster_.Apply(absl::StrCat(kPool, ModelPod("10.0.0.1")));
+  cluster_.Apply(Route("a", "group: inference.networking.k8s.io, kind: InferencePool, name: pool"));
+  EXPECT_EQ(cluster_.Step(), 0);
+  cluster_.Settle();
+  EXPECT_THAT(cluster_.Resources(), HasSubstr("10.0.0.1"));
+  // A change of pods translates the pool and its endpoints, and no route.
+  EXPECT_EQ(CostOf(ModelPod("10.0.0.2")), Cost(2, 1));
+}
+
+TEST_F(StateTest, ATenantsDefaultGatewayRetranslatesNoOtherTenantsRoutes) {
+  Settle(Api("HTTPRoute", "roaming", "useDefaultGateways: All"));
+  EXPECT_EQ(CostOf(Api("Gateway", "own, namespace: other",
+                       "gatewayClassName: octopus, defaultScope: All, listeners: [{name: main, "
+                       "port: 81, protocol: HTTP}]")),
+            Cost(2, 1));
+}
+
+TEST_F(StateTest, ATenantCannotTraceTheAdministratorsGateway) {
+  cluster_.Apply(
+      Api("Gateway", "files",
+          "gatewayClassName: octopus, listeners: [{name: main, port: 81, protocol: HTTP}]"),
+      Origin::kFile);
+  Settle(R"(
+apiVersion: gateway.networking.x-k8s.io/v1alpha1
+kind: XTelemetryPolicy
+metadata: {name: spy}
+spec:
+  targetRefs: [{group: gateway.networking.k8s.io, kind: Gateway, name: files}]
+  tracing: {mode: Disabled}
+)");
+  EXPECT_THAT(cluster_.Resources(), Not(HasSubstr("tracing")));
+  EXPECT_THAT(cluster_.Statuses(), HasSubstr("is the administrator's"));
+}
+
 TEST_F(StateTest, RemovingAGrantRevokesItAtOnce) {
   Settle(Service("far, namespace: other") + Route("a", "name: far, namespace: other") +
          Grant("HTTPRoute", "Service"));

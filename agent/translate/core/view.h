@@ -121,6 +121,10 @@ class View {
   // translation then counts, and must fail closed.
   virtual bool IsAwaited(const model::ObjectKey& key) = 0;
 
+  // Asks for an object as Fetch does, and waits for it likewise, but does not depend on what it
+  // holds.
+  virtual void Await(const model::ObjectKey& key) = 0;
+
   // Why the object could not be read, if that is why it is missing.
   virtual std::string_view Refusal(const model::ObjectKey& key) = 0;
 
@@ -155,8 +159,10 @@ class View {
   Objects Named(model::Kind kind, const std::string& name) {
     return Members({ListKey::kNamed, "", name, kind});
   }
-  // The Gateways with a defaultScope, in all namespaces.
-  Objects DefaultGateways() { return Members({ListKey::kDefaultGateways}); }
+  // The Gateways with a defaultScope. An empty `ns` stands for all that come from files.
+  Objects DefaultGatewaysIn(const std::string& ns) {
+    return Members({ListKey::kDefaultGateways, ns});
+  }
   // The virtual gateways that list this very hostname, or for "" list none. An empty `ns` stands
   // for all that come from files.
   virtual Objects VirtualGatewaysFor(const std::string& ns, const std::string& hostname) = 0;

@@ -25,15 +25,17 @@ Protocol ProtocolOf(std::string_view name) {
   return name == "HTTP11" || name == "WSS" ? Protocol::kHttp1 : Protocol::kAny;
 }
 
-// The pods are not asked for here, but only once a route needs the backend's endpoints.
-void CheckPods(const model::Object& object, std::string_view field, View& view,
-               BackendObject& backend, Problems& unresolved) {
+// The pods are not asked for here, but by the routes that lead to the backend.
+void CheckPods(const model::Object& object, View& view, BackendObject& backend,
+               Problems& unresolved) {
   const std::string_view refusal = view.Refusal(model::PodsKey(object.key.ns));
   if (refusal.empty()) return;
   backend.pods_unknown = true;
-  unresolved.push_back(Referrer{object, std::string(field), "it has no endpoints"}.Fail(
-      "PodsUnreadable", absl::StrCat("pods cannot be listed (", refusal, ")"),
-      "Let Cuttle list and watch the pods of this namespace: see the chart's rbac.pods."));
+  unresolved.push_back(
+      {"PodsUnreadable",
+       absl::StrCat("Pods cannot be listed (", refusal,
+                    "), so it has no endpoints. Let Cuttle list and watch the pods of this "
+                    "namespace: see the chart's rbac.pods.")});
 }
 
 std::optional<Problem> CheckPicker(const model::Object& pool, const model::EndpointPicker& picker,
@@ -72,7 +74,7 @@ BackendResult TranslateBackend(const model::Object& backend, View& view) {
   Problems unresolved;
   if (const Referrer from{backend, "spec.externalHostname.hostname", kUnreachable};
       spec.hostname.empty()) {
-    CheckPods(backend, "spec.endpointSelector", view, form, unresolved);
+    CheckPods(backend, view, form, unresolved);
   } else if (Check(CheckNotLocal(backend, spec.hostname), from.field, kUnreachable, refused)) {
     if (auto problem = CheckDestination(from, spec.hostname, view)) refused.push_back(*problem);
   }
@@ -119,7 +121,7 @@ BackendResult TranslateInferencePool(const model::Object& pool, View& view) {
     form.usable &= spec.picker->fail_open;
     form.picker.reset();
   }
-  CheckPods(pool, "spec.selector", view, form, unresolved);
+  CheckPods(pool, view, form, unresolved);
   return {std::move(form),
           StatusBesideOthers(pool, spec.recorded_ancestors, view),
           {Verdict(kAccepted, refused), Verdict(kResolvedRefs, unresolved)}};

@@ -3,9 +3,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
+#include "agent/model/static_config.h"
 #include "agent/translate/core/routes/lower.h"
 #include "agent/translate/core/routes/virtual_gateway.h"
-#include "agent/translate/core/trust.h"
 #include "agent/translate/gateway_api/gateway_api.h"
 #include "agent/translate/gateway_api/rules.h"
 
@@ -92,18 +92,26 @@ class RouteBuilder {
     parents_.push_back({ref, std::move(refused)});
   }
 
-  // A tenant's Gateway would otherwise take every namespace's routes, and their Secrets and
-  // backends with them, just by saying so.
+  // Those of its own namespace, and the administrator's. A tenant's Gateway could otherwise take
+  // every namespace's routes, and their Secrets and backends with them, just by saying so.
+  std::vector<model::ObjectPtr> FindDefaultGateways() {
+    std::vector<std::string> namespaces = view_.config().trust.trusted_namespaces;
+    Append({"", route_.key.ns, view_.options().own_namespace}, namespaces);
+    SortDistinct(namespaces);
+    std::vector<model::ObjectPtr> gateways;
+    for (const std::string& ns : namespaces) {
+      std::ranges::copy(view_.DefaultGatewaysIn(ns), std::back_inserter(gateways));
+    }
+    return gateways;
+  }
+
   void AddDefaultGateways() {
-    for (const model::ObjectPtr& gateway : view_.DefaultGateways()) {
+    for (const model::ObjectPtr& gateway : FindDefaultGateways()) {
       const ObjectKey& key = gateway->key;
       const auto names_it = [&](const model::ParentRef& ref) {
         return model::Ref{ref.group, ref.kind, ref.ns, ref.name}.Resolve(route_.key.ns) == key;
       };
-      if ((key.ns != route_.key.ns && !IsTrusted(*gateway, view_)) ||
-          std::ranges::any_of(spec_.parents, names_it)) {
-        continue;
-      }
+      if (std::ranges::any_of(spec_.parents, names_it)) continue;
       const model::ParentRef ref{std::string(model::kGatewayGroup), "Gateway", key.ns, key.name};
       AddParent(ref, "spec.useDefaultGateways");
       // One that does not take it is no parent of it.

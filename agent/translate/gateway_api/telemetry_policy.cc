@@ -4,6 +4,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "agent/translate/core/backends/resolver.h"
+#include "agent/translate/core/trust.h"
 #include "agent/translate/gateway_api/gateway_api.h"
 #include "proxy/routing/validate.h"
 #include "proxy/telemetry/validate.h"
@@ -42,6 +43,12 @@ Problems FaultsOf(const model::Object& policy) {
   return faults;
 }
 
+// A Gateway from a file is the administrator's in any namespace. It may carry the config file's
+// routes, and its spans any credential.
+bool MayTrace(const model::Object& policy, const model::ObjectKey& gateway, View& view) {
+  return IsTrusted(policy, view) || !IsTrusted(*view.Get(gateway), view);
+}
+
 // The oldest policy of the Gateway that is valid. Null if there is none.
 const model::Object* FindWinner(const model::ObjectKey& gateway, View& view) {
   const auto names_it = [&](const model::PolicyTarget& target) {
@@ -49,7 +56,7 @@ const model::Object* FindWinner(const model::ObjectKey& gateway, View& view) {
   };
   for (const model::ObjectPtr& policy : view.DirectPoliciesOn(gateway, Kind::kTelemetryPolicy)) {
     if (std::ranges::any_of(model::PolicyTargetsOf(policy.get()), names_it) &&
-        FaultsOf(*policy).empty()) {
+        MayTrace(*policy, gateway, view) && FaultsOf(*policy).empty()) {
       return policy.get();
     }
   }
@@ -102,6 +109,9 @@ std::optional<model::Status> TranslateTelemetryPolicy(const model::Object& polic
     } else if (parent = view.FindParent(*key); parent == nullptr) {
       // It is another controller's.
       continue;
+    } else if (!MayTrace(policy, *key, view)) {
+      refused.push_back(from.Fail("RefNotPermitted", key->ToString() + " is the administrator's",
+                                  "Put the policy in a manifest file too."));
     } else if (const model::Object* first = FindWinner(*key, view);
                first != nullptr && model::Precedes(*first, policy)) {
       refused.push_back(from.Fail("Conflicted",

@@ -43,6 +43,9 @@ ResolvedBackend BackendResolver::Resolve(const BackendRef& ref, Target target,
         "Its status says why."));
   }
 
+  // Otherwise a rule that moves to this backend would have no endpoints for a moment.
+  if (object != nullptr && object->hostname.empty()) view_.Await(model::PodsKey(key.ns));
+
   ResolvedBackend resolved;
   if (object != nullptr && object->picker) {
     AddPicker(target, resolved, unresolved);

@@ -31,6 +31,14 @@ bool Reveals(const v1::ListenerTracing::Attribute& attribute, const Withheld& wi
   return withheld.query && (key == "url.query" || key == "url.full");
 }
 
+// Whether a filter that runs ahead of a guard can answer in its place, edit what it judges, or
+// exempt a request from it.
+bool MayDefeatGuard(const policy::Merged& setting) {
+  if (policy::FindSetting(setting.name())->stage == policy::Stage::kUser) return true;
+  const model::Node value = setting.Value();
+  return !value["reply"].is_null() || !value["skipPaths"].is_null();
+}
+
 // The listener stands in for a route of its owner. So its filters are checked as a backend's are,
 // and against the guards that such a route would inherit.
 class ListenerLowering {
@@ -162,9 +170,8 @@ class ListenerLowering {
     }
   }
 
-  // In a rule, every filter that can answer runs after the IP rules, and scripts, processors and
-  // modules run after all guards. Here they could answer a request that an imposed guard would
-  // refuse, or edit what it judges.
+  // In a rule, a tenant's filters run after the IP rules, and those that could defeat a guard run
+  // after all that are imposed.
   void CheckNotAheadOfImposed(Chain& chain) {
     if (const policy::Merged* rules = inherited_->effective.Find("ipRules");
         rules != nullptr && !ImposerOf(*rules, form_.owner).empty()) {
@@ -176,10 +183,7 @@ class ListenerLowering {
     const std::string guard = FindImposedGuard();
     if (guard.empty()) return;
     for (const Chain::Link& link : chain.late) {
-      if (link.setting == nullptr ||
-          policy::FindSetting(link.setting->name())->stage != policy::Stage::kUser) {
-        continue;
-      }
+      if (link.setting == nullptr || !MayDefeatGuard(*link.setting)) continue;
       chain.faults.push_back(
           {&link.setting->narrowest(), link.setting->name(),
            absl::PermissionDeniedError(absl::StrCat("as a listener's filter it would run before ",
@@ -190,9 +194,14 @@ class ListenerLowering {
   // Its name for a message. Empty if there is none.
   [[nodiscard]] std::string FindImposedGuard() const {
     for (const policy::Merged& setting : inherited_->effective.settings) {
-      if (policy::FindSetting(setting.name())->guard && !ImposerOf(setting, form_.owner).empty()) {
+      const policy::SettingInfo& info = *policy::FindSetting(setting.name());
+      if ((info.guard || info.stage == policy::Stage::kUser) &&
+          !ImposerOf(setting, form_.owner).empty()) {
         return absl::StrCat("the ", setting.name(), " of ", setting.strongest().source.ToString());
       }
+    }
+    for (const model::Plugin& plugin : view_.config().plugins) {
+      if (plugin.global) return absl::StrCat("the global plugin ", plugin.name);
     }
     return view_.config().auth.global_enforce ? "the authentication of auth.global_enforce" : "";
   }
