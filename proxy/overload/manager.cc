@@ -26,6 +26,9 @@ constexpr double kShareMargin = 1.0 / 16;
 // one burst could take the rest before anything is shed, and every user would be refused.
 constexpr double kNearlyOutAt = 0.95;
 
+// Memory outlasts its holder for a moment: until the pass ends, or in another worker's pool. While
+// holders have less than this share of it, the heaviest of them is only the one that is left.
+constexpr double kLeastHeldShare = 1.0 / 64;
 // A survey visits every holder, so it is repeated only after this much of a budget has been taken,
 // or after a pause that grows with their number.
 constexpr double kGrowthBetweenSurveys = 0.02;
@@ -177,8 +180,10 @@ std::vector<Manager::Entry> Manager::Survey() {
     // Until the other workers have answered, the heaviest here may be light overall.
     const bool sees_most =
         complete || view.tally.total() * 2 > static_cast<double>(budget_.UsedByTraffic(resource));
-    const bool refuses =
-        view.fullness >= LevelsOf(resource).refuse && view.tally.total() > 0 && sees_most;
+    const double negligible =
+        resource == Resource::kMemory ? static_cast<double>(io::HeldBytes()) * kLeastHeldShare : 0;
+    const bool refuses = view.fullness >= LevelsOf(resource).refuse &&
+                         view.tally.total() > std::max(negligible, 0.0) && sees_most;
     view.heaviest = refuses ? std::optional(view.tally.TopShares()) : std::nullopt;
   }
   stale_ = false;
