@@ -1,4 +1,4 @@
-// Made from agent/policy/schema.yaml by deploy/manifests/generate.
+// Made from agent/policy/schema by deploy/manifests/generate.
 
 #pragma once
 

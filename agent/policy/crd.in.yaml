@@ -1,4 +1,4 @@
-# deploy/manifests/generate makes the CRD from crd.in.yaml and schema.yaml in agent/policy. Edit those.
+# deploy/manifests/generate makes the CRD from crd.in.yaml and the schema in agent/policy. Edit those.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:

@@ -1,4 +1,4 @@
-// Rewrites what follows from schema.yaml: the TrafficPolicy CRD, common/defaults.h, and each table
+// Rewrites what follows from the schema: the TrafficPolicy CRD, common/defaults.h, and each table
 // of the manual that stands between "<!-- schema: WHAT -->" and "<!-- end -->". WHAT is names of
 // settings and types, or one of "order", "groups" and "callouts".
 //
@@ -47,7 +47,7 @@ std::string OpenApiOf(const FieldInfo& field, const std::string& indent) {
   for (const Node& key : field.definition.children) {
     if (kOpenApiKeys.contains(key.key)) keywords.children.push_back(key);
     CHECK(kOpenApiKeys.contains(key.key) || kOwnKeys.contains(key.key))
-        << "schema.yaml:" << key.line << ": unknown key " << key.key;
+        << "agent/policy/schema, line " << key.line << ": unknown key " << key.key;
   }
   if (IsInternal(field)) return "";
   std::string yaml = absl::StrCat(indent, field.name, ":");
@@ -213,7 +213,7 @@ std::string DefaultsHeader() {
   };
   for (const SettingInfo& setting : AllSettings()) ForEachField(setting, Node(), add);
   return absl::StrCat(
-      "// Made from agent/policy/schema.yaml by deploy/manifests/generate.\n\n#pragma once\n\n"
+      "// Made from agent/policy/schema by deploy/manifests/generate.\n\n#pragma once\n\n"
       "#include <chrono>\n\n// What the proxy takes for a setting that the snapshot leaves out.\n"
       "namespace cuttle::defaults {\n\n",
       constants, "\n}  // namespace cuttle::defaults\n");

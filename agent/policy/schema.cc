@@ -25,7 +25,8 @@ template <typename Enum>
 Enum EnumOf(const Node& word, std::initializer_list<std::string_view> words, Enum fallback) {
   if (word.is_null()) return fallback;
   const auto found = std::ranges::find(words, word.text);
-  CHECK(found != words.end()) << "schema.yaml:" << word.line << ": unknown word " << word.text;
+  CHECK(found != words.end()) << "agent/policy/schema, line " << word.line << ": unknown word "
+                              << word.text;
   return static_cast<Enum>(found - words.begin());
 }
 
@@ -124,7 +125,7 @@ const SettingInfo* FindFilter(std::string_view id) {
 
 FieldInfo TypeNamed(std::string_view name) {
   const Node* type = SchemaDocument()["types"].Find(name);
-  CHECK(type != nullptr) << "schema.yaml has no type " << name;
+  CHECK(type != nullptr) << "the schema has no type " << name;
   return ReadField(*type);
 }
 

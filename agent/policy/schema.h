@@ -9,9 +9,9 @@
 #include "absl/functional/function_ref.h"
 #include "agent/model/document.h"
 
-// schema.yaml, which says what each setting and each key of a built-in filter is. That file
-// explains the members of these structs. It is parsed on first use and never changes or ends, so
-// any thread may use it.
+// The folder schema/, which says what each setting and each key of a built-in filter is. Its first
+// file explains the members of these structs. It is parsed on first use and never changes or ends,
+// so any thread may use it.
 namespace cuttle::policy {
 
 // Where a setting takes effect. Those of the chain are in its order.

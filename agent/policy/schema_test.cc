@@ -1,11 +1,12 @@
 // No field of the schema may be accepted and ignored. Each must be in an example of
-// testdata/every_field.yaml, and the snapshot must change when it is taken out of that. A filter
+// testdata/, and the snapshot must change when it is taken out of that. A filter
 // refuses a key that it does not read, so the example must be accepted too. And the default that
 // the schema gives a field must be the one that the code applies.
 
 #include "agent/policy/schema.h"
 
 #include <chrono>
+#include <filesystem>
 #include <map>
 #include <set>
 #include <string>
@@ -145,7 +146,10 @@ bool HasEffect(const Node& example, const std::string& path, const FieldInfo& fi
 }
 
 std::vector<Node> Examples() {
-  const std::string yaml = ReadFile("agent/policy/testdata/every_field.yaml").value();
+  const std::set<std::filesystem::path> files(
+      std::filesystem::directory_iterator("agent/policy/testdata"), {});
+  std::string yaml;
+  for (const std::filesystem::path& file : files) yaml += ReadFile(file).value();
   return model::ParseDocuments(store::WithCertificates(yaml)).value().at(0).children;
 }
 
@@ -169,7 +173,7 @@ TEST(Schema, EveryFieldHasAnEffect) {
         return HasEffect(example, path, field, ValuesToTry(setting, field));
       };
       EXPECT_TRUE(std::ranges::any_of(examples, shows_it))
-          << path << " has no effect, or no example in testdata/every_field.yaml";
+          << path << " has no effect, or no example in testdata";
     };
     ForEachField(setting, Node(), check, setting.name + ".");
   }

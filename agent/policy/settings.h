@@ -15,7 +15,7 @@ namespace cuttle::policy {
 Layer EmptyLayer(const model::Object& source, std::string_view field = "spec",
                  bool overrides = false);
 
-// Adds a map of settings as schema.yaml has them, and its `disable`.
+// Adds a map of settings as the schema has them, and its `disable`.
 void AddSettings(const model::Node& values, Layer& layer);
 
 // Adds a setting whose fields are merged one by one.

@@ -1,4 +1,4 @@
-# deploy/manifests/generate makes the CRD from crd.in.yaml and schema.yaml in agent/policy. Edit those.
+# deploy/manifests/generate makes the CRD from crd.in.yaml and the schema in agent/policy. Edit those.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -80,7 +80,7 @@ spec:
                       maxItems: 64
                       items:
                         type: string
-                        pattern: ^(requestId|securityHeaders|ipRules|bodyLimit|authentication|mtls|jwt|apiKey|basicAuth|introspection|forwardAuth|authorization|rateLimit|extProc|relocate|errorPages|compression|timeouts|retry|cookieAffinity|cors|rewrite|balancing|healthCheck|ejection|circuitBreaker|backendConnection|clients|(scripts|filters)/[-a-z0-9]+)$
+                        pattern: ^(requestId|securityHeaders|bodyLimit|ipRules|authentication|mtls|jwt|apiKey|basicAuth|introspection|forwardAuth|authorization|rateLimit|extProc|relocate|errorPages|compression|timeouts|retry|cookieAffinity|cors|rewrite|balancing|healthCheck|ejection|circuitBreaker|backendConnection|clients|(scripts|filters)/[-a-z0-9]+)$
                     requestId:
                       description: "Gives each request an id."
                       type: object
@@ -102,6 +102,13 @@ spec:
                         referrerPolicy: {"type":"string"}
                         permissionsPolicy: {"type":"string"}
                         overwrite: {"type":"boolean"}
+                    bodyLimit:
+                      description: "Answers 413 to a longer request body."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        maxBytes: {"type":"integer","format":"int64","minimum":0}
+                        errorFormat: {"type":"string","enum":["json","text"]}
                     ipRules:
                       description: "Answers 403 by client address. Deny beats allow."
                       type: object
@@ -109,13 +116,6 @@ spec:
                       properties:
                         allow: {"type":"array","items":{"type":"string"}}
                         deny: {"type":"array","items":{"type":"string"}}
-                        errorFormat: {"type":"string","enum":["json","text"]}
-                    bodyLimit:
-                      description: "Answers 413 to a longer request body."
-                      type: object
-                      x-kubernetes-preserve-unknown-fields: true
-                      properties:
-                        maxBytes: {"type":"integer","format":"int64","minimum":0}
                         errorFormat: {"type":"string","enum":["json","text"]}
                     authentication:
                       description: "Whether a request needs all the credentials below, or any one."

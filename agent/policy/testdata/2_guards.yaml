@@ -1,11 +1,4 @@
-# Each item is the `defaults` of a policy that must be accepted. Between them they set every field of
-# the schema, each to a value that makes a difference. schema_test.cc has the objects that they name.
-- requestId: {header: x-id, trustClient: true, response: false}
-- securityHeaders: {hsts: a, csp: b, frameOptions: c, contentTypeOptions: d, xssProtection: e,
-                    referrerPolicy: f, permissionsPolicy: g, overwrite: true}
 - ipRules: {allow: [10.0.0.0/8], deny: [10.0.0.1], errorFormat: text}
-- bodyLimit: {maxBytes: 1, errorFormat: text}
-
 - mtls:
     <<: &authenticator
       provider: staff
@@ -92,46 +85,3 @@
     window: 1s
     scope: global
     store: {address: "store.test:6379", username: ada, passwordRef: *secret, database: 1, timeout: 1s, failOpen: true}
-
-- scripts: [{name: a, mode: request, script: "true", timeout: 1ms, continueOnError: true, maxBodyBytes: 1}]
-- scripts: [{name: a, mode: authorize, scriptRef: &text {name: files, key: text}, message: Sorry, errorFormat: text}]
-- extProc:
-    url: https://processor.test
-    caCertificateRef: *ca
-    request: &mode {headers: false, body: buffered, trailers: true}
-    response: *mode
-    timeout: 1s
-    maxBodyBytes: 1
-    failOpen: true
-    allowModeOverride: true
-    allowAmbiguousPaths: true
-- filters:
-    - name: a
-      id: jwt
-      config: {secretCredential: key}
-      credentials: [{name: key, secretRef: *secret}]
-      caCertificateRef: *ca
-      timeout: 1s
-- relocate: {stripPrefix: /a, addPrefix: /b, redirects: true, cookiePath: true}
-- errorPages:
-    reply: &page {status: 503, body: Sorry, contentType: text/html, headers: {retry-after: "1"}}
-    pages: [{<<: *page, statuses: [404], causes: [backend]}]
-- errorPages: {reply: {bodyRef: *text}, pages: [{statuses: [404], bodyRef: *text}]}
-- compression: {algorithms: [gzip], level: 1, minBytes: 1, types: [text/html]}
-
-- timeouts: {request: 4s, backendRequest: 3s, responseHead: 2s, idle: 1s}
-- retry: {attempts: 1, codes: [503], backoff: 1s}
-- cookieAffinity: {name: a, path: /a, domain: a.test, maxAge: 1h, sameSite: Strict, secure: always, httpOnly: false}
-- cookieAffinity: {partitioned: true}
-- cors: {allowOrigins: ["https://a.test"], allowMethods: [PUT], allowHeaders: [x-a], exposeHeaders: [x-b],
-         allowCredentials: true, maxAge: 1}
-- rewrite: {pattern: ^/a, substitution: /b}
-- balancing: {algorithm: random}
-- balancing: {hashKey: {from: cookie, name: session}}
-- healthCheck: {protocol: grpc, path: /well, host: a.test, service: web, interval: 1s, timeout: 1s,
-                healthyThreshold: 1, unhealthyThreshold: 1}
-- ejection: {enabled: false, serverErrors: true, consecutiveFailures: 1, duration: 1s}
-- circuitBreaker: {maxRequests: 1, failurePercent: 50, minRequests: 1, openDuration: 1s, perEndpoint: true}
-- backendConnection: {timeout: 1s, proxyProtocol: v2}
-- clients: {trustedProxies: [10.0.0.1], proxyProtocolFrom: [10.0.0.2], headTimeout: 1s, idleTimeout: 1s,
-            rejectEncodedSlashes: true, maxUdpSessions: 1, http3: true}

@@ -1,0 +1,1 @@
+- relocate: {stripPrefix: /a, addPrefix: /b, redirects: true, cookiePath: true}

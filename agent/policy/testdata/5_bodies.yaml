@@ -1,0 +1,5 @@
+- errorPages:
+    reply: &page {status: 503, body: Sorry, contentType: text/html, headers: {retry-after: "1"}}
+    pages: [{<<: *page, statuses: [404], causes: [backend]}]
+- errorPages: {reply: {bodyRef: *text}, pages: [{statuses: [404], bodyRef: *text}]}
+- compression: {algorithms: [gzip], level: 1, minBytes: 1, types: [text/html]}
