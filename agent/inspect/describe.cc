@@ -30,6 +30,8 @@ bool IsNamed(const v1::Source& source, std::string_view wanted) {
 std::string DescribePath(const v1::Match& match) {
   const auto or_any = [](const std::string& part) { return part.empty() ? "*" : part; };
   switch (match.path_case()) {
+    case v1::Match::kPathSearch:
+      return match.path_search().regex();
     case v1::Match::kExactPath:
       return "Exact " + match.exact_path();
     case v1::Match::kPathPrefix:

@@ -31,7 +31,8 @@ std::vector<Port> DecodeServicePorts(const Field& field) {
   const std::vector<Field> items = field.Items();
   for (const Field& item : items) {
     item.Members({"name", "protocol", "appProtocol", "port", "targetPort", "nodePort"});
-    const Port& port = ports.emplace_back(DecodePort(item, item.Required("port")));
+    Port& port = ports.emplace_back(DecodePort(item, item.Required("port")));
+    port.target = item["targetPort"].node().text;
     if (item["targetPort"].node().type != Node::Type::kString) item["targetPort"].Int(0, 65535);
     if (items.size() > 1 && port.name.empty()) {
       item["name"].Invalid("is required when a Service has several ports.");
@@ -81,7 +82,8 @@ std::vector<ServiceError> DecodeErrors(const Node& status) {
 
 void DecodeExposure(const Node& object, Service& service) {
   service.type = object["spec"]["type"].text;
-  service.has_external_ips = !object["spec"]["externalIPs"].children.empty();
+  for (const Node& ip : object["spec"]["externalIPs"].children)
+    service.external_ips.push_back(ip.text);
   service.min_tls_version = object["metadata"]["annotations"]["cuttle.dev/min-tls-version"].text;
   for (const Node& owner : object["metadata"]["ownerReferences"].children) {
     if (owner["controller"].is_true()) service.owner_uid = owner["uid"].text;

@@ -42,6 +42,11 @@ OctopusPolicy DecodeOctopusPolicy(const RawObject& raw);
 TrafficPolicy DecodeTrafficPolicy(const RawObject& raw);
 RouteAnnotations DecodeRouteAnnotations(const Field& annotations);
 
+Ingress DecodeIngress(const RawObject& raw);
+IngressClass DecodeIngressClass(const RawObject& raw);
+// For a derived kind, which no document holds.
+NoSpec DecodeNothing(const RawObject& raw);
+
 Service DecodeService(const RawObject& raw);
 EndpointSlice DecodeEndpointSlice(const RawObject& raw);
 Namespace DecodeNamespace(const RawObject& raw);

@@ -19,6 +19,7 @@ inline constexpr std::string_view kExperimentalGroup = "gateway.networking.x-k8s
 inline constexpr std::string_view kInferenceGroup = "inference.networking.k8s.io";
 inline constexpr std::string_view kOctopusGroup = "gateway.octopus.io";
 inline constexpr std::string_view kCuttleGroup = "cuttle.dev";
+inline constexpr std::string_view kNetworkingGroup = "networking.k8s.io";
 
 enum class Kind : uint8_t {
 #define KIND(enumerator, ...) enumerator,
@@ -30,6 +31,8 @@ enum class Kind : uint8_t {
 enum class Stage : uint8_t {
   // Other translations only look it up.
   kNone,
+  // Makes the objects of `derived` kinds from others. No kind has this stage in the table.
+  kDerivation,
   kListeners,
   // A backend that is an object of its own, or a policy on backends.
   kBackends,
@@ -55,6 +58,8 @@ enum class StatusField : uint8_t {
   kAttachedListenerSets,
   kParents,
   kAncestors,
+  // Its conditions have no field then, and are reported as Events.
+  kLoadBalancer,
 };
 
 // A row of kinds.def, without its functions.
@@ -79,6 +84,8 @@ struct KindInfo {
   bool optional = false;
   // It says what a cluster is running, so a manifest of this kind is passed over.
   bool cluster_only = false;
+  // The agent makes its objects from others. They have no document, and so no version.
+  bool derived = false;
   // An object can put a guard on a route that does not name it.
   bool guards = false;
   // An edit or a deletion can withdraw a permission from another object.

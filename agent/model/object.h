@@ -12,6 +12,7 @@
 #include "agent/model/backends.h"
 #include "agent/model/box.h"
 #include "agent/model/document.h"
+#include "agent/model/ingress.h"
 #include "agent/model/kind.h"
 #include "agent/model/octopus.h"
 #include "agent/model/ref.h"
@@ -311,6 +312,8 @@ struct Port {
   int number = 0;
   std::string protocol;
   std::string app_protocol;
+  // A Service's targetPort: a number, a name, or empty.
+  std::string target;
 };
 
 // What a load balancer's controller has reported in a Service's status.
@@ -340,7 +343,7 @@ struct Service {
 
   // The rest matters for a Service that leads to proxies.
   std::string type;
-  bool has_external_ips = false;
+  std::vector<std::string> external_ips;
   // Of its controller.
   std::string owner_uid;
   // The annotation cuttle.dev/min-tls-version.
@@ -415,7 +418,8 @@ struct Object {
   using Spec = OneOf<GatewayClass, Gateway, ListenerSet, Route, OctopusRoute, ReferenceGrant,
                      BackendTlsPolicy, TrafficPolicy, OctopusPolicy, OctopusGateway, Upstream,
                      GatewayParameters, Service, EndpointSlice, Namespace, Data, XBackend,
-                     BackendTrafficPolicy, TelemetryPolicy, InferencePool, Pods, Crd>;
+                     BackendTrafficPolicy, TelemetryPolicy, InferencePool, Pods, Crd, Ingress,
+                     IngressClass, IngressHost, HostClaim, NoSpec>;
 
   bool operator==(const Object&) const;
 

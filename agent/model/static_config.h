@@ -127,6 +127,44 @@ struct KubernetesConfig {
   std::vector<std::string> status_addresses;
 };
 
+// `kubernetes.ingress_classes` and the section `kubernetes.ingress`. They change without a restart.
+struct IngressConfig {
+  // An object in any namespace. An empty name: none.
+  struct Named {
+    bool operator==(const Named&) const = default;
+
+    std::string ns;
+    std::string name;
+  };
+
+  struct SharedHost {
+    bool operator==(const SharedHost&) const = default;
+
+    // A wildcard covers all hosts below it, and "*" every host.
+    std::string host;
+    // Sorted. "*" stands for any.
+    std::vector<std::string> namespaces;
+  };
+
+  bool operator==(const IngressConfig&) const = default;
+
+  std::vector<std::string> classes = {"cuttle"};
+  bool watch_without_class = false;
+  int http_port = 80;
+  int https_port = 443;
+  std::vector<SharedHost> shared_hosts;
+  // The annotations, keys and directives that are passed over although they may be guards.
+  std::vector<std::string> waive;
+  bool publish_status = true;
+  bool ssl_passthrough = false;
+  // Three ConfigMaps, a Secret and a Service.
+  Named config_map;
+  Named tcp_services;
+  Named udp_services;
+  Named default_certificate;
+  Named default_backend;
+};
+
 // What the administrator lets tenants do. These are keys of the `kubernetes` section too, but they
 // change without a restart. Each list is sorted, without repeats.
 struct TrustConfig {
@@ -368,6 +406,7 @@ struct StaticConfig {
   GatewayConfig gateway;
   KubernetesConfig kubernetes;
   TrustConfig trust;
+  IngressConfig ingress;
   // In the order written. Each names one of `upstreams`, or has an origin. The providers that they
   // and `auth` name are in `auth_providers`.
   std::vector<StaticRoute> routes;

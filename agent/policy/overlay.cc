@@ -132,8 +132,10 @@ model::Node Merged::Value() const {
 }
 
 std::string Merged::Id() const {
-  return absl::StrJoin(parts, "+",
-                       [](std::string* out, const Part& part) { *out += part.layer->Id(); });
+  if (parts.size() == 1 && !parts.front().setting->id.empty()) return parts.front().setting->id;
+  return absl::StrJoin(parts, "+", [](std::string* out, const Part& part) {
+    absl::StrAppend(out, part.layer->Id(), part.setting->id);
+  });
 }
 
 std::vector<HashedString> Merged::Content() const {

@@ -52,6 +52,13 @@ struct Setting {
   bool guard = false;
   // The source has no field of this name: it follows from others.
   bool implied = false;
+  // If set: where the source has it, for messages.
+  std::string field;
+  // If set, it names the setting's filter in place of the layer's id, unless another layer adds to
+  // it. Rules with the same id share the filter, so their settings must be equal.
+  std::string id;
+  // Its filter has no state and no secret, and serves all sources that give the same `id`.
+  bool shared = false;
   std::vector<Field> fields;
   // The fields, serialized once for all routes to compare. See Layer::Seal.
   HashedString content;

@@ -96,6 +96,7 @@ std::string Rooted(std::string_view prefix) {
 
 std::string PathOf(const Layer& layer, std::string_view setting) {
   const auto own = std::ranges::find(layer.settings, setting, &Setting::name);
+  if (own != layer.settings.end() && !own->field.empty()) return own->field;
   if (own != layer.settings.end() && own->implied) return std::string(layer.field);
   if (setting.find('/') == std::string_view::npos) return absl::StrCat(layer.field, ".", setting);
   return absl::StrCat(layer.field, ".", absl::StrReplaceAll(setting, {{"/", "["}}), "]");

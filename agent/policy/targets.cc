@@ -33,7 +33,7 @@ bool HasSection(const model::Object& target, const std::string& name) {
     return std::ranges::any_of(items, [&](const auto& item) { return item.name == name; });
   };
   const auto in = [&](const auto& spec) {
-    if constexpr (requires { (*spec).rules; }) return has((*spec).rules);
+    if constexpr (requires { (*spec).rules.front().name; }) return has((*spec).rules);
     if constexpr (requires { (*spec).listeners; }) return has((*spec).listeners);
     return false;
   };

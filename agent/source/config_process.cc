@@ -249,6 +249,7 @@ void ReadCaFile(const Key& key, std::string& out, bool follow) {
 void ReadProcessSections(const Key& root, model::StaticConfig& config) {
   ReadGateway(root["gateway"], config.gateway);
   ReadKubernetes(root["kubernetes"], config.kubernetes, config.trust);
+  ReadIngress(root["kubernetes"], config.ingress);
   ReadObservability(root["observability"], config.observability);
   ReadAdmin(root["admin"], config.admin);
 

@@ -23,5 +23,6 @@ void ReadNameIn(const Key& key, std::string_view section, const Map& items, std:
     key.Fail(std::string(section) + " has no " + out + ". Add it there, or correct this name.");
   }
 }
+void ReadIngress(const Key& kubernetes, model::IngressConfig& config);
 
 }  // namespace cuttle::source

@@ -91,6 +91,8 @@ class Merger {
         case StatusField::kObservedGeneration:
           Set(fields, "observedGeneration", Integer(desired_.generation));
           break;
+        case StatusField::kLoadBalancer:
+          break;
         case StatusField::kSupportedFeatures:
           Set(fields, "supportedFeatures", SupportedFeatures());
           break;

@@ -28,6 +28,19 @@ std::vector<ListKey> ListsOfSlice(const model::Object& object) {
   return lists;
 }
 
+std::vector<ListKey> ListsOfIngress(const model::Object& object) {
+  const auto& ingress = object.as<model::Ingress>();
+  std::vector<ListKey> lists = {{ListKey::kIngresses}};
+  for (std::string& host : ingress.NamedHosts()) {
+    lists.push_back({ListKey::kIngressesNaming, "", std::move(host)});
+  }
+  for (std::string& service : ingress.TunedServices()) {
+    lists.push_back({ListKey::kIngressesTuning, object.key.ns, std::move(service)});
+  }
+  if (ingress.IsOn("canary")) lists.push_back({ListKey::kCanaries, object.key.ns});
+  return lists;
+}
+
 std::vector<ListKey> ListsOf(const model::ObjectPtr& object) {
   if (object == nullptr) return {};
   const auto& [kind, ns, name] = object->key;
@@ -42,6 +55,8 @@ std::vector<ListKey> ListsOf(const model::ObjectPtr& object) {
     }
   } else if (kind == Kind::kEndpointSlice) {
     return ListsOfSlice(*object);
+  } else if (kind == Kind::kIngress) {
+    return ListsOfIngress(*object);
   } else if (kind == Kind::kService) {
     const auto& service = object->as<model::Service>();
     for (const std::string& ip : service.cluster_ips) add({ListKey::kHolders, "", ip});
@@ -108,7 +123,10 @@ std::optional<std::vector<ListKey>> ObjectStore::Set(model::Origin origin,
   for (ListKey& list : ListsOf(winner)) {
     std::vector<model::ObjectPtr>& members = lists_[list];
     const auto precedes = [](const auto& a, const auto& b) { return model::Precedes(*a, *b); };
-    members.insert(std::ranges::upper_bound(members, winner, precedes), winner);
+    members.insert(list.index == ListKey::kIngresses
+                       ? members.end()
+                       : std::ranges::upper_bound(members, winner, precedes),
+                   winner);
     touched.push_back(std::move(list));
   }
   return touched;

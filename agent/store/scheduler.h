@@ -50,6 +50,7 @@ class Scheduler {
 
   [[nodiscard]] bool IsRevoked(const Task& task) const { return revoked_.contains(task); }
   [[nodiscard]] bool HasReaders(Input input) const;
+  [[nodiscard]] bool HasInputs(const Task& task) const { return inputs_.contains(task); }
   [[nodiscard]] bool empty() const {
     return pending_.empty() && inputs_.empty() && readers_.empty();
   }

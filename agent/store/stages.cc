@@ -19,7 +19,37 @@ using translate::TranslatorFor;
 
 }  // namespace
 
-void Stages::OnObjectChanged(const ObjectKey& key) {
+void Stages::SetObject(model::Origin origin, const ObjectKey& key, model::ObjectPtr object,
+                       std::string refusal) {
+  const model::KindInfo& kind = model::InfoOf(key.kind);
+  const bool expired = object != nullptr && !refusal.empty();
+  const bool withdraws = (kind.permits || kind.derived) && store_.objects.Get(key) != nullptr;
+  const auto lists = store_.objects.Set(origin, key, std::move(object), std::move(refusal));
+  if (!lists) return;
+  // A Service may now lead to where its namespace must not.
+  const bool redirects = std::ranges::count(*lists, ListKey{ListKey::kIndirectBackends}) > 0;
+  // Defaults may bring authentication, as a policy may.
+  const bool revoke = expired || withdraws || redirects || translate::HasGatewayDefaults(key.kind);
+  scheduler_.Invalidate(ObjectInput(key), revoke);
+  for (const ListKey& list : *lists) scheduler_.Invalidate(ListInput(list), revoke);
+  ScheduleTranslations(key);
+  if (const model::ObjectPtr now = store_.objects.Get(key)) ScheduleDerivations(now.get());
+}
+
+void Stages::OnConfigChanged() {
+  config_changed_ = true;
+  ScheduleDerivations(nullptr);
+}
+
+// One that has run before follows its inputs.
+void Stages::ScheduleDerivations(const model::Object* object) {
+  for (ObjectKey& key : translate::DerivationsFor(object)) {
+    const Task task{Stage::kDerivation, std::move(key)};
+    if (!scheduler_.HasInputs(task)) scheduler_.Schedule(task);
+  }
+}
+
+void Stages::ScheduleTranslations(const ObjectKey& key) {
   const Stage stage = model::StageOf(key.kind);
   if (stage == Stage::kNone) return;
   // What is referred to already has a task that has read it. But any object may get an alias.
@@ -56,7 +86,39 @@ std::vector<Task> Stages::Take(Stage stage) {
   return tasks;
 }
 
+// A derivation may read what another gives, so there may be several rounds.
+void Stages::DeriveObjects() {
+  for (std::vector<Task> tasks; !(tasks = Take(Stage::kDerivation)).empty();) {
+    for (const Task& task : tasks) {
+      Lookups lookups(store_, scheduler_, task);
+      std::optional<std::vector<model::Object>> objects = translate::Derive(task.key, lookups);
+      if (!objects) {
+        Lookups(store_, scheduler_, task).Finish();
+        SetDerived(task, {});
+      } else if (lookups.Finish()) {
+        SetDerived(task, *std::move(objects));
+      }
+    }
+  }
+}
+
+void Stages::SetDerived(const Task& task, std::vector<model::Object> objects) {
+  absl::flat_hash_map<ObjectKey, model::Origin> now;
+  for (const model::Object& object : objects) now[object.key] = object.origin;
+  if (const auto before = derived_.extract(task)) {
+    for (const auto& [key, origin] : before.mapped()) {
+      if (!now.contains(key) || now[key] != origin) SetObject(origin, key, nullptr);
+    }
+  }
+  for (model::Object& object : objects) {
+    const auto shared = std::make_shared<const model::Object>(std::move(object));
+    SetObject(shared->origin, shared->key, shared);
+  }
+  if (!now.empty()) derived_[task] = std::move(now);
+}
+
 void Stages::PlanListeners() {
+  DeriveObjects();
   for (const Task& task : Take(Stage::kListeners)) {
     const ObjectKey& key = task.key;
     Lookups lookups(store_, scheduler_, task);

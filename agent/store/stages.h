@@ -18,21 +18,29 @@ class Stages {
   // Both must outlive it.
   Stages(Store& store, Scheduler& scheduler) : store_(store), scheduler_(scheduler) {}
 
-  // Schedules the translations of an object that has changed, come or gone.
-  void OnObjectChanged(const model::ObjectKey& key);
-  void OnConfigChanged() { config_changed_ = true; }
+  // Puts what an origin now holds under `key` into the store. If that is a change, it schedules the
+  // object's translations and all that have read it.
+  void SetObject(model::Origin origin, const model::ObjectKey& key, model::ObjectPtr object,
+                 std::string refusal = "");
+  void OnConfigChanged();
 
   void RunAll();
-  // Only the first stage.
+  // Only the stages up to that of the listeners.
   void PlanListeners();
 
   // How many tasks have run.
   [[nodiscard]] uint64_t tasks_run() const { return tasks_run_; }
-  [[nodiscard]] bool empty() const { return refs_by_task_.empty() && refs_.empty(); }
+  [[nodiscard]] bool empty() const {
+    return derived_.empty() && refs_by_task_.empty() && refs_.empty();
+  }
 
  private:
+  void ScheduleTranslations(const model::ObjectKey& key);
+  void ScheduleDerivations(const model::Object* object);
   std::vector<Task> Take(model::Stage stage);
 
+  void DeriveObjects();
+  void SetDerived(const Task& task, std::vector<model::Object> objects);
   void MergeListeners();
   void TranslateEdge();
   void TranslateBackends();
@@ -53,6 +61,8 @@ class Stages {
   bool config_changed_ = false;
   absl::flat_hash_set<model::ObjectKey> replanned_;
 
+  // The objects that each task of Stage::kDerivation has given.
+  absl::flat_hash_map<Task, absl::flat_hash_map<model::ObjectKey, model::Origin>> derived_;
   // The patterns for which the Services have last been translated.
   std::vector<translate::ServicePattern> dynamic_backends_;
   absl::flat_hash_map<Task, std::vector<translate::ResourceRef>> refs_by_task_;

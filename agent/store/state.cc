@@ -6,7 +6,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "agent/store/inputs.h"
-#include "agent/translate/translators.h"
 
 namespace cuttle::store {
 namespace {
@@ -37,24 +36,13 @@ State::State(translate::Options options, bool cluster, std::function<void()> on_
 
 void State::Set(model::Origin origin, const ObjectKey& key, model::ObjectPtr object,
                 std::string refusal) {
-  const model::KindInfo& kind = model::InfoOf(key.kind);
-  if (origin == model::Origin::kCluster && kind.on_demand) {
+  if (origin == model::Origin::kCluster && model::InfoOf(key.kind).on_demand) {
     const bool awaited = !store_.references.answered(key);
     if (!store_.references.Answer(key)) return;
     // Even "absent", which changes no object, ends the wait.
     if (awaited) scheduler_.Invalidate(ObjectInput(key));
   }
-  const bool expired = object != nullptr && !refusal.empty();
-  const bool withdraws = kind.permits && Get(key) != nullptr;
-  const auto lists = store_.objects.Set(origin, key, std::move(object), std::move(refusal));
-  if (!lists) return;
-  // A Service may now lead to where its namespace must not.
-  const bool redirects = std::ranges::count(*lists, ListKey{ListKey::kIndirectBackends}) > 0;
-  // Defaults may bring authentication, as a policy may.
-  const bool revoke = expired || withdraws || redirects || translate::HasGatewayDefaults(key.kind);
-  scheduler_.Invalidate(ObjectInput(key), revoke);
-  for (const ListKey& list : *lists) scheduler_.Invalidate(ListInput(list), revoke);
-  stages_.OnObjectChanged(key);
+  stages_.SetObject(origin, key, std::move(object), std::move(refusal));
 }
 
 void State::SetConfig(const model::ConfigPtr& config) {

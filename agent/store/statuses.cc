@@ -55,8 +55,10 @@ std::optional<model::Status> Statuses::Aggregate(const model::ObjectKey& key) {
     }
   }
   model::Status status = translate::GroupStatus(*group.plan, *group.merged, group.clients, states);
+  const auto& translator = TranslatorFor<translate::GatewayTranslator>(key);
+  if (translator.restate != nullptr) return translator.restate(*group.plan, std::move(status));
   if (!defaults) return status;
-  return TranslatorFor<translate::GatewayTranslator>(key).status(*std::move(defaults), status);
+  return translator.status(*std::move(defaults), status);
 }
 
 StatusChanges Statuses::Commit() {

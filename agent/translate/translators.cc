@@ -1,6 +1,7 @@
 #include "agent/translate/translators.h"
 
 #include "agent/translate/gateway_api/gateway_api.h"
+#include "agent/translate/ingress/ingress.h"
 #include "agent/translate/octopus/octopus.h"
 
 namespace cuttle::translate {
@@ -24,6 +25,7 @@ constexpr bool FitsStage(Stage stage, const Translator& translator) {
       return std::holds_alternative<RouteTranslator>(translator);
     case Stage::kResourceRefs:
       return std::holds_alternative<ResourceRefTranslator>(translator);
+    case Stage::kDerivation:
     case Stage::kGatewayDefaults:
     case Stage::kPreRouting:
       break;
@@ -45,5 +47,13 @@ constexpr Translator kTranslators[] = {
 }  // namespace
 
 const Translator& TranslatorOf(model::Kind kind) { return kTranslators[static_cast<size_t>(kind)]; }
+
+std::vector<model::ObjectKey> DerivationsFor(const model::Object* object) {
+  return ingress::DerivationsFor(object);
+}
+
+std::optional<std::vector<model::Object>> Derive(const model::ObjectKey& task, View& view) {
+  return ingress::Derive(task, view);
+}
 
 }  // namespace cuttle::translate

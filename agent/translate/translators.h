@@ -27,6 +27,8 @@ struct GatewayTranslator {
   VirtualGatewayResult (*defaults)(const model::Object&, View&) = nullptr;
   // The status of an object that has both.
   model::Status (*status)(model::Status of_defaults, const model::Status& of_listeners) = nullptr;
+  // For a kind whose status is not Gateway API's: what becomes of its listeners' status.
+  model::Status (*restate)(const ListenerGroup&, model::Status) = nullptr;
 };
 
 // A policy's status is known only when routes have been translated.
@@ -58,6 +60,12 @@ template <typename T>
 const T& TranslatorFor(const model::ObjectKey& key) {
   return std::get<T>(TranslatorOf(key.kind));
 }
+
+// Stage::kDerivation. A task's key has the kind that it gives, or the first of those.
+// The tasks that an object calls for while it exists. With null, those that the config file may.
+std::vector<model::ObjectKey> DerivationsFor(const model::Object* object);
+// Nothing if nothing calls for the task any more.
+std::optional<std::vector<model::Object>> Derive(const model::ObjectKey& task, View& view);
 
 inline bool HasGatewayDefaults(model::Kind kind) {
   const auto* gateway = std::get_if<GatewayTranslator>(&TranslatorOf(kind));

@@ -6,14 +6,18 @@
 #define CUTTLE_BUILTIN_FILTERS(X) \
   X(api_key)                      \
   X(authorization)                \
+  X(bandwidth_limit)              \
   X(basic_auth)                   \
   X(body_limit)                   \
+  X(client_certificate)           \
   X(compression)                  \
+  X(connection_limit)             \
   X(convention)                   \
   X(credentials)                  \
   X(error_pages)                  \
   X(ext_proc)                     \
   X(forward_auth)                 \
+  X(headers)                      \
   X(introspection)                \
   X(ip_rules)                     \
   X(jwt)                          \
@@ -21,7 +25,8 @@
   X(rate_limit)                   \
   X(relocate)                     \
   X(request_id)                   \
-  X(security_headers)
+  X(security_headers)             \
+  X(transform)
 
 #define CUTTLE_DECLARE_ENTRY(id)                       \
   namespace cuttle::filters::id {                      \

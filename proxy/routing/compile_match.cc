@@ -121,6 +121,8 @@ absl::Status CompilePathPattern(const std::string& pattern, Match& match) {
 absl::Status CompilePath(const v1::Match& source, Match& match) {
   absl::Status status;
   switch (source.path_case()) {
+    case v1::Match::kPathSearch:
+      return absl::UnimplementedError("path_search");
     case v1::Match::kExactPath:
       match.specificity.path = PathKind::kExact;
       match.exact = true;

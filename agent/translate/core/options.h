@@ -9,6 +9,8 @@ namespace cuttle::translate {
 struct Options {
   // Only Gateways of this class are served.
   std::string gateway_class = "octopus";
+  // If there are any, they replace the config file's classes of Ingresses.
+  std::vector<std::string> ingress_classes;
   // Whether Gateways from the cluster may use Secrets. Those from files always may.
   bool terminate_tls = false;
   // Whether ExternalName Services from the cluster may be backends. Those from files always may.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "agent/model/object.h"
+#include "agent/translate/core/problem.h"
 #include "agent/translate/core/view.h"
 
 // What routes see of listeners. It holds only what they depend on, since all of them are translated
@@ -32,6 +33,11 @@ struct ParentListener {
   // It is HTTP or HTTPS.
   bool carries_requests = false;
   bool has_filters = false;
+  // The rest is for a listener that is `implicit`: see ListenerGroup.
+  std::optional<Problem> conflict;
+  std::vector<Note> notes;
+  // The Gateway whose wider listener it takes hosts from. Its routes get the policies of that.
+  std::optional<model::ObjectKey> within;
 };
 
 // The listeners of one object.

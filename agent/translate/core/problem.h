@@ -41,6 +41,16 @@ struct Problem {
 
 using Problems = std::vector<Problem>;
 
+// A problem that the translation of one object has found in another.
+struct Note {
+  bool operator==(const Note&) const = default;
+
+  model::ObjectKey about;
+  Problem problem;
+  // It may concern a guard, so what it affects answers 500.
+  bool closes = false;
+};
+
 // What is wrong with the filters that a listener runs before routing.
 struct ListenerFindings {
   bool operator==(const ListenerFindings&) const = default;

@@ -22,7 +22,7 @@ bool IsOfKind(const model::Ref& ref, Kind kind) {
 std::string Plural(Kind kind) {
   std::string_view name = model::InfoOf(kind).name;
   const bool policy = absl::ConsumeSuffix(&name, "Policy");
-  return absl::StrCat(name, policy ? "Policies" : "s");
+  return absl::StrCat(name, policy ? "Policies" : name.ends_with('s') ? "es" : "s");
 }
 
 bool IsFor(const model::Object& grant, const ObjectKey& from) {
@@ -87,13 +87,21 @@ Problem Missing(const Referrer& from, const ObjectKey& key, std::string_view rea
 
 bool Allows(const model::AllowedNamespaces& allowed, std::string_view own_ns, const std::string& ns,
             View& view) {
+  const model::Object* object = allowed.from == model::AllowedNamespaces::From::kSelector
+                                    ? view.Get({Kind::kNamespace, "", ns})
+                                    : nullptr;
+  return Allows(allowed, own_ns, ns,
+                object != nullptr ? &object->as<model::Namespace>().labels : nullptr);
+}
+
+bool Allows(const model::AllowedNamespaces& allowed, std::string_view own_ns, const std::string& ns,
+            const model::StringMap* labels) {
   using From = model::AllowedNamespaces::From;
   if (allowed.from != From::kSelector) {
     return allowed.from == From::kAll || (allowed.from == From::kSame && ns == own_ns);
   }
-  const model::Object* object = view.Get({Kind::kNamespace, "", ns});
   return std::ranges::all_of(allowed.selector, [&](const model::LabelRequirement& requirement) {
-    if (object != nullptr) return requirement.IsMetBy(object->as<model::Namespace>().labels);
+    if (labels != nullptr) return requirement.IsMetBy(*labels);
     // Only the name is known, so not even the absence of another label can be relied on.
     return requirement.key == model::kNamespaceNameLabel &&
            requirement.IsMetBy({{requirement.key, ns}});

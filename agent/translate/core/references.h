@@ -35,6 +35,9 @@ Problem Missing(const Referrer& from, const model::ObjectKey& key, std::string_v
 // Whether an object in `ns` may attach to one in `own_ns`.
 bool Allows(const model::AllowedNamespaces& allowed, std::string_view own_ns, const std::string& ns,
             View& view);
+// The same, given the labels of `ns` if they are known.
+bool Allows(const model::AllowedNamespaces& allowed, std::string_view own_ns, const std::string& ns,
+            const model::StringMap* labels);
 
 struct KeyPair {
   model::ObjectKey secret;

@@ -81,6 +81,10 @@ struct ListKey {
     kDefaultGateways,
     kVirtualGateways,
     kVirtualGatewaysFor,
+    kIngresses,
+    kIngressesNaming,
+    kIngressesTuning,
+    kCanaries,
   };
 
   bool operator==(const ListKey&) const = default;
@@ -163,6 +167,17 @@ class View {
   Objects DefaultGatewaysIn(const std::string& ns) {
     return Members({ListKey::kDefaultGateways, ns});
   }
+  // These four have the Ingresses of all classes. The first is in no order.
+  Objects AllIngresses() { return Members({ListKey::kIngresses}); }
+  // Those that have it among their NamedHosts.
+  Objects IngressesNaming(const std::string& host) {
+    return Members({ListKey::kIngressesNaming, "", host});
+  }
+  // Those that have it among their TunedServices.
+  Objects IngressesTuning(const model::ObjectKey& service) {
+    return Members({ListKey::kIngressesTuning, service.ns, service.name});
+  }
+  Objects CanariesIn(const std::string& ns) { return Members({ListKey::kCanaries, ns}); }
   // The virtual gateways that list this very hostname, or for "" list none. An empty `ns` stands
   // for all that come from files.
   virtual Objects VirtualGatewaysFor(const std::string& ns, const std::string& hostname) = 0;

@@ -172,6 +172,7 @@ PlannedListener PlanListener(const model::Object& owner, const model::Object& ga
 void PlanGateway(const model::Object& gateway, View& view, ListenerGroup& group) {
   const auto& spec = gateway.as<model::Gateway>();
   const size_t unsupported_fields = group.refused.size();
+  group.allowed_listeners = spec.listener_sets;
   const model::Object* gateway_class = view.Get({Kind::kGatewayClass, "", spec.class_name});
   if (gateway_class != nullptr && !CheckGatewayClass(*gateway_class).empty()) {
     group.refused.push_back({"InvalidParameters",

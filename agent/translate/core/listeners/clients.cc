@@ -81,7 +81,7 @@ struct SocketMember {
   [[nodiscard]] const ListenerGroup& group() const { return *user->group; }
   [[nodiscard]] const PlannedListener& listener() const { return group().listeners[index]; }
   [[nodiscard]] const GatewaySettings& place() const { return user->merged->settings; }
-  [[nodiscard]] const std::string& ns() const { return group().object->key.ns; }
+  [[nodiscard]] const std::string& ns() const { return group().ns(); }
   [[nodiscard]] ListenerClients& clients() const { return user->plan.listeners[index]; }
   [[nodiscard]] const std::string& authorized() const { return user->plan.authorized[index]; }
 
@@ -166,6 +166,11 @@ ClientPlan PlanClients(const ListenerGroup& group, View& view) {
   };
   ClientPlan plan;
   for (size_t i = 0; i < group.listeners.size(); ++i) {
+    if (model::InfoOf(owner.kind).derived) {
+      plan.listeners.push_back({group.listeners[i].clients});
+      plan.authorized.push_back(group.listeners[i].clients);
+      continue;
+    }
     const std::vector<Layer> levels[] = {
         LayersAt({group.gateway, ""}, view),
         owner != group.gateway ? LayersAt({owner, ""}, view) : std::vector<Layer>(),

@@ -181,8 +181,8 @@ std::optional<Problem> FindEdgeClash(const model::GatewayConfig& edge, const Lis
   // It would get the edge's routes for its hosts, without the policies of the other listeners.
   if (!group.trusted) {
     return clash("ListenerConflict", "and only the administrator's listeners may join it",
-                 absl::StrCat("Change the port, or ask the administrator to add ",
-                              group.object->key.ns, " to kubernetes.trusted_namespaces."));
+                 absl::StrCat("Change the port, or ask the administrator to add ", group.ns(),
+                              " to kubernetes.trusted_namespaces."));
   }
   if (!edge.tls) {
     if (protocol == v1::Listener::PROTOCOL_HTTP) return std::nullopt;

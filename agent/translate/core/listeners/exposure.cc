@@ -23,7 +23,7 @@ FrontService ToFront(const model::Object& object, bool needs_address, bool for_u
           .addresses = service.addresses,
           .cluster_ips = service.cluster_ips,
           .external = service.type == "LoadBalancer" || service.type == "NodePort" ||
-                      service.has_external_ips,
+                      !service.external_ips.empty(),
           .ports = service.ports,
           .errors = service.errors,
           .awaits_address = needs_address && service.addresses.empty(),

@@ -42,9 +42,19 @@ struct PlannedListener {
   v1::ListenerTls::Version min_version = v1::ListenerTls::VERSION_UNSPECIFIED;
   std::vector<std::string> alpn_protocols;
   std::vector<std::string> cipher_suites;
+  // As in v1::Listener and v1::ListenerTls.
+  bool single_label = false;
+  bool prefer_client_ciphers = false;
+  bool self_signed = false;
+  bool shares_connections = false;
+  bool only_1_2 = false;
+  // A v1::ClientSettings that the administrator gives it, serialized. It replaces policies'.
+  std::string clients;
+  // For the routes on it to report.
+  std::vector<Note> notes;
 
   [[nodiscard]] bool usable() const {
-    return refused.empty() && (!terminates_tls || !certificates.empty());
+    return refused.empty() && (!terminates_tls || !certificates.empty() || self_signed);
   }
 };
 
@@ -60,11 +70,27 @@ struct GatewaySettings {
   Exposure exposure;
 };
 
+// What matters of listeners that routes ask for by their hostnames, with no gateway.
+struct ImplicitListeners {
+  bool operator==(const ImplicitListeners&) const = default;
+
+  // The namespace that has them, and its labels if those are known.
+  std::string owner;
+  std::optional<model::StringMap> owner_labels;
+  // The owners of wider implicit listeners that it may take hosts from. "*" stands for any.
+  std::vector<std::string> shared_with;
+  // They get only what all other listeners leave, and keep no host from any.
+  bool fallback = false;
+};
+
 // The listeners of a gateway, or those that another object adds to it, as a ListenerSet does.
 struct ListenerGroup {
   bool operator==(const ListenerGroup&) const = default;
 
   [[nodiscard]] bool is_gateway() const { return object->key == gateway; }
+  [[nodiscard]] const std::string& ns() const {
+    return implicit ? implicit->owner : object->key.ns;
+  }
 
   model::ObjectPtr object;
   // Its own key, or its parent's.
@@ -79,9 +105,12 @@ struct ListenerGroup {
   std::vector<PlannedListener> listeners;
   // What its status says that it has been given. None for an object from a file.
   std::vector<model::RecordedClaim> recorded_claims;
+  std::optional<ImplicitListeners> implicit;
 
   // The rest is for a Gateway, but for the exposure.
   GatewaySettings settings;
+  // Whose implicit listeners may take hosts from its own, as ListenerSets may.
+  model::AllowedNamespaces allowed_listeners = {.from = model::AllowedNamespaces::From::kNone};
   std::vector<model::Address> addresses;
   // With any, it is not served.
   Problems unusable_addresses;

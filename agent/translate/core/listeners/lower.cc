@@ -17,6 +17,10 @@ void TranslateTls(const PlannedListener& plan, Output& output, v1::ListenerTls& 
   tls.set_min_version(plan.min_version);
   tls.mutable_alpn_protocols()->Add(plan.alpn_protocols.begin(), plan.alpn_protocols.end());
   tls.mutable_cipher_suites()->Add(plan.cipher_suites.begin(), plan.cipher_suites.end());
+  tls.set_prefer_client_ciphers(plan.prefer_client_ciphers);
+  tls.set_self_signed(plan.self_signed);
+  tls.set_shares_connections(plan.shares_connections);
+  tls.set_only_1_2(plan.only_1_2);
 }
 
 std::string ListenerName(const model::ObjectKey& owner, std::string_view listener) {
@@ -64,7 +68,10 @@ GroupResult TranslateGroup(const ListenerGroup& group, const MergedGroup& merged
          .namespaces = plan.namespaces,
          .https = https,
          .carries_requests = https || plan.protocol == v1::Listener::PROTOCOL_HTTP,
-         .has_filters = plan.has_filters});
+         .has_filters = plan.has_filters,
+         .conflict = group.implicit ? outcome.conflict : std::nullopt,
+         .notes = plan.notes,
+         .within = outcome.within});
     // Any other that is refused stays without its routes, or a less specific one would be given its
     // hosts and serve them without its guards.
     const bool stays = published || (has_port && plan.protocol == v1::Listener::PROTOCOL_HTTP);
@@ -82,6 +89,7 @@ GroupResult TranslateGroup(const ListenerGroup& group, const MergedGroup& merged
     listener.set_hostname(plan.hostname);
     listener.set_dedicated_to(merged.settings.exposure.dedicated_to);
     listener.set_has_filters(plan.has_filters);
+    listener.set_single_label(plan.single_label);
     if (plan.terminates_tls) {
       v1::ListenerTls& tls = *listener.mutable_tls();
       if (published && plan.usable()) TranslateTls(plan, result.output, tls);

@@ -26,6 +26,8 @@ enum class Tenure : uint8_t {
 struct Rank {
   auto operator<=>(const Rank&) const = default;
 
+  // See ImplicitListeners.
+  bool fallback = false;
   // Its protocol or its Gateway's addresses are invalid, so it may be meant for another socket. It
   // wins no conflict, and only keeps its hosts from a less specific listener.
   bool socket_unknown = false;
@@ -44,7 +46,7 @@ class RecordedClaims {
   explicit RecordedClaims(const std::vector<const ListenerGroup*>& groups) {
     for (const ListenerGroup* group : groups) {
       for (const model::RecordedClaim& claim : group->recorded_claims) {
-        int64_t& since = since_[{group->object->key.ns, claim.text}];
+        int64_t& since = since_[{group->ns(), claim.text}];
         since = std::max(since, claim.since);
       }
     }
@@ -52,12 +54,12 @@ class RecordedClaims {
 
   [[nodiscard]] Rank RankOf(const Contender& contender) const {
     const ListenerGroup& group = *contender.group;
-    Rank rank{.listener_set = !group.is_gateway()};
+    Rank rank{.fallback = contender.is_fallback(), .listener_set = !group.is_gateway()};
     if (group.object->origin == model::Origin::kFile) {
       if (group.trusted) rank.authority = Authority::kFile;
     } else {
       if (group.trusted) rank.authority = Authority::kTrustedNamespace;
-      if (const auto found = since_.find({group.object->key.ns, contender.plan().claim});
+      if (const auto found = since_.find({group.ns(), contender.plan().claim});
           found != since_.end()) {
         rank.tenure = Tenure::kHolder;
         rank.claim_age = -found->second;

@@ -23,6 +23,8 @@ struct MergedListener {
   // Set if it is not served and a less specific listener would get its hosts. It then stays on the
   // socket under this protocol, and turns them away.
   v1::Listener::Protocol blocks = v1::Listener::PROTOCOL_UNSPECIFIED;
+  // As in ParentListener.
+  std::optional<model::ObjectKey> within;
 };
 
 // The outcome of the merge for one group.

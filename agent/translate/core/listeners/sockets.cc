@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "agent/translate/core/listeners/edge.h"
+#include "agent/translate/core/references.h"
 
 namespace cuttle::translate {
 namespace {
@@ -25,16 +26,38 @@ Problem Conflict(const Contender& loser, const Contender& other, std::string_vie
 
 // A tenant's namespace, or "" for the administrator.
 std::string_view OwnerOf(const ListenerGroup& group) {
-  return group.trusted ? std::string_view() : group.object->key.ns;
+  return group.trusted ? std::string_view() : group.ns();
+}
+
+// A Gateway lets an implicit listener take some of its hosts as it would a ListenerSet. Between two
+// implicit listeners, the administrator's list decides.
+bool LetsIn(const Contender& wider, const ImplicitListeners& narrower) {
+  if (wider.group->implicit) {
+    const auto listed = [&](std::string_view ns) {
+      return std::ranges::count(narrower.shared_with, ns) > 0;
+    };
+    return !narrower.shared_with.empty() &&
+           (wider.group->trusted || listed("*") || listed(wider.group->ns()));
+  }
+  return OwnerOf(*wider.group) == OwnerOf(*wider.gateway) &&
+         Allows(wider.gateway->allowed_listeners, wider.gateway->ns(), narrower.owner,
+                narrower.owner_labels ? &*narrower.owner_labels : nullptr);
+}
+
+// Whether `wider`, whose hostname covers the other's, would get any of its hosts.
+bool Reaches(const Contender& wider, const Contender& narrower) {
+  const auto labels = [](const Contender& c) { return std::ranges::count(c.plan().hostname, '.'); };
+  return !wider.plan().single_label || labels(wider) == labels(narrower);
 }
 
 // A Gateway's allowedListeners shares its own hostnames with its ListenerSets. It gives them
 // nothing of its namespace's other Gateways, and nothing of each other's.
-bool MayOverlap(const Contender& a, const Contender& b) {
-  if (OwnerOf(*a.group) == OwnerOf(*b.group)) return true;
-  const std::string_view delegator = OwnerOf(*a.gateway);
-  return a.gateway == b.gateway &&
-         (OwnerOf(*a.group) == delegator || OwnerOf(*b.group) == delegator);
+bool MayOverlap(const Contender& wider, const Contender& narrower) {
+  if (OwnerOf(*wider.group) == OwnerOf(*narrower.group)) return true;
+  if (narrower.group->implicit) return LetsIn(wider, *narrower.group->implicit);
+  const std::string_view delegator = OwnerOf(*wider.gateway);
+  return wider.gateway == narrower.gateway &&
+         (OwnerOf(*wider.group) == delegator || OwnerOf(*narrower.group) == delegator);
 }
 
 void MarkOverlap(const Contender& a, const Contender& b, std::string_view reason,
@@ -104,8 +127,16 @@ std::optional<Problem> Sockets::FindClash(const Contender& contender) const {
     const auto same = socket->by_hostname.find(contender.plan().hostname);
     if (same != socket->by_hostname.end()) return FindConflict(contender, same->second);
     if (auto conflict = FindConflict(contender, socket->first)) return conflict;
-    const Contender* other = FindOtherOwner(*socket, contender);
+    const Contender* other = contender.is_fallback() ? nullptr : FindOtherOwner(*socket, contender);
     if (other == nullptr) return std::nullopt;
+    if (contender.group->implicit) {
+      return Conflict(contender, *other, "HostnameConflict",
+                      "for some of the same hosts, and belongs to another namespace",
+                      other->group->implicit
+                          ? "Ask the administrator to list the narrower host, with both "
+                            "namespaces, in kubernetes.ingress.shared_hosts."
+                          : "Ask its owner to admit this namespace with allowedListeners.");
+    }
     return Conflict(contender, *other, "HostnameConflict",
                     "for some of the same hosts, and belongs to another namespace",
                     "Change the port or the hostname, or use a ListenerSet that its Gateway admits "
@@ -159,6 +190,8 @@ void Sockets::Finish() const {
                                  ? IsOnEdge(contender)
                                  : std::ranges::any_of(WiderHostnames(hostname), is_served);
         if (covered && !contender.is_served()) contender.outcome().blocks = contender.protocol;
+        if (contender.group->implicit)
+          contender.outcome().within = FindGatewayOver(socket, contender);
       }
       if (socket.first.family() == v1::Listener::PROTOCOL_TLS) MarkTlsOverlaps(socket);
     }
@@ -187,26 +220,38 @@ const Contender* Sockets::FindOtherOwner(const Socket& socket, const Contender& 
     const auto found = socket.by_hostname.find(wildcard);
     if (found == socket.by_hostname.end()) continue;
     const Contender& wider = found->second;
+    if (!Reaches(wider, contender)) continue;
     // Of the administrator's wider listeners, only the most specific must allow the overlap.
     if (wider.group->trusted && std::exchange(delegated, true)) continue;
-    if (!MayOverlap(contender, wider)) return &wider;
+    if (!MayOverlap(wider, contender)) return &wider;
   }
   const auto covered = socket.covered_by.find(hostname);
   if (covered == socket.covered_by.end()) return nullptr;
   for (const auto& [owner, by_gateway] : covered->second) {
     if (owner == OwnerOf(*contender.group)) continue;
     for (const auto& [gateway, narrower] : by_gateway) {
-      if (!MayOverlap(contender, narrower)) return &narrower;
+      if (Reaches(contender, narrower) && !MayOverlap(contender, narrower)) return &narrower;
     }
   }
   return nullptr;
+}
+
+std::optional<model::ObjectKey> Sockets::FindGatewayOver(const Socket& socket,
+                                                         const Contender& contender) {
+  for (const std::string& wildcard : WiderHostnames(contender.plan().hostname)) {
+    const auto found = socket.by_hostname.find(wildcard);
+    if (found != socket.by_hostname.end() && !found->second.group->implicit) {
+      return found->second.group->gateway;
+    }
+  }
+  return std::nullopt;
 }
 
 void Sockets::MarkTlsOverlaps(const Socket& socket) {
   std::multimap<std::string_view, Contender> hostnames;
   std::multimap<std::string_view, Contender> certificate_names;
   for (const auto& [hostname, contender] : socket.by_hostname) {
-    if (!contender.merged->included) continue;
+    if (!contender.merged->included || contender.plan().shares_connections) continue;
     hostnames.emplace(hostname, contender);
     for (const std::string& name : contender.plan().certificate_names) {
       certificate_names.emplace(name, contender);

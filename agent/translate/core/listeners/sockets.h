@@ -30,6 +30,7 @@ struct Contender {
   }
 
   [[nodiscard]] bool is_served() const { return merged->included && plan().usable(); }
+  [[nodiscard]] bool is_fallback() const { return group->implicit && group->implicit->fallback; }
 
   const ListenerGroup* group;
   // The group itself, or its parent.
@@ -76,6 +77,8 @@ class Sockets {
   [[nodiscard]] const Socket* Find(const Contender& contender) const;
   [[nodiscard]] bool IsOnEdge(const Contender& contender) const;
   static const Contender* FindOtherOwner(const Socket& socket, const Contender& contender);
+  static std::optional<model::ObjectKey> FindGatewayOver(const Socket& socket,
+                                                         const Contender& contender);
   static void MarkTlsOverlaps(const Socket& socket);
 
   const model::GatewayConfig* edge_;

@@ -83,7 +83,12 @@ const SharedFilters& FiltersOf(const policy::Merged& setting, const FilterVarian
     Node config = setting.Value();
     if (variant.sufficient) model::Set(config, "mode", String("sufficient"));
     SetAuthenticatedBy(setting, view, config);
-    return {policy::FilterOf(setting, std::move(config), name)};
+    v1::Filter filter = policy::FilterOf(setting, std::move(config), name);
+    if (setting.parts.size() == 1 && setting.parts.front().setting->shared) {
+      filter.clear_source();
+      filter.clear_provenance();
+    }
+    return {std::move(filter)};
   });
 }
 

@@ -53,6 +53,8 @@ struct RuleForm {
   v1::Rule rule;
   // The settings that the route itself gives it. They beat defaults, and give way to overrides.
   policy::Layer layer;
+  // Those that it has from objects that are no policies. They are the weakest, in this order.
+  std::vector<policy::Layer> inherited;
   std::optional<FilterRefs> filters;
   std::vector<BackendForm> backends;
   // Set if a filter chooses the backend. It lists the Services whose pods the proxies must know.
@@ -96,6 +98,8 @@ struct RouteAuth {
 struct RouteForm {
   const model::Object& object;
   Traffic traffic = Traffic::kHttp;
+  // Tells apart the forms of an object that has several.
+  std::string part;
 
   // Its rank among routes with the same match. model::Outranks must agree.
   v1::Route::Origin origin = v1::Route::ORIGIN_UNSPECIFIED;
@@ -109,7 +113,7 @@ struct RouteForm {
   std::vector<RuleForm> dedicated_rules;
   // With any, every rule answers 500.
   Problems invalid;
-  // Where it has its matches, for messages.
+  // Where it has its matches, for messages. Empty: its front end finds identical ones by itself.
   std::string_view matches_field;
 
   v1::Route::ErrorStyle error_style = v1::Route::ERROR_STYLE_UNSPECIFIED;

@@ -95,7 +95,7 @@ class RouteLowering {
     Append(placed.policies, result_.links.policies);
     if (!listener->published) return;
     AddAttachment(listener->resource, hostname, placed.route);
-    FindShadows(listener->resource, hostname, findings.shadows);
+    if (!form_.matches_field.empty()) FindShadows(listener->resource, hostname, findings.shadows);
   }
 
   // Moves the resources into the result.
@@ -128,7 +128,8 @@ class RouteLowering {
   [[nodiscard]] std::string ResourceName(const Placement& placement) const {
     const auto& [parent, listener, virtual_gateway, opaque] = placement;
     std::string name =
-        absl::StrCat(model::InfoOf(object_.key.kind).name, "/", object_.key.Path(), "@",
+        absl::StrCat(model::InfoOf(object_.key.kind).name, "/", object_.key.Path(),
+                     form_.part.empty() ? "" : "#", form_.part, "@",
                      listener != nullptr ? listener->resource : parent.gateway.Path());
     if (form_.traffic == Traffic::kTls && !opaque) name += "/terminated";
     if (virtual_gateway == nullptr) return name;

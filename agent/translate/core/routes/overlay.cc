@@ -26,6 +26,13 @@ bool IsIn(const std::vector<const Policy*>& level, const Layer& layer) {
       level, [&](const Policy* policy) { return policy->layers.front().source == layer.source; });
 }
 
+// Whether the layer's source has a status that explains the layer's faults. Otherwise the route's
+// must.
+bool ReportsOwnFaults(const Layer& layer) {
+  const model::Stage stage = model::StageOf(layer.source.kind);
+  return stage == model::Stage::kPolicies || stage == model::Stage::kListeners;
+}
+
 // A tenant can read all that its dedicated proxies are sent, so they must not be sent the config
 // file's secrets.
 void CheckConfigSecrets(const Parent& parent, View& view, Chain& chain) {
@@ -107,12 +114,12 @@ RoutePolicies::Level RoutePolicies::Attached(const model::ObjectKey& target,
 
 RoutePolicies::Overlaid RoutePolicies::ForRule(std::string_view name,
                                                std::span<const Policy* const> extensions,
-                                               const Layer& own) {
+                                               const RuleForm& own) {
   std::vector<Level> levels = levels_;
   if (!name.empty()) levels.push_back(Attached(route_.key, name));
   levels.emplace_back(extensions.begin(), extensions.end());
   Overlaid overlaid = Merge(levels, &own);
-  overlaid.rule = own.part;
+  overlaid.rule = own.layer.part;
   return overlaid;
 }
 
@@ -121,7 +128,8 @@ RoutePolicies::Overlaid RoutePolicies::ForBackend(std::span<const Policy* const>
 }
 
 // The widest override is the strongest layer, and the widest default the weakest.
-RoutePolicies::Overlaid RoutePolicies::Merge(const std::vector<Level>& levels, const Layer* own) {
+RoutePolicies::Overlaid RoutePolicies::Merge(const std::vector<Level>& levels,
+                                             const RuleForm* own) {
   std::vector<const Layer*> layers;
   const auto add = [&](const Level& level, bool overrides) {
     for (const Policy* policy : level) {
@@ -133,9 +141,12 @@ RoutePolicies::Overlaid RoutePolicies::Merge(const std::vector<Level>& levels, c
     }
   };
   for (const Level& level : levels) add(level, /*overrides=*/true);
-  if (own != nullptr) layers.push_back(own);
+  if (own != nullptr) layers.push_back(&own->layer);
   for (auto level = levels.rbegin(); level != levels.rend(); ++level) add(*level, false);
   if (own != nullptr && !gateway_layers_.empty()) layers.push_back(&gateway_layers_.front());
+  if (own != nullptr) {
+    for (const Layer& layer : own->inherited) layers.push_back(&layer);
+  }
 
   const auto depth = [&](const Layer& layer) {
     return std::ranges::find_if(levels, [&](const Level& level) { return IsIn(level, layer); });
@@ -310,14 +321,13 @@ std::string RoutePolicies::ReportFault(const Layer& layer) {
       absl::StrCat(layer.source.ToString(), " cannot be honoured, so ",
                    CarriesRequests(form_.traffic) ? "requests get 500" : "traffic is refused",
                    ". Its status says why.");
-  if (layer.source != route_.key)
-    AddDistinct({"PolicyInvalid", message}, result_.findings.degraded);
+  if (ReportsOwnFaults(layer)) AddDistinct({"PolicyInvalid", message}, result_.findings.degraded);
   return message;
 }
 
 std::string RoutePolicies::ReportFault(const Chain::Fault& fault, Problems& own) {
   const Layer* layer = fault.layer;
-  if (layer != nullptr && layer->source != route_.key) {
+  if (layer != nullptr && layer->source != route_.key && ReportsOwnFaults(*layer)) {
     const std::string field = policy::PathOf(*layer, fault.field);
     RecordUse(*layer, Use::kInvalid, Refused(field, fault.status, kRoutesAnswer500).message);
     return ReportFault(*layer);
@@ -358,7 +368,7 @@ void RoutePolicies::AddFilters(const std::vector<Chain::Link>& links,
 void RoutePolicies::RecordUse(const Layer& layer, Use type, std::string message) {
   // Only policies have a status that routes add to.
   const model::Object* virtual_gateway = placement_.virtual_gateway;
-  if (layer.source == route_.key ||
+  if (layer.source == route_.key || !ReportsOwnFaults(layer) ||
       (virtual_gateway != nullptr && layer.source == virtual_gateway->key)) {
     return;
   }

@@ -48,10 +48,10 @@ class RoutePolicies {
     std::string_view rule;
   };
 
-  // `extensions` are the rule's ExtensionRefs, and `own` is what the route itself sets.
+  // `extensions` are the rule's ExtensionRefs, and `own` has what the route itself sets.
   // Both must outlive the result.
   Overlaid ForRule(std::string_view name, std::span<const Policy* const> extensions,
-                   const policy::Layer& own);
+                   const RuleForm& own);
   // A backend's ExtensionRefs are merged only with each other.
   Overlaid ForBackend(std::span<const Policy* const> extensions);
 
@@ -79,7 +79,7 @@ class RoutePolicies {
 
   Level Attached(const model::ObjectKey& target, std::string_view section);
   // `own` is null for a backend, which inherits nothing.
-  Overlaid Merge(const std::vector<Level>& levels, const policy::Layer* own);
+  Overlaid Merge(const std::vector<Level>& levels, const RuleForm* own);
 
   void ApplyToStream(const policy::Effective& effective, v1::Rule& rule);
   void ApplyConfigDefaults(const policy::Effective& effective, v1::Rule& rule);

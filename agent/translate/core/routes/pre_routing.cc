@@ -257,7 +257,7 @@ class ListenerLowering {
 
   // What a route of the owner would inherit here, and the filters of that. Unset for the
   // administrator's listeners.
-  const policy::Layer no_settings_ = policy::EmptyLayer(form_.owner);
+  const RuleForm no_settings_ = {.layer = policy::EmptyLayer(form_.owner)};
   std::optional<RoutePolicies::Overlaid> inherited_;
   Chain later_;
 };

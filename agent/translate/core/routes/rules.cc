@@ -31,8 +31,7 @@ class RuleLowering {
     if (form.filters) filters = Resolve(*form.filters, *rule.mutable_actions(), invalid);
     Append(form.unresolved, findings_.unresolved);
 
-    const RoutePolicies::Overlaid overlaid =
-        policies_.ForRule(rule.name(), filters.policies, form.layer);
+    const RoutePolicies::Overlaid overlaid = policies_.ForRule(rule.name(), filters.policies, form);
     for (const BackendForm& backend : form.backends) {
       AddBackend(backend, overlaid.effective, *rule.add_backends(), invalid);
     }

@@ -1,0 +1,78 @@
+#include "agent/model/ingress.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "re2/re2.h"
+
+namespace cuttle::model {
+
+std::string_view Ingress::Annotation(std::string_view name) const {
+  const auto found = annotations.find(name);
+  return found == annotations.end() ? std::string_view()
+                                    : absl::StripAsciiWhitespace(found->second);
+}
+
+bool Ingress::IsOn(std::string_view annotation) const {
+  return ParseNginxFlag(Annotation(annotation)).value_or(false);
+}
+
+std::vector<std::string> Ingress::Hosts() const {
+  std::set<std::string> hosts;
+  for (const IngressRule& rule : rules) hosts.insert(rule.host);
+  if (rules.empty() && default_backend) hosts.emplace(kDefaultHost);
+  return {hosts.begin(), hosts.end()};
+}
+
+std::vector<std::string> Ingress::Aliases() const {
+  static const LazyRE2 kHostname = {R"((\*\.)?[a-z0-9][-a-z0-9]*(\.[a-z0-9][-a-z0-9]*)*)"};
+  std::set<std::string> aliases;
+  for (const std::string_view item :
+       absl::StrSplit(Annotation("server-alias"), absl::ByAnyChar(", \t\n"), absl::SkipEmpty())) {
+    std::string alias = absl::AsciiStrToLower(item);
+    if (alias.size() <= 253 && RE2::FullMatch(alias, *kHostname)) aliases.insert(std::move(alias));
+  }
+  return {aliases.begin(), aliases.end()};
+}
+
+std::vector<std::string> Ingress::NamedHosts() const {
+  std::set<std::string> named;
+  for (const std::string& host : Hosts()) {
+    named.insert(host);
+    if (IsOn("from-to-www-redirect") && host != kDefaultHost && !host.starts_with('*')) {
+      named.insert(WwwTwinOf(host));
+    }
+  }
+  for (std::string& alias : Aliases()) named.insert(std::move(alias));
+  return {named.begin(), named.end()};
+}
+
+std::vector<std::string> Ingress::TunedServices() const {
+  constexpr std::string_view kTuning[] = {"affinity", "load-balance", "service-upstream",
+                                          "upstream-hash-by"};
+  if (std::ranges::all_of(kTuning, [&](auto name) { return Annotation(name).empty(); })) return {};
+  std::set<std::string> services;
+  if (default_backend) services.insert(default_backend->service);
+  for (const IngressRule& rule : rules) {
+    for (const IngressPath& path : rule.paths) services.insert(path.backend.service);
+  }
+  return {services.begin(), services.end()};
+}
+
+std::optional<bool> ParseNginxFlag(std::string_view text) {
+  constexpr std::string_view kTrue[] = {"1", "t", "T", "true", "TRUE", "True"};
+  constexpr std::string_view kFalse[] = {"0", "f", "F", "false", "FALSE", "False"};
+  if (std::ranges::count(kTrue, text) > 0) return true;
+  if (std::ranges::count(kFalse, text) > 0) return false;
+  return std::nullopt;
+}
+
+std::string WwwTwinOf(std::string_view host) {
+  return absl::ConsumePrefix(&host, "www.") ? std::string(host) : absl::StrCat("www.", host);
+}
+
+}  // namespace cuttle::model

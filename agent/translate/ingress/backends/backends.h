@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "agent/translate/ingress/common/location.h"
+
+// Where requests go, and how: Services, protocols, timeouts, balancing, canaries and error pages.
+namespace cuttle::translate::ingress {
+
+OptionGroup BackendOptions();
+
+// For a location that forwards.
+void AddBackends(Location& location);
+
+// The rules that stand for the location's, which is complete. There are several where a header or a
+// cookie chooses the backend.
+std::vector<RuleForm> SplitByBackend(Location& location);
+
+}  // namespace cuttle::translate::ingress

@@ -1,0 +1,82 @@
+#include "agent/translate/ingress/paths.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
+#include "agent/translate/ingress/common/pcre.h"
+#include "agent/translate/ingress/hosts.h"
+#include "proxy/routing/validate.h"
+#include "re2/re2.h"
+
+namespace cuttle::translate::ingress {
+namespace {
+
+// nginx compares the decoded path, and the proxy's index the normalized one. They agree on these.
+bool IsPlain(std::string_view path) {
+  static const LazyRE2 kPlain = {R"((/\.*[-\w~][-.\w~]*)*/?)"};
+  return RE2::FullMatch(path, *kPlain);
+}
+
+v1::Match LiteralMatch(std::string_view path, bool exact) {
+  v1::Match match;
+  if (!exact && path != "/") absl::ConsumeSuffix(&path, "/");
+  if (IsPlain(path)) {
+    exact ? match.set_exact_path(path) : match.set_path_prefix(path);
+    return match;
+  }
+  v1::PathSearch& search = *match.mutable_path_search();
+  search.set_regex(absl::StrCat("^", RE2::QuoteMeta(path), exact ? "$" : "(?:/|$)"));
+  if (!exact) search.set_prefix_length(path.size());
+  return match;
+}
+
+// What every path that fits the expression starts with.
+std::string_view LiteralStart(std::string_view regex) {
+  int depth = 0;
+  for (size_t i = 0; i < regex.size(); ++i) {
+    if (regex[i] == '[' && absl::StrContains(regex.substr(i), '|')) return "";
+    if (regex[i] == '|' && depth <= 0) return "";
+    depth += static_cast<int>(regex[i] == '(') - static_cast<int>(regex[i] == ')');
+    if (regex[i] == '\\') ++i;
+  }
+  const size_t end = std::min(regex.find_first_of(R"(\.^$|()[]*+?{})"), regex.size());
+  const bool optional = end > 0 && end < regex.size() && absl::StrContains("*?{", regex[end]);
+  return regex.substr(0, optional ? end - 1 : end);
+}
+
+void AddRegexMatch(const std::string& regex, Location& location) {
+  v1::Match& match = *location.rule.rule.add_matches();
+  absl::StatusOr<v1::PathSearch> search = ToPathSearch("^" + regex, /*any_case=*/true);
+  if (search.ok()) *match.mutable_path_search() = *std::move(search);
+  if (const absl::Status status = search.ok() ? routing::ValidateMatch(match) : search.status();
+      !status.ok()) {
+    AddDistinct(Refused(location.field + ".path", status, "what it might match answers 500"),
+                location.rule.invalid);
+    match.Clear();
+    match.mutable_path_search()->set_regex("(?i)^" + RE2::QuoteMeta(LiteralStart(regex)));
+  }
+  // The longest text is tried first, and of equal ones the greater.
+  match.mutable_path_search()->set_order(absl::StrFormat("1%08d%s", regex.size(), regex));
+}
+
+}  // namespace
+
+void AddPathMatches(bool exact, Location& location) {
+  const std::string& path = location.path;
+  if (!location.server.host.regex_mode) {
+    *location.rule.rule.add_matches() = LiteralMatch(path, exact);
+    return;
+  }
+  // ingress-nginx splits such a prefix in two, and the longer may outrank another path.
+  if (!exact && !path.ends_with('/') &&
+      !AsksForRegex(location.ingress.as<model::Ingress>(), path)) {
+    AddRegexMatch(path + "/", location);
+  }
+  AddRegexMatch(path, location);
+}
+
+}  // namespace cuttle::translate::ingress
