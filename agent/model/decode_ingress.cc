@@ -1,6 +1,11 @@
+#include <set>
+
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "agent/model/decoders.h"
+#include "re2/re2.h"
 
 namespace cuttle::model {
 namespace {
@@ -61,6 +66,32 @@ IngressTls DecodeIngressTls(const Field& field) {
   return tls;
 }
 
+std::vector<std::string> ReadAliases(std::string_view text) {
+  static const LazyRE2 kHostname = {R"((\*\.)?[a-z0-9][-a-z0-9]*(\.[a-z0-9][-a-z0-9]*)*)"};
+  std::set<std::string> aliases;
+  for (const std::string_view item : absl::StrSplit(text, absl::ByAnyChar(", \t\n"))) {
+    std::string alias = absl::AsciiStrToLower(item);
+    if (aliases.size() < kMaxAliases && alias.size() <= 253 && RE2::FullMatch(alias, *kHostname)) {
+      aliases.insert(std::move(alias));
+    }
+  }
+  return {aliases.begin(), aliases.end()};
+}
+
+void IndexHosts(Ingress& ingress) {
+  for (size_t i = 0; i < ingress.rules.size(); ++i) {
+    ingress.hosts[ingress.rules[i].host].rules.push_back(i);
+  }
+  if (ingress.rules.empty()) ingress.hosts.try_emplace(std::string(kDefaultHost));
+  for (size_t i = 0; i < ingress.tls.size(); ++i) {
+    for (const std::string& host : ingress.tls[i].hosts) {
+      if (const auto found = ingress.hosts.find(host); found != ingress.hosts.end()) {
+        found->second.tls.push_back(i);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Ingress DecodeIngress(const RawObject& raw) {
@@ -84,6 +115,8 @@ Ingress DecodeIngress(const RawObject& raw) {
   if (ingress.rules.empty() && !ingress.default_backend) {
     spec.Invalid("must have rules or a defaultBackend.");
   }
+  IndexHosts(ingress);
+  ingress.aliases = ReadAliases(ingress.Annotation("server-alias"));
   return ingress;
 }
 

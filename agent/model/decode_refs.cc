@@ -60,10 +60,12 @@ PolicyTarget ReadPolicyTarget(const Field& field) {
   PolicyTarget target{
       {.group = node["group"].text, .kind = node["kind"].text, .name = node["name"].text},
       node["sectionName"].text};
-  const std::string_view usual = target.ref.kind == "OctopusRoute" ? kOctopusGroup : kGatewayGroup;
+  const std::string_view usual = target.ref.kind == "OctopusRoute" ? kOctopusGroup
+                                 : target.ref.kind == "Ingress"    ? kNetworkingGroup
+                                                                   : kGatewayGroup;
   if (FindKind(usual, target.ref.kind) == nullptr) return target;
   const std::string group = target.ref.group.substr(0, target.ref.group.find('/'));
-  if (!group.empty() && group != kGatewayGroup && group != kOctopusGroup) {
+  if (!group.empty() && group != usual && group != kGatewayGroup && group != kOctopusGroup) {
     field["group"].NotSupported(absl::StrCat(Quote(group), " is not ", usual, "."));
   }
   target.ref.group = usual;

@@ -5,9 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "re2/re2.h"
 
 namespace cuttle::model {
 
@@ -21,33 +19,14 @@ bool Ingress::IsOn(std::string_view annotation) const {
   return ParseNginxFlag(Annotation(annotation)).value_or(false);
 }
 
-std::vector<std::string> Ingress::Hosts() const {
-  std::set<std::string> hosts;
-  for (const IngressRule& rule : rules) hosts.insert(rule.host);
-  if (rules.empty() && default_backend) hosts.emplace(kDefaultHost);
-  return {hosts.begin(), hosts.end()};
-}
-
-std::vector<std::string> Ingress::Aliases() const {
-  static const LazyRE2 kHostname = {R"((\*\.)?[a-z0-9][-a-z0-9]*(\.[a-z0-9][-a-z0-9]*)*)"};
-  std::set<std::string> aliases;
-  for (const std::string_view item :
-       absl::StrSplit(Annotation("server-alias"), absl::ByAnyChar(", \t\n"), absl::SkipEmpty())) {
-    std::string alias = absl::AsciiStrToLower(item);
-    if (alias.size() <= 253 && RE2::FullMatch(alias, *kHostname)) aliases.insert(std::move(alias));
-  }
-  return {aliases.begin(), aliases.end()};
-}
-
 std::vector<std::string> Ingress::NamedHosts() const {
-  std::set<std::string> named;
-  for (const std::string& host : Hosts()) {
+  std::set<std::string> named(aliases.begin(), aliases.end());
+  for (const auto& [host, entries] : hosts) {
     named.insert(host);
     if (IsOn("from-to-www-redirect") && host != kDefaultHost && !host.starts_with('*')) {
       named.insert(WwwTwinOf(host));
     }
   }
-  for (std::string& alias : Aliases()) named.insert(std::move(alias));
   return {named.begin(), named.end()};
 }
 

@@ -16,6 +16,7 @@ namespace cuttle::model {
 inline constexpr std::string_view kNginxAnnotationPrefix = "nginx.ingress.kubernetes.io/";
 // Stands for the host of a rule that has none, as in nginx.
 inline constexpr std::string_view kDefaultHost = "_";
+inline constexpr size_t kMaxAliases = 256;
 
 struct IngressBackend {
   bool operator==(const IngressBackend&) const = default;
@@ -50,16 +51,20 @@ struct IngressTls {
 };
 
 struct Ingress {
+  // The indexes of the rules that have one host, and of the `tls` entries that list it.
+  struct HostEntries {
+    bool operator==(const HostEntries&) const = default;
+
+    std::vector<size_t> rules;
+    std::vector<size_t> tls;
+  };
+
   bool operator==(const Ingress&) const = default;
 
   // Empty if it is not set.
   [[nodiscard]] std::string_view Annotation(std::string_view name) const;
   [[nodiscard]] bool IsOn(std::string_view annotation) const;
-  // Those of its rules, sorted and distinct. With only a default backend, kDefaultHost.
-  [[nodiscard]] std::vector<std::string> Hosts() const;
-  // The hostnames of `server-alias`, in lower case.
-  [[nodiscard]] std::vector<std::string> Aliases() const;
-  // Hosts, Aliases, and the twins that `from-to-www-redirect` redirects from.
+  // Its hosts, its aliases, and the twins that `from-to-www-redirect` redirects from.
   [[nodiscard]] std::vector<std::string> NamedHosts() const;
   // The Services whose balancing it changes, for every Ingress that uses them.
   [[nodiscard]] std::vector<std::string> TunedServices() const;
@@ -71,6 +76,11 @@ struct Ingress {
   std::vector<IngressRule> rules;
   std::vector<IngressTls> tls;
   std::optional<IngressBackend> default_backend;
+
+  // These follow from the rest. With only a default backend, the one host is kDefaultHost.
+  std::map<std::string, HostEntries, std::less<>> hosts;
+  // The first kMaxAliases hostnames of `server-alias`, in lower case and sorted.
+  std::vector<std::string> aliases;
 };
 
 // As Go's strconv.ParseBool, which ingress-nginx uses.

@@ -84,8 +84,7 @@ class HostMerger {
 
   void ForEachPath(const model::Object& ingress, const auto& visit) const {
     const std::vector<model::IngressRule>& rules = ingress.as<Ingress>().rules;
-    for (size_t rule = 0; rule < rules.size(); ++rule) {
-      if (rules[rule].host != hostname_) continue;
+    for (const size_t rule : ingress.as<Ingress>().hosts.at(hostname_).rules) {
       for (size_t i = 0; i < rules[rule].paths.size(); ++i) {
         visit(IngressHost::Path{ingress.key, rule, i}, rules[rule].paths[i]);
       }
@@ -106,14 +105,16 @@ class HostMerger {
     ForEachPath(object, [&](const auto& /*place*/, const model::IngressPath& path) {
       host_.regex_mode |= AsksForRegex(ingress, path.path);
     });
-    for (const bool listed : {true, false}) {
-      for (size_t i = 0; i < ingress.tls.size(); ++i) {
-        if ((std::ranges::count(ingress.tls[i].hosts, hostname_) > 0) == listed &&
-            host_.certificates.size() < kMaxCertificates &&
-            secrets_.emplace(object.key.ns, ingress.tls[i].secret).second) {
-          host_.certificates.push_back({object.key, i, listed});
-        }
-      }
+    for (const size_t i : ingress.hosts.at(hostname_).tls) AddCertificate(object, i, true);
+    for (size_t i = 0; i < std::min(ingress.tls.size(), kMaxCertificates); ++i) {
+      AddCertificate(object, i, /*listed=*/false);
+    }
+  }
+
+  void AddCertificate(const model::Object& ingress, size_t index, bool listed) {
+    if (host_.certificates.size() < kMaxCertificates &&
+        secrets_.emplace(ingress.key.ns, ingress.as<Ingress>().tls[index].secret).second) {
+      host_.certificates.push_back({ingress.key, index, listed});
     }
   }
 
@@ -161,8 +162,8 @@ void FindTarget(const std::string& hostname, const Ingresses& ingresses, View& v
   };
   host.role = IngressHost::Role::kAlias;
   for (const model::Object* ingress : ingresses) {
-    if (!std::ranges::binary_search(ingress->as<Ingress>().Aliases(), hostname)) continue;
-    for (const std::string& target : ingress->as<Ingress>().Hosts()) {
+    if (!std::ranges::binary_search(ingress->as<Ingress>().aliases, hostname)) continue;
+    for (const auto& [target, entries] : ingress->as<Ingress>().hosts) {
       if (take(target, "server-alias", *ingress)) return;
     }
   }
@@ -208,9 +209,11 @@ std::optional<model::Object> DeriveHost(const std::string& hostname, bool always
     std::erase_if(*list, [&](const model::Object* one) { return !MayUse(host, *one, view); });
   }
   Ingresses in_rules = mains;
-  std::erase_if(in_rules, [&](const model::Object* ingress) {
-    return !std::ranges::binary_search(ingress->as<Ingress>().Hosts(), hostname);
-  });
+  for (Ingresses* list : {&in_rules, &canaries}) {
+    std::erase_if(*list, [&](const model::Object* one) {
+      return !one->as<Ingress>().hosts.contains(hostname);
+    });
+  }
   if (in_rules.empty() && !always) {
     FindTarget(hostname, mains, view, host);
   } else {

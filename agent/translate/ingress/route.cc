@@ -43,8 +43,8 @@ class IngressTranslator {
  private:
   // The route of its main Ingress has its backend.
   void CheckCanary(const std::string& hostname, const model::Object* host) {
-    for (size_t rule = 0; rule < spec_.rules.size(); ++rule) {
-      if (spec_.rules[rule].host != hostname) continue;
+    if (!spec_.hosts.contains(hostname)) return;
+    for (const size_t rule : spec_.hosts.at(hostname).rules) {
       for (size_t i = 0; i < spec_.rules[rule].paths.size(); ++i) {
         const model::IngressHost::Path place{ingress_.key, rule, i};
         if (host != nullptr && std::ranges::count(host->as<model::IngressHost>().canaries, place,
@@ -65,7 +65,7 @@ class IngressTranslator {
     const auto& host = object.as<model::IngressHost>();
     using enum model::IngressHost::Role;
     if (host.role == kAlias || (host.role == kRedirect && host.oldest != ingress_.key) ||
-        (host.role == kServer && !std::ranges::binary_search(hosts_, object.key.name))) {
+        (host.role == kServer && !spec_.hosts.contains(object.key.name))) {
       return;
     }
     RouteForm requests{.object = ingress_, .part = object.key.name, .origin = kOrigin};
@@ -95,7 +95,7 @@ class IngressTranslator {
     const auto found = annotated_by.find("server-alias");
     const model::Object* source = found == annotated_by.end() ? nullptr : view_.Get(found->second);
     if (source == nullptr) return keys;
-    for (const std::string& name : source->as<model::Ingress>().Aliases()) {
+    for (const std::string& name : source->as<model::Ingress>().aliases) {
       const model::Object* alias = view_.Get(model::IngressHostKey(name));
       if (alias != nullptr &&
           alias->as<model::IngressHost>().role == model::IngressHost::Role::kAlias &&
@@ -146,7 +146,6 @@ class IngressTranslator {
 
   const model::Object& ingress_;
   const model::Ingress& spec_;
-  const std::vector<std::string> hosts_ = spec_.Hosts();
   View& view_;
   RouteResult result_;
   Findings findings_;

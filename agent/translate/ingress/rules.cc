@@ -27,8 +27,7 @@ std::string FieldOf(const Place& place) {
 void ForEachOwnPath(const model::Object& ingress, const model::Object& host, const auto& visit) {
   const auto& duplicates = host.as<model::IngressHost>().duplicates;
   const std::vector<model::IngressRule>& rules = ingress.as<model::Ingress>().rules;
-  for (size_t rule = 0; rule < rules.size(); ++rule) {
-    if (rules[rule].host != host.key.name) continue;
+  for (const size_t rule : ingress.as<model::Ingress>().hosts.at(host.key.name).rules) {
     for (size_t i = 0; i < rules[rule].paths.size(); ++i) {
       const Place place{ingress.key, rule, i};
       const auto lost = std::ranges::find(duplicates, place, &model::IngressHost::Duplicate::loser);
