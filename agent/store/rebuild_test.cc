@@ -20,7 +20,7 @@ class Generator {
   size_t Below(size_t n) { return random_() % n; }
 
   std::string Object() {
-    switch (Below(26)) {
+    switch (Below(32)) {
       case 0:
       case 1:
         return Gateway();
@@ -102,6 +102,17 @@ class Generator {
             "OctopusUpstream",
             Join({"targets: [", Pick({"", "{host: a.test, port: 1}", "{host: 10.0.0.1, port: 1}"}),
                   "]"}));
+      case 20:
+      case 21:
+      case 22:
+      case 23:
+      case 24:
+        return Ingress();
+      case 25:
+        return Join(
+            {"{apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: cuttle",
+             Pick({"", ", annotations: {ingressclass.kubernetes.io/is-default-class: 'true'}"}),
+             "}}"});
       default:
         return Route();
     }
@@ -114,8 +125,11 @@ class Generator {
         gateway.empty()
             ? ""
             : Pick({"", "{path: /x, upstream: b}", "{path: '/*', upstream: b, priority: 1}"});
-    return Join({"{gateway: {", gateway, "}, kubernetes: {",
-                 Pick({"", "trusted_namespaces: [two]", "edge_namespaces: [one]"}),
+    return Join({"{gateway: {", gateway, "}, kubernetes: {ingress: {http_port: 2, https_port: 3, ",
+                 Pick({"", "", "shared_hosts: [{host: '*.test', namespaces: [one, two]}]",
+                       "ssl_passthrough: true, default_certificate: two/a",
+                       "config_map: one/b, default_backend: two/a"}),
+                 "}, ", Pick({"", "trusted_namespaces: [two]", "edge_namespaces: [one]"}),
                  "}, auth_providers: {", Name(), ": {type: api_key, keys: [{name: a, key: ", Name(),
                  "}]}}, upstreams: [{name: b, instances: [{id: a, host: b.test, port: ",
                  Pick({"1", "2"}), "}]}], routes: [", routes, "]}"});
@@ -190,7 +204,7 @@ class Generator {
     return Join({"{apiVersion: cuttle.dev/v1alpha1, kind: TrafficPolicy, ", Metadata(),
                  ", spec: {targetRefs: [{name: ", Name(), ", kind: ",
                  Pick({"Gateway", "Gateway", "Gateway, sectionName: p", "ListenerSet", "HTTPRoute",
-                       "OctopusRoute", "TCPRoute"}),
+                       "OctopusRoute", "TCPRoute", "Ingress"}),
                  "}], defaults: ", Settings(), OneIn(3) ? ", overrides: " + Settings() : "", "}}"});
   }
 
@@ -241,6 +255,35 @@ class Generator {
             : "";
     return Api(kind,
                Join({spec, "rules: [{", matches, "backendRefs: [{port: 80, ", Ref(), "}]}]"}));
+  }
+
+  std::string IngressAnnotation() {
+    return "nginx.ingress.kubernetes.io/" +
+           Pick({"canary: 'true'", "server-alias: 'b.test, c.test'", "from-to-www-redirect: 'true'",
+                 "use-regex: 'true'", "ssl-passthrough: 'true'", "app-root: /x",
+                 "auth-tls-secret: one/a", "server-snippet: 'location /s { return 204; }'",
+                 "affinity: cookie", "default-backend: b", "limit-rps: '1'",
+                 "ssl-redirect: 'false'"});
+  }
+
+  std::string IngressRule() {
+    return Join({"{host: ", Pick({"a.test", "a.test", "b.test", "www.a.test", "'*.test'", "''"}),
+                 ", http: {paths: [{path: ", Pick({"/", "/x", "/x/"}),
+                 ", pathType: ", Pick({"Prefix", "Prefix", "Exact"}),
+                 ", backend: {service: {name: ", Name(), ", port: {name: p}}}}]}}"});
+  }
+
+  std::string Ingress() {
+    const std::string rules = OneIn(6)
+                                  ? "defaultBackend: {service: {name: a, port: {number: 80}}}"
+                                  : Join({"rules: [", IngressRule(), ", ", IngressRule(), "]"});
+    return Join(
+        {"{apiVersion: networking.k8s.io/v1, kind: Ingress, ",
+         Metadata(Join({", annotations: {", IngressAnnotation(), "}"})), ", spec: {",
+         Pick({"ingressClassName: cuttle, ", "ingressClassName: cuttle, ", "",
+               "ingressClassName: other, "}),
+         Pick({"", "tls: [{hosts: [a.test], secretName: a}], ", "tls: [{secretName: b}], "}), rules,
+         "}}"});
   }
 
   std::mt19937 random_;

@@ -49,6 +49,8 @@ std::string OneLine(const google::protobuf::Message& message) {
 // The name says what the source is, so that is only checked.
 template <typename Message>
 Message WithoutSource(const std::string& name, Message message) {
+  // All Ingresses share it.
+  if (name.starts_with("Ingresses/")) return message;
   const v1::Source& source = message.source();
   EXPECT_NE(name.find(absl::StrCat(source.namespace_(), "/", source.name())), name.npos) << name;
   EXPECT_NE(source.kind(), "") << name;
@@ -106,13 +108,15 @@ std::string Show(const v1::Resource& resource) {
   if (resource.has_filter()) return Show(name, resource.filter());
   if (!resource.has_route()) return OneLine(resource);
   const v1::Route route = WithoutSource(name, resource.route());
+  const bool of_ingress = name.starts_with("Ingress") || name.starts_with("ControllerRoute");
   EXPECT_EQ(route.origin(), name.starts_with("Octopus") ? v1::Route::ORIGIN_OCTOPUS_ROUTE
+                            : of_ingress                ? v1::Route::ORIGIN_INGRESS
                             : resource.route().source().namespace_().empty()
                                 ? v1::Route::ORIGIN_CONFIG_FILE
                                 : v1::Route::ORIGIN_GATEWAY_API);
   if (!route.rules().empty() && route.rules(0).builtin() == v1::Rule::BUILTIN_UNSPECIFIED) {
     EXPECT_EQ(route.error_style() == v1::Route::ERROR_STYLE_GENERIC,
-              route.origin() != v1::Route::ORIGIN_GATEWAY_API)
+              route.origin() != v1::Route::ORIGIN_GATEWAY_API && !of_ingress)
         << name;
   }
   std::string text = absl::StrCat("route ", name);
@@ -358,6 +362,14 @@ std::string TestCluster::Resources() const {
   std::string text;
   for (const auto& [key, resource] : resources_) absl::StrAppend(&text, Show(*resource), "\n");
   return text;
+}
+
+std::vector<v1::Route> TestCluster::Routes() const {
+  std::vector<v1::Route> routes;
+  for (const auto& [key, resource] : resources_) {
+    if (resource->has_route()) routes.push_back(resource->route());
+  }
+  return routes;
 }
 
 std::string TestCluster::Statuses() const {

@@ -41,6 +41,7 @@ class TestCluster {
   // The snapshot and the statuses, as the golden files have them.
   [[nodiscard]] std::string Resources() const;
   [[nodiscard]] std::string Statuses() const;
+  [[nodiscard]] std::vector<v1::Route> Routes() const;
 
   State& state() { return state_; }
   // What it has asked for in namespaces.

@@ -60,7 +60,7 @@ spec:
                         type: string
                       kind:
                         type: string
-                        enum: [Gateway, ListenerSet, HTTPRoute, GRPCRoute, TLSRoute, TCPRoute, UDPRoute, OctopusRoute]
+                        enum: [Gateway, ListenerSet, HTTPRoute, GRPCRoute, TLSRoute, TCPRoute, UDPRoute, OctopusRoute, Ingress]
                       name: {type: string, minLength: 1, maxLength: 253}
                       sectionName:
                         description: The name of a listener or a rule.
