@@ -19,8 +19,25 @@ void Accounting::JoinTrace(const routing::Listener* listener, http::Request& req
   } else {
     return;
   }
-  trace_ = telemetry::TraceContext::Join(request, sampling,
-                                         [this] { return worker_.upstream.Random(); });
+  const auto parent = request.head.headers.Joined("traceparent", request.arena);
+  const auto random = [this] { return worker_.upstream.Random(); };
+  const telemetry::TraceContext context = telemetry::TraceContext::Join(request, sampling, random);
+  trace_ = Trace{context, &request, sampling, parent};
+}
+
+void Accounting::AdjustTrace(const v1::RuleTelemetry& wanted) {
+  http::Headers& headers = trace_->request->head.headers;
+  if (wanted.omit_spans()) {
+    // The backend's span must not name a parent that is never sent.
+    headers.Remove("traceparent");
+    if (trace_->received_parent) headers.Add("traceparent", *trace_->received_parent);
+    trace_.reset();
+  } else if (wanted.ignore_parent() && trace_->received_parent) {
+    headers.Remove("traceparent");
+    trace_->received_parent.reset();
+    trace_->context = telemetry::TraceContext::Join(*trace_->request, trace_->sampling,
+                                                    [this] { return worker_.upstream.Random(); });
+  }
 }
 
 // In a large table each of these is a cache miss. The list loads while the balancer is read, which
@@ -34,6 +51,7 @@ void Accounting::OnRouted(const telemetry::Label& gateway, const RouteDecision& 
       backend && backend->cluster ? backend->cluster->BalancerFor(worker_.upstream).get() : nullptr;
   series_ = &list.Find(gateway, balancer ? balancer->settings().label : none);
   io::Prefetch(series_, telemetry::Series::kUsualBytes);
+  if (trace_) AdjustTrace(route.rule()->settings().telemetry());
 }
 
 void Accounting::Finish(RouteDecision& route, int status, std::string_view filter,
@@ -44,8 +62,11 @@ void Accounting::Finish(RouteDecision& route, int status, std::string_view filte
   stats.CountRequest(status, duration);
   if (series_ != nullptr) series_->Count(status, duration, request_bytes_, response_bytes_);
 
-  const bool traced = trace_ && trace_->sampled && (listener_tracer_ || worker_.tracer != nullptr);
+  const bool traced =
+      trace_ && trace_->context.sampled && (listener_tracer_ || worker_.tracer != nullptr);
   if (!traced && !worker_.access_log.enabled()) return;
+  const v1::RuleTelemetry& wanted = route.rule() != nullptr ? route.rule()->settings().telemetry()
+                                                            : v1::RuleTelemetry::default_instance();
   const http::RequestHead& head = route.head();
   telemetry::Record record{
       .client = route.ClientIp(),
@@ -64,7 +85,8 @@ void Accounting::Finish(RouteDecision& route, int status, std::string_view filte
       .backend_wait = backend_wait_,
       .request_bytes = request_bytes_,
       .response_bytes = response_bytes_,
-      .trace = trace_ ? &*trace_ : nullptr,
+      .trace = trace_ ? &trace_->context : nullptr,
+      .span_name = wanted.span_name(),
   };
   if (series_ != nullptr) {
     record.gateway = series_->gateway.text;
@@ -76,7 +98,7 @@ void Accounting::Finish(RouteDecision& route, int status, std::string_view filte
     record.endpoint = call->endpoint();
     record.attempts = call->attempts();
   }
-  if (worker_.access_log.enabled()) worker_.access_log.Add(record);
+  if (worker_.access_log.enabled() && !wanted.omit_access_log()) worker_.access_log.Add(record);
   if (!traced) return;
   if (!listener_tracer_) return worker_.tracer->AddSpan(record);
   listener_tracer_->AddSpan(record, {head, route.peer().address, route.peer().port});

@@ -44,13 +44,22 @@ class Accounting {
   [[nodiscard]] std::string_view cause() const { return cause_; }
 
  private:
+  // A trace is joined before the rule is known, so it keeps what is needed to do that otherwise.
+  struct Trace {
+    telemetry::TraceContext context;
+    http::Request* request;
+    telemetry::Sampling sampling;
+    std::optional<std::string_view> received_parent;
+  };
+
   void JoinTrace(const routing::Listener* listener, http::Request& request);
+  void AdjustTrace(const v1::RuleTelemetry& wanted);
 
   WorkerContext& worker_;
   const io::Time started_;
   // It has copies of its labels, and lasts as long as the route is pinned.
   telemetry::Series* series_ = nullptr;
-  std::optional<telemetry::TraceContext> trace_;
+  std::optional<Trace> trace_;
   // Set if the span is for this one, and not the process's.
   std::shared_ptr<telemetry::ListenerTracer> listener_tracer_;
   std::optional<io::Duration> backend_wait_;

@@ -1,5 +1,7 @@
 #include "proxy/exchange/forwarded.h"
 
+#include <algorithm>
+
 namespace cuttle::exchange {
 namespace {
 
@@ -46,16 +48,44 @@ void RemoveIdentityHeaders(const std::vector<std::string>& others, http::Headers
   for (const std::string& name : others) headers.RemoveLookalikes(name);
 }
 
+void RemoveUnusualHeaders(bool allow_underscores, http::Headers& headers) {
+  static constexpr http::CharSet kStrict = http::CharSet::AlphanumericAnd("-");
+  static constexpr http::CharSet kWithUnderscore = http::CharSet::AlphanumericAnd("-_");
+  const http::CharSet& usual = allow_underscores ? kWithUnderscore : kStrict;
+  std::vector<std::string_view> unusual;
+  for (const http::Header& header : headers) {
+    if (!std::ranges::all_of(header.name, [&](char c) { return usual.Has(c); })) {
+      unusual.push_back(header.name);
+    }
+  }
+  for (const std::string_view name : unusual) headers.Remove(name);
+}
+
+void CopyForwardedHeaders(std::string_view address_header, http::Request& request) {
+  http::Headers& headers = request.head.headers;
+  const auto copy = [&](std::string_view from, std::string_view to) {
+    const std::string_view value = headers.Joined(from, request.arena, ", ").value_or("");
+    headers.RemoveLookalikes(to);
+    if (!value.empty()) headers.Add(to, value, Field::kOther);
+  };
+  copy(address_header.empty() ? "x-forwarded-for" : address_header, "X-Original-Forwarded-For");
+  copy("x-forwarded-host", "X-Original-Forwarded-Host");
+}
+
 io::Address SetForwardedHeaders(const Peer& peer, const io::Networks& trusted,
-                                http::Request& request) {
+                                http::Request& request, std::string_view address_header) {
   http::Headers& headers = request.head.headers;
   io::Address client = peer.address;
   std::string_view hops = peer.ip;
   if (!trusted.Contains(peer.address)) {
     RemoveForwardedHeaders(headers);
-  } else if (const auto earlier = headers.Joined("x-forwarded-for", request.arena, ", ")) {
-    client = NearestUntrusted(*earlier, client, trusted);
-    if (!earlier->empty()) hops = request.arena.Join({*earlier, ", ", hops});
+    if (!address_header.empty()) headers.RemoveLookalikes(address_header);
+  } else {
+    // Beside another header, X-Forwarded-For is nobody's word, and that header takes its place.
+    const std::string_view name = address_header.empty() ? "x-forwarded-for" : address_header;
+    const std::string_view earlier = headers.Joined(name, request.arena, ", ").value_or("");
+    client = NearestUntrusted(earlier, client, trusted);
+    if (!earlier.empty()) hops = request.arena.Join({earlier, ", ", hops});
     headers.Remove(Field::kXForwardedFor);
   }
   headers.Add("X-Forwarded-For", hops, Field::kXForwardedFor);

@@ -26,8 +26,18 @@ std::string_view CanonicalHost(std::string_view host, http::Arena& arena) {
   return {lower, host.size()};
 }
 
-// A TLS connection may be used for any host of the listener that it shook hands with, and no other:
-// that listener's certificate and client authentication are what it has been through.
+// Whether `config` takes a request on a connection that shook hands with another listener. A
+// client's certificate was judged by that one's CAs, so it must not be shown to this one's filters.
+bool MayBorrow(const Peer& peer, const routing::Port& port, const routing::ListenerConfig& config) {
+  if (!config.borrows_connections) return false;
+  const routing::Listener* const lender = port.Find(peer.server_name);
+  return lender != nullptr && lender->config->lends_connections &&
+         (peer.tls == nullptr || peer.tls->ClientCertificates().empty());
+}
+
+// Unless listeners share connections, a TLS connection may be used for any host of the listener that
+// it shook hands with, and no other: that listener's certificate and client authentication are what
+// it has been through.
 bool IsMisdirected(const Peer& peer, const routing::Port& port, const routing::Listener& listener,
                    std::string_view host, bool https_target) {
   const routing::ListenerConfig& config = *listener.config;
@@ -40,8 +50,9 @@ bool IsMisdirected(const Peer& peer, const routing::Port& port, const routing::L
   const bool fits_handshake = config.protocol == routing::Protocol::kHttps &&
                               (host == sni || (port.Find(sni) == &listener &&
                                                (!config.host_must_match_sni || sni.empty())));
+  if (!fits_handshake && !MayBorrow(peer, port, config)) return true;
   // The peer that proxy/explain makes up has no session.
-  return !fits_handshake || (peer.tls != nullptr && !(config.tls && config.tls->Admits(*peer.tls)));
+  return peer.tls != nullptr && !(config.tls && config.tls->Admits(*peer.tls));
 }
 
 // Max-Forwards: RFC 9110, section 7.6.2.
@@ -81,7 +92,15 @@ Lookup RouteDecision::LookUp(const routing::Port* port,
   const routing::Listener& listener = *found.listener;
   if (!http::RecordPass(request_.head.headers)) return {&listener, nullptr, Cause::kLoop};
   // Before matching, so that a route cannot be reached by forging one of these.
-  client_address_ = SetForwardedHeaders(peer_, listener.config->forwarded_headers_from, request_);
+  const v1::ClientSettings& clients = *listener.config->clients;
+  if (clients.drop_unusual_headers()) {
+    RemoveUnusualHeaders(clients.allow_underscores(), request_.head.headers);
+  }
+  if (clients.copy_forwarded_headers()) {
+    CopyForwardedHeaders(clients.client_address_header(), request_);
+  }
+  client_address_ = SetForwardedHeaders(peer_, listener.config->forwarded_headers_from, request_,
+                                        clients.client_address_header());
   RemoveIdentityHeaders(identity_headers, request_.head.headers);
   return FindFiltersOrRule(listener);
 }

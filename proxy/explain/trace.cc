@@ -67,7 +67,7 @@ class Tracer {
   void CompileListeners() {
     for (const v1::Resource* resource : socket_.listeners) {
       absl::Status problem;
-      const auto config = routing::CompileListener(resource->listener(), problem);
+      const auto config = routing::CompileListenerConfig(resource->listener(), problem);
       builder_.SetListener(resource->name(), config);
       listeners_[config.get()] = resource;
     }
@@ -114,7 +114,7 @@ class Tracer {
         Enter(port_->kind == Kind::kTls ? question_.name : "");
     if (listener == nullptr) return FailToConnect(Trace::ConnectError::kUnknownName);
     const v1::Listener& source = trace_.listener->listener();
-    if (source.has_tls() && source.tls().certificates().empty()) {
+    if (source.has_tls() && source.tls().certificates().empty() && !source.tls().self_signed()) {
       return FailToConnect(Trace::ConnectError::kNoCertificate);
     }
     trace_.relayed = listener->config->protocol != routing::Protocol::kHttps;

@@ -25,8 +25,8 @@ std::shared_ptr<Route> CompileRoute(const std::string& name, const v1::Route& ro
 
 // Leaves `tls` to the caller. Null if it is not even known where the listener would listen; with
 // any other problem it keeps its place, and is marked as failed.
-std::shared_ptr<ListenerConfig> CompileListener(const v1::Listener& listener,
-                                                absl::Status& problem);
+std::shared_ptr<ListenerConfig> CompileListenerConfig(const v1::Listener& listener,
+                                                      absl::Status& problem);
 
 absl::StatusOr<std::shared_ptr<const re2::RE2>> CompileRegex(const std::string& text,
                                                              bool captures);

@@ -15,15 +15,18 @@ std::string FoldPath(std::string_view path) {
 
 // Nothing if the expression grows too large. The match is then wider without it, which is safe.
 std::optional<Condition> FoldCondition(Condition condition, const std::string& path) {
+  // An exception holds only as it is written, so the guard check asks the original match for it.
+  if (condition.negated) return std::nullopt;
+  if (condition.on == On::kDecodedPath) condition.on = On::kReadPath;
   Pattern& pattern = condition.pattern;
   condition.any_value = condition.on == On::kHeader || condition.on == On::kQuery;
   if (condition.on == On::kSegments) {
     condition.name = path;
     pattern.text = FoldPath(pattern.text);
-  } else if (condition.on == On::kPath || condition.on == On::kGrpcService ||
-             condition.on == On::kGrpcMethod) {
+  } else if (condition.on == On::kPath || condition.on == On::kReadPath ||
+             condition.on == On::kGrpcService || condition.on == On::kGrpcMethod) {
     absl::AsciiStrToLower(&pattern.text);
-    if (pattern.regex == nullptr) return condition;
+    if (pattern.regex == nullptr || pattern.regex->pattern().starts_with("(?i)")) return condition;
     const auto regex = CompileRegex("(?i)" + pattern.regex->pattern(), /*captures=*/false);
     if (!regex.ok()) return std::nullopt;
     pattern.regex = *regex;
@@ -32,7 +35,10 @@ std::optional<Condition> FoldCondition(Condition condition, const std::string& p
 }
 
 Match FoldMatch(const Match& match) {
-  Match folded{.rule = match.rule, .exact = match.exact, .specificity = match.specificity};
+  Match folded{.rule = match.rule,
+               .exact = match.exact,
+               .specificity = match.specificity,
+               .order = match.order};
   // An expression is matched against escapes as they are, and so is the start that it was cut from.
   folded.path = match.specificity.path == Match::Specificity::Path::kRegex
                     ? absl::AsciiStrToLower(match.path)

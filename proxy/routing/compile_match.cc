@@ -21,6 +21,8 @@ constexpr size_t kMaxPathSize = 4096;
 // At worst a match costs a step for each instruction and each byte. WorkMeter bounds the product.
 constexpr int kMaxRegexInstructions = 5000;
 
+constexpr size_t kMaxLookaheads = 16;
+
 absl::Status AddCondition(Match& match, On on, const std::string& name, const std::string& text,
                           bool is_regex) {
   Pattern pattern{is_regex ? "" : text};
@@ -118,11 +120,34 @@ absl::Status CompilePathPattern(const std::string& pattern, Match& match) {
   return absl::OkStatus();
 }
 
+// The index knows nothing of it, since "%2F" may stand where the expression has a slash.
+absl::Status CompilePathSearch(const v1::PathSearch& search, Match& match) {
+  if (static_cast<size_t>(search.also_size()) + search.unless_size() > kMaxLookaheads) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("'", search.regex(), "' has over ", kMaxLookaheads, " lookaheads"));
+  }
+  const auto add = [&](const std::string& regex) {
+    return AddCondition(match, On::kDecodedPath, "", regex, /*is_regex=*/true);
+  };
+  ABSL_RETURN_IF_ERROR(add(search.regex()));
+  for (const std::string& regex : search.also()) ABSL_RETURN_IF_ERROR(add(regex));
+  for (const std::string& regex : search.unless()) {
+    ABSL_RETURN_IF_ERROR(add(regex));
+    match.conditions.back().negated = true;
+  }
+  match.specificity.length = search.prefix_length();
+  if (search.prefix_length() == 0) {
+    match.specificity.path = PathKind::kRegex;
+    match.order = search.order();
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CompilePath(const v1::Match& source, Match& match) {
   absl::Status status;
   switch (source.path_case()) {
     case v1::Match::kPathSearch:
-      return absl::UnimplementedError("path_search");
+      return CompilePathSearch(source.path_search(), match);
     case v1::Match::kExactPath:
       match.specificity.path = PathKind::kExact;
       match.exact = true;

@@ -32,8 +32,13 @@ bool LacksGuardOf(const Rule& rule, const Rule& guarded) {
 // What ranks a match, short of the tie-breaks. Where "/Docs" and "/docs" are both written, each
 // keeps its own spelling.
 auto RankOf(Found found) {
-  return std::tuple(HostnameRank(found.hostname), found.match->rule->route->priority,
-                    found.match->specificity);
+  const Match& match = *found.match;
+  return std::tuple(HostnameRank(found.hostname), match.rule->route->priority,
+                    match.specificity.path, std::string_view(match.order), match.specificity);
+}
+
+const Match& OriginalOf(const Match& folded) {
+  return folded.rule->matches[&folded - folded.rule->guards->folded_matches.data()];
 }
 
 // Whether `rule` may be about the `backend` of a request that `from` forwards. A null one is a
@@ -69,7 +74,9 @@ bool LeadsTo(const PathEdit& edit, const Match& folded, http::RequestHead& reque
       request.path = arena.Join({fixed, rest});
       const bool reaches = folded.exact ? request.path == folded.path
                                         : http::StartsWithSegments(request.path, folded.path);
-      if (reaches && folded.Accepts(request)) return true;
+      if (reaches && folded.Accepts(request) && !OriginalOf(folded).Excludes(request.path)) {
+        return true;
+      }
     }
   }
   return false;
@@ -156,14 +163,27 @@ struct GuardSearch {
     if (match.exact ? path != prefix : !http::StartsWithSegments(path, prefix)) return false;
     const std::string respelt = match.path + std::string(path.substr(prefix.size()));
     head.path = respelt;
-    return match.Accepts(head);
+    return match.AcceptsReading(head);
+  }
+
+  // A search tells "/app/" from "/app", and the two are often given to different backends. Only one
+  // that serves both can take either for the other.
+  [[nodiscard]] bool IgnoresFinalSlash(const Match& folded) const {
+    if (rewrite != nullptr || rule.backends.empty() ||
+        std::ranges::none_of(folded.conditions, &Condition::is_search)) {
+      return true;
+    }
+    return std::ranges::any_of(
+        rule.backends, [&](const Backend& own) { return MayStandFor(*folded.rule, rule, &own); });
   }
 
   // Looks among the guarded matches that outrank `routed`, or among all if that is empty.
   [[nodiscard]] bool FindsAbove(Found routed, std::string_view path) const {
-    const auto wins = [&](Found guarded) {
-      return (routed.match == nullptr || RankOf(guarded) > RankOf(routed)) &&
-             IsMissed(*guarded.match);
+    const auto wins = [&, reading = path](Found guarded) {
+      const Match& match = *guarded.match;
+      return (routed.match == nullptr || RankOf(guarded) > RankOf(routed)) && IsMissed(match) &&
+             (head.path.size() == reading.size() || IgnoresFinalSlash(match)) &&
+             !OriginalOf(match).Excludes(reading);
     };
     if (path.ends_with('/')) path.remove_suffix(1);
     absl::InlinedVector<char, 256> folded(path.size() + 1, '/');

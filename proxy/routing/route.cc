@@ -1,6 +1,7 @@
 #include "proxy/routing/route.h"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "proxy/http/target.h"
@@ -30,8 +31,30 @@ bool FitsSegments(std::string_view path, std::string_view pattern) {
   return path.empty() && pattern.empty();
 }
 
+// Whether a reading that decodes escapes would have written this byte without one.
+bool IsNeedlessEscape(uint8_t byte) {
+  std::array<char, 3> text;
+  return byte == '/' || http::WritePathByte(byte, text.data()) == text.data() + 1;
+}
+
+std::string_view DecodePath(std::string_view path, bool is_reading, http::Arena& arena) {
+  if (path.find('%') == std::string_view::npos) return path;
+  char* const decoded = arena.Allocate(path.size());
+  char* out = decoded;
+  for (size_t i = 0; i < path.size(); ++i) {
+    const int byte = path[i] == '%' ? http::Unescape(path, i) : -1;
+    if (byte < 0 || (is_reading && IsNeedlessEscape(byte))) {
+      *out++ = path[i];
+    } else {
+      *out++ = static_cast<char>(byte);
+      i += 2;
+    }
+  }
+  return {decoded, out};
+}
+
 std::optional<std::string_view> SubjectOf(const Condition& condition, const http::RequestHead& head,
-                                          http::Arena& arena) {
+                                          bool is_reading, http::Arena& arena) {
   switch (condition.on) {
     case Condition::On::kMethod:
       return head.method;
@@ -48,6 +71,10 @@ std::optional<std::string_view> SubjectOf(const Condition& condition, const http
       return GrpcPart(head.path, condition.on);
     case Condition::On::kSegments:
       return head.path.substr(condition.name.size());
+    case Condition::On::kDecodedPath:
+      return DecodePath(head.path, is_reading, arena);
+    case Condition::On::kReadPath:
+      return DecodePath(head.path, /*is_reading=*/true, arena);
   }
   return std::nullopt;
 }
@@ -56,6 +83,7 @@ std::optional<std::string_view> SubjectOf(const Condition& condition, const http
 size_t StepsToFind(const Condition& condition, const http::RequestHead& head) {
   constexpr size_t kLeast = 8;
   if (condition.on == Condition::On::kQuery) return kLeast + head.query.size();
+  if (condition.is_search()) return kLeast + head.path.size();
   if (condition.on != Condition::On::kHeader) return kLeast;
   return kLeast + (head.headers.size() * (1 + (condition.name.size() / 8)));
 }
@@ -79,6 +107,20 @@ bool AnswersPreflightFor(const Rule* rule, const Condition& condition,
          AnnouncesGrpcWebWith(head, condition.name);
 }
 
+bool AllHold(const Match& match, const http::RequestHead& request, bool is_reading) {
+  return std::ranges::all_of(match.conditions, [&](const Condition& condition) {
+    if (!WorkMeter::Spend(match.rule, StepsToFind(condition, request))) return false;
+    // Joining and decoding take memory, which thousands of candidates must not pile up.
+    http::Arena scratch;
+    if (condition.any_value && AnyValueFits(condition, request, scratch)) return true;
+    const auto subject = SubjectOf(condition, request, is_reading, scratch);
+    if (!subject) return AnswersPreflightFor(match.rule, condition, request);
+    if (!WorkMeter::Spend(subject->size() / 8)) return false;
+    return condition.on == Condition::On::kSegments ? FitsSegments(*subject, condition.pattern.text)
+                                                    : condition.Fits(*subject);
+  });
+}
+
 }  // namespace
 
 bool Pattern::Fits(std::string_view value) const {
@@ -87,6 +129,10 @@ bool Pattern::Fits(std::string_view value) const {
 }
 
 bool Condition::Fits(std::string_view value) const {
+  if (is_search()) {
+    return WorkMeter::Spend(*pattern.regex, value) &&
+           RE2::PartialMatch(value, *pattern.regex) != negated;
+  }
   if (pattern.Fits(value)) return true;
   if (!translates_grpc_web) return false;
   const std::optional<GrpcWebType> type = GrpcWebType::Parse(value);
@@ -95,16 +141,18 @@ bool Condition::Fits(std::string_view value) const {
 }
 
 bool Match::Accepts(const http::RequestHead& request) const {
-  return std::ranges::all_of(conditions, [&](const Condition& condition) {
-    if (!WorkMeter::Spend(rule, StepsToFind(condition, request))) return false;
-    // Joining and decoding take memory, which thousands of candidates must not pile up.
+  return AllHold(*this, request, /*is_reading=*/false);
+}
+
+bool Match::AcceptsReading(const http::RequestHead& request) const {
+  return AllHold(*this, request, /*is_reading=*/true);
+}
+
+bool Match::Excludes(std::string_view reading) const {
+  return std::ranges::any_of(conditions, [&](const Condition& condition) {
+    if (!condition.negated || !WorkMeter::Spend(rule, reading.size())) return false;
     http::Arena scratch;
-    if (condition.any_value && AnyValueFits(condition, request, scratch)) return true;
-    const std::optional<std::string_view> subject = SubjectOf(condition, request, scratch);
-    if (!subject) return AnswersPreflightFor(rule, condition, request);
-    if (!WorkMeter::Spend(subject->size() / 8)) return false;
-    return condition.on == Condition::On::kSegments ? FitsSegments(*subject, condition.pattern.text)
-                                                    : condition.Fits(*subject);
+    return !condition.Fits(DecodePath(reading, /*is_reading=*/true, scratch));
   });
 }
 
@@ -116,6 +164,9 @@ Comparison Match::Compare(const Match& other) const {
   const Specificity& a = specificity;
   const Specificity& b = other.specificity;
   if (a.path != b.path) return {a > b, kPathKind};
+  if (a.path == Specificity::Path::kRegex && order != other.order) {
+    return {order > other.order, kPathLength};
+  }
   if (a.length != b.length || a.shape != b.shape) return {a > b, kPathLength};
   if (a.method != b.method) return {a > b, kMethod};
   if (a.headers != b.headers) return {a > b, kHeaders};

@@ -52,9 +52,15 @@ struct Condition {
     kGrpcMethod,
     // What follows `name` in the path, against segments that are literal, ":" or "*".
     kSegments,
+    // A regex that is searched for in the path once all of its escapes are decoded.
+    kDecodedPath,
+    // The same in a reading of the path (proxy/http/path_readings.h). An escape that a reading has
+    // left without need, such as %2F, is one that its backend does not decode, so it stays.
+    kReadPath,
   };
 
   [[nodiscard]] bool Fits(std::string_view value) const;
+  [[nodiscard]] bool is_search() const { return on == On::kDecodedPath || on == On::kReadPath; }
 
   On on;
   std::string name;
@@ -63,6 +69,8 @@ struct Condition {
   bool any_value = false;
   // It is a gRPC match's, on Content-Type. A gRPC-Web type also fits if its translation does.
   bool translates_grpc_web = false;
+  // It is a search that holds if it finds nothing.
+  bool negated = false;
 };
 
 struct Comparison {
@@ -92,6 +100,10 @@ struct Match {
   // Whether a request that has `path` passes the other conditions. See WorkMeter for when the
   // answer is void.
   [[nodiscard]] bool Accepts(const http::RequestHead& request) const;
+  // The same for a request whose path has been replaced with a reading of it.
+  [[nodiscard]] bool AcceptsReading(const http::RequestHead& request) const;
+  // Whether a negated search rules out this reading of a path.
+  [[nodiscard]] bool Excludes(std::string_view reading) const;
 
   // The one order that picks a winner among the matches of a hostname. Ties are impossible, so the
   // order in which routes arrived never shows.
@@ -105,6 +117,8 @@ struct Match {
   bool exact = false;
   std::vector<Condition> conditions;
   Specificity specificity;
+  // Ranks regexes before the rest of `specificity` does. The greater wins.
+  std::string order;
 };
 
 struct Backend {

@@ -45,6 +45,11 @@ enum class Protocol : uint8_t {
 };
 
 struct ListenerConfig {
+  // For a host that fits `hostname`: whether its wildcard may stand for that many labels.
+  [[nodiscard]] bool TakesDepthOf(std::string_view host) const {
+    return !single_label || host.size() - host.find('.') == hostname.size() - 1;
+  }
+
   std::vector<SocketKey> sockets;
   Protocol protocol = Protocol::kHttp;
   std::string hostname;
@@ -55,6 +60,10 @@ struct ListenerConfig {
   bool failed = false;
   // Its requests must pass the filters of a pre-routing route.
   bool has_filters = false;
+  bool single_label = false;
+  // Its connections may carry requests for other listeners, and it takes requests on theirs.
+  bool lends_connections = false;
+  bool borrows_connections = false;
 
   // As the snapshot has them, for those that need no compiling. Never null.
   std::shared_ptr<const v1::ClientSettings> clients;
@@ -88,7 +97,9 @@ struct Port {
 
   // The most specific one, and no other: its routes alone may answer for `host`.
   [[nodiscard]] const Listener* Find(std::string_view host) const {
-    return listeners.FindFirst(host, [](const Listener& listener) { return &listener; });
+    return listeners.FindFirst(host, [host](const Listener& listener) {
+      return listener.config->TakesDepthOf(host) ? &listener : nullptr;
+    });
   }
 
   Kind kind = Kind::kHttp;

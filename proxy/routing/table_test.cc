@@ -116,7 +116,7 @@ std::shared_ptr<const ListenerConfig> Compile(
   listener.set_protocol(protocol);
   listener.set_hostname(hostname);
   absl::Status problem;
-  return CompileListener(listener, problem);
+  return CompileListenerConfig(listener, problem);
 }
 
 class Generator {

@@ -138,7 +138,7 @@ absl::Status Compiler::CompileListener(const ResourceId& id, const v1::Resource&
   const v1::Listener& listener = resource.listener();
   absl::Status problem;
   const std::shared_ptr<routing::ListenerConfig> config =
-      routing::CompileListener(listener, problem);
+      routing::CompileListenerConfig(listener, problem);
   if (config != nullptr && (config->protocol == routing::Protocol::kHttps ||
                             config->protocol == routing::Protocol::kTlsTerminate)) {
     const auto context = secrets_.ServerContext(id, listener, problem);

@@ -60,7 +60,10 @@ absl::StatusOr<std::shared_ptr<const tls::ServerContext>> Secrets::ServerContext
       .tls13_only = tls.min_version() > v1::ListenerTls::VERSION_1_2,
       .http = listener.protocol() == v1::Listener::PROTOCOL_HTTPS,
       .alpn_protocols = {tls.alpn_protocols().begin(), tls.alpn_protocols().end()},
-      .cipher_suites = {tls.cipher_suites().begin(), tls.cipher_suites().end()}};
+      .cipher_suites = {tls.cipher_suites().begin(), tls.cipher_suites().end()},
+      .prefer_client_ciphers = tls.prefer_client_ciphers(),
+      .tls12_only = tls.only_1_2(),
+      .self_signed = tls.self_signed()};
   if (tls.client_auth() == v1::ListenerTls::CLIENT_AUTH_UNSPECIFIED)
     options.client_auth = ClientAuth::kNone;
   if (tls.client_auth() == v1::ListenerTls::CLIENT_AUTH_OPTIONAL)

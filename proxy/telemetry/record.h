@@ -46,6 +46,8 @@ struct Record {
   int64_t request_bytes = 0;
   int64_t response_bytes = 0;
   const TraceContext* trace = nullptr;
+  // Empty for the usual one.
+  std::string_view span_name;
 };
 
 }  // namespace cuttle::telemetry

@@ -26,6 +26,7 @@ std::string_view SpanMethod(const Record& record) {
 }
 
 std::string SpanName(const Record& record) {
+  if (!record.span_name.empty()) return SpanText(record.span_name);
   const std::string_view method = SpanMethod(record);
   return absl::StrCat(method == kOtherMethod ? "HTTP" : method, record.route.empty() ? "" : " ",
                       record.route);

@@ -39,6 +39,10 @@ class ServerContext {
     // Each in order of preference. Empty stands for the default.
     std::vector<std::string> alpn_protocols;
     std::vector<std::string> cipher_suites;
+    bool prefer_client_ciphers = false;
+    bool tls12_only = false;
+    // With no `certificates`, present the process's self-signed one.
+    bool self_signed = false;
   };
 
   // Leaves out a certificate that cannot be used, and adds the reason to `skipped`. Fails if none

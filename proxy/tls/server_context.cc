@@ -9,6 +9,7 @@
 #include "common/crypto/trust.h"
 #include "proxy/tls/context.h"
 #include "proxy/tls/library.h"
+#include "proxy/tls/self_signed.h"
 #include "proxy/tls/tickets.h"
 #include "proxy/tls/validate.h"
 
@@ -79,6 +80,9 @@ absl::StatusOr<std::shared_ptr<const ServerContext>> ServerContext::Create(const
   if (required && options.client_cas.empty()) {
     return absl::InvalidArgumentError("client certificates are required, and no CA is given");
   }
+  if (options.tls12_only && options.tls13_only) {
+    return absl::InvalidArgumentError("no version of TLS is allowed");
+  }
   ABSL_RETURN_IF_ERROR(ValidateCipherSuites(options.cipher_suites));
   ABSL_RETURN_IF_ERROR(ValidateAlpnProtocols(options.alpn_protocols, options.http));
   absl::StatusOr<crypto::Trust> clients = crypto::Trust::Of(options.client_cas);
@@ -89,7 +93,9 @@ absl::StatusOr<std::shared_ptr<const ServerContext>> ServerContext::Create(const
   const auto state = std::make_shared<State>();
   state->clients = *std::move(clients);
   state->alpn = AlpnList(options);
-  for (const KeyPair& pair : options.certificates) {
+  std::vector<KeyPair> pairs = options.certificates;
+  if (pairs.empty() && options.self_signed) pairs.push_back(SelfSignedFor(options.cipher_suites));
+  for (const KeyPair& pair : pairs) {
     absl::StatusOr<Credential> credential = Credential::Load(pair);
     skipped.Update(credential.status());
     if (credential.ok()) state->credentials.push_back(*std::move(credential));
@@ -101,6 +107,10 @@ absl::StatusOr<std::shared_ptr<const ServerContext>> ServerContext::Create(const
 
   SSL_CTX* const context = state->context.get();
   if (options.tls13_only) SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION);
+  if (options.tls12_only) SSL_CTX_set_max_proto_version(context, TLS1_2_VERSION);
+  if (options.prefer_client_ciphers) {
+    SSL_CTX_clear_options(context, SSL_OP_CIPHER_SERVER_PREFERENCE);
+  }
   if (!options.cipher_suites.empty()) {
     CHECK(
         SSL_CTX_set_strict_cipher_list(context, absl::StrJoin(options.cipher_suites, ":").c_str()));

@@ -31,6 +31,15 @@ absl::Status ValidateCrls(std::string_view pem);
 absl::Status ValidateCipherSuites(const std::vector<std::string>& names);
 absl::Status ValidateAlpnProtocols(const std::vector<std::string>& names, bool http);
 
+// What a list in OpenSSL's syntax, such as "HIGH:!aNULL:!kRSA", comes to.
+struct CipherList {
+  // Those that ValidateCipherSuites accepts, in the list's order. There is at least one.
+  std::vector<std::string> suites;
+  // The items that ask for something which is not among them.
+  std::vector<std::string> unavailable;
+};
+absl::StatusOr<CipherList> ParseCipherList(std::string_view text);
+
 std::string LibraryName();
 
 }  // namespace cuttle::tls
