@@ -80,14 +80,16 @@ spec:
                       maxItems: 64
                       items:
                         type: string
-                        pattern: ^(requestId|securityHeaders|bodyLimit|ipRules|authentication|mtls|jwt|apiKey|basicAuth|introspection|forwardAuth|authorization|rateLimit|extProc|relocate|errorPages|compression|timeouts|retry|cookieAffinity|cors|rewrite|balancing|healthCheck|ejection|circuitBreaker|backendConnection|clients|(scripts|filters)/[-a-z0-9]+)$
+                        pattern: ^(requestId|securityHeaders|transform|bodyLimit|ipRules|authentication|mtls|jwt|apiKey|basicAuth|introspection|forwardAuth|authorization|rateLimit|extProc|relocate|headers|errorPages|compression|timeouts|retry|cookieAffinity|cors|rewrite|balancing|healthCheck|ejection|circuitBreaker|backendConnection|clients|(scripts|filters)/[-a-z0-9]+)$
                     requestId:
                       description: "Gives each request an id."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         header: {"type":"string"}
+                        format: {"type":"string","enum":["uuid","hex"]}
                         trustClient: {"type":"boolean"}
+                        anyClientId: {"type":"boolean"}
                         response: {"type":"boolean"}
                     securityHeaders:
                       description: "Adds headers to responses. \"\" leaves one out."
@@ -102,12 +104,279 @@ spec:
                         referrerPolicy: {"type":"string"}
                         permissionsPolicy: {"type":"string"}
                         overwrite: {"type":"boolean"}
+                    transform:
+                      description: "Rewrites, redirects or answers a request, by steps with variables."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        firstSteps:
+                          type: "array"
+                          maxItems: 256
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              when:
+                                type: "array"
+                                maxItems: 16
+                                items:
+                                  type: object
+                                  required: [value]
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    value: {"type":"string"}
+                                    equals: {"type":"string"}
+                                    matches: {"type":"string"}
+                                    negate: {"type":"boolean"}
+                              set:
+                                type: object
+                                required: [name]
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  name: {"type":"string"}
+                                  value: {"type":"string"}
+                              rewrite:
+                                type: object
+                                required: [regex, to]
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  regex: {"type":"string"}
+                                  to: {"type":"string"}
+                                  flag: {"type":"string","enum":["none","last","break","redirect","permanent"]}
+                              stop: {"type":"boolean"}
+                              respond:
+                                type: object
+                                required: [status]
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  status: {"type":"integer","minimum":200,"maximum":599}
+                                  text: {"type":"string"}
+                                  location: {"type":"string"}
+                              then:
+                                type: "array"
+                                maxItems: 256
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    when:
+                                      type: "array"
+                                      maxItems: 16
+                                      items:
+                                        type: object
+                                        required: [value]
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        properties:
+                                          value: {"type":"string"}
+                                          equals: {"type":"string"}
+                                          matches: {"type":"string"}
+                                          negate: {"type":"boolean"}
+                                    set:
+                                      type: object
+                                      required: [name]
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        name: {"type":"string"}
+                                        value: {"type":"string"}
+                                    rewrite:
+                                      type: object
+                                      required: [regex, to]
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        regex: {"type":"string"}
+                                        to: {"type":"string"}
+                                        flag: {"type":"string","enum":["none","last","break","redirect","permanent"]}
+                                    stop: {"type":"boolean"}
+                                    respond:
+                                      type: object
+                                      required: [status]
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        status: {"type":"integer","minimum":200,"maximum":599}
+                                        text: {"type":"string"}
+                                        location: {"type":"string"}
+                        steps:
+                          type: "array"
+                          maxItems: 256
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              when:
+                                type: "array"
+                                maxItems: 16
+                                items:
+                                  type: object
+                                  required: [value]
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    value: {"type":"string"}
+                                    equals: {"type":"string"}
+                                    matches: {"type":"string"}
+                                    negate: {"type":"boolean"}
+                              set:
+                                type: object
+                                required: [name]
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  name: {"type":"string"}
+                                  value: {"type":"string"}
+                              rewrite:
+                                type: object
+                                required: [regex, to]
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  regex: {"type":"string"}
+                                  to: {"type":"string"}
+                                  flag: {"type":"string","enum":["none","last","break","redirect","permanent"]}
+                              stop: {"type":"boolean"}
+                              respond:
+                                type: object
+                                required: [status]
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  status: {"type":"integer","minimum":200,"maximum":599}
+                                  text: {"type":"string"}
+                                  location: {"type":"string"}
+                              then:
+                                type: "array"
+                                maxItems: 256
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    when:
+                                      type: "array"
+                                      maxItems: 16
+                                      items:
+                                        type: object
+                                        required: [value]
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        properties:
+                                          value: {"type":"string"}
+                                          equals: {"type":"string"}
+                                          matches: {"type":"string"}
+                                          negate: {"type":"boolean"}
+                                    set:
+                                      type: object
+                                      required: [name]
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        name: {"type":"string"}
+                                        value: {"type":"string"}
+                                    rewrite:
+                                      type: object
+                                      required: [regex, to]
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        regex: {"type":"string"}
+                                        to: {"type":"string"}
+                                        flag: {"type":"string","enum":["none","last","break","redirect","permanent"]}
+                                    stop: {"type":"boolean"}
+                                    respond:
+                                      type: object
+                                      required: [status]
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        status: {"type":"integer","minimum":200,"maximum":599}
+                                        text: {"type":"string"}
+                                        location: {"type":"string"}
+                        lastSteps:
+                          type: "array"
+                          maxItems: 256
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              when:
+                                type: "array"
+                                maxItems: 16
+                                items:
+                                  type: object
+                                  required: [value]
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    value: {"type":"string"}
+                                    equals: {"type":"string"}
+                                    matches: {"type":"string"}
+                                    negate: {"type":"boolean"}
+                              set:
+                                type: object
+                                required: [name]
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  name: {"type":"string"}
+                                  value: {"type":"string"}
+                              rewrite:
+                                type: object
+                                required: [regex, to]
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  regex: {"type":"string"}
+                                  to: {"type":"string"}
+                                  flag: {"type":"string","enum":["none","last","break","redirect","permanent"]}
+                              stop: {"type":"boolean"}
+                              respond:
+                                type: object
+                                required: [status]
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  status: {"type":"integer","minimum":200,"maximum":599}
+                                  text: {"type":"string"}
+                                  location: {"type":"string"}
+                              then:
+                                type: "array"
+                                maxItems: 256
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    when:
+                                      type: "array"
+                                      maxItems: 16
+                                      items:
+                                        type: object
+                                        required: [value]
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        properties:
+                                          value: {"type":"string"}
+                                          equals: {"type":"string"}
+                                          matches: {"type":"string"}
+                                          negate: {"type":"boolean"}
+                                    set:
+                                      type: object
+                                      required: [name]
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        name: {"type":"string"}
+                                        value: {"type":"string"}
+                                    rewrite:
+                                      type: object
+                                      required: [regex, to]
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        regex: {"type":"string"}
+                                        to: {"type":"string"}
+                                        flag: {"type":"string","enum":["none","last","break","redirect","permanent"]}
+                                    stop: {"type":"boolean"}
+                                    respond:
+                                      type: object
+                                      required: [status]
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        status: {"type":"integer","minimum":200,"maximum":599}
+                                        text: {"type":"string"}
+                                        location: {"type":"string"}
+                        redirectBase: {"type":"string"}
+                        contentType: {"type":"string"}
+                        guard: {"type":"boolean"}
                     bodyLimit:
                       description: "Answers 413 to a longer request body."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         maxBytes: {"type":"integer","format":"int64","minimum":0}
+                        bufferBytes: {"type":"integer","format":"int64","minimum":0}
                         errorFormat: {"type":"string","enum":["json","text"]}
                     ipRules:
                       description: "Answers 403 by client address. Deny beats allow."
@@ -721,7 +990,7 @@ spec:
                               namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
                           timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                     relocate:
-                      description: "Puts a stripped path prefix back into redirects and cookies."
+                      description: "Rewrites the URLs, paths and domains in a backend's redirects and cookies."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
@@ -729,6 +998,104 @@ spec:
                         addPrefix: {"type":"string"}
                         redirects: {"type":"boolean"}
                         cookiePath: {"type":"boolean"}
+                        replaceRedirects:
+                          type: "array"
+                          maxItems: 64
+                          items:
+                            type: object
+                            required: [to]
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              from: {"type":"string"}
+                              regex: {"type":"string"}
+                              to: {"type":"string"}
+                        replaceCookieDomains:
+                          type: "array"
+                          maxItems: 64
+                          items:
+                            type: object
+                            required: [to]
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              from: {"type":"string"}
+                              regex: {"type":"string"}
+                              to: {"type":"string"}
+                        replaceCookiePaths:
+                          type: "array"
+                          maxItems: 64
+                          items:
+                            type: object
+                            required: [to]
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              from: {"type":"string"}
+                              regex: {"type":"string"}
+                              to: {"type":"string"}
+                        redirectBase: {"type":"string"}
+                    headers:
+                      description: "Sets, adds and removes headers, with variables."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        variables:
+                          type: "array"
+                          maxItems: 256
+                          items:
+                            type: object
+                            required: [name]
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name: {"type":"string"}
+                              value: {"type":"string"}
+                        request:
+                          type: "array"
+                          maxItems: 256
+                          items:
+                            type: object
+                            required: [name]
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name: {"type":"string"}
+                              action: {"type":"string","enum":["set","add","remove","hide"]}
+                              value: {"type":"string"}
+                              when:
+                                type: "array"
+                                maxItems: 16
+                                items:
+                                  type: object
+                                  required: [value]
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    value: {"type":"string"}
+                                    equals: {"type":"string"}
+                                    matches: {"type":"string"}
+                                    negate: {"type":"boolean"}
+                        response:
+                          type: "array"
+                          maxItems: 256
+                          items:
+                            type: object
+                            required: [name]
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              statuses: {"type":"array","items":{"type":"integer","minimum":100,"maximum":599}}
+                              contentTypes: {"type":"array","items":{"type":"string"}}
+                              secondsFromNow: {"type":"integer","format":"int64"}
+                              name: {"type":"string"}
+                              action: {"type":"string","enum":["set","add","remove","hide"]}
+                              value: {"type":"string"}
+                              when:
+                                type: "array"
+                                maxItems: 16
+                                items:
+                                  type: object
+                                  required: [value]
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    value: {"type":"string"}
+                                    equals: {"type":"string"}
+                                    matches: {"type":"string"}
+                                    negate: {"type":"boolean"}
                     errorPages:
                       description: "Gives a fixed reply, or replaces the bodies of errors."
                       type: object

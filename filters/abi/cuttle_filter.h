@@ -151,6 +151,11 @@ enum {
   // "true" while the request is in its listener's filters, and otherwise absent. CUTTLE_ROUTE then
   // names the listener's owner. A new target runs no filter again: the route is found afterwards.
   CUTTLE_BEFORE_ROUTING = 25,
+  // CUTTLE_RAW_PATH and the query with its '?', as they were before any `rewrite`. What is withheld
+  // is left out.
+  CUTTLE_ORIGINAL_TARGET = 26,
+  // CUTTLE_BACKEND_QUERY if a filter has set that, even to nothing, and otherwise CUTTLE_QUERY.
+  CUTTLE_CURRENT_QUERY = 27,
 };
 
 enum { CUTTLE_LOG_DEBUG = 0, CUTTLE_LOG_INFO = 1, CUTTLE_LOG_WARNING = 2, CUTTLE_LOG_ERROR = 3 };
@@ -176,6 +181,14 @@ enum {
 enum {
   // When the list has no endpoint left to try, the balancer chooses. Otherwise the answer is 503.
   CUTTLE_ENDPOINTS_FALL_BACK = 1,
+};
+
+// Flags of rewrite.
+enum {
+  // Route the request again, once this filter lets it go on. Whichever rule wins, all of its filters
+  // run from the first, this one too. Within one namespace, attributes named "var.*" are kept.
+  // After ten times, or on a listener with filters, the answer is 500.
+  CUTTLE_REWRITE_ROUTE_AGAIN = 1,
 };
 
 // What `withhold` takes out of a request.
@@ -425,6 +438,16 @@ typedef struct cuttle_host {
   // request goes to the first that is a usable endpoint of its backend, and each further attempt to
   // the next. Any other address is passed over. False for a malformed list.
   bool (*set_endpoints)(cuttle_exchange* x, cuttle_str list, uint32_t flags);
+
+  // --- Rewriting and dropping ---
+
+  // [worker] At the request's head: sets CUTTLE_BACKEND_PATH and, unless `query` is absent,
+  // CUTTLE_BACKEND_QUERY. The path is sent in its normal form, with nothing of the client's
+  // spelling. False if either is malformed, or if a backend could find ".." in the path.
+  bool (*rewrite)(cuttle_exchange* x, cuttle_str path, cuttle_str query, uint32_t flags);
+  // [worker] As `reply`, but with no answer: an HTTP/1 connection is closed, and any other stream
+  // is reset. The access log has the status 444.
+  void (*drop)(cuttle_exchange* x);
 } cuttle_host;
 
 // What a filter offers. Any hook may be NULL, which costs nothing. `self` is what on_config gave.

@@ -24,6 +24,7 @@ struct ConfigReader::Document {
   sdk::Config config;
   json::Node root = {};
   std::string fault = {};
+  int64_t tally = 0;
   // The objects that have had a reader, with their paths, and the values that were asked for.
   std::vector<std::pair<const json::Node*, std::string>> objects = {};
   std::set<const json::Node*> asked = {};
@@ -67,6 +68,8 @@ bool ConfigReader::Finish() const {
 }
 
 bool ConfigReader::ok() const { return document_->fault.empty(); }
+
+int64_t ConfigReader::Tally(int64_t amount) const { return document_->tally += amount; }
 
 std::string ConfigReader::PathOf(std::string_view key) const {
   return absl::StrCat(path_, path_.empty() || key.empty() ? "" : ".", key);

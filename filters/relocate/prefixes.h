@@ -18,8 +18,7 @@ struct Hop {
 // for a value that stays as it is.
 struct Prefixes {
   [[nodiscard]] std::optional<std::string> InUrl(std::string_view url, const Hop& hop) const;
-  [[nodiscard]] std::optional<std::string> InRefresh(std::string_view value, const Hop& hop) const;
-  [[nodiscard]] std::optional<std::string> InCookie(std::string_view cookie) const;
+  [[nodiscard]] std::optional<std::string> InCookiePath(std::string_view path) const;
 
   // Each is empty, or starts with '/' and does not end with one.
   std::string stripped;

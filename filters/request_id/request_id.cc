@@ -1,38 +1,18 @@
 // Gives each request an id, for the backend, the client and later filters.
 
 #include <algorithm>
-#include <array>
-#include <cstdint>
 #include <optional>
 #include <string>
 
-#include "absl/numeric/int128.h"
-#include "absl/random/random.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "filters/common/config_reader.h"
 #include "filters/common/entries.h"
 #include "filters/common/http_text.h"
+#include "filters/common/request_id.h"
 
 namespace cuttle::filters::request_id {
 namespace {
-
-constexpr std::string_view kAttribute = "request.id";
-
-std::array<char, 36> RandomUuid() {
-  constexpr std::string_view kPattern = "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx";
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  thread_local absl::BitGen random;
-  absl::uint128 bits = absl::MakeUint128(random(), random());
-  std::array<char, kPattern.size()> uuid;
-  std::ranges::transform(kPattern, uuid.begin(), [&](char place) {
-    if (place != 'x' && place != 'y') return place;
-    const uint64_t digit = absl::Uint128Low64(bits) % 16;
-    bits >>= 4;
-    return kDigits[place == 'x' ? digit : 8 + (digit % 4)];
-  });
-  return uuid;
-}
 
 // Backends put it into logs and queries.
 bool IsHarmless(std::string_view id) {
@@ -47,6 +27,9 @@ class RequestId : public Configured<RequestId> {
     header_ = in.HeaderName("header", "x-request-id");
     if (!IsEditableHeader(header_)) in.Fail("header", "must be a header that can be set");
     trust_client_ = in.Bool("trustClient", false);
+    any_client_id_ = in.Bool("anyClientId", false);
+    if (any_client_id_ && !trust_client_) in.Fail("anyClientId", "needs trustClient");
+    format_ = in.Enum<IdFormat>("format", {{"uuid", IdFormat::kUuid}, {"hex", IdFormat::kHex}});
     response_ = in.Bool("response", true);
   }
 
@@ -61,19 +44,20 @@ class RequestId : public Configured<RequestId> {
 
  private:
   [[nodiscard]] std::string_view IdOf(sdk::Exchange x) const {
-    if (const std::optional<std::string_view> id = x.Attribute(kAttribute)) return *id;
+    if (const std::optional<std::string_view> id = x.Attribute(kRequestIdAttribute)) return *id;
     const std::string_view given = trust_client_ ? x.request().Get(header_).value_or("") : "";
-    if (IsHarmless(given)) {
-      x.SetAttribute(kAttribute, given);
+    if (any_client_id_ ? !given.empty() : IsHarmless(given)) {
+      x.SetAttribute(kRequestIdAttribute, given);
     } else {
-      const auto uuid = RandomUuid();
-      x.SetAttribute(kAttribute, {uuid.data(), uuid.size()});
+      x.SetAttribute(kRequestIdAttribute, RandomId(format_).text());
     }
-    return x.Attribute(kAttribute).value_or("");
+    return x.Attribute(kRequestIdAttribute).value_or("");
   }
 
   std::string header_;
   bool trust_client_ = false;
+  bool any_client_id_ = false;
+  IdFormat format_ = {};
   bool response_ = true;
 };
 

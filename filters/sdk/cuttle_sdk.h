@@ -327,6 +327,15 @@ class Exchange {
     return host->set_endpoints(x_, ToC(list), flags);
   }
 
+  bool Rewrite(std::string_view path, std::optional<std::string_view> query,
+               uint32_t flags = 0) const {
+    return host->rewrite(x_, ToC(path), query ? ToC(*query) : cuttle_str{}, flags);
+  }
+  Verdict Drop() const {
+    host->drop(x_);
+    return kFail;
+  }
+
  private:
   cuttle_exchange* x_;
 };

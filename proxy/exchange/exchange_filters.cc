@@ -13,6 +13,9 @@ namespace cuttle::exchange {
 
 using http::Cause;
 
+// For the log and the metrics, as in nginx.
+constexpr int kStatusOfDropped = 444;
+
 filter::Chain& Exchange::chain() {
   filter::Chain::Owner& owner = *this;
   if (!chain_) chain_.emplace(worker_.filters, owner, *request_, route_.budget());
@@ -54,6 +57,9 @@ bool Exchange::Apply(const filter::Chain::Choices& chosen) {
         route_.SetBackendPath(peer_.listen_socket->port(), chosen.path, chosen.cluster != nullptr);
     if (refusal) return Refuse(*refusal);
   }
+  if (chosen.normal_path) {
+    head.path = http::NormalizePath(head.path, request_->arena).value_or(head.path);
+  }
   if (!chosen.authority.empty()) head.authority = chosen.authority;
   return true;
 }
@@ -69,6 +75,7 @@ void Exchange::AskForBody() {
 // What no client could claim, the old rule's filters cannot either: they may be another tenant's.
 void Exchange::Reroute(bool forwarded_headers_edited) {
   if (chain_->awaits_route()) {
+    if (chain_->restarts()) return Fail(Cause::kFilterFailed);
     if (const std::optional<Cause> refusal = route_.TakeEditedPath()) Fail(*refusal);
     return;
   }
@@ -76,12 +83,13 @@ void Exchange::Reroute(bool forwarded_headers_edited) {
   const Lookup found =
       route_.LookUpAgain(peer_.listen_socket->port(), [this] { chain_->RestoreRulesWithheld(); });
   if (found.refusal) return Fail(*found.refusal);
-  if (found.match->rule == route_.rule()) {
+  if (found.match->rule == route_.rule() && !chain_->restarts()) {
     route_.set_match(*found.match);
     return chain_->Recheck();
   }
   // A listener's filters decide what its routes match on, and a rule's may be another tenant's.
-  if (found.listener->config->has_filters || !chain_->ResetForReroute()) {
+  const bool same_tenant = found.match->rule->route->tenant() == route_.rule()->route->tenant();
+  if (found.listener->config->has_filters || !chain_->ResetForReroute(same_tenant)) {
     return Fail(Cause::kFilterFailed);
   }
 
@@ -100,6 +108,10 @@ void Exchange::ReplyForFilter(http::ResponseHead& head, std::string_view body) {
   if (status_ != 0) return Fail(Cause::kFilterReply);
   accounting_.NoteCause(http::Describe(Cause::kFilterReply).name);
   worker_.stats().CountCause(Cause::kFilterReply);
+  if (head.status == filter::Chain::kDropped) {
+    status_ = kStatusOfDropped;
+    return Finish();
+  }
   if (IsGrpc(request_->head) && head.status != 200) {
     ToGrpcRefusal(head);
     body = {};

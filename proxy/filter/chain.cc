@@ -166,6 +166,10 @@ std::optional<std::string_view> Chain::Get(cuttle_property property) {
     case CUTTLE_BACKEND_QUERY:
       if (sent) return without_mark(head.query);
       return without_mark(extras_ ? extras_->choices.query.value_or("") : "");
+    case CUTTLE_CURRENT_QUERY:
+      return without_mark(extras_ ? extras_->choices.query.value_or(head.query) : head.query);
+    case CUTTLE_ORIGINAL_TARGET:
+      return OriginalTarget();
     case CUTTLE_AUTHORITY:
       return sent ? authority_ : head.authority;
     case CUTTLE_BEFORE_ROUTING:
@@ -216,6 +220,7 @@ bool Chain::Set(const Stage& stage, cuttle_property property, std::string_view v
       if (!path) return false;
       if (property == CUTTLE_PATH) return retarget(head.path, *path);
       extras().choices.path = *path;
+      extras_->path_stage = stage.index;
       return true;
     }
     case CUTTLE_BACKEND_AUTHORITY:
@@ -300,6 +305,12 @@ void Chain::Reply(int status, std::span<const cuttle_header> headers, std::strin
   }
   if (status >= 200 && status <= 599) head.status = status;
   extras_->reply_body = body;
+}
+
+void Chain::Drop() {
+  if (ending_) return;
+  replying_ = true;
+  extras().reply = {.status = kDropped};
 }
 
 bool Chain::SetBackend(const Stage& stage, std::string_view host, uint16_t port, uint32_t flags) {

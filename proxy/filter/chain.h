@@ -49,6 +49,9 @@ class Chain {
  public:
   using Slots = std::span<const std::shared_ptr<Slot>>;
 
+  // The status of a reply that stands for ending the request with none.
+  static constexpr int kDropped = -1;
+
   class Owner {
    public:
     virtual void ForwardRequestHead(bool end) = 0;
@@ -85,6 +88,8 @@ class Chain {
     std::optional<std::string_view> query;
     std::shared_ptr<upstream::Cluster> cluster;
     std::optional<upstream::Shortlist> endpoints;
+    // The path goes in its normal form, and not as the client spelt it.
+    bool normal_path = false;
   };
 
   Chain(Runtime& runtime, Owner& owner, http::Request& request, cpu::Budget& budget)
@@ -103,7 +108,9 @@ class Chain {
   [[nodiscard]] bool Begin(Slots rule, Slots backend, size_t request_count);
   // For a request that a filter has sent to another rule: ends the filters, and forgets what they
   // have set. Begin follows. False if that has happened too often.
-  [[nodiscard]] bool ResetForReroute();
+  [[nodiscard]] bool ResetForReroute(bool same_tenant);
+  // Whether that is needed even if the rule stays the same: CUTTLE_REWRITE_ROUTE_AGAIN.
+  [[nodiscard]] bool restarts() const { return restarts_; }
   // For a request whose new target stays in its rule: the filters that judged the old one start
   // again, as if the client had sent the new. The others keep their state and their edits.
   void Recheck();
@@ -198,6 +205,9 @@ class Chain {
   bool Withhold(const Stage& stage, int32_t kind, std::string_view name);
   bool RestoreWithheld(const Stage& stage);
   void Reply(int status, std::span<const cuttle_header> headers, std::string_view body);
+  void Drop();
+  bool Rewrite(const Stage& stage, std::string_view path, std::optional<std::string_view> query,
+               uint32_t flags);
   bool SetBackend(const Stage& stage, std::string_view host, uint16_t port, uint32_t flags);
   bool Call(Stage& stage, const cuttle_call& call, uint64_t tag);
   void SetTimer(Stage& stage, io::Duration delay, uint64_t tag);
@@ -229,6 +239,7 @@ class Chain {
   void HoldBackStreams(bool backend_congested, bool client_congested);
   // Moves what hooks have taken and given, at the end of this pass of the loop.
   void PumpLater();
+  std::string_view OriginalTarget();
   void SkipRerouters();
   void Restart(Stage& stage);
   // Repeats what the modules of these stages have withheld.
@@ -273,6 +284,7 @@ class Chain {
   bool sees_response_body_ = false;
   bool replying_ = false;
   bool retargeted_ = false;
+  bool restarts_ = false;
   // The running hook has asked for the budget, so its work is taken from that.
   bool budgeted_ = false;
   bool forwarded_edited_ = false;

@@ -238,6 +238,14 @@ const cuttle_host kHost = {
         [](cuttle_exchange* x, cuttle_str list, uint32_t flags) {
           return ChainOf(x).SetEndpoints(Of(x), View(list), flags);
         },
+
+    .rewrite =
+        [](cuttle_exchange* x, cuttle_str path, cuttle_str query, uint32_t flags) {
+          return ChainOf(x).Rewrite(
+              Of(x), View(path), query.data == nullptr ? std::nullopt : std::optional(View(query)),
+              flags);
+        },
+    .drop = [](cuttle_exchange* x) { ChainOf(x).Drop(); },
 };
 
 }  // namespace cuttle::filter

@@ -106,6 +106,11 @@ void Withheld::Restore(http::Request& request) {
   parameters_.clear();
 }
 
+std::string_view Withheld::WithoutParameters(std::string_view query, http::Arena& arena) const {
+  for (const Items& parameter : parameters_) RemoveParameter(parameter.name, query, arena);
+  return query;
+}
+
 void RemoveParameter(std::string_view name, std::string_view& query, http::Arena& arena) {
   ReplaceParameters(name, "", query, arena);
 }

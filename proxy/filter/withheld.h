@@ -15,6 +15,8 @@ class Withheld {
   // `kind` is one of CUTTLE_WITHHOLD_*. False if it is not, or if no filter may edit that header.
   bool Take(int32_t kind, std::string_view name, http::Request& request);
   void Restore(http::Request& request);
+  // Another query, less the parameters that are withheld from the request's.
+  std::string_view WithoutParameters(std::string_view query, http::Arena& arena) const;
 
  private:
   // The cookies or the parameters that fit a name, joined as in a request.

@@ -126,5 +126,50 @@ types:
       bodyRef: {type: configMapRef, becomes: body}
       contentType: {type: string, default: text/plain; charset=utf-8, doc: The body's media type}
       headers: {type: stringMap, secret: true, doc: "Headers to set. A `Location` with a placeholder such as `$host` is refused"}
+  condition:
+    fields:
+      value: {type: string, required: true, doc: "Text with variables. Alone, it holds unless it is empty or `0`"}
+      equals: {type: string, doc: "It holds if `value` is this text with variables"}
+      matches: {type: string, doc: "It holds if this RE2 expression is found in `value`. That sets `$1` to `$9`, and a variable for each named group"}
+      negate: {type: boolean, default: false, doc: It holds in the other case}
+  conditions: {type: array, maxItems: 16, include: [condition], label: "[conditions](#conditions)"}
+  assignment:
+    fields:
+      name: {type: string, required: true, doc: "The variable, without its `$`. Of the built-in ones, only a step can set one: `args`"}
+      value: {type: string, unset: empty, doc: Text with variables}
+  step:
+    fields:
+      when: {type: conditions, doc: "The step is skipped unless all hold, tried in order"}
+      set: {include: [assignment], doc: "Gives the variable `name` the `value`"}
+      rewrite:
+        fields:
+          regex: {type: string, required: true, doc: "An RE2 expression. The step is skipped unless it is found in `$uri`"}
+          to: {type: string, required: true, doc: "Replaces the whole path, with variables. The old query follows any that it has, unless it ends in `?`. With `http://`, `https://` or `$scheme` at its start, it redirects"}
+          flag: {type: string, enum: [none, last, break, redirect, permanent], default: none, doc: "`none` goes on, and `last` ends the list: the request is then routed again. `break` ends the list and keeps the rule. The others answer 302 and 301"}
+      stop: {type: boolean, default: false, doc: "Ends the list and keeps the rule, as `break` does"}
+      respond:
+        fields:
+          status: {type: integer, minimum: 200, maximum: 599, required: true, doc: "`444` with no `text` closes the connection, or resets the stream, without an answer"}
+          text: {type: string, unset: empty, doc: "The body, with variables"}
+          location: {type: string, doc: "The `Location`, with variables"}
+  steps:
+    type: array
+    maxItems: 256
+    include: [step, block]
+    label: "[steps](#steps)"
+  block:
+    fields:
+      then: {type: array, maxItems: 256, include: [step], label: steps, doc: "Steps that share this one's `when`. They have no `then` of their own"}
+  headerEdit:
+    fields:
+      name: {type: string, required: true, doc: "The header. To remove or hide, a name that ends in `*` is a prefix"}
+      action: {type: string, enum: [set, add, remove, hide], default: set, doc: "`hide` is for responses: it removes the header from a backend's only"}
+      value: {type: string, secret: true, unset: empty, doc: "Text with variables. If it comes out empty, `set` removes the header and `add` does nothing"}
+      when: {type: conditions, doc: The edit is skipped unless all hold}
+  replacement:
+    fields:
+      from: {type: string, doc: "Text with variables: the start of a URL or a path, or a whole domain. Only that is replaced"}
+      regex: {type: string, doc: "In place of `from`, an RE2 expression. If it is found, the whole value is replaced"}
+      to: {type: string, required: true, doc: Text with variables}
 
 settings:
