@@ -56,6 +56,7 @@ int Validate(const server::Agent::Options& inputs, bool schema_only) {
   // Objects would be blamed for naming what a broken config fails to define.
   translate::Options options =
       server::TranslationOptions(parsed.config.kubernetes, inputs.filter_dirs);
+  options.ingress_classes = inputs.ingress_classes;
   // The manifests may be meant for a cluster that has the operator.
   options.dedicated_gateways = true;
   const reconcile::ValidationReport report = reconcile::Validate(

@@ -10,7 +10,7 @@ int Demo();
 
 int Serve(server::Agent::Options options);
 
-// Of `inputs`, only the paths and the filter folders count.
+// Of `inputs`, only the paths, the filter folders and the classes count.
 int Validate(const server::Agent::Options& inputs, bool schema_only);
 
 int PrintCrds();

@@ -9,6 +9,7 @@
 #include "common/url.h"
 #include "common/version.h"
 #include "proxy/tls/validate.h"
+#include "re2/re2.h"
 
 namespace cuttle::cli {
 namespace {
@@ -36,6 +37,17 @@ void AddLogging(CLI::App& verb, std::string& level, std::string& format) {
       ->check(CLI::IsMember({"text", "json"}));
 }
 
+void AddClasses(CLI::App& verb, std::vector<std::string>& classes, const char* help) {
+  const auto check = [](const std::string& name) {
+    static const LazyRE2 kName = {"[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?"};
+    return RE2::FullMatch(name, *kName) ? "" : "it must be one name in lower case, such as nginx";
+  };
+  verb.add_option("--ingress-class", classes, help)
+      ->type_name("NAME")
+      ->allow_extra_args(false)
+      ->check(CLI::Validator(check, ""));
+}
+
 void AddInputs(CLI::App& verb, server::Agent::Options& options) {
   AddPath(verb.add_option("-c,--config", options.config_paths,
                           "A config file or a folder of them; later ones win"),
@@ -50,6 +62,8 @@ void AddInputs(CLI::App& verb, server::Agent::Options& options) {
   verb.add_option("--filter-dir", options.filter_dirs, "A folder of filter modules")
       ->type_name("DIR")
       ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+  AddClasses(verb, options.ingress_classes,
+             "A class of Ingresses to serve, in place of the config file's; repeats");
 }
 
 void AddServe(CLI::App& verb, Flags& flags) {
@@ -143,7 +157,7 @@ void AddExplain(CLI::App& verb, Flags& flags) {
   CLI::Option* const live = AddAsking(verb, options);
   AddInputs(verb, flags.agent);
   // Otherwise one of these would take the URL for a second path.
-  for (const char* name : {"--config", "--manifests", "--exclude", "--filter-dir"}) {
+  for (const char* name : {"--config", "--manifests", "--exclude", "--filter-dir", "--ingress-class"}) {
     verb.get_option(name)->allow_extra_args(false)->excludes(live);
   }
   verb.footer(

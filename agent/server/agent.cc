@@ -178,6 +178,7 @@ void Agent::Parts::StartCore(const Options& options, const std::string& own_name
       .on_resources = [this](auto changes) { publisher->Publish(std::move(changes)); },
   };
   core.translation.bind_addresses = options.bind_addresses;
+  core.translation.ingress_classes = options.ingress_classes;
   core.translation.own_namespace = own_namespace;
   core.translation.edge_service = options.edge_service;
   core.translation.dedicated_gateways = !options.dedicated_discovery.empty();

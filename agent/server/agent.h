@@ -27,6 +27,8 @@ class Agent {
     std::string kubeconfig;
     bool embedded_proxy = true;
     std::vector<std::string> filter_dirs;
+    // If there are any, they replace the config files' classes of Ingresses.
+    std::vector<std::string> ingress_classes;
     // These three beat the config files, unless they are unset.
     std::optional<int> workers;
     std::string log_level;
