@@ -1253,6 +1253,10 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         trustedProxies: {"type":"array","items":{"type":"string"},"description":"CIDRs whose X-Forwarded-* and Forwarded headers are believed."}
+                        clientAddressHeader: {"type":"string","maxLength":256,"pattern":"^[-_A-Za-z0-9]+$"}
+                        copyForwardedHeaders: {"type":"boolean"}
+                        dropUnusualHeaders: {"type":"boolean"}
+                        allowUnderscores: {"type":"boolean"}
                         proxyProtocolFrom: {"type":"array","items":{"type":"string"},"description":"CIDRs whose connections must open with a PROXY header."}
                         headTimeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                         idleTimeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}

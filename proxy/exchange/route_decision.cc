@@ -35,9 +35,9 @@ bool MayBorrow(const Peer& peer, const routing::Port& port, const routing::Liste
          (peer.tls == nullptr || peer.tls->ClientCertificates().empty());
 }
 
-// Unless listeners share connections, a TLS connection may be used for any host of the listener that
-// it shook hands with, and no other: that listener's certificate and client authentication are what
-// it has been through.
+// Unless listeners share connections, a TLS connection may be used for any host of the listener
+// that it shook hands with, and no other: that listener's certificate and client authentication are
+// what it has been through.
 bool IsMisdirected(const Peer& peer, const routing::Port& port, const routing::Listener& listener,
                    std::string_view host, bool https_target) {
   const routing::ListenerConfig& config = *listener.config;

@@ -75,10 +75,9 @@ absl::StatusOr<Match> CompileUnknownMatch(v1::Match match) {
                       conditions->end());
   }
   // A new case of the oneof looks like no path and an unknown field.
-  const bool unknown_path =
-      match.path_case() == v1::Match::PATH_NOT_SET
-          ? HasUnknown(match)
-          : HasUnknown(match.grpc()) || HasUnknown(match.path_search());
+  const bool unknown_path = match.path_case() == v1::Match::PATH_NOT_SET
+                                ? HasUnknown(match)
+                                : HasUnknown(match.grpc()) || HasUnknown(match.path_search());
   if (unknown_path) match.clear_path();
   absl::StatusOr<Match> compiled = CompileMatch(match);
   if (!compiled.ok()) return compiled;

@@ -70,13 +70,6 @@ void TerminateTls(Server& server, const std::string& hostname, PlannedListener& 
   AskForClientCertificates(server, listener);
 }
 
-// ingress-nginx goes by the exact name in the handshake, so an alias is not passed through.
-bool PassesThrough(const model::Object& object, View& view) {
-  const auto& host = object.as<model::IngressHost>();
-  return host.annotated_by.contains("ssl-passthrough") && host.has_root &&
-         view.config().ingress.ssl_passthrough && object.key.name != model::kDefaultHost;
-}
-
 }  // namespace
 
 std::optional<ListenerGroup> PlanHost(const model::ObjectPtr& object, View& view) {
@@ -114,7 +107,12 @@ std::optional<ListenerGroup> PlanHost(const model::ObjectPtr& object, View& view
           {listener.name, listener.claim, claim->as<model::HostClaim>().since});
     }
     Server server(target != nullptr ? *target : *object, view);
-    if (https && PassesThrough(*object, view)) {
+    if (https && is_default && RejectsUnknownNames(server)) {
+      group.listeners.pop_back();
+      continue;
+    }
+    // ingress-nginx goes by the exact name in the handshake, so an alias is not passed through.
+    if (https && target == nullptr && PassesThrough(server)) {
       listener.protocol_name = "TLS";
       listener.protocol = v1::Listener::PROTOCOL_TLS;
     } else if (https) {

@@ -79,7 +79,8 @@ class RuleBuilder {
     Add(location);
 
     const model::IngressHost& host = server_.host;
-    if (host.regex_mode || path.path == "/" || !path.path.ends_with('/') ||
+    // nginx would redirect to an exact path too, but the Ingress API says that is no match.
+    if (host.regex_mode || path.exact || path.path == "/" || !path.path.ends_with('/') ||
         std::ranges::binary_search(host.unslashed_taken, path.path)) {
       return;
     }
@@ -113,6 +114,8 @@ class RuleBuilder {
     AddGuards(location);
     if (location.forwards()) AddBackends(location);
     AddTelemetry(location);
+    AddForwardedHeaders(location);
+    ReportBypassedGuards(location);
     AddRewrites(location);
     location.ResolveSettings();
     std::vector<RuleForm> rules = SplitByBackend(location);

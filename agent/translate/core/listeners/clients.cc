@@ -98,7 +98,7 @@ struct SocketMember {
 // Gateway. Otherwise null.
 const SocketMember* FindSoleOwner(const std::vector<SocketMember>& members) {
   const auto owner = std::ranges::find_if(members, [](const SocketMember& member) {
-    return member.group().listeners[member.index].hostname.empty();
+    return member.listener().hostname.empty() && !member.group().implicit;
   });
   if (owner == members.end()) return nullptr;
   const model::ObjectKey& gateway = owner->group().gateway;
@@ -107,6 +107,16 @@ const SocketMember* FindSoleOwner(const std::vector<SocketMember>& members) {
            (owner->ns() == gateway.ns && member.group().gateway == gateway);
   });
   return sole ? &*owner : nullptr;
+}
+
+// What an implicit listener asks of its socket, with what a Gateway's has been given laid over it.
+std::string OverlaySocketPart(const std::string& implicit, const std::string& given) {
+  v1::ClientSettings settings = ParseClients(SocketPartOf(implicit));
+  const v1::ClientSettings stronger = ParseClients(given);
+  if (stronger.has_head_timeout()) settings.clear_head_timeout();
+  if (stronger.has_idle_timeout()) settings.clear_idle_timeout();
+  settings.MergeFrom(stronger);
+  return settings.SerializeAsString();
 }
 
 // `members` are in the order of precedence.
@@ -120,11 +130,15 @@ void ShareSocket(const std::vector<SocketMember>& members) {
   }
   std::string first;
   for (const SocketMember& member : members) {
-    if (first.empty()) first = SocketPartOf(member.authorized());
+    if (first.empty() && !member.group().implicit) first = SocketPartOf(member.authorized());
   }
   for (const SocketMember& member : members) {
-    ReplaceSocketPart(member.runs_proxies() ? SocketPartOf(member.authorized()) : first,
-                      member.clients());
+    // Any tenant's Ingress brings a listener for every host, whose settings then are the socket's.
+    // That must not turn off the PROXY protocol for a Gateway.
+    const std::string part = member.group().implicit ? OverlaySocketPart(member.authorized(), first)
+                             : member.runs_proxies() ? SocketPartOf(member.authorized())
+                                                     : first;
+    ReplaceSocketPart(part, member.clients());
   }
 }
 
