@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -77,4 +78,24 @@ func TestMessagesOfAGRPCStreamCountTogether(t *testing.T) {
 	if reply, err := stream.Recv(); err == nil || err == io.EOF || status.Code(err) == codes.DeadlineExceeded {
 		t.Errorf("got %v, %v; want the stream broken off", reply, err)
 	}
+}
+
+func TestBufferedBodyGetsALength(t *testing.T) {
+	inEachVersion(t, func(t *testing.T, client *h.Client) {
+		backend := h.Serve(t, "a", func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			fmt.Fprint(w, r.ContentLength, " ", string(body))
+		})
+		gateway := h.Filtered(filter("body_limit", `{"maxBytes": 10, "bufferBytes": 5}`)).Start(t, backend.Addr)
+		post := func(body, kind string) string {
+			// The client cannot tell the length of this reader.
+			response := client.Open("POST", gateway.URL, io.MultiReader(strings.NewReader(body)), "Content-Type: "+kind)
+			text, _ := io.ReadAll(response.Body)
+			return fmt.Sprint(response.StatusCode, " ", string(text))
+		}
+		h.Equal(t, "a short body", post("01234", "text/plain"), "200 5 01234")
+		h.Equal(t, "a longer one", post("012345", "text/plain")[:3], "200")
+		h.Equal(t, "gRPC", post("01234", "application/grpc"), "200 -1 01234")
+		h.Equal(t, "one past the limit", post("0123456789x", "text/plain")[:3], "413")
+	})
 }

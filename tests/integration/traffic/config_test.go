@@ -51,6 +51,20 @@ func TestBadConfigFailsOnlyItsRoute(t *testing.T) {
 		{"error_pages", `{"reply": {"status": 204, "body": "x"}}`, "reply.body: must be empty"},
 		{"error_pages", `{"reply": {"headers": {"Transfer-Encoding": "x"}}}`, "reply.headers.Transfer-Encoding: is not a header"},
 		{"relocate", `{"stripPrefix": "/a; Domain=b.test"}`, "stripPrefix: must be a path"},
+		{"relocate", `{"replaceRedirects": [{"to": "/"}]}`, "replaceRedirects[0]: must have either from or regex"},
+		{"transform", steps(rewrite("(", "/", "last")), "steps[0].rewrite.regex: is not a valid RE2 expression"},
+		{"transform", steps(rewrite("a", "/${a", "last")), "steps[0].rewrite.to: the '$' at byte 2 starts no variable"},
+		{"transform", steps(`{"set": {"name": "remote_user"}}`), "steps[0].set.name: is a built-in variable"},
+		{"transform", steps(rewrite("(?P<ssl_client_verify>.*)", "/", "last")), "names a built-in variable"},
+		{"transform", steps(`{"stop": true, "respond": {"status": 200}}`), "steps[0]: may have only one of"},
+		{"transform", steps(`{"then": [{"then": []}]}`), "steps[0].then[0].then: unknown key"},
+		{"transform", `{"guard": false, "steps": [{"respond": {"status": 403}}]}`, "respond.status: refuses requests"},
+		{"transform", steps(strings.Repeat("{}, ", 256) + "{}"), "steps: may have at most 256 items"},
+		{"transform", steps(strings.Repeat(rewrite("a{1000}b{1000}", "/", "last")+",", 200) + "{}"), "instructions in all"},
+		{"headers", `{"request": [{"name": "Connection", "value": "close"}]}`, "request[0].name: must name a header"},
+		{"headers", `{"request": [{"name": "Host", "value": "a/b"}]}`, "request[0].value: must be a host"},
+		{"headers", `{"response": [{"name": "A", "value": "a\r\nB: c"}]}`, "response[0].value: must not hold a control character"},
+		{"headers", `{"response": [{"name": "A", "statuses": ["200"]}]}`, "response[0].statuses: must be a list of numbers"},
 	}
 	gateway := h.Site{}.Start(t, h.NewBackend(t, "a").Addr)
 	var resources []h.Resource

@@ -107,3 +107,20 @@ func TestFiltersOwnRedirectIsNotRelocated(t *testing.T) {
 	gateway := h.Filtered(login, filter("relocate", shop)).Start(t)
 	wantHeaders(t, h.Get(t, gateway.URL).Want(302).Header, "Location: /login")
 }
+
+func TestReplacementsRewriteRedirectsAndCookies(t *testing.T) {
+	t.Parallel()
+	url := relocating(t, `{"redirectBase": "https://$host",
+		"replaceRedirects": [{"from": "http://cart/", "to": "/shop/"}, {"regex": "^http://([a-z]+):81(/.*)", "to": "http://$http_host/$1$2"}],
+		"replaceCookieDomains": [{"from": "cart", "to": "$host"}],
+		"replaceCookiePaths": [{"from": "/v2/", "to": "/$arg_p/"}, {"regex": "^/old$", "to": "/"}]}`).URL
+	client := h.NewClient(t, h.ClientOptions{})
+	wantRelocated(t, client, url, "Location", map[string]string{
+		"http://cart/a?b": "https://shop.test/shop/a?b", "http://pay:81/a": "http://shop.test:8443/pay/a", "/a": "", "http://other/": "",
+	})
+	wantRelocated(t, client, url, "Refresh", map[string]string{"5; url=http://cart/a": "5; url=/shop/a", "5": ""})
+	wantRelocated(t, client, url+"/?p=a;Secure", "Set-Cookie", map[string]string{
+		"a=1; Domain=.Cart; Path=/v2/x": "a=1; Domain=shop.test; Path=/a%3BSecure/x", "a=1; path=/old": "a=1; path=/",
+		"a=1; Domain=cart.test; Path=/v2": "",
+	})
+}
