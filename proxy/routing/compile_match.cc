@@ -135,10 +135,13 @@ absl::Status CompilePathSearch(const v1::PathSearch& search, Match& match) {
     ABSL_RETURN_IF_ERROR(add(regex));
     match.conditions.back().negated = true;
   }
-  match.specificity.length = search.prefix_length();
+  match.order = search.order();
   if (search.prefix_length() == 0) {
     match.specificity.path = PathKind::kRegex;
-    match.order = search.order();
+  } else {
+    match.specificity.length = search.prefix_length();
+    // It comes before a plain prefix of that length.
+    ++match.specificity.shape;
   }
   return absl::OkStatus();
 }

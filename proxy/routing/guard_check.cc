@@ -33,8 +33,9 @@ bool LacksGuardOf(const Rule& rule, const Rule& guarded) {
 // keeps its own spelling.
 auto RankOf(Found found) {
   const Match& match = *found.match;
-  return std::tuple(HostnameRank(found.hostname), match.rule->route->priority,
-                    match.specificity.path, std::string_view(match.order), match.specificity);
+  const Match::Specificity& rank = match.specificity;
+  return std::tuple(HostnameRank(found.hostname), match.rule->route->priority, rank.path,
+                    rank.length, rank.shape, std::string_view(match.order), rank);
 }
 
 const Match& OriginalOf(const Match& folded) {

@@ -164,10 +164,8 @@ Comparison Match::Compare(const Match& other) const {
   const Specificity& a = specificity;
   const Specificity& b = other.specificity;
   if (a.path != b.path) return {a > b, kPathKind};
-  if (a.path == Specificity::Path::kRegex && order != other.order) {
-    return {order > other.order, kPathLength};
-  }
   if (a.length != b.length || a.shape != b.shape) return {a > b, kPathLength};
+  if (order != other.order) return {order > other.order, kPathLength};
   if (a.method != b.method) return {a > b, kMethod};
   if (a.headers != b.headers) return {a > b, kHeaders};
   if (a != b) return {a > b, kQuery};

@@ -117,7 +117,7 @@ struct Match {
   bool exact = false;
   std::vector<Condition> conditions;
   Specificity specificity;
-  // Ranks regexes before the rest of `specificity` does. The greater wins.
+  // Ranks searches whose paths are equally specific. The greater wins.
   std::string order;
 };
 

@@ -119,6 +119,46 @@ std::shared_ptr<const ListenerConfig> Compile(
   return CompileListenerConfig(listener, problem);
 }
 
+TEST(PathSearch, RanksAndSeesTheDecodedPath) {
+  v1::Route route;
+  route.add_attachments()->set_listener("l");
+  const auto add = [&](const std::string& regex, const std::string& order, int prefix_length) {
+    v1::PathSearch* search = route.add_rules()->add_matches()->mutable_path_search();
+    search->set_regex(regex);
+    search->set_order(order);
+    search->set_prefix_length(prefix_length);
+    return search;
+  };
+  route.add_rules()->add_matches()->set_path_prefix("/a");
+  route.add_rules()->add_matches()->set_path_prefix("/a/long");
+  route.add_rules()->add_matches()->set_exact_path("/a/x.png");
+  add("^/a", "1", 2);
+  add("^/a/b", "2", 2);
+  add(R"(\.png$)", "1", 0);
+  v1::PathSearch* narrow = add(R"(/caf\xc3\xa9 )", "\xff", 0);
+  narrow->add_also("png");
+  narrow->add_unless("^/a/not/");
+
+  TableBuilder builder;
+  builder.SetListener("l", Compile(""));
+  builder.SetRoute("r", Compile("r", route));
+  const Table table = builder.Build();
+  const std::map<std::string, std::string> winners = {
+      {"/a", "r#3"},
+      {"/a%2Fb", "r#4"},
+      {"/a/long", "r#1"},
+      {"/a/long/x.png", "r#5"},
+      {"/a/x.png", "r#2"},
+      {"/a/caf%C3%A9%20.png", "r#6"},
+      {"/a/caf%C3%A9%20.gif", "r#3"},
+      {"/a/not/caf%C3%A9%20.png", "r#5"},
+      {"/x%252Epng", "none"},
+  };
+  for (const auto& [path, winner] : winners) {
+    EXPECT_EQ(LookUp(table, {.host = "h", .path = path}), winner) << path;
+  }
+}
+
 class Generator {
  public:
   explicit Generator(int seed) : random_(seed) {}
