@@ -1,13 +1,17 @@
 #include "agent/translate/ingress/common/snippet.h"
 
+#include <algorithm>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "re2/re2.h"
 
 namespace cuttle::translate::ingress {
 namespace {
+
+// Neither \v nor \f parts words.
+bool IsSeparator(char c) { return absl::StrContains(" \t\r\n", c); }
 
 class SnippetParser {
  public:
@@ -46,16 +50,16 @@ class SnippetParser {
 
   absl::Status ParseWord(std::string& word) {
     const char quote = rest_.front() == '"' || rest_.front() == '\'' ? Take() : '\0';
-    while (!rest_.empty()) {
+    // "${name}" is a variable, and opens no block.
+    for (bool variable = false; !rest_.empty();) {
       const char next = rest_.front();
-      // "${name}" is a variable, and opens no block.
-      if (quote == '\0' &&
-          (absl::ascii_isspace(next) || next == ';' || (next == '{' && !word.ends_with('$')))) {
+      if (quote == '\0' && (IsSeparator(next) || next == ';' || (next == '{' && !variable))) {
         return absl::OkStatus();
       }
+      variable = next == '$' || (variable && next == '{');
       Take();
       if (quote != '\0' && next == quote) {
-        const bool apart = rest_.empty() || absl::ascii_isspace(rest_.front()) ||
+        const bool apart = rest_.empty() || IsSeparator(rest_.front()) ||
                            absl::StrContains(";{)", rest_.front());
         return apart ? absl::OkStatus() : Error("text follows a closing quote");
       }
@@ -81,6 +85,7 @@ class SnippetParser {
 
   absl::Status SkipCode() {
     for (int open = 1; !rest_.empty();) {
+      if (SkipLuaText()) continue;
       const char c = Take();
       if (c == '{') ++open;
       if (c == '}' && --open == 0) return absl::OkStatus();
@@ -88,10 +93,25 @@ class SnippetParser {
     return Error("a block is not closed");
   }
 
+  // The braces in a string or a comment do not count. One that is not closed takes all the rest.
+  bool SkipLuaText() {
+    static const LazyRE2 kLong = {R"((?:--)?\[(=*)\[)"};
+    static const LazyRE2 kShort = {R"re((?s)--[^\n]*|"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?)re",
+                                   RE2::Latin1};
+    std::string_view after = rest_;
+    if (std::string_view level; RE2::Consume(&after, *kLong, &level)) {
+      after.remove_prefix(std::min(after.find(absl::StrCat("]", level, "]")), after.size()));
+    } else if (!RE2::Consume(&after, *kShort)) {
+      return false;
+    }
+    while (rest_.size() > after.size()) Take();
+    return true;
+  }
+
   void SkipSpace() {
     for (bool comment = false; !rest_.empty(); Take()) {
       comment = rest_.front() == '#' || (comment && rest_.front() != '\n');
-      if (!comment && !absl::ascii_isspace(rest_.front())) return;
+      if (!comment && !IsSeparator(rest_.front())) return;
     }
   }
 
