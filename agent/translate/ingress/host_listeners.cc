@@ -7,6 +7,7 @@
 #include "agent/translate/ingress/catalog.h"
 #include "agent/translate/ingress/guards/guards.h"
 #include "agent/translate/ingress/ingress.h"
+#include "agent/translate/ingress/rewrites/rewrites.h"
 
 namespace cuttle::translate::ingress {
 namespace {
@@ -119,7 +120,10 @@ std::optional<ListenerGroup> PlanHost(const model::ObjectPtr& object, View& view
       TerminateTls(server, hostname, listener);
     }
     AddListenerOptions(server, listener);
-    if (is_default) CheckConfigKeys(server.config);
+    if (is_default) {
+      CheckConfigKeys(server.config);
+      CheckConfigSnippets(server);
+    }
     listener.notes = std::move(server.notes);
   }
   return group;

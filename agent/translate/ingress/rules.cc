@@ -53,7 +53,7 @@ class RuleBuilder {
       Add(location);
       return std::move(rules_);
     }
-    const std::vector<SnippetLocation> blocks = FindServerLocations(server_, ingress_);
+    const std::vector<SnippetLocation> blocks = rewriter_.FindServerLocations(ingress_);
     Append(std::exchange(server_.notes, {}), host_notes_);
     for (const SnippetLocation& block : blocks) AddBlock(block);
     ForEachOwnPath(ingress_, host_, [this](const auto&... path) { AddPath(path...); });
@@ -110,13 +110,13 @@ class RuleBuilder {
 
   void Add(Location& location) {
     CheckAnnotations(location.annotations);
-    const std::vector<SnippetLocation> nested = ReadSnippets(location);
+    const std::vector<SnippetLocation> nested = rewriter_.ReadSnippets(location);
     AddGuards(location);
     if (location.forwards()) AddBackends(location);
     AddTelemetry(location);
     AddForwardedHeaders(location);
     ReportBypassedGuards(location);
-    AddRewrites(location);
+    rewriter_.AddRewrites(location);
     location.ResolveSettings();
     std::vector<RuleForm> rules = SplitByBackend(location);
 
@@ -135,6 +135,7 @@ class RuleBuilder {
   const model::Object& ingress_;
   const model::Object& host_;
   Server server_;
+  Rewriter rewriter_{server_};
   // They hold for every rule.
   std::vector<Note> host_notes_;
   Findings& findings_;

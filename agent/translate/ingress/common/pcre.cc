@@ -18,7 +18,7 @@ namespace cuttle::translate::ingress {
 namespace pcre {
 namespace {
 
-constexpr int kMaxLookarounds = 16;
+constexpr int kMaxLookarounds = 15;
 
 bool IsLookaround(const Node& node) {
   return node.kind == Node::Kind::kLookahead || node.kind == Node::Kind::kLookbehind;
@@ -113,7 +113,7 @@ bool AtomicGroupsChangeNothing(const Node& node, const ByteSet& follow) {
 class Re2Writer {
  public:
   // `any_case` only shortens the text.
-  explicit Re2Writer(bool any_case) : any_case_(any_case), text_(any_case ? "(?i)" : "") {}
+  explicit Re2Writer(bool any_case) : any_case_(any_case) {}
 
   Re2Writer& Write(const Node& node) {
     using enum Node::Kind;
@@ -138,9 +138,12 @@ class Re2Writer {
   [[nodiscard]] absl::StatusOr<std::string> Finish() const {
     RE2::Options options(RE2::Latin1);
     options.set_log_errors(false);
-    const RE2 compiled(text_, options);
+    // The proxy's "." takes a newline unless it is told not to.
+    const std::string flags = absl::StrCat(any_case_ ? "i" : "", has_dot_ ? "-s" : "");
+    std::string regex = flags.empty() ? text_ : absl::StrCat("(?", flags, ")", text_);
+    const RE2 compiled(regex, options);
     if (!compiled.ok()) return absl::InvalidArgumentError(compiled.error());
-    return text_;
+    return regex;
   }
 
  private:
@@ -175,6 +178,7 @@ class Re2Writer {
   void WriteBytes(ByteSet bytes) {
     if (bytes == ~ByteSet().set('\n')) {
       text_ += '.';
+      has_dot_ = true;
       return;
     }
     const bool negated = bytes.none() || (bytes.count() > bytes.size() / 2 && !bytes.all());
@@ -203,6 +207,7 @@ class Re2Writer {
   }
 
   const bool any_case_;
+  bool has_dot_ = false;
   std::string text_;
 };
 

@@ -14,7 +14,7 @@ bool Fits(std::string_view pcre, std::string_view path, bool any_case = false) {
   const absl::StatusOr<v1::PathSearch> search = ToPathSearch(pcre, any_case);
   EXPECT_TRUE(search.ok()) << pcre << ": " << search.status();
   const auto has = [&](const std::string& regex) {
-    return RE2::PartialMatch(path, RE2(regex, RE2::Latin1));
+    return RE2::PartialMatch(path, RE2("(?s)" + regex, RE2::Latin1));
   };
   return search.ok() && has(search->regex()) && std::ranges::all_of(search->also(), has) &&
          std::ranges::none_of(search->unless(), has);
@@ -37,6 +37,7 @@ TEST(Pcre, MatchesWhatPcreDoes) {
       {"(?i)^[^a](?-i:b)", "Xb", "XB"},
       {"(?i)^[^a]", "b", "A"},
       {"(?i)^\xc3\xa9", "\xc3\xa9", "\xe3\xa9"},
+      {"^a.b", "a-b", "a\nb"},
       {"(?s)^a.b", "a\nb", "ab"},
       {R"(^/[^/]++/\d*+$)", "/a/12", "/a/1b"},
       {"^(?>ab|cd)e", "cde", "ade"},
@@ -58,7 +59,7 @@ TEST(Pcre, MatchesWhatPcreDoes) {
 TEST(Pcre, KeepsGroupsAndStaysReadable) {
   EXPECT_EQ(*ToRe2("^/API/([^/]+?)(?:a|b){2,}", true), "(?i)^/api/([^/]+?)(?:a|b){2,}");
   EXPECT_EQ(*ToRe2("(?<a>x)(?'b'y)(?P<c>z)", false), "(?P<a>x)(?P<b>y)(?P<c>z)");
-  EXPECT_EQ(ToPathSearch("^/(?!(a|b))(.*)", false)->regex(), "^/()(.*)");
+  EXPECT_EQ(ToPathSearch("^/(?!(a|b))(.*)", false)->regex(), "(?-s)^/()(.*)");
 }
 
 TEST(Pcre, RefusesWhatWouldMatchOtherwise) {
