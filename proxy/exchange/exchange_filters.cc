@@ -3,18 +3,55 @@
 #include <string>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_join.h"
 #include "proxy/exchange/exchange.h"
 #include "proxy/exchange/forwarded.h"
 #include "proxy/exchange/grpc.h"
+#include "proxy/http/path_readings.h"
+#include "proxy/routing/guard_check.h"
+#include "proxy/routing/work_meter.h"
 #include "proxy/tls/connection_info.h"
 
 namespace cuttle::exchange {
 
 using http::Cause;
 
+namespace {
+
 // For the log and the metrics, as in nginx.
 constexpr int kStatusOfDropped = 444;
+
+// The path that a filter's `rewrite` has put in place of the request's. Empty if there is none.
+std::string_view FiltersRewrite(const filter::Chain& chain, const RouteDecision& route) {
+  const filter::Chain::Choices* const chosen = chain.choices();
+  const bool rewritten = chosen != nullptr && chosen->normal_path;
+  return rewritten && chosen->path != route.path().normal ? chosen->path : "";
+}
+
+std::vector<std::string> WithPathAndReadings(std::vector<std::string> paths, std::string_view path) {
+  const auto add = [&](std::string_view one) {
+    if (!absl::c_linear_search(paths, one)) paths.emplace_back(one);
+  };
+  add(path);
+  if (!http::HasOneReading(path)) absl::c_for_each(http::ReadingsOf(path), add);
+  return paths;
+}
+
+// Whether `path` is another rule's, which has guards that this one shares.
+bool LeadsToSharedGuard(std::string_view path, RouteDecision& route, http::RequestHead& head) {
+  const routing::Port* const port = route.peer().listen_socket->port();
+  const routing::Listener* const listener = port == nullptr ? nullptr : port->Find(route.host());
+  if (listener == nullptr) return false;
+  // If this leaves the search undone, SetBackendPath refuses the request.
+  routing::WorkMeter meter(route.budget(), route.rule(), /*can_wait=*/false);
+  bool shares_guard = false;
+  routing::FilterPathEvadesGuard(*listener, route.host(), *route.rule(), route.backend(),
+                                 route.path().normal, {path, path}, head, &shares_guard);
+  return shares_guard;
+}
+
+}  // namespace
 
 filter::Chain& Exchange::chain() {
   filter::Chain::Owner& owner = *this;
@@ -131,8 +168,15 @@ std::optional<std::string_view> Exchange::Describe(cuttle_property property) {
     case CUTTLE_RAW_PATH:
       return route_.path().raw;
     case CUTTLE_PATH_READINGS:
+      if (const std::string_view path = FiltersRewrite(*chain_, route_);
+          !path.empty() && LeadsToSharedGuard(path, route_, request_->head)) {
+        return list(WithPathAndReadings(route_.PathReadings(), path));
+      }
       return list(route_.PathReadings());
     case CUTTLE_REWRITTEN_PATHS:
+      if (const std::string_view path = FiltersRewrite(*chain_, route_); !path.empty()) {
+        return list(WithPathAndReadings({}, path));
+      }
       return list(route_.RewrittenPaths());
     case CUTTLE_SCHEME:
       return peer_.scheme;

@@ -271,7 +271,7 @@ GuardCheck CheckGuards(const Listener& listener, std::string_view host, Found ch
 
 bool FilterPathEvadesGuard(const Listener& listener, std::string_view host, const Rule& rule,
                            const Backend* backend, std::string_view asked, http::SpeltPath sent,
-                           http::RequestHead& request) {
+                           http::RequestHead& request, bool* shares_guard) {
   if (listener.guarded.empty() || sent.normal == asked) return false;
   // The segments that both paths end with are the client's, and the rest is the filter's own text.
   std::string_view own = sent.normal;
@@ -284,7 +284,7 @@ bool FilterPathEvadesGuard(const Listener& listener, std::string_view host, cons
   PathEdit edit;
   edit.kind = PathEdit::Kind::kPrefix;
   edit.value = own;
-  const GuardSearch search{listener, host, rule, request, &edit, backend};
+  const GuardSearch search{listener, host, rule, request, &edit, backend, shares_guard};
   const auto evades = [&] { return search.FindsRewritten(sent.raw); };
   return evades() || WithAnyOf(http::MethodReadingsOf(request).others, request, evades);
 }

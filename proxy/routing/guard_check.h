@@ -40,9 +40,9 @@ GuardCheck CheckGuards(const Listener& listener, std::string_view host, MatchInd
                        std::string_view raw_path, RewritePath rewrite, http::RequestHead& request);
 
 // As CheckGuards, for a path that a filter sends in place of the normalized path `asked`. `backend`
-// is null if a filter has chosen that too.
+// is null if a filter has chosen that too. `shares_guard`, if given, is as rewrite_shares_guard.
 bool FilterPathEvadesGuard(const Listener& listener, std::string_view host, const Rule& rule,
                            const Backend* backend, std::string_view asked, http::SpeltPath sent,
-                           http::RequestHead& request);
+                           http::RequestHead& request, bool* shares_guard = nullptr);
 
 }  // namespace cuttle::routing

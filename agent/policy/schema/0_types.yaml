@@ -129,14 +129,14 @@ types:
   condition:
     fields:
       value: {type: string, required: true, doc: "Text with variables. Alone, it holds unless it is empty or `0`"}
-      equals: {type: string, doc: "It holds if `value` is this text with variables"}
-      matches: {type: string, doc: "It holds if this RE2 expression is found in `value`. That sets `$1` to `$9`, and a variable for each named group"}
+      equals: {type: string, secret: true, doc: "It holds if `value` is this text with variables"}
+      matches: {type: string, secret: true, doc: "It holds if this RE2 expression is found in `value`. That sets `$1` to `$9`, and a variable for each named group"}
       negate: {type: boolean, default: false, doc: It holds in the other case}
   conditions: {type: array, maxItems: 16, include: [condition], label: "[conditions](#conditions)"}
   assignment:
     fields:
       name: {type: string, required: true, doc: "The variable, without its `$`. Of the built-in ones, only a step can set one: `args`"}
-      value: {type: string, unset: empty, doc: Text with variables}
+      value: {type: string, secret: true, unset: empty, doc: Text with variables}
   step:
     fields:
       when: {type: conditions, doc: "The step is skipped unless all hold, tried in order"}
@@ -150,7 +150,7 @@ types:
       respond:
         fields:
           status: {type: integer, minimum: 200, maximum: 599, required: true, doc: "`444` with no `text` closes the connection, or resets the stream, without an answer"}
-          text: {type: string, unset: empty, doc: "The body, with variables"}
+          text: {type: string, secret: true, unset: empty, doc: "The body, with variables"}
           location: {type: string, doc: "The `Location`, with variables"}
   steps:
     type: array

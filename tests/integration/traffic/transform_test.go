@@ -163,3 +163,22 @@ func TestStepsHaveBoundedCost(t *testing.T) {
 	ask(t, gateway, "/", "Long: "+strings.Repeat("ab", 8000)).Want(503)
 	ask(t, gateway, "/", "Long: "+strings.Repeat("ab", 20)).Want(200)
 }
+
+func TestGuardsOfTheRuleJudgeTheRewrittenPath(t *testing.T) {
+	t.Parallel()
+	strip := filter("transform", steps(rewrite("^/v1/(.*)", "/$1", "break")))
+	for _, rules := range []string{
+		`"defaultAction": "allow", "rules": [{"action": "deny", "paths": ["/closed"]}]`,
+		// Nothing denies it. But another rule has the same guard for that path, so something must allow it.
+		`"rules": [{"paths": ["/v1/*"]}]`,
+	} {
+		site := h.Filtered(strip, filter("authorization", `{"allowAnonymous": true, `+rules+`}`))
+		site.Rule += `guards: "authorization"`
+		gateway := site.Start(t, h.NewBackend(t, "a").Addr)
+		if !strings.Contains(rules, "deny") {
+			gateway.Apply(route("closed", h.To("site")+`filters: "authorization" guards: "authorization"`))
+		}
+		h.Equal(t, "an open path under "+rules, ask(t, gateway, "/v1/a").Status, 200)
+		h.Equal(t, "a closed path under "+rules, ask(t, gateway, "/v1/closed").Status, 401)
+	}
+}
