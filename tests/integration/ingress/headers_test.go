@@ -63,7 +63,7 @@ func TestLocationAndCookiesAreReplaced(t *testing.T) {
 		"own": {annotations: annotations{"proxy-redirect-from": `~^http://pod:\d+/(.*)`, "proxy-redirect-to": "/app/$1",
 			"proxy-cookie-domain": "pod $host", "proxy-cookie-path": "/ /app/"}},
 		"shared": {},
-		"none":    {annotations: annotations{"proxy-redirect-from": "off", "proxy-cookie-path": "off"}},
+		"none":   {annotations: annotations{"proxy-redirect-from": "off", "proxy-cookie-path": "off"}},
 	}, controllerConfigMap(map[string]string{"proxy-redirect-from": "http://", "proxy-redirect-to": "https://",
 		"proxy-cookie-domain": "pod all.test", "proxy-cookie-path": "/a /b", "hsts": "false"}), withConfigMap)
 	reply := []string{"Reply-Location: http://pod:80/x", "Reply-Set-Cookie: s=1; Domain=pod; Path=/a"}
@@ -111,7 +111,9 @@ func TestCORS(t *testing.T) {
 			"cors-allow-credentials": "false", "cors-max-age": "5"}},
 		"typo": {annotations: annotations{"enable-cors": "true", "cors-allow-origin": "a.test"}},
 	}, "")
-	options := func(url string, headers ...string) *h.Response { return s.client(url).Send("OPTIONS", url, "", headers...) }
+	options := func(url string, headers ...string) *h.Response {
+		return s.client(url).Send("OPTIONS", url, "", headers...)
+	}
 	// It comes before the redirect to HTTPS.
 	s.wantFields(options("http://any.test/").Want(204).Header, "Access-Control-Allow-Origin: *", "Access-Control-Allow-Credentials: true",
 		"Access-Control-Allow-Methods: GET, PUT, POST, DELETE, PATCH, OPTIONS", "Access-Control-Max-Age: 1728000")

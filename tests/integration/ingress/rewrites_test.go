@@ -34,7 +34,7 @@ func TestHTTPIsRedirectedToHTTPS(t *testing.T) {
 	t.Parallel()
 	s := serveHosts(t, annotatedHosts{
 		"tls":   {tls: true, paths: []string{"/", "=/.well-known/acme-challenge/token"}},
-		"none":   {tls: true, annotations: annotations{"ssl-redirect": "false"}},
+		"none":  {tls: true, annotations: annotations{"ssl-redirect": "false"}},
 		"plain": {},
 		"force": {annotations: annotations{"force-ssl-redirect": "true", "preserve-trailing-slash": "true", "use-port-in-redirects": "true"}},
 		"strip": {tls: true, annotations: annotations{"rewrite-target": "/"}},
@@ -83,7 +83,7 @@ func TestRedirectAnnotations(t *testing.T) {
 func TestTheConfigMapSetsTheDefaultsOfRedirects(t *testing.T) {
 	t.Parallel()
 	s := serveHosts(t, annotatedHosts{
-		"any": {paths: []string{"/", "/open/a/"}},
+		"any":  {paths: []string{"/", "/open/a/"}},
 		"none": {tls: true, annotations: annotations{"force-ssl-redirect": "false"}},
 	}, controllerConfigMap(map[string]string{
 		"ssl-redirect": "false", "force-ssl-redirect": "true", "preserve-trailing-slash": "true", "use-port-in-redirects": "true",

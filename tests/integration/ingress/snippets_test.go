@@ -35,8 +35,8 @@ func TestHeaderDirectives(t *testing.T) {
 		"more_set_input_headers": {args: `"X-A: $host"; more_set_input_headers -r "X-B: new" "X-C: new"`, send: []string{"X-B: old"},
 			request: []string{"X-A: more-set-input-headers.test", "X-B: new", "X-C:"}},
 		"more_clear_input_headers": {args: "X-A", send: []string{"X-A: 1"}, request: []string{"X-A:"}},
-		"add_header": {args: "X-A 1; add_header X-B 2 always", send: []string{"Reply-X-A: 0"}, response: []string{"X-A: 0|1", "X-B: 2"}},
-		"proxy_hide_header": {args: "X-A; add_header X-A $upstream_http_x_a$upstream_http_x_a", send: []string{"Reply-X-A: 0"}, response: []string{"X-A: 00"}},
+		"add_header":               {args: "X-A 1; add_header X-B 2 always", send: []string{"Reply-X-A: 0"}, response: []string{"X-A: 0|1", "X-B: 2"}},
+		"proxy_hide_header":        {args: "X-A; add_header X-A $upstream_http_x_a$upstream_http_x_a", send: []string{"Reply-X-A: 0"}, response: []string{"X-A: 00"}},
 		"proxy_pass_header": {args: "X-Accel-Buffering", send: []string{"Reply-X-Accel-Buffering: no", "Reply-X-Accel-Expires: 1"},
 			response: []string{"X-Accel-Buffering: no", "X-Accel-Expires:"}},
 		"expires": {args: `"1h 30m"`, send: []string{"Reply-Cache-Control: private"}, response: []string{"Cache-Control: max-age=5400"}},
@@ -205,10 +205,12 @@ func TestASnippetThatIsNotUnderstoodClosesItsPaths(t *testing.T) {
 		"if ($geoip_country_code = XX) { return 403; }", "if (-f $uri) { return 403; }", `if ($uri ~ (a)\1) { return 403; }`,
 		"if ($uri ~ a(?!b)) { return 403; }", "if ($a) { deny all; }", "if () { }", "if ( ) { }", "deny everyone;", "deny all", "deny;",
 		"return 403; } location /a {", "rewrite ^ /a sometimes;", "return 99;", "limit_except GET { auth_basic x; }",
+		"if ($remote_user = eve) { return 403; }", "if ($ssl_client_v_remain = 0) { return 403; }", "log_by_lua_file a.lua;",
 		"more_clear_input_headers X-A; proxy_set_header X-B $http_x_a;", strings.Repeat("break;", 1001),
 	}
 	hosts := annotatedHosts{
 		"server":   inServer("location /a { try_files $uri =404; }", "/b"),
+		"exact":    inLocation("location ~ a { deny all; }", "=/a"),
 		"harmless": inLocation("proxy_buffer_size 8k; chunked_transfer_encoding off; sub_filter a b; add_header X-A 1;"),
 		"waived":   inLocation("mystery on; proxy_set_header X-Country $geoip_country_code; if ($arg_a) { return 403; }"),
 	}
@@ -222,7 +224,7 @@ func TestASnippetThatIsNotUnderstoodClosesItsPaths(t *testing.T) {
 		h.Equal(t, "the status for "+snippet, s.get(fmt.Sprintf("http://h%d.test/a", i)).Status, 500)
 	}
 	s.get("http://h0.test/c").Want(200)
-	for _, url := range []string{"server.test/a", "server.test/b", "server.test/c", "waived.test/"} {
+	for _, url := range []string{"server.test/a", "server.test/b", "server.test/c", "exact.test/a", "waived.test/"} {
 		s.get("http://" + url).Want(500)
 	}
 	s.wantFields(s.get("http://harmless.test/").Want(200).Header, "X-A: 1")

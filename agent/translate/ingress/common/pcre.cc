@@ -168,7 +168,8 @@ class Re2Writer {
       WriteGroup("(?:", child.kind == Node::Kind::kSequence ? child.children.front() : child);
     }
     if (node.max != Node::kUnbounded) {
-      text_ += node.min == 0 && node.max == 1 ? "?" : absl::StrCat("{", node.min, ",", node.max, "}");
+      text_ +=
+          node.min == 0 && node.max == 1 ? "?" : absl::StrCat("{", node.min, ",", node.max, "}");
     } else {
       text_ += node.min == 0 ? "*" : node.min == 1 ? "+" : absl::StrCat("{", node.min, ",}");
     }
@@ -274,7 +275,8 @@ class LookaroundSplitter {
       return;
     }
     if (std::optional<Re2Writer> start = FixedStart(at)) {
-      Add(*body[0], start->Write({.kind = Node::Kind::kRepeat, .children = {*body[1]}}).Write(text));
+      Add(*body[0],
+          start->Write({.kind = Node::Kind::kRepeat, .children = {*body[1]}}).Write(text));
     }
   }
 

@@ -59,8 +59,8 @@ class SnippetParser {
       variable = next == '$' || (variable && next == '{');
       Take();
       if (quote != '\0' && next == quote) {
-        const bool apart = rest_.empty() || IsSeparator(rest_.front()) ||
-                           absl::StrContains(";{)", rest_.front());
+        const bool apart =
+            rest_.empty() || IsSeparator(rest_.front()) || absl::StrContains(";{)", rest_.front());
         return apart ? absl::OkStatus() : Error("text follows a closing quote");
       }
       if (next == '\\' && !rest_.empty()) {

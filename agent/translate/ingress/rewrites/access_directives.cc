@@ -35,9 +35,9 @@ absl::Status BlockReader::AllowOrDeny(const Directive& directive) {
 }
 
 absl::Status BlockReader::LimitExcept(const Directive& directive) {
-  constexpr std::string_view kMethods[] = {"GET",      "HEAD",      "POST", "PUT",    "DELETE",
-                                           "MKCOL",    "COPY",      "MOVE", "OPTIONS", "PROPFIND",
-                                           "PROPPATCH", "LOCK",     "UNLOCK", "PATCH"};
+  constexpr std::string_view kMethods[] = {"GET",       "HEAD", "POST",   "PUT",     "DELETE",
+                                           "MKCOL",     "COPY", "MOVE",   "OPTIONS", "PROPFIND",
+                                           "PROPPATCH", "LOCK", "UNLOCK", "PATCH"};
   if (block_.method_limit) return absl::InvalidArgumentError("a location can have only one");
   MethodLimit limit;
   for (const std::string& arg : directive.args) {

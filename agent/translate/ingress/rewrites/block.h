@@ -42,7 +42,7 @@ struct Block {
   std::vector<AddressRule> address_rules;
   std::optional<MethodLimit> method_limit;
   std::string default_type;
-  // Without their matches.
+  // BlockReader leaves their matches unset.
   std::vector<SnippetLocation> locations;
 };
 

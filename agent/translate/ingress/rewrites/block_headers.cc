@@ -38,9 +38,10 @@ class HeaderMerger {
   void AddCumulative(HeaderEdits& edits) {
     constexpr std::string_view kVariable = "cuttle_block";
     const Nodes& own = location_.headers.set;
-    const bool varies = (server_answers_ && !own.empty()) || AnyBranch([](const BlockHeaders& headers) {
-                          return !headers.input.empty() || !headers.set.empty();
-                        });
+    const bool varies =
+        (server_answers_ && !own.empty()) || AnyBranch([](const BlockHeaders& headers) {
+          return !headers.input.empty() || !headers.set.empty();
+        });
     if (!varies) return Append(own, edits.response);
     on_entry_.push_back(SetStep(kVariable, "location"));
     AddWhen(NotEmpty(absl::StrCat("$", kVariable)), own, edits.response);
@@ -52,14 +53,17 @@ class HeaderMerger {
     }
   }
 
-  void AddReplacing(std::optional<Nodes> BlockHeaders::* kind, std::string_view variable, Nodes& out) {
+  void AddReplacing(std::optional<Nodes> BlockHeaders::* kind, std::string_view variable,
+                    Nodes& out) {
     const std::optional<Nodes>& own = location_.headers.*kind;
     const Nodes inherited = (server_.*kind).value_or(Nodes());
     if (!(server_answers_ && own) &&
         !AnyBranch([&](const BlockHeaders& headers) { return (headers.*kind).has_value(); })) {
       return Append(own.value_or(inherited), out);
     }
-    const auto is = [&](std::string_view name) { return Equals(absl::StrCat("$", variable), name); };
+    const auto is = [&](std::string_view name) {
+      return Equals(absl::StrCat("$", variable), name);
+    };
     const std::string_view outside = own ? "location" : "";
     on_entry_.push_back(SetStep(variable, outside));
     AddWhen(is(""), inherited, out);

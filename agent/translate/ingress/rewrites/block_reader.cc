@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "re2/re2.h"
 
@@ -28,7 +29,7 @@ bool CannotGuard(const Directive& directive) {
       R"(|chunked_transfer_encoding|error_page|etag|http2_push(_preload)?|if_modified_since)"
       R"(|resolver|sendfile|server_tokens|ssl_session_\w+|ssl_stapling(_verify)?)"
       R"(|underscores_in_headers|uninitialized_variable_warn)"};
-  return RE2::FullMatch(directive.name, *kNames);
+  return RE2::FullMatch(directive.name, *kNames) && !absl::StrContains(directive.name, "_by_lua");
 }
 
 // For the `http` block. It does nothing until another directive names it, which is then refused.
@@ -149,7 +150,8 @@ absl::Status BlockReader::Read(const Directive& directive) {
     return absl::InvalidArgumentError("it has the wrong number of arguments");
   }
   if (directive.has_block != handler->has_block) {
-    return absl::InvalidArgumentError(directive.has_block ? "it takes no block" : "it needs a block");
+    return absl::InvalidArgumentError(directive.has_block ? "it takes no block"
+                                                          : "it needs a block");
   }
   return (this->*handler->read)(directive);
 }

@@ -69,7 +69,8 @@ bool IsPermitted(const OptionReader& annotations, std::string_view name,
   }
   for (const std::string_view word : config.List("annotation-value-word-blocklist")) {
     if (!absl::StrContains(annotations.Text(name), word)) continue;
-    annotations.Broken(name, absl::StrCat("it has \"", word, "\" from annotation-value-word-blocklist"),
+    annotations.Broken(name,
+                       absl::StrCat("it has \"", word, "\" from annotation-value-word-blocklist"),
                        "Remove that.");
     return false;
   }

@@ -11,6 +11,7 @@ Nodes BlocklistSteps(const OptionReader& config);
 
 // allow-snippet-annotations and annotation-value-word-blocklist, for one annotation. One that is
 // forbidden is reported as Broken.
-bool IsPermitted(const OptionReader& annotations, std::string_view name, const OptionReader& config);
+bool IsPermitted(const OptionReader& annotations, std::string_view name,
+                 const OptionReader& config);
 
 }  // namespace cuttle::translate::ingress

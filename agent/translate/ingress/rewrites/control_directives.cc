@@ -25,7 +25,7 @@ absl::Status BlockReader::Internal(const Directive& /*directive*/) {
 
 absl::Status BlockReader::Set(const Directive& directive) {
   const absl::StatusOr<std::string> name = KnownVariables::SettableName(directive.args[0]);
-  absl::Status status = name.ok() ? variables_.Check(directive.args[1]) : name.status();
+  absl::Status status = name.ok() ? variables_.CheckInStep(directive.args[1]) : name.status();
   if (status.ok()) block_.steps.push_back(SetStep(*name, directive.args[1]));
   return status;
 }
@@ -40,7 +40,7 @@ absl::Status BlockReader::Return(const Directive& directive) {
     }
     if (args.size() == 1) text = "";
   }
-  absl::Status status = variables_.Check(text);
+  absl::Status status = variables_.CheckInStep(text);
   if (status.ok()) block_.steps.push_back(ReturnStep(code, text));
   return status;
 }
@@ -53,7 +53,7 @@ absl::Status BlockReader::Rewrite(const Directive& directive) {
   }
   if (args[1].empty()) return absl::InvalidArgumentError("its replacement is empty");
   const absl::StatusOr<v1::PathSearch> search = ToPathSearch(args[0], /*any_case=*/false);
-  absl::Status status = search.ok() ? variables_.Check(args[1]) : search.status();
+  absl::Status status = search.ok() ? variables_.CheckInStep(args[1]) : search.status();
   if (!status.ok()) return status;
   block_.steps.push_back(RewriteStep(*search, args[1], args.size() > 2 ? args[2] : "none"));
   return absl::OkStatus();
@@ -63,7 +63,8 @@ absl::Status BlockReader::If(const Directive& directive) {
   const absl::StatusOr<Nodes> conditions = ReadCondition(directive.args);
   if (!conditions.ok()) return conditions.status();
   Block inner = ReadInner(directive, context_ == kServer ? kServerIf : kLocationIf);
-  if (context_ != kServer) block_.branches.push_back({block_.steps.size(), std::move(inner.headers)});
+  if (context_ != kServer)
+    block_.branches.push_back({block_.steps.size(), std::move(inner.headers)});
   SetList(block_.steps.emplace_back(When(*conditions, {})), "then", std::move(inner.steps));
   return absl::OkStatus();
 }
@@ -80,14 +81,14 @@ absl::StatusOr<Nodes> BlockReader::ReadCondition(std::vector<std::string> words)
     return absl::InvalidArgumentError("only a variable can be tested");
   }
   const std::string& value = words[0];
-  if (absl::Status status = variables_.Check(value); !status.ok()) return status;
+  if (absl::Status status = variables_.CheckInStep(value); !status.ok()) return status;
   if (words.size() == 1) return Nodes{model::Map({{"value", model::String(value)}})};
 
   std::string_view comparison = words[1];
   const bool negated = absl::ConsumePrefix(&comparison, "!");
   Nodes conditions;
   if (comparison == "=") {
-    if (absl::Status status = variables_.Check(words[2]); !status.ok()) return status;
+    if (absl::Status status = variables_.CheckInStep(words[2]); !status.ok()) return status;
     conditions.push_back(Equals(value, words[2]));
   } else if (comparison == "~" || comparison == "~*") {
     const absl::StatusOr<v1::PathSearch> search = ToPathSearch(words[2], comparison == "~*");

@@ -27,7 +27,8 @@ std::optional<Nodes> OriginConditions(const OptionReader& annotations) {
     }
   }
   if (patterns.empty()) return std::nullopt;
-  return Nodes{Matches("$http_origin", absl::StrCat("(?i)^(?:", absl::StrJoin(patterns, "|"), ")$"))};
+  return Nodes{
+      Matches("$http_origin", absl::StrCat("(?i)^(?:", absl::StrJoin(patterns, "|"), ")$"))};
 }
 
 std::string ReadNames(const OptionReader& annotations, std::string_view name,
@@ -52,7 +53,8 @@ Nodes CorsHeaders(const OptionReader& annotations, bool any_origin) {
       {"Max-Age", absl::StrCat(annotations.Number("cors-max-age", -1).value_or(1728000))}};
   Nodes edits;
   for (const auto& [name, value] : headers) {
-    if (!value.empty()) edits.push_back(HeaderEdit("set", absl::StrCat("Access-Control-", name), value));
+    if (!value.empty())
+      edits.push_back(HeaderEdit("set", absl::StrCat("Access-Control-", name), value));
   }
   return edits;
 }

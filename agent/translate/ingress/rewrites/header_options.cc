@@ -17,12 +17,13 @@ namespace cuttle::translate::ingress {
 namespace {
 
 bool ListsHeader(const auto& names, std::string_view name) {
-  return std::ranges::any_of(names, [&](const auto& one) { return absl::EqualsIgnoreCase(one, name); });
+  return std::ranges::any_of(names,
+                             [&](const auto& one) { return absl::EqualsIgnoreCase(one, name); });
 }
 
 // The entries of the ConfigMap that an option names. If that is `needed`, its absence closes.
-std::vector<Assignment> ReadHeaderMap(const OptionReader& options, std::string_view name, bool needed,
-                                      View& view) {
+std::vector<Assignment> ReadHeaderMap(const OptionReader& options, std::string_view name,
+                                      bool needed, View& view) {
   const OptionReader reader = needed ? options.Strict() : options;
   const std::optional<model::ObjectKey> key = reader.Key(name, model::Kind::kConfigMap);
   if (!key) return {};
@@ -62,8 +63,9 @@ std::string_view ReadHeaderValue(const OptionReader& annotations, std::string_vi
 std::vector<Assignment> DefaultRequestHeaders(const Location& location,
                                               const KnownVariables& variables) {
   const OptionReader& config = location.server.config;
-  std::vector<Assignment> headers = {
-      {"X-Forwarded-Scheme", "$pass_access_scheme"}, {"X-Scheme", "$pass_access_scheme"}, {"Proxy", ""}};
+  std::vector<Assignment> headers = {{"X-Forwarded-Scheme", "$pass_access_scheme"},
+                                     {"X-Scheme", "$pass_access_scheme"},
+                                     {"Proxy", ""}};
   if (config.Flag("generate-request-id", true)) headers.push_back({"X-Request-ID", "$req_id"});
   if (config.Flag("use-forwarded-headers")) {
     headers.push_back({"Host", "$best_http_host"});
@@ -110,7 +112,8 @@ Block ReadResponseOptions(Server& server, const KnownVariables& variables) {
 
 std::vector<Assignment> ReadGlobalRequestHeaders(Server& server, const KnownVariables& variables) {
   // A backend may trust these, so a client must never be the one to supply them.
-  std::vector<Assignment> headers = ReadHeaderMap(server.config, "proxy-set-headers", true, server.view);
+  std::vector<Assignment> headers =
+      ReadHeaderMap(server.config, "proxy-set-headers", true, server.view);
   for (auto& [name, value] : headers) {
     const absl::Status status = variables.Check(value);
     if (status.ok()) continue;
@@ -124,7 +127,8 @@ std::vector<Assignment> ReadGlobalRequestHeaders(Server& server, const KnownVari
 
 Nodes CustomHeaderEdits(const OptionReader& annotations, Server& server) {
   Nodes edits;
-  for (const auto& [name, value] : ReadHeaderMap(annotations, "custom-headers", true, server.view)) {
+  for (const auto& [name, value] :
+       ReadHeaderMap(annotations, "custom-headers", true, server.view)) {
     if (ListsHeader(server.config.List("global-allowed-response-headers"), name)) {
       edits.push_back(HeaderEdit("set", name, filters::variables::Quote(value)));
     } else {
@@ -171,7 +175,8 @@ Nodes RequestEdits(const Location& location, Nodes input, const std::vector<Assi
   std::set<std::string> sent = {"x-forwarded-for", "x-forwarded-host", "x-forwarded-port",
                                 "x-forwarded-proto", "x-real-ip"};
   Nodes edits = std::move(input);
-  std::erase_if(edits, [&](const model::Node& edit) { return ListsHeader(sent, edit["name"].text); });
+  std::erase_if(edits,
+                [&](const model::Node& edit) { return ListsHeader(sent, edit["name"].text); });
   std::vector<Assignment> own = DefaultRequestHeaders(location, variables);
   Append(location.request_headers, own);
   for (const auto& [name, value] : own) {

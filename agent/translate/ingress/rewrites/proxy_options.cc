@@ -13,8 +13,8 @@ namespace cuttle::translate::ingress {
 namespace {
 
 // `arguments` are those of nginx's directive: what to replace, and with what.
-Nodes ReadReplacement(const OptionReader& options, std::string_view name, std::string_view arguments,
-                      KnownVariables variables) {
+Nodes ReadReplacement(const OptionReader& options, std::string_view name,
+                      std::string_view arguments, KnownVariables variables) {
   const absl::StatusOr<std::vector<Directive>> parsed =
       ParseSnippet(absl::StrCat("replace ", arguments, ";"));
   if (!parsed.ok() || parsed->size() != 1 || parsed->front().args.size() != 2) {
@@ -47,10 +47,12 @@ Nodes ReadReplacement(const OptionReader& options, std::string_view name, std::s
 Nodes ReadRedirectReplacement(const Location& location, const KnownVariables& variables) {
   const OptionReader options = location.Inherited("proxy-redirect-from");
   const std::string_view from = options.Text("proxy-redirect-from", "off");
-  const std::string_view to = location.Inherited("proxy-redirect-to").Text("proxy-redirect-to", "off");
+  const std::string_view to =
+      location.Inherited("proxy-redirect-to").Text("proxy-redirect-to", "off");
   // That is the name by which ingress-nginx knows every backend.
   if (from == "default") {
-    return ReadReplacement(options, "proxy-redirect-from", "http://upstream_balancer/ /", variables);
+    return ReadReplacement(options, "proxy-redirect-from", "http://upstream_balancer/ /",
+                           variables);
   }
   if (from == "off" || to == "off") return {};
   return ReadReplacement(options, "proxy-redirect-from", absl::StrCat(from, " ", to), variables);
@@ -71,9 +73,9 @@ model::Node BodyLimitOf(const Location& location) {
   const OptionReader& config = location.server.config;
   const int64_t limit = location.annotations.Size("proxy-body-size")
                             .value_or(config.Size("proxy-body-size").value_or(1 << 20));
-  const std::string_view buffering = location.annotations.Word(
-      "proxy-request-buffering", {"on", "off"},
-      config.Word("proxy-request-buffering", {"on", "off"}, "on"));
+  const std::string_view buffering =
+      location.annotations.Word("proxy-request-buffering", {"on", "off"},
+                                config.Word("proxy-request-buffering", {"on", "off"}, "on"));
   model::Node setting;
   if (limit > 0) model::Set(setting, "maxBytes", model::Integer(limit));
   if (buffering == "on") {
@@ -91,8 +93,10 @@ model::Node RelocationOf(const Location& location, const KnownVariables& variabl
     const std::string base = RedirectBase(location.server, location.annotations);
     if (!base.empty()) model::Set(setting, "redirectBase", model::String(base));
   }
-  SetList(setting, "replaceCookieDomains", ReadCookieReplacement(location, "proxy-cookie-domain", variables));
-  SetList(setting, "replaceCookiePaths", ReadCookieReplacement(location, "proxy-cookie-path", variables));
+  SetList(setting, "replaceCookieDomains",
+          ReadCookieReplacement(location, "proxy-cookie-domain", variables));
+  SetList(setting, "replaceCookiePaths",
+          ReadCookieReplacement(location, "proxy-cookie-path", variables));
   return setting;
 }
 

@@ -3,7 +3,8 @@
 #include "agent/translate/ingress/common/location.h"
 #include "agent/translate/ingress/rewrites/variables.h"
 
-// Options of nginx's proxy module that have a setting to themselves. Each is null if it is not needed.
+// Options of nginx's proxy module that have a setting to themselves. Each is null if it is not
+// needed.
 namespace cuttle::translate::ingress {
 
 // proxy-body-size and proxy-request-buffering.

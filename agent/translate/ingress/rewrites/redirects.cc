@@ -25,7 +25,7 @@ std::string_view ReadTarget(const OptionReader& options, std::string_view name,
   const std::string_view target = options.Text(name);
   if (!RE2::FullMatch(target, *kOneWord)) {
     options.Strict().BadValue(name, "a path or a URL");
-  } else if (const absl::Status status = variables.Check(target); !status.ok()) {
+  } else if (const absl::Status status = variables.CheckInStep(target); !status.ok()) {
     options.NotUnderstood(name, status.message(), "Correct it.");
   } else {
     return target;
@@ -38,7 +38,8 @@ model::Node WithoutFinalSlash() { return Matches("$request_uri", "(?s)^(.*?)/?$"
 
 int OwnRedirectCode(const Server& server) {
   int code = 0;
-  const std::string_view word = server.config.Word("http-redirect-code", {"301", "302", "307", "308"});
+  const std::string_view word =
+      server.config.Word("http-redirect-code", {"301", "302", "307", "308"});
   return absl::SimpleAtoi(word, &code) ? code : 308;
 }
 
@@ -91,8 +92,8 @@ Nodes RedirectSteps(Location& location, const KnownVariables& variables) {
     return {ReturnStep(301, absl::StrCat(Quote(location.path), "/$is_args$args"))};
   }
   if (location.role == Location::Role::kWwwRedirect) {
-    const std::string url = absl::StrCat("$pass_access_scheme://",
-                                         Quote(location.server.host.target), ":$pass_port$1");
+    const std::string url =
+        absl::StrCat("$pass_access_scheme://", Quote(location.server.host.target), ":$pass_port$1");
     return {When({WithoutFinalSlash()}, ReturnStep(OwnRedirectCode(location.server), url))};
   }
   Nodes steps;

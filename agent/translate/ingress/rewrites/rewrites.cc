@@ -1,6 +1,7 @@
 #include "agent/translate/ingress/rewrites/rewrites.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -83,8 +84,11 @@ std::string_view RegexWithGroupsInUse(const Location& location, const Nodes& ste
   if (matches.empty()) return "";
   const std::string_view regex = matches.rbegin()->path_search().regex();
   // A rewrite reads its own.
-  const auto reads = [](const model::Node& step) { return step.Find("rewrite") == nullptr && ReadsGroups(step); };
-  const bool in_use = absl::StrContains(regex, "(?P<") || ReadsGroups(headers) || std::ranges::any_of(steps, reads);
+  const auto reads = [](const model::Node& step) {
+    return step.Find("rewrite") == nullptr && ReadsGroups(step);
+  };
+  const bool in_use =
+      absl::StrContains(regex, "(?P<") || ReadsGroups(headers) || std::ranges::any_of(steps, reads);
   return in_use ? regex : "";
 }
 
@@ -100,7 +104,8 @@ std::string_view MediaTypeOf(const Location& location, std::string_view fallback
   constexpr std::pair<std::string_view, std::string_view> kTypes[] = {
       {".css", "text/css"},          {".html", "text/html"}, {".js", "application/javascript"},
       {".json", "application/json"}, {".txt", "text/plain"}, {".xml", "text/xml"}};
-  std::string_view path = location.block != nullptr ? location.block->directive.args.back() : location.path;
+  std::string_view path =
+      location.block != nullptr ? location.block->directive.args.back() : location.path;
   if (path.ends_with('$')) path.remove_suffix(1);
   for (const auto& [extension, type] : kTypes) {
     if (path.ends_with(extension)) return type;
@@ -121,7 +126,8 @@ void Rewriter::ReadServer() {
   const Snippet own = Snippet::Of(
       IsPermitted(annotations, "server-snippet", config) ? annotations : none, "server-snippet");
   const Snippet shared = Snippet::Of(redirects ? none : config, "server-snippet");
-  for (const Snippet* snippet : {&http, &own, &shared}) server_variables_.Declare(snippet->directives);
+  for (const Snippet* snippet : {&http, &own, &shared})
+    server_variables_.Declare(snippet->directives);
   // The ConfigMap's headers may read what its location-snippet sets.
   server_variables_.Declare(Snippet::Of(config, "location-snippet").directives);
 
@@ -133,6 +139,7 @@ void Rewriter::ReadServer() {
   BlockReader(own, server_variables_, false, server_block_).Read(BlockReader::kServer);
   Append(AppRootSteps(server_, server_variables_), server_block_.steps);
   BlockReader(shared, server_variables_, false, server_block_).Read(BlockReader::kServer);
+  server_block_.locations = PlaceInServer(server_block_.locations, server_.host.regex_mode);
   server_block_.Inherit(http_block);
   server_block_.headers = Nest(std::move(http_block.headers), server_block_.headers);
   const Constants constants(server_);
@@ -146,9 +153,8 @@ std::vector<SnippetLocation> Rewriter::FindServerLocations(const model::Object& 
     const model::Object* source = block.source.source();
     return source == server_.config.source() ? !is_oldest : source->key != ingress.key;
   };
-  if (std::ranges::all_of(server_block_.locations, is_others)) return {};
-  std::vector<SnippetLocation> blocks = PlaceInServer(server_block_.locations, server_.host.regex_mode);
-  std::erase_if(blocks, is_others);
+  std::vector<SnippetLocation> blocks;
+  std::ranges::remove_copy_if(server_block_.locations, std::back_inserter(blocks), is_others);
   return blocks;
 }
 
@@ -178,7 +184,8 @@ std::vector<SnippetLocation> Rewriter::ReadSnippets(Location& location) {
 }
 
 void Rewriter::ReadPath(const Location& location, const OptionReader& annotations) {
-  for (const auto& [name, value] : annotations.all()) IsPermitted(annotations, name, server_.config);
+  for (const auto& [name, value] : annotations.all())
+    IsPermitted(annotations, name, server_.config);
   CheckAliases(location);
   const Snippet own = Snippet::Of(annotations, "configuration-snippet");
   const Snippet shared = Snippet::Of(server_.config, "location-snippet");
@@ -232,12 +239,15 @@ model::Node Rewriter::Headers(const Location& location) {
   if (location.forwards()) {
     CheckInputEdits(location, edits.request, block_);
     Nodes assignments;
-    for (const auto& [name, value] : location.variables) assignments.push_back(AssignmentOf(name, value));
-    for (const auto& [name, value] : block_.auth_variables) assignments.push_back(AssignmentOf(name, value));
+    for (const auto& [name, value] : location.variables)
+      assignments.push_back(AssignmentOf(name, value));
+    for (const auto& [name, value] : block_.auth_variables)
+      assignments.push_back(AssignmentOf(name, value));
     SetList(setting, "variables", std::move(assignments));
     std::vector<Assignment> extra = global_request_headers_;
     Append(block_.proxy_headers, extra);
-    SetList(setting, "request", RequestEdits(location, std::move(edits.request), extra, variables_));
+    SetList(setting, "request",
+            RequestEdits(location, std::move(edits.request), extra, variables_));
   }
   Nodes response = BaseResponseEdits(location, block_);
   Append(edits.response, response);
@@ -247,7 +257,8 @@ model::Node Rewriter::Headers(const Location& location) {
 
 model::Node Rewriter::Transform(const Location& location, const model::Node& headers) {
   Nodes& steps = block_.steps;
-  if (const std::string_view regex = RegexWithGroupsInUse(location, steps, headers); !regex.empty()) {
+  if (const std::string_view regex = RegexWithGroupsInUse(location, steps, headers);
+      !regex.empty()) {
     steps.insert(steps.begin(), When({Matches("$uri", regex)}, {}));
   }
   if (Answers(steps) && DeniesOtherMethods(location)) {
@@ -265,7 +276,8 @@ model::Node Rewriter::Transform(const Location& location, const model::Node& hea
   if (setting.is_null()) return setting;
   const std::string base = RedirectBase(server_, AnnotationsFor(location));
   if (!base.empty()) model::Set(setting, "redirectBase", model::String(base));
-  const std::string& type = block_.default_type.empty() ? server_block_.default_type : block_.default_type;
+  const std::string& type =
+      block_.default_type.empty() ? server_block_.default_type : block_.default_type;
   model::Set(setting, "contentType", model::String(MediaTypeOf(location, type)));
   model::Set(setting, "guard", model::Bool(refuses));
   return setting;

@@ -19,7 +19,8 @@ class Rewriter {
 
   // The `location` blocks of the host's server-snippet if `ingress` is the one that sets it, and
   // those of the ConfigMap's if it is the host's oldest.
-  [[nodiscard]] std::vector<SnippetLocation> FindServerLocations(const model::Object& ingress) const;
+  [[nodiscard]] std::vector<SnippetLocation> FindServerLocations(
+      const model::Object& ingress) const;
 
   // The first step for a location. It tells the guards what the snippets ask of them, and returns
   // the `location` blocks that are nested in this one. Those must be the next to be read.

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "agent/translate/ingress/common/pcre.h"
 #include "proxy/routing/validate.h"
@@ -38,14 +39,32 @@ void Narrow(v1::PathSearch& search, const v1::PathSearch& other) {
 // A ^~ keeps the regular expressions from a request only if no longer prefix fits that.
 v1::PathSearch UnlessLonger(const LocationPattern& prefix,
                             const std::vector<LocationPattern>& patterns) {
-  v1::PathSearch search = prefix.search;
+  std::vector<std::string_view> longer;
   for (const LocationPattern& other : patterns) {
     if (other.kind == LocationPattern::kPrefix && other.text.size() > prefix.text.size() &&
         other.text.starts_with(prefix.text)) {
-      search.add_unless(other.search.regex());
+      longer.push_back(other.search.regex());
     }
   }
+  v1::PathSearch search = prefix.search;
+  if (!longer.empty()) search.add_unless(absl::StrJoin(longer, "|"));
   return search;
+}
+
+void Refuse(const SnippetLocation& block, std::string_view cause) {
+  block.source.NotUnderstood(block.option,
+                             absl::StrCat("line ", block.directive.line, ", location: ", cause),
+                             "Change or remove it.", "location");
+}
+
+// Patterns that are sound may together be more than a proxy takes.
+std::vector<SnippetLocation> WithoutInvalid(std::vector<SnippetLocation> placed) {
+  std::erase_if(placed, [](const SnippetLocation& block) {
+    const absl::Status status = routing::ValidateMatch(block.match);
+    if (!status.ok()) Refuse(block, status.message());
+    return !status.ok();
+  });
+  return placed;
 }
 
 // Whether it reads the same when it is decoded and when it is normalized.
@@ -74,9 +93,7 @@ absl::StatusOr<LocationPattern> LocationPattern::Of(const Directive& location) {
     return absl::InvalidArgumentError("its modifier is not =, ^~, ~ or ~*");
   }
   if (!search.ok()) return search.status();
-  v1::Match match;
-  *match.mutable_path_search() = pattern.search = *std::move(search);
-  if (absl::Status status = routing::ValidateMatch(match); !status.ok()) return status;
+  pattern.search = *std::move(search);
   return pattern;
 }
 
@@ -103,6 +120,7 @@ std::vector<SnippetLocation> PlaceInServer(const std::vector<SnippetLocation>& b
       search->set_prefix_length(std::max<size_t>(pattern.text.size(), 2) - 1);
       search->set_order(absl::StrFormat("1%08d", pattern.text.size()));
       // A ^~ must give way to an Ingress's longer prefix, and yet beat the regular expressions.
+      // Past the limit those win, which opens nothing: neither has a backend.
       for (const LocationPattern& regex : patterns) {
         if (pattern.kind == kFinalPrefix && regex.kind == kRegex && ++overlaps <= kMaxOverlaps) {
           Narrow(*add(UnlessLonger(pattern, patterns)), regex.search);
@@ -110,7 +128,7 @@ std::vector<SnippetLocation> PlaceInServer(const std::vector<SnippetLocation>& b
       }
     }
   }
-  return placed;
+  return WithoutInvalid(std::move(placed));
 }
 
 std::vector<SnippetLocation> PlaceInPath(const std::vector<SnippetLocation>& blocks,
@@ -120,23 +138,26 @@ std::vector<SnippetLocation> PlaceInPath(const std::vector<SnippetLocation>& blo
   for (const v1::Match& match : outer.matches()) {
     v1::PathSearch within = match.path_search();
     if (match.has_exact_path()) {
-      within.set_regex(absl::StrCat("^", RE2::QuoteMeta(match.exact_path()), "$"));
-    } else if (match.has_path_prefix()) {
-      within.set_regex(absl::StrCat("^", RE2::QuoteMeta(absl::StripSuffix(match.path_prefix(), "/")),
-                                    "(?:/|$)"));
+      Refuse(blocks.front(), "it cannot be within an Exact path");
+      continue;
+    }
+    if (match.has_path_prefix()) {
+      within.set_regex(absl::StrCat(
+          "^", RE2::QuoteMeta(absl::StripSuffix(match.path_prefix(), "/")), "(?:/|$)"));
       within.set_prefix_length(match.path_prefix().size());
     }
     for (size_t i = 0; i < blocks.size(); ++i) {
       v1::PathSearch& search = *placed.emplace_back(blocks[i]).match.mutable_path_search();
-      search = patterns[i].kind == LocationPattern::kFinalPrefix ? UnlessLonger(patterns[i], patterns)
-                                                                 : patterns[i].search;
+      search = patterns[i].kind == LocationPattern::kFinalPrefix
+                   ? UnlessLonger(patterns[i], patterns)
+                   : patterns[i].search;
       Narrow(search, within);
       search.set_prefix_length(within.prefix_length());
       // Just above the outer match, and below the server's own blocks.
       search.set_order(absl::StrCat(within.order().empty() ? "0" : within.order(), search.order()));
     }
   }
-  return placed;
+  return WithoutInvalid(std::move(placed));
 }
 
 }  // namespace cuttle::translate::ingress

@@ -8,7 +8,8 @@
 #include "agent/translate/ingress/common/location.h"
 
 // Gives the `location` blocks of snippets matches that rank as nginx tries them: an exact path, the
-// longest prefix if it has ^~, the first regular expression, and the longest prefix. Pure.
+// longest prefix if it has ^~, the first regular expression, and the longest prefix.
+// A block that cannot be placed is reported and left out.
 namespace cuttle::translate::ingress {
 
 struct LocationPattern {
@@ -28,7 +29,8 @@ struct LocationPattern {
 std::vector<SnippetLocation> PlaceInServer(const std::vector<SnippetLocation>& blocks,
                                            bool regex_mode);
 
-// For those within a path. They take only requests that `outer` would get.
+// For those within a path, of which there must be some. They take only requests that `outer` would
+// get.
 std::vector<SnippetLocation> PlaceInPath(const std::vector<SnippetLocation>& blocks,
                                          const v1::Rule& outer);
 

@@ -54,7 +54,8 @@ Node StopStep() { return Map({{"stop", model::Bool(true)}}); }
 Node RewriteStep(const v1::PathSearch& search, std::string_view to, std::string_view flag) {
   Nodes lookarounds = Matches("$uri", search);
   lookarounds.pop_back();
-  Node rewrite = Map({{"regex", String(search.regex())}, {"to", String(to)}, {"flag", String(flag)}});
+  Node rewrite =
+      Map({{"regex", String(search.regex())}, {"to", String(to)}, {"flag", String(flag)}});
   return When(lookarounds, Map({{"rewrite", std::move(rewrite)}}));
 }
 
@@ -80,7 +81,8 @@ Node HeaderEdit(std::string_view action, std::string_view name, std::string_view
 
 bool Answers(const Nodes& steps, int status) {
   return std::ranges::any_of(steps, [&](const Node& step) {
-    const int64_t given = step.Find("rewrite") != nullptr ? 302 : step["respond"]["status"].integer();
+    const int64_t given =
+        step.Find("rewrite") != nullptr ? 302 : step["respond"]["status"].integer();
     return (given > 0 && given >= status) || Answers(step["then"].children, status);
   });
 }

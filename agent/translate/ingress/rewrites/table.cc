@@ -8,17 +8,20 @@ constexpr auto kLacks = OptionInfo::kUnsupported;
 constexpr auto kActs = OptionInfo::kHonoured;
 
 constexpr std::string_view kRedirectDoc =
-    "Replace the start of `Location` and `Refresh` in the backend's responses. `~` or `~*` starts a "
+    "Replace the start of `Location` and `Refresh` in the backend's responses. `~` or `~*` starts "
+    "a "
     "pattern";
 constexpr std::string_view kCookieDoc = "`FROM TO`: replace that attribute in each `Set-Cookie`";
 constexpr std::string_view kNoStreamsDoc =
-    "Servers of nginx's stream module cannot be declared; use the TCP and UDP ConfigMaps or a TCPRoute";
+    "Servers of nginx's stream module cannot be declared; use the TCP and UDP ConfigMaps or a "
+    "TCPRoute";
 constexpr std::string_view kDefaultDoc = "The default of that annotation";
 
 constexpr OptionInfo kRewriteAnnotations[] = {
     {"use-regex", "Every path of the host is a [pattern](snippets.md#regular-expressions)"},
     {"rewrite-target",
-     "Replaces the whole path, with `$1` to `$9` and [variables](snippets.md#variables). It implies "
+     "Replaces the whole path, with `$1` to `$9` and [variables](snippets.md#variables). It "
+     "implies "
      "`use-regex`"},
     {"x-forwarded-prefix", "With `rewrite-target`, the backend gets this as `X-Forwarded-Prefix`"},
     {"app-root", "`/` gets 302 to this path"},
@@ -55,8 +58,8 @@ constexpr OptionInfo kRewriteAnnotations[] = {
     {"configuration-snippet", "[Directives](snippets.md) for the Ingress's paths", kActs, true},
     {"server-snippet", "[Directives](snippets.md) for the whole host", kActs, true},
     {"stream-snippet", kNoStreamsDoc, kLacks},
-    {"enable-rewrite-log", "There is no log of single rewrites; `cuttle explain` shows a rule's filters",
-     kLacks},
+    {"enable-rewrite-log",
+     "There is no log of single rewrites; `cuttle explain` shows a rule's filters", kLacks},
     {"http2-push-preload", "Browsers and nginx have dropped HTTP/2 server push", kLacks},
 };
 
@@ -88,7 +91,8 @@ constexpr OptionInfo kRewriteKeys[] = {
     {"global-allowed-response-headers", "The headers that `custom-headers` may set"},
     {"generate-request-id", "A request without `X-Request-ID` gets one. Default: `true`"},
     {"server-tokens", "With both, a backend's `Server` passes. Cuttle sends none of its own"},
-    {"allow-backend-server-header", "With both, a backend's `Server` passes. Cuttle sends none of its own"},
+    {"allow-backend-server-header",
+     "With both, a backend's `Server` passes. Cuttle sends none of its own"},
     {"proxy-add-original-uri-header", "The backend gets `X-Original-URI`"},
     {"default-type", "The media type of a `return`'s text. Default: `text/html`"},
     {"block-user-agents", "403 for these values, or for patterns after `~` or `~*`", kActs, true},
@@ -99,7 +103,8 @@ constexpr OptionInfo kRewriteKeys[] = {
     {"main-snippet", "It configures nginx's processes and modules", kLacks},
     {"stream-snippet", kNoStreamsDoc, kLacks},
     {"allow-snippet-annotations",
-     "With `false`, the paths of an Ingress with a snippet answer 500. Default: `true`", kActs, true},
+     "With `false`, the paths of an Ingress with a snippet answer 500. Default: `true`", kActs,
+     true},
     {"annotation-value-word-blocklist",
      "The paths of an Ingress answer 500 if an annotation has one of these words", kActs, true},
     {"annotations-risk-level",

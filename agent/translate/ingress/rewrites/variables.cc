@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "filters/variables/text.h"
 #include "re2/re2.h"
 
@@ -16,7 +17,7 @@ namespace variables = filters::variables;
 // What Constants replaces, and $req_id if no id is generated.
 constexpr std::string_view kConstantNames[] = {
     "auth_cookie", "ingress_name",        "location_path", "namespace",
-    "proxy_host",  "proxy_upstream_name", "service_name",   "service_port"};
+    "proxy_host",  "proxy_upstream_name", "service_name",  "service_port"};
 
 // The template's own, with which a snippet could choose another backend or undo a redirect.
 constexpr std::string_view kReservedNames[] = {"force_no_ssl_redirect",
@@ -32,6 +33,16 @@ bool IsOfAuthAnswer(std::string_view name) {
   return name == "auth_status" || name.starts_with("auth_http_");
 }
 
+bool IsProvided(std::string_view name) {
+  constexpr std::string_view kOfCertificate[] = {"escaped_cert", "fingerprint", "i_dn",
+                                                 "raw_cert",     "s_dn",        "serial",
+                                                 "v_end",        "v_start",     "verify"};
+  if (absl::ConsumePrefix(&name, "ssl_client_"))
+    return std::ranges::count(kOfCertificate, name) > 0;
+  return variables::IsBuiltIn(name) || IsOfAuthAnswer(name) ||
+         std::ranges::count(kConstantNames, name) > 0;
+}
+
 }  // namespace
 
 std::string VariableOfHeader(std::string_view name) {
@@ -44,7 +55,8 @@ void KnownVariables::Declare(const std::vector<Directive>& directives) {
   for (const Directive& directive : directives) {
     if ((directive.name == "set" || directive.name == "auth_request_set") &&
         !directive.args.empty()) {
-      if (const auto name = SettableName(directive.args.front()); name.ok()) declared_.insert(*name);
+      if (const auto name = SettableName(directive.args.front()); name.ok())
+        declared_.insert(*name);
     } else if (directive.name == "if" || directive.name == "rewrite" ||
                directive.name == "location") {
       for (const std::string& arg : directive.args) DeclareGroups(arg);
@@ -64,13 +76,19 @@ absl::Status KnownVariables::Check(std::string_view text) const {
   const absl::StatusOr<variables::Text> parsed = variables::Text::Parse(text);
   if (!parsed.ok()) return absl::InvalidArgumentError("a $ is not followed by a variable's name");
   for (const auto& name : parsed->Names()) {
-    if (!variables::IsBuiltIn(name) && !IsOfAuthAnswer(name) && !declared_.contains(name) &&
-        std::ranges::count(kConstantNames, name) == 0) {
+    if (!IsProvided(name) && !declared_.contains(name)) {
       return absl::InvalidArgumentError(
           absl::StrCat("the variable $", name.substr(0, 64), " is unknown"));
     }
   }
   return absl::OkStatus();
+}
+
+absl::Status KnownVariables::CheckInStep(std::string_view text) const {
+  static const LazyRE2 kUser = {R"((?i)\$\{?remote_user\b)"};
+  return RE2::PartialMatch(text, *kUser)
+             ? absl::InvalidArgumentError("$remote_user has no value before authentication")
+             : Check(text);
 }
 
 absl::StatusOr<std::string> KnownVariables::SettableName(std::string_view word) {
@@ -124,7 +142,8 @@ std::string Constants::Folded(const std::string& text) const {
   std::string_view rest = text;
   // The start of a "$name" at the end of `folded`, into which a constant must not run.
   size_t open = std::string::npos;
-  for (std::string_view piece, braced, bare; RE2::Consume(&rest, *kPiece, &piece, &braced, &bare);) {
+  for (std::string_view piece, braced, bare;
+       RE2::Consume(&rest, *kPiece, &piece, &braced, &bare);) {
     const auto found = texts_.find(absl::AsciiStrToLower(bare.empty() ? braced : bare));
     if (found != texts_.end() && open != std::string::npos) folded.insert(open + 1, "{") += '}';
     open = found == texts_.end() && !bare.empty() ? folded.size() : std::string::npos;

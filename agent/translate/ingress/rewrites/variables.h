@@ -25,6 +25,8 @@ class KnownVariables {
 
   // An error is a clause.
   [[nodiscard]] absl::Status Check(std::string_view text) const;
+  // The same for what is evaluated before the guards.
+  [[nodiscard]] absl::Status CheckInStep(std::string_view text) const;
   // The name of a "$name" that a snippet may set.
   static absl::StatusOr<std::string> SettableName(std::string_view word);
 
