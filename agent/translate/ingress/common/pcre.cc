@@ -12,13 +12,14 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "agent/translate/ingress/common/pcre_syntax.h"
-#include "re2/re2.h"
 
 namespace cuttle::translate::ingress {
 namespace pcre {
 namespace {
 
 constexpr int kMaxLookarounds = 15;
+// No proxy would take more.
+constexpr int64_t kMaxExpandedSize = 5000;
 
 bool IsLookaround(const Node& node) {
   return node.kind == Node::Kind::kLookahead || node.kind == Node::Kind::kLookbehind;
@@ -28,6 +29,23 @@ int CountWhere(const Node& node, const auto& holds) {
   int count = holds(node) ? 1 : 0;
   for (const Node& child : node.children) count += CountWhere(child, holds);
   return count;
+}
+
+// With its repeats written out, as RE2 compiles them. It stops counting past the limit.
+int64_t ExpandedSize(const Node& node) {
+  int64_t size = node.kind == Node::Kind::kByte ? 1 : 0;
+  for (const Node& child : node.children) size += ExpandedSize(child);
+  if (node.kind == Node::Kind::kRepeat)
+    size = std::max<int64_t>(size, 1) * std::max({node.min, node.max, 1});
+  return std::min(size, kMaxExpandedSize + 1);
+}
+
+// RE2 limits the product of the counts of repeats within each other.
+int NestedCount(const Node& node) {
+  int count = 1;
+  for (const Node& child : node.children) count = std::max(count, NestedCount(child));
+  if (node.kind == Node::Kind::kRepeat) count *= std::max({node.min, node.max, 1});
+  return std::min(count, kMaxCount + 1);
 }
 
 int CountGroups(const Node& root) {
@@ -135,15 +153,10 @@ class Re2Writer {
     return *this;
   }
 
-  [[nodiscard]] absl::StatusOr<std::string> Finish() const {
-    RE2::Options options(RE2::Latin1);
-    options.set_log_errors(false);
+  [[nodiscard]] std::string Finish() const {
     // The proxy's "." takes a newline unless it is told not to.
     const std::string flags = absl::StrCat(any_case_ ? "i" : "", has_dot_ ? "-s" : "");
-    std::string regex = flags.empty() ? text_ : absl::StrCat("(?", flags, ")", text_);
-    const RE2 compiled(regex, options);
-    if (!compiled.ok()) return absl::InvalidArgumentError(compiled.error());
-    return regex;
+    return flags.empty() ? text_ : absl::StrCat("(?", flags, ")", text_);
   }
 
  private:
@@ -239,9 +252,7 @@ class LookaroundSplitter {
       return absl::InvalidArgumentError(
           "a lookahead or lookbehind is supported only at a fixed place, as in ^/app/(?!api/)");
     }
-    absl::StatusOr<std::string> regex = Re2Writer(any_case_).Write(root_).Finish();
-    if (!regex.ok()) return regex.status();
-    search_.set_regex(*std::move(regex));
+    search_.set_regex(Re2Writer(any_case_).Write(root_).Finish());
     return std::move(search_);
   }
 
@@ -294,12 +305,10 @@ class LookaroundSplitter {
   }
 
   void Add(const Node& lookaround, const Re2Writer& writer) {
-    const absl::StatusOr<std::string> regex = writer.Finish();
-    status_.Update(regex.status());
     if (!lookaround.negated && CountGroups(lookaround) > 0) {
       status_.Update(absl::InvalidArgumentError("a group in (?=...) must be written as (?:...)"));
     }
-    if (status_.ok()) lookaround.negated ? search_.add_unless(*regex) : search_.add_also(*regex);
+    *(lookaround.negated ? search_.add_unless() : search_.add_also()) = writer.Finish();
   }
 
   const Node& root_;
@@ -315,6 +324,10 @@ class LookaroundSplitter {
 absl::StatusOr<v1::PathSearch> ToPathSearch(std::string_view pcre, bool any_case) {
   const absl::StatusOr<pcre::Node> root = pcre::Parse(pcre, any_case);
   if (!root.ok()) return root.status();
+  if (pcre::NestedCount(*root) > pcre::kMaxCount ||
+      pcre::ExpandedSize(*root) > pcre::kMaxExpandedSize) {
+    return absl::InvalidArgumentError("its counts in {} make it too large");
+  }
   if (!pcre::AtomicGroupsChangeNothing(*root, {})) {
     return absl::InvalidArgumentError(
         "a possessive repeat or atomic group is supported only if it cannot change what matches");

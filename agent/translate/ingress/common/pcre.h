@@ -7,7 +7,8 @@
 #include "cuttle/v1/route.pb.h"
 
 // nginx's regular expressions are PCRE's, and ours are RE2's, on bytes. Pure. An error is a clause
-// that says what cannot be expressed.
+// that says what cannot be expressed. Nothing is compiled, so a result may still be too large for
+// the filter or the route that gets it.
 namespace cuttle::translate::ingress {
 
 // With the same groups. Possessive repeats and atomic groups are taken where they only save time.

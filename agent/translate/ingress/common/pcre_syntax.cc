@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -161,6 +162,9 @@ class PatternParser {
     } else if (!Take(kName, &group.text) && (Take("?") || Take("*"))) {
       return Fail("recursion, conditions, backreferences and verbs are not supported");
     }
+    if (!group.text.empty() && !names_.insert(group.text).second) {
+      return Fail("two groups have the same name");
+    }
     group.children.push_back(ParseAlternatives(depth + 1));
     flags_ = outer;
     return Take(")") ? std::move(group) : Fail("a ( is not closed");
@@ -168,7 +172,6 @@ class PatternParser {
 
   void ParseRepeat(Node& atom) {
     static const LazyRE2 kCounts = {R"(\{(\d+)(,?)(\d*)\})"};
-    constexpr int kMaxCount = 1000;
     SkipComments();
     int min = 0;
     int max = Node::kUnbounded;
@@ -177,6 +180,8 @@ class PatternParser {
       if (!absl::SimpleAtoi(least, &min) || (!most.empty() && !absl::SimpleAtoi(most, &max)) ||
           std::max(min, max) > kMaxCount) {
         Fail(absl::StrCat("a count in {} is above ", kMaxCount));
+      } else if (!most.empty() && max < min) {
+        Fail("the counts in {} run backwards");
       }
     } else if (Take("+")) {
       min = 1;
@@ -296,6 +301,7 @@ class PatternParser {
 
   std::string_view rest_;
   Flags flags_;
+  std::set<std::string> names_;
   std::string error_;
 };
 

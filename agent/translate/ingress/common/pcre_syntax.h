@@ -13,6 +13,8 @@ namespace cuttle::translate::ingress::pcre {
 
 inline constexpr size_t kMaxBytes = 4096;
 inline constexpr int kMaxDepth = 32;
+// Of a repeat.
+inline constexpr int kMaxCount = 1000;
 
 using ByteSet = std::bitset<256>;
 
