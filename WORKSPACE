@@ -24,6 +24,10 @@ packages(
     list = "//tools:packages/build.txt",
 )
 
+load("//tools/build:apr.bzl", "apr")
+
+apr(name = "apr")
+
 load("//tools/build:go_tools.bzl", "go_tools")
 
 go_tools(name = "go_tools")

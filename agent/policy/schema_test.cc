@@ -74,6 +74,7 @@ kind: Secret
 metadata: {name: secrets}
 stringData:
   long: a-secret-that-has-at-least-32-bytes
+  hash: $2y$04$.....................................................
   htpasswd: ada:$2y$04$.....................................................
 ---
 apiVersion: v1

@@ -80,7 +80,29 @@ spec:
                       maxItems: 64
                       items:
                         type: string
-                        pattern: ^(requestId|securityHeaders|transform|bodyLimit|ipRules|authentication|mtls|jwt|apiKey|basicAuth|introspection|forwardAuth|authorization|rateLimit|extProc|relocate|headers|errorPages|compression|timeouts|retry|cookieAffinity|cors|rewrite|balancing|healthCheck|ejection|circuitBreaker|backendConnection|clients|(scripts|filters)/[-a-z0-9]+)$
+                        pattern: ^(clientCertificate|requestId|securityHeaders|transform|bodyLimit|ipRules|authentication|mtls|jwt|apiKey|basicAuth|introspection|forwardAuth|authorization|rateLimit|connectionLimit|extProc|relocate|headers|errorPages|compression|bandwidthLimit|timeouts|retry|cookieAffinity|cors|rewrite|balancing|healthCheck|ejection|circuitBreaker|backendConnection|clients|(scripts|filters)/[-a-z0-9]+)$
+                    clientCertificate:
+                      description: "Checks the client's certificate after the handshake, and describes it to the backend."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        caCertificates: {"type":"string"}
+                        caCertificateRef:
+                          description: "A ConfigMap or a Secret with PEM certificates in ca.crt, and any CRLs in ca.crl."
+                          type: object
+                          required: [name]
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            kind: {"type":"string","enum":["ConfigMap","Secret"]}
+                            name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                            namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                        mode: {"type":"string","enum":["required","optional","anyIssuer"]}
+                        maxIntermediates: {"type":"integer","minimum":0,"maximum":8}
+                        subjectRegex: {"type":"string"}
+                        plainHttp: {"type":"string","enum":["refuse","redirect","allow"]}
+                        errorPage: {"type":"string"}
+                        forwardCertificate: {"type":"boolean"}
+                        errorFormat: {"type":"string","enum":["json","text"]}
                     requestId:
                       description: "Gives each request an id."
                       type: object
@@ -385,6 +407,18 @@ spec:
                       properties:
                         allow: {"type":"array","items":{"type":"string"}}
                         deny: {"type":"array","items":{"type":"string"}}
+                        rules:
+                          type: "array"
+                          maxItems: 256
+                          items:
+                            type: object
+                            required: [action]
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              action: {"type":"string","enum":["allow","deny"]}
+                              addresses: {"type":"array","items":{"type":"string"}}
+                              methods: {"type":"array","items":{"type":"string"}}
+                              exceptMethods: {"type":"array","items":{"type":"string"}}
                         errorFormat: {"type":"string","enum":["json","text"]}
                     authentication:
                       description: "Whether a request needs all the credentials below, or any one."
@@ -607,6 +641,25 @@ spec:
                             name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
                             namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
                             key: {"type":"string"}
+                        users:
+                          type: "array"
+                          maxItems: 1024
+                          items:
+                            type: object
+                            required: [name, hashRef]
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name: {"type":"string"}
+                              hashRef:
+                                description: "An entry of a Secret. Elsewhere it needs a ReferenceGrant."
+                                type: object
+                                required: [name, key]
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                                  namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                                  key: {"type":"string"}
+                        legacyHashes: {"type":"boolean"}
                         realm: {"type":"string"}
                         roles: {"type":"object","additionalProperties":{"type":"array","items":{"type":"string"}}}
                         forwardCredentials: {"type":"boolean","description":"Whether the backend gets the client's credentials. By default only that of a route in this policy's namespace does."}
@@ -715,6 +768,18 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
                         url: {"type":"string"}
+                        target: {"type":"string"}
+                        method: {"type":"string"}
+                        setHeaders:
+                          type: "array"
+                          maxItems: 64
+                          items:
+                            type: object
+                            required: [name]
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name: {"type":"string"}
+                              value: {"type":"string"}
                         requestHeaders: {"type":"array","items":{"type":"string"}}
                         responseHeaders: {"type":"array","items":{"type":"string"}}
                         principalFrom:
@@ -726,6 +791,21 @@ spec:
                             scopes: {"type":"string"}
                             separator: {"type":"string","minLength":1,"maxLength":1}
                         relayDenials: {"type":"boolean"}
+                        statusOnly: {"type":"boolean"}
+                        cookiesOnErrors: {"type":"boolean"}
+                        answerVariables: {"type":"boolean"}
+                        cacheKey: {"type":"string"}
+                        cacheStatuses:
+                          type: "array"
+                          maxItems: 64
+                          items:
+                            type: object
+                            required: [ttl]
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              status: {"type":"integer","minimum":200,"maximum":599}
+                              ttl: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        signInLocation: {"type":"string"}
                         signInUrl: {"type":"string"}
                         timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                         sessionCookies: {"type":"array","items":{"type":"string"},"maxItems":64,"description":"The cookies that are credentials, each a name or a prefix that ends in *. By default all are."}
@@ -860,6 +940,8 @@ spec:
                         ipv4Prefix: {"type":"integer","minimum":0,"maximum":32}
                         ipv6Prefix: {"type":"integer","minimum":0,"maximum":128}
                         principals: {"type":"array","items":{"type":"string"}}
+                        exemptAddresses: {"type":"array","items":{"type":"string"}}
+                        status: {"type":"integer","minimum":400,"maximum":599}
                         maxKeys: {"type":"integer","minimum":1,"maximum":2147483647}
                         scope: {"type":"string","enum":["local","global"]}
                         store:
@@ -882,6 +964,16 @@ spec:
                             database: {"type":"integer","format":"int64","minimum":0}
                             timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                             failOpen: {"type":"boolean"}
+                        errorFormat: {"type":"string","enum":["json","text"]}
+                    connectionLimit:
+                      description: "Answers 429 to a client with too many requests in progress."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        max: {"type":"integer","minimum":1,"maximum":2147483647}
+                        ipv6Prefix: {"type":"integer","minimum":0,"maximum":128}
+                        exemptAddresses: {"type":"array","items":{"type":"string"}}
+                        status: {"type":"integer","minimum":400,"maximum":599}
                         errorFormat: {"type":"string","enum":["json","text"]}
                     scripts:
                       description: "Rhai scripts. One replaces a weaker policy's of the same name."
@@ -1148,6 +1240,14 @@ spec:
                         level: {"type":"integer","minimum":1,"maximum":9}
                         minBytes: {"type":"integer","format":"int64","minimum":0}
                         types: {"type":"array","items":{"type":"string"}}
+                    bandwidthLimit:
+                      description: "Paces the body of each response."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        bytesPerSecond: {"type":"integer","format":"int64","minimum":1}
+                        afterBytes: {"type":"integer","format":"int64","minimum":0}
+                        maxDelay: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                     timeouts:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# What the scripts of this folder share. DEPLOY and BUILD name the folders that hold
-# tools/packages/deploy.txt and build.txt.
+# What the scripts of this folder share. DEPLOY, BUILD and APR name the folders that hold
+# tools/packages/deploy.txt, build.txt and apr.txt.
 set -euo pipefail
 export LC_ALL=C PATH=$DEPLOY/bin:$PATH
 umask 022

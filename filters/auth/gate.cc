@@ -15,8 +15,6 @@
 namespace cuttle::filters::auth {
 namespace {
 
-// "true" from a sufficient filter that admits the request, to the end of its group.
-constexpr std::string_view kSettledAttribute = "auth.settled";
 // The headers whose client copies are gone. What has one of these names now is a filter's.
 constexpr std::string_view kCleanedAttribute = "auth.cleaned";
 
@@ -64,6 +62,7 @@ Gate::Gate(sdk::Config config, const ConfigReader& in, std::string_view id, std:
       mode_(in.Enum<Mode>("mode", {{"required", Mode::kRequired},
                                    {"optional", Mode::kOptional},
                                    {"sufficient", Mode::kSufficient}})),
+      finds_principal_(in.Bool("principal", true)),
       error_format_(ReadErrorFormat(in)),
       skip_paths_(in, "skipPaths"),
       tally_(config) {
@@ -83,7 +82,7 @@ Gate::Gate(sdk::Config config, const ConfigReader& in, std::string_view id, std:
   const auto identity_header = [&](std::string_view key) {
     std::string name = names.HeaderName(key, absl::StrCat("x-auth-", key));
     if (!name.empty() && !CanCarryIdentity(names, key, name)) name.clear();
-    Own(name);
+    if (finds_principal_) Own(name);
     return name;
   };
   principal_header_ = identity_header("principal");
@@ -150,7 +149,7 @@ bool Gate::Exempts(sdk::Exchange x) const {
     // Authorization is skipped only if every authentication filter was.
     if (!x.Attribute(kAuthSkippedAttribute)) x.SetAttribute(kAuthSkippedAttribute, "true");
   } else {
-    x.SetAttribute(kAuthSkippedAttribute, "false");
+    if (finds_principal_) x.SetAttribute(kAuthSkippedAttribute, "false");
     return false;
   }
   RemoveClientCopies(x);
@@ -170,6 +169,7 @@ bool Gate::Tolerates(sdk::Exchange x, Failure failure) const {
 
 sdk::Verdict Gate::Admit(sdk::Exchange x, const Identity& identity) const {
   Accept(x);
+  if (!finds_principal_) return sdk::kContinue;
   x.SetAttribute(kChallengeAttribute, challenge_);
   return Introduce(x, identity);
 }

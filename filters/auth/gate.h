@@ -18,6 +18,9 @@ namespace cuttle::filters::auth {
 
 using HeaderList = std::vector<std::pair<std::string, std::string>>;
 
+// "true" from a sufficient filter that admits the request, to the end of its group.
+inline constexpr std::string_view kSettledAttribute = "auth.settled";
+
 // A principal in the forms in which a request carries it, so that admitting one formats nothing.
 struct Identity {
   [[nodiscard]] size_t bytes() const;
@@ -59,6 +62,8 @@ class Gate {
   void Consume(std::string header) { consumed_.push_back(std::move(header)); }
 
   [[nodiscard]] ErrorFormat error_format() const { return error_format_; }
+  // If not, the filter only admits or refuses: Admit introduces nobody.
+  [[nodiscard]] bool finds_principal() const { return finds_principal_; }
   [[nodiscard]] const std::string& provider() const { return provider_; }
   [[nodiscard]] const std::string& authenticated_by() const { return authenticated_by_; }
 
@@ -92,6 +97,7 @@ class Gate {
   std::string authenticated_by_;
   std::string challenge_;
   Mode mode_;
+  bool finds_principal_;
   ErrorFormat error_format_;
   PathPatterns skip_paths_;
   std::string principal_header_;

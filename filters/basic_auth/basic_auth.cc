@@ -1,4 +1,4 @@
-// Authenticates by user name and password, against bcrypt hashes.
+// Authenticates by user name and password, against the hashes of an htpasswd file.
 
 #include <atomic>
 #include <memory>
@@ -33,6 +33,26 @@ std::string_view NamespaceOfRoute(sdk::Exchange x) {
   std::string_view route = x.Get(CUTTLE_ROUTE);
   route.remove_prefix(route.find('/') + 1);
   return route.substr(0, route.find('/'));
+}
+
+// The file, or the same with a line for each of `users`.
+std::string ReadLines(const ConfigReader& in) {
+  if (!in.Has("users")) {
+    in.Require("htpasswdCredential");
+    // Hashes are ASCII, so a comment or a name in Latin-1 need not lock everyone out.
+    return DecodeTextLossily(in.Credential("htpasswdCredential"));
+  }
+  if (in.Has("htpasswdCredential")) in.Fail("users", "cannot be set beside an htpasswd file");
+  std::string lines;
+  for (const ConfigReader& user : in.Objects("users")) {
+    user.Require("hashCredential");
+    const std::string name = user.String("name");
+    const std::string hash = user.TextCredential("hashCredential");
+    if (name.find_first_of(":#\n") != name.npos) user.Fail("name", "must have no ':' and no '#'");
+    if (absl::StrContains(hash, '\n')) user.Fail("hashCredential", "must be one line");
+    absl::StrAppend(&lines, name, ":", hash, "\n");
+  }
+  return lines;
 }
 
 // One request's credentials on their way through the pool.
@@ -73,14 +93,13 @@ class BasicAuth {
   BasicAuth(sdk::Config config, const ConfigReader& in)
       : gate_(config, in, "basic_auth", Challenge(in.HeaderValue("realm", "Restricted"))),
         passwords_(std::make_shared<Passwords>(in)) {
-    in.Require("htpasswdCredential");
-    // Hashes are ASCII, so a comment or a name in Latin-1 need not lock everyone out.
+    const std::string_view source = in.Has("users") ? "users" : "htpasswdCredential";
     absl::StatusOr<PasswordFile> file =
-        PasswordFile::Parse(DecodeTextLossily(in.Credential("htpasswdCredential")));
+        PasswordFile::Parse(ReadLines(in), in.Bool("legacyHashes", false));
     if (file.ok()) {
       passwords_->file = *std::move(file);
     } else {
-      in.Fail("htpasswdCredential", file.status().message());
+      in.Fail(source, file.status().message());
     }
 
     // Roles may name a user whom the file no longer has.
@@ -93,7 +112,7 @@ class BasicAuth {
       if (identity.ok()) {
         identities_.emplace(user, *identity);
       } else {
-        in.Fail("htpasswdCredential", "has a user whose name cannot stand in a header");
+        in.Fail(source, "has a user whose name cannot stand in a header");
       }
     }
   }
@@ -115,7 +134,7 @@ class BasicAuth {
     }
     const std::string_view user = std::string_view(pair).substr(0, pair.find(':'));
     const auth::Digest digest = auth::DigestOf({pair});
-    if (passwords_->accepted.Find(digest).has_value()) return gate_.Admit(x, *identities_.at(user));
+    if (passwords_->accepted.Find(digest).has_value()) return Admit(x, user);
 
     std::shared_ptr<Attempt>& attempt = x.state<State>().attempt;
     attempt = std::make_shared<Attempt>(std::string(user), pair.substr(user.size() + 1), digest);
@@ -140,12 +159,17 @@ class BasicAuth {
     const std::shared_ptr<Attempt> attempt = std::move(x.state<State>().attempt);
     x.HoldMemory(0);
     if (!attempt->accepted) return gate_.Refuse(x, kInvalid);
-    return gate_.Admit(x, *identities_.at(attempt->user));
+    return Admit(x, attempt->user);
   }
 
   sdk::Verdict OnRequestTrailers(sdk::Exchange x) const { return gate_.CleanTrailers(x); }
 
  private:
+  [[nodiscard]] sdk::Verdict Admit(sdk::Exchange x, std::string_view user) const {
+    x.SetAttribute("var.remote_user", user);
+    return gate_.Admit(x, *identities_.at(user));
+  }
+
   auth::Gate gate_;
   std::shared_ptr<Passwords> passwords_;
   absl::flat_hash_map<std::string, auth::IdentityPtr> identities_;

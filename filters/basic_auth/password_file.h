@@ -13,12 +13,13 @@ namespace cuttle::filters::basic_auth {
 // The content of an htpasswd file. Immutable, so threads share it.
 class PasswordFile {
  public:
-  // An error gives the line's number, and nothing of its text.
-  static absl::StatusOr<PasswordFile> Parse(std::string_view text);
+  // An error gives the line's number, and nothing of its text. `legacy` takes what nginx does:
+  // weak hashes, and of several lines for one user the first.
+  static absl::StatusOr<PasswordFile> Parse(std::string_view text, bool legacy);
 
   [[nodiscard]] std::vector<std::string_view> users() const;
 
-  // Takes tens of milliseconds, whether or not there is such a user.
+  // With bcrypt it takes tens of milliseconds, whether or not there is such a user.
   [[nodiscard]] bool Accepts(std::string_view user, const std::string& password) const;
 
  private:

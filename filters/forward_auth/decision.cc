@@ -19,7 +19,9 @@ std::string Decision::Header(std::string_view name, char separator) const {
 }
 
 size_t Decision::bytes() const {
-  size_t total = identity == nullptr ? 0 : identity->bytes();
+  size_t total = body.size() + (identity == nullptr ? 0 : identity->bytes());
+  for (const auto& [name, value] : variables)
+    total += (2 * sizeof(std::string)) + name.size() + value.size();
   for (const HeaderEdit& edit : headers)
     total += sizeof edit + edit.name.size() + edit.value.size();
   for (const auto& [name, value] : query_to_set)

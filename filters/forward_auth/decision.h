@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,12 @@ struct Decision {
   HeaderEdits headers;
   // For the response that the client gets in the end.
   HeaderEdits response_headers;
+
+  // Of an answer in HTTP: its status, and for how long it says that it may be kept.
+  int answer_status = 0;
+  std::chrono::seconds max_age = std::chrono::seconds::max();
+  // The request's attributes that describe that answer, if the config asks for them.
+  auth::HeaderList variables;
 
   // If it is allowed. The identity may be null.
   auth::IdentityPtr identity;

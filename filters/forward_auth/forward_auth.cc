@@ -11,24 +11,31 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "common/url.h"
-#include "filters/auth/cache.h"
 #include "filters/auth/claims.h"
 #include "filters/auth/gate.h"
 #include "filters/auth/service.h"
 #include "filters/common/entries.h"
 #include "filters/common/http_text.h"
 #include "filters/forward_auth/decision.h"
+#include "filters/forward_auth/decision_cache.h"
 #include "filters/forward_auth/grpc_check.h"
 #include "filters/forward_auth/http_check.h"
+#include "filters/forward_auth/question_edits.h"
+#include "filters/variables/config.h"
 
 namespace cuttle::filters::forward_auth {
 namespace {
 
-using DecisionPtr = std::shared_ptr<const Decision>;
 using Failure = auth::Gate::Failure;
 
 bool IsPath(std::string_view text) {
   return text.starts_with('/') && !text.starts_with("//") && IsUrl(absl::StrCat("http://h", text));
+}
+
+// Those to which nginx adds headers.
+bool IsSuccessOrRedirect(int status) {
+  constexpr int kStatuses[] = {200, 201, 204, 206, 301, 302, 303, 304, 307, 308};
+  return absl::c_linear_search(kStatuses, status);
 }
 
 // Routing the request again would let an approval for one rule stand for another.
@@ -47,7 +54,7 @@ class ForwardAuth : public Configured<ForwardAuth> {
  public:
   ForwardAuth(sdk::Config config, const ConfigReader& in)
       : gate_(config, in, "forward_auth", "Bearer"),
-        cache_(in, std::chrono::seconds(0)),
+        cache_(in),
         health_(config, "the authentication service"),
         protocol_(in.Enum<Protocol>("protocol", {{"subrequest", Protocol::kSubrequest},
                                                  {"http", Protocol::kHttp},
@@ -72,11 +79,13 @@ class ForwardAuth : public Configured<ForwardAuth> {
         in.Fail("sessionCookies", "must be names of cookies, which may have '*' only last");
       }
     }
-    for (const std::string& name : {subject_header_, roles_header_, scopes_header_})
-      gate_.Own(name);
+    for (const std::string& name : {subject_header_, roles_header_, scopes_header_}) {
+      if (gate_.finds_principal()) gate_.Own(name);
+    }
+    const bool sends_all = absl::c_linear_search(request_headers_, "*");
     for (const std::string& name : response_headers_) {
       gate_.Own(name);
-      if (absl::c_linear_search(request_headers_, name)) gate_.Consume(name);
+      if (sends_all || absl::c_linear_search(request_headers_, name)) gate_.Consume(name);
     }
   }
 
@@ -111,9 +120,7 @@ class ForwardAuth : public Configured<ForwardAuth> {
     }
     health_.Worked();
     const std::optional<auth::Digest>& key = x.state<State>().key;
-    if (key.has_value() && (*decision)->allowed && (*decision)->response_headers.empty()) {
-      cache_.Insert(*key, *decision, (*decision)->bytes());
-    }
+    if (key.has_value()) cache_.Offer(*key, *decision);
     return Follow(x, *decision);
   }
 
@@ -126,8 +133,10 @@ class ForwardAuth : public Configured<ForwardAuth> {
 
   sdk::Verdict OnResponseHead(sdk::Exchange x, bool) const {
     const DecisionPtr& decision = x.state<State>().decision;
-    if (decision != nullptr && !Apply(decision->response_headers, x.response())) return sdk::kFail;
-    return sdk::kContinue;
+    if (decision == nullptr || (!cookies_on_errors_ && !IsSuccessOrRedirect(x.status()))) {
+      return sdk::kContinue;
+    }
+    return Apply(decision->response_headers, x.response()) ? sdk::kContinue : sdk::kFail;
   }
 
  private:
@@ -147,6 +156,14 @@ class ForwardAuth : public Configured<ForwardAuth> {
     } else if (in.Has("signInUrl") && !IsUrl(sign_in_url_) && !IsPath(sign_in_url_)) {
       in.Fail("signInUrl", "must be a URL or a path");
     }
+    sign_in_location_ = variables::ReadHeaderText(in, "signInLocation");
+    if (in.Has("signInUrl") && in.Has("signInLocation")) {
+      in.Fail("signInLocation", "cannot be set beside signInUrl");
+    }
+    edits_.emplace(in);
+    status_only_ = in.Bool("statusOnly", false);
+    cookies_on_errors_ = in.Bool("cookiesOnErrors", true);
+    sets_variables_ = in.Bool("answerVariables", false);
     request_headers_ = in.HeaderNames("requestHeaders", {"authorization", "cookie"});
     // By the last two, Authelia and oauth2-proxy tell a browser, which they redirect, from a
     // script.
@@ -157,7 +174,7 @@ class ForwardAuth : public Configured<ForwardAuth> {
   }
 
   void ReadExternalAuthKeys(const ConfigReader& in) {
-    for (const std::string_view key : {"url", "signInUrl"}) {
+    for (const std::string_view key : {"url", "signInUrl", "cacheStatuses"}) {
       if (in.Has(key)) in.Fail(key, "is only for the protocol subrequest");
     }
     max_body_bytes_ = in.Int("maxBodyBytes", 0, 0, 64 << 20);
@@ -195,21 +212,22 @@ class ForwardAuth : public Configured<ForwardAuth> {
     const State& state = x.state<State>();
     const std::vector<auth::Reading> readings = auth::ReadingsOf(x);
     if (state.allowed == readings.size()) return Obey(x, state.first);
-    const Question question = QuestionAbout(x, readings[state.allowed]);
+    Question question = QuestionAbout(x, readings[state.allowed]);
+    variables::Scope scope(x);
+    if (edits_) edits_->Apply(scope, question);
+    std::optional<auth::Digest> key;
+    if (cache_.enabled() && BodyOf(x).empty())
+      key = cache_.KeyOf(x, scope, question, state.allowed);
+    if (scope.overflowed()) return sdk::kFail;
+    if (const auto known = key ? cache_.Find(*key) : std::nullopt) return Follow(x, *known);
+    x.state<State>().key = key;
+
     sdk::Call call{.method = question.method,
                    .url = question.url,
                    .body = question.body,
                    .timeout = timeout_,
                    .flags = question.flags};
     for (const auto& [name, value] : question.headers) call.headers.push_back({name, value});
-
-    if (cache_.enabled() && BodyOf(x).empty()) {
-      std::vector<std::string_view> parts = {call.method, call.url, question.timeless_body};
-      for (const auto& [name, value] : call.headers) parts.insert(parts.end(), {name, value});
-      const auth::Digest key = auth::DigestOf(parts);
-      if (const std::optional<DecisionPtr> known = cache_.Find(key)) return Follow(x, *known);
-      x.state<State>().key = key;
-    }
     return x.Start(call) ? sdk::kPause : ServiceFailed(x);
   }
 
@@ -221,17 +239,22 @@ class ForwardAuth : public Configured<ForwardAuth> {
   }
 
   absl::StatusOr<DecisionPtr> Read(const sdk::CallResult& result) const {
+    if (status_only_ && result.status / 100 != 2 && result.status != 401 && result.status != 403) {
+      return auth::CallFault(result);
+    }
     ABSL_ASSIGN_OR_RETURN(Decision decision,
                           protocol_ == Protocol::kGrpc
                               ? ReadCheckResponse(result)
                               : ReadHttpAnswer(result, protocol_ == Protocol::kHttp));
+    if (sets_variables_) decision.variables = VariablesOf(result);
+    if (status_only_) decision.body.clear();
     if (decision.allowed) {
       Principal principal{.id = decision.Header(subject_header_),
                           .roles = ListIn(decision, roles_header_),
                           .scopes = ListIn(decision, scopes_header_)};
       std::erase_if(decision.headers, [&](const HeaderEdit& edit) { return !IsForBackend(edit); });
       if (principal.id.empty() && protocol_ == Protocol::kSubrequest) principal.id = "unknown";
-      if (!principal.id.empty()) {
+      if (!principal.id.empty() && gate_.finds_principal()) {
         ABSL_ASSIGN_OR_RETURN(decision.identity,
                               gate_.Identify(std::move(principal), ClaimsOf(decision)));
       }
@@ -264,6 +287,7 @@ class ForwardAuth : public Configured<ForwardAuth> {
 
   sdk::Verdict Obey(sdk::Exchange x, const DecisionPtr& decision) const {
     x.state<State>().decision = decision;
+    for (const auto& [name, value] : decision->variables) x.SetAttribute(name, value);
     if (!decision->allowed) return Deny(x, *decision);
     gate_.Accept(x);
     if (!Apply(decision->headers, x.request())) return sdk::kFail;
@@ -277,7 +301,8 @@ class ForwardAuth : public Configured<ForwardAuth> {
     const bool anonymous = decision.status == 401;
     const std::string_view method = x.Get(CUTTLE_METHOD);
     const bool signs_in =
-        anonymous && !sign_in_url_.empty() && (method == "GET" || method == "HEAD");
+        anonymous && (!sign_in_location_.empty() ||
+                      (!sign_in_url_.empty() && (method == "GET" || method == "HEAD")));
     if (!relay_denials_ && !redirects && !signs_in) {
       return anonymous ? gate_.Absent(x) : gate_.Refuse(x, "Refused by the authentication service");
     }
@@ -285,19 +310,42 @@ class ForwardAuth : public Configured<ForwardAuth> {
             x, anonymous || redirects ? Failure::kNoCredentials : Failure::kBadCredentials)) {
       return sdk::kContinue;
     }
-    if (signs_in) {
-      const std::string location =
-          absl::StrCat(sign_in_url_, absl::StrContains(sign_in_url_, '?') ? "&" : "?",
-                       "rd=", PercentEncode(UrlOf(x, x.Get(CUTTLE_PATH))));
-      return x.Reply(302, {{"location", location}, {"cache-control", "no-store"}}, "");
-    }
+    if (signs_in) return RedirectToSignIn(x);
+    if (status_only_) return DenyWithStatus(x, decision);
     std::vector<sdk::Header> headers;
     headers.reserve(decision.headers.size());
     for (const HeaderEdit& edit : decision.headers) headers.push_back({edit.name, edit.value});
     return x.Reply(decision.status, headers, decision.body);
   }
 
+  sdk::Verdict RedirectToSignIn(sdk::Exchange x) const {
+    variables::Scope scope(x);
+    const std::string location =
+        sign_in_url_.empty()
+            ? variables::EscapeUrl(scope.Expand(sign_in_location_))
+            : absl::StrCat(sign_in_url_, absl::StrContains(sign_in_url_, '?') ? "&" : "?",
+                           "rd=", PercentEncode(UrlOf(x, x.Get(CUTTLE_PATH))));
+    if (scope.overflowed()) return sdk::kFail;
+    return x.Reply(302, {{"location", location}, {"cache-control", "no-store"}}, "");
+  }
+
+  sdk::Verdict DenyWithStatus(sdk::Exchange x, const Decision& decision) const {
+    // A sufficient filter before this one would have taken credentials of its own kind.
+    const std::string other(x.Attribute(kChallengeAttribute).value_or(""));
+    const bool has_other = !other.empty() && !x.Attribute(kPrincipalIdAttribute);
+    if (decision.status == 403 && !has_other) {
+      return ReplyError(x, gate_.error_format(), {403, "forbidden", "Forbidden"});
+    }
+    ErrorReply reply{401, "unauthorized", "Authentication required"};
+    if (has_other) reply.headers.push_back({"www-authenticate", other});
+    for (const HeaderEdit& edit : decision.headers) {
+      if (edit.name == "www-authenticate") reply.headers.push_back({edit.name, edit.value});
+    }
+    return ReplyError(x, gate_.error_format(), std::move(reply));
+  }
+
   sdk::Verdict ServiceFailed(sdk::Exchange x) const {
+    if (status_only_) return Fail(x, {500, "auth_error", "Authentication service unavailable"});
     if (protocol_ == Protocol::kSubrequest) return gate_.ServiceFailed(x);
     return Fail(x, {403, "forbidden", "Authorization service unavailable"});
   }
@@ -312,13 +360,19 @@ class ForwardAuth : public Configured<ForwardAuth> {
   }
 
   auth::Gate gate_;
-  auth::Cache<DecisionPtr> cache_;
+  DecisionCache cache_;
   auth::ServiceHealth health_;
   Protocol protocol_;
   std::chrono::milliseconds timeout_;
   bool relay_denials_;
   std::string url_;
   std::string sign_in_url_;
+  variables::Text sign_in_location_;
+  // Set for the protocol subrequest.
+  std::optional<QuestionEdits> edits_;
+  bool status_only_ = false;
+  bool cookies_on_errors_ = true;
+  bool sets_variables_ = false;
   std::string path_prefix_;
   int64_t max_body_bytes_ = 0;
   // Empty only for gRPC, and then it means all.

@@ -1,11 +1,16 @@
 #include "filters/forward_auth/http_check.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "filters/auth/service.h"
 #include "filters/common/client_scheme.h"
 #include "filters/common/http_text.h"
@@ -25,6 +30,23 @@ auth::HeaderList ForwardedHeaders(sdk::Exchange x) {
           {"x-forwarded-proto", std::string(ClientScheme(x))}};
 }
 
+std::chrono::seconds MaxAgeOf(const sdk::CallResult& result) {
+  auto max_age = std::chrono::seconds::max();
+  for (const sdk::Header& header : result.headers) {
+    if (!absl::EqualsIgnoreCase(header.name, "cache-control")) continue;
+    for (const std::string& item : SplitList(absl::AsciiStrToLower(header.value), ',')) {
+      if (item == "no-store" || item.starts_with("no-cache") || item.starts_with("private"))
+        return {};
+      std::string_view number = item;
+      if (int64_t seconds = 0;
+          absl::ConsumePrefix(&number, "max-age=") && absl::SimpleAtoi(number, &seconds)) {
+        max_age = std::min(max_age, std::chrono::seconds(seconds));
+      }
+    }
+  }
+  return max_age;
+}
+
 }  // namespace
 
 std::string TargetOf(sdk::Exchange x, std::string_view path) {
@@ -37,8 +59,9 @@ std::string UrlOf(sdk::Exchange x, std::string_view path) {
 }
 
 auth::HeaderList ChosenHeaders(sdk::Exchange x, const std::vector<std::string>& names) {
+  const bool all = names.empty() || absl::c_linear_search(names, "*");
   const auto chosen = [&](const std::string& name) {
-    return names.empty() || absl::c_linear_search(names, name);
+    return all || absl::c_linear_search(names, name);
   };
   auth::HeaderList headers;
   for (const sdk::Header& header : x.request().All()) {
@@ -57,6 +80,8 @@ auth::HeaderList ChosenHeaders(sdk::Exchange x, const std::vector<std::string>& 
 Question Subrequest(sdk::Exchange x, auth::Reading reading, std::string_view url,
                     auth::HeaderList headers) {
   for (const auto& [name, value] : ForwardedHeaders(x)) Set(headers, name, value);
+  // No body follows.
+  std::erase_if(headers, [](const auto& header) { return header.first == "expect"; });
   const std::string target = TargetOf(x, reading.path);
   Set(headers, "x-forwarded-method", reading.method);
   Set(headers, "x-forwarded-uri", target);
@@ -80,7 +105,7 @@ Question CopyOfRequest(sdk::Exchange x, auth::Reading reading, std::string_view 
 
 absl::StatusOr<Decision> ReadHttpAnswer(const sdk::CallResult& result, bool only_200_allows) {
   if (result.status < 200 || result.status >= 500) return auth::CallFault(result);
-  Decision decision;
+  Decision decision{.answer_status = result.status, .max_age = MaxAgeOf(result)};
   decision.allowed = only_200_allows ? result.status == 200 : result.status < 300;
   // A client would take any 2xx for the backend's success.
   if (result.status >= 300) decision.status = result.status;
@@ -99,6 +124,18 @@ absl::StatusOr<Decision> ReadHttpAnswer(const sdk::CallResult& result, bool only
     }
   }
   return decision;
+}
+
+auth::HeaderList VariablesOf(const sdk::CallResult& result) {
+  absl::btree_map<std::string, std::string> values;
+  values["var.auth_status"] = absl::StrCat(result.status);
+  for (const sdk::Header& header : result.headers) {
+    std::string name = absl::StrCat("var.auth_http_", absl::AsciiStrToLower(header.name));
+    std::ranges::replace(name, '-', '_');
+    std::string& value = values[name];
+    absl::StrAppend(&value, value.empty() ? "" : ", ", header.value);
+  }
+  return {values.begin(), values.end()};
 }
 
 }  // namespace cuttle::filters::forward_auth

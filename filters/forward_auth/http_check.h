@@ -17,8 +17,8 @@ namespace cuttle::filters::forward_auth {
 std::string TargetOf(sdk::Exchange x, std::string_view path);
 std::string UrlOf(sdk::Exchange x, std::string_view path);
 
-// The request's headers of these names, or all for no names, with X-Forwarded-For, -Host and -Proto
-// as the backend will get them.
+// The request's headers of these names, or all for no names or "*", with X-Forwarded-For, -Host and
+// -Proto as the backend will get them.
 auth::HeaderList ChosenHeaders(sdk::Exchange x, const std::vector<std::string>& names);
 
 // A GET that describes the request in headers, as nginx and Traefik send.
@@ -30,5 +30,8 @@ Question CopyOfRequest(sdk::Exchange x, auth::Reading reading, std::string_view 
 
 // An error means that the service has failed, and has decided nothing.
 absl::StatusOr<Decision> ReadHttpAnswer(const sdk::CallResult& result, bool only_200_allows);
+
+// The attributes for $auth_status and $auth_http_NAME.
+auth::HeaderList VariablesOf(const sdk::CallResult& result);
 
 }  // namespace cuttle::filters::forward_auth

@@ -9,11 +9,13 @@
 #include "absl/strings/strip.h"
 #include "filters/auth/cache.h"
 #include "filters/auth/gate.h"
+#include "filters/auth/verifier.h"
 #include "filters/common/entries.h"
-#include "filters/mtls/verifier.h"
 
 namespace cuttle::filters::mtls {
 namespace {
+
+using auth::Certificate;
 
 bool Matches(std::string_view pattern, std::string_view name) {
   if (pattern == "*" || pattern == name) return true;
@@ -39,14 +41,8 @@ class Mtls : public Configured<Mtls> {
         naming_(in.Enum<Naming>("identity", {{"commonName", Naming::kCommonName},
                                              {"uriName", Naming::kUri},
                                              {"dnsName", Naming::kDns},
-                                             {"none", Naming::kNone}})) {
-    in.Require("caCertificates");
-    if (auto trust = crypto::Trust::Of({in.String("caCertificates")}); trust.ok()) {
-      trust_ = *std::move(trust);
-    } else {
-      in.Fail("caCertificates", absl::StrCat("must be one or more certificates in PEM, but ",
-                                             trust.status().message()));
-    }
+                                             {"none", Naming::kNone}})),
+        trust_(auth::ReadTrust(in)) {
     const ConfigReader roles = in.Object("roles");
     for (const std::string& pattern : roles.Keys()) {
       if (!IsPattern(pattern)) roles.Fail(pattern, "may have '*' only alone, in '*.' or in '/*'");
@@ -62,7 +58,7 @@ class Mtls : public Configured<Mtls> {
     if (const auto known = cache_.Find(digest)) return gate_.Admit(x, **known);
 
     if (x.ShouldYield()) return sdk::kPause;
-    const absl::StatusOr<Certificate> certificate = Verify(trust_, pem);
+    const absl::StatusOr<Certificate> certificate = auth::Verify(trust_, pem);
     const absl::StatusOr<auth::IdentityPtr> identity =
         certificate.ok() ? Identify(*certificate) : certificate.status();
     if (!identity.ok()) {

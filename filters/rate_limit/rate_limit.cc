@@ -8,8 +8,10 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "common/ip.h"
 #include "common/url.h"
+#include "filters/auth/ip_set.h"
 #include "filters/common/config_reader.h"
 #include "filters/common/entries.h"
 #include "filters/common/error_reply.h"
@@ -87,6 +89,8 @@ class RateLimit {
   RateLimit(sdk::Config config, const ConfigReader& in)
       : limit_(ReadLimit(in)),
         keys_(in),
+        exempt_(in, "exemptAddresses"),
+        status_(in.Int("status", 429, 400, 599)),
         format_(ReadErrorFormat(in)),
         refused_(config.Counter("refused_total", "Requests refused by a rate limit.")),
         overflows_(config.Counter("overflow_total", "Requests counted in an overflow bucket.")),
@@ -100,6 +104,7 @@ class RateLimit {
         !principals_.contains(x.Attribute(kPrincipalIdAttribute).value_or(""))) {
       return sdk::kContinue;
     }
+    if (exempt_.ContainsClient(x)) return sdk::kContinue;
     if (limit_.requests == 0) return Judge(x, limit_.window);
     if (buckets_ != nullptr) {
       const Buckets::Outcome outcome = buckets_->Take(keys_.Hash(x), limit_, max_keys_);
@@ -167,7 +172,13 @@ class RateLimit {
     // For a fixed window, clients of Octopus are used to being told all of it.
     const auto seconds =
         std::chrono::ceil<std::chrono::seconds>(limit_.fixed_window ? limit_.window : wait);
-    return ReplyRateLimited(x, format_, limit_.requests, seconds.count());
+    if (status_ == 429) return ReplyRateLimited(x, format_, limit_.requests, seconds.count());
+    const std::string retry_after = absl::StrCat(seconds.count());
+    return ReplyError(x, format_,
+                      {.status = status_,
+                       .error = "rate_limit_exceeded",
+                       .message = "Rate limit exceeded",
+                       .headers = {{"retry-after", retry_after}}});
   }
 
   [[nodiscard]] sdk::Verdict WithoutStore(sdk::Exchange x) const {
@@ -182,6 +193,8 @@ class RateLimit {
 
   Limit limit_;
   KeyMaker keys_;
+  auth::IpSet exempt_;
+  int status_;
   absl::flat_hash_set<std::string> principals_;
   ErrorFormat format_;
   sdk::Metric refused_;

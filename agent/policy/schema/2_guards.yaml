@@ -6,10 +6,21 @@
     filter: ip_rules
     role: guardOnce
     access: none
+    cases: [{when: {rules: "*"}, role: guard}]
     refuses: 403 unless the client's address is allowed
     fields:
       allow: {type: strings, unset: everyone, doc: "If the key is there, only these clients pass. `[]` lets nobody pass"}
       deny: {type: strings, unset: nobody, doc: "These clients get 403, whatever `allow` says"}
+      rules:
+        type: array
+        maxItems: 256
+        doc: For the clients that both lists let pass, the first rule that fits decides. If none does, the request passes
+        fields:
+          action: {type: string, enum: [allow, deny], required: true, doc: What the rule decides}
+          addresses: {type: strings, unset: all, doc: The clients that it fits}
+          methods: {type: strings, unset: all, doc: "The methods that it fits. `GET` includes `HEAD`"}
+          exceptMethods: {type: strings, doc: "Those that it does not fit, likewise"}
+      mode: {type: string, enum: [required, sufficient], default: required, internal: true, doc: "With `sufficient`, an address that is expressly allowed stands in for the [authentication](auth.md#what-all-authentication-filters-share) that follows, and no other is refused here"}
       errorFormat: errorFormat
   authentication:
     description: Whether a request needs all the credentials below, or any one.
@@ -90,7 +101,15 @@
     refuses: 401 without a valid user and password
     include: [forwarding, authenticator]
     fields:
-      htpasswdRef: {type: secretRef, becomes: htpasswdCredential, unset: required, doc: "Lines of `user:hash`, as `htpasswd -B` writes them"}
+      htpasswdRef: {type: secretRef, becomes: htpasswdCredential, group: users, unset: "this or `users`", doc: "Lines of `user:hash`, as `htpasswd -B` writes them"}
+      users:
+        type: array
+        maxItems: 1024
+        group: users
+        fields:
+          name: {type: string, required: true, doc: "A user, in place of a line of the file"}
+          hashRef: {type: secretRef, required: true, becomes: hashCredential, doc: The hash of that user's password}
+      legacyHashes: {type: boolean, default: false, doc: "Also take the [weak hashes](#basic_auth) that nginx does, and of several lines for one user the first"}
       realm: {type: string, default: Restricted, doc: "Sent in `WWW-Authenticate`"}
       roles: {type: listMap, doc: 'The roles of each user: `{"alice": ["admin"]}`'}
   introspection:
@@ -124,8 +143,17 @@
     fields:
       protocol: {type: string, enum: [subrequest, http, grpc], default: subrequest, internal: true, doc: "`http` and `grpc` are those of `ExternalAuth`"}
       url: {type: string, callout: true, doc: "Required for `subrequest`. The others call the filter's backend"}
+      target: {type: string, unset: "that of `url`", doc: "Text with variables: the path and the query that the service is asked for"}
+      method: {type: string, default: GET, doc: The method that it is asked with. No body is sent}
+      setHeaders:
+        type: array
+        maxItems: 64
+        doc: More headers for the service. Each replaces any other of its name
+        fields:
+          name: {type: string, required: true, doc: The header}
+          value: {type: string, secret: true, unset: empty, doc: "Text with variables. If it comes out empty, the header is left out"}
       pathPrefix: {type: string, internal: true, doc: "For `http`: goes before the request's path"}
-      requestHeaders: {type: strings, default: [Authorization, Cookie], carries: headers, doc: "The client's headers that the service gets. `http` and `grpc` have other defaults: see below"}
+      requestHeaders: {type: strings, default: [Authorization, Cookie], carries: headers, doc: "The client's headers that the service gets, or `[\"*\"]` for all. `http` and `grpc` have other defaults: see below"}
       responseHeaders: {type: strings, unset: see below, doc: The service's headers that the backend gets. A client's own copies are always removed}
       principalFrom:
         fields:
@@ -135,6 +163,19 @@
           separator: {type: string, minLength: 1, maxLength: 1, unset: '`,`, but `\|` for headers that start with `X-authentik-`', doc: What separates the items of those lists}
       maxBodyBytes: {type: size, default: 0, internal: true, doc: "Above 0, for `http` and `grpc`: the service gets the body, and a longer one is answered with 413. At most 64 MiB"}
       relayDenials: {type: boolean, default: true, doc: "The client gets the service's refusal as it is. With `false` it gets Cuttle's 401, unless the refusal is a redirect"}
+      statusOnly: {type: boolean, default: false, doc: "As nginx's `auth_request`: of a 401 or 403 the client gets only the status and `WWW-Authenticate`. Any other refusal, and a failure, is 500"}
+      cookiesOnErrors: {type: boolean, default: true, doc: "With `false`, the service's `Set-Cookie` is added only to a success or a redirect"}
+      answerVariables: {type: boolean, default: false, doc: "Sets `$auth_status`, and `$auth_http_NAME` for each header of the service's answer"}
+      cacheKey: {type: string, unset: all that the service is sent, doc: "Text with variables. Requests to one host and rule for which it is equal share a cached answer, so it must hold the credentials"}
+      cacheStatuses:
+        type: array
+        maxItems: 64
+        unset: what allows a request
+        doc: The answers that are cached. The first item that fits holds, within `cache.ttl` and the answer's `Cache-Control`
+        fields:
+          status: {type: integer, minimum: 200, maximum: 599, unset: any, doc: The service's status}
+          ttl: {type: duration, required: true, doc: How long the answer is kept}
+      signInLocation: {type: string, group: signInUrl, doc: "In place of `signInUrl`, for any method: the whole `Location`, as text with variables"}
       signInUrl: {type: string, doc: "For `subrequest`: the service's 401 to a GET or HEAD becomes a redirect to this URL or path, with the request's URL as `rd`. A path stays on the request's host"}
       timeout: {type: timeout, default: 5s, doc: How long a request waits for the service}
       sessionCookies:
@@ -202,6 +243,8 @@
       ipv4Prefix: {type: integer, minimum: 0, maximum: 32, default: 32, doc: Client addresses with this many leading bits in common share a bucket}
       ipv6Prefix: {type: integer, minimum: 0, maximum: 128, default: 64, doc: The same for IPv6}
       principals: {type: strings, unset: everyone, doc: Only requests of these principal ids are counted and limited}
+      exemptAddresses: {type: strings, doc: These clients are neither counted nor limited}
+      status: {type: integer, minimum: 400, maximum: 599, default: 429, doc: "The status of a refusal. Only 429 comes with `X-RateLimit-*`"}
       maxKeys: {type: count, default: 100000, doc: "How many buckets a proxy keeps, from 16 to 1,000,000. Only for `local` scope"}
       scope: {type: string, enum: [local, global], default: local, doc: "`local` counts in each proxy, exactly across its workers. `global` counts in `store`"}
       store:
@@ -216,3 +259,35 @@
           timeout: {type: timeout, default: 250ms, doc: "How long a request waits for the store, at most `5s`"}
           failOpen: {type: boolean, default: false, doc: "When the store fails or is late: `true` lets the request go on, `false` answers 503"}
       errorFormat: errorFormat
+  connectionLimit:
+    description: Answers 429 to a client with too many requests in progress.
+    stage: rateLimit
+    guard: true
+    filter: connection_limit
+    role: guardOnce
+    access: none
+    refuses: a client with too many requests in progress
+    fields:
+      max: {type: count, unset: required, doc: How many requests one client address may have in progress in each proxy}
+      ipv6Prefix: {type: integer, minimum: 0, maximum: 128, default: 64, doc: IPv6 addresses with this many leading bits in common count as one}
+      exemptAddresses: {type: strings, doc: These clients are neither counted nor limited}
+      status: {type: integer, minimum: 400, maximum: 599, default: 429, doc: The status of a refusal}
+      errorFormat: errorFormat
+
+  # An Ingress's guards, in nginx's order. They find no principal, and run in a stage before
+  # authentication, so that they neither stand in for a policy's nor yield to it. Each lists only the
+  # fields that the agent acts on.
+  ipRules.blocked: {stage: bodyLimit, guard: true, filter: ip_rules, internal: true}
+  rateLimit.ingress: {stage: bodyLimit, guard: true, filter: rate_limit, internal: true}
+  rateLimit.ingressMinute: {stage: bodyLimit, guard: true, filter: rate_limit, internal: true}
+  connectionLimit.ingress: {stage: bodyLimit, guard: true, filter: connection_limit, internal: true}
+  ipRules.ingress: {stage: bodyLimit, guard: true, filter: ip_rules, internal: true}
+  basicAuth.ingress:
+    stage: bodyLimit
+    guard: true
+    filter: basic_auth
+    internal: true
+    fields:
+      htpasswdRef: {type: secretRef, becomes: htpasswdCredential}
+      users: {type: array, fields: {hashRef: {type: secretRef, becomes: hashCredential}}}
+  forwardAuth.ingress: {stage: bodyLimit, guard: true, filter: forward_auth, internal: true, fields: {timeout: timeout}}

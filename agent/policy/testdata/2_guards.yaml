@@ -1,4 +1,10 @@
 - ipRules: {allow: [10.0.0.0/8], deny: [10.0.0.1], errorFormat: text}
+- ipRules: {rules: [{action: deny, addresses: [10.0.0.1], methods: [GET, PUT], exceptMethods: [PUT]}]}
+- clientCertificate: {caCertificateRef: {name: files}, mode: optional, maxIntermediates: 1, subjectRegex: ^CN=a, plainHttp: redirect,
+                      errorPage: "https://help.test", forwardCertificate: true, errorFormat: text}
+- clientCertificate: {caCertificates: ${a.crt}}
+- connectionLimit: {max: 1, ipv6Prefix: 48, exemptAddresses: [10.0.0.1], status: 503, errorFormat: text}
+- bandwidthLimit: {bytesPerSecond: 1024, afterBytes: 1, maxDelay: 1s}
 - mtls:
     <<: &authenticator
       provider: staff
@@ -43,6 +49,7 @@
     htpasswdRef: {name: secrets, key: htpasswd}
     realm: Shop
     roles: {ada: [admin]}
+- basicAuth: {users: [{name: ada, hashRef: {name: secrets, key: hash}}], legacyHashes: true}
 - introspection:
     <<: [*authenticator, *bearer]
     url: "http://login.{namespace}.svc/introspect"
@@ -61,6 +68,17 @@
     signInUrl: /login
     timeout: 1s
     sessionCookies: [session]
+- forwardAuth:
+    url: https://auth.test
+    target: /check$request_uri
+    method: POST
+    setHeaders: [{name: x-host, value: $host}]
+    statusOnly: true
+    cookiesOnErrors: false
+    answerVariables: true
+    cacheKey: $http_cookie
+    cacheStatuses: [{status: 200, ttl: 1s}]
+    signInLocation: /login?rd=$escaped_request_uri
 - {authentication: {require: any}, jwt: {secretRef: *secret}, mtls: {caCertificateRef: *ca}}
 - authorization:
     roles: [a]
@@ -79,7 +97,7 @@
     errorFormat: text
 - authorization: {allowAnonymous: true, authzen: {<<: *service, subjectType: robot, resourceType: page}}
 - rateLimit: {requests: 1, window: 1s, algorithm: tokenBucket, burst: 2, by: [header, clientAddress, principal], header: x-team,
-              ipv4Prefix: 24, ipv6Prefix: 48, principals: [ada], maxKeys: 16, errorFormat: text}
+              ipv4Prefix: 24, ipv6Prefix: 48, principals: [ada], exemptAddresses: [10.0.0.1], status: 503, maxKeys: 16, errorFormat: text}
 - rateLimit:
     requests: 1
     window: 1s

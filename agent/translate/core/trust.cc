@@ -12,7 +12,11 @@ bool IsTrusted(std::string_view ns, View& view) {
 }
 
 bool IsTrusted(const model::Object& object, View& view) {
-  return object.origin == model::Origin::kFile || IsTrusted(object.key.ns, view);
+  if (object.origin == model::Origin::kFile || IsTrusted(object.key.ns, view)) return true;
+  // The administrator has named it in the config file.
+  const auto& [ns, name] = view.config().ingress.config_map;
+  return object.key.kind == model::Kind::kConfigMap && object.key.ns == ns &&
+         object.key.name == name;
 }
 
 bool MayUseEdge(const model::Object& object, View& view) {

@@ -120,10 +120,9 @@ std::optional<ListenerGroup> PlanHost(const model::ObjectPtr& object, View& view
       TerminateTls(server, hostname, listener);
     }
     AddListenerOptions(server, listener);
-    if (is_default) {
-      CheckConfigKeys(server.config);
-      CheckConfigSnippets(server);
-    }
+    // A guard there that is not supported closes every host.
+    if (is_default || !https) CheckConfigKeys(server.config);
+    if (is_default) CheckConfigSnippets(server);
     listener.notes = std::move(server.notes);
   }
   return group;

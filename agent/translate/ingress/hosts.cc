@@ -11,6 +11,7 @@
 #include "agent/translate/core/trust.h"
 #include "agent/translate/ingress/claims.h"
 #include "agent/translate/ingress/common/server.h"
+#include "agent/translate/ingress/common/sharing.h"
 
 namespace cuttle::translate::ingress {
 namespace {
@@ -23,10 +24,6 @@ using Ingresses = std::vector<const model::Object*>;
 constexpr size_t kMaxCertificates = 16;
 
 bool IsCanary(const model::Object* ingress) { return ingress->as<Ingress>().IsOn("canary"); }
-
-bool Lists(const std::vector<std::string>& namespaces, std::string_view ns) {
-  return std::ranges::binary_search(namespaces, "*") || std::ranges::binary_search(namespaces, ns);
-}
 
 std::vector<std::string> SharedWith(const std::string& hostname, View& view) {
   std::vector<std::string> namespaces;
@@ -45,7 +42,7 @@ const model::Object* FindOwner(const std::string& hostname, const Ingresses& ing
   const auto rank = [&](const model::Object* ingress) {
     const std::string& ns = ingress->key.ns;
     return std::tuple(ingress->origin != model::Origin::kFile, !IsTrusted(ns, view),
-                      !Lists(shared_with, ns),
+                      !ListsNamespace(shared_with, ns),
                       claim == nullptr || claim->as<model::HostClaim>().owner != ns);
   };
   return ingresses.empty() ? nullptr : *std::ranges::min_element(ingresses, {}, rank);
@@ -178,11 +175,6 @@ void FindTarget(const std::string& hostname, const Ingresses& ingresses, View& v
 bool AsksForRegex(const Ingress& ingress, const std::string& path) {
   const std::string_view target = ingress.Annotation("rewrite-target");
   return ingress.IsOn("use-regex") || (!target.empty() && target != path);
-}
-
-bool MayUse(const IngressHost& host, const model::Object& ingress, View& view) {
-  return ingress.key.ns == host.owner || Lists(host.shared_with, ingress.key.ns) ||
-         IsTrusted(ingress, view);
 }
 
 std::optional<model::Object> DeriveHost(const std::string& hostname, bool always, View& view) {

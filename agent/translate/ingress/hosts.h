@@ -10,9 +10,6 @@ namespace cuttle::translate::ingress {
 // The IngressHost for a hostname. Nothing if no Ingress that we serve names it, unless `always`.
 std::optional<model::Object> DeriveHost(const std::string& hostname, bool always, View& view);
 
-// Whether an Ingress may have paths on the host.
-bool MayUse(const model::IngressHost& host, const model::Object& ingress, View& view);
-
 // Whether the path is a regular expression by the Ingress's own wish. One such path makes all of
 // its host's paths so.
 bool AsksForRegex(const model::Ingress& ingress, const std::string& path);

@@ -6,6 +6,7 @@
 #include "absl/strings/substitute.h"
 #include "agent/translate/core/routes/lower.h"
 #include "agent/translate/ingress/catalog.h"
+#include "agent/translate/ingress/common/sharing.h"
 #include "agent/translate/ingress/hosts.h"
 #include "agent/translate/ingress/ingress.h"
 #include "agent/translate/ingress/rules.h"

@@ -62,6 +62,9 @@ Places CredentialsOf(const policy::SettingInfo& filter, const Node& config) {
                        });
   if (filter.name != "forwardAuth") return places;
 
+  if (places.erase({kHeaders, "*"}) > 0) {
+    places.insert({{kHeaders, "authorization"}, {kHeaders, "cookie"}});
+  }
   // Its service is sent more than credentials.
   if (!config["sessionCookies"].is_null()) places.erase({kHeaders, "cookie"});
   std::erase_if(places, [](const auto& place) {
