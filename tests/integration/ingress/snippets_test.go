@@ -179,6 +179,8 @@ func TestAccessDirectives(t *testing.T) {
 		"allow":    inLocation("allow 0.0.0.0/0; allow ::/0; deny all;"),
 		"deny":     inServer("allow 192.0.2.1; deny all; location /open { allow all; } location /own { set $a 1; }", "/", "/b"),
 		"replaced": {annotations: annotations{"server-snippet": "deny all;", "allowlist-source-range": "0.0.0.0/0,::/0"}},
+		"empty":    {annotations: annotations{"server-snippet": "deny all;", "denylist-source-range": ","}},
+		"input":    {annotations: annotations{"auth-url": "http://" + auth.Addr + "/", "configuration-snippet": "more_clear_input_headers X-User;"}},
 		"metrics":  inServer("location ~* /metrics { deny all; }"),
 		"methods":  inLocation("limit_except GET { deny all; } return 204;"),
 		"auth": {annotations: annotations{"auth-url": "http://" + auth.Addr + "/", "configuration-snippet": `
@@ -189,6 +191,10 @@ func TestAccessDirectives(t *testing.T) {
 		"replaced.test/": 200, "metrics.test/": 200, "metrics.test/a/Metrics": 403, "metrics.test/%6detrics": 403,
 	} {
 		s.get("http://" + url).Want(status)
+	}
+	s.get("http://input.test/").Want(500)
+	if status := s.get("http://empty.test/").Status; status != 403 && status != 500 {
+		t.Errorf("a list without addresses lifts the server's deny: %d", status)
 	}
 	for method, status := range map[string]int{"GET": 204, "HEAD": 204, "POST": 403} {
 		s.client("http:").Send(method, "http://methods.test/", "").Want(status)
