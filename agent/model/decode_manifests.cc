@@ -1,6 +1,7 @@
 // Sorts the documents of a manifest file into our objects, mistakes for them, and those of others.
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -38,6 +39,8 @@ bool MentionsOwnGroup(std::string_view text) {
 // ours, but not in the core group or in one that is nearly ours.
 bool IsNear(std::string_view group, const KindInfo& known) {
   if (group.empty() || group == known.group || IsOwnGroup(group)) return true;
+  // Where Ingresses were until Kubernetes 1.22.
+  if (known.kind == Kind::kIngress && group == "extensions") return true;
   if (known.group.empty() || group.ends_with(".x-k8s.io")) return false;
   const bool branded = known.group == kCuttleGroup || known.group == kOctopusGroup;
   return Resembles(group, known.group) ||
@@ -74,6 +77,24 @@ bool HasType(const Node& document) {
          document["kind"].type == Node::Type::kString;
 }
 
+// Null unless every `kind` of the document, or else that of its list, is nearly Ingress or
+// IngressClass.
+const KindInfo* IngressKindOf(const Node& document, std::string_view kind_of_list) {
+  const auto resembled = [](std::string_view text) -> const KindInfo* {
+    for (const Kind kind : {Kind::kIngress, Kind::kIngressClass}) {
+      if (Resembles(text, InfoOf(kind).name)) return &InfoOf(kind);
+    }
+    return nullptr;
+  };
+  const KindInfo* found = resembled(kind_of_list);
+  for (const Node& member : document.children) {
+    if (!absl::EqualsIgnoreCase(member.key, "kind")) continue;
+    found = resembled(member.text);
+    if (found == nullptr) break;
+  }
+  return document.Find("items") == nullptr ? found : nullptr;
+}
+
 bool HasTargets(const Node& document) {
   const Node& spec = document["spec"];
   return !spec["targetRef"].is_null() || !spec["targetRefs"].is_null() ||
@@ -101,8 +122,16 @@ class FileDecoder {
 
   ManifestFile Finish() && {
     // Beside objects that we read, it may be the rest of one, cut off by a misplaced "---".
+    const auto is_ingress = [](const auto& entry) {
+      return InfoOf(entry.first.kind).group == kNetworkingGroup;
+    };
     if (!lines_.empty()) {
+      const size_t first = result_.faults.size();
       for (const int line : untyped_) Refuse(line, "", kExpectedObject);
+      if (std::ranges::all_of(lines_, is_ingress)) {
+        const auto line_of = [](const auto& entry) { return std::pair(entry.second, entry.first); };
+        Blame(std::ranges::min_element(lines_, {}, line_of)->first, first);
+      }
     } else if (!untyped_.empty()) {
       result_.skipped["without a kind"] += static_cast<int>(untyped_.size());
     }
@@ -125,6 +154,26 @@ class FileDecoder {
       result_.unidentified |= ours;
       return ours ? Refuse(document.line, "", kExpectedObject) : untyped_.push_back(document.line);
     }
+    const KindInfo* ingress = IngressKindOf(document, kind);
+    if (ingress == nullptr) return AddMap(std::move(document), api_version, kind);
+    const ObjectKey key = KeyOf(ingress->kind, document);
+    const size_t first = result_.faults.size();
+    // The other objects of its list must not rely on a report that may be dropped.
+    const bool flaw_reported = std::exchange(flaw_reported_, false);
+    AddMap(std::move(document), api_version, kind);
+    flaw_reported_ = flaw_reported;
+    Blame(key, first);
+  }
+
+  // Has the faults from `first` on name an Ingress or an IngressClass. They count only if its class
+  // is served, which the caller knows.
+  void Blame(const ObjectKey& key, size_t first) {
+    if (first == result_.faults.size()) return;
+    for (Fault& fault : std::span(result_.faults).subspan(first)) fault.object = key.ToString();
+    if (result_.refused.empty() || result_.refused.back() != key) result_.refused.push_back(key);
+  }
+
+  void AddMap(Node document, std::string api_version, std::string kind) {
     // Where a "---" is missing, the first object's kind would hide the second's.
     if (std::ranges::count(document.children, "kind", &Node::key) > 1 &&
         (SeemsOurs(document) || SeemsRead(document))) {

@@ -60,6 +60,8 @@ void AddNamespacesOf(const model::Object& object, const FindObject& find,
 bool AddReach(const source::Event& event, const FindObject& find,
               std::set<std::string>& namespaces) {
   namespaces.insert(event.key.ns);
+  // It gets the policies of a Gateway that it does not name, and its host may be shared.
+  if (event.key.kind == Kind::kIngress) return false;
   if (model::IsRoute(event.key.kind)) {
     if (!event.object) return true;
     AddNamespacesOf(*event.object, find, namespaces);
@@ -71,7 +73,9 @@ bool AddReach(const source::Event& event, const FindObject& find,
     // A policy may leave out its target's group.
     const auto kinds = model::AllKinds();
     const auto kind = std::ranges::find(kinds, target.ref.kind, &model::KindInfo::name);
-    if (kind == kinds.end() || !model::IsRoute(kind->kind)) return false;
+    if (kind == kinds.end() || !model::IsRoute(kind->kind) || kind->kind == Kind::kIngress) {
+      return false;
+    }
     if (const model::Object* route = find({kind->kind, event.key.ns, target.ref.name})) {
       AddNamespacesOf(*route, find, namespaces);
     }
@@ -268,6 +272,8 @@ bool GuardBarrier::MayTighten(const Queue& queue, const Changes& changes, bool r
   const auto all = {&queue.checked, &queue.current, &queue.next};
   return changes.config || std::ranges::any_of(changes.held.events(), [&](const auto& entry) {
            const auto& [id, event] = entry;
+           // Unlike a policy, it is held even if it is new.
+           if (GuardsHosts(event.object.get())) return true;
            if (model::IsGuardKind(event.key.kind) ? !event.object : !routes_too) return false;
            const auto holds = [&](const Changes* some) { return some->held.Find(id) != nullptr; };
            return find_(event.key) != nullptr || std::ranges::count_if(all, holds) > 1;

@@ -173,6 +173,46 @@ TEST_F(HoldsTest, ARouteWaitsForACheckThatBeganAfterIt) {
   EXPECT_THAT(checks_, IsEmpty());
 }
 
+ObjectPtr Ingress(std::string_view name, std::string_view path, std::string_view class_name = "a") {
+  return Make(
+      "Ingress", name,
+      absl::Substitute("ingressClassName: $0, rules: [{host: a.test, http: {paths: [{path: $1}]}}]",
+                       class_name, path));
+}
+
+ObjectPtr IngressWithClientCertificates(std::string_view name, std::string_view class_name = "a") {
+  return Ingress(
+      absl::StrCat(name, ", annotations: {nginx.ingress.kubernetes.io/auth-tls-secret: ca}"),
+      "/secure", class_name);
+}
+
+TEST_F(HoldsTest, AnIngressWaitsForThePoliciesOfAllNamespacesAndSoDoesTheOneItReplaces) {
+  Given({Ingress("old", "/a"), Ingress("other", "/b")});
+  Put(Ingress("new", "/a"));
+  Delete(Ingress("old", "/a"));
+  Delete(Ingress("other", "/b"));
+  EXPECT_THAT(Barrier(), ElementsAre("-other"));
+  EXPECT_THAT(checks_.at(0).scope.namespaces, IsEmpty());
+  EXPECT_THAT(Barrier({"default"}), UnorderedElementsAre("+new", "-old"));
+}
+
+TEST_F(HoldsTest, AnIngressThatGuardsItsHostLeavesOnlyAfterACheck) {
+  Given({IngressWithClientCertificates("a"), IngressWithClientCertificates("b")});
+  Delete(IngressWithClientCertificates("a"));
+  Put(IngressWithClientCertificates("b", "another-class"));
+  EXPECT_THAT(Barrier(), IsEmpty());
+  EXPECT_TRUE(checks_.at(0).scope.routes_too);
+  EXPECT_THAT(Barrier({"default"}), UnorderedElementsAre("-a", "+b"));
+}
+
+TEST_F(HoldsTest, AnIngressDoesNotOvertakeAnotherNamespacesGuardOfItsHost) {
+  Put(IngressWithClientCertificates("guard, namespace: slow"));
+  Put(Ingress("open, namespace: quick", "/b"));
+  Barrier();
+  EXPECT_THAT(Barrier({"quick"}), IsEmpty());
+  EXPECT_THAT(Barrier({"slow"}), UnorderedElementsAre("+guard", "+open"));
+}
+
 TEST_F(HoldsTest, OneNamespaceDoesNotWaitForAnother) {
   Put(Route("a, namespace: slow", "/a"));
   Put(Route("b, namespace: quick", "/b"));

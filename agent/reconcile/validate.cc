@@ -6,9 +6,12 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "agent/model/suggest.h"
+#include "agent/source/ingress_classes.h"
 #include "agent/source/manifest_files.h"
 #include "agent/source/other_gateways.h"
 #include "agent/store/state.h"
@@ -34,14 +37,18 @@ model::Fault FaultAt(const Located& place, std::string field, std::string messag
 // for them. Their faults count only if one of our objects refers to them.
 bool MattersOnlyIfUsed(const ObjectKey& key) {
   return !model::InfoOf(key.kind).is_custom() && key.kind != model::Kind::kEndpointSlice &&
-         !key.name.empty();
+         key.kind != model::Kind::kIngress && !key.name.empty();
 }
 
 // Checks the objects of all files together.
 class Translation {
  public:
-  Translation(const translate::Options& options, ValidationReport& report)
-      : options_(options), report_(report), others_(options.gateway_class) {}
+  Translation(const translate::Options& options, const source::IngressClasses& classes,
+              ValidationReport& report)
+      : options_(options),
+        classes_(classes),
+        report_(report),
+        others_(options.gateway_class, classes) {}
 
   void Add(const std::string& path, model::ManifestFile file) {
     others_.Set(path, file);
@@ -49,7 +56,10 @@ class Translation {
       for (const ObjectKey& key : *keys) echoes_.insert(key.ToString() + " does not exist");
     }
     // A file is refused as a whole, so a fault matters if any of its objects does.
-    std::vector<ObjectKey> keys = source::KeysIn(file);
+    std::vector<ObjectKey> keys = file.refused;
+    for (const model::Manifest& manifest : file.manifests) {
+      if (!classes_.IsOthers(*manifest.object)) keys.push_back(manifest.object->key);
+    }
     if (!file.refused.empty() && !file.unidentified &&
         std::ranges::all_of(keys, MattersOnlyIfUsed)) {
       if_used_.push_back({std::move(keys), std::move(file.refused), std::move(file.faults)});
@@ -101,6 +111,7 @@ class Translation {
       objects_.emplace(key, std::move(place));
       return;
     }
+    if (classes_.IsOthers(*place.manifest.object)) return;
     const model::Fault fault =
         FaultAt(place, "metadata.name",
                 absl::StrCat("this object is already defined in ", first->second.file, ":",
@@ -134,11 +145,31 @@ class Translation {
       std::pair<std::string, std::string> parts =
           absl::StrSplit(complaint, absl::MaxSplits(": ", 1));
       if (echoes_.contains(parts.second.substr(0, parts.second.find(',')))) continue;
+      if (model::InfoOf(status.key.kind).derived) {
+        Report({FaultOfDerived(status.key, std::move(parts.first), parts.second)});
+        continue;
+      }
       Report({FaultAt(objects_.at(status.key), std::move(parts.first), std::move(parts.second))});
     }
   }
 
+  // A derived object is in no file. Its complaint may begin with the object that is at fault.
+  [[nodiscard]] model::Fault FaultOfDerived(const ObjectKey& key, std::string subject,
+                                            const std::string& rest) const {
+    for (const model::Kind kind : {model::Kind::kConfigMap, model::Kind::kSecret}) {
+      std::string_view path = subject;
+      if (!absl::ConsumePrefix(&path, absl::StrCat(model::InfoOf(kind).name, " "))) continue;
+      const std::pair<std::string, std::string> name = absl::StrSplit(path, '/');
+      const auto found = objects_.find({kind, name.first, name.second});
+      if (found == objects_.end()) return {.file = std::move(subject), .message = rest};
+      std::pair<std::string, std::string> parts = absl::StrSplit(rest, absl::MaxSplits(": ", 1));
+      return FaultAt(found->second, std::move(parts.first), std::move(parts.second));
+    }
+    return {.file = key.ToString(), .field = std::move(subject), .message = rest};
+  }
+
   const translate::Options& options_;
+  const source::IngressClasses& classes_;
   ValidationReport& report_;
   source::OtherGateways others_;
   std::map<ObjectKey, Located> objects_;
@@ -164,16 +195,29 @@ ValidationReport Validate(const std::vector<std::string>& paths,
              "a Helm chart's templates. Pipe helm template into --manifests - to check them."});
   }
 
-  Translation translation(options, report);
+  // Any file may hold the default class, which decides whose faults count in all of them.
+  source::IngressClasses classes(options.ingress_classes,
+                                 config ? config->ingress : model::IngressConfig());
+  std::vector<std::pair<std::string, absl::StatusOr<std::string>>> texts;
   for (const source::ListedFile& listed : listing.files) {
-    model::ManifestFile file = source::ReadManifests(listed.path);
+    const auto& [path, text] =
+        texts.emplace_back(listed.path, source::ReadManifestText(listed.path));
+    if (!text.ok() || !absl::StrContains(*text, "is-default-class")) continue;
+    for (const model::Manifest& manifest : model::DecodeManifests(*text, path).manifests) {
+      classes.NoteDefault(*manifest.object);
+    }
+  }
+
+  Translation translation(options, classes, report);
+  for (auto& [path, text] : texts) {
+    model::ManifestFile file = source::DecodeFor(classes, std::exchange(text, ""), path);
     ++report.files;
     report.objects += static_cast<int>(file.manifests.size());
     for (const auto& [kind, count] : file.skipped) report.skipped[kind] += count;
     if (schema_only) {
       std::ranges::move(file.faults, std::back_inserter(report.faults));
     } else {
-      translation.Add(listed.path, std::move(file));
+      translation.Add(path, std::move(file));
     }
   }
   if (!schema_only) translation.Check(config);

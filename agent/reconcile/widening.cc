@@ -162,6 +162,7 @@ bool Widens(const Object* before, const Object* after) {
            (before != nullptr && after != nullptr && DropsSetting(*before, *after));
   }
   if (kind == Kind::kOctopusGateway) return WidensVirtualGateway(before, after);
+  if (after == nullptr && GuardsHosts(before)) return true;
   if (!model::AttachesRoutes(kind) || after == nullptr) return false;
   // A new namespace has no routes yet.
   if (kind == Kind::kNamespace && before == nullptr) return false;
@@ -171,6 +172,9 @@ bool Widens(const Object* before, const Object* after) {
 }
 
 bool Widens(const model::StaticConfig& before, const model::StaticConfig& after) {
+  model::IngressConfig ingress = after.ingress;
+  ingress.publish_status = before.ingress.publish_status;
+  if (ingress != before.ingress) return true;
   std::multimap<std::string_view, const model::PathRoute*> by_path;
   for (const model::StaticRoute& old : before.routes) by_path.emplace(old.route.path, &old.route);
   return std::ranges::any_of(after.routes, [&](const model::StaticRoute& now) {
@@ -196,7 +200,17 @@ bool AddsBackend(const Object* before, const Object* after) {
   return !Includes(backends(*before), backends(*after));
 }
 
+bool GuardsHosts(const Object* object) {
+  constexpr std::string_view kHostGuards[] = {"auth-tls-secret", "proxy-ssl-secret",
+                                              "server-snippet", "ssl-passthrough"};
+  const auto* ingress = object == nullptr ? nullptr : object->if_is<model::Ingress>();
+  return ingress != nullptr && std::ranges::any_of(kHostGuards, [ingress](std::string_view name) {
+           return !ingress->Annotation(name).empty();
+         });
+}
+
 bool LiftsGuard(const Object* before, const Object* after) {
+  if (GuardsHosts(before)) return Widens(before, after);
   if (before == nullptr || !model::IsGuardKind(before->key.kind)) return false;
   if (const auto* gateway = before->if_is<model::Gateway>()) {
     if (after == nullptr) return false;
@@ -218,11 +232,20 @@ std::vector<Place> PlacesOf(const Object* object) {
   };
   if (const auto* route = object->if_is<model::OctopusRoute>())
     return {place("", route->route.path)};
+  std::vector<Place> places;
+  if (const auto* ingress = object->if_is<model::Ingress>()) {
+    if (ingress->default_backend) places.push_back(place("", ""));
+    for (const model::IngressRule& rule : ingress->rules) {
+      const std::string_view hostname =
+          rule.host == model::kDefaultHost ? std::string_view() : rule.host;
+      for (const model::IngressPath& path : rule.paths)
+        places.push_back(place(hostname, path.path));
+    }
+  }
   const auto* route = object->if_is<model::Route>();
-  if (route == nullptr) return {};
+  if (route == nullptr) return places;
   std::vector<std::string> hostnames = route->hostnames;
   if (hostnames.empty()) hostnames.emplace_back();
-  std::vector<Place> places;
   for (const std::string& hostname : hostnames) {
     for (const model::Rule& rule : route->rules) {
       if (rule.matches.empty()) places.push_back(place(hostname, ""));

@@ -13,7 +13,7 @@ namespace cuttle::reconcile {
 // route, whatever attaches a route anew, and the removal of a guard. If in doubt, it does.
 bool Widens(const model::Object* before, const model::Object* after);
 
-// The same for the routes of the config file.
+// The same for the routes of the config file, and its settings for Ingresses.
 bool Widens(const model::StaticConfig& before, const model::StaticConfig& after);
 
 // Whether a route gains a backend, which may have a policy of its own.
@@ -21,6 +21,9 @@ bool AddsBackend(const model::Object* before, const model::Object* after);
 
 // Whether the change may take a guard off routes that do not name it.
 bool LiftsGuard(const model::Object* before, const model::Object* after);
+
+// Whether it is an Ingress with a guard that holds for the other Ingresses of its hosts.
+bool GuardsHosts(const model::Object* object);
 
 // A route's namespace, with one of its hostnames and paths. Routes that share a place are likely to
 // be each other's replacement.

@@ -185,17 +185,15 @@ absl::StatusOr<std::string> ReadManifestText(const std::string& path) {
   return *kInput;
 }
 
-model::ManifestFile ReadManifests(const std::string& path) {
-  const absl::StatusOr<std::string> text = ReadManifestText(path);
+model::ManifestFile DecodeManifestText(const absl::StatusOr<std::string>& text,
+                                       const std::string& path) {
   if (text.ok()) return model::DecodeManifests(*text, path);
   return {.faults = {{.file = path, .message = std::string(text.status().message())}},
           .unparsed = true};
 }
 
-std::vector<model::ObjectKey> KeysIn(const model::ManifestFile& file) {
-  std::vector<model::ObjectKey> keys = file.refused;
-  for (const model::Manifest& manifest : file.manifests) keys.push_back(manifest.object->key);
-  return keys;
+model::ManifestFile ReadManifests(const std::string& path) {
+  return DecodeManifestText(ReadManifestText(path), path);
 }
 
 }  // namespace cuttle::source

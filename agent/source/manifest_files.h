@@ -64,9 +64,9 @@ Listing ListManifests(const std::vector<std::string>& paths,
 absl::StatusOr<std::string> ReadManifestText(const std::string& path);
 
 // Not being able to read the file is one more fault.
+model::ManifestFile DecodeManifestText(const absl::StatusOr<std::string>& text,
+                                       const std::string& path);
+// Both steps.
 model::ManifestFile ReadManifests(const std::string& path);
-
-// The keys of its objects, with or without a fault.
-std::vector<model::ObjectKey> KeysIn(const model::ManifestFile& file);
 
 }  // namespace cuttle::source

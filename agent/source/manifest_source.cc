@@ -44,16 +44,20 @@ struct File {
 
 // Whether going on without a refused file could leave a route of another file, or of the cluster,
 // without its guard.
-bool HoldsBack(const model::ManifestFile& refused, const std::vector<model::ObjectPtr>& last_good) {
+bool HoldsBack(const model::ManifestFile& refused, const std::vector<model::ObjectPtr>& last_good,
+               const IngressClasses& classes) {
   if (refused.unparsed || refused.unidentified) return true;
   std::map<ObjectKey, const model::Object*> served;
   for (const model::ObjectPtr& object : last_good) served[object->key] = object.get();
   // `now` is null for an object with a fault.
   const auto is_missed = [&](const ObjectKey& key, const model::Object* now) {
-    if (!model::InfoOf(key.kind).is_custom()) return false;
+    // Only those of our classes are refused. Any annotation may be a guard.
+    const bool is_ingress =
+        key.kind == model::Kind::kIngress && (now == nullptr || !classes.IsOthers(*now));
+    if (!is_ingress && !model::InfoOf(key.kind).is_custom()) return false;
     const auto old = served.find(key);
     if (old == served.end()) return true;
-    return model::IsGuardKind(key.kind) && (now == nullptr || *now != *old->second);
+    return (is_ingress || model::IsGuardKind(key.kind)) && (now == nullptr || *now != *old->second);
   };
   return std::ranges::any_of(refused.refused,
                              [&](const ObjectKey& key) { return is_missed(key, nullptr); }) ||
@@ -75,7 +79,9 @@ class ManifestSource::Watcher {
       : options_(std::move(options)),
         watch_(std::move(watch)),
         sink_(sink),
-        others_(options_.gateway_class) {
+        classes_(options_.ingress_classes),
+        configured_classes_(classes_),
+        others_(options_.gateway_class, classes_) {
     std::chrono::milliseconds wait = Scan();
     // A file that is being written should not be missing from the first snapshot.
     for (const auto deadline = Clock::now() + kRescanInterval;
@@ -102,6 +108,11 @@ class ManifestSource::Watcher {
 
   void Reload() { watch_->Interrupt(); }
 
+  void SetIngressClasses(IngressClasses classes) {
+    const std::lock_guard lock(classes_mutex_);
+    if (std::exchange(configured_classes_, classes) != classes) watch_->Interrupt();
+  }
+
   ~Watcher() {
     stopping_ = true;
     watch_->Interrupt();
@@ -122,6 +133,35 @@ class ManifestSource::Watcher {
 
   // Posts all that has changed as one batch, and returns how long the next scan can wait.
   std::chrono::milliseconds Scan() {
+    bool waiting = ReadChanges();
+    // The classes decide whose faults refuse a file.
+    if (UpdateClasses()) {
+      ForgetStamps();
+      waiting = ReadChanges();
+    }
+    NoteRefusals();
+    // Before the changes, which may be the routes that must wait.
+    if (!holding_back_.empty() && std::exchange(synced_, false)) sink_.FilesIncomplete();
+    PostChanges();
+    if (std::exchange(others_changed_, false)) LogIgnoredPolicies();
+    return waiting ? std::min(options_.grace, kRescanInterval) : kRescanInterval;
+  }
+
+  // Returns whether they have changed.
+  bool UpdateClasses() {
+    std::unique_lock lock(classes_mutex_);
+    IngressClasses classes = configured_classes_;
+    lock.unlock();
+    for (const std::string& name : classes.names()) {
+      const auto found = definitions_.find({model::Kind::kIngressClass, "", name});
+      if (found == definitions_.end() || found->second.empty()) continue;
+      classes.NoteDefault(*found->second.begin()->second);
+    }
+    return std::exchange(classes_, classes) != classes;
+  }
+
+  // Returns whether a missing file is still within its grace period.
+  bool ReadChanges() {
     const Listing listing =
         ListManifests(options_.paths, options_.excludes,
                       [this](const auto& folder, const auto& name) { watch_->Add(folder, name); });
@@ -147,13 +187,7 @@ class ManifestSource::Watcher {
       }
       present.insert(listed.path);
     }
-    const bool waiting = DropMissing(present);
-    NoteRefusals();
-    // Before the changes, which may be the routes that must wait.
-    if (!holding_back_.empty() && std::exchange(synced_, false)) sink_.FilesIncomplete();
-    PostChanges();
-    if (std::exchange(others_changed_, false)) LogIgnoredPolicies();
-    return waiting ? std::min(options_.grace, kRescanInterval) : kRescanInterval;
+    return DropMissing(present);
   }
 
   bool ChangedWhileRead(const ListedFile& listed) {
@@ -167,7 +201,7 @@ class ManifestSource::Watcher {
   }
 
   void Load(const ListedFile& listed) {
-    model::ManifestFile content = ReadManifests(listed.path);
+    model::ManifestFile content = DecodeFor(classes_, ReadManifestText(listed.path), listed.path);
     if (ChangedWhileRead(listed)) {
       // What was read may be half of it.
       unsettled_ = true;
@@ -177,7 +211,7 @@ class ManifestSource::Watcher {
     File& file = files_[listed.path];
     file.stamp = listed.stamp;
     file.refused = !content.faults.empty();
-    file.holds_back = file.refused && HoldsBack(content, file.objects);
+    file.holds_back = file.refused && HoldsBack(content, file.objects, classes_);
     if (file.refused) {
       for (size_t i = 0; i < std::min(content.faults.size(), kMaxFaultsLogged); ++i) {
         LOG(ERROR) << content.faults[i].ToString();
@@ -325,6 +359,11 @@ class ManifestSource::Watcher {
   // For the keys that this scan touched, what the sink has.
   absl::flat_hash_map<ObjectKey, model::ObjectPtr> posted_;
 
+  // With what the files say of the default class.
+  IngressClasses classes_;
+  std::mutex classes_mutex_;
+  IngressClasses configured_classes_;
+
   OtherGateways others_;
   bool others_changed_ = false;
   // What has been warned of.
@@ -359,6 +398,10 @@ ManifestSource::ManifestSource(std::unique_ptr<Watcher> watcher) : watcher_(std:
 ManifestSource::~ManifestSource() = default;
 
 void ManifestSource::Reload() { watcher_->Reload(); }
+
+void ManifestSource::SetIngressClasses(IngressClasses classes) {
+  watcher_->SetIngressClasses(std::move(classes));
+}
 
 std::vector<ManifestSource::Refusal> ManifestSource::Refused() const { return watcher_->Refused(); }
 

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "agent/source/event.h"
+#include "agent/source/ingress_classes.h"
 
 namespace cuttle::source {
 
@@ -20,6 +21,7 @@ class ManifestSource {
     std::vector<std::string> excludes;
     // To tell which objects of the files are served.
     std::string gateway_class;
+    IngressClasses ingress_classes;
     // Some editors save by moving a file away and writing a new one. So a file must stay missing or
     // empty for this long before its objects go.
     std::chrono::milliseconds grace{500};
@@ -38,6 +40,9 @@ class ManifestSource {
 
   // Has every file read again, whatever its timestamp says. Any thread may call it.
   void Reload();
+
+  // Replaces those of the options. Any thread may call it.
+  void SetIngressClasses(IngressClasses classes);
 
   // The files and folders that are broken now. Any thread may ask.
   [[nodiscard]] std::vector<Refusal> Refused() const;

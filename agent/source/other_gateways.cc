@@ -23,6 +23,14 @@ std::string NamespaceOf(const Node& policy) {
   return OrElse(policy["metadata"]["namespace"], "default");
 }
 
+std::string WhyNotServed(const std::string& ingress_class) {
+  if (ingress_class.empty()) {
+    return "it has no class. To include it, set kubernetes.ingress.watch_without_class.";
+  }
+  return absl::StrCat("its class is ", ingress_class, ". To include it, pass --ingress-class ",
+                      ingress_class, ", or list that in kubernetes.ingress_classes.");
+}
+
 }  // namespace
 
 bool CanBeTarget(Kind kind) { return model::HasListeners(kind) || model::IsRoute(kind); }
@@ -74,7 +82,8 @@ std::string KongPluginsAreIgnored() {
 // The targets of all files, by key.
 class OtherGateways::Index {
  public:
-  explicit Index(const OtherGateways& all) : gateway_class_(all.gateway_class_) {
+  explicit Index(const OtherGateways& all)
+      : gateway_class_(all.gateway_class_), ingress_classes_(all.ingress_classes_) {
     for (const auto& [path, file] : all.files_) {
       for (const Target& target : file.targets) targets_.emplace(target.object->key, &target);
     }
@@ -85,6 +94,7 @@ class OtherGateways::Index {
     if (const auto* gateway = object.if_is<model::Gateway>()) {
       return gateway->class_name != gateway_class_;
     }
+    if (ingress_classes_.IsOthers(object)) return true;
     if (const auto* set = object.if_is<model::ListenerSet>()) {
       const std::optional<ObjectKey> parent = set->parent.Resolve(object.key.ns);
       return !parent || parent->kind != Kind::kGateway || IsOthers(*parent);
@@ -116,6 +126,7 @@ class OtherGateways::Index {
   }
 
   const std::string& gateway_class_;
+  const IngressClasses& ingress_classes_;
   std::map<ObjectKey, const Target*> targets_;
 };
 
@@ -163,6 +174,11 @@ std::vector<model::Fault> OtherGateways::PassedOver() const {
   for (const auto& [path, file] : files_) {
     for (const Target& target : file.targets) {
       if (!index.IsOthers(*target.object)) continue;
+      if (const auto* ingress = target.object->if_is<model::Ingress>()) {
+        notes.push_back({path, target.line, target.object->key.ToString(), "",
+                         WhyNotServed(ingress->class_name)});
+        continue;
+      }
       const auto* gateway = target.object->if_is<model::Gateway>();
       notes.push_back({path, target.line, target.object->key.ToString(), "",
                        gateway == nullptr

@@ -8,6 +8,7 @@
 
 #include "agent/model/decode.h"
 #include "agent/model/object.h"
+#include "agent/source/ingress_classes.h"
 
 namespace cuttle::source {
 
@@ -40,7 +41,9 @@ std::string KongPluginsAreIgnored();
 // moves from one of those must know that. Not thread-safe.
 class OtherGateways {
  public:
-  explicit OtherGateways(std::string gateway_class) : gateway_class_(std::move(gateway_class)) {}
+  // `ingress_classes` must outlive it.
+  OtherGateways(std::string gateway_class, const IngressClasses& ingress_classes)
+      : gateway_class_(std::move(gateway_class)), ingress_classes_(ingress_classes) {}
 
   // Replaces what is known of one file.
   void Set(const std::string& path, const model::ManifestFile& content);
@@ -49,7 +52,8 @@ class OtherGateways {
   // Their policies on objects that we serve, which are served without them.
   [[nodiscard]] std::vector<model::Fault> IgnoredPolicies() const;
 
-  // Gateways of other classes, and the ListenerSets and routes that have no parent but those.
+  // Gateways and Ingresses of other classes, and the ListenerSets and routes that have no parent
+  // but those.
   [[nodiscard]] std::vector<model::Fault> PassedOver() const;
 
  private:
@@ -70,6 +74,7 @@ class OtherGateways {
   class Index;
 
   std::string gateway_class_;
+  const IngressClasses& ingress_classes_;
   std::map<std::string, File> files_;
 };
 
