@@ -65,6 +65,11 @@ const ObjectStatus* AgentView::FindStatus(const v1::Source& source) const {
 }
 
 v1::Source AgentView::GatewayOf(const v1::Source& owner) const {
+  if (owner.kind() == model::InfoOf(model::Kind::kIngressHost).name) {
+    v1::Source all;
+    all.set_kind("Ingresses");
+    return all;
+  }
   const ObjectStatus* subject = owner.kind() == "ListenerSet" ? FindStatus(owner) : nullptr;
   if (subject == nullptr || subject->object == nullptr) return owner;
   const auto parent = subject->object->as<model::ListenerSet>().parent.Resolve(owner.namespace_());

@@ -48,7 +48,7 @@ class AgentView {
   [[nodiscard]] const v1::Resource* Find(v1::ResourceKind kind, std::string_view name) const;
   [[nodiscard]] const ObjectStatus* FindStatus(const v1::Source& source) const;
 
-  // A ListenerSet's Gateway, and for any other source that source.
+  // A ListenerSet's Gateway, one "Ingresses" for all of their hosts, and otherwise the source.
   [[nodiscard]] v1::Source GatewayOf(const v1::Source& owner) const;
   [[nodiscard]] v1::ListenerSummary Summarize(const v1::Resource& listener) const;
   // As the proxies of one slice see it, or with null as any does.

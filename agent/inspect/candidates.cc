@@ -97,6 +97,17 @@ std::string WhyItMissed(const AgentView& view, const explain::Trace& trace,
   return "it needs the query parameter " + wanted(match.query());
 }
 
+// Its path may be a regular expression, so the host is enough.
+std::optional<std::pair<std::string, std::string>> MayBeMeant(const model::Ingress& ingress,
+                                                              const explain::Trace& trace) {
+  for (const std::string& hostname : ingress.NamedHosts()) {
+    if (hostname == model::kDefaultHost) continue;
+    if (explain::HostnameCovers(hostname, trace.host)) return {{hostname, ""}};
+  }
+  if (ingress.hosts.contains(model::kDefaultHost)) return {{"", ""}};
+  return std::nullopt;
+}
+
 // A route that no listener took was never compiled, so this only guesses whether it was meant, and
 // errs towards yes. Returns the hostname and the path that suggest so.
 std::optional<std::pair<std::string, std::string>> MayBeMeant(const model::Object& object,
@@ -105,6 +116,7 @@ std::optional<std::pair<std::string, std::string>> MayBeMeant(const model::Objec
     if (path.ends_with('/')) path.remove_suffix(1);
     return trace.head.path.empty() || trace.head.path.starts_with(path);
   };
+  if (const auto* ingress = object.if_is<model::Ingress>()) return MayBeMeant(*ingress, trace);
   if (const auto* octopus = object.if_is<model::OctopusRoute>()) {
     const std::string& path = octopus->route.path;
     if (leads(path.substr(0, path.find_first_of(":*")))) return {{"", path}};
@@ -130,7 +142,9 @@ std::optional<std::pair<std::string, std::string>> MayBeMeant(const model::Objec
 }
 
 bool PreventsAttachment(const v1::Problem& problem) {
-  return problem.condition() == "Accepted=False" || problem.condition().empty();
+  // An Ingress is accepted if any of its hosts is.
+  return problem.condition() == "Accepted=False" || problem.condition().empty() ||
+         problem.reason() == "HostnameConflict";
 }
 
 void AddUnattached(const AgentView& view, const explain::Trace& trace,

@@ -11,6 +11,13 @@ std::string PathOf(const v1::Source& source) {
   return absl::StrCat(source.namespace_(), source.namespace_().empty() ? "" : "/", source.name());
 }
 
+std::string DescribeSearch(const v1::PathSearch& search) {
+  std::string text = "Search " + search.regex();
+  for (const std::string& regex : search.also()) absl::StrAppend(&text, " and ", regex);
+  for (const std::string& regex : search.unless()) absl::StrAppend(&text, " but not ", regex);
+  return text;
+}
+
 }  // namespace
 
 v1::Source SourceOf(const model::ObjectKey& key) {
@@ -31,7 +38,7 @@ std::string DescribePath(const v1::Match& match) {
   const auto or_any = [](const std::string& part) { return part.empty() ? "*" : part; };
   switch (match.path_case()) {
     case v1::Match::kPathSearch:
-      return match.path_search().regex();
+      return DescribeSearch(match.path_search());
     case v1::Match::kExactPath:
       return "Exact " + match.exact_path();
     case v1::Match::kPathPrefix:

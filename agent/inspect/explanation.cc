@@ -2,6 +2,7 @@
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/match.h"
@@ -14,6 +15,7 @@
 #include "agent/inspect/problems.h"
 #include "agent/inspect/redact.h"
 #include "agent/inspect/socket_traces.h"
+#include "agent/inspect/steps.h"
 #include "agent/inspect/values.h"
 #include "proxy/explain/trace.h"
 
@@ -28,9 +30,10 @@ using Filters = google::protobuf::RepeatedPtrField<Explanation::Filter>;
 using Names = google::protobuf::RepeatedPtrField<std::string>;
 
 constexpr int kMaxListed = 8;
+constexpr std::string_view kTransform = "transform";
 
 // Like those that only guard a request, these never answer one or pick its backend.
-constexpr std::string_view kEditingFilters[] = {"compression", "relocate", "request_id",
+constexpr std::string_view kEditingFilters[] = {"compression", "headers", "relocate", "request_id",
                                                 "security_headers"};
 
 template <typename Set>
@@ -191,6 +194,8 @@ class Explainer {
     };
     if (trace_.pre_routing != nullptr) add(trace_.pre_routing->route().rules(0).filters());
     add(rule.early_filters());
+    const Transformed transformed = FollowTransforms(rule);
+    if (!stopped) stopped = transformed.result;
     // A preflight stops short of the others.
     if (!std::ranges::all_of(trace_.backends, &explain::BackendTrace::preflight)) {
       add(rule.filters());
@@ -211,10 +216,24 @@ class Explainer {
       const std::optional<Result> own =
           AddFilters(traced.backend->filters(), *share.mutable_filters());
       *share.mutable_result() = stopped.value_or(own.value_or(ResultOfBackend(traced, share)));
-      if (traced.answer.status == 0 && !trace_.relayed)
-        *share.mutable_request() = Show(rule, traced);
+      if (traced.answer.status != 0 || trace_.relayed || transformed.result) continue;
+      *share.mutable_request() = Show(rule, traced);
+      if (!transformed.target.empty()) share.mutable_request()->set_target(transformed.target);
     }
     return SumUp();
+  }
+
+  // A running agent only lists their steps.
+  [[nodiscard]] Transformed FollowTransforms(const v1::Rule& rule) const {
+    if (view_.published().live) return {};
+    std::vector<const v1::Filter*> transforms;
+    for (const std::string& name : rule.early_filters()) {
+      const v1::Resource* resource = view_.Find(v1::RESOURCE_KIND_FILTER, name);
+      if (resource != nullptr && resource->filter().id() == kTransform) {
+        transforms.push_back(&resource->filter());
+      }
+    }
+    return RunTransforms(transforms, question_, trace_);
   }
 
   // Returns the answer of the first that is known to stop the request.
@@ -257,7 +276,8 @@ class Explainer {
     if (answer.cause == "no_route") return Refused(answer, "The winning rule blocks this path.");
     if (traced.backend != nullptr)
       return Refused(answer, "The reference to the backend does not resolve.");
-    const auto may_serve = [](const Explanation::Filter& one) {
+    const auto may_serve = [this](const Explanation::Filter& one) {
+      if (one.id() == kTransform) return view_.published().live;
       return one.refuses().empty() && std::ranges::count(kEditingFilters, one.id()) == 0;
     };
     if (std::ranges::any_of(out_.filters(), may_serve)) {
@@ -296,12 +316,14 @@ class Explainer {
                      absl::StrCat("Every endpoint of ", name, " fails its health check."));
     }
     std::vector<std::string> guards;
+    bool may_transform = false;
     if (trace_.listener->listener().tls().client_auth() == v1::ListenerTls::CLIENT_AUTH_REQUIRED) {
       guards.emplace_back("the handshake, which needs a trusted client certificate");
     }
     for (const Filters* filters : {&out_.filters(), &share.filters()}) {
       for (const Explanation::Filter& filter : *filters) {
-        if (filter.refuses().empty()) continue;
+        may_transform |= filter.id() == kTransform && view_.published().live;
+        if (filter.refuses().empty() || filter.id() == kTransform) continue;
         guards.push_back(absl::StrCat(filter.id(), " (", NameOf(filter.source()), ")"));
       }
     }
@@ -310,6 +332,8 @@ class Explainer {
         absl::StrCat(
             "Forwarded to ", name, guards.empty() ? "" : ", unless it is refused by ",
             absl::StrJoin(guards, " or "), ".",
+            may_transform ? " The steps of its transform may first redirect, answer or rewrite it."
+                          : "",
             backend.breaker_open() || none_left
                 ? " It may fail: a proxy has marked the backend, or addresses of it, as unhealthy."
                 : ""));

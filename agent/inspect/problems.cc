@@ -26,6 +26,10 @@ void AddProblems(const AgentView& view, uint16_t port, const std::string& slice,
                  v1::Explanation& out) {
   const v1::ListenerSummary& listener = out.listener();
   std::set<std::string> involved = {NameOf(listener.source()), NameOf(out.winner().route())};
+  // The default host has the problems that all hosts share.
+  if (listener.source().kind() == model::InfoOf(model::Kind::kIngressHost).name) {
+    involved.insert(NameOf(SourceOf(model::IngressHostKey(model::kDefaultHost))));
+  }
   for (const auto& filter : out.filters()) involved.insert(NameOf(filter.source()));
   for (const auto& value : out.values()) involved.insert(NameOf(value.source()));
   for (const auto& share : out.backends()) involved.insert(NameOf(share.backend().source()));

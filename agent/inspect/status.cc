@@ -24,6 +24,38 @@ void Add(v1::Problem problem, v1::StatusReport& report) {
   if (report.problems_size() < kMaxProblems) *report.add_problems() = std::move(problem);
 }
 
+// Each host has a listener on each port, and there may be thousands. So all that have the same name
+// and protocol are shown as one.
+class IngressListeners {
+ public:
+  void Add(v1::ListenerSummary listener, const absl::flat_hash_set<std::string>& routes) {
+    Merged& merged = merged_[{listener.name(), listener.protocol()}];
+    merged.routes.insert(routes.begin(), routes.end());
+    if (listener.hostname().empty() && merged.hosts > 0) return;
+    if (!listener.hostname().empty() && ++merged.hosts > 1) {
+      listener.set_hostname(Count(merged.hosts, "host"));
+    }
+    *listener.mutable_source() = listener.gateway();
+    merged.summary = std::move(listener);
+  }
+
+  void ForEach(const auto& visit) {
+    for (auto& [key, merged] : merged_) {
+      merged.summary.set_attached_routes(merged.routes.size());
+      visit(merged.summary);
+    }
+  }
+
+ private:
+  struct Merged {
+    v1::ListenerSummary summary;
+    size_t hosts = 0;
+    absl::flat_hash_set<std::string> routes;
+  };
+
+  std::map<std::pair<std::string, std::string>, Merged> merged_;
+};
+
 void AddGateways(const AgentView& view, v1::StatusReport& report) {
   // One object may give several routes for one listener.
   absl::flat_hash_map<std::string_view, absl::flat_hash_set<std::string>> attached;
@@ -42,14 +74,27 @@ void AddGateways(const AgentView& view, v1::StatusReport& report) {
     return entry->second;
   };
   std::set<std::pair<std::string, std::string>> served;
+  const std::string_view host_kind = model::InfoOf(model::Kind::kIngressHost).name;
+  IngressListeners of_ingresses;
   for (const v1::Resource* listener : view.listeners()) {
+    if (listener->listener().source().kind() == host_kind) {
+      of_ingresses.Add(view.Summarize(*listener), attached[listener->name()]);
+      continue;
+    }
     v1::ListenerSummary& summary = *gateway_of(listener->listener().source()).add_listeners();
     summary = view.Summarize(*listener);
     summary.set_attached_routes(attached[listener->name()].size());
     served.emplace(NameOf(summary.source()), summary.name());
   }
+  of_ingresses.ForEach([&](const v1::ListenerSummary& summary) {
+    *gateway_of(summary.gateway()).add_listeners() = summary;
+  });
   for (const ObjectStatusPtr& subject : view.statuses()) {
     const model::Status& status = subject->status;
+    if (status.key.kind == model::Kind::kIngressHost) {
+      gateway_of(SourceOf(status.key)).set_healthy(false);
+      continue;
+    }
     if (status.key.kind != model::Kind::kGateway && status.listeners.empty()) continue;
     const v1::Source owner = SourceOf(status.key);
     Gateway& gateway = gateway_of(owner);

@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/time.h"
 #include "agent/inspect/redact.h"
+#include "agent/inspect/steps.h"
 #include "agent/model/compose.h"
 #include "agent/model/document.h"
 #include "agent/policy/schema.h"
@@ -24,6 +25,7 @@ using google::protobuf::Message;
 using Provenances = google::protobuf::RepeatedPtrField<v1::Provenance>;
 
 constexpr size_t kMaxValueBytes = 300;
+constexpr size_t kMaxSteps = 20;
 
 // What a policy calls a field of the snapshot.
 struct Alias {
@@ -121,6 +123,19 @@ void Flatten(std::string_view setting, const Message& message, const Provenances
   }
 }
 
+void AddSteps(const model::Node& list, const v1::Provenance* provenance,
+              const v1::Source& otherwise, Values& values) {
+  const size_t shown = std::min(list.children.size(), kMaxSteps);
+  for (size_t i = 0; i < shown; ++i) {
+    const model::Node& item = list.children[i];
+    Add(absl::StrCat(list.key, "[", i, "]"), item.is_map() ? DescribeStep(item) : item.text,
+        provenance, otherwise, values);
+  }
+  if (const size_t rest = list.children.size() - shown; rest > 0) {
+    Add(list.key, absl::StrCat("and ", rest, " more"), provenance, otherwise, values);
+  }
+}
+
 bool Covers(const model::Node& list, const Ip& ip) {
   return std::ranges::any_of(list.children, [&ip](const model::Node& entry) {
     const std::optional<IpRange> range = IpRange::Parse(entry.text);
@@ -180,6 +195,10 @@ v1::Explanation::Filter Describe(const v1::Filter& filter) {
                                    : one.field().substr(dot + 1) == member.key) {
         provenance = &one;
       }
+    }
+    if (member.is_list() && (filter.id() == "transform" || filter.id() == "headers")) {
+      AddSteps(member, provenance, filter.source(), *described.mutable_values());
+      continue;
     }
     Add(member.key, member.type == model::Node::Type::kString ? member.text : model::ToJson(member),
         provenance, filter.source(), *described.mutable_values());
