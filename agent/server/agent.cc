@@ -159,8 +159,9 @@ absl::Status Agent::Parts::Start(Options options) {
   if (proxy) embedded.emplace(*publisher, *proxy);
   ABSL_RETURN_IF_ERROR(controller ? controller->Start() : absl::OkStatus());
   ABSL_RETURN_IF_ERROR(StartAdmin(options));
-  config->Watch([this](const model::ConfigPtr& changed) {
+  config->Watch([this, ingress_classes = options.ingress_classes](const model::ConfigPtr& changed) {
     current_config = changed;
+    if (manifests) manifests->SetIngressClasses({ingress_classes, changed->ingress});
     reconciler->SetConfig(changed);
   });
   assembled = true;
@@ -175,7 +176,11 @@ void Agent::Parts::StartCore(const Options& options, const std::string& own_name
       .cluster = has_cluster,
       .config = config->initial(),
       .on_batch = std::bind_front(&inspect::Monitor::OnBatch, &monitor),
-      .on_resources = [this](auto changes) { publisher->Publish(std::move(changes)); },
+      .on_resources =
+          [this](auto changes) {
+            if (controller) controller->OnResources(changes);
+            publisher->Publish(std::move(changes));
+          },
   };
   core.translation.bind_addresses = options.bind_addresses;
   core.translation.ingress_classes = options.ingress_classes;
@@ -249,8 +254,10 @@ absl::Status Agent::Parts::StartFiles(Options& options) {
     return absl::OkStatus();
   }
   return Keep("--manifests",
-              source::ManifestSource::Start({options.manifest_paths, options.manifest_excludes,
-                                             config->initial()->kubernetes.gateway_class},
+              source::ManifestSource::Start({options.manifest_paths,
+                                             options.manifest_excludes,
+                                             config->initial()->kubernetes.gateway_class,
+                                             {options.ingress_classes, config->initial()->ingress}},
                                             *reconciler),
               manifests);
 }
@@ -333,6 +340,8 @@ absl::StatusOr<v1::Explanation> Agent::ExplainOffline(Options options,
     }
     std::this_thread::sleep_for(1ms);
   }
+  // It validates filters, and the inspector is about to run one.
+  parts.reconciler->Stop();
   return inspect::Inspector(*parts.publisher, parts.monitor, /*check_inputs=*/nullptr)
       .Explain(request);
 }

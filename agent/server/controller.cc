@@ -15,6 +15,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "agent/record/record.h"
 
 namespace cuttle::server {
 namespace {
@@ -28,6 +29,10 @@ std::string Reachable(const std::string& bound) {
   const std::string host = HostAddresses().front();
   return absl::StrCat(absl::StrContains(host, ':') ? "[" + host + "]" : host,
                       bound.substr(bound.rfind(':')));
+}
+
+bool ReportsByEvents(model::Kind kind) {
+  return std::ranges::count(model::InfoOf(kind).status, model::StatusField::kLoadBalancer) > 0;
 }
 
 std::optional<kube::Elector> StandForElection(kube::Cluster& cluster,
@@ -54,7 +59,10 @@ Controller::Controller(kube::Config cluster, model::KubernetesConfig config, Opt
                                                      options_.own_namespace, cluster_, publisher)),
       elector_(StandForElection(cluster_, config_, dedicated_.ok() ? dedicated_->get() : nullptr)),
       writer_(cluster_, [this] { return leading(); }),
-      references_(cluster_, catalog_, sink, config_.watch_namespaces),
+      events_(cluster_, [this] { return leading(); }),
+      recorder_(cluster_, record::KeyOf(options_.own_namespace, config_.gateway_class),
+                [this] { return leading(); }),
+      references_(cluster_, catalog_, sink, config_.watch_namespaces, recorder_.key()),
       pods_(cluster_, catalog_, sink, config_.watch_namespaces),
       checker_(cluster_, config_.watch_namespaces),
       foreign_policies_(cluster_, config_.watch_namespaces) {}
@@ -94,7 +102,17 @@ absl::Status Controller::Start() {
 
 void Controller::OnStatuses(const store::StatusChanges& changes) {
   writer_.Update(changes.changed, changes.removed);
+  recorder_.OnStatuses(changes);
   foreign_policies_.OnStatuses(changes.changed, changes.removed);
+  for (const model::ObjectKey& key : changes.removed) events_.Forget(key);
+  for (const model::StatusPtr& status : changes.changed) {
+    if (!ReportsByEvents(status->key.kind)) continue;
+    if (status->origin == model::Origin::kCluster) {
+      events_.Report(status->key, status->uid, status::WarningsOf(*status));
+    } else {
+      events_.Forget(status->key);
+    }
+  }
 }
 
 void Controller::OnReferences(store::ReferenceChanges changes) {
@@ -141,6 +159,9 @@ std::vector<v1::Problem> Controller::Problems() const {
   for (const auto& [kind, delay] : checker_.Delays()) {
     add("RoutesHeld", absl::StrCat("New routes and removals of policies wait until all ",
                                    model::InfoOf(kind).plural, " are known: ", delay, "."));
+  }
+  if (const std::string fault = recorder_.fault(); !fault.empty()) {
+    add_about(recorder_.key(), "NotRecorded", fault);
   }
   for (const auto& [key, refusal, expired] : references_.Losses()) {
     const std::string when =

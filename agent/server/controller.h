@@ -19,6 +19,8 @@
 #include "agent/source/guard_checker.h"
 #include "agent/source/pod_source.h"
 #include "agent/source/reference_source.h"
+#include "agent/status/events.h"
+#include "agent/status/recorder.h"
 #include "agent/status/writer.h"
 #include "agent/store/changes.h"
 #include "cuttle/v1/inspect.pb.h"
@@ -43,6 +45,7 @@ class Controller {
   absl::Status Start();
 
   // Any thread may call these.
+  void OnResources(const store::ResourceChanges& changes) { recorder_.OnResources(changes); }
   void OnStatuses(const store::StatusChanges& changes);
   void OnReferences(store::ReferenceChanges changes);
   void OnCheck(source::GuardCheck check) { checker_.Check(std::move(check)); }
@@ -60,9 +63,11 @@ class Controller {
   kube::Catalog catalog_;
   // Null if it is not asked for. It comes first, as the Lease tells the others its address.
   absl::StatusOr<std::unique_ptr<publish::DedicatedPort>> dedicated_;
-  // Outlives the writer, so that the Lease is given up after the last write.
+  // Outlives the writers, so that the Lease is given up after the last write.
   std::optional<kube::Elector> elector_;
   status::Writer writer_;
+  status::EventWriter events_;
+  status::Recorder recorder_;
   source::ReferenceSource references_;
   source::PodSource pods_;
   source::GuardChecker checker_;

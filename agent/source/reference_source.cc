@@ -30,11 +30,12 @@ bool CanExist(std::string_view name) {
 }  // namespace
 
 ReferenceSource::ReferenceSource(kube::Cluster& cluster, kube::Catalog& catalog, EventSink& sink,
-                                 std::vector<std::string> namespaces)
+                                 std::vector<std::string> namespaces, model::ObjectKey record)
     : cluster_(cluster),
       catalog_(catalog),
       sink_(sink),
       namespaces_(std::move(namespaces)),
+      record_(std::move(record)),
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
 void ReferenceSource::Update(const std::vector<model::ObjectKey>& added,
@@ -99,7 +100,8 @@ absl::Status ReferenceSource::Fetch(const model::ObjectKey& key, uint64_t id,
     Answer(id, std::move(refusal), std::move(event));
     return absl::OkStatus();
   };
-  if (kind.namespaced && !namespaces_.empty() && std::ranges::count(namespaces_, key.ns) == 0) {
+  if (kind.namespaced && !namespaces_.empty() && std::ranges::count(namespaces_, key.ns) == 0 &&
+      key != record_) {
     return without_object(
         absl::StrCat("namespace ", key.ns, " is not in kubernetes.watch_namespaces"));
   }
@@ -150,6 +152,7 @@ void ReferenceSource::OnFailure(const model::ObjectKey& key, uint64_t id,
   }
   // Only a 403 says that our right is gone. A server that fails costs only updates.
   if (!absl::IsPermissionDenied(fault)) return wanted.timer.OnOutage();
+  if (key == record_) return;
   // It may have changed, and a key in it may have been revoked.
   LOG_IF(ERROR, wanted.refusal.empty() && key.kind != model::Kind::kCrd)
       << key.ToString() << " can no longer be read, so the guards that use it will close in "

@@ -36,9 +36,10 @@ class ReferenceSource {
     bool expired = false;
   };
 
-  // Empty `namespaces` is all.
+  // Empty `namespaces` is all. `record` is the agent's own: it is read even outside of those, and
+  // no guard relies on it.
   ReferenceSource(kube::Cluster& cluster, kube::Catalog& catalog, EventSink& sink,
-                  std::vector<std::string> namespaces);
+                  std::vector<std::string> namespaces, model::ObjectKey record);
 
   // Any thread may call it. It does not block.
   void Update(const std::vector<model::ObjectKey>& added,
@@ -76,6 +77,7 @@ class ReferenceSource {
   kube::Catalog& catalog_;
   EventSink& sink_;
   const std::vector<std::string> namespaces_;
+  const model::ObjectKey record_;
 
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;

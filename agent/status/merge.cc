@@ -92,6 +92,7 @@ class Merger {
           Set(fields, "observedGeneration", Integer(desired_.generation));
           break;
         case StatusField::kLoadBalancer:
+          Set(fields, "loadBalancer", LoadBalancer(live["loadBalancer"]));
           break;
         case StatusField::kSupportedFeatures:
           Set(fields, "supportedFeatures", SupportedFeatures());
@@ -183,6 +184,26 @@ class Merger {
     if (desired_.key.kind != Kind::kGateway) return plain;
     // Most CRDs lack `routability`. If our last write lost it, so would every other.
     return WasWritten(live) && model::Equivalent(plain, live["addresses"]) ? plain : full;
+  }
+
+  // The list does not say who wrote an entry. So it is left alone while we have no address, and an
+  // object that we refuse loses only ours: another controller may be serving it.
+  [[nodiscard]] Node LoadBalancer(const Node& live) const {
+    Node ours = List({});
+    for (const model::Address& address : desired_.addresses) {
+      ours.children.push_back(
+          Map({{address.type == "Hostname" ? "hostname" : "ip", String(address.value)}}));
+    }
+    const bool refused = std::ranges::any_of(desired_.conditions, [](const Condition& condition) {
+      return condition.type == "Accepted" && condition.state == Condition::State::kFalse;
+    });
+    if (!refused && !ours.children.empty()) return Map({{"ingress", std::move(ours)}});
+    std::vector<Node> others = live["ingress"].children;
+    const size_t removed = std::erase_if(others, [&ours](const Node& entry) {
+      return std::ranges::any_of(
+          ours.children, [&entry](const Node& own) { return model::Equivalent(own, entry); });
+    });
+    return removed == 0 ? live : Map({{"ingress", List(std::move(others))}});
   }
 
   // In a merge patch, null removes the field.

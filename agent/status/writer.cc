@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "agent/model/compose.h"
+#include "agent/status/intervals.h"
 #include "agent/status/merge.h"
 #include "common/backoff.h"
 #include "common/url.h"
@@ -21,19 +22,19 @@ using model::ObjectKey;
 
 // A write mostly waits for etcd.
 constexpr int kThreads = 4;
-constexpr auto kRetryInterval = 5s;
-constexpr auto kStandbyInterval = 250ms;
-constexpr auto kRequestTimeout = 15s;
 constexpr int kMaxConflicts = 3;
 constexpr int kMaxPromptWrites = 3;
 
 }  // namespace
 
-std::shared_ptr<const Writer::Live> Writer::Live::Of(const Node& object) {
+std::shared_ptr<const Writer::Live> Writer::Live::Of(model::Kind kind, const Node& object) {
   const Node& metadata = object["metadata"];
   std::string status = model::ToJson(object["status"]);
   status.shrink_to_fit();
-  return std::make_shared<const Live>(object["apiVersion"].text, metadata["uid"].text,
+  // The items of a built-in kind's list do not say it.
+  std::string api_version = object["apiVersion"].text;
+  if (api_version.empty()) api_version = model::ApiVersion(model::InfoOf(kind));
+  return std::make_shared<const Live>(std::move(api_version), metadata["uid"].text,
                                       metadata["resourceVersion"].text,
                                       metadata["generation"].integer(), std::move(status));
 }
@@ -46,7 +47,7 @@ Writer::Writer(kube::Cluster& cluster, std::function<bool()> may_write)
 }
 
 void Writer::Observe(const ObjectKey& key, const Node* object) {
-  std::shared_ptr<const Live> live = object != nullptr ? Live::Of(*object) : nullptr;
+  std::shared_ptr<const Live> live = object != nullptr ? Live::Of(key.kind, *object) : nullptr;
   const std::lock_guard lock(mutex_);
   Entry& entry = entries_[key];
   // The echo of our own write. An older CRD may have dropped a field of it, and always will.
@@ -66,6 +67,7 @@ void Writer::Update(const std::vector<model::StatusPtr>& changed,
     Review(key);
   }
   for (const model::StatusPtr& status : changed) {
+    if (!model::InfoOf(status->key.kind).has_status()) continue;
     Entry& entry = entries_[status->key];
     entry.writes = 0;
     entry.desired = status->origin == model::Origin::kCluster ? status : nullptr;
@@ -179,12 +181,12 @@ absl::StatusOr<std::shared_ptr<const Writer::Live>> Writer::Write(
                                                    .path = path + "/status",
                                                    .body = model::ToJson(patch),
                                                    .timeout = kRequestTimeout});
-    if (object.ok()) return Live::Of(*object);
+    if (object.ok()) return Live::Of(key.kind, *object);
     if (!absl::IsAborted(object.status()) || conflicts == kMaxConflicts) return object.status();
 
     object = connection.Call({.path = path, .timeout = kRequestTimeout});
     if (!object.ok()) return object.status();
-    live = Live::Of(*object);
+    live = Live::Of(key.kind, *object);
   }
 }
 

@@ -39,7 +39,7 @@ class Writer {
  private:
   // What a write needs to know of an object.
   struct Live {
-    static std::shared_ptr<const Live> Of(const model::Node& object);
+    static std::shared_ptr<const Live> Of(model::Kind kind, const model::Node& object);
 
     std::string api_version;
     std::string uid;

@@ -13,7 +13,8 @@ Component Certificates();
 // The pods and Service of each dedicated Gateway and OctopusGateway.
 Component DedicatedGateways();
 
-// The ports of shared Gateways on the edge Service, and the further Services for UDP and HTTP/3.
+// The ports of shared Gateways and Ingresses on the edge Service, and the further Services for UDP
+// and HTTP/3.
 Component EdgeService();
 
 // Those three, and every variant's.

@@ -8,6 +8,7 @@
 #include "agent/operator/render/survey.h"
 #include "agent/operator/render/udp_service.h"
 #include "agent/operator/render/variant.h"
+#include "agent/record/record.h"
 
 namespace cuttle::lifecycle {
 namespace {
@@ -21,8 +22,24 @@ struct WantedPorts {
   std::set<int> http3;
 };
 
-WantedPorts FindWantedPorts(const Inputs& inputs) {
+// Ingresses have no listeners in their status, so the agent records their ports.
+WantedPorts PortsOfIngresses(const Inputs& inputs) {
+  using Use = record::Port::Use;
+  const model::ObjectKey key = record::KeyOf(inputs.settings.ns, inputs.settings.gateway_class);
+  const Node& data = inputs.objects.Get("ConfigMap", key.ns, key.name)["data"];
   WantedPorts ports;
+  for (const auto& [number, use] : record::ParsePorts(data[record::kPortsKey].text)) {
+    if (use == Use::kHttp3) {
+      ports.http3.insert(number);
+    } else if (use == Use::kUdp || !model::IsOwnPort(number)) {
+      ports.listeners.insert({number, use == Use::kUdp});
+    }
+  }
+  return ports;
+}
+
+WantedPorts FindWantedPorts(const Inputs& inputs) {
+  WantedPorts ports = PortsOfIngresses(inputs);
   for (const SurveyedGateway& gateway : Survey(inputs)) {
     if (gateway.isolation != SurveyedGateway::Isolation::kShared) continue;
     for (const ListenerPort& port : gateway.ports) {
@@ -120,8 +137,10 @@ Plan PlanEdgeService(const Inputs& inputs) {
 }  // namespace
 
 Component EdgeService() {
+  std::vector<std::string_view> reads = SurveyedKinds();
+  reads.emplace_back("ConfigMap");
   return {.name = "edge-service",
-          .reads = SurveyedKinds(),
+          .reads = std::move(reads),
           .writes = {"Service"},
           .render = PlanEdgeService};
 }

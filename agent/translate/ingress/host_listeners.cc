@@ -8,6 +8,7 @@
 #include "agent/translate/ingress/guards/guards.h"
 #include "agent/translate/ingress/ingress.h"
 #include "agent/translate/ingress/rewrites/rewrites.h"
+#include "agent/translate/ingress/status.h"
 
 namespace cuttle::translate::ingress {
 namespace {
@@ -89,7 +90,13 @@ std::optional<ListenerGroup> PlanHost(const model::ObjectPtr& object, View& view
     group.implicit->owner_labels = ns->as<model::Namespace>().labels;
   }
   const model::Object* claim = view.Get({model::Kind::kHostClaim, "", hostname});
-  if (claim != nullptr && claim->as<model::HostClaim>().owner != host.owner) claim = nullptr;
+  if (claim != nullptr && claim->as<model::HostClaim>().owner != host.owner) {
+    // The leader replaces only an entry that this translation has seen.
+    group.conditions.push_back({.type = std::string(model::kClaimedCondition),
+                                .reason = "Replaces",
+                                .message = claim->as<model::HostClaim>().owner});
+    claim = nullptr;
+  }
   const model::Object* target =
       host.target.empty() ? nullptr : view.Get(model::IngressHostKey(host.target));
 
@@ -125,6 +132,7 @@ std::optional<ListenerGroup> PlanHost(const model::ObjectPtr& object, View& view
     if (is_default) CheckConfigSnippets(server);
     listener.notes = std::move(server.notes);
   }
+  ApplyEdgeService(view, group);
   return group;
 }
 

@@ -122,7 +122,9 @@ class IngressTranslator {
     form.attachments.front().push_back({policies, &listener, listener.hostname});
   }
 
-  void Lower(const RouteForm& form) {
+  void Lower(RouteForm& form) {
+    // A field of a newer Kubernetes may be a guard.
+    form.invalid = UnsupportedIn(ingress_, "", "UnsupportedValue", "Its paths answer 500.");
     for (const Findings& found : LowerRoute(form, view_, result_)) {
       for (const auto list : {&Findings::invalid, &Findings::unresolved, &Findings::degraded}) {
         for (const Problem& problem : found.*list) AddDistinct(problem, findings_.*list);
@@ -139,7 +141,7 @@ class IngressTranslator {
     AddIfAny(kPartiallyInvalid, findings_.invalid, status.conditions);
     AddIfAny(kDegraded, findings_.degraded, status.conditions);
     AddIfAny(kShadowed, findings_.shadows, status.conditions);
-    if (accepted) status.addresses = PublishedAddresses(view_);
+    status.addresses = PublishedAddresses(view_);
     return status;
   }
 
