@@ -67,6 +67,14 @@ data:
     kubernetes:
       enabled: true
       gateway_class: octopus
+      ingress:
+        http_port: 80
+        https_port: 443
+        publish_status: true
+        ssl_passthrough: false
+        watch_without_class: false
+      ingress_classes:
+      - cuttle
       leader_election: true
       terminate_tls: true
       watch_namespaces: []
@@ -94,6 +102,9 @@ rules:
   - apiGroups: [certificates.k8s.io]
     resources: [clustertrustbundles]
     verbs: [get, list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingressclasses]
+    verbs: [list, watch]
   # To report the release of Gateway API in the GatewayClass's status.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
@@ -181,6 +192,16 @@ rules:
   - apiGroups: [""]
     resources: [configmaps, secrets]
     verbs: [get, list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [get, list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses/status]
+    verbs: [patch]
+  # An Ingress has no conditions.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
   # Other gateways' policies, to warn of those that target Cuttle's routes.
   - apiGroups: [agentgateway.dev]
     resources: [agentgatewaypolicies]
@@ -298,6 +319,14 @@ rules:
   - apiGroups: [""]
     resources: [services]
     verbs: [list, watch]
+  # The record of Ingresses' hosts and ports.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: ["cuttle-octopus-ingress"]
+    verbs: [get, create, patch]
   - apiGroups: [""]
     resources: [secrets]
     resourceNames: [cuttle-agent-tls]
@@ -455,7 +484,7 @@ spec:
         app.kubernetes.io/instance: cuttle
         app.kubernetes.io/name: cuttle
       annotations:
-        cuttle.dev/config-checksum: "ce933c5aaf5f66a203e0de169653b1f7a33e0d362918250768b0eff5fca8e474"
+        cuttle.dev/config-checksum: "94d8845181d13409d30db4fb989ab5a871c5f08a3fa1a0375f8ce14cc39a49e1"
         kubectl.kubernetes.io/default-container: agent
     spec:
       serviceAccountName: cuttle
@@ -672,6 +701,19 @@ spec:
               - ALL
             readOnlyRootFilesystem: true
           terminationMessagePolicy: FallbackToLogsOnError
+
+---
+# Source: cuttle/templates/ingress-class.yaml
+apiVersion: networking.k8s.io/v1
+kind: IngressClass
+metadata:
+  name: "cuttle"
+  labels:
+    app.kubernetes.io/name: cuttle
+    app.kubernetes.io/instance: "cuttle"
+    app.kubernetes.io/component: agent
+spec:
+  controller: cuttle.dev/ingress-controller
 
 ---
 # Source: cuttle/templates/gateway-class.yaml

@@ -29,9 +29,39 @@ config:
 logLevel: info
 
 gatewayClass:
+  # It is left out while the cluster lacks Gateway API's CRDs.
   create: true
   # The spec of a GatewayParameters for the whole class, such as {isolation: dedicated}.
   parameters: {}
+
+# Ingresses, as ingress-nginx serves them. The shared proxies do that, so the topology agent has none.
+ingress:
+  enabled: true
+  # The release's own class, which is always served.
+  ingressClass:
+    create: true
+    # Empty is cuttle, or config.kubernetes.gateway_class if you have changed that.
+    name: ""
+    # Whether it gets the Ingresses that name no class.
+    default: false
+  # Further classes to serve, such as [nginx]. The chart creates no IngressClass for these.
+  classes: []
+  # The rest are the keys of kubernetes.ingress in the config file.
+  watchWithoutClass: false
+  # Turn this off while another controller serves the same Ingresses.
+  publishStatus: true
+  sslPassthrough: false
+  httpPort: 80
+  httpsPort: 443
+  # Such as [{host: example.com, namespaces: [shop, blog]}].
+  sharedHosts: []
+  waive: []
+  # Each is NAMESPACE/NAME: three ConfigMaps, a Secret and a Service.
+  configMap: ""
+  tcpServices: ""
+  udpServices: ""
+  defaultCertificate: ""
+  defaultBackend: ""
 
 replicas: 2
 autoscaling:
@@ -52,12 +82,12 @@ rollout:
   # How long the old pod then serves as before. AWS's Classic Load Balancer needs 60 s.
   preStopSleepSeconds: 65
 
-# The Service in front of shared Gateways. Its address goes into their status.
+# The Service in front of shared Gateways and Ingresses. Its address goes into their status.
 service:
   type: LoadBalancer
   annotations: {}
-  # The operator adds the ports of other listeners. It puts UDP ports on a second Service, and those
-  # of HTTP/3 on a third.
+  # The operator adds the ports of other listeners, and of ingress.tcpServices and udpServices. It puts
+  # UDP ports on a second Service, and those of HTTP/3 on a third. Without it, list them here.
   ports:
     - {name: http, port: 80}
     - {name: https, port: 443}
@@ -127,7 +157,7 @@ operator:
 rbac:
   create: true
   # With watch_namespaces, false leaves out the ClusterRole for GatewayClasses and Namespaces, so that
-  # Roles are all there is. That rules out the operator, and the admission policies.
+  # Roles are all there is. That rules out the operator, the admission policies and the IngressClass.
   clusterScoped: true
   # Lets the agent read the Secrets that policies name, even if terminate_tls is off.
   policySecrets: false

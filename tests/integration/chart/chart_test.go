@@ -69,7 +69,13 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"service: {ports: [{name: cuttle-tcp-80, port: 80}]}": "/service/ports/0/name",
 		"config: {gateway: {shutdown_timeout: soon}}":         "/config/gateway/shutdown_timeout",
 		"config: {kubernetes: {watch_namespaces: shop}}":      "/config/kubernetes/watch_namespaces",
+		"ingress: {configMap: controller}":                    "/ingress/configMap",
+		"ingress: {sharedHosts: [{host: a.test}]}":            "/ingress/sharedHosts/0",
 
+		"{topology: agent, ingress: {classes: [nginx]}}":                                   "no Ingress would be served",
+		"ingress: {httpPort: 443}":                                                         "are the same",
+		"ingress: {ingressClass: {create: false, default: true}}":                          "creates no IngressClass",
+		"{ingress: {configMap: a/b}, config: {kubernetes: {watch_namespaces: [shop]}}}":    "ingress.configMap is in the namespace a",
 		"{topology: agent, operator: {enabled: false}}":                                    "operator.enabled is false",
 		"{topology: agent, gatewayClass: {parameters: {isolation: shared}}}":               "runs no shared proxy",
 		"{gatewayClass: {parameters: {isolation: dedicated}}, operator: {enabled: false}}": "needs the operator",
@@ -95,6 +101,45 @@ func TestValuesReachTheObjects(t *testing.T) {
 		"{topology: colocated, proxy: {workers: 3}}":            {"--workers=3"},
 	} {
 		h.Contains(t, "the objects for "+values, h.RenderChart(t, values), parts...)
+	}
+}
+
+func TestTheIngressClassAndTheClassesThatAreServed(t *testing.T) {
+	created := regexp.MustCompile(`kind: IngressClass\nmetadata:\n  name: "(.*)"`)
+	served := regexp.MustCompile(`ingress_classes:((?:\n +- .*)*)`)
+	for values, want := range map[string]string{
+		"":                                      "cuttle/- cuttle",
+		"ingress: {classes: [nginx, cuttle]}":   "cuttle/- cuttle - nginx",
+		"ingress: {ingressClass: {name: edge}}": "edge/- edge",
+		"ingress: {ingressClass: {create: false}}":         "/- cuttle",
+		"config: {kubernetes: {gateway_class: second}}":    "second/- second",
+		"config: {kubernetes: {ingress_classes: [nginx]}}": "cuttle/- nginx",
+		"ingress: {enabled: false}":                        "/",
+		"ingress: null":                                    "/",
+		"topology: agent":                                  "/",
+	} {
+		objects, name := h.RenderChart(t, values), ""
+		if found := created.FindStringSubmatch(objects); found != nil {
+			name = found[1]
+		}
+		classes := strings.Join(strings.Fields(served.FindStringSubmatch(objects)[1]), " ")
+		h.Equal(t, "the created and the served classes for "+values, name+"/"+classes, want)
+		h.Equal(t, "rights to Ingresses for "+values, strings.Contains(objects, "resources: [ingresses]"), classes != "")
+	}
+	h.Contains(t, "the class", h.RenderChart(t, "ingress: {ingressClass: {default: true}}"), `is-default-class: "true"`)
+}
+
+func TestEveryIngressValueReachesAConfigFileThatCuttleTakes(t *testing.T) {
+	rendered := h.RenderChart(t, `ingress: {watchWithoutClass: true, publishStatus: false, sslPassthrough: true, httpPort: 8080, httpsPort: 8443,
+  sharedHosts: [{host: "*.a.test", namespaces: ["*"]}], waive: [sub_filter], configMap: a/b, tcpServices: a/c, udpServices: a/d,
+  defaultCertificate: a/e, defaultBackend: a/f}`, "--show-only", "templates/config.yaml")
+	_, config, _ := strings.Cut(rendered, "cuttle.yaml: |\n")
+	h.Contains(t, "the config file", config, "watch_without_class: true", "publish_status: false", "ssl_passthrough: true", "http_port: 8080",
+		"https_port: 8443", "shared_hosts:", "- sub_filter", "config_map: a/b", "tcp_services: a/c", "udp_services: a/d",
+		"default_certificate: a/e", "default_backend: a/f")
+	result := h.Try(t, "", h.AgentBinary(), "validate", "--schema-only", "-c", h.WriteFile(t, t.TempDir(), "cuttle.yaml", config))
+	if result.Code != 0 || strings.Contains(result.Stdout, "warning") {
+		t.Errorf("%+v", result)
 	}
 }
 
@@ -265,6 +310,10 @@ func TestWithAnAPIServer(t *testing.T) {
 		"default": {
 			may:    []string{"cuttle get secrets blog", "cuttle create leases cuttle-system", "cuttle create tokenreviews default", "cuttle-operator create deployments blog"},
 			mayNot: []string{"cuttle create deployments blog", "cuttle patch services cuttle-system", "cuttle create leases blog", "cuttle-operator create rolebindings blog"},
+		},
+		"the Ingress record is the only ConfigMap that the agent writes": {
+			may:    []string{"cuttle patch configmaps/cuttle-octopus-ingress cuttle-system", "cuttle create events blog"},
+			mayNot: []string{"cuttle patch configmaps/cuttle cuttle-system", "cuttle create configmaps cuttle-system", "cuttle patch ingresses blog"},
 		},
 		"the operator changes nothing that configures it": {
 			may: []string{"cuttle-operator list installations default", "cuttle-operator list gatewayparameters blog"},

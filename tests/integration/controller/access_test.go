@@ -94,14 +94,15 @@ func clusterWideRBACIsEnoughAndNoMore(s *scene) {
 	s.awaitCondition("gatewayclass/spare", "", "Accepted", "True Accepted")
 	h.Equal(s, "refused requests", s.front.refused(), map[string]bool{})
 
-	// The only writes that it may make are to status and to its Lease.
+	// The only writes that it may make are to status, Events, its Lease and the Ingress record.
 	rules := s.Kubectl("auth", "can-i", "--list", "--no-headers", "--as", account, "--namespace", "cuttle-system")
 	for line := range strings.Lines(rules) {
 		resource := strings.Fields(line)[0]
 		for verb := range strings.FieldsSeq(strings.Trim(line[strings.LastIndex(line, "["):], "[]\n")) {
 			allowed := verb == "get" || verb == "list" || verb == "watch" || strings.HasPrefix(resource, "selfsubject") ||
 				verb == "patch" && strings.HasSuffix(resource, "/status") ||
-				(verb == "create" || verb == "update") && strings.HasPrefix(resource, "leases.")
+				(verb == "create" || verb == "update") && strings.HasPrefix(resource, "leases.") ||
+				(verb == "create" || verb == "patch") && (resource == "events" || strings.Contains(line, "[cuttle-octopus-ingress]"))
 			if !allowed {
 				s.Errorf("the account may %s %s", verb, resource)
 			}

@@ -12,6 +12,34 @@ namespace: {{ eq (len .) 4 | ternary (last .) (first .).Release.Namespace | quot
 labels: {{- include "cuttle.selector" (slice . 0 2) | nindent 2 }}
 {{- end }}
 
+{{/* The release's own class of Ingresses. Empty if it serves none. Values reused from an older release have no `ingress`. */}}
+{{- define "cuttle.ownIngressClass" -}}
+{{- if and (.Values.ingress).enabled (ne .Values.topology "agent") }}
+{{- /* Installations that share a cluster differ in their gateway class. */}}
+{{- $gatewayClass := .Values.config.kubernetes.gateway_class }}
+{{- .Values.ingress.ingressClass.name | default (eq $gatewayClass "octopus" | ternary "cuttle" $gatewayClass) }}
+{{- end }}
+{{- end }}
+
+{{/* The config file: `config`, over the keys that follow from `ingress`. */}}
+{{- define "cuttle.config" -}}
+{{- $kubernetes := dict "ingress_classes" list }}
+{{- with include "cuttle.ownIngressClass" . }}
+{{- $section := dict }}
+{{- range $name, $value := omit $.Values.ingress "enabled" "ingressClass" "classes" }}
+{{- if or $value (kindIs "bool" $value) }}{{ $_ := set $section (snakecase $name) $value }}{{ end }}
+{{- end }}
+{{- $kubernetes = dict "ingress_classes" (prepend (default list $.Values.ingress.classes) . | uniq) "ingress" $section }}
+{{- end }}
+{{- mergeOverwrite (dict "kubernetes" $kubernetes) (deepCopy .Values.config) | toYaml }}
+{{- end }}
+
+{{/* Not empty if the cluster is known to lack Gateway API. Without a cluster, Helm knows of no kind at all. */}}
+{{- define "cuttle.lacksGatewayAPI" -}}
+{{- $served := .Capabilities.APIVersions }}
+{{- if and ($served.Has "apps/v1/Deployment") (not ($served.Has "gateway.networking.k8s.io/v1/GatewayClass")) }}true{{ end }}
+{{- end }}
+
 {{/* A container's image. */}}
 {{- define "cuttle.image" -}}
 image: {{ printf "%s:%s" .Values.image.repository .Values.image.tag | quote }}

@@ -11,6 +11,11 @@
 - apiGroups: [certificates.k8s.io]
   resources: [clustertrustbundles]
   verbs: [get, list, watch]
+{{- if include "cuttle.ownIngressClass" . }}
+- apiGroups: [networking.k8s.io]
+  resources: [ingressclasses]
+  verbs: [list, watch]
+{{- end }}
 # To report the release of Gateway API in the GatewayClass's status.
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]
@@ -55,6 +60,18 @@
 - apiGroups: [""]
   resources: [configmaps{{ if or .Values.config.kubernetes.terminate_tls .Values.rbac.policySecrets }}, secrets{{ end }}]
   verbs: [get, list, watch]
+{{- if include "cuttle.ownIngressClass" . }}
+- apiGroups: [networking.k8s.io]
+  resources: [ingresses]
+  verbs: [get, list, watch]
+- apiGroups: [networking.k8s.io]
+  resources: [ingresses/status]
+  verbs: [patch]
+# An Ingress has no conditions.
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create, patch]
+{{- end }}
 {{- if .Values.rbac.otherGatewaysPolicies }}
 # Other gateways' policies, to warn of those that target Cuttle's routes.
 {{- range $group, $kinds := dict
@@ -85,6 +102,16 @@
 - apiGroups: [""]
   resources: [services]
   verbs: [list, watch]
+{{- if include "cuttle.ownIngressClass" . }}
+# The record of Ingresses' hosts and ports.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [{{ printf "cuttle-%s-ingress" .Values.config.kubernetes.gateway_class | quote }}]
+  verbs: [get, create, patch]
+{{- end }}
 {{- if .Values.operator.enabled }}
 - apiGroups: [""]
   resources: [secrets]

@@ -22,3 +22,22 @@
 {{- if and .Values.autoscaling.enabled (gt (int .Values.autoscaling.minReplicas) (int .Values.autoscaling.maxReplicas)) }}
 {{- fail "autoscaling.minReplicas is more than autoscaling.maxReplicas." }}
 {{- end }}
+{{- if include "cuttle.ownIngressClass" . }}
+{{- if eq (int .Values.ingress.httpPort) (int .Values.ingress.httpsPort) }}
+{{- fail "ingress.httpPort and ingress.httpsPort are the same." }}
+{{- end }}
+{{- if and .Values.ingress.ingressClass.default (not (and .Values.ingress.ingressClass.create .Values.rbac.clusterScoped)) }}
+{{- fail "ingress.ingressClass.default is true, but the chart creates no IngressClass. Set ingress.watchWithoutClass instead." }}
+{{- end }}
+{{- $watched := .Values.config.kubernetes.watch_namespaces }}
+{{- range $name, $value := pick .Values.ingress "configMap" "tcpServices" "udpServices" "defaultCertificate" "defaultBackend" }}
+{{- if and $value $watched (not (has (dir $value) $watched)) }}
+{{- fail (printf "ingress.%s is in the namespace %s, so add that to config.kubernetes.watch_namespaces." $name (dir $value)) }}
+{{- end }}
+{{- end }}
+{{- if and .Values.ingress.defaultCertificate (not (or .Values.config.kubernetes.terminate_tls .Values.rbac.policySecrets)) }}
+{{- fail "ingress.defaultCertificate is a Secret, which the agent may not read. Set config.kubernetes.terminate_tls." }}
+{{- end }}
+{{- else if (.Values.ingress).classes }}
+{{- fail "ingress.classes is set, but ingress.enabled is false or topology is agent, so no Ingress would be served. Change one of them." }}
+{{- end }}

@@ -24,7 +24,7 @@ spec:
     metadata:
       labels: {{- merge (fromYaml $selector) .Values.pod.labels | toYaml | nindent 8 }}
       annotations:
-        cuttle.dev/config-checksum: {{ toJson .Values.config | sha256sum | quote }}
+        cuttle.dev/config-checksum: {{ include "cuttle.config" . | sha256sum | quote }}
         kubectl.kubernetes.io/default-container: agent
         {{- with .Values.pod.annotations }}
         {{- toYaml . | nindent 8 }}

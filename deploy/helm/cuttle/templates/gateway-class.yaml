@@ -1,6 +1,7 @@
 {{- if .Values.gatewayClass.create }}
 {{- $parameters := deepCopy .Values.gatewayClass.parameters }}
 {{- if eq .Values.topology "agent" }}{{ $_ := set $parameters "isolation" "dedicated" }}{{ end }}
+{{- if not (include "cuttle.lacksGatewayAPI" .) }}
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: GatewayClass
@@ -11,6 +12,7 @@ spec:
   controllerName: gateway.octopus.io/gateway-controller
   {{- /* Even if they are empty: an upgrade that added both could apply the reference first, and stop every Gateway. */}}
   parametersRef: {group: cuttle.dev, kind: GatewayParameters, namespace: {{ .Release.Namespace | quote }}, name: cuttle}
+{{- end }}
 ---
 apiVersion: cuttle.dev/v1alpha1
 kind: GatewayParameters
