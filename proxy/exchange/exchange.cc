@@ -360,40 +360,6 @@ void Exchange::UpdateFlowControl() {
   }
 }
 
-// --- Overload ----------------------------------------------------------------------------------
-
-bool Exchange::Admit() {
-  // Probes hold nothing, and must be answered most of all when something is short.
-  const routing::Rule* const rule = route_.rule();
-  return (rule != nullptr && rule->builtin != routing::Rule::Builtin::kNone) ||
-         worker_.overload.Admit([this] { return route_.user(); }) || Refuse(Cause::kOverloaded);
-}
-
-overload::Holding Exchange::holding() const {
-  const bool filter_waits = chain_ && chain_->request_lane().paused();
-  const bool awaits_body =
-      !client_ended_ && status_ == 0 && !filter_waits && !(call_ && call_->congested());
-  return {.user = route_.user(),
-          .bytes = sizeof(*this) + sizeof(*request_) + request_->arena.held() + client_->held() +
-                   (chain_ ? chain_->held() : 0) + (call_ ? call_->held() : 0),
-          .client_connections = peer_.connection == nullptr ? 0 : 1.0 / peer_.requests,
-          // A filter that waits is most likely calling a service.
-          .backend_socket = call_ ? call_->occupies_connection() : filter_waits,
-          .endpoint = call_ ? call_->endpoint() : io::Address(),
-          .started = accounting_.started(),
-          .last_active = last_active_,
-          .awaits_client = awaits_body || client_->congested()};
-}
-
-void Exchange::Shed() {
-  // What is queued for a client that is not reading is freed only with its connection. But other
-  // requests on that may be other users', behind a load balancer.
-  const bool unread = status_ != 0 && peer_.requests == 1 && peer_.connection != nullptr &&
-                      peer_.connection->congested();
-  Fail(Cause::kOverloaded);
-  if (unread) peer_.connection->Abort();
-}
-
 // --- Endings -----------------------------------------------------------------------------------
 
 void Exchange::Reply(http::ResponseHead& head, std::string_view body) {
@@ -487,31 +453,6 @@ void Exchange::Finish() {
   if (chain_) chain_->Close();
   if (client_ != nullptr) std::exchange(client_, nullptr)->Close();
   worker_.loop().Dispose(this);
-}
-
-void Exchange::NoteActivity() {
-  last_active_ = worker_.loop().now();
-  // While its lookup is deferred, the lane has the deadline.
-  if (route_.rule() == nullptr) return;
-  timer_.Set(std::min(deadline_, last_active_ + route_.rule()->idle_timeout));
-}
-
-bool Exchange::Response::TimeOutIfDue() {
-  if (exchange_.worker_.loop().now() < exchange_.deadline_) return false;
-  exchange_.OnTimer();
-  return true;
-}
-
-void Exchange::OnTimer() {
-  const io::Time now = worker_.loop().now();
-  const io::Time started = accounting_.started();
-  const Cause cause = now >= deadline_ ? deadline_cause_ : Cause::kIdleTimeout;
-  // A client must not be able to eject endpoints or open a breaker by being impatient.
-  const bool ours = cause != Cause::kGrpcDeadline;
-  if (call_ && (ours || now - started >= std::chrono::seconds(1))) call_->BlameEndpoint();
-  // Nor by being slow itself, and leaving the backend little of the time.
-  if (call_ && ours && now - sent_ >= sent_ - started) call_->BlameCluster();
-  Fail(cause);
 }
 
 }  // namespace cuttle::exchange

@@ -68,7 +68,7 @@ class Exchange final : public io::Disposable,
   void OnDrained() override;
   void OnReset(http::Cause cause) override;
 
-  // Returns false if the request has been refused.
+  // In exchange_overload.cc. Admit returns false if the request has been refused.
   [[nodiscard]] bool Admit();
   [[nodiscard]] overload::Holding holding() const override;
   void Shed() override;
@@ -113,6 +113,7 @@ class Exchange final : public io::Disposable,
   void EndResponse();
   void Finish();
 
+  // In exchange_timers.cc.
   void NoteActivity();
   void OnTimer();
 
