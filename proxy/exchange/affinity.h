@@ -5,15 +5,24 @@
 #include "proxy/http/message.h"
 #include "proxy/routing/actions.h"
 
-// An affinity token is "HOST.ISSUED", both in hexadecimal: a hash of the endpoint's address, and
-// Unix seconds. Any replica can read it. It needs no signature, since all that it can do is choose
-// among the endpoints that the rule would send its bearer to anyway.
+// An affinity token is "HOST.ISSUED" or "HOST.ISSUED.KEY", all in hexadecimal: a hash of the
+// endpoint's address, Unix seconds, and a random number. Any replica can read it. It needs no
+// signature, since all that it can do is choose among the endpoints that the rule would send its
+// bearer to anyway.
 namespace cuttle::exchange {
 
-// The host id in the request's token, or zero if it has none that is still good.
-uint64_t ReadAffinity(const routing::Affinity& affinity, const http::Headers& request);
+struct AffinityToken {
+  // Zero if there is no token.
+  uint64_t host = 0;
+  // Unless it is zero, the session may be rebalanced: `host` then only tells the backend, and the
+  // session belongs to whichever endpoint of that this hashes to.
+  uint64_t key = 0;
+};
 
-void WriteAffinity(const routing::Affinity& affinity, uint64_t host_id, bool secure,
-                   http::Arena& arena, http::Headers& response);
+// The request's token, if that is still good.
+AffinityToken ReadAffinity(const routing::Affinity& affinity, const http::Headers& request);
+
+void WriteAffinity(const routing::Affinity& affinity, AffinityToken token, bool secure,
+                   http::Request& request, http::Headers& response);
 
 }  // namespace cuttle::exchange

@@ -5,7 +5,6 @@
 
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
-#include "proxy/exchange/affinity.h"
 #include "proxy/exchange/cors.h"
 #include "proxy/exchange/forwarded.h"
 #include "proxy/exchange/grpc.h"
@@ -95,6 +94,7 @@ bool Exchange::Enter(const Lookup& found) {
   // refusal.
   if (chain_) chain_->set_tenant(rule.route->tenant());
   accounting_.OnRouted(found.listener->config->label, route_);
+  idle_timeout_ = rule.idle_timeout;
   if (rule.failed) return Refuse(Cause::kFailedRule);
 
   deadline_ = accounting_.started() + rule.request_timeout;
@@ -106,34 +106,6 @@ bool Exchange::Enter(const Lookup& found) {
   }
   NoteActivity();
   return true;
-}
-
-// A session, or a login on a connection, stays with its endpoint whatever the weights have become.
-const routing::Backend* Exchange::ChooseBackend(const routing::Rule& rule) {
-  preferred_host_ = rule.affinity ? ReadAffinity(*rule.affinity, request_->head.headers) : 0;
-  if (!peer_.private_pools.empty()) {
-    for (const routing::Backend& backend : rule.backends) {
-      const upstream::Balancer* const balancer =
-          backend.cluster ? backend.cluster->BalancerFor(worker_.upstream).get() : nullptr;
-      if (balancer != nullptr &&
-          peer_.private_pools.FindHost(route_.client_address(), *balancer) != 0) {
-        return &backend;
-      }
-    }
-  }
-  if (preferred_host_ != 0 || rule.backends_have_affinity) {
-    for (const routing::Backend& backend : rule.backends) {
-      const uint64_t host = backend.affinity
-                                ? ReadAffinity(*backend.affinity, request_->head.headers)
-                                : preferred_host_;
-      if (host == 0 || !backend.cluster || !backend.cluster->HasUsable(worker_.upstream, host)) {
-        continue;
-      }
-      preferred_host_ = host;
-      return &backend;
-    }
-  }
-  return rule.PickBackend(worker_.upstream.Random());
 }
 
 void Exchange::ForwardRequestHead(bool end) {
@@ -156,6 +128,7 @@ void Exchange::ForwardRequestHead(bool end) {
   if (chosen != nullptr && chosen->endpoints) call.Choose(*chosen->endpoints);
   call.UsePrivatePools(peer_.private_pools);
   call.LimitReads(client_->window());
+  SteerCall(*cluster);
   call.Start(route_.client_address(), preferred_host_, end);
   if (!client_ended_) UpdateFlowControl();
 }
@@ -165,9 +138,12 @@ void Exchange::StartMirrors(const routing::Actions& actions) {
   if (!request_->head.upgrade.empty()) return;
   for (const routing::Mirror& mirror : actions.mirrors) {
     if (worker_.upstream.Random() % mirror.denominator >= mirror.numerator) continue;
-    if (Mirror::Handle started = Mirror::Start(worker_, route_, *mirror.cluster, request_ended_)) {
-      mirrors_.push_back(std::move(started));
+    std::optional<std::string_view> target;
+    if (chain_ && !mirror.target_attribute.empty()) {
+      target = chain_->Attribute(mirror.target_attribute);
     }
+    Mirror::Handle started = Mirror::Start(worker_, route_, mirror, target, request_ended_);
+    if (started && !mirror.omit_body) mirrors_.push_back(std::move(started));
   }
 }
 
@@ -191,7 +167,7 @@ size_t Exchange::OnBulk(io::Connection& from, uint64_t most) {
   if (size == 0) return 0;
   accounting_.OnRequestBytes(size);
   NoteActivity();
-  if (call_->congested()) client_->Pause(true);
+  if (call_->congested()) AwaitBackend();
   return size;
 }
 
@@ -221,7 +197,7 @@ void Exchange::ForwardRequestBody(std::string_view data, bool end, const http::H
   if (end && response_ended_) return Finish();
   if (client_ended_) return;
   client_->LimitReads(call_->window());
-  if (call_->congested()) client_->Pause(true);
+  if (call_->congested()) AwaitBackend();
 }
 
 // Likewise, a trailer must not undo what the rule or a filter has set in the head, or removed.
@@ -259,13 +235,12 @@ void Exchange::Response::OnHead(http::ResponseHead& head, bool end) {
   Exchange& self = exchange_;
   tunnel_ = head.status == 101;
   if (tunnel_) self.deadline_ = io::kNever;
+  self.idle_timeout_ = self.route_.rule()->idle_timeout;
   self.NoteActivity();
   if (head.interim()) return self.responder_->SendHead(head, /*end=*/false);
   self.accounting_.OnBackendHead();
-  if (const routing::Affinity* const affinity = self.route_.affinity();
-      affinity != nullptr && self.call_->host_id() != self.preferred_host_) {
-    WriteAffinity(*affinity, self.call_->host_id(), self.peer_.tls != nullptr, self.request_->arena,
-                  head.headers);
+  if (const routing::Affinity* const affinity = self.route_.affinity()) {
+    self.RenewToken(*affinity, head.headers);
   }
   if (!self.chain_) return self.ForwardResponseHead(head, end);
   self.chain_->response_lane().OnResponseHead(head, end);
@@ -300,6 +275,7 @@ void Exchange::Response::OnTrailers(const http::Headers& trailers) {
 }
 
 void Exchange::Response::OnDrained() {
+  exchange_.idle_timeout_ = exchange_.route_.rule()->idle_timeout;
   exchange_.NoteActivity();
   exchange_.UpdateFlowControl();
 }

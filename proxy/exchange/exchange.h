@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "proxy/exchange/accounting.h"
+#include "proxy/exchange/affinity.h"
 #include "proxy/exchange/grpc_web.h"
 #include "proxy/exchange/mirror.h"
 #include "proxy/exchange/peer.h"
@@ -76,8 +77,13 @@ class Exchange final : public io::Disposable,
   void Route();
   // Returns false if the request has been answered.
   [[nodiscard]] bool Enter(const Lookup& found);
-  const routing::Backend* ChooseBackend(const routing::Rule& rule);
   void StartMirrors(const routing::Actions& actions);
+
+  // In exchange_backend.cc.
+  const routing::Backend* ChooseBackend(const routing::Rule& rule);
+  // Before the call starts: sets `preferred_host_`, and gives the call a key that a filter has made.
+  void SteerCall(upstream::Cluster& cluster);
+  void RenewToken(const routing::Affinity& affinity, http::Headers& response);
 
   // What goes on, from the filters or with none.
   void ForwardRequestHead(bool end) override;
@@ -115,6 +121,8 @@ class Exchange final : public io::Disposable,
 
   // In exchange_timers.cc.
   void NoteActivity();
+  // Holds the client back until the backend takes more of the request.
+  void AwaitBackend();
   void OnTimer();
 
   WorkerContext& worker_;
@@ -127,7 +135,8 @@ class Exchange final : public io::Disposable,
   std::unique_ptr<GrpcWeb> grpc_web_;
   RouteDecision route_;
   Accounting accounting_;
-  // The endpoint that the request's affinity token names, or zero.
+  AffinityToken token_;
+  // The endpoint that the token leads to, or zero.
   uint64_t preferred_host_ = 0;
   // For the response, if the listener offers HTTP/3.
   std::string_view alt_svc_;
@@ -142,6 +151,8 @@ class Exchange final : public io::Disposable,
   // When the backend had been given all of the request.
   io::Time sent_ = accounting_.started();
   io::Time last_active_ = sent_;
+  // The rule's, or its timeout for sending while the backend takes nothing.
+  io::Duration idle_timeout_ = io::kForever;
   io::Time deadline_ = io::kNever;
   http::Cause deadline_cause_ = http::Cause::kRequestTimeout;
   io::Timer timer_;

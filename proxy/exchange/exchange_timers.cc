@@ -12,7 +12,14 @@ void Exchange::NoteActivity() {
   last_active_ = worker_.loop().now();
   // While its lookup is deferred, the lane has the deadline.
   if (route_.rule() == nullptr) return;
-  timer_.Set(std::min(deadline_, last_active_ + route_.rule()->idle_timeout));
+  timer_.Set(std::min(deadline_, last_active_ + idle_timeout_));
+}
+
+void Exchange::AwaitBackend() {
+  client_->Pause(true);
+  if (status_ != 0 || !call_->connected()) return;
+  idle_timeout_ = io::DurationOr(route_.rule()->settings().timeouts().send(), idle_timeout_);
+  NoteActivity();
 }
 
 bool Exchange::Response::TimeOutIfDue() {
@@ -23,6 +30,10 @@ bool Exchange::Response::TimeOutIfDue() {
 
 void Exchange::OnTimer() {
   const io::Time now = worker_.loop().now();
+  // The call's own timer is no later, and may lead to another attempt.
+  if (now < deadline_ && call_ && call_->AwaitsHeadAtMost(route_.rule()->idle_timeout)) {
+    return NoteActivity();
+  }
   const io::Time started = accounting_.started();
   const Cause cause = now >= deadline_ ? deadline_cause_ : Cause::kIdleTimeout;
   // A client must not be able to eject endpoints or open a breaker by being impatient.

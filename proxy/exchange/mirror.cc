@@ -1,5 +1,10 @@
 #include "proxy/exchange/mirror.h"
 
+#include <string>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+
 namespace cuttle::exchange {
 namespace {
 
@@ -8,16 +13,31 @@ constexpr int kMaxInFlight = 256;
 constexpr size_t kMaxBacklog = size_t{1} << 20;
 constexpr io::Duration kTimeout = std::chrono::seconds(10);
 
+// A variable may hold any of a client's bytes.
+std::string AsRequestTarget(std::string_view text) {
+  std::string target = text.starts_with('/') ? "" : "/";
+  for (const unsigned char c : text) {
+    if (absl::ascii_isgraph(c) && c != '#') {
+      target += static_cast<char>(c);
+    } else {
+      absl::StrAppendFormat(&target, "%%%02X", c);
+    }
+  }
+  return target;
+}
+
 }  // namespace
 
 Mirror::Handle Mirror::Start(WorkerContext& worker, const RouteDecision& route,
-                             upstream::Cluster& cluster, bool end) {
+                             const routing::Mirror& config, std::optional<std::string_view> target,
+                             bool end) {
   if (worker.mirrors_in_flight == kMaxInFlight) {
     worker.stats().mirrors_dropped.Add();
     return nullptr;
   }
   ++worker.mirrors_in_flight;
-  Handle mirror(new Mirror(worker, cluster, route.head()));
+  Handle mirror(new Mirror(worker, *config.cluster, route.head()));
+  end = mirror->Adapt(config, target, end);
   mirror->pin_.Share(route.pin());
   mirror->user_ = route.user();
   worker.overload.Add(*mirror);
@@ -39,6 +59,19 @@ Mirror::Mirror(WorkerContext& worker, upstream::Cluster& cluster, const http::Re
   copy.query = arena.Copy(head.query);
   copy.content_length = head.content_length;
   copy.headers.AddCopies(head.headers, arena);
+}
+
+bool Mirror::Adapt(const routing::Mirror& config, std::optional<std::string_view> target, bool end) {
+  http::RequestHead& head = request_.head;
+  if (target) head.SetTarget(request_.arena.Copy(AsRequestTarget(*target)));
+  if (!config.authority.empty()) {
+    head.authority = config.authority;
+    call_.KeepHost();
+  }
+  if (end || !config.omit_body) return end;
+  head.content_length = 0;
+  head.headers.Remove(http::Field::kExpect);
+  return true;
 }
 
 void Mirror::SendBody(std::string_view data, bool end) {

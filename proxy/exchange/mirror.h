@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string_view>
 
 #include "proxy/exchange/route_decision.h"
 #include "proxy/exchange/worker_context.h"
@@ -23,8 +25,10 @@ class Mirror final : public io::Disposable,
   // What the real request feeds its body through.
   using Handle = std::unique_ptr<Mirror, Detach>;
 
-  // Null if too many are in flight. `cluster` is one of the route's, whose pin the mirror shares.
-  static Handle Start(WorkerContext& worker, const RouteDecision& route, upstream::Cluster& cluster,
+  // Null if too many are in flight. `config` is one of the route's, whose pin the mirror shares.
+  // `target` replaces the path and the query.
+  static Handle Start(WorkerContext& worker, const RouteDecision& route,
+                      const routing::Mirror& config, std::optional<std::string_view> target,
                       bool end);
 
   void SendBody(std::string_view data, bool end);
@@ -32,6 +36,9 @@ class Mirror final : public io::Disposable,
 
  private:
   Mirror(WorkerContext& worker, upstream::Cluster& cluster, const http::RequestHead& head);
+
+  // Returns whether the copy ends with its head.
+  bool Adapt(const routing::Mirror& config, std::optional<std::string_view> target, bool end);
 
   void OnHead(http::ResponseHead& /*head*/, bool end) override { OnBody({}, end); }
   void OnBody(std::string_view data, bool end) override;

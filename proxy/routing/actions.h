@@ -60,6 +60,10 @@ struct Mirror {
   std::shared_ptr<upstream::Cluster> cluster;
   uint32_t numerator = 1;
   uint32_t denominator = 1;
+  std::string authority;
+  // The name of the request's attribute, or empty.
+  std::string target_attribute;
+  bool omit_body = false;
 };
 
 struct Cors {
@@ -90,6 +94,11 @@ struct Affinity {
   // What follows the cookie's value, for a client with TLS and for one without.
   std::string tls_attributes;
   std::string plain_attributes;
+  // Zero for no Expires.
+  int64_t expires_seconds = 0;
+  bool rebalance = false;
+  bool keep_after_failure = false;
+  bool omit_none_for_old_browsers = false;
 };
 
 }  // namespace cuttle::routing

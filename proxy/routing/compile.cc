@@ -79,6 +79,7 @@ absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, FindF
         .weight = backend.weight(),
         .endpoints_hash = EndpointsHash(backend),
         .is_own = EndpointsOf(backend).starts_with(absl::StrCat(rule.route->tenant(), "/")),
+        .fallback = backend.fallback(),
         .actions = backend.has_actions()
                        ? Keep(CompileActions(backend.actions(), find_cluster), problem)
                        : nullptr,
@@ -102,33 +103,6 @@ absl::Status CompileRule(const v1::Rule& source, FindCluster find_cluster, FindF
   rule.failed = !source.failure().empty() || !problem.ok();
   rule.guards = CompileGuards(source, rule, find_filter);
   return problem;
-}
-
-Protocol ProtocolOf(const v1::Listener& listener) {
-  switch (listener.protocol()) {
-    case v1::Listener::PROTOCOL_HTTP:
-      return Protocol::kHttp;
-    case v1::Listener::PROTOCOL_HTTPS:
-      return Protocol::kHttps;
-    case v1::Listener::PROTOCOL_TLS:
-      return listener.has_tls() ? Protocol::kTlsTerminate : Protocol::kTlsPassthrough;
-    case v1::Listener::PROTOCOL_TCP:
-      return Protocol::kTcp;
-    case v1::Listener::PROTOCOL_UDP:
-      return Protocol::kUdp;
-    default:
-      return Protocol::kUnknown;
-  }
-}
-
-absl::Status AddNetworks(const google::protobuf::RepeatedPtrField<std::string>& cidrs,
-                         io::Networks& networks) {
-  for (const std::string& cidr : cidrs) {
-    if (!networks.Add(cidr)) {
-      return absl::InvalidArgumentError(absl::StrCat("'", cidr, "' is not an address or a CIDR"));
-    }
-  }
-  return absl::OkStatus();
 }
 
 }  // namespace
@@ -166,48 +140,6 @@ std::shared_ptr<Route> CompileRoute(const std::string& name, const v1::Route& ro
     }
   }
   return compiled;
-}
-
-std::shared_ptr<ListenerConfig> CompileListener(const v1::Listener& listener,
-                                                absl::Status& problem) {
-  const Protocol protocol = ProtocolOf(listener);
-  if (listener.protocol() == v1::Listener::PROTOCOL_UNSPECIFIED || listener.port() == 0 ||
-      listener.port() > UINT16_MAX) {
-    problem = absl::InvalidArgumentError("it needs a protocol and a port from 1 to 65535");
-    return nullptr;
-  }
-  auto config = std::make_shared<ListenerConfig>();
-  config->clients = std::make_shared<v1::ClientSettings>(listener.clients());
-  config->protocol = protocol;
-  config->label = telemetry::Label::Of(listener.source());
-  const bool udp = protocol == Protocol::kUdp;
-  if (!udp && protocol != Protocol::kTcp)
-    config->hostname = absl::AsciiStrToLower(listener.hostname());
-
-  const io::Transport transport = udp ? io::Transport::kUdp : io::Transport::kTcp;
-  if (listener.addresses().empty())
-    config->sockets = {{io::Address().WithPort(listener.port()), transport}};
-  for (const std::string& text : listener.addresses()) {
-    const std::optional<io::Address> address = io::Address::ParseIp(text, listener.port());
-    if (!address) {
-      problem = absl::InvalidArgumentError(absl::StrCat("'", text, "' is not an IP address"));
-      return nullptr;
-    }
-    config->sockets.push_back({*address, transport});
-  }
-
-  const v1::ClientSettings& clients = listener.clients();
-  problem.Update(AddNetworks(clients.proxy_protocol_from(), config->proxy_protocol_from));
-  problem.Update(AddNetworks(clients.forwarded_headers_from(), config->forwarded_headers_from));
-  config->failed = !problem.ok() || protocol == Protocol::kUnknown;
-  config->timeouts.head = io::DurationOr(clients.head_timeout(), config->timeouts.head);
-  config->timeouts.idle = io::DurationOr(clients.idle_timeout(),
-                                         udp ? std::chrono::seconds(60) : config->timeouts.idle);
-  config->has_filters = listener.has_filters();
-  config->host_must_match_sni = listener.tls().host_must_match_sni();
-  config->http3 = clients.http3() && protocol == Protocol::kHttps;
-  if (clients.max_udp_sessions() != 0) config->max_udp_sessions = clients.max_udp_sessions();
-  return config;
 }
 
 }  // namespace cuttle::routing

@@ -191,7 +191,12 @@ absl::StatusOr<Actions> CompileActions(const v1::Actions& actions, FindCluster f
   compiled.request_headers = compiler.Edits(actions.request_headers(), &compiled.rewrite.authority);
   compiled.response_headers = compiler.Edits(actions.response_headers(), nullptr);
   for (const v1::Mirror& source : actions.mirrors()) {
-    Mirror mirror{find_cluster(source.cluster())};
+    Mirror mirror{.cluster = find_cluster(source.cluster()),
+                  .authority = compiler.Authority(source.authority()),
+                  .omit_body = source.omit_body()};
+    if (!source.target_variable().empty()) {
+      mirror.target_attribute = absl::StrCat("var.", source.target_variable());
+    }
     if (source.denominator() != 0) {
       mirror.numerator = source.numerator();
       mirror.denominator = source.denominator();

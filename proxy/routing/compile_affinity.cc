@@ -44,6 +44,10 @@ absl::Status CheckCookie(const v1::Affinity& affinity) {
   return absl::OkStatus();
 }
 
+int64_t WholeSeconds(const google::protobuf::Duration& duration) {
+  return std::chrono::ceil<std::chrono::seconds>(io::DurationOr(duration, {})).count();
+}
+
 std::string CookieAttributes(const v1::Affinity& affinity, int64_t lifetime, bool tls) {
   std::string text = absl::StrCat("; Path=", affinity.path().empty() ? "/" : affinity.path());
   if (!affinity.domain().empty()) absl::StrAppend(&text, "; Domain=", affinity.domain());
@@ -68,11 +72,16 @@ absl::StatusOr<Affinity> CompileAffinity(const v1::Affinity& affinity) {
     return BadAffinity(name, "cannot name a cookie or a header");
   }
   if (absl::Status status = CheckCookie(affinity); !status.ok()) return status;
-  const int64_t lifetime =
-      std::chrono::ceil<std::chrono::seconds>(io::DurationOr(affinity.lifetime(), {})).count();
-  return Affinity{name, affinity.has_cookie(), lifetime,
-                  CookieAttributes(affinity, lifetime, /*tls=*/true),
-                  CookieAttributes(affinity, lifetime, /*tls=*/false)};
+  const int64_t lifetime = WholeSeconds(affinity.lifetime());
+  return Affinity{.name = name,
+                  .in_cookie = affinity.has_cookie(),
+                  .lifetime_seconds = lifetime,
+                  .tls_attributes = CookieAttributes(affinity, lifetime, /*tls=*/true),
+                  .plain_attributes = CookieAttributes(affinity, lifetime, /*tls=*/false),
+                  .expires_seconds = WholeSeconds(affinity.expires()),
+                  .rebalance = affinity.rebalance(),
+                  .keep_after_failure = affinity.keep_after_failure(),
+                  .omit_none_for_old_browsers = affinity.omit_none_for_old_browsers()};
 }
 
 absl::Status ValidateAffinity(const v1::Affinity& affinity) {

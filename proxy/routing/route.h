@@ -129,6 +129,8 @@ struct Backend {
   uint32_t endpoints_hash = 0;
   // It is a Service of the route's own namespace.
   bool is_own = false;
+  // It takes the requests of a backend that has no endpoints.
+  bool fallback = false;
   std::unique_ptr<const Actions> actions;
   // Null if the rule has one.
   std::unique_ptr<const Affinity> affinity;

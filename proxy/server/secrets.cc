@@ -83,7 +83,12 @@ absl::StatusOr<std::shared_ptr<const tls::ClientContext>> Secrets::ClientContext
   tls::ClientContext::Options options{.server_name = tls.server_name(),
                                       .dns_names = {tls.dns_names().begin(), tls.dns_names().end()},
                                       .uris = {tls.uris().begin(), tls.uris().end()},
-                                      .insecure = tls.insecure()};
+                                      .insecure = tls.insecure(),
+                                      .omit_server_name = tls.omit_server_name(),
+                                      .only_1_2 = tls.only_1_2(),
+                                      .only_1_3 = tls.only_1_3()};
+  options.cipher_suites = {tls.cipher_suites().begin(), tls.cipher_suites().end()};
+  if (tls.has_max_intermediates()) options.max_intermediates = tls.max_intermediates();
   absl::Status missing;
   for (const std::string& name : tls.cas()) options.cas.push_back(Find(user, name, missing).chain);
   if (!tls.client_certificate().empty())

@@ -1,11 +1,14 @@
 #include <algorithm>
 
+#include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "common/crypto/trust.h"
 #include "proxy/io/address.h"
 #include "proxy/tls/context.h"
 #include "proxy/tls/library.h"
+#include "proxy/tls/validate.h"
 
 namespace cuttle::tls {
 namespace {
@@ -22,6 +25,11 @@ struct ClientContext::Verifier {
   static int Verify(X509_STORE_CTX* chain, void* data) {
     const auto& self = *static_cast<const Verifier*>(data);
     if (!self.trust.Verify(chain, crypto::Peer::kServer)) return 0;
+    // The chain also has the leaf and the trusted CA.
+    if (sk_X509_num(X509_STORE_CTX_get0_chain(chain)) > size_t{self.max_intermediates} + 2) {
+      X509_STORE_CTX_set_error(chain, X509_V_ERR_CERT_CHAIN_TOO_LONG);
+      return 0;
+    }
     X509* const leaf = X509_STORE_CTX_get0_cert(chain);
     const std::vector<std::string> uris = AlternativeNames(leaf, GEN_URI);
     if (std::ranges::any_of(self.names,
@@ -37,6 +45,7 @@ struct ClientContext::Verifier {
   crypto::Trust trust;
   std::vector<std::string> names;
   std::vector<std::string> uris;
+  uint32_t max_intermediates;
 };
 
 ClientContext::ClientContext() = default;
@@ -59,6 +68,11 @@ absl::StatusOr<std::shared_ptr<const ClientContext>> ClientContext::Create(const
   }
   bssl::UniquePtr<SSL_CTX> created = NewContext();
   SSL_CTX* const context = created.get();
+  if (options.only_1_2) SSL_CTX_set_max_proto_version(context, TLS1_2_VERSION);
+  if (options.only_1_3) SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION);
+  if (absl::Status status = ValidateCipherSuites(options.cipher_suites); !status.ok()) return status;
+  const std::string suites = absl::StrJoin(options.cipher_suites, ":");
+  if (!suites.empty()) CHECK(SSL_CTX_set_strict_cipher_list(context, suites.c_str()));
   if (const KeyPair& own = options.client_certificate; !own.chain.empty() || !own.key.empty()) {
     const absl::StatusOr<Credential> credential = Credential::Load(own);
     if (!credential.ok()) {
@@ -70,14 +84,19 @@ absl::StatusOr<std::shared_ptr<const ClientContext>> ClientContext::Create(const
   SSL_CTX_set1_verify_cert_store(context, trust->store());
 
   std::shared_ptr<ClientContext> client(new ClientContext);
+  const uint32_t max_intermediates = options.max_intermediates.value_or(UINT32_MAX);
+  const std::string choices = absl::StrCat(options.insecure, options.omit_server_name, options.only_1_2,
+                                           options.only_1_3, max_intermediates, ":", suites);
   client->fingerprint_ =
       Fingerprint({server_name, Fingerprint(options.cas), Fingerprint({names.begin(), names.end()}),
                    Fingerprint({options.uris.begin(), options.uris.end()}),
-                   options.client_certificate.chain, options.insecure ? "insecure" : ""});
+                   options.client_certificate.chain, choices});
   // SNI cannot carry an address.
-  if (!io::Address::ParseIp(server_name)) client->server_name_ = server_name;
+  if (!options.omit_server_name && !io::Address::ParseIp(server_name)) {
+    client->server_name_ = server_name;
+  }
   client->verifier_ = std::make_unique<Verifier>(std::move(created), *std::move(trust),
-                                                 std::move(names), options.uris);
+                                                 std::move(names), options.uris, max_intermediates);
   SSL_CTX_set_verify(context, options.insecure ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, nullptr);
   SSL_CTX_set_cert_verify_callback(context, Verifier::Verify, client->verifier_.get());
   return client;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -87,6 +88,12 @@ class ClientContext : public std::enable_shared_from_this<ClientContext> {
     KeyPair client_certificate;
     // Accept any certificate.
     bool insecure = false;
+    // See v1::ClusterTls for these.
+    bool omit_server_name = false;
+    bool only_1_2 = false;
+    bool only_1_3 = false;
+    std::vector<std::string> cipher_suites;
+    std::optional<uint32_t> max_intermediates;
   };
 
   static absl::StatusOr<std::shared_ptr<const ClientContext>> Create(const Options& options);

@@ -17,6 +17,12 @@ constexpr size_t kMaxDraws = 16;
 constexpr io::Duration kSlowStart = std::chrono::seconds(30);
 constexpr float kLeastWarmth = 0.1F;
 
+// No client has this address.
+const io::Address& AnyClient() {
+  static const io::Address kAnyone(std::array<uint8_t, 4>{}, 0);
+  return kAnyone;
+}
+
 float WarmthAt(io::Duration age) {
   return std::clamp(std::chrono::duration<float>(age) / kSlowStart, kLeastWarmth, 1.0F);
 }
@@ -85,9 +91,20 @@ bool Balancer::AnyBreakerOpen() const {
 }
 
 std::optional<uint32_t> Balancer::FindUsable(uint64_t id) const {
-  // No client has this address.
-  static const io::Address kAnyone(std::array<uint8_t, 4>{}, 0);
-  return Find(id, {.client = kAnyone, .now = context_.loop().now()});
+  return Find(id, {.client = AnyClient(), .now = context_.loop().now()});
+}
+
+uint64_t Balancer::HostFor(uint64_t key) const {
+  const Filter filter{.client = AnyClient(), .now = context_.loop().now()};
+  uint64_t best = 0;
+  uint64_t best_score = 0;
+  for (const Host& host : hosts_) {
+    const uint64_t score = Mix(key ^ host.id);
+    if (score < best_score || !filter.Allows(host)) continue;
+    best = host.id;
+    best_score = score;
+  }
+  return best;
 }
 
 std::optional<uint32_t> Balancer::Find(uint64_t id, const Filter& filter) const {
@@ -123,7 +140,7 @@ std::optional<uint32_t> Balancer::Pick(const Query& query) {
 
 std::optional<uint32_t> Balancer::Pick(const Query& query, const Filter& filter) {
   if (config_->ring) {
-    if (const std::optional<uint64_t> hash = HashOf(query)) return PickByHash(*hash, filter);
+    if (const std::optional<uint64_t> hash = HashOf(query)) return PickInSubset(*hash, filter);
   }
   size_t first = 0;
   while (first + 1 < rotations_.size() && SpillsOver(*rotations_[first].tier, filter)) ++first;
@@ -279,6 +296,7 @@ std::optional<uint64_t> Balancer::HashOf(const Query& query) const {
   if (by.policy() == v1::Balancing::POLICY_IP_HASH || query.request == nullptr) {
     return StableHash(query.client.WithPort(0));
   }
+  if (by.has_variable()) return query.variable_hash;
   http::Arena arena;
   for (const http::RequestHead* request : {query.request, query.before_withholding}) {
     if (request == nullptr) break;
@@ -289,6 +307,15 @@ std::optional<uint64_t> Balancer::HashOf(const Query& query) const {
     if (key) return StableHash(*key);
   }
   return std::nullopt;
+}
+
+// A key's subset is its host on the ring, and those that follow that in the order of their ids.
+std::optional<uint32_t> Balancer::PickInSubset(uint64_t hash, const Filter& filter) {
+  const std::optional<uint32_t> first = PickByHash(hash, filter);
+  const size_t size = std::min<size_t>(settings().cluster.balancing().subset_size(), hosts_.size());
+  if (!first || size < 2) return first;
+  const uint32_t index = (*first + (context_.Random() % size)) % hosts_.size();
+  return filter.Allows(hosts_[index]) ? index : *first;
 }
 
 std::optional<uint32_t> Balancer::PickByHash(uint64_t hash, const Filter& filter) const {

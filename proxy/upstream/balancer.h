@@ -36,11 +36,15 @@ class Balancer {
     const http::RequestHead* before_withholding = nullptr;
     // It comes before `preferred`, and may be null.
     const Shortlist* shortlist = nullptr;
+    // Of the variable that the cluster hashes, if the request has that.
+    std::optional<uint64_t> variable_hash;
   };
 
   Balancer(Context& context, std::shared_ptr<const Config> config);
 
   [[nodiscard]] const Settings& settings() const { return config_->settings; }
+
+  [[nodiscard]] bool empty() const { return hosts_.empty(); }
 
   // The index of a host that its active check does not fail. Ejected ones are the last resort, so
   // ejection never empties a cluster.
@@ -48,6 +52,10 @@ class Balancer {
 
   // The index of this host, if it is neither unhealthy nor ejected for all clients.
   [[nodiscard]] std::optional<uint32_t> FindUsable(uint64_t id) const;
+
+  // The id of the usable host that a session's key belongs to, or zero. By rendezvous hashing, so a
+  // new host takes its share of the keys, and no other key moves.
+  [[nodiscard]] uint64_t HostFor(uint64_t key) const;
 
   // Whether an endpoint's own breaker is keeping requests away.
   [[nodiscard]] bool AnyBreakerOpen() const;
@@ -93,6 +101,7 @@ class Balancer {
   std::optional<uint32_t> PickByWeight(Rotation& rotation, const Filter& filter);
   std::optional<uint32_t> PickLeastLoaded(Rotation& rotation, const Filter& filter);
   [[nodiscard]] std::optional<uint32_t> PickByHash(uint64_t hash, const Filter& filter) const;
+  std::optional<uint32_t> PickInSubset(uint64_t hash, const Filter& filter);
   bool IsBusy(uint32_t index, const HostSet::Tier& tier, const Filter& filter);
   // Zero if none has answered yet.
   io::Duration LatencyOfPeers(uint32_t index);

@@ -61,6 +61,7 @@ void Call::Start(const io::Address& client, uint64_t preferred, bool end) {
   client_ = client;
   preferred_ = preferred;
   has_body_ = !end;
+  started_ = context_.loop().now();
   const Balancer* const balancer = cluster_.BalancerFor(context_).get();
   if (balancer == nullptr) return Fail(Cause::kNoBackend);
   if (!permit_.Acquire(balancer->settings().breaker, context_.loop().now())) {
@@ -82,7 +83,7 @@ bool Call::Attempt(Hosts hosts, Pool::Reuse reuse) {
   const std::shared_ptr<Balancer>& balancer = cluster_.BalancerFor(context_);
   if (balancer == nullptr || context_.stopped()) return false;
   Balancer::Query query{
-      client_, &request_.head, preferred_, tried_, request_.before_withholding.get(), shortlist_};
+      client_, &request_.head, preferred_, tried_, request_.before_withholding.get(), shortlist_, variable_hash_};
   // A login takes several requests, and holds only on its connection.
   if (!private_pools_->empty()) {
     if (const uint64_t host = private_pools_->FindHost(client_, *balancer)) query.preferred = host;
@@ -108,7 +109,7 @@ bool Call::Attempt(Hosts hosts, Pool::Reuse reuse) {
   }
   Pool& pool = private_pools_->Choose(client_, host_id_, http1 ? *http1 : lease.pool(),
                                       AuthenticatesConnection(request_.head.headers));
-  stream_ = &pool.Open(request_.head, !has_body_, *this, settings.connect_timeout(), reuse);
+  stream_ = &pool.Open(request_.head, !has_body_, *this, settings, reuse);
   stream_->LimitReads(read_limit_);
   connected_ = !stream_->congested();
   interim_heads_ = 0;
@@ -126,6 +127,12 @@ void Call::AwaitHead() {
   const auto timeout = io::DurationOr(rule_.timeouts().response_head(), io::kForever);
   if (timeout == io::kForever || stream_ == nullptr || answered_ || holding_) return;
   timer_.Set(std::min(attempt_deadline_, context_.loop().now() + timeout));
+}
+
+bool Call::AwaitsHeadAtMost(io::Duration limit) const {
+  const bool sent = ended_ || !has_body_ || !request_.head.upgrade.empty();
+  return sent && !answered_ && !holding_ && timer_.pending() &&
+         io::DurationOr(rule_.timeouts().response_head(), io::kForever) <= limit;
 }
 
 void Call::Replay() {
@@ -154,11 +161,23 @@ void Call::OnReset(Cause cause) {
     MaybeActedOn(cause) && !never_connected ? lease_->Failed() : lease_->Unreachable();
   }
   EndAttempt();
-  if (replayable_) {
+  if (replayable_ && MayRepeatAfter(cause)) {
     if (cause != Cause::kOutOfResources) tried_.push_back(host_id_);
     if (RepeatAtOnce(cause) || RetryLater(MaybeActedOn(cause))) return;
   }
   Fail(cause);
+}
+
+bool Call::MayRepeatAfter(Cause cause) const {
+  // Neither is a failure of the backend.
+  if (cause == Cause::kRefused || cause == Cause::kOutOfResources) return true;
+  const v1::Retry& retry = rule_.retry();
+  const bool timeout = cause == Cause::kConnectTimeout || cause == Cause::kAttemptTimeout;
+  return !(timeout ? retry.skip_timeouts() : retry.skip_errors()) && HasTimeToRetry();
+}
+
+bool Call::HasTimeToRetry() const {
+  return context_.loop().now() - started_ < io::DurationOr(rule_.retry().within(), io::kForever);
 }
 
 bool Call::RepeatAtOnce(Cause cause) {
@@ -181,7 +200,7 @@ bool Call::RepeatAtOnce(Cause cause) {
 // A request that cannot be repeated loses nothing by waiting.
 void Call::OnSilence() {
   if (!replayable_ || interim_heads_ > 0 || repeated_after_reset_ ||
-      !IsIdempotent(request_.head.method)) {
+      !IsIdempotent(request_.head.method) || !MayRepeatAfter(Cause::kReset)) {
     return;
   }
   std::exchange(stream_, nullptr)->Close();
@@ -195,8 +214,8 @@ bool Call::IsRetriedAnswer(const http::ResponseHead& head, bool end) const {
 }
 
 bool Call::RetryLater(bool maybe_acted_on) {
-  if (retries_ >= rule_.retry().attempts() ||
-      (maybe_acted_on && !IsIdempotent(request_.head.method))) {
+  if (retries_ >= rule_.retry().attempts() || !HasTimeToRetry() ||
+      (maybe_acted_on && !rule_.retry().any_method() && !IsIdempotent(request_.head.method))) {
     return false;
   }
   const std::shared_ptr<Balancer>& balancer = cluster_.BalancerFor(context_);

@@ -27,8 +27,8 @@ inline constexpr size_t kMaxFailovers = 4;
 //   - at once and one time, if it is idempotent and its connection closed or fell silent without an
 //     answer, which is how the race with a backend's keep-alive timeout ends;
 //   - after a back-off and within the budget, as the rule's policy says. A request that may have
-//     been acted on must be idempotent for that too.
-// A rule can also turn all of this off.
+//     been acted on must be idempotent for that too, unless the policy takes any method.
+// A rule can also turn this off, wholly or for errors or timeouts.
 class Call final : public http::Stream, private http::ResponseReceiver {
  public:
   // All of these must outlive the call.
@@ -44,6 +44,9 @@ class Call final : public http::Stream, private http::ResponseReceiver {
 
   // Goes through these endpoints in their order. The list must outlive the call.
   void Choose(const Shortlist& shortlist) { shortlist_ = &shortlist; }
+
+  // For a cluster that hashes a variable.
+  void HashBy(uint64_t hash) { variable_hash_ = hash; }
 
   // The receiver may get OnReset before this returns. `preferred` is a host id, or zero.
   void Start(const io::Address& client, uint64_t preferred, bool end);
@@ -72,6 +75,9 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   [[nodiscard]] uint64_t host_id() const { return host_id_; }
   [[nodiscard]] const io::Address& endpoint() const { return endpoint_; }
   [[nodiscard]] int attempts() const { return attempts_; }
+  [[nodiscard]] bool connected() const { return stream_ != nullptr && connected_; }
+  // Whether it is waiting for a response's head, and gives no attempt longer than `limit` for that.
+  [[nodiscard]] bool AwaitsHeadAtMost(io::Duration limit) const;
   // Whether it is using a connection that no other request can share.
   [[nodiscard]] bool occupies_connection() const {
     return lease_ && (!lease_->settings().http2() || !request_.head.upgrade.empty());
@@ -94,6 +100,8 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   void Replay();
   void AwaitHead();
   void EndAttempt();
+  [[nodiscard]] bool MayRepeatAfter(http::Cause cause) const;
+  [[nodiscard]] bool HasTimeToRetry() const;
   [[nodiscard]] bool RepeatAtOnce(http::Cause cause);
   [[nodiscard]] bool IsRetriedAnswer(const http::ResponseHead& head, bool end) const;
   // True if the call has been dealt with: it is retried, or has failed for lack of budget.
@@ -115,6 +123,8 @@ class Call final : public http::Stream, private http::ResponseReceiver {
   io::Address client_;
   uint64_t preferred_ = 0;
   const Shortlist* shortlist_ = nullptr;
+  std::optional<uint64_t> variable_hash_;
+  io::Time started_;
   Breaker::Permit permit_;
   PrivatePools own_pools_;
   PrivatePools* private_pools_ = &own_pools_;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "common/defaults.h"
 #include "cuttle/v1/cluster.pb.h"
@@ -34,6 +35,8 @@ struct Settings {
   // Null unless the cluster has one.
   std::shared_ptr<RetryBudget> retry_budget;
   telemetry::Label label;
+  // The attribute of a request that holds the key to hash, or empty.
+  std::string hash_attribute;
 };
 
 struct Config {

@@ -72,14 +72,18 @@ Pool::Pool(Context& context, PoolKey key, std::shared_ptr<const tls::ClientConte
       park_timer_(context.loop(), [this] { ParkIdle(); }) {}
 
 http::Stream& Pool::Open(const http::RequestHead& head, bool end, http::ResponseReceiver& receiver,
-                         io::Duration connect_timeout, Reuse reuse) {
+                         const Settings& settings, Reuse reuse) {
   const bool http2 = key_.http2;
   const bool reuses = reuse == Reuse::kAny || (reuse == Reuse::kHttp2Only && http2);
   http::Client* client = reuses ? FindAvailable() : nullptr;
-  if (client == nullptr) client = Connect(connect_timeout);
+  if (client == nullptr) client = Connect(settings.connect_timeout());
   // Only HTTP/2 can take another, and FindAvailable moves it when it is full.
   http2 ? available_.PushFront(*client) : full_.PushBack(*client);
-  return client->Open(head, end, receiver);
+  if (http2) return client->Open(head, end, receiver);
+  const v1::Cluster& cluster = settings.cluster;
+  return static_cast<h1::Client*>(client)->Open(
+      head, end, receiver,
+      {cluster.protocol() == v1::Cluster::PROTOCOL_HTTP1_0, cluster.connection_header()});
 }
 
 std::shared_ptr<Pool> Pool::NewPrivate() {

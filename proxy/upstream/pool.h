@@ -81,7 +81,7 @@ class Pool final : public http::Client::Owner, public std::enable_shared_from_th
   // Takes the connection that was used last, which is the least likely to have been closed, and
   // lets the rest time out.
   http::Stream& Open(const http::RequestHead& head, bool end, http::ResponseReceiver& receiver,
-                     io::Duration connect_timeout, Reuse reuse);
+                     const Settings& settings, Reuse reuse);
 
   // An empty pool to the same endpoint, which PoolFor gives to nobody. See PrivatePools.
   std::shared_ptr<Pool> NewPrivate();

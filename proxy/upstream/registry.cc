@@ -14,6 +14,10 @@ absl::Status CheckCluster(const v1::Cluster& cluster) {
   if (cluster.proxy_protocol_version() > 2) {
     return absl::InvalidArgumentError("this proxy does not know its PROXY version");
   }
+  if (const std::string& value = cluster.connection_header();
+      !value.empty() && value != "close" && value != "keep-alive") {
+    return absl::InvalidArgumentError("its Connection header must be close or keep-alive");
+  }
   const std::string& path = cluster.health_check().path();
   if ((!path.empty() && !path.starts_with('/')) || !http::IsValidQuery(path) ||
       !http::HostOf(cluster.health_check().host())) {
@@ -43,6 +47,7 @@ std::string MembersKeyOf(const std::string& name, const Settings& settings) {
   const bool own = BreakerOf(cluster, /*per_endpoint=*/true) != nullptr;
   cluster.clear_balancing();
   cluster.clear_retry_budget();
+  cluster.clear_connection_header();
   cluster.set_alias(own ? name : "");
   if (!own) cluster.clear_circuit_breaker();
   return absl::StrCat(cluster.SerializeAsString(), "|",
@@ -94,6 +99,9 @@ absl::Status Registry::SetCluster(const std::string& name, const v1::Cluster& cl
 
   Settings settings{
       .cluster = cluster, .tls = std::move(tls), .label = telemetry::Label::Of(cluster.source())};
+  if (cluster.balancing().has_variable()) {
+    settings.hash_attribute = absl::StrCat("var.", cluster.balancing().variable());
+  }
   // The other members stand for these.
   settings.cluster.set_allocated_source(nullptr);
   settings.cluster.set_allocated_tls(nullptr);

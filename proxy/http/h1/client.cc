@@ -35,18 +35,19 @@ void Client::Connect(const io::Address& address, std::unique_ptr<io::Cipher> cip
 }
 
 http::Stream& Client::Open(const http::RequestHead& head, bool end,
-                           http::ResponseReceiver& receiver) {
+                           http::ResponseReceiver& receiver, RequestStyle style) {
   receiver_ = &receiver;
   state_ = State::kHead;
   sent_before_ = connection_.sent();
   head_method_ = head.method == "HEAD";
   wants_upgrade_ = !head.upgrade.empty();
+  last_request_ = style.http10 || style.connection == "close";
   if (connection_.established()) connection_.ClearDeadline();
 
   Framing framing =
       head.content_length == http::kUnknownLength ? Framing::kChunked : Framing::kLength;
   if (end || wants_upgrade_ || head.content_length == 0) framing = Framing::kNone;
-  writer_.WriteRequest(head, framing);
+  writer_.WriteRequest(head, framing, style);
   return *this;
 }
 
@@ -95,7 +96,7 @@ size_t Client::ReadHead(std::string_view data) {
   if (!head.interim()) {
     state_ = State::kBody;
     // A backend that turned an upgrade down may have left the connection in any state.
-    reusable_ = envelope.keep_alive && !wants_upgrade_;
+    reusable_ = envelope.keep_alive && !wants_upgrade_ && !last_request_;
     idle_timeout_ = IdleTimeout(head.headers);
     reader_.Start(envelope.framing, head.content_length);
     reader_.HeedConnectionHeader(head.headers);

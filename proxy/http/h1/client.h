@@ -19,7 +19,11 @@ class Client final : public http::Client, private io::Connection::Handler, priva
   void Connect(const io::Address& address, std::unique_ptr<io::Cipher> cipher,
                io::Duration timeout) override;
   http::Stream& Open(const http::RequestHead& head, bool end,
-                     http::ResponseReceiver& receiver) override;
+                     http::ResponseReceiver& receiver) override {
+    return Open(head, end, receiver, {});
+  }
+  http::Stream& Open(const http::RequestHead& head, bool end, http::ResponseReceiver& receiver,
+                     RequestStyle style);
   void Terminate() override { connection_.Close(); }
   std::unique_ptr<Parked> Park() override;
   [[nodiscard]] bool available() const override { return idle(); }
@@ -65,6 +69,7 @@ class Client final : public http::Client, private io::Connection::Handler, priva
   uint64_t sent_before_ = 0;
   bool head_method_ = false;
   bool wants_upgrade_ = false;
+  bool last_request_ = false;
   bool tunnel_ = false;
   bool reusable_ = false;
 };

@@ -64,16 +64,23 @@ class Output {
 
 }  // namespace
 
-void Writer::WriteRequest(const http::RequestHead& head, Framing framing) {
+void Writer::WriteRequest(const http::RequestHead& head, Framing framing, RequestStyle style) {
   framing_ = framing;
   remaining_ = head.content_length;
   Output out(connection_, head.method.size() + head.path.size() + head.query.size() +
                               head.authority.size() + head.upgrade.size() + SizeOf(head.headers));
-  out << head.method << " " << head.path << head.query << " HTTP/1.1\r\n";
+  out << head.method << " " << head.path << head.query;
+  if (style.http10 && framing != Framing::kChunked && head.upgrade.empty()) {
+    out << " HTTP/1.0\r\n";
+  } else {
+    out << " HTTP/1.1\r\n";
+  }
   out << "Host: " << head.authority << "\r\n" << head.headers;
   out.WriteFraming(framing, head.content_length);
   if (!head.upgrade.empty()) {
     out << "Connection: Upgrade\r\nUpgrade: " << head.upgrade << "\r\n";
+  } else if (!style.connection.empty()) {
+    out << "Connection: " << style.connection << "\r\n";
   } else if (head.headers.HasToken(http::Field::kTe, "trailers")) {
     out << "Connection: TE\r\nTE: trailers\r\n";
   }

@@ -9,13 +9,21 @@
 
 namespace cuttle::h1 {
 
+// For backends that need more than the usual. Neither applies to a request for an upgrade.
+struct RequestStyle {
+  // Unless the body must be chunked, which HTTP/1.0 cannot do.
+  bool http10 = false;
+  // "close", "keep-alive", or empty for no such header.
+  std::string_view connection;
+};
+
 // Serializes one message after another onto a connection. Nothing that was received is passed on
 // as it came: framing and connection headers are always our own.
 class Writer {
  public:
   explicit Writer(io::Connection& connection) : connection_(connection) {}
 
-  void WriteRequest(const http::RequestHead& head, Framing framing);
+  void WriteRequest(const http::RequestHead& head, Framing framing, RequestStyle style = {});
   void WriteResponse(const http::ResponseHead& head, const Envelope& envelope);
   // Sends the first byte of the next response early. It is the same whatever that will be.
   void BeginResponse();
