@@ -6,6 +6,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/log/check.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -155,9 +156,21 @@ void SetHashKey(const Node& value, v1::Balancing& balancing) {
   if (key["from"].text == "header") balancing.set_header(key["name"].text);
   if (key["from"].text == "cookie") balancing.set_cookie(key["name"].text);
   if (key["from"].text == "query") balancing.set_query(key["name"].text);
+  if (key["from"].text == "variable") balancing.set_variable(absl::AsciiStrToLower(key["name"].text));
   if (value["algorithm"].is_null() && !key.is_null()) {
     balancing.set_policy(v1::Balancing::POLICY_CONSISTENT_HASH);
   }
+}
+
+// It only ever adds to what the cluster has: TLS where there is none, or verification.
+void SetBackendTls(const Node& value, v1::Cluster& cluster) {
+  const bool verify = value["verification"].text != "none";
+  if (cluster.has_tls() && !(verify && cluster.tls().insecure())) return;
+  v1::ClusterTls& tls = *cluster.mutable_tls();
+  tls.set_insecure(!verify);
+  tls.set_server_name(value["hostname"].text);
+  tls.clear_omit_server_name();
+  tls.clear_cas();
 }
 
 // Sets what is not a plain copy of one field.
@@ -168,6 +181,13 @@ void Derive(std::string_view name, const Node& value, v1::Cluster& cluster) {
     v1::HealthCheck& check = *cluster.mutable_health_check();
     if (!value["service"].is_null()) check.set_protocol(v1::HealthCheck::PROTOCOL_GRPC);
     if (!value["path"].is_null()) check.set_protocol(v1::HealthCheck::PROTOCOL_HTTP);
+  } else if (name == "backendTls") {
+    SetBackendTls(value, cluster);
+  } else if (name == "backendConnection" && value["http2"].is_true()) {
+    cluster.set_protocol(v1::Cluster::PROTOCOL_HTTP2);
+  } else if (name == "backendConnection" && value["http10"].is_true() &&
+             cluster.protocol() == v1::Cluster::PROTOCOL_UNSPECIFIED) {
+    cluster.set_protocol(v1::Cluster::PROTOCOL_HTTP1_0);
   } else if (name == "ejection") {
     cluster.mutable_ejection()->set_disabled(value["enabled"].text == "false");
   } else if (name == "circuitBreaker" && !value["failurePercent"].is_null()) {
@@ -231,7 +251,8 @@ std::string ApplyToCluster(const Effective& effective, bool stream, v1::Cluster&
   std::string suffix;
   for (const SettingInfo& info : AllSettings()) {
     const Merged* setting = info.stage == Stage::kCluster ? effective.Find(info.name) : nullptr;
-    if (setting == nullptr) continue;
+    // What a stream carries may be TLS already.
+    if (setting == nullptr || (stream && info.name == "backendTls")) continue;
     absl::StrAppend(&suffix, ";", info.name, "=", setting->Id());
     const Node value = setting->Value();
     // An upstream's own strategy, or a Service's affinity, gives way whole.

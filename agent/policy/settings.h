@@ -30,6 +30,9 @@ void AddWhole(std::string_view name, model::Node members, Layer& layer);
 // Adds what undoes a rewrite in redirects and cookies, if `route` asks for either.
 void AddRelocate(const model::PathRoute& route, Layer& layer);
 
+// Whether the setting is a filter whose `service` names the Service that its call-outs go to.
+bool CallsService(std::string_view setting);
+
 // Octopus takes a prefix with or without its first slash. An empty one stays empty.
 std::string Rooted(std::string_view prefix);
 

@@ -40,6 +40,7 @@ bool IsTypePattern(std::string_view pattern) {
   const auto is_name = [](std::string_view text) {
     return IsHeaderName(text) && !absl::StrContains(text, '*');
   };
+  if (pattern == "*") return true;
   if (pattern.starts_with("*+")) return is_name(pattern.substr(2));
   const size_t slash = pattern.find('/');
   if (slash == std::string_view::npos) return false;

@@ -1,29 +1,24 @@
-// Gives a fixed reply, or replaces the bodies of responses by status and cause.
+// Gives a fixed reply, or replaces the bodies of responses by status and cause, with a page of the
+// config or one from a Service.
 
 #include <algorithm>
 #include <array>
-#include <bitset>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "filters/common/config_reader.h"
 #include "filters/common/entries.h"
 #include "filters/common/http_text.h"
 #include "filters/common/representation.h"
-#include "filters/error_pages/causes.h"
+#include "filters/error_pages/page_service.h"
+#include "filters/error_pages/selector.h"
 
 namespace cuttle::filters::error_pages {
 namespace {
 
-constexpr int kFirstStatus = 200;
-constexpr int kLastStatus = 599;
 constexpr size_t kMaxBodyBytes = 1 << 20;
 constexpr size_t kMaxHeaders = 64;
 
@@ -60,65 +55,24 @@ struct Content {
   std::vector<std::pair<std::string, std::string>> headers;
 };
 
-using Statuses = std::bitset<kLastStatus + 1>;
-
-Statuses ReadStatuses(const ConfigReader& in) {
-  Statuses statuses;
-  if (!in.Has("statuses")) return statuses.set();
-  const json::Node& items = in.Raw("statuses");
-  if (!items.is_list() || items.children.empty()) {
-    in.Fail("statuses", "must be a list that is not empty");
-    return statuses;
-  }
-  for (size_t i = 0; i < items.children.size(); ++i) {
-    const json::Node& item = items.children[i];
-    const std::string_view text =
-        item.type == json::Node::Type::kInteger ? item.text : item.string();
-    const size_t dash = text.find('-');
-    int first = 0;
-    int last = 0;
-    // With no dash, both parts are the whole.
-    if (!absl::SimpleAtoi(text.substr(0, dash), &first) ||
-        !absl::SimpleAtoi(text.substr(dash + 1), &last) || first < kFirstStatus || first > last ||
-        last > kLastStatus) {
-      in.Fail(absl::StrCat("statuses[", i, "]"),
-              "must be a status from 200 to 599, or a range such as \"500-599\"");
-      break;
-    }
-    for (int status = first; status <= last; ++status) statuses.set(status);
-  }
-  return statuses;
-}
-
 struct Page {
-  explicit Page(const ConfigReader& in)
-      : statuses(ReadStatuses(in)), causes(in.Strings("causes")), content(in) {
-    if (!in.Has("statuses") && causes.empty()) in.Fail("", "needs statuses or causes");
-    for (size_t i = 0; i < causes.size(); ++i) {
-      if (absl::c_linear_search(kCauses, causes[i])) continue;
-      in.Fail(absl::StrCat("causes[", i, "]"),
-              absl::StrCat("must be one of ", absl::StrJoin(kCauses, ", ")));
-    }
-  }
+  explicit Page(const ConfigReader& in) : selector(in), content(in) {}
 
-  [[nodiscard]] bool Fits(int status, std::string_view cause) const {
-    const std::string_view side = cause.empty() ? "backend" : "gateway";
-    return statuses[status] && (causes.empty() || absl::c_linear_search(causes, side) ||
-                                absl::c_linear_search(causes, cause));
-  }
-
-  Statuses statuses;
-  std::vector<std::string> causes;
+  Selector selector;
   Content content;
 };
+
+void ForgetBody(sdk::Fields response) {
+  for (const std::string_view name : kHeadersOfTheBytes) response.Remove(name);
+  for (const std::string_view name : kHeadersOfTheOldBody) response.Remove(name);
+}
 
 sdk::Verdict Replace(sdk::Exchange x, const Content& content) {
   if (!AllowsBody(content.status == 0 ? x.status() : content.status) && !content.body.empty()) {
     return sdk::kContinue;
   }
   const sdk::Fields response = x.response();
-  for (const std::string_view name : kHeadersOfTheBytes) response.Remove(name);
-  for (const std::string_view name : kHeadersOfTheOldBody) response.Remove(name);
+  ForgetBody(response);
   for (const auto& [name, value] : content.headers) {
     if (!response.Set(name, value)) return sdk::kFail;
   }
@@ -135,7 +89,8 @@ class ErrorPages : public Configured<ErrorPages> {
   ErrorPages(sdk::Config /*config*/, const ConfigReader& in) {
     if (in.Has("reply")) reply_.emplace(in.Object("reply"));
     for (const ConfigReader& page : in.Objects("pages")) pages_.emplace_back(page);
-    if (!reply_ && pages_.empty()) in.Fail("", "needs reply or pages");
+    if (in.Has("service")) service_.emplace(in.Object("service"));
+    if (!reply_ && pages_.empty() && !service_) in.Fail("", "needs reply, pages or service");
   }
 
   sdk::Verdict OnRequestHead(sdk::Exchange x, bool /*end*/) const {
@@ -152,17 +107,36 @@ class ErrorPages : public Configured<ErrorPages> {
     if (status < kFirstStatus || status > kLastStatus) return sdk::kContinue;
     const std::string_view cause = x.Get(CUTTLE_CAUSE);
     const auto page =
-        std::ranges::find_if(pages_, [&](const Page& p) { return p.Fits(status, cause); });
-    if (page == pages_.end() || x.state<State>().replied ||
+        std::ranges::find_if(pages_, [&](const Page& p) { return p.selector.Fits(status, cause); });
+    if ((page == pages_.end() && !service_) || x.state<State>().replied ||
         IsGrpc(x.request().Get("content-type").value_or(""))) {
       return sdk::kContinue;
     }
-    return Replace(x, page->content);
+    if (page != pages_.end()) return Replace(x, page->content);
+    return service_->Ask(x, status, cause) ? sdk::kPause : sdk::kContinue;
+  }
+
+  // The response is edited and not replaced, so that it keeps what earlier filters have added.
+  sdk::Verdict OnCallDone(sdk::Exchange x, uint64_t /*tag*/, const sdk::CallResult& page) const {
+    if (page.status < kFirstStatus || page.status > kLastStatus) return sdk::kContinue;
+    const sdk::Fields response = x.response();
+    ForgetBody(response);
+    const auto passes = [](std::string_view name) {
+      return IsEditableHeader(name) && !absl::EqualsIgnoreCase(name, "server");
+    };
+    for (const auto& [name, value] : page.headers) {
+      if (passes(name) && !absl::EqualsIgnoreCase(name, "set-cookie")) response.Remove(name);
+    }
+    for (const auto& [name, value] : page.headers) {
+      if (passes(name) && !response.Add(name, value)) return sdk::kFail;
+    }
+    return x.SetStatus(page.status) && x.SetBody(page.body) ? sdk::kContinue : sdk::kFail;
   }
 
  private:
   std::optional<Content> reply_;
   std::vector<Page> pages_;
+  std::optional<PageService> service_;
 };
 
 }  // namespace

@@ -75,6 +75,7 @@ void Exchange::SteerCall(upstream::Cluster& cluster) {
 }
 
 void Exchange::RenewToken(const routing::Affinity& affinity, http::Headers& response) {
+  if (affinity.read_only) return;
   const uint64_t host = call_->host_id();
   const bool failed_over = host != preferred_host_;
   if (token_.host != 0 && failed_over && affinity.keep_after_failure && call_->attempts() > 1) {

@@ -99,6 +99,7 @@ struct Affinity {
   bool rebalance = false;
   bool keep_after_failure = false;
   bool omit_none_for_old_browsers = false;
+  bool read_only = false;
 };
 
 }  // namespace cuttle::routing

@@ -6,13 +6,18 @@
       backendRequest: {type: duration, to: attempt, unset: none, doc: "The same, for each attempt"}
       responseHead: {type: duration, unset: none, doc: "For each attempt, from the end of the request to the head of the response"}
       idle: {type: duration, default: 5m, constant: kIdleTimeout, doc: With no byte moving either way}
+      send: {type: duration, unset: "`idle`", doc: With the backend taking none of the request's body that waits for it}
   retry:
     description: Repeats idempotent requests that fail or get one of these codes.
     stage: rule
     fields:
-      attempts: {type: integer, minimum: 0, maximum: 100, default: 2, doc: Beyond the first. Only idempotent requests are repeated}
+      attempts: {type: integer, minimum: 0, maximum: 100, default: 2, doc: Beyond the first. Without `anyMethod` only idempotent requests are repeated}
       codes: {type: array, items: {type: integer, minimum: 400, maximum: 599}, to: statuses, unset: none, doc: "Statuses to retry, besides failed connections and timeouts"}
       backoff: {type: duration, default: 25ms, constant: kRetryBackoff, doc: The least wait}
+      within: {type: duration, unset: no limit, doc: No retry starts later than this after the first attempt}
+      anyMethod: {type: boolean, default: false, doc: "A request is repeated whatever its method, so a backend may act on it twice"}
+      skipErrors: {type: boolean, default: false, doc: "Failed connections and bad responses are not repeated, not even on another endpoint"}
+      skipTimeouts: {type: boolean, default: false, doc: Nor are attempts that time out}
   cookieAffinity:
     description: Keeps a client on one endpoint, by a cookie.
     stage: rule
@@ -26,6 +31,10 @@
       secure: {type: string, enum: [auto, always, never], default: auto, doc: "Whether it is Secure. `auto`: over TLS, and wherever browsers demand it"}
       httpOnly: {type: boolean, unset: "`true`", doc: Whether it is HttpOnly}
       partitioned: {type: boolean, default: false, doc: Whether it is Partitioned}
+      expires: {type: duration, unset: none, doc: Gives it an Expires this much later}
+      omitNoneForOldBrowsers: {type: boolean, default: false, doc: "`SameSite=None` is left out for Chrome 51 to 66, and for Safari on iOS 12 and macOS 10.14"}
+      rebalance: {type: boolean, default: false, doc: New endpoints take over their share of the sessions that exist}
+      keepAfterFailure: {type: boolean, default: false, doc: The cookie stays as it is when another endpoint answers a retry}
   cors:
     description: As Gateway API's CORS filter.
     stage: rule
@@ -57,12 +66,13 @@
       algorithm: {type: string, enum: [adaptive, roundRobin, leastConnections, random, ipHash, consistentHash], to: policy, default: adaptive, doc: "How an endpoint is chosen. `adaptive` passes over those that are failing, slow, busy or new"}
       hashKey:
         description: For consistentHash. Without it, the path.
-        derives: [header, cookie, query]
+        derives: [header, cookie, query, variable]
         unset: the path
         doc: What `consistentHash` hashes. It makes that algorithm the default
         fields:
-          from: {type: string, enum: [header, cookie, query], required: true, doc: Where the key is}
+          from: {type: string, enum: [header, cookie, query, variable], required: true, doc: "Where the key is. A `variable` is one that a filter has set"}
           name: {type: string, minLength: 1, maxLength: 256, required: true, doc: Its name there}
+      subsetSize: {type: count, unset: "1", doc: "A key hashes to a group of this many endpoints, which take its requests at random"}
   healthCheck:
     description: Asks each endpoint whether it is well.
     stage: cluster
@@ -98,3 +108,13 @@
     fields:
       timeout: {type: duration, to: connectTimeout, default: 5s, constant: kConnectTimeout, doc: To connect}
       proxyProtocol: {type: string, enum: [v1, v2], derives: [proxyProtocolVersion], unset: none, description: For TLSRoutes and TCPRoutes.}
+      http2: {type: boolean, derives: [protocol], default: false, doc: "HTTP/2, whatever the port's `appProtocol`"}
+      http10: {type: boolean, derives: [protocol], default: false, doc: "HTTP/1.0 in place of 1.1, with a connection for each request. Not for upgrades and bodies of unknown length"}
+      connectionHeader: {type: string, enum: [close, keep-alive], unset: none, doc: The Connection header of HTTP/1 requests that ask for no upgrade}
+  backendTls:
+    description: Speaks TLS to the backends of HTTP and gRPC routes. A BackendTLSPolicy comes first.
+    stage: cluster
+    to: ""
+    fields:
+      verification: {type: string, enum: [system, none], required: true, group: "", derives: [tls], doc: "`system` checks the certificate against the system's CAs and `hostname`. `none` accepts any. For other CAs, use a BackendTLSPolicy"}
+      hostname: {type: dnsName, label: string, group: "", derives: [tls], unset: no SNI, doc: "Sent as SNI. `system` needs it"}

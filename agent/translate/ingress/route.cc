@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "agent/translate/core/routes/lower.h"
+#include "agent/translate/ingress/backends/backends.h"
 #include "agent/translate/ingress/catalog.h"
 #include "agent/translate/ingress/common/sharing.h"
 #include "agent/translate/ingress/hosts.h"
@@ -37,6 +38,7 @@ class IngressTranslator {
         AddHost(*host);
       }
     }
+    if (spec_.IsOn("canary")) Append(CheckCanaryOptions(ingress_, view_), findings_.degraded);
     result_.status = Status();
     return std::move(result_);
   }

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "agent/model/object.h"
@@ -18,12 +19,27 @@ constexpr bool CarriesRequests(Traffic traffic) {
   return traffic == Traffic::kHttp || traffic == Traffic::kGrpc;
 }
 
+// How to speak to a Service, for a front end that does not go by its appProtocol. A BackendTLSPolicy
+// replaces all that this says of TLS but the client certificate.
+struct BackendConnection {
+  // Without its source, its endpoints and its Secrets.
+  v1::Cluster cluster;
+  // The front end has checked these two.
+  std::optional<model::ObjectKey> ca;
+  std::optional<model::ObjectKey> client_certificate;
+  // Connect to the Service's own address, if it has one, and not to its pods.
+  bool cluster_ip = false;
+};
+
 // A backend and its port, as they were written. The core checks the reference.
 struct BackendRef {
   Referrer from;
   model::Ref ref;
   int port = 0;
   bool grpc = false;
+  // It needs no ReferenceGrant: the administrator has named it, or the grant has been checked.
+  bool permitted = false;
+  std::optional<BackendConnection> connection;
 };
 
 // Backends that are listed by host name or address. The front end has checked each with

@@ -6,14 +6,40 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "agent/policy/apply.h"
+#include "agent/policy/settings.h"
 #include "agent/translate/core/backends/backend_tls.h"
 #include "agent/translate/core/backends/destinations.h"
 #include "agent/translate/core/backends/traffic.h"
 #include "agent/translate/core/references.h"
+#include "common/digest.h"
 
 namespace cuttle::translate {
 
 using model::Kind;
+
+std::string CalloutClusterOf(const model::Node& service) {
+  return absl::StrCat(service["namespace"].text, "/", service["name"].text, ":",
+                      service["port"].text, "/callout");
+}
+
+void BackendResolver::AddCalloutClusters(const model::Object& route,
+                                         const policy::Effective& effective, Problems& unresolved) {
+  if (!CarriesRequests(traffic_)) return;
+  for (const policy::Merged& setting : effective.settings) {
+    if (!policy::CallsService(setting.name()) || setting.FindBroken() != nullptr) continue;
+    const model::Node value = setting.Value();
+    const model::Node& service = value["service"];
+    if (service.is_null()) continue;
+    const std::string field =
+        absl::StrCat("the ", setting.name(), " of ", setting.strongest().source.ToString());
+    Resolve({.from = {route, field, "that Service is not asked"},
+             .ref = {"", "Service", service["namespace"].text, service["name"].text},
+             .port = static_cast<int>(service["port"].integer()),
+             .permitted = true,
+             .connection = BackendConnection()},
+            {.fixed_name = CalloutClusterOf(service)}, nullptr, unresolved);
+  }
+}
 
 ResolvedBackend BackendResolver::Resolve(const BackendRef& ref, const policy::Effective* effective,
                                          Problems& unresolved) {
@@ -25,9 +51,15 @@ ResolvedBackend BackendResolver::Resolve(const BackendRef& ref, Target target,
   const Referrer& from = ref.from;
   target.port = {.number = ref.port, .protocol = traffic_ == Traffic::kUdp ? "UDP" : "TCP"};
   target.grpc = ref.grpc;
+  target.tls_by_setting = effective != nullptr && effective->Find("backendTls") != nullptr;
+  if (ref.connection) target.connection = &*ref.connection;
   std::optional<Problem> problem = Find(ref, /*of_rule=*/effective != nullptr, target);
   if (!problem) problem = ChooseTls(from, target);
   if (!problem) problem = ChooseProtocol(from, target);
+  // Behind its own address, no endpoint can be left out.
+  if (!problem && ref.connection && ref.connection->cluster_ip) {
+    problem = CheckService(from, target.key, view_);
+  }
   if (problem) {
     unresolved.push_back(*std::move(problem));
     return {};
@@ -95,7 +127,9 @@ std::optional<Problem> BackendResolver::Find(const BackendRef& ref, bool of_rule
     return from.Fail("RefNotPermitted", absl::StrCat(key->ToString(), " is in another namespace"),
                      "An XBackend serves only its own. Make a copy of it here.");
   }
-  if (std::optional<Problem> problem = CheckGrant(from, *key, view_)) return problem;
+  if (!ref.permitted) {
+    if (std::optional<Problem> problem = CheckGrant(from, *key, view_)) return problem;
+  }
   target.key = *key;
   for (const Kind kind : {Kind::kBackendTlsPolicy, Kind::kBackendTrafficPolicy}) {
     if (opaque_) break;
@@ -177,6 +211,7 @@ std::optional<Problem> BackendResolver::ChooseTls(const Referrer& from, Target& 
       return from.Fail("UnsupportedProtocol", absl::StrCat(policy->key.ToString(), " is broken"),
                        "Its status says why.");
     }
+    if (!target.fixed_name.empty()) return std::nullopt;
     if (parent_.client_certificate_broken) {
       return from.Fail(
           "UnsupportedProtocol",
@@ -194,7 +229,7 @@ std::optional<Problem> BackendResolver::ChooseTls(const Referrer& from, Target& 
 }
 
 std::optional<Problem> BackendResolver::ChooseProtocol(const Referrer& from, Target& target) const {
-  if (!CarriesRequests(traffic_)) return std::nullopt;
+  if (!CarriesRequests(traffic_) || target.connection != nullptr) return std::nullopt;
   if (target.object != nullptr) {
     target.http2 = target.grpc || target.object->protocol == BackendObject::Protocol::kHttp2;
     return std::nullopt;
@@ -216,7 +251,8 @@ std::optional<Problem> BackendResolver::ChooseProtocol(const Referrer& from, Tar
   }
   // Pickers serve TLS by default, with a certificate that they make up when they start.
   target.unverified = target.picker && target.tls == nullptr && !h2c && protocol != "h2c";
-  if ((wss || protocol == "https") && target.tls == nullptr && !target.unverified) {
+  if ((wss || protocol == "https") && target.tls == nullptr && !target.unverified &&
+      !target.tls_by_setting) {
     return refuse("Add a BackendTLSPolicy for the Service.");
   }
   target.http2 =
@@ -224,53 +260,95 @@ std::optional<Problem> BackendResolver::ChooseProtocol(const Referrer& from, Tar
   return std::nullopt;
 }
 
+std::string BackendResolver::AddEndpoints(const Target& target) {
+  using Type = ResourceRef::Type;
+  if (target.object != nullptr) return output_.Refer({target.key, Type::kOwnEndpoints});
+  const ResourceRef pods{target.key,
+                         target.port.protocol == "UDP" ? Type::kUdpEndpoints : Type::kTcpEndpoints,
+                         target.port.number};
+  const model::Object& service = *view_.Get(target.key);
+  const std::vector<std::string>& addresses = service.as<model::Service>().cluster_ips;
+  if (target.connection == nullptr || !target.connection->cluster_ip || addresses.empty()) {
+    return output_.Refer(pods);
+  }
+  std::string name = pods.ResourceName() + "/cluster-ip";
+  v1::Resource resource;
+  resource.set_name(name);
+  resource.mutable_endpoints()->set_refuse_local(service.origin == model::Origin::kCluster);
+  v1::Endpoint& endpoint = *resource.mutable_endpoints()->add_endpoints();
+  endpoint.set_port(target.port.number);
+  endpoint.mutable_addresses()->Assign(addresses.begin(), addresses.end());
+  output_.AddOnce(std::move(resource));
+  return name;
+}
+
+std::string BackendResolver::SetConnection(const Target& target, v1::Cluster& cluster) {
+  if (target.connection == nullptr) {
+    if (target.object == nullptr && view_.Get(target.key)->as<model::Service>().client_affinity) {
+      cluster.mutable_balancing()->set_policy(v1::Balancing::POLICY_IP_HASH);
+    }
+    if (target.http2) cluster.set_protocol(v1::Cluster::PROTOCOL_HTTP2);
+    return target.http2 ? "/h2" : "";
+  }
+  const BackendConnection& connection = *target.connection;
+  v1::Cluster own = connection.cluster;
+  if (connection.ca && target.tls == nullptr) {
+    own.mutable_tls()->add_cas(output_.Refer({*connection.ca, ResourceRef::Type::kCaBundle}));
+  }
+  if (const std::optional<model::ObjectKey>& secret = connection.client_certificate) {
+    own.mutable_tls()->set_client_certificate(output_.Refer({*secret, ResourceRef::Type::kKeyPair}));
+  }
+  cluster.MergeFrom(own);
+  // Tenants that share the Service must not be able to find settings with the name of another's.
+  return absl::StrCat("/", HexDigest(own.SerializeAsString()).substr(0, 20));
+}
+
+std::string BackendResolver::SetTls(const Target& target, v1::Cluster& cluster) {
+  using Type = ResourceRef::Type;
+  if (target.unverified) {
+    cluster.mutable_tls()->set_server_name(
+        absl::StrCat(target.key.name, ".", target.key.ns, ".svc"));
+    cluster.mutable_tls()->set_insecure(true);
+    return "/unverified";
+  }
+  if (target.tls == nullptr) return "";
+  v1::ClusterTls tls;
+  tls.set_server_name(target.tls->hostname);
+  for (const model::ObjectKey& ca : target.tls->cas) {
+    tls.add_cas(output_.Refer({ca, Type::kCaBundle}));
+  }
+  for (const std::string& dns_name : target.tls->dns_names) tls.add_dns_names(dns_name);
+  for (const std::string& uri : target.tls->uris) tls.add_uris(uri);
+  std::string suffix = "/tls";
+  tls.set_client_certificate(cluster.tls().client_certificate());
+  if (target.client_certificate && tls.client_certificate().empty()) {
+    absl::StrAppend(&suffix, "@", target.client_certificate->Path());
+    tls.set_client_certificate(output_.Refer({*target.client_certificate, Type::kKeyPair}));
+  }
+  *cluster.mutable_tls() = std::move(tls);
+  return suffix;
+}
+
 std::string BackendResolver::AddCluster(const Target& target,
                                         const model::BackendTrafficPolicy* traffic,
                                         const policy::Effective* effective) {
-  using Type = ResourceRef::Type;
   v1::Resource resource;
   v1::Cluster& cluster = *resource.mutable_cluster();
   policy::SetSource(target.key, *cluster.mutable_source());
-  const Type of_port = target.port.protocol == "UDP" ? Type::kUdpEndpoints : Type::kTcpEndpoints;
-  cluster.set_endpoints(output_.Refer(target.object != nullptr
-                                          ? ResourceRef{target.key, Type::kOwnEndpoints}
-                                          : ResourceRef{target.key, of_port, target.port.number}));
+  cluster.set_endpoints(AddEndpoints(target));
   if (traffic != nullptr && traffic->retry_budget) {
     SetRetryBudget(*traffic->retry_budget, *cluster.mutable_retry_budget());
   }
 
   // The name holds everything that differs between routes, so that they can share the rest.
   std::string name = cluster.endpoints();
-  if (target.http2) {
-    name += "/h2";
-    cluster.set_protocol(v1::Cluster::PROTOCOL_HTTP2);
-  }
-  if (target.tls != nullptr) {
-    name += "/tls";
-    v1::ClusterTls& tls = *cluster.mutable_tls();
-    tls.set_server_name(target.tls->hostname);
-    for (const model::ObjectKey& ca : target.tls->cas) {
-      tls.add_cas(output_.Refer({ca, Type::kCaBundle}));
-    }
-    for (const std::string& dns_name : target.tls->dns_names) tls.add_dns_names(dns_name);
-    for (const std::string& uri : target.tls->uris) tls.add_uris(uri);
-    if (const std::optional<model::ObjectKey>& secret = target.client_certificate) {
-      absl::StrAppend(&name, "@", secret->Path());
-      tls.set_client_certificate(output_.Refer({*secret, Type::kKeyPair}));
-    }
-  } else if (target.unverified) {
-    name += "/unverified";
-    cluster.mutable_tls()->set_server_name(
-        absl::StrCat(target.key.name, ".", target.key.ns, ".svc"));
-    cluster.mutable_tls()->set_insecure(true);
-  }
-  if (target.object == nullptr && view_.Get(target.key)->as<model::Service>().client_affinity) {
-    cluster.mutable_balancing()->set_policy(v1::Balancing::POLICY_IP_HASH);
-  }
+  name += SetConnection(target, cluster);
+  name += SetTls(target, cluster);
   if (effective != nullptr) {
     const bool stream = traffic_ == Traffic::kTls || traffic_ == Traffic::kTcp;
     name += policy::ApplyToCluster(*effective, stream, cluster);
   }
+  if (!target.fixed_name.empty()) name = target.fixed_name;
   resource.set_name(name);
   output_.AddOnce(std::move(resource));
   return name;

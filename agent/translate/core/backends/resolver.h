@@ -29,6 +29,9 @@ struct ResolvedBackend {
   std::optional<Picker> picker;
 };
 
+// Where the call-outs of a filter go whose config has this `service`, with its namespace.
+std::string CalloutClusterOf(const model::Node& service);
+
 // Turns one route's references to Services, XBackends and InferencePools into clusters, for one
 // Gateway. It lives within one translation.
 class BackendResolver {
@@ -42,6 +45,10 @@ class BackendResolver {
   // gets both. `effective` has the policies of the rule whose backend it is, and is null for a
   // mirror or a call-out.
   ResolvedBackend Resolve(const BackendRef& ref, const policy::Effective* effective,
+                          Problems& unresolved);
+
+  // Adds a CalloutClusterOf for each filter in `effective` that names a Service.
+  void AddCalloutClusters(const model::Object& route, const policy::Effective& effective,
                           Problems& unresolved);
 
   // The backends and their policies that were referred to, and whose status names Gateways.
@@ -60,6 +67,12 @@ class BackendResolver {
     std::optional<model::ObjectKey> client_certificate;
     // It has TLS, and nothing to check the certificate by.
     bool unverified = false;
+    // A policy's `backendTls` gives it TLS.
+    bool tls_by_setting = false;
+    // Null if it goes by the appProtocol.
+    const BackendConnection* connection = nullptr;
+    // If set, the cluster has this name for every Gateway, and so no Gateway's client certificate.
+    std::string fixed_name;
   };
 
   ResolvedBackend Resolve(const BackendRef& ref, Target target, const policy::Effective* effective,
@@ -72,6 +85,10 @@ class BackendResolver {
   std::optional<Problem> CheckObject(const Referrer& from, Target& target) const;
   std::optional<Problem> ChooseTls(const Referrer& from, Target& target);
   std::optional<Problem> ChooseProtocol(const Referrer& from, Target& target) const;
+  // These return a resource's name, or what to add to one.
+  std::string AddEndpoints(const Target& target);
+  std::string SetConnection(const Target& target, v1::Cluster& cluster);
+  std::string SetTls(const Target& target, v1::Cluster& cluster);
   std::string AddCluster(const Target& target, const model::BackendTrafficPolicy* traffic,
                          const policy::Effective* effective);
 

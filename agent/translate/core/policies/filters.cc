@@ -11,6 +11,7 @@
 #include "agent/policy/apply.h"
 #include "agent/policy/config_filters.h"
 #include "agent/policy/settings.h"
+#include "agent/translate/core/backends/resolver.h"
 #include "agent/translate/core/output.h"
 #include "agent/translate/core/policies/guards.h"
 #include "agent/translate/core/trust.h"
@@ -83,7 +84,12 @@ const SharedFilters& FiltersOf(const policy::Merged& setting, const FilterVarian
     Node config = setting.Value();
     if (variant.sufficient) model::Set(config, "mode", String("sufficient"));
     SetAuthenticatedBy(setting, view, config);
+    std::string cluster;
+    if (policy::CallsService(setting.name()) && !config["service"].is_null()) {
+      cluster = CalloutClusterOf(config["service"]);
+    }
     v1::Filter filter = policy::FilterOf(setting, std::move(config), name);
+    filter.set_cluster(std::move(cluster));
     if (setting.parts.size() == 1 && setting.parts.front().setting->shared) {
       filter.clear_source();
       filter.clear_provenance();

@@ -37,10 +37,24 @@ class FieldResolver {
     } else {
       ResolveIn(*policy::FindSetting(setting.name), field_.members, path);
     }
+    if (policy::CallsService(setting.name)) ResolveService(setting, path + ".service");
     if (setting.name.starts_with("scripts/")) CheckScriptTimeout(field_.members, path);
   }
 
  private:
+  // Fills in the namespace. The Service itself is looked up for each route, as a backend is.
+  void ResolveService(const policy::Setting& setting, const std::string& path) {
+    const auto service = std::ranges::find(field_.members.children, "service", &Node::key);
+    if (service == field_.members.children.end() || service->type != Node::Type::kMap) return;
+    const ObjectKey key = KeyOf(Kind::kService, *service);
+    model::Set(*service, "namespace", model::String(key.ns));
+    // Only a front end can set such a setting, and it may know that no grant is needed.
+    if (policy::FindSetting(setting.name)->definition["internal"].is_true()) return;
+    if (std::optional<Problem> problem = CheckGrant(From(path), key, view_)) {
+      Fail(problems_.unresolved, *std::move(problem));
+    }
+  }
+
   // A script runs on a worker, whose other requests wait for it.
   void CheckScriptTimeout(const Node& config, const std::string& path) {
     // The module reads more spellings than we do, and zero is one that we could not.
@@ -226,6 +240,18 @@ void CheckBalancing(const policy::Layer& layer, policy::Setting& setting, Proble
                              kRoutesAnswer500));
 }
 
+void CheckBackendTls(const policy::Layer& layer, policy::Setting& setting, Problems& problems) {
+  for (policy::Field& field : setting.fields) {
+    if (field.members["verification"].text == "none" || !field.members["hostname"].is_null()) {
+      continue;
+    }
+    field.broken = true;
+    problems.push_back(Refused(policy::PathOf(layer, "backendTls"),
+                               absl::InvalidArgumentError("verification needs a hostname"),
+                               kRoutesAnswer500));
+  }
+}
+
 }  // namespace
 
 void ResolveLayer(const model::Object& source, View& view, policy::Layer& layer,
@@ -233,6 +259,7 @@ void ResolveLayer(const model::Object& source, View& view, policy::Layer& layer,
   for (policy::Setting& setting : layer.settings) {
     const policy::SettingInfo* info = policy::FindSetting(setting.name);
     if (setting.name == "balancing") CheckBalancing(layer, setting, problems.invalid);
+    if (setting.name == "backendTls") CheckBackendTls(layer, setting, problems.invalid);
     for (policy::Field& field : setting.fields) {
       if (info->stage == policy::Stage::kRule) {
         CheckRuleField(layer, setting, field, problems.invalid);

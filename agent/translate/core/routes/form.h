@@ -20,7 +20,7 @@ namespace cuttle::translate {
 // The filters of a rule or a backend that refer to other objects.
 struct FilterRefs {
   struct Mirror {
-    BackendRef service;
+    std::variant<BackendRef, StaticCluster> target;
     // Without its cluster.
     v1::Mirror mirror;
   };

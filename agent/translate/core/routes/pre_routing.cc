@@ -111,6 +111,7 @@ class ListenerLowering {
         FailForPolicy(step.broken->source);
         continue;
       }
+      backends_.AddCalloutClusters(form_.owner, step.effective, findings_.unresolved);
       const Chain part = policies_.FiltersOnly(step, {}, /*partial=*/true);
       Append(part.late, chain.late);
       Append(part.faults, chain.faults);

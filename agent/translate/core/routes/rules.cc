@@ -35,6 +35,7 @@ class RuleLowering {
     for (const BackendForm& backend : form.backends) {
       AddBackend(backend, overlaid.effective, *rule.add_backends(), invalid);
     }
+    backends_.AddCalloutClusters(route_.object, overlaid.effective, findings_.unresolved);
     if (form.dynamic_backends) ReportClusterSettings(overlaid.effective, form.backend_chooser);
 
     if (!invalid.empty()) {
@@ -71,8 +72,12 @@ class RuleLowering {
   };
 
   ResolvedFilters Resolve(const FilterRefs& refs, v1::Actions& actions, Problems& invalid) {
-    for (const auto& [service, mirror] : refs.mirrors) {
-      const std::string cluster = backends_.Resolve(service, nullptr, findings_.unresolved).cluster;
+    for (const auto& [target, mirror] : refs.mirrors) {
+      const auto* service = std::get_if<BackendRef>(&target);
+      const std::string cluster =
+          service != nullptr
+              ? backends_.Resolve(*service, nullptr, findings_.unresolved).cluster
+              : AddStaticCluster(std::get<StaticCluster>(target), nullptr, {}, result_.output);
       if (!cluster.empty()) (*actions.add_mirrors() = mirror).set_cluster(cluster);
     }
     ResolvedFilters resolved{.policies = refs.policies, .missing = refs.missing};
@@ -119,9 +124,7 @@ class RuleLowering {
     bool usable = true;
     if (form.filters) {
       ResolvedFilters filters = Resolve(*form.filters, *backend.mutable_actions(), invalid);
-      usable =
-          filters.missing.empty() && policies_.Apply(policies_.ForBackend(filters.policies),
-                                                     std::move(filters.external_auth), backend);
+      usable = filters.missing.empty() && AddFilters(std::move(filters), backend);
     }
     if (usable && resolved.picker) {
       // Last, so that it sees only requests that the other filters have let through.
@@ -134,6 +137,12 @@ class RuleLowering {
     backend.clear_cluster();
     backend.clear_actions();
     backend.clear_filters();
+  }
+
+  bool AddFilters(ResolvedFilters filters, v1::Backend& backend) {
+    const RoutePolicies::Overlaid overlaid = policies_.ForBackend(filters.policies);
+    backends_.AddCalloutClusters(route_.object, overlaid.effective, findings_.unresolved);
+    return policies_.Apply(overlaid, std::move(filters.external_auth), backend);
   }
 
   // The clusters that filters choose from are shared by all routes.

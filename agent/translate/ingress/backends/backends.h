@@ -13,7 +13,10 @@ OptionGroup BackendOptions();
 void AddBackends(Location& location);
 
 // The rules that stand for the location's, which is complete. There are several where a header or a
-// cookie chooses the backend.
+// cookie chooses the backend, or the client's scheme its protocol.
 std::vector<RuleForm> SplitByBackend(Location& location);
+
+// What is wrong with the annotations of a canary, which has no location of its own.
+Problems CheckCanaryOptions(const model::Object& canary, View& view);
 
 }  // namespace cuttle::translate::ingress

@@ -24,30 +24,46 @@ int FindServicePort(const model::Service& service, std::string_view wanted,
   return any_port && absl::SimpleAtoi(wanted, &number) ? number : by_target;
 }
 
+BackendForm WithoutEndpoints(Problem why, Problems& unresolved) {
+  unresolved.push_back(std::move(why));
+  BackendForm form{.target = StaticCluster{.name = "Ingresses/no-endpoints"}};
+  form.backend.set_weight(1);
+  return form;
+}
+
 }  // namespace
 
 BackendForm ServiceBackend(const Referrer& from, const model::ObjectKey& service,
                            std::string_view port, View& view, Problems& unresolved,
                            std::string_view protocol) {
-  BackendForm form;
-  form.backend.set_weight(1);
-  const model::Object* object = view.Get(service);
-  if (service.name.empty()) {
-    unresolved.push_back(from.Fail("InvalidKind", "its backend is a resource", "Name a Service."));
-  } else if (std::optional<Problem> refused = CheckGrant(from, service, view)) {
-    unresolved.push_back(*std::move(refused));
-  } else if (object == nullptr) {
-    unresolved.push_back(from.NotFound("BackendNotFound", service));
-  } else if (const int number = FindServicePort(object->as<model::Service>(), port, protocol)) {
-    form.target.emplace<BackendRef>(from, model::Ref{"", "Service", service.ns, service.name},
-                                    number);
-    return form;
-  } else {
-    unresolved.push_back(from.Fail(
-        "BackendNotFound", absl::StrCat(service.ToString(), " has no ", protocol, " port ", port),
-        "Give the number or the name of one of its ports."));
+  if (std::optional<Problem> refused = CheckGrant(from, service, view)) {
+    return WithoutEndpoints(*std::move(refused), unresolved);
   }
-  form.target = StaticCluster{.name = "Ingresses/no-endpoints"};
+  return TrustedServiceBackend(from, service, port, view, unresolved, protocol);
+}
+
+BackendForm TrustedServiceBackend(const Referrer& from, const model::ObjectKey& service,
+                                  std::string_view port, View& view, Problems& unresolved,
+                                  std::string_view protocol) {
+  if (service.name.empty()) {
+    return WithoutEndpoints(from.Fail("InvalidKind", "its backend is a resource", "Name a Service."),
+                            unresolved);
+  }
+  const model::Object* object = view.Get(service);
+  if (object == nullptr) return WithoutEndpoints(from.NotFound("BackendNotFound", service), unresolved);
+  const int number = FindServicePort(object->as<model::Service>(), port, protocol);
+  if (number == 0) {
+    return WithoutEndpoints(
+        from.Fail("BackendNotFound",
+                  absl::StrCat(service.ToString(), " has no ", protocol, " port ", port),
+                  "Give the number or the name of one of its ports."),
+        unresolved);
+  }
+  BackendForm form{.target = BackendRef{.from = from,
+                                        .ref = {"", "Service", service.ns, service.name},
+                                        .port = number,
+                                        .permitted = true}};
+  form.backend.set_weight(1);
   return form;
 }
 
