@@ -156,7 +156,8 @@ void SetHashKey(const Node& value, v1::Balancing& balancing) {
   if (key["from"].text == "header") balancing.set_header(key["name"].text);
   if (key["from"].text == "cookie") balancing.set_cookie(key["name"].text);
   if (key["from"].text == "query") balancing.set_query(key["name"].text);
-  if (key["from"].text == "variable") balancing.set_variable(absl::AsciiStrToLower(key["name"].text));
+  if (key["from"].text == "variable")
+    balancing.set_variable(absl::AsciiStrToLower(key["name"].text));
   if (value["algorithm"].is_null() && !key.is_null()) {
     balancing.set_policy(v1::Balancing::POLICY_CONSISTENT_HASH);
   }

@@ -90,7 +90,9 @@ void AddRelocate(const model::PathRoute& route, Layer& layer) {
   layer.settings.back().implied = true;
 }
 
-bool CallsService(std::string_view setting) { return FindSetting(setting)->filter == "error_pages"; }
+bool CallsService(std::string_view setting) {
+  return FindSetting(setting)->filter == "error_pages";
+}
 
 std::string Rooted(std::string_view prefix) {
   return absl::StrCat(prefix.empty() || prefix.starts_with('/') ? "" : "/", prefix);

@@ -83,7 +83,7 @@ sdk::Verdict Replace(sdk::Exchange x, const Content& content) {
 class ErrorPages : public Configured<ErrorPages> {
  public:
   struct State {
-    bool replied = false;
+    bool saw_request = false;
   };
 
   ErrorPages(sdk::Config /*config*/, const ConfigReader& in) {
@@ -94,8 +94,8 @@ class ErrorPages : public Configured<ErrorPages> {
   }
 
   sdk::Verdict OnRequestHead(sdk::Exchange x, bool /*end*/) const {
+    x.state<State>().saw_request = true;
     if (!reply_) return sdk::kContinue;
-    x.state<State>().replied = true;
     std::vector<sdk::Header> headers;
     headers.reserve(reply_->headers.size());
     for (const auto& [name, value] : reply_->headers) headers.push_back({name, value});
@@ -106,14 +106,15 @@ class ErrorPages : public Configured<ErrorPages> {
     const int status = x.status();
     if (status < kFirstStatus || status > kLastStatus) return sdk::kContinue;
     const std::string_view cause = x.Get(CUTTLE_CAUSE);
+    const bool saw_request = x.state<State>().saw_request;
     const auto page =
         std::ranges::find_if(pages_, [&](const Page& p) { return p.selector.Fits(status, cause); });
-    if ((page == pages_.end() && !service_) || x.state<State>().replied ||
+    if ((page == pages_.end() && !service_) || (reply_ && saw_request) ||
         IsGrpc(x.request().Get("content-type").value_or(""))) {
       return sdk::kContinue;
     }
     if (page != pages_.end()) return Replace(x, page->content);
-    return service_->Ask(x, status, cause) ? sdk::kPause : sdk::kContinue;
+    return service_->Ask(x, status, cause, saw_request) ? sdk::kPause : sdk::kContinue;
   }
 
   // The response is edited and not replaced, so that it keeps what earlier filters have added.

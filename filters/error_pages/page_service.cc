@@ -22,13 +22,13 @@ PageService::PageService(const ConfigReader& in)
   if (headers_.size() > 64) in.Fail("headers", "must have at most 64 names");
 }
 
-bool PageService::Ask(sdk::Exchange x, int status, std::string_view cause) const {
+bool PageService::Ask(sdk::Exchange x, int status, std::string_view cause, bool passed) const {
   // A call-out would use more of what has run short.
   if (!selector_.Fits(status, cause) || cause == "overloaded" || cause == "out_of_resources") {
     return false;
   }
   const std::string_view authority = x.Get(CUTTLE_AUTHORITY);
-  const std::string_view query = x.Get(CUTTLE_QUERY);
+  const std::string_view query = passed ? x.Get(CUTTLE_QUERY) : "";
   const std::string url = absl::StrCat("http://", authority.empty() ? "_" : authority, path_);
   const std::string code = absl::StrCat(status);
   const std::string uri = absl::StrCat(x.Get(CUTTLE_RAW_PATH), query.empty() ? "" : "?", query);

@@ -17,8 +17,9 @@ class PageService {
  public:
   explicit PageService(const ConfigReader& in);
 
-  // Starts the call-out if the response is one that it makes pages for.
-  [[nodiscard]] bool Ask(sdk::Exchange x, int status, std::string_view cause) const;
+  // Starts the call-out if the response is one that it makes pages for. Unless the request has
+  // `passed` the earlier filters, its query may still hold a credential, and is left out.
+  [[nodiscard]] bool Ask(sdk::Exchange x, int status, std::string_view cause, bool passed) const;
 
  private:
   Selector selector_;

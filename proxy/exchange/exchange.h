@@ -81,7 +81,8 @@ class Exchange final : public io::Disposable,
 
   // In exchange_backend.cc.
   const routing::Backend* ChooseBackend(const routing::Rule& rule);
-  // Before the call starts: sets `preferred_host_`, and gives the call a key that a filter has made.
+  // Before the call starts: sets `preferred_host_`, and gives the call a key that a filter has
+  // made.
   void SteerCall(upstream::Cluster& cluster);
   void RenewToken(const routing::Affinity& affinity, http::Headers& response);
 

@@ -1,4 +1,5 @@
-// An exchange as the overload manager sees it: whether it may start, what it holds, and its shedding.
+// An exchange as the overload manager sees it: whether it may start, what it holds, and its
+// shedding.
 
 #include "proxy/exchange/exchange.h"
 

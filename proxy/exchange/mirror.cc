@@ -61,7 +61,8 @@ Mirror::Mirror(WorkerContext& worker, upstream::Cluster& cluster, const http::Re
   copy.headers.AddCopies(head.headers, arena);
 }
 
-bool Mirror::Adapt(const routing::Mirror& config, std::optional<std::string_view> target, bool end) {
+bool Mirror::Adapt(const routing::Mirror& config, std::optional<std::string_view> target,
+                   bool end) {
   http::RequestHead& head = request_.head;
   if (target) head.SetTarget(request_.arena.Copy(AsRequestTarget(*target)));
   if (!config.authority.empty()) {

@@ -70,7 +70,8 @@ absl::StatusOr<std::shared_ptr<const ClientContext>> ClientContext::Create(const
   SSL_CTX* const context = created.get();
   if (options.only_1_2) SSL_CTX_set_max_proto_version(context, TLS1_2_VERSION);
   if (options.only_1_3) SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION);
-  if (absl::Status status = ValidateCipherSuites(options.cipher_suites); !status.ok()) return status;
+  if (absl::Status status = ValidateCipherSuites(options.cipher_suites); !status.ok())
+    return status;
   const std::string suites = absl::StrJoin(options.cipher_suites, ":");
   if (!suites.empty()) CHECK(SSL_CTX_set_strict_cipher_list(context, suites.c_str()));
   if (const KeyPair& own = options.client_certificate; !own.chain.empty() || !own.key.empty()) {
@@ -85,8 +86,9 @@ absl::StatusOr<std::shared_ptr<const ClientContext>> ClientContext::Create(const
 
   std::shared_ptr<ClientContext> client(new ClientContext);
   const uint32_t max_intermediates = options.max_intermediates.value_or(UINT32_MAX);
-  const std::string choices = absl::StrCat(options.insecure, options.omit_server_name, options.only_1_2,
-                                           options.only_1_3, max_intermediates, ":", suites);
+  const std::string choices =
+      absl::StrCat(options.insecure, options.omit_server_name, options.only_1_2, options.only_1_3,
+                   max_intermediates, ":", suites);
   client->fingerprint_ =
       Fingerprint({server_name, Fingerprint(options.cas), Fingerprint({names.begin(), names.end()}),
                    Fingerprint({options.uris.begin(), options.uris.end()}),

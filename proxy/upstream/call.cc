@@ -83,7 +83,8 @@ bool Call::Attempt(Hosts hosts, Pool::Reuse reuse) {
   const std::shared_ptr<Balancer>& balancer = cluster_.BalancerFor(context_);
   if (balancer == nullptr || context_.stopped()) return false;
   Balancer::Query query{
-      client_, &request_.head, preferred_, tried_, request_.before_withholding.get(), shortlist_, variable_hash_};
+      client_,    &request_.head, preferred_, tried_, request_.before_withholding.get(),
+      shortlist_, variable_hash_};
   // A login takes several requests, and holds only on its connection.
   if (!private_pools_->empty()) {
     if (const uint64_t host = private_pools_->FindHost(client_, *balancer)) query.preferred = host;

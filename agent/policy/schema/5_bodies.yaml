@@ -5,6 +5,8 @@
     filter: error_pages
     role: editor
     access: none
+    cases:
+      - {when: {service: "*"}, access: discloses}
     fields:
       reply: {include: [page], doc: "Answers every request, so the rule needs no backend"}
       pages:

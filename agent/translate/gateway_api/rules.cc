@@ -149,7 +149,8 @@ class RuleBuilder {
     }
     const Referrer from{route_, field + ".requestMirror.backendRef", "nothing is mirrored to it"};
     refs.mirrors.push_back(
-        {BackendRef{from, mirror.target, mirror.port, traffic_ == Traffic::kGrpc}, std::move(share)});
+        {BackendRef{from, mirror.target, mirror.port, traffic_ == Traffic::kGrpc},
+         std::move(share)});
   }
 
   void AddOrigin() {

@@ -19,8 +19,8 @@ constexpr bool CarriesRequests(Traffic traffic) {
   return traffic == Traffic::kHttp || traffic == Traffic::kGrpc;
 }
 
-// How to speak to a Service, for a front end that does not go by its appProtocol. A BackendTLSPolicy
-// replaces all that this says of TLS but the client certificate.
+// How to speak to a Service, for a front end that does not go by its appProtocol. A
+// BackendTLSPolicy replaces all that this says of TLS but the client certificate.
 struct BackendConnection {
   // Without its source, its endpoints and its Secrets.
   v1::Cluster cluster;

@@ -296,7 +296,8 @@ std::string BackendResolver::SetConnection(const Target& target, v1::Cluster& cl
     own.mutable_tls()->add_cas(output_.Refer({*connection.ca, ResourceRef::Type::kCaBundle}));
   }
   if (const std::optional<model::ObjectKey>& secret = connection.client_certificate) {
-    own.mutable_tls()->set_client_certificate(output_.Refer({*secret, ResourceRef::Type::kKeyPair}));
+    own.mutable_tls()->set_client_certificate(
+        output_.Refer({*secret, ResourceRef::Type::kKeyPair}));
   }
   cluster.MergeFrom(own);
   // Tenants that share the Service must not be able to find settings with the name of another's.

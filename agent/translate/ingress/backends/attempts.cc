@@ -35,7 +35,8 @@ std::vector<std::string_view> RetryConditions(const Location& location) {
     if (!options->Has(kNextUpstream)) continue;
     const std::string_view text = options->Text(kNextUpstream);
     if (RE2::FullMatch(text, *kConditions)) return absl::StrSplit(text, ' ', absl::SkipEmpty());
-    options->BadValue(kNextUpstream, "a list of nginx's conditions, such as: error timeout http_503");
+    options->BadValue(kNextUpstream,
+                      "a list of nginx's conditions, such as: error timeout http_503");
   }
   return {"error", "timeout"};
 }
@@ -76,7 +77,8 @@ void AddTimeouts(Location& location, policy::Layer& inherited) {
     const std::optional<int64_t> given = location.annotations.Number(option, 1);
     const int64_t seconds =
         given ? *given : location.server.config.Number(option, 1).value_or(kDefaultTimeoutSeconds);
-    for (const std::string_view field : fields) model::Set(given ? own : rest, field, Seconds(seconds));
+    for (const std::string_view field : fields)
+      model::Set(given ? own : rest, field, Seconds(seconds));
   };
   // Silence before the response's head may lead to another attempt. Later it ends the request.
   add("proxy-read-timeout", {"responseHead", "idle"});

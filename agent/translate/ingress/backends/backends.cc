@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "agent/policy/settings.h"
 #include "agent/translate/ingress/backends/attempts.h"
 #include "agent/translate/ingress/backends/balancing.h"
 #include "agent/translate/ingress/backends/canary.h"
@@ -34,8 +35,9 @@ void Connect(BackendConnection connection, BackendForm& form) {
 PortOptions AddServicePort(Location& location, const Referrer& from,
                            const model::IngressBackend& backend, std::string_view hash_variable,
                            BackendConnection connection) {
-  BackendForm form = ServiceBackend(from, {model::Kind::kService, from.object.key.ns, backend.service},
-                                    backend.port, location.view, location.rule.unresolved);
+  BackendForm form =
+      ServiceBackend(from, {model::Kind::kService, from.object.key.ns, backend.service},
+                     backend.port, location.view, location.rule.unresolved);
   PortOptions options(location, from.object, backend);
   options.SetBalancing(hash_variable, connection);
   Connect(std::move(connection), form);
@@ -80,6 +82,15 @@ void AddServices(Location& location, const std::optional<BackendForm>& default_b
     form.backend.set_fallback(true);
     Connect(connection, form);
   }
+}
+
+// These annotations are on the backends, where even a policy's defaults would replace them.
+void HideWeakerSettings(Location& location) {
+  const OptionReader& annotations = location.annotations;
+  if (annotations.Has("load-balance") || annotations.Has("upstream-hash-by")) {
+    policy::Disable("balancing", location.rule.layer);
+  }
+  if (annotations.Has("affinity")) policy::Disable("cookieAffinity", location.rule.layer);
 }
 
 // The copy outranks the rule by that header, and ties go by position.
@@ -131,6 +142,7 @@ void AddBackends(Location& location) {
 }
 
 std::vector<RuleForm> SplitByBackend(Location& location) {
+  HideWeakerSettings(location);
   std::vector<RuleForm> rules;
   const size_t count = location.rule.backends.size();
   if (const std::optional<Canary> canary = count > kCanary ? FindCanary(location) : std::nullopt) {

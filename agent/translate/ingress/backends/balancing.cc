@@ -82,7 +82,8 @@ void PortOptions::SetBalancing(std::string_view variable, BackendConnection& con
   const OptionReader hashing = Oldest("upstream-hash-by");
   const std::string_view key = hashing.Text("upstream-hash-by");
   if (key.empty()) {
-    const bool ewma = Oldest("load-balance").Word("load-balance", {"round_robin", "ewma"}) == "ewma";
+    const bool ewma =
+        Oldest("load-balance").Word("load-balance", {"round_robin", "ewma"}) == "ewma";
     return balancing.set_policy(ewma ? v1::Balancing::POLICY_UNSPECIFIED
                                      : v1::Balancing::POLICY_ROUND_ROBIN);
   }
@@ -110,8 +111,8 @@ std::optional<v1::Affinity> PortOptions::Affinity() const {
   plain.set_cookie("INGRESSCOOKIE");
   plain.set_path(DefaultCookiePath(location_));
   plain.set_same_site(v1::Affinity::SITE_OMIT);
-  plain.set_rebalance(
-      Oldest("affinity-mode").Word("affinity-mode", {"balanced", "persistent"}) != "persistent");
+  plain.set_rebalance(Oldest("affinity-mode").Word("affinity-mode", {"balanced", "persistent"}) !=
+                      "persistent");
   plain.set_keep_after_failure(!options.Flag("session-cookie-change-on-failure"));
   // The other Ingresses of the port follow the cookie, and do not set it.
   plain.set_within_backend(!location_.annotations.Has("affinity"));

@@ -65,8 +65,8 @@ v1::ValueMatch HeaderFits(std::string_view name, std::string regex) {
   return header;
 }
 
-void AddChoice(const OptionReader& annotations, std::string_view option, CanaryPolicy::Choice choice,
-               CanaryPolicy& policy) {
+void AddChoice(const OptionReader& annotations, std::string_view option,
+               CanaryPolicy::Choice choice, CanaryPolicy& policy) {
   v1::Match match;
   *match.add_headers() = choice.header;
   if (const absl::Status status = routing::ValidateMatch(match); !status.ok()) {

@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "agent/model/compose.h"
 #include "agent/policy/apply.h"
 #include "agent/translate/core/references.h"
 #include "proxy/tls/validate.h"
@@ -50,7 +51,7 @@ void LoadSslSecret(const OptionReader& options, View& view, BackendConnection& c
 }
 
 void SetSslName(const OptionReader& options, const Server& server, v1::ClusterTls& tls) {
-  static const LazyRE2 kName = {R"([-_a-z0-9]{1,63}(\.[-_a-z0-9]{1,63}){0,16}\.?)"};
+  static const LazyRE2 kName = {R"([-_a-z0-9]+(\.[-_a-z0-9]+)*\.?)"};
   if (!options.Has("proxy-ssl-name")) return;
   std::string name = absl::AsciiStrToLower(options.Text("proxy-ssl-name"));
   if (name == "$host" && server.hostname != model::kDefaultHost) name = server.hostname;
@@ -139,9 +140,14 @@ BackendConnection ReadConnection(Location& location) {
   if (protocol != "HTTP" && protocol != "GRPC") SetBackendTls(location, connection);
 
   constexpr std::string_view kTimeout = "proxy-connect-timeout";
-  std::optional<int64_t> seconds = location.annotations.Number(kTimeout, 1);
-  if (!seconds) seconds = location.server.config.Number(kTimeout, 1);
-  if (seconds) policy::SetDuration(std::chrono::seconds(*seconds), *cluster.mutable_connect_timeout());
+  if (const std::optional<int64_t> own = location.annotations.Number(kTimeout, 1)) {
+    // As a setting, it beats a policy's defaults.
+    location.Set("backendConnection",
+                 model::Map({{"timeout", model::Time(std::chrono::seconds(*own))}}),
+                 location.annotations, kTimeout);
+  } else if (const std::optional<int64_t> seconds = location.server.config.Number(kTimeout, 1)) {
+    policy::SetDuration(std::chrono::seconds(*seconds), *cluster.mutable_connect_timeout());
+  }
   return connection;
 }
 

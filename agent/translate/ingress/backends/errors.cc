@@ -18,7 +18,8 @@ std::vector<model::Node> ReadErrorStatuses(const OptionReader& options) {
   for (const std::string_view item : options.List(kCustomErrors)) {
     int status = 0;
     if (!absl::SimpleAtoi(item, &status) || status < 300 || status > 599) {
-      options.BadValue(kCustomErrors, "a list of statuses from 300 to 599, with commas between them");
+      options.BadValue(kCustomErrors,
+                       "a list of statuses from 300 to 599, with commas between them");
       return {};
     }
     statuses.push_back(model::Integer(status));
@@ -67,9 +68,9 @@ void AddErrorPages(Location& location, const std::optional<BackendForm>& own) {
   const std::optional<BackendForm> form =
       own && location.annotations.Has(kCustomErrors) ? own : ControllerDefaultBackend(location);
   if (!form) {
-    return options.Ignored(
-        kCustomErrors, "there is no default backend to make the pages",
-        "Name a Service in the annotation default-backend, or in kubernetes.ingress.default_backend.");
+    return options.Ignored(kCustomErrors, "there is no default backend to make the pages",
+                           "Name a Service in the annotation default-backend, or in "
+                           "kubernetes.ingress.default_backend.");
   }
   const auto* backend = std::get_if<BackendRef>(&form->target);
   if (backend == nullptr) return;

@@ -46,11 +46,12 @@ BackendForm TrustedServiceBackend(const Referrer& from, const model::ObjectKey& 
                                   std::string_view port, View& view, Problems& unresolved,
                                   std::string_view protocol) {
   if (service.name.empty()) {
-    return WithoutEndpoints(from.Fail("InvalidKind", "its backend is a resource", "Name a Service."),
-                            unresolved);
+    return WithoutEndpoints(
+        from.Fail("InvalidKind", "its backend is a resource", "Name a Service."), unresolved);
   }
   const model::Object* object = view.Get(service);
-  if (object == nullptr) return WithoutEndpoints(from.NotFound("BackendNotFound", service), unresolved);
+  if (object == nullptr)
+    return WithoutEndpoints(from.NotFound("BackendNotFound", service), unresolved);
   const int number = FindServicePort(object->as<model::Service>(), port, protocol);
   if (number == 0) {
     return WithoutEndpoints(
