@@ -80,7 +80,7 @@ spec:
                       maxItems: 64
                       items:
                         type: string
-                        pattern: ^(clientCertificate|requestId|securityHeaders|transform|bodyLimit|ipRules|authentication|mtls|jwt|apiKey|basicAuth|introspection|forwardAuth|authorization|rateLimit|connectionLimit|extProc|relocate|headers|errorPages|compression|bandwidthLimit|timeouts|retry|cookieAffinity|cors|rewrite|balancing|healthCheck|ejection|circuitBreaker|backendConnection|clients|(scripts|filters)/[-a-z0-9]+)$
+                        pattern: ^(clientCertificate|requestId|securityHeaders|transform|bodyLimit|ipRules|authentication|mtls|jwt|apiKey|basicAuth|introspection|forwardAuth|authorization|rateLimit|connectionLimit|extProc|relocate|headers|errorPages|compression|bandwidthLimit|timeouts|retry|cookieAffinity|cors|rewrite|balancing|healthCheck|ejection|circuitBreaker|backendConnection|backendTls|clients|(scripts|filters)/[-a-z0-9]+)$
                     clientCertificate:
                       description: "Checks the client's certificate after the handshake, and describes it to the backend."
                       type: object
@@ -1189,7 +1189,7 @@ spec:
                                     matches: {"type":"string"}
                                     negate: {"type":"boolean"}
                     errorPages:
-                      description: "Gives a fixed reply, or replaces the bodies of errors."
+                      description: "Gives a fixed reply, or replaces the bodies of errors with pages of its own or from a Service."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
@@ -1231,6 +1231,20 @@ spec:
                                   key: {"type":"string"}
                               contentType: {"type":"string"}
                               headers: {"type":"object","additionalProperties":{"type":"string"}}
+                        service:
+                          description: "A Service that makes the page for a response that none of `pages` fits. Elsewhere it needs a ReferenceGrant."
+                          type: object
+                          required: [name, port]
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            name: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+                            namespace: {"type":"string","maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
+                            port: {"type":"integer","minimum":1,"maximum":65535}
+                            statuses: {"type":"array","items":{"x-kubernetes-int-or-string":true}}
+                            causes: {"type":"array","items":{"type":"string"}}
+                            path: {"type":"string"}
+                            headers: {"type":"object","additionalProperties":{"type":"string"}}
+                            timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                     compression:
                       description: "Compresses responses."
                       type: object
@@ -1256,6 +1270,7 @@ spec:
                         backendRequest: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                         responseHead: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                         idle: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        send: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                     retry:
                       description: "Repeats idempotent requests that fail or get one of these codes."
                       type: object
@@ -1264,6 +1279,10 @@ spec:
                         attempts: {"type":"integer","minimum":0,"maximum":100}
                         codes: {"type":"array","items":{"type":"integer","minimum":400,"maximum":599}}
                         backoff: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        within: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        anyMethod: {"type":"boolean"}
+                        skipErrors: {"type":"boolean"}
+                        skipTimeouts: {"type":"boolean"}
                     cookieAffinity:
                       description: "Keeps a client on one endpoint, by a cookie."
                       type: object
@@ -1277,6 +1296,10 @@ spec:
                         secure: {"type":"string","enum":["auto","always","never"]}
                         httpOnly: {"type":"boolean"}
                         partitioned: {"type":"boolean"}
+                        expires: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
+                        omitNoneForOldBrowsers: {"type":"boolean"}
+                        rebalance: {"type":"boolean"}
+                        keepAfterFailure: {"type":"boolean"}
                     cors:
                       description: "As Gateway API's CORS filter."
                       type: object
@@ -1307,8 +1330,9 @@ spec:
                           required: [from, name]
                           x-kubernetes-preserve-unknown-fields: true
                           properties:
-                            from: {"type":"string","enum":["header","cookie","query"]}
+                            from: {"type":"string","enum":["header","cookie","query","variable"]}
                             name: {"type":"string","minLength":1,"maxLength":256}
+                        subsetSize: {"type":"integer","minimum":1,"maximum":2147483647}
                     healthCheck:
                       description: "Asks each endpoint whether it is well."
                       type: object
@@ -1347,6 +1371,17 @@ spec:
                       properties:
                         timeout: {"type":"string","pattern":"^([0-9]{1,5}(h|m|s|ms)){1,4}$"}
                         proxyProtocol: {"type":"string","enum":["v1","v2"],"description":"For TLSRoutes and TCPRoutes."}
+                        http2: {"type":"boolean"}
+                        http10: {"type":"boolean"}
+                        connectionHeader: {"type":"string","enum":["close","keep-alive"]}
+                    backendTls:
+                      description: "Speaks TLS to the backends of HTTP and gRPC routes. A BackendTLSPolicy comes first."
+                      type: object
+                      required: [verification]
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        verification: {"type":"string","enum":["system","none"]}
+                        hostname: {"type":"string","maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
                     clients:
                       description: "Whom a listener believes, and how patient it is."
                       type: object
