@@ -65,7 +65,7 @@ TEST_F(AuthUrl, AnotherNamespacesServiceNeedsAGrant) {
 }
 
 TEST_F(AuthUrl, OwningAHostGivesNoRightToCallItsName) {
-  Add("shop", "web", "vault.staff.svc", "/", "auth-url: 'http://$host/check'");
+  Add("shop", "web", "vault.staff.svc", "/app", "auth-url: 'http://$host/check'");
   EXPECT_THAT(Resources(), Not(HasSubstr("forward_auth")));
   EXPECT_THAT(cluster_.Statuses(), HasSubstr("staff/vault is in another namespace"));
 }
@@ -73,7 +73,7 @@ TEST_F(AuthUrl, OwningAHostGivesNoRightToCallItsName) {
 TEST_F(AuthUrl, OnlyAnIngressThatIsServedAnswersForTheOwnHost) {
   Add("shop", "web", "a.test", "/", "auth-url: 'https://$host/oauth2/auth'");
   Add("shop", "login", "a.test", "/oauth2");
-  Add("thief", "yes", "a.test", "/oauth2/auth");
+  Add("thief", "lenient", "a.test", "/oauth2/auth");
   GrantServicesOf("thief");
   EXPECT_THAT(Resources(), HasSubstr("http://login.shop.svc:80"));
   cluster_.Delete({model::Kind::kIngress, "shop", "login"});
@@ -81,10 +81,10 @@ TEST_F(AuthUrl, OnlyAnIngressThatIsServedAnswersForTheOwnHost) {
 }
 
 TEST_F(AuthUrl, TheGlobalOneIsTheAdministratorsUnlessATenantChoosesItsHost) {
-  Add("shop", "web", "vault.staff.svc", "/");
+  Add("shop", "web", "vault.staff.svc", "/app");
   SetGlobalUrl("https://login.test/check");
   EXPECT_THAT(Resources(), HasSubstr("https://login.test"));
-  SetGlobalUrl("https://$host/check");
+  SetGlobalUrl("https://$host/check?rd=https://vault.staff.svc");
   EXPECT_THAT(Resources(), Not(HasSubstr("forward_auth")));
 }
 

@@ -258,6 +258,7 @@ func TestAMistakeInAGuardClosesItsPathsAndSaysWhy(t *testing.T) {
 		{annotations{"auth-url": "auth.test/check"}, "it is not a URL"},
 		{annotations{"auth-url": "http://$http_x_auth/check"}, "it is not a URL"},
 		{annotations{"auth-url": "http://127.0.0.1$arg_x"}, "it is not a URL"},
+		{annotations{"auth-url": "https://$host/oauth2/auth"}, "a path that it guards"},
 		{annotations{"auth-signin": "/login"}, "nothing without auth-url"},
 		{annotations{"auth-url": url, "auth-method": "FETCH"}, "auth-method]"},
 		{annotations{"auth-url": url, "auth-snippet": "return 403;"}, "return is not supported"},

@@ -62,9 +62,13 @@ bool MayTake(const model::IngressPath& path, std::string_view wanted, bool regex
          (wanted.empty() || wanted.starts_with('/'));
 }
 
-// The path of the host that takes a request for `wanted`. Empty if there is none, or if only
+// The path of the host that takes a request for `target`. Empty if there is none, or if only
 // running a regular expression could tell.
-ServingPath FindServingPath(const Location& location, std::string_view wanted) {
+ServingPath FindServingPath(const Location& location, std::string_view target) {
+  static const LazyRE2 kPlainPath = {R"((/[-\w~][-.\w~]*)*/?)"};
+  std::string_view wanted = target.substr(0, target.find('?'));
+  if (!RE2::FullMatch(wanted, *kPlainPath)) return {};
+  if (wanted.empty()) wanted = "/";
   const Server& server = location.server;
   const bool regex_mode = server.host.regex_mode;
   const auto rank = [&](const model::IngressPath& path) {
@@ -93,17 +97,11 @@ ServingPath FindServingPath(const Location& location, std::string_view wanted) {
   return sure ? best : ServingPath();
 }
 
-// The origin of the Service that answers for `target` on the location's own host. Asking that
-// spares the trip through DNS and the load balancer, to a name that a tenant may not call.
-std::optional<std::string> FindOwnService(Location& location, std::string_view target) {
-  static const LazyRE2 kPlainPath = {R"((/[-\w~][-.\w~]*)*/?)"};
-  const std::string_view wanted = target.substr(0, target.find('?'));
-  const Server& server = location.server;
-  if (!RE2::FullMatch(wanted, *kPlainPath)) return std::nullopt;
-  const auto [ingress, path] = FindServingPath(location, wanted.empty() ? "/" : wanted);
-  if (ingress == nullptr || !ForwardsPlainly(*ingress, server)) {
-    return std::nullopt;
-  }
+// The origin of the Service behind a path of the location's own host. Asking that spares the trip
+// through DNS and the load balancer, to a name that a tenant may not call.
+std::optional<std::string> OriginBehind(const ServingPath& serving, Location& location) {
+  const auto [ingress, path] = serving;
+  if (ingress == nullptr || !ForwardsPlainly(*ingress, location.server)) return std::nullopt;
   const model::ObjectKey key{model::Kind::kService, ingress->key.ns, path->backend.service};
   Problems unresolved;
   const BackendForm backend = ServiceBackend({location.ingress, location.field, kPathsAnswer500},
@@ -176,7 +174,13 @@ std::optional<AuthUrl> ReadAuthUrl(Location& location, const OptionReader& optio
   // The administrator's own URL must not come to lead to a tenant's Service.
   const bool fixed = options.source() != &location.ingress && !host.starts_with('$');
   if (own_host && !fixed && port.empty()) {
-    if (std::optional<std::string> origin = FindOwnService(location, url.target)) {
+    const ServingPath serving = FindServingPath(location, url.target);
+    if (serving.path != nullptr && &serving.path->backend == location.backend) {
+      options.Broken(name, "it leads to a path that it guards, so the question would never end",
+                     "Serve the auth service's path from an Ingress that it does not guard.");
+      return std::nullopt;
+    }
+    if (std::optional<std::string> origin = OriginBehind(serving, location)) {
       url.origin = *std::move(origin);
       url.from_ingress = true;
       return url;
@@ -192,7 +196,7 @@ std::optional<AuthUrl> ReadAuthUrl(Location& location, const OptionReader& optio
   }
   if (scheme.starts_with('$')) scheme = location.server.has_tls() ? "https" : "http";
   url.origin = absl::StrCat(scheme, "://", host, port);
-  url.from_ingress = !absl::StrContains(written, absl::StrCat("://", host, port));
+  url.from_ingress = !absl::StartsWith(written.substr(written.find("://") + 3), host);
   return url;
 }
 
