@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "agent/model/compose.h"
+#include "agent/model/gateway_parameters.h"
 #include "agent/model/static_config.h"
 #include "agent/policy/settings.h"
 #include "agent/translate/core/policies/layers.h"
@@ -103,6 +104,21 @@ v1::ClientSettings ClientsOf(Transport transport, const PortEntry& entry,
   return clients;
 }
 
+// Whether clients can reach this port of the proxies, as far as we can know.
+bool IsExposed(Transport transport, int number, View& view) {
+  const Options& options = view.options();
+  if (options.edge_service.empty()) return true;
+  for (const std::string& name :
+       {options.edge_service, model::UdpServiceName(options.edge_service)}) {
+    const model::Object* service = view.Get({model::Kind::kService, options.own_namespace, name});
+    if (service == nullptr) continue;
+    for (const model::Port& port : service->as<model::Service>().ports) {
+      if (port.number == number && port.protocol == transport.protocol()) return true;
+    }
+  }
+  return false;
+}
+
 void SendProxyHeader(const model::Object& route, View& view, RuleForm& rule) {
   rule.layer = policy::EmptyLayer(route);
   policy::AddByField("backendConnection", model::Map({{"proxyProtocol", model::String("v1")}}),
@@ -191,6 +207,12 @@ RouteResult TranslateServicePortRoute(const model::Object& route, View& view) {
   }
   if (!listener->published) {
     entries.Ignored(port, "another listener has that port", "Choose another port.");
+  } else if (!IsExposed(transport, entry->port, view)) {
+    const std::string cause =
+        absl::StrCat("Service ", view.options().edge_service, " does not have that port yet");
+    entries.Report(entries.From(port, "no traffic arrives")
+                       .Fail(kPending, cause, "The operator adds it; without one, add it yourself."),
+                   /*closes=*/false);
   }
 
   const model::Object namer = NamerOf(entry->service, view);
