@@ -22,5 +22,6 @@ std::optional<ListenerGroup> PlanHost(const model::ObjectPtr& host, View& view);
 model::Status HostStatus(const ListenerGroup& group, model::Status of_listeners);
 
 RouteResult TranslateIngress(const model::Object& ingress, View& view);
+RouteResult TranslateControllerRoute(const model::Object& route, View& view);
 
 }  // namespace cuttle::translate::ingress

@@ -61,6 +61,14 @@ class RuleBuilder {
     return std::move(rules_);
   }
 
+  FallbackRules BuildFallback() && {
+    const std::vector<SnippetLocation> blocks = rewriter_.FindServerLocations(ingress_);
+    Append(std::exchange(server_.notes, {}), host_notes_);
+    for (const SnippetLocation& block : blocks) AddBlock(block);
+    AddDefault();
+    return {std::move(rules_), std::move(others_notes_)};
+  }
+
  private:
   void AddPath(const Place& place, const model::IngressPath& path, const model::ObjectKey* winner) {
     if (winner != nullptr) {
@@ -122,6 +130,9 @@ class RuleBuilder {
 
     Append(host_notes_, server_.notes);
     for (const Note& note : std::exchange(server_.notes, {})) {
+      if (note.about != ingress_.key && std::ranges::count(others_notes_, note) == 0) {
+        others_notes_.push_back(note);
+      }
       if (note.closes) {
         for (RuleForm& rule : rules) AddDistinct(Restate(note, ingress_), rule.invalid);
       } else if (note.about == ingress_.key) {
@@ -138,6 +149,8 @@ class RuleBuilder {
   Rewriter rewriter_{server_};
   // They hold for every rule.
   std::vector<Note> host_notes_;
+  // Those that are about other objects than the Ingress.
+  std::vector<Note> others_notes_;
   Findings& findings_;
   std::vector<RuleForm> rules_;
 };
@@ -148,6 +161,12 @@ std::vector<RuleForm> BuildRules(const model::Object& ingress, const model::Obje
                                  const std::vector<Note>& host_notes, View& view,
                                  Findings& findings) {
   return RuleBuilder(ingress, host, host_notes, view, findings).Build();
+}
+
+FallbackRules BuildFallbackRules(const model::Object& stand_in, const model::Object& host,
+                                 const std::vector<Note>& host_notes, View& view) {
+  Findings of_the_stand_in;
+  return RuleBuilder(stand_in, host, host_notes, view, of_the_stand_in).BuildFallback();
 }
 
 std::vector<RuleForm> BuildPassthroughRules(const model::Object& ingress, const model::Object& host,

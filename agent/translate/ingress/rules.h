@@ -13,6 +13,16 @@ std::vector<RuleForm> BuildRules(const model::Object& ingress, const model::Obje
                                  const std::vector<Note>& host_notes, View& view,
                                  Findings& findings);
 
+struct FallbackRules {
+  std::vector<RuleForm> rules;
+  // What is wrong with the objects that they were built from.
+  std::vector<Note> notes;
+};
+
+// The "/" and the snippets' locations that a host would get from an Ingress with no paths.
+FallbackRules BuildFallbackRules(const model::Object& stand_in, const model::Object& host,
+                                 const std::vector<Note>& host_notes, View& view);
+
 // For a host whose TLS is passed through: the rule for the Ingress's "/", if it has that.
 std::vector<RuleForm> BuildPassthroughRules(const model::Object& ingress, const model::Object& host,
                                             View& view);

@@ -68,3 +68,17 @@ func TestUnknownHostsGetHealthzAndTheDefaultBackend(t *testing.T) {
 		})
 	}
 }
+
+func TestUnknownHostsMeetWhatTheConfigMapSetsForEveryServer(t *testing.T) {
+	t.Parallel()
+	s := serve(t, echoServices(t, "app", "infra/lost")+rootIngress("a", nil).YAML()+controllerConfigMap(map[string]string{
+		"block-cidrs": strangerIP, "block-user-agents": "~*crawler", "server-snippet": "location = /ping { return 204; }",
+		"whitelist-source-range": "192.0.2.0/24", "force-ssl-redirect": "true", "opentelemetry-trust-incoming-span": "perhaps",
+		"use-forwarded-headers": "true",
+	}), withConfigMap, "default_backend: infra/lost")
+	s.wantAnswers(map[string]string{"http://unknown.test/": "infra/lost", "http://unknown.test/ping": "204", "https://a.test/": "403"})
+	s.get("http://unknown.test/", "User-Agent: Crawler/1").Want(403)
+	h.DialFrom(t, strangerIP, s.HTTP).Get("/", "Host: unknown.test").Want(403)
+	s.AwaitOutput("data.opentelemetry-trust-incoming-span: the value is not true or false")
+	s.AwaitOutput("only private and loopback addresses may name a client")
+}

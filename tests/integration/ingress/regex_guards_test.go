@@ -49,3 +49,19 @@ func TestNoSpellingEvadesAGuardedRegexAndOrdinaryPathsAreServed(t *testing.T) {
 		}
 	}
 }
+
+func TestExplainFollowsSearchesWildcardsAndTheDefaultCertificate(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	h.WriteFile(t, dir, "all.yaml", echoServices(t, "app", "wild")+regexHost("a", []string{"/ app"}, []string{"/admin/.+ app"})+
+		h.Ingress{Name: "wild", Host: "*.test", Paths: []string{"/ wild"}}.YAML())
+	for url, want := range map[string]string{
+		"https://a.test/x":           "Ingress default/a-open",
+		"https://a.test/ADMIN%2Fx":   "ip_rules",
+		"https://a.test/admin;v=1/x": "400",
+		"https://b.test/":            "Service default/wild",
+		"https://c.b.test/":          "404",
+	} {
+		h.Contains(t, url, h.Try(t, "", h.AgentBinary(), "explain", "--manifests", dir, url).Stdout, want)
+	}
+}

@@ -8,11 +8,6 @@
 
 namespace cuttle::translate::ingress {
 
-model::Object NamerOf(const model::ObjectKey& service, View& view) {
-  const model::Object* found = view.Get(service);
-  return {.key = service, .origin = found != nullptr ? found->origin : model::Origin::kCluster};
-}
-
 RouteResult LowerControllerRoute(RouteForm form, const Parent& parent,
                                  const std::vector<const ParentListener*>& listeners,
                                  const std::vector<Note>& notes, View& view) {
@@ -22,11 +17,6 @@ RouteResult LowerControllerRoute(RouteForm form, const Parent& parent,
   for (const ParentListener* listener : listeners) {
     attachments.push_back({&parent, listener});
     result.links.AddListener(*listener);
-  }
-  for (const Note& note : notes) {
-    for (RuleForm& rule : form.rules) {
-      if (note.closes && !rule.backends.empty()) rule.invalid.push_back(note.problem);
-    }
   }
   const Findings findings = LowerRoute(form, view, result).front();
   result.status = StatusWith(form.object, notes);

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "agent/translate/core/listeners/form.h"
-#include "agent/translate/core/routes/result.h"
 #include "agent/translate/ingress/common/location.h"
 
 // How clients are met and observed, and the ports and routes that no Ingress asks for.
@@ -31,6 +30,5 @@ void ReportBypassedGuards(Location& location);
 // is served, and so there is a default host.
 std::vector<model::Object> DeriveControllerObjects(bool has_hosts, View& view);
 std::optional<ListenerGroup> PlanServicePorts(const model::ObjectPtr& object, View& view);
-RouteResult TranslateControllerRoute(const model::Object& route, View& view);
 
 }  // namespace cuttle::translate::ingress

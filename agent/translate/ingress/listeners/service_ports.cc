@@ -104,6 +104,13 @@ v1::ClientSettings ClientsOf(Transport transport, const PortEntry& entry,
   return clients;
 }
 
+// Stands for the administrator, who names a Service and needs no grant for it. The Service is still
+// its namespace's, so it may lead only where that namespace may.
+model::Object NamerOf(const model::ObjectKey& service, View& view) {
+  const model::Object* found = view.Get(service);
+  return {.key = service, .origin = found != nullptr ? found->origin : model::Origin::kCluster};
+}
+
 // Whether clients can reach this port of the proxies, as far as we can know.
 bool IsExposed(Transport transport, int number, View& view) {
   const Options& options = view.options();
@@ -227,6 +234,9 @@ RouteResult TranslateServicePortRoute(const model::Object& route, View& view) {
         ReadStreamSeconds(config).value_or(kDefaultStreamSeconds));
   }
   if (entry->sends_proxy_header) SendProxyHeader(route, view, rule);
+  for (const Note& note : notes) {
+    if (note.closes) rule.invalid.push_back(note.problem);
+  }
   return LowerControllerRoute(std::move(form), *parent, {&*listener}, notes, view);
 }
 

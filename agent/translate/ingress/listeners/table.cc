@@ -51,7 +51,7 @@ constexpr OptionInfo kConfigKeys[] = {
     {"use-forwarded-headers",
      "Peers in `proxy-real-ip-cidr` may name the client's address, scheme, host and port in "
      "`X-Forwarded-*`"},
-    {"enable-real-ip", "They may name the client's address"},
+    {"enable-real-ip", "They may name the client's address. Their `X-Forwarded-Proto` counts for redirects too"},
     {"use-proxy-protocol",
      "Their connections must open with a PROXY header. Those of other peers must not"},
     {"proxy-real-ip-cidr",

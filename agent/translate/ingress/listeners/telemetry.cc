@@ -1,5 +1,3 @@
-#include "agent/translate/ingress/listeners/telemetry.h"
-
 #include <map>
 
 #include "absl/strings/str_cat.h"
@@ -15,21 +13,18 @@ constexpr std::string_view kSpanName = "opentelemetry-operation-name";
 constexpr std::string_view kTrustParent = "opentelemetry-trust-incoming-span";
 constexpr size_t kMaxSpanName = 256;
 
-// The variables that are the same for all requests of a rule, and are empty for a null one.
-std::map<std::string_view, std::string_view> RuleVariables(const Location* location) {
-  const auto known = [](const auto* owner, auto member) {
-    return owner == nullptr ? std::string_view() : std::string_view(owner->*member);
-  };
-  const model::ObjectKey* ingress = location == nullptr ? nullptr : &location->ingress.key;
-  const model::IngressBackend* backend = location == nullptr ? nullptr : location->backend;
-  return {{"namespace", known(ingress, &model::ObjectKey::ns)},
-          {"ingress_name", known(ingress, &model::ObjectKey::name)},
-          {"service_name", known(backend, &model::IngressBackend::service)},
-          {"service_port", known(backend, &model::IngressBackend::port)},
-          {"location_path", known(location, &Location::path)}};
+// The variables that are the same for all requests of a rule.
+std::map<std::string_view, std::string> RuleVariables(const Location& location) {
+  const model::IngressBackend* backend = location.backend;
+  return {{"namespace", location.ingress.key.ns},
+          {"ingress_name", location.ingress.key.name},
+          {"service_name", backend != nullptr ? backend->service : ""},
+          {"service_port", backend != nullptr ? backend->port : ""},
+          {"location_path", location.path}};
 }
 
-std::string ReadSpanName(const OptionReader& options, const Location* location) {
+std::string ReadSpanName(const Location& location) {
+  const OptionReader options = location.Inherited(kSpanName);
   static const LazyRE2 kVariable = {R"((?s)([^$]*)\$(?:\{(\w+)\}|(\w+)))"};
   std::string_view rest = options.Text(kSpanName);
   if (rest.empty()) return "";
@@ -37,7 +32,7 @@ std::string ReadSpanName(const OptionReader& options, const Location* location) 
     options.BadValue(kSpanName, absl::StrCat("a name of at most ", kMaxSpanName, " bytes"));
     return "";
   }
-  const std::map<std::string_view, std::string_view> variables = RuleVariables(location);
+  const auto variables = RuleVariables(location);
   std::string name;
   for (std::string_view text, braced, bare;
        RE2::Consume(&rest, *kVariable, &text, &braced, &bare);) {
@@ -53,39 +48,25 @@ std::string ReadSpanName(const OptionReader& options, const Location* location) 
   return absl::StrCat(name, rest);
 }
 
-v1::RuleTelemetry ReadTelemetry(Server& server, const OptionReader& annotations,
-                                const Location* location) {
-  const OptionReader& config = server.config;
+}  // namespace
+
+void AddTelemetry(Location& location) {
+  const OptionReader& annotations = location.annotations;
+  const OptionReader& config = location.server.config;
   v1::RuleTelemetry telemetry;
   telemetry.set_omit_access_log(!annotations.Flag("enable-access-log", true) ||
                                 config.Flag("disable-access-log") ||
                                 config.Flag("disable-http-access-log"));
   telemetry.set_omit_spans(!annotations.Flag(kEnableTraces, config.Flag(kEnableTraces, true)));
   telemetry.set_ignore_parent(!annotations.Flag(kTrustParent, config.Flag(kTrustParent, true)));
-  telemetry.set_span_name(ReadSpanName(annotations.Or(config, kSpanName), location));
+  telemetry.set_span_name(ReadSpanName(location));
+  if (telemetry.ByteSizeLong() > 0) *location.rule.rule.mutable_telemetry() = telemetry;
 
-  const OptionReader asker = annotations.Or(config, kEnableTraces);
-  if (asker.Flag(kEnableTraces) && !server.view.config().observability.tracing) {
+  const OptionReader asker = location.Inherited(kEnableTraces);
+  if (asker.Flag(kEnableTraces) && !location.view.config().observability.tracing) {
     asker.Ignored(kEnableTraces, "there is no collector",
                   "Ask the administrator to set observability.tracing in the config file.");
   }
-  return telemetry;
-}
-
-}  // namespace
-
-v1::RuleTelemetry ReadDefaultTelemetry(Server& server) {
-  v1::RuleTelemetry telemetry = ReadTelemetry(server, server.AnnotationsOf(nullptr), nullptr);
-  if (!server.config.Flag("enable-access-log-for-default-backend")) {
-    telemetry.set_omit_access_log(true);
-  }
-  return telemetry;
-}
-
-void AddTelemetry(Location& location) {
-  const v1::RuleTelemetry telemetry =
-      ReadTelemetry(location.server, location.annotations, &location);
-  if (telemetry.ByteSizeLong() > 0) *location.rule.rule.mutable_telemetry() = telemetry;
 }
 
 }  // namespace cuttle::translate::ingress
