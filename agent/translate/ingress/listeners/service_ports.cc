@@ -217,9 +217,10 @@ RouteResult TranslateServicePortRoute(const model::Object& route, View& view) {
   } else if (!IsExposed(transport, entry->port, view)) {
     const std::string cause =
         absl::StrCat("Service ", view.options().edge_service, " does not have that port yet");
-    entries.Report(entries.From(port, "no traffic arrives")
-                       .Fail(kPending, cause, "The operator adds it; without one, add it yourself."),
-                   /*closes=*/false);
+    entries.Report(
+        entries.From(port, "no traffic arrives")
+            .Fail(kPending, cause, "The operator adds it; without one, add it yourself."),
+        /*closes=*/false);
   }
 
   const model::Object namer = NamerOf(entry->service, view);

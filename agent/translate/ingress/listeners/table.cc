@@ -31,7 +31,8 @@ constexpr std::string_view kNoLogDoc = "Keeps all Ingresses out of the access lo
 constexpr std::string_view kWorkersDoc = "Cuttle sizes its own workers, and never reloads";
 constexpr std::string_view kTablesDoc = "Cuttle's tables grow as needed";
 constexpr std::string_view kHeadsDoc = "A request's head may have 64 KiB";
-constexpr std::string_view kConnectionsDoc = "Cuttle has its own limits for a client's connection";
+constexpr std::string_view kConnectionsDoc =
+    "Cuttle has its own limits and buffers for a connection";
 constexpr std::string_view kSessionsDoc =
     "TLS sessions resume by tickets, whose keys Cuttle makes and rotates";
 constexpr std::string_view kBatchesDoc = "Cuttle batches log lines and spans by itself";
@@ -51,7 +52,8 @@ constexpr OptionInfo kConfigKeys[] = {
     {"use-forwarded-headers",
      "Peers in `proxy-real-ip-cidr` may name the client's address, scheme, host and port in "
      "`X-Forwarded-*`"},
-    {"enable-real-ip", "They may name the client's address. Their `X-Forwarded-Proto` counts for redirects too"},
+    {"enable-real-ip",
+     "They may name the client's address. Their `X-Forwarded-Proto` counts for redirects too"},
     {"use-proxy-protocol",
      "Their connections must open with a PROXY header. Those of other peers must not"},
     {"proxy-real-ip-cidr",
@@ -101,6 +103,7 @@ constexpr OptionInfo kConfigKeys[] = {
     {"keep-alive-requests", kConnectionsDoc, kTuning},
     {"http2-max-requests", kConnectionsDoc, kTuning},
     {"http2-max-concurrent-streams", kConnectionsDoc, kTuning},
+    {"grpc-buffer-size-kb", kConnectionsDoc, kTuning},
     {"ssl-buffer-size", kConnectionsDoc, kTuning},
     {"ssl-session-cache", kSessionsDoc, kTuning},
     {"ssl-session-cache-size", kSessionsDoc, kTuning},
@@ -116,8 +119,6 @@ constexpr OptionInfo kConfigKeys[] = {
      /*guard=*/true},
     {"disable-ipv6", "Cuttle listens on every address of its pod or machine", kUnsupported},
     {"disable-ipv6-dns", "Names are resolved for both families", kUnsupported},
-    {"strict-validate-path-type", "There is no webhook, and a path may have any character",
-     kUnsupported},
     {"client-body-timeout", "A request's body has the idle timeout of its route", kUnsupported},
     {"proxy-protocol-header-timeout", "`client-header-timeout` holds for the PROXY header too",
      kUnsupported},
@@ -140,7 +141,6 @@ constexpr OptionInfo kConfigKeys[] = {
     {"syslog-port", kLogFormatDoc, kUnsupported},
     {"skip-access-log-urls", "An Ingress for those paths can have `enable-access-log: \"false\"`",
      kUnsupported},
-    {"enable-auth-access-log", "Requests to an auth service are not logged", kUnsupported},
     {"error-log-level", kErrorLogDoc, kUnsupported},
     {"error-log-path", kErrorLogDoc, kUnsupported},
     {"debug-connections", kErrorLogDoc, kUnsupported},
