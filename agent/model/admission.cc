@@ -1,8 +1,10 @@
 #include "agent/model/admission.h"
 
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
@@ -29,10 +31,7 @@ spec:
       expression: dyn(request.options).?fieldValidation.orValue('') == 'Strict'
     - name: changed
       expression: oldObject == null || object.metadata.generation != oldObject.metadata.generation
-  variables:
-    - name: unknown
-      expression: >-
-        $3
+  variables:$3
   validations:
     - expression: variables.unknown == ''
       messageExpression: "'unknown field:' + variables.unknown"
@@ -46,35 +45,62 @@ spec:
   validationActions: [Deny]
 )";
 
-// A CEL expression for the paths of the unknown keys in `value`, each after a space. Empty if the
-// schema has no place for one.
-std::string UnknownKeys(const Node& schema, const std::string& value, const std::string& path,
-                        int depth) {
-  const std::string each = absl::StrCat("k", depth);
-  if (schema["type"].text == "array") {
-    const std::string inner = UnknownKeys(schema["items"], each, path + "[]", depth + 1);
-    return inner.empty() ? "" : absl::Substitute("$0.map($1, $2).join('')", value, each, inner);
+// Writes the CEL variables that list an object's unknown keys.
+class UnknownKeys {
+ public:
+  // As YAML. The last is named "unknown", and holds the paths of those keys, each after a space.
+  static std::string VariablesFor(const Node& schema) {
+    UnknownKeys keys;
+    keys.Declare("unknown", keys.In(schema, "dyn(object)", "", 0));
+    return std::move(keys.yaml_);
   }
-  if (schema["properties"].is_null()) return "";
-  const std::string prefix = path.empty() ? "" : path + ".";
-  std::string cases;
-  std::vector<std::string_view> leaves;
-  for (const Node& property : schema["properties"].children) {
-    const std::string inner = depth == 0 && (property.key == "status" || property.key == "metadata")
-                                  ? ""
-                                  : UnknownKeys(property, absl::StrCat(value, "[", each, "]"),
-                                                prefix + property.key, depth + 1);
-    if (inner.empty()) {
-      leaves.push_back(property.key);
-    } else {
-      absl::StrAppend(&cases, each, " == '", property.key, "' ? ", inner, " : ");
+
+ private:
+  // The time that the API server takes to check an expression grows with the square of its size.
+  static constexpr size_t kMaxInlineBytes = 500;
+
+  // Empty if the schema has no place for an unknown key.
+  std::string In(const Node& schema, const std::string& value, const std::string& path, int depth) {
+    const std::string each = absl::StrCat("k", depth);
+    if (schema["type"].text == "array") {
+      const std::string inner = In(schema["items"], each, path + "[]", depth + 1);
+      return inner.empty() ? "" : absl::Substitute("$0.map($1, $2).join('')", value, each, inner);
     }
+    if (schema["properties"].is_null()) return "";
+    const std::string prefix = path.empty() ? "" : path + ".";
+    std::string cases;
+    std::vector<std::string_view> leaves;
+    for (const Node& property : schema["properties"].children) {
+      const std::string& key = property.key;
+      std::string inner =
+          depth == 0 && (key == "status" || key == "metadata")
+              ? ""
+              : In(property, absl::StrCat(value, "['", key, "']"), prefix + key, depth + 1);
+      if (inner.empty()) {
+        leaves.push_back(key);
+        continue;
+      }
+      // A variable is evaluated only if it is reached, but cannot read the item of a list.
+      if (inner.size() > kMaxInlineBytes && !absl::StrContains(path, "[]")) {
+        inner = Declare(absl::StrCat("part", ++parts_), inner);
+      }
+      absl::StrAppend(&cases, each, " == '", key, "' ? ", inner, " : ");
+    }
+    if (!leaves.empty()) {
+      absl::StrAppend(&cases, each, " in ['", absl::StrJoin(leaves, "', '"), "'] ? '' : ");
+    }
+    return absl::Substitute("$0.map($1, $2' $3' + $1).join('')", value, each, cases, prefix);
   }
-  if (!leaves.empty()) {
-    absl::StrAppend(&cases, each, " in ['", absl::StrJoin(leaves, "', '"), "'] ? '' : ");
+
+  // Returns the expression that reads it.
+  std::string Declare(std::string_view name, std::string_view expression) {
+    absl::StrAppend(&yaml_, "\n    - name: ", name, "\n      expression: >-\n        ", expression);
+    return absl::StrCat("variables.", name);
   }
-  return absl::Substitute("$0.map($1, $2' $3' + $1).join('')", value, each, cases, prefix);
-}
+
+  std::string yaml_;
+  int parts_ = 0;
+};
 
 }  // namespace
 
@@ -86,7 +112,7 @@ std::string AdmissionPolicies() {
     const Node& schema = version["schema"]["openAPIV3Schema"];
     if (!schema["x-kubernetes-preserve-unknown-fields"].is_true()) continue;
     absl::SubstituteAndAppend(&yaml, kTemplate, crd["names"]["plural"].text, crd["group"].text,
-                              version["name"].text, UnknownKeys(schema, "dyn(object)", "", 0));
+                              version["name"].text, UnknownKeys::VariablesFor(schema));
   }
   return yaml;
 }
