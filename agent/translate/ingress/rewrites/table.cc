@@ -47,7 +47,6 @@ constexpr OptionInfo kRewriteAnnotations[] = {
     {"proxy-request-buffering",
      "Unless it is `off`, a body of unknown length is held, up to 16 MiB, and sent with a "
      "`Content-Length`. Other bodies are streamed"},
-    {"client-body-buffer-size", "Cuttle sizes its own buffers", kTunes},
     {"enable-cors", "Answers `OPTIONS` from allowed origins, and adds CORS headers to responses"},
     {"cors-allow-origin", "`*`, the default, or origins, whose first label may be `*`"},
     {"cors-allow-methods", "Default: `GET, PUT, POST, DELETE, PATCH, OPTIONS`"},
@@ -75,7 +74,6 @@ constexpr OptionInfo kRewriteKeys[] = {
     {"proxy-cookie-path", kDefaultDoc},
     {"proxy-body-size", kDefaultDoc},
     {"proxy-request-buffering", kDefaultDoc},
-    {"client-body-buffer-size", "Cuttle sizes its own buffers", kTunes},
     {"app-root", "ingress-nginx too reads only the annotation", kLacks},
     {"http-redirect-code", "Of the redirects to HTTPS and to or from `www.`. Default: 308"},
     {"no-tls-redirect-locations",
@@ -109,7 +107,6 @@ constexpr OptionInfo kRewriteKeys[] = {
      "The paths of an Ingress answer 500 if an annotation has one of these words", kActs, true},
     {"annotations-risk-level",
      "No annotation is pasted into a configuration, so none is ranked by that risk", kLacks},
-    {"lua-shared-dicts", "There is no Lua", kTunes},
     {"plugins", "There is no Lua", kLacks, true},
 };
 
