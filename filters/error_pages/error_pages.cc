@@ -90,7 +90,7 @@ class ErrorPages : public Configured<ErrorPages> {
     if (in.Has("reply")) reply_.emplace(in.Object("reply"));
     for (const ConfigReader& page : in.Objects("pages")) pages_.emplace_back(page);
     if (in.Has("service")) service_.emplace(in.Object("service"));
-    if (!reply_ && pages_.empty() && !service_) in.Fail("", "needs reply, pages or service");
+    if (!reply_ && pages_.empty() && !service_) in.Fail("", "needs reply or pages, or a service");
   }
 
   sdk::Verdict OnRequestHead(sdk::Exchange x, bool /*end*/) const {
