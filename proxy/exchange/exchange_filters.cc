@@ -29,8 +29,7 @@ std::string_view FiltersRewrite(const filter::Chain& chain, const RouteDecision&
   return rewritten && chosen->path != route.path().normal ? chosen->path : "";
 }
 
-std::vector<std::string> WithPathAndReadings(std::vector<std::string> paths,
-                                             std::string_view path) {
+std::vector<std::string> WithPathAndReadings(std::vector<std::string> paths, std::string_view path) {
   const auto add = [&](std::string_view one) {
     if (!absl::c_linear_search(paths, one)) paths.emplace_back(one);
   };
