@@ -242,17 +242,21 @@ class Explainer {
     for (const std::string& name : names) {
       const v1::Resource* resource = view_.Find(v1::RESOURCE_KIND_FILTER, name);
       const std::string* failure = FailureOf(v1::RESOURCE_KIND_FILTER, name);
-      if (resource != nullptr) *filters.Add() = Describe(resource->filter());
+      if (resource != nullptr) {
+        Explanation::Filter& described = *filters.Add() = Describe(resource->filter());
+        // One that many Ingresses share names none of them.
+        if (described.source().kind().empty()) *described.mutable_source() = out_.winner().route();
+      }
       if (stopped) continue;
       if (resource == nullptr || failure != nullptr) {
         stopped = Refused(trace_.failed_rule,
                           absl::StrCat("The filter ", name,
                                        " cannot run: ", failure ? *failure : "it is missing", "."));
-      } else if (RefusesClient(resource->filter(), trace_.client_address)) {
+      } else if (RefusesClient(resource->filter(), trace_.client_address, trace_.head.method)) {
         stopped =
             Refused({403, "filter_reply"},
                     absl::Substitute("The IP rules of $0 refuse the client $1.",
-                                     NameOf(resource->filter().source()), trace_.client_address));
+                                     NameOf(filters.rbegin()->source()), trace_.client_address));
       }
     }
     return stopped;
@@ -273,7 +277,11 @@ class Explainer {
     }
     if (answer.cause == "bad_path")
       return Refused(answer, "The rewrite does not give a valid path.");
-    if (answer.cause == "no_route") return Refused(answer, "The winning rule blocks this path.");
+    if (answer.cause == "no_route") {
+      return Refused(answer, trace_.winner.route->route().origin() == v1::Route::ORIGIN_INGRESS
+                                 ? "No Ingress has this host and path, and there is no default backend."
+                                 : "The winning rule blocks this path.");
+    }
     if (traced.backend != nullptr)
       return Refused(answer, "The reference to the backend does not resolve.");
     const auto may_serve = [this](const Explanation::Filter& one) {

@@ -136,6 +136,12 @@ void AddSteps(const model::Node& list, const v1::Provenance* provenance,
   }
 }
 
+bool ListsMethod(const model::Node& list, std::string_view method) {
+  return std::ranges::any_of(list.children, [method](const model::Node& entry) {
+    return entry.text == method || (method == "HEAD" && entry.text == "GET");
+  });
+}
+
 bool Covers(const model::Node& list, const Ip& ip) {
   return std::ranges::any_of(list.children, [&ip](const model::Node& entry) {
     const std::optional<IpRange> range = IpRange::Parse(entry.text);
@@ -206,12 +212,22 @@ v1::Explanation::Filter Describe(const v1::Filter& filter) {
   return described;
 }
 
-bool RefusesClient(const v1::Filter& filter, const std::string& address) {
+bool RefusesClient(const v1::Filter& filter, const std::string& address, std::string_view method) {
   const std::optional<Ip> ip = Ip::Parse(address);
   if (filter.id() != "ip_rules" || !ip) return false;
   const model::Node config = model::ParseJson(filter.config()).value_or(model::Node());
-  return Covers(config["deny"], *ip) ||
-         (!config["allow"].is_null() && !Covers(config["allow"], *ip));
+  // The filters after it may still admit the request.
+  if (config["mode"].text == "sufficient") return false;
+  if (Covers(config["deny"], *ip) || (!config["allow"].is_null() && !Covers(config["allow"], *ip))) {
+    return true;
+  }
+  const std::vector<model::Node>& rules = config["rules"].children;
+  const auto first = std::ranges::find_if(rules, [&](const model::Node& rule) {
+    return (rule["addresses"].is_null() || Covers(rule["addresses"], *ip)) &&
+           (rule["methods"].is_null() || ListsMethod(rule["methods"], method)) &&
+           !ListsMethod(rule["exceptMethods"], method);
+  });
+  return first != rules.end() && (*first)["action"].text == "deny";
 }
 
 }  // namespace cuttle::inspect

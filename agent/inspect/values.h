@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "cuttle/v1/inspect.pb.h"
 
@@ -19,6 +20,6 @@ void AddValues(const v1::ClientSettings& clients, Values& values);
 v1::Explanation::Filter Describe(const v1::Filter& filter);
 
 // Whether it is an ip_rules that refuses this client.
-bool RefusesClient(const v1::Filter& filter, const std::string& address);
+bool RefusesClient(const v1::Filter& filter, const std::string& address, std::string_view method);
 
 }  // namespace cuttle::inspect

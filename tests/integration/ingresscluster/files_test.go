@@ -67,7 +67,7 @@ func TestValidateSaysWhatItPassedOverAndWhereAFaultIs(t *testing.T) {
 func TestExplainFollowsAnIngress(t *testing.T) {
 	web, canary := ingress("shop", "shop.example"), h.Ingress{Name: "shop/canary", Host: "new.example", Paths: []string{"/ web"}}
 	web.Secret, web.Paths = "cert", []string{"/api/(.*) web"}
-	web.Annotations = map[string]string{"rewrite-target": "/v1/$1", "use-regex": "true",
+	web.Annotations = map[string]string{"rewrite-target": "/v1/$1", "use-regex": "true", "denylist-source-range": "10.0.0.0/8",
 		"configuration-snippet": `proxy_set_header X-Pin "hidden-1"; if ($http_x_token = "hidden-2") { return 403; }`}
 	canary.Annotations = map[string]string{"canary": "true"}
 	dir := t.TempDir()
@@ -77,9 +77,11 @@ func TestExplainFollowsAnIngress(t *testing.T) {
 	}
 
 	h.Contains(t, "the redirect", explain("--manifests", dir, "http://shop.example/api/a"), "308", "redirects to https://shop.example/api/a")
-	h.Contains(t, "the rewrite", explain("--manifests", dir, "https://shop.example/api/a"), "Forwarded to Service shop/web", "Ingress shop/web", "/v1/a")
+	h.Contains(t, "the rewrite", explain("--manifests", dir, "https://shop.example/api/a"), "Forwarded to Service shop/web", "transform of Ingress shop/web", "GET /v1/a")
 	h.Contains(t, "the answer", explain("--manifests", dir, "https://shop.example/api/a", "-H", "X-Token: hidden-2"), "403")
-	h.Contains(t, "the refused one", explain("--manifests", dir, "http://new.example/"), "Ingress shop/canary", "NoMainIngress")
+	h.Contains(t, "the refusal", explain("--manifests", dir, "https://shop.example/api/a", "--from", "10.0.0.1"),
+		"403 filter_reply: The IP rules of Ingress shop/web refuse")
+	h.Contains(t, "the refused one", explain("--manifests", dir, "http://new.example/"), "No Ingress has this host", "Ingress shop/canary", "NoMainIngress")
 
 	https := h.NewAddr()
 	agent, _ := serveFiles(t, dir, https)

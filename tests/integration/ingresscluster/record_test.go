@@ -25,6 +25,8 @@ func anOlderIngressCannotTakeAHostByAnEdit(s *scene) {
 
 	s.Apply(ingress(s.shop, "*.blog.example").YAML())
 	awaitText(s, s.events, "Warning HostnameConflict")
+	explained := h.Try(s, "", h.AgentBinary(), "explain", "--inspect", agent.Inspect, fmt.Sprint("http://a.blog.example:", h.PortOf(s.http))).Stdout
+	h.Contains(s, "the explanation", explained, "Ingress "+s.blog+"/web", "Ingress "+s.shop+"/web", "HostnameConflict")
 	h.Equal(s, "the backend", s.get("http://a.blog.example/").Backend(), "blog")
 	h.Equal(s, "the record", s.record("hosts"), strings.SplitAfter(before, "\n")[0])
 
