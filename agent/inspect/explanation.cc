@@ -278,9 +278,10 @@ class Explainer {
     if (answer.cause == "bad_path")
       return Refused(answer, "The rewrite does not give a valid path.");
     if (answer.cause == "no_route") {
-      return Refused(answer, trace_.winner.route->route().origin() == v1::Route::ORIGIN_INGRESS
-                                 ? "No Ingress has this host and path, and there is no default backend."
-                                 : "The winning rule blocks this path.");
+      return Refused(answer,
+                     trace_.winner.route->route().origin() == v1::Route::ORIGIN_INGRESS
+                         ? "No Ingress has this host and path, and there is no default backend."
+                         : "The winning rule blocks this path.");
     }
     if (traced.backend != nullptr)
       return Refused(answer, "The reference to the backend does not resolve.");

@@ -218,7 +218,8 @@ bool RefusesClient(const v1::Filter& filter, const std::string& address, std::st
   const model::Node config = model::ParseJson(filter.config()).value_or(model::Node());
   // The filters after it may still admit the request.
   if (config["mode"].text == "sufficient") return false;
-  if (Covers(config["deny"], *ip) || (!config["allow"].is_null() && !Covers(config["allow"], *ip))) {
+  if (Covers(config["deny"], *ip) ||
+      (!config["allow"].is_null() && !Covers(config["allow"], *ip))) {
     return true;
   }
   const std::vector<model::Node>& rules = config["rules"].children;
