@@ -127,7 +127,8 @@ func rolesInTwoNamespacesAreEnough(s *scene) {
 	h.Must(s, h.Refuses(h.Local(unwatchedPort)))
 	h.Contains(s, "the log", agent.Output(), "doing without GatewayClasses", "doing without Namespaces")
 	h.Equal(s, "refused requests", s.front.refused(), map[string]bool{
-		"/api/v1/namespaces": true,
+		"/api/v1/namespaces":                                      true,
+		"/apis/networking.k8s.io/v1/ingressclasses":               true,
 		"/apis/apiextensions.k8s.io/v1/customresourcedefinitions": true,
 		"/apis/gateway.networking.k8s.io/v1/gatewayclasses":       true,
 	})
