@@ -31,6 +31,7 @@
   transform:
     description: Rewrites, redirects or answers a request, by steps with variables.
     stage: early
+    guard: true
     filter: transform
     cases: [{when: {guard: false}, role: editor}]
     refuses: what its steps answer

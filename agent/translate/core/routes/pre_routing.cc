@@ -35,6 +35,7 @@ bool Reveals(const v1::ListenerTracing::Attribute& attribute, const Withheld& wi
 // exempt a request from it.
 bool MayDefeatGuard(const policy::Merged& setting) {
   if (policy::FindSetting(setting.name())->stage == policy::Stage::kUser) return true;
+  if (setting.name() == "transform" || setting.name() == "headers") return true;
   const model::Node value = setting.Value();
   return !value["reply"].is_null() || !value["skipPaths"].is_null();
 }
