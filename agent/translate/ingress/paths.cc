@@ -48,7 +48,7 @@ std::string_view LiteralStart(std::string_view regex) {
   return regex.substr(0, optional ? end - 1 : end);
 }
 
-void AddRegexMatch(const std::string& regex, Location& location) {
+void AddRegexMatch(const std::string& regex, bool exact, Location& location) {
   v1::Match& match = *location.rule.rule.add_matches();
   absl::StatusOr<v1::PathSearch> search = ToPathSearch("^" + regex, /*any_case=*/true);
   if (search.ok()) *match.mutable_path_search() = *std::move(search);
@@ -59,8 +59,10 @@ void AddRegexMatch(const std::string& regex, Location& location) {
     match.Clear();
     match.mutable_path_search()->set_regex("(?i)^" + RE2::QuoteMeta(LiteralStart(regex)));
   }
-  // The longest text is tried first, and of equal ones the greater.
-  match.mutable_path_search()->set_order(absl::StrFormat("1%08d%s", regex.size(), regex));
+  // The longest text is tried first, and of equal ones the greater. An Exact path goes before a
+  // prefix with the same text.
+  match.mutable_path_search()->set_order(
+      absl::StrFormat("1%08d%s%s", regex.size(), regex, exact ? "=" : ""));
 }
 
 }  // namespace
@@ -74,9 +76,9 @@ void AddPathMatches(bool exact, Location& location) {
   // ingress-nginx splits such a prefix in two, and the longer may outrank another path.
   if (!exact && !path.ends_with('/') &&
       !AsksForRegex(location.ingress.as<model::Ingress>(), path)) {
-    AddRegexMatch(path + "/", location);
+    AddRegexMatch(path + "/", /*exact=*/false, location);
   }
-  AddRegexMatch(path, location);
+  AddRegexMatch(path, exact, location);
 }
 
 }  // namespace cuttle::translate::ingress
