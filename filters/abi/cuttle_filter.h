@@ -185,7 +185,8 @@ enum {
 
 // Flags of rewrite.
 enum {
-  // Route the request again, once this filter lets it go on. Whichever rule wins, all of its filters
+  // Route the request again, once this filter lets it go on. Whichever rule wins, all of its
+  // filters
   // run from the first, this one too. Within one namespace, attributes named "var.*" are kept.
   // After ten times, or on a listener with filters, the answer is 500.
   CUTTLE_REWRITE_ROUTE_AGAIN = 1,

@@ -45,7 +45,8 @@ class ConfigReader {
   // Notes "PATH.key: why". With an empty key, the fault is this object's.
   void Fail(std::string_view key, std::string_view why) const;
 
-  // Adds to a sum over the whole config, for a limit on all of its parts together, and returns that.
+  // Adds to a sum over the whole config, for a limit on all of its parts together, and returns
+  // that.
   [[nodiscard]] int64_t Tally(int64_t amount) const;
 
   [[nodiscard]] bool Has(std::string_view key) const { return !(*json_)[key].is_null(); }

@@ -22,7 +22,8 @@ class Headers : public Configured<Headers> {
 
   Headers(sdk::Config /*config*/, const ConfigReader& in) {
     for (const ConfigReader& item : variables::ReadList(in, "variables", kMaxItems)) {
-      if (variables_.emplace_back(item).sets_args()) item.Fail("name", "only `transform` sets args");
+      if (variables_.emplace_back(item).sets_args())
+        item.Fail("name", "only `transform` sets args");
     }
     for (const ConfigReader& item : variables::ReadList(in, "request", kMaxItems)) {
       request_.emplace_back(item, Side::kRequest);

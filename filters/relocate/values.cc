@@ -48,8 +48,8 @@ std::optional<std::string> ChangeRefreshUrl(std::string_view value, Change chang
   return absl::StrCat(before, *url, rest);
 }
 
-std::optional<std::string> ChangeCookieAttribute(std::string_view cookie, std::string_view attribute,
-                                                 Change change) {
+std::optional<std::string> ChangeCookieAttribute(std::string_view cookie,
+                                                 std::string_view attribute, Change change) {
   std::vector<std::string> parts = absl::StrSplit(cookie, ';');
   bool changed = false;
   // The first part is the cookie itself, which may be called Path.

@@ -13,8 +13,8 @@ namespace cuttle::filters::relocate {
 using Change = absl::FunctionRef<std::optional<std::string>(std::string_view)>;
 
 std::optional<std::string> ChangeRefreshUrl(std::string_view value, Change change);
-std::optional<std::string> ChangeCookieAttribute(std::string_view cookie, std::string_view attribute,
-                                                 Change change);
+std::optional<std::string> ChangeCookieAttribute(std::string_view cookie,
+                                                 std::string_view attribute, Change change);
 
 // These cut off what they name from the start of `text`. Prefixes are compared without case.
 std::string_view TakeUntil(std::string_view& text, std::string_view characters);

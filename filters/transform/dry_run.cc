@@ -66,12 +66,6 @@ struct DryRun::Host {
     }
   }
 
-  static bool Set(cuttle_exchange* x, cuttle_property property, cuttle_str value) {
-    if (property != CUTTLE_BACKEND_QUERY) return false;
-    Of(x).result_.query = sdk::View(value);
-    return true;
-  }
-
   static cuttle_str Header(cuttle_exchange* x, cuttle_fields fields, cuttle_str wanted) {
     if (fields != CUTTLE_REQUEST_HEADERS) return {};
     for (const auto& [name, value] : Of(x).request_.headers) {
@@ -112,7 +106,6 @@ struct DryRun::Host {
         .report = [](cuttle_config* config,
                      cuttle_str why) { *reinterpret_cast<std::string*>(config) = sdk::View(why); },
         .get = Get,
-        .set = Set,
         .status = [](cuttle_exchange*) { return 0; },
         .header = Header,
         .content_length = [](cuttle_exchange*) { return int64_t{-1}; },

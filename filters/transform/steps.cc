@@ -136,24 +136,25 @@ Steps::Steps(const ConfigReader& in, std::string_view key, bool may_refuse, bool
 bool Steps::empty() const { return steps_->empty(); }
 
 Flow Steps::Run(sdk::Exchange x, Scope& scope, Outcome& outcome) const {
-  const auto run = absl::Overload(
-      [](std::monostate) { return Flow::kNext; },
-      [&](const variables::Assignment& assignment) {
-        assignment.Apply(scope);
-        outcome.args_set |= assignment.sets_args();
-        return Flow::kNext;
-      },
-      [&](const Rewrite& rewrite) { return rewrite.Run(x, scope, outcome); },
-      [&](Stop) {
-        outcome.routes_again = false;
-        return Flow::kEnd;
-      },
-      [&](const Respond& respond) {
-        outcome.answer = {respond.status, scope.Expand(respond.text)};
-        if (respond.location) outcome.answer->location = scope.Expand(*respond.location);
-        return Flow::kEnd;
-      },
-      [&](const Steps& block) { return block.Run(x, scope, outcome); });
+  const auto run =
+      absl::Overload([](std::monostate) { return Flow::kNext; },
+                     [&](const variables::Assignment& assignment) {
+                       assignment.Apply(scope);
+                       outcome.args_set |= assignment.sets_args();
+                       return Flow::kNext;
+                     },
+                     [&](const Rewrite& rewrite) { return rewrite.Run(x, scope, outcome); },
+                     [&](Stop) {
+                       outcome.routes_again = false;
+                       return Flow::kEnd;
+                     },
+                     [&](const Respond& respond) {
+                       outcome.answer = {respond.status, scope.Expand(respond.text)};
+                       if (respond.location)
+                         outcome.answer->location = scope.Expand(*respond.location);
+                       return Flow::kEnd;
+                     },
+                     [&](const Steps& block) { return block.Run(x, scope, outcome); });
   for (const Step& step : *steps_) {
     const Flow flow = step.when.Hold(scope) ? std::visit(run, step.action) : Flow::kNext;
     if (flow == Flow::kEnd || scope.interrupted()) return Flow::kEnd;

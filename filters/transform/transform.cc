@@ -39,7 +39,9 @@ class Transform : public Configured<Transform> {
     Scope scope(x);
     Outcome outcome;
     const auto goes_on = [&] {
-      return !outcome.answer && !outcome.routes_again && !scope.interrupted();
+      // A listener's filter has no second turn: the request is routed once, after all lists.
+      return !outcome.answer && !scope.interrupted() &&
+             (!outcome.routes_again || !x.Get(CUTTLE_BEFORE_ROUTING).empty());
     };
     const bool first = !first_steps_.empty() && !x.Attribute(first_steps_mark_);
     if (first) {
@@ -48,6 +50,7 @@ class Transform : public Configured<Transform> {
     }
     if (goes_on()) steps_.Run(x, scope, outcome);
     if (goes_on()) last_steps_.Run(x, scope, outcome);
+    if (outcome.rewritten && !x.Get(CUTTLE_BEFORE_ROUTING).empty()) outcome.routes_again = true;
     if (outcome.answer && outcome.answer->location) {
       outcome.answer->location = redirect_base_.Resolve(*outcome.answer->location, scope);
     }
@@ -55,7 +58,7 @@ class Transform : public Configured<Transform> {
 
     scope.Commit();
     if (outcome.answer) return Send(x, *outcome.answer);
-    if (first) x.SetAttribute(first_steps_mark_, "");
+    if (first && outcome.routes_again) x.SetAttribute(first_steps_mark_, "");
     return outcome.rewritten || outcome.args_set ? Retarget(x, scope, outcome) : sdk::kContinue;
   }
 
@@ -77,12 +80,11 @@ class Transform : public Configured<Transform> {
       query = absl::StrReplaceAll(variables::EscapeControls(scope.args()),
                                   {{" ", "%20"}, {"\t", "%09"}, {"#", "%23"}});
     }
-    if (!outcome.rewritten) return x.Set(CUTTLE_BACKEND_QUERY, *query) ? sdk::kContinue : sdk::kFail;
-
-    const std::string& uri = scope.uri().path;
+    // nginx sends $uri also if only the query is new.
+    const auto& [uri, ascends] = scope.uri();
     if (uri.empty()) return sdk::kFail;
     const std::string path = absl::StrCat(uri[0] == '/' ? "" : "/", variables::EscapePath(uri));
-    if (x.Rewrite(path, query, outcome.routes_again ? CUTTLE_REWRITE_ROUTE_AGAIN : 0)) {
+    if (!ascends && x.Rewrite(path, query, outcome.routes_again ? CUTTLE_REWRITE_ROUTE_AGAIN : 0)) {
       return sdk::kContinue;
     }
     return x.Reply(400, {}, "Bad request path");

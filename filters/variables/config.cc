@@ -45,14 +45,16 @@ std::shared_ptr<const RE2> ReadRegex(const ConfigReader& in, std::string_view ke
   if (!regex->ok()) {
     in.Fail(key, absl::StrCat("is not a valid RE2 expression: ", regex->error()));
   } else if (regex->ProgramSize() > kMaxInstructions) {
-    in.Fail(key, absl::StrCat("compiles to ", regex->ProgramSize(), " instructions, and the limit is ",
-                              kMaxInstructions, ". Use smaller counts in {}"));
+    in.Fail(key,
+            absl::StrCat("compiles to ", regex->ProgramSize(), " instructions, and the limit is ",
+                         kMaxInstructions, ". Use smaller counts in {}"));
   } else if (in.Tally(std::max(regex->ProgramSize(), kLeastInstructions)) > kMaxTotalInstructions) {
     in.Fail(key, absl::StrCat("is past the limit of 1000 regexes, or ", kMaxTotalInstructions,
                               " instructions in all"));
   }
   for (const auto& [name, number] : regex->NamedCapturingGroups()) {
-    if (IsBuiltIn(name)) in.Fail(key, absl::StrCat("its group ", name, " names a built-in variable"));
+    if (IsBuiltIn(name))
+      in.Fail(key, absl::StrCat("its group ", name, " names a built-in variable"));
   }
   return regex;
 }
@@ -70,7 +72,8 @@ Conditions::Conditions(const ConfigReader& in) {
     if (item.Has("equals")) condition.equals = ReadText(item, "equals");
     condition.matches = ReadRegex(item, "matches");
     condition.negate = item.Bool("negate", false);
-    if (condition.equals && condition.matches) item.Fail("", "may have equals or matches, not both");
+    if (condition.equals && condition.matches)
+      item.Fail("", "may have equals or matches, not both");
   }
 }
 

@@ -29,7 +29,8 @@ std::string_view FiltersRewrite(const filter::Chain& chain, const RouteDecision&
   return rewritten && chosen->path != route.path().normal ? chosen->path : "";
 }
 
-std::vector<std::string> WithPathAndReadings(std::vector<std::string> paths, std::string_view path) {
+std::vector<std::string> WithPathAndReadings(std::vector<std::string> paths,
+                                             std::string_view path) {
   const auto add = [&](std::string_view one) {
     if (!absl::c_linear_search(paths, one)) paths.emplace_back(one);
   };
@@ -112,7 +113,6 @@ void Exchange::AskForBody() {
 // What no client could claim, the old rule's filters cannot either: they may be another tenant's.
 void Exchange::Reroute(bool forwarded_headers_edited) {
   if (chain_->awaits_route()) {
-    if (chain_->restarts()) return Fail(Cause::kFilterFailed);
     if (const std::optional<Cause> refusal = route_.TakeEditedPath()) Fail(*refusal);
     return;
   }

@@ -179,6 +179,10 @@ std::optional<std::string_view> Chain::Get(cuttle_property property) {
     case CUTTLE_UPGRADE:
       return unless_empty(head.upgrade);
     case CUTTLE_BACKEND_PATH:
+      // A rewrite stands even if the rule answers by itself, and so sends nothing.
+      if (extras_ && extras_->choices.normal_path && chosen(&Choices::path)) {
+        return extras_->choices.path;
+      }
       return sent ? head.path : chosen(&Choices::path);
     case CUTTLE_BACKEND_AUTHORITY:
       return sent ? head.authority : chosen(&Choices::authority);

@@ -21,7 +21,7 @@ constexpr uint32_t kMaxRestarts = 10;
 bool Chain::Rewrite(const Stage& stage, std::string_view path,
                     std::optional<std::string_view> query, uint32_t flags) {
   if ((flags & ~CUTTLE_REWRITE_ROUTE_AGAIN) != 0 || !request_lane_.HeadIsAt(stage) || ending_ ||
-      request_lane_.taken() || !http::NormalizePath(path, scratch()) ||
+      request_lane_.taken() || !http::NormalizePath(path, request_.arena) ||
       http::AscentOf(path) != http::Ascent::kNone ||
       (query && (query->size() > http::kMaxHeadBytes || !http::IsValidQuery(*query)))) {
     return false;
@@ -31,7 +31,7 @@ bool Chain::Rewrite(const Stage& stage, std::string_view path,
   if (!Set(stage, again ? CUTTLE_PATH : CUTTLE_BACKEND_PATH, path)) return false;
   if (query) Set(stage, again ? CUTTLE_QUERY : CUTTLE_BACKEND_QUERY, *query);
   extras().choices.normal_path = true;
-  if (!again) return true;
+  if (!again || awaits_route_) return true;
   retargeted_ = restarts_ = true;
   if (extras_->original_path.empty()) {
     extras_->original_path = owner_.Describe(CUTTLE_RAW_PATH).value_or("/");

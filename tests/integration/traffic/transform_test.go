@@ -63,7 +63,7 @@ func TestRewriteGivesTheBackendANewTarget(t *testing.T) {
 		rewrite("^/glue(?P<rest>.*)", "/public/$rest", "break"), `{"set": {"name": "args", "value": "set=$arg_a b"}}`))
 	for target, want := range map[string]string{
 		"/keep/a?b=%7e": "/v2/a?b=%7e", "/keep/%41//%2f%20%25%3F%0a": "/v2/A/%20%25%3F%0A", "/drop/a?b": "/a",
-		"/query/a%26b+c?d": "/?q=a%26b%2Bc&d", "/glue/a": "/public/a", "/%6fther?a=1": "/%6fther?set=1%20b",
+		"/query/a%26b+c?d": "/?q=a%26b%2Bc&d", "/glue/a": "/public/a", "/%6fther?a=1": "/other?set=1%20b",
 	} {
 		h.Equal(t, target, ask(t, gateway, target).Echo().URI, want)
 	}
@@ -122,6 +122,17 @@ func TestRewrittenRequestIsRoutedAgain(t *testing.T) {
 	}
 	ask(t, gateway, "/x"+ten).Want(500)
 	ask(t, gateway, "/xclosed").Want(403)
+}
+
+func TestListenersTransformRunsOnceBeforeRouting(t *testing.T) {
+	t.Parallel()
+	site := h.Site{Listener: "has_filters: true", Others: []h.Resource{
+		filter("transform", `{"firstSteps": [`+rewrite("^/x(.*)", "/$1", "last")+`], "steps": [`+rewrite("^/y(.*)", "/$1", "break")+`]}`),
+		h.Route("before", `pre_routing: true attachments {listener: "site"} rules {filters: "transform"}`),
+		filter("ip_rules", `{"deny": ["0.0.0.0/0"]}`), route("closed", h.To("site")+`filters: "ip_rules"`)}}
+	gateway := site.Start(t, h.NewBackend(t, "a").Addr)
+	h.Equal(t, "target", ask(t, gateway, "/xyya?b").Echo().URI, "/ya?b")
+	ask(t, gateway, "/yclosed").Want(403)
 }
 
 func TestRewriteDoesNotLeadPastAnotherRulesGuard(t *testing.T) {
