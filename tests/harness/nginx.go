@@ -17,13 +17,16 @@ http {
   access_log off;
   client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
   client_body_buffer_size 256k;
+  %s
+}`
+
+const nginxProxy = `
   upstream backend { server %s; keepalive 32; }
   server {
     listen %s;
     location / { proxy_pass http://backend; }
     %s
-  }
-}`
+  }`
 
 // MainWithNginx is Main for a package that calls StartNginx. Under `go test` it installs nginx,
 // while there still is a network.
@@ -43,8 +46,16 @@ func MainWithNginx(m *testing.M) {
 // block. It returns nginx's address once that accepts connections.
 func StartNginx(t testing.TB, backend, directives string) string {
 	t.Helper()
-	dir, addr := t.TempDir(), NewAddr()
-	config := WriteFile(t, dir, "nginx.conf", fmt.Sprintf(nginxConfig, backend, addr, directives))
+	addr := NewAddr()
+	StartNginxWith(t, addr, fmt.Sprintf(nginxProxy, backend, addr, directives))
+	return addr
+}
+
+// StartNginxWith runs nginx with these directives in its http block, which must listen on addr.
+func StartNginxWith(t testing.TB, addr, directives string) {
+	t.Helper()
+	dir := t.TempDir()
+	config := WriteFile(t, dir, "nginx.conf", fmt.Sprintf(nginxConfig, directives))
 	Start(t, os.Getenv(nginxVar)+"/sbin/nginx", "-p", dir, "-c", config, "-e", "stderr")
 	Eventually(t, func() error {
 		conn, err := net.Dial("tcp", addr)
@@ -53,5 +64,4 @@ func StartNginx(t testing.TB, backend, directives string) string {
 		}
 		return conn.Close()
 	})
-	return addr
 }
