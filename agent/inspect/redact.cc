@@ -45,6 +45,14 @@ void RedactUrl(std::string& text) {
   RedactQuery(text);
 }
 
+// A path, or a URL that starts with a variable, may have a query too.
+void RedactText(Node& node) {
+  const bool is_target = node.text.starts_with('/') || node.text.starts_with('$');
+  const bool has_query = node.text.find('?') != node.text.size() - 1;
+  if (is_target && has_query && node.key != "regex") RedactQuery(node.text);
+  RedactUrl(node.text);
+}
+
 void Hide(Node& node) {
   node = {.type = Node::Type::kString, .key = std::move(node.key), .text = std::string(kRedacted)};
 }
@@ -58,7 +66,7 @@ void RedactNode(const policy::FieldInfo& schema, Node& node) {
     });
   };
   if (node.type != Node::Type::kList && node.type != Node::Type::kMap) {
-    schema.secret ? Hide(node) : RedactUrl(node.text);
+    schema.secret ? Hide(node) : RedactText(node);
   }
   for (Node& child : node.children) {
     if (node.type == Node::Type::kList || schema.fields.empty()) {

@@ -4,6 +4,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "agent/policy/apply.h"
 #include "agent/translate/core/backends/destinations.h"
@@ -46,6 +47,8 @@ absl::StatusOr<std::optional<StaticCluster>> ResolveOrigin(const Referrer& from,
   const std::string lower = absl::AsciiStrToLower(origin);
   const Url url = Url::Split(lower);
   const std::optional<uint16_t> port = url.ValidPort(url.scheme == "https" ? 443 : 80);
+  // What stands before it may be a password, which no message may quote.
+  if (absl::StrContains(origin, '@')) return absl::InvalidArgumentError("it may not have a user");
   if (!port || !RE2::FullMatch(lower, *kOrigin)) {
     return absl::InvalidArgumentError(
         absl::StrCat("\"", origin, "\" is not http(s)://host[:port], with no path"));
