@@ -63,6 +63,7 @@ class HostMerger {
       ForEachPath(*ingress,
                   [this](const auto& place, const auto& path) { AddCanary(place, path); });
     }
+    std::ranges::sort(host_.duplicates, {}, [](const auto& one) { return OrderOf(one.loser); });
     for (const std::string& path : slashed_) {
       const std::string bare = path.substr(0, path.size() - 1);
       const auto prefix = winners_.find({bare, false});
@@ -131,6 +132,7 @@ class HostMerger {
   }
 
   void AddCanary(const IngressHost::Path& place, const model::IngressPath& path) {
+    if (host_.canaries.size() == kMaxCanaries) return;
     if (const auto main = winners_.find(KeyOf(path)); main != winners_.end()) {
       host_.canaries.push_back({place, main->second.place});
     }

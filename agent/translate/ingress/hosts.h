@@ -2,10 +2,19 @@
 
 #include <optional>
 #include <string>
+#include <tuple>
 
 #include "agent/translate/core/view.h"
 
 namespace cuttle::translate::ingress {
+
+// Of one host. Each path of the host looks through them.
+inline constexpr size_t kMaxCanaries = 256;
+
+// IngressHost::duplicates is sorted by this, of each loser.
+inline auto OrderOf(const model::IngressHost::Path& place) {
+  return std::tie(place.ingress, place.rule, place.index);
+}
 
 // The IngressHost for a hostname. Nothing if no Ingress that we serve names it, unless `always`.
 std::optional<model::Object> DeriveHost(const std::string& hostname, bool always, View& view);

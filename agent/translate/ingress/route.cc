@@ -55,6 +55,13 @@ class IngressTranslator {
           served_ = true;
           continue;
         }
+        if (host != nullptr && host->as<model::IngressHost>().canaries.size() == kMaxCanaries) {
+          return refused_.push_back(
+              {"TooManyCanaries",
+               absl::Substitute("spec.rules[$0].http.paths[$1]: $2 has $3 canaries already, so "
+                                "this path and its later ones get no traffic. Remove some.",
+                                rule, i, hostname, kMaxCanaries)});
+        }
         refused_.push_back(
             {"NoMainIngress",
              absl::Substitute("spec.rules[$0].http.paths[$1]: no other Ingress has this host, path "

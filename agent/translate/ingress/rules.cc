@@ -8,6 +8,7 @@
 #include "agent/translate/ingress/catalog.h"
 #include "agent/translate/ingress/common/service.h"
 #include "agent/translate/ingress/guards/guards.h"
+#include "agent/translate/ingress/hosts.h"
 #include "agent/translate/ingress/listeners/listeners.h"
 #include "agent/translate/ingress/paths.h"
 #include "agent/translate/ingress/rewrites/rewrites.h"
@@ -22,6 +23,20 @@ std::string FieldOf(const Place& place) {
   return absl::StrCat("spec.rules[", place.rule, "].http.paths[", place.index, "]");
 }
 
+// Each path is translated with all annotations, so the work is the product of the two.
+bool IsTooLarge(const model::Ingress& ingress) {
+  constexpr size_t kMaxBytes = 16 << 20;
+  constexpr size_t kBytesPerPath = 4096;
+  constexpr size_t kBytesPerAnnotation = 512;
+  size_t bytes = kBytesPerPath;
+  for (const auto& [name, value] : ingress.annotations) bytes += kBytesPerAnnotation + value.size();
+  size_t paths = 0;
+  return std::ranges::any_of(ingress.rules, [&](const model::IngressRule& rule) {
+    paths += std::max<size_t>(rule.paths.size(), 1);
+    return paths > kMaxBytes / bytes;
+  });
+}
+
 // Visits the paths that the Ingress has on the host, with the Ingress that has each first, if that
 // is another or an earlier path.
 void ForEachOwnPath(const model::Object& ingress, const model::Object& host, const auto& visit) {
@@ -30,8 +45,9 @@ void ForEachOwnPath(const model::Object& ingress, const model::Object& host, con
   for (const size_t rule : ingress.as<model::Ingress>().hosts.at(host.key.name).rules) {
     for (size_t i = 0; i < rules[rule].paths.size(); ++i) {
       const Place place{ingress.key, rule, i};
-      const auto lost = std::ranges::find(duplicates, place, &model::IngressHost::Duplicate::loser);
-      visit(place, rules[rule].paths[i], lost == duplicates.end() ? nullptr : &lost->winner);
+      const auto lost = std::ranges::equal_range(
+          duplicates, OrderOf(place), {}, [](const auto& one) { return OrderOf(one.loser); });
+      visit(place, rules[rule].paths[i], lost.empty() ? nullptr : &lost.front().winner);
     }
   }
 }
@@ -117,9 +133,16 @@ class RuleBuilder {
   }
 
   void Add(Location& location) {
+    if (too_large_) {
+      location.rule.invalid.push_back(
+          {"Invalid",
+           "spec.rules: it has too many paths for its annotations, so they answer 500. Split it."});
+      rules_.push_back(std::move(location.rule));
+      return;
+    }
     CheckAnnotations(location.annotations);
     const std::vector<SnippetLocation> nested = rewriter_.ReadSnippets(location);
-    AddGuards(location);
+    AddGuards(location, rewriter_.variables());
     if (location.forwards()) AddBackends(location);
     AddTelemetry(location);
     AddForwardedHeaders(location);
@@ -145,6 +168,7 @@ class RuleBuilder {
 
   const model::Object& ingress_;
   const model::Object& host_;
+  const bool too_large_ = IsTooLarge(ingress_.as<model::Ingress>());
   Server server_;
   Rewriter rewriter_{server_};
   // They hold for every rule.

@@ -246,6 +246,12 @@ func TestAMistakeInAGuardClosesItsPathsAndSaysWhy(t *testing.T) {
 	}{
 		{annotations{"allowlist-source-range": "127.0.0.1, 10.0.0.0/33"}, "item 2 is not an address"},
 		{annotations{"whitelist-source-range": ","}, "a list of addresses"},
+		{annotations{"allowlist-source-range": ""}, "allowlist-source-range]: it is empty"},
+		{annotations{"whitelist-source-range": " "}, "whitelist-source-range]: it is empty"},
+		{annotations{"denylist-source-range": ""}, "denylist-source-range]: it is empty"},
+		{annotations{"auth-url": url + "?groups=$groups"}, "$groups is unknown"},
+		{annotations{"auth-url": url, "auth-snippet": "proxy_set_header X-Role $role;"}, "$role is unknown"},
+		{annotations{"auth-url": url, "auth-proxy-set-headers": "country"}, "$geoip2_country is unknown"},
 		{annotations{"satisfy": "some"}, "one of all, any"},
 		{annotations{"limit-rps": "ten"}, "limit-rps]: the value is not a whole number"},
 		{annotations{"limit-connections": "5", "limit-allowlist": "office"}, "limit-allowlist]: item 1"},
@@ -273,7 +279,8 @@ func TestAMistakeInAGuardClosesItsPathsAndSaysWhy(t *testing.T) {
 	}
 	yaml := guardedApp(t) + passwordFile() + opaqueSecret("other", "users", map[string]string{"auth": "a:{PLAIN}b"}) +
 		opaqueSecret("default", "odd", map[string]string{"auth": "ada:hunter2"}) +
-		guarded("fine", annotations{"enable-modsecurity": "false"})
+		configMap("default", "country", map[string]string{"X-Country": "$geoip2_country"}) +
+		guarded("fine", annotations{"enable-modsecurity": "false", "whitelist-source-range": ""})
 	for i, c := range cases {
 		yaml += guarded(fmt.Sprint("case", i), c.options)
 	}
@@ -299,5 +306,5 @@ func TestAGuardOnAHostThatIsPassedThroughIsReported(t *testing.T) {
 	t.Parallel()
 	s := serve(t, guardedApp(t)+guarded("shop", annotations{"ssl-passthrough": "true", "allowlist-source-range": "127.0.0.2"}),
 		"ssl_passthrough: true")
-	h.Contains(t, "the status", s.CallInspect("GetStatus"), "allowlist-source-range]: ssl-passthrough hides the requests")
+	h.Contains(t, "the status", s.CallInspect("GetStatus"), "allowlist-source-range]: TLS to shop.test is passed through")
 }

@@ -29,6 +29,12 @@ std::string_view OwnerOf(const ListenerGroup& group) {
   return group.trusted ? std::string_view() : group.ns();
 }
 
+// A ListenerSet gets that check from its Gateway. An implicit listener would go without.
+bool ChecksClients(const Contender& contender) {
+  return !contender.group->implicit &&
+         contender.plan().client_auth != v1::ListenerTls::CLIENT_AUTH_UNSPECIFIED;
+}
+
 // A Gateway lets an implicit listener take some of its hosts as it would a ListenerSet. Between two
 // implicit listeners, the administrator's list decides.
 bool LetsIn(const Contender& wider, const ImplicitListeners& narrower) {
@@ -39,7 +45,7 @@ bool LetsIn(const Contender& wider, const ImplicitListeners& narrower) {
     return !narrower.shared_with.empty() &&
            (wider.group->trusted || listed("*") || listed(wider.group->ns()));
   }
-  return OwnerOf(*wider.group) == OwnerOf(*wider.gateway) &&
+  return OwnerOf(*wider.group) == OwnerOf(*wider.gateway) && !ChecksClients(wider) &&
          Allows(wider.gateway->allowed_listeners, wider.gateway->ns(), narrower.owner,
                 narrower.owner_labels ? &*narrower.owner_labels : nullptr);
 }
@@ -129,6 +135,11 @@ std::optional<Problem> Sockets::FindClash(const Contender& contender) const {
     if (auto conflict = FindConflict(contender, socket->first)) return conflict;
     const Contender* other = contender.is_fallback() ? nullptr : FindOtherOwner(*socket, contender);
     if (other == nullptr) return std::nullopt;
+    if (contender.group->implicit && ChecksClients(*other)) {
+      return Conflict(contender, *other, "HostnameConflict",
+                      "for some of the same hosts, and asks for client certificates",
+                      "Use a ListenerSet or a route of that Gateway.");
+    }
     if (contender.group->implicit) {
       return Conflict(contender, *other, "HostnameConflict",
                       "for some of the same hosts, and belongs to another namespace",

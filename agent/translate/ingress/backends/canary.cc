@@ -1,6 +1,7 @@
 #include "agent/translate/ingress/backends/canary.h"
 
 #include <algorithm>
+#include <ranges>
 #include <string>
 #include <utility>
 
@@ -17,6 +18,8 @@ using Place = model::IngressHost::Path;
 // Only so many of a namespace's canaries reach beyond the host that they name. Each costs work for
 // every path of that namespace.
 constexpr size_t kMaxRoamingCanaries = 32;
+// And each only from so many of its hosts.
+constexpr size_t kMaxRoamingHosts = 8;
 
 class CanarySearch {
  public:
@@ -114,7 +117,8 @@ std::optional<Canary> FindCanary(const Location& location) {
   std::vector<std::string_view> hostnames;
   for (const model::ObjectPtr& canary :
        canaries.first(std::min(canaries.size(), kMaxRoamingCanaries))) {
-    for (const auto& [hostname, rules] : canary->as<model::Ingress>().hosts) {
+    for (const std::string& hostname : std::views::keys(canary->as<model::Ingress>().hosts) |
+                                           std::views::take(kMaxRoamingHosts)) {
       if (hostname != location.server.hostname) hostnames.push_back(hostname);
     }
   }

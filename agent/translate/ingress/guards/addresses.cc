@@ -50,6 +50,22 @@ class AddressRuleList {
   std::vector<Node> rules_;
 };
 
+// An empty list is what a template leaves of a value that is missing. ingress-nginx refuses it too,
+// but for the older name with no text at all, which charts do write for "everyone".
+void RefuseEmptyLists(const OptionReader& annotations) {
+  const auto is_blank = [&](std::string_view name) {
+    return annotations.all().contains(name) && !annotations.Has(name);
+  };
+  const auto refuse = [&](std::string_view name) {
+    annotations.Broken(name, "it is empty", "List the addresses, or remove it.");
+  };
+  constexpr std::string_view kOlder = "whitelist-source-range";
+  if (is_blank("denylist-source-range")) refuse("denylist-source-range");
+  if (annotations.Has("allowlist-source-range") || annotations.Has(kOlder)) return;
+  if (is_blank("allowlist-source-range")) refuse("allowlist-source-range");
+  if (is_blank(kOlder) && !annotations.all().find(kOlder)->second.empty()) refuse(kOlder);
+}
+
 Node ReadAllowList(const Location& location) {
   if (location.annotations.Has("allowlist-source-range")) {
     return ReadAddressList(location.annotations, "allowlist-source-range");
@@ -74,6 +90,7 @@ Node ReadAddressList(const OptionReader& options, std::string_view name) {
 std::optional<Node> ReadAddressRules(Location& location) {
   AddressRuleList usual;
   if (location.forwards()) {
+    RefuseEmptyLists(location.annotations);
     constexpr std::string_view kDenyList = "denylist-source-range";
     usual.Add(/*allow=*/false, ReadAddressList(location.Inherited(kDenyList), kDenyList));
     if (Node allowed = ReadAllowList(location); !allowed.children.empty()) {

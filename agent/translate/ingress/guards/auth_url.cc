@@ -130,7 +130,10 @@ std::string WithLocationVariables(std::string_view text, const Location& locatio
   if (!parsed.ok()) return std::string(text);
   const model::IngressBackend backend =
       location.backend != nullptr ? *location.backend : model::IngressBackend();
+  const std::string upstream =
+      absl::StrCat(location.ingress.key.ns, "-", backend.service, "-", backend.port);
   const std::pair<std::string_view, std::string_view> values[] = {
+      {"proxy_upstream_name", upstream},
       {"namespace", location.ingress.key.ns},
       {"ingress_name", location.ingress.key.name},
       {"service_name", backend.service},

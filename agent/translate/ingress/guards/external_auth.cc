@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "agent/model/compose.h"
@@ -39,10 +40,13 @@ bool ChangesNoAnswer(const Directive& directive) {
 // Builds the `forwardAuth` that asks as ingress-nginx's auth_request does.
 class AuthRequest {
  public:
-  AuthRequest(Location& location, const OptionReader& options, std::string_view prefix)
-      : location_(location), options_(options), prefix_(prefix) {}
+  AuthRequest(Location& location, const OptionReader& options, std::string_view prefix,
+              const KnownVariables& variables)
+      : location_(location), options_(options), prefix_(prefix), variables_(variables) {}
 
   model::Node Build(const AuthUrl& url) && {
+    CheckVariables(Name("auth-url"), url.target);
+    CheckVariables(Name("auth-request-redirect"), options_.Text(Name("auth-request-redirect")));
     Put("url", model::String(url.origin));
     Put("target", model::String(url.target));
     Put("requestHeaders", model::List({model::String("*")}));
@@ -86,6 +90,13 @@ class AuthRequest {
   }
   void Put(std::string_view key, model::Node value) { model::Set(config_, key, std::move(value)); }
 
+  // One that nothing sets would be empty, and the service might then ask less of a client.
+  void CheckVariables(const std::string& option, std::string_view text) const {
+    if (const absl::Status status = variables_.Check(text); !status.ok()) {
+      options_.NotUnderstood(option, status.message(), "Correct it, or set it in a snippet.");
+    }
+  }
+
   // Returns false for Host, which is always the URL's.
   bool SetHeader(std::string_view name, std::string_view value) {
     static const LazyRE2 kFraming = {
@@ -98,6 +109,7 @@ class AuthRequest {
   }
 
   void SetHeaderOf(const std::string& option, std::string_view name, std::string_view value) {
+    CheckVariables(option, value);
     if (SetHeader(name, value)) return;
     options_.NotUnderstood(option, "the auth service always gets the Host of its URL",
                            "Have it read X-Forwarded-Host, and remove that header.");
@@ -142,10 +154,10 @@ class AuthRequest {
                  !absl::StrContains(args[0], '$')) {
         Put("method", model::String(args[0]));
       } else if (!ChangesNoAnswer(directive)) {
+        const std::string name = absl::CHexEscape(directive.name.substr(0, 64));
         options_.NotUnderstood(
-            option,
-            absl::StrCat("line ", directive.line, ": ", directive.name, " is not supported"),
-            "Keep to proxy_set_header and proxy_method.", directive.name);
+            option, absl::StrCat("line ", directive.line, ": ", name, " is not supported"),
+            "Keep to proxy_set_header and proxy_method.", name);
       }
     }
   }
@@ -153,6 +165,7 @@ class AuthRequest {
   Location& location_;
   const OptionReader& options_;
   std::string_view prefix_;
+  const KnownVariables& variables_;
   model::Node config_;
   // By their names in lower case.
   std::map<std::string, std::string> headers_;
@@ -160,7 +173,7 @@ class AuthRequest {
 
 }  // namespace
 
-bool AddExternalAuth(Location& location) {
+bool AddExternalAuth(Location& location, const KnownVariables& variables) {
   const OptionReader annotations = location.annotations.Strict();
   const auto [options, prefix] = AuthOptionsOf(location);
   const std::string url_option = absl::StrCat(prefix, "auth-url");
@@ -174,7 +187,7 @@ bool AddExternalAuth(Location& location) {
   }
   const std::optional<AuthUrl> url = ReadAuthUrl(location, options, url_option);
   if (!url) return false;
-  location.Set("forwardAuth.ingress", AuthRequest(location, options, prefix).Build(*url),
+  location.Set("forwardAuth.ingress", AuthRequest(location, options, prefix, variables).Build(*url),
                url->from_ingress ? annotations : options,
                url->from_ingress ? "auth-url" : std::string_view(url_option));
   return true;

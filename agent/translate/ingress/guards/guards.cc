@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "agent/model/compose.h"
-#include "agent/model/static_config.h"
 #include "agent/translate/ingress/guards/addresses.h"
 #include "agent/translate/ingress/guards/basic_auth.h"
 #include "agent/translate/ingress/guards/client_certificates.h"
@@ -25,26 +24,9 @@ bool IsExemptFromAuth(const Location& location) {
   });
 }
 
-// ingress-nginx lets those connections past every guard too, and says nothing.
-void ReportPassthrough(const Location& location) {
-  if (!location.view.config().ingress.ssl_passthrough ||
-      !location.server.host.annotated_by.contains("ssl-passthrough")) {
-    return;
-  }
-  for (const OptionInfo& option : GuardOptions().annotations) {
-    if (!option.guard || !location.annotations.Has(option.name)) continue;
-    location.annotations.Report(
-        location.annotations.From(option.name, "it holds only for plain HTTP")
-            .Fail("Ignored", "ssl-passthrough hides the requests of this host",
-                  "Check them in the backend, or remove ssl-passthrough."),
-        /*closes=*/false);
-  }
-}
-
 }  // namespace
 
-void AddGuards(Location& location) {
-  ReportPassthrough(location);
+void AddGuards(Location& location, const KnownVariables& variables) {
   const bool exempt = IsExemptFromAuth(location);
   AddClientCertificateCheck(location, exempt);
   AddBlockedAddresses(location);
@@ -56,7 +38,7 @@ void AddGuards(Location& location) {
   if (location.forwards()) {
     AddLimits(location);
     if (!exempt) basic = ReadBasicAuth(location);
-    if (!exempt) external = AddExternalAuth(location);
+    if (!exempt) external = AddExternalAuth(location, variables);
   }
 
   // With `satisfy: any`, each check but the last is sufficient, and only the last refuses.

@@ -41,6 +41,19 @@ void CheckAliases(const Location& location) {
   }
 }
 
+// As in ingress-nginx, a host has only the first. The others may well hold guards.
+void CheckServerSnippet(const Location& location) {
+  constexpr std::string_view kName = "server-snippet";
+  const OptionReader host_wide = location.server.HostWide(kName);
+  if (!location.annotations.Has(kName) || host_wide.source() == nullptr ||
+      location.annotations.Text(kName) == host_wide.Text(kName)) {
+    return;
+  }
+  location.annotations.Ignored(
+      kName, absl::StrCat(host_wide.source()->key.ToString(), " sets it for the whole host"),
+      "Merge the two there.");
+}
+
 // These lists are rules of the location, so it inherits none.
 bool HasAddressLists(const Location& location) {
   return location.forwards() &&
@@ -187,6 +200,7 @@ void Rewriter::ReadPath(const Location& location, const OptionReader& annotation
   for (const auto& [name, value] : annotations.all())
     IsPermitted(annotations, name, server_.config);
   CheckAliases(location);
+  CheckServerSnippet(location);
   const Snippet own = Snippet::Of(annotations, "configuration-snippet");
   const Snippet shared = Snippet::Of(server_.config, "location-snippet");
   variables_.Declare(own.directives);

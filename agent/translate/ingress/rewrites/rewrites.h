@@ -26,6 +26,9 @@ class Rewriter {
   // the `location` blocks that are nested in this one. Those must be the next to be read.
   std::vector<SnippetLocation> ReadSnippets(Location& location);
 
+  // Those that the location which was read last may use.
+  [[nodiscard]] const KnownVariables& variables() const { return variables_; }
+
   // The last step, since the others may ask for headers and variables.
   void AddRewrites(Location& location);
 
