@@ -25,18 +25,25 @@ class Credentials : public Configured<Credentials> {
   }
 
   sdk::Verdict OnRequestHead(sdk::Exchange x, bool /*end*/) const {
+    return !restore_ || x.RestoreWithheld() ? Withhold(x) : sdk::kFail;
+  }
+
+  // The filters that follow can read the request now too. A guard may have answered it while the
+  // credentials were in place.
+  sdk::Verdict OnResponseHead(sdk::Exchange x, bool /*end*/) const { return Withhold(x); }
+
+ private:
+  [[nodiscard]] sdk::Verdict Withhold(sdk::Exchange x) const {
     const auto withhold = [&](int32_t kind, const std::vector<std::string>& names) {
       return std::ranges::all_of(names,
                                  [&](std::string_view name) { return x.Withhold(kind, name); });
     };
-    const bool done = (!restore_ || x.RestoreWithheld()) &&
-                      withhold(CUTTLE_WITHHOLD_HEADER, headers_) &&
+    const bool done = withhold(CUTTLE_WITHHOLD_HEADER, headers_) &&
                       withhold(CUTTLE_WITHHOLD_COOKIE, cookies_) &&
                       withhold(CUTTLE_WITHHOLD_QUERY_PARAMETER, parameters_);
     return done ? sdk::kContinue : sdk::kFail;
   }
 
- private:
   // First put back what an earlier one has withheld.
   bool restore_ = false;
   std::vector<std::string> headers_;

@@ -273,8 +273,13 @@ bool Chain::Edit(const Stage& stage, cuttle_fields fields, HeaderEdit edit) {
 }
 
 bool Chain::Withhold(const Stage& stage, int32_t kind, std::string_view name) {
-  if (!request_lane_.HeadIsAt(stage) || ending_) return false;
-  JournalFor(stage);
+  const bool at_request = request_lane_.HeadIsAt(stage);
+  if ((!at_request && !response_lane_.HeadIsAt(stage)) || ending_) return false;
+  if (at_request) {
+    JournalFor(stage);
+  } else if (kind == CUTTLE_WITHHOLD_QUERY_PARAMETER) {
+    RemoveParameter(name, query_, request_.arena);
+  }
   Extras& state = extras();
   if (!state.withheld.Take(kind, name, request_)) return false;
   if (kind == CUTTLE_WITHHOLD_QUERY_PARAMETER && state.choices.query) {

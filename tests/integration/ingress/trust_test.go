@@ -2,11 +2,76 @@ package ingress
 
 import (
 	"fmt"
+	"net"
 	"strings"
 	"testing"
 
 	h "cuttle.dev/tests/harness"
 )
+
+// serveWithin serves the documents under a Gateway of the namespace infra, which imposes overrides.
+func serveWithin(t *testing.T, overrides, yaml string) *site {
+	t.Helper()
+	s := serve(t, "")
+	h.WriteFile(t, s.Dir, "all.yaml", yaml+fmt.Sprintf(`---
+apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
+metadata: {namespace: infra, name: edge}
+spec: {gatewayClassName: octopus, listeners: [{name: http, protocol: HTTP, port: %d}]}
+---
+apiVersion: cuttle.dev/v1alpha1
+kind: TrafficPolicy
+metadata: {namespace: infra, name: login}
+spec: {targetRefs: [{kind: Gateway, name: edge}], overrides: %s}
+`, h.PortOf(s.HTTP), overrides))
+	h.Eventually(t, func() error {
+		conn, err := net.Dial("tcp", s.HTTP)
+		if err == nil {
+			conn.Close()
+		}
+		return err
+	})
+	return s
+}
+
+func TestNoVariableReadsTheCredentialsThatAGatewayChecks(t *testing.T) {
+	t.Parallel()
+	const all = "$http_x_api_key $arg_key $args $request_uri"
+	s := serveWithin(t, `{ipRules: {deny: [127.0.0.2]}, rateLimit: {requests: 1, window: 1h},
+  apiKey: {queryParameter: key, keys: [{name: ci, keyRef: {name: key, key: key}}]}}`,
+		guardedApp(t)+opaqueSecret("infra", "key", map[string]string{"key": "sesame"})+
+			guarded("shop", annotations{"configuration-snippet": fmt.Sprintf(
+				`set $early "%s"; proxy_set_header X-Seen "$early %[1]s"; more_set_headers "X-Seen: $early %[1]s $http_origin";`, all)}))
+	for _, c := range []struct{ client, status int }{{1, 200}, {2, 403}, {1, 429}} {
+		response := s.from(c.client).Send("GET", "http://shop.test/?a=1&key=sesame", "", "X-API-Key: sesame", "Origin: here").Want(c.status)
+		seen := response.Header.Get("X-Seen")
+		h.Contains(t, "what is no credential", seen, "/?a=1 here")
+		h.Equal(t, fmt.Sprint("a key in the ", c.status), strings.Contains(seen+response.Body, "sesame"), false)
+	}
+}
+
+func TestNoServiceOfAnIngressGetsTheCredentialsThatAGatewayChecks(t *testing.T) {
+	t.Parallel()
+	auth, mirror, pages := newAuthService(t), newAuthService(t), newAuthService(t)
+	const query = "?seen=$http_x_api_key$arg_key$request_uri"
+	s := serveWithin(t, `{rateLimit: {requests: 1, window: 1h},
+  apiKey: {queryParameter: key, keys: [{name: ci, keyRef: {name: key, key: key}}]}}`,
+		guardedApp(t)+h.ServiceYAML("pages", pages.Addr)+opaqueSecret("infra", "key", map[string]string{"key": "sesame"})+
+			guarded("shop", annotations{"auth-url": auth.url + query, "mirror-target": mirror.url + query,
+				"default-backend": "pages", "custom-http-errors": "429"}))
+	for range 2 {
+		s.get("http://shop.test/?key=sesame", "X-API-Key: sesame", "X-Answer: 200")
+	}
+	for name, service := range map[string]*authService{"auth": auth, "mirror": mirror, "pages": pages} {
+		h.Eventually(t, func() error {
+			if service.count() == 0 {
+				return fmt.Errorf("%s has not been asked", name)
+			}
+			return nil
+		})
+		h.Equal(t, "a key for "+name, strings.Contains(fmt.Sprint(service.last()), "sesame"), false)
+	}
+}
 
 func TestNoCanaryHeaderLeadsPastASnippetsLocation(t *testing.T) {
 	t.Parallel()
