@@ -204,6 +204,27 @@ func TestAccessDirectives(t *testing.T) {
 	s.wantFields(r.Header, "X-Code: 200")
 }
 
+func TestWhatCannotGuardLeavesItsPathsOpen(t *testing.T) {
+	t.Parallel()
+	auth := h.Serve(t, "auth", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Set-Cookie", "session=new") })
+	s := serveHosts(t, annotatedHosts{
+		"heads": inServer("ignore_invalid_headers off; http2_max_header_size 64k; http2_max_field_size 16k; http2_max_concurrent_streams 9;"),
+		"disabled": inLocation("proxy_ssl_verify off; grpc_ssl_verify off; modsecurity off; auth_basic off;"),
+		"verify": inLocation("proxy_ssl_verify on;"),
+		"timing": inLocation(`add_header X-Cache $upstream_cache_status; add_header X-A 1;
+			more_set_headers "X-Took: ${request_time}s" "X-B: 2";`),
+		"mapped": inLocation(`more_set_headers "X-Frame-Options: $hostname_policy";`),
+		"input":  inLocation(`more_set_input_headers "X-Tls: $ssl_protocol";`),
+		"cookie": {annotations: annotations{"auth-url": "http://" + auth.Addr + "/", "configuration-snippet": `
+			auth_request_set $auth_cookie $upstream_http_set_cookie; add_header Set-Cookie $auth_cookie;`}},
+	}, controllerConfigMap(map[string]string{"lua-shared-dicts": "certificate_data: 100"}), withConfigMap)
+	for host, status := range map[string]int{"heads": 200, "disabled": 200, "timing": 200, "cookie": 200, "verify": 500, "mapped": 500, "input": 500} {
+		h.Equal(t, "the status for "+host, s.get("http://"+host+".test/").Status, status)
+	}
+	s.wantFields(s.get("http://timing.test/").Header, "X-Cache:", "X-Took:", "X-A: 1", "X-B: 2")
+	s.wantFields(s.get("http://cookie.test/").Header, "Set-Cookie: session=new")
+}
+
 func TestASnippetThatIsNotUnderstoodClosesItsPaths(t *testing.T) {
 	t.Parallel()
 	refused := []string{

@@ -57,6 +57,9 @@ absl::Status BlockReader::LimitExcept(const Directive& directive) {
 
 absl::Status BlockReader::AuthRequestSet(const Directive& directive) {
   static const LazyRE2 kOfTheAnswer = {R"((?i)(\$\{?)upstream_(http_|status\b))"};
+  if (directive.args[0] == "$auth_cookie" && directive.args[1] == "$upstream_http_set_cookie") {
+    return Ignore(directive, "the auth service's cookies reach the client anyway");
+  }
   const absl::StatusOr<std::string> name = KnownVariables::SettableName(directive.args[0]);
   if (!name.ok()) return name.status();
   std::string value = directive.args[1];

@@ -28,7 +28,12 @@ bool CannotGuard(const Directive& directive) {
       R"(|redirect|force_ranges)|(port|server_name)_in_redirect|absolute_redirect|add_trailer)"
       R"(|chunked_transfer_encoding|error_page|etag|http2_push(_preload)?|if_modified_since)"
       R"(|resolver|sendfile|server_tokens|ssl_session_\w+|ssl_stapling(_verify)?)"
-      R"(|underscores_in_headers|uninitialized_variable_warn)"};
+      R"(|underscores_in_headers|ignore_invalid_headers|uninitialized_variable_warn)"
+      R"(|http2_max_(header_size|field_size|requests|concurrent_streams))"};
+  static const LazyRE2 kChecks = {"auth_basic|auth_request|modsecurity|(proxy|grpc)_ssl_verify"};
+  if (RE2::FullMatch(directive.name, *kChecks)) {
+    return directive.args == std::vector<std::string>{"off"};
+  }
   return RE2::FullMatch(directive.name, *kNames) && !absl::StrContains(directive.name, "_by_lua");
 }
 

@@ -18,6 +18,7 @@ namespace cuttle::translate::ingress {
 namespace {
 
 constexpr std::string_view kPerHopCause = "Cuttle sets that header itself, for each connection";
+constexpr std::string_view kDiagnosticCause = "Cuttle lacks a variable of that header";
 
 absl::Status CheckHeaderName(std::string_view name) {
   return filters::IsHeaderName(name) ? absl::OkStatus()
@@ -28,6 +29,14 @@ absl::Status CheckHeaderValue(std::string_view value, const KnownVariables& vari
   return filters::IsHeaderValue(value)
              ? variables.Check(value)
              : absl::InvalidArgumentError("a header's value has a control character");
+}
+
+// Whether a response header only tells how nginx served the request, which we cannot say.
+bool IsDiagnostic(std::string_view value, const KnownVariables& variables) {
+  static const LazyRE2 kVariable = {
+      R"((?i)\$\{?(upstream_(cache_status|(connect|header|response)_time)|request_time|hostname)"
+      R"(|nginx_version|ssl_(protocol|cipher)|opentelemetry_(trace|span)_id)\b)"};
+  return RE2::PartialMatch(value, *kVariable) && !variables.Check(value).ok();
 }
 
 // For add_header and expires.
@@ -139,6 +148,7 @@ absl::Status BlockReader::AddHeader(const Directive& directive) {
   if (!block_.headers.added) block_.headers.added.emplace();
   if (!filters::IsEditableHeader(args[0])) return Ignore(directive, kPerHopCause);
   const std::string value = OnOneLine(args[1]);
+  if (IsDiagnostic(value, variables_)) return Ignore(directive, kDiagnosticCause);
   if (absl::Status status = CheckHeaderValue(value, variables_); !status.ok()) return status;
   // nginx replaces the last two. It repeats Content-Type, of which browsers take the later.
   const bool single = std::ranges::any_of(
@@ -197,6 +207,10 @@ absl::Status BlockReader::MoreHeaders(const Directive& directive) {
     if (!filters::IsEditableHeader(name) &&
         !(input && !value.empty() && absl::EqualsIgnoreCase(name, "host"))) {
       result.Update(Ignore(directive, kPerHopCause));
+      continue;
+    }
+    if (!input && IsDiagnostic(value, variables_)) {
+      result.Update(Ignore(directive, kDiagnosticCause));
       continue;
     }
     if (const absl::Status status = CheckHeaderValue(value, variables_); !status.ok()) {

@@ -107,6 +107,7 @@ constexpr OptionInfo kRewriteKeys[] = {
      "The paths of an Ingress answer 500 if an annotation has one of these words", kActs, true},
     {"annotations-risk-level",
      "No annotation is pasted into a configuration, so none is ranked by that risk", kLacks},
+    {"lua-shared-dicts", "It sizes the tables of ingress-nginx's own Lua", kTunes},
     {"plugins", "There is no Lua", kLacks, true},
 };
 
