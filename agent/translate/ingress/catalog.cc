@@ -10,6 +10,7 @@
 #include "agent/translate/ingress/guards/guards.h"
 #include "agent/translate/ingress/listeners/listeners.h"
 #include "agent/translate/ingress/rewrites/rewrites.h"
+#include "re2/re2.h"
 
 namespace cuttle::translate::ingress {
 namespace {
@@ -32,10 +33,8 @@ class Catalog {
       const auto found = by_name_.find(name);
       if (found == by_name_.end()) {
         CheckUnknown(name, options);
-      } else if (found->second->support == OptionInfo::kUnsupported && IsOn(name, options)) {
-        const std::string fix = absl::StrCat(found->second->doc, ". Remove it.");
-        found->second->guard ? options.NotUnderstood(name, "it is not supported", fix)
-                             : options.Ignored(name, "it is not supported", fix);
+      } else if (found->second->support == OptionInfo::kUnsupported && options.Has(name)) {
+        CheckUnsupported(*found->second, options);
       }
     }
   }
@@ -43,6 +42,29 @@ class Catalog {
  private:
   static bool IsOn(std::string_view name, const OptionReader& options) {
     return options.Has(name) && model::ParseNginxFlag(options.Text(name)).value_or(true);
+  }
+
+  // Whether false turns off a feature that we lack. Otherwise it is a value like any other.
+  static bool IsSwitch(const OptionInfo& info) {
+    static const LazyRE2 kNames = {
+        "(allow|disable|enable|log-format-escape|strict|use)-.*|"
+        "auth-keepalive-share-vars|http2-push-preload|ssl-early-data"};
+    return info.guard || RE2::FullMatch(info.name, *kNames);
+  }
+
+  // With `enable-modsecurity: "false"`, ingress-nginx passes over the rest of its options.
+  static bool NeedsDisabledEngine(std::string_view name, const OptionReader& options) {
+    return (name.starts_with("modsecurity-") || name.starts_with("enable-owasp-")) &&
+           model::ParseNginxFlag(options.Text("enable-modsecurity")) == false;
+  }
+
+  static void CheckUnsupported(const OptionInfo& info, const OptionReader& options) {
+    if ((IsSwitch(info) && !IsOn(info.name, options)) || NeedsDisabledEngine(info.name, options)) {
+      return;
+    }
+    const std::string fix = absl::StrCat(info.doc, ". Remove it.");
+    info.guard ? options.NotUnderstood(info.name, "it is not supported", fix)
+               : options.Ignored(info.name, "it is not supported", fix);
   }
 
   // It may be a misspelt guard, or one of an older release or a fork.

@@ -208,9 +208,9 @@ func TestWhatCannotGuardLeavesItsPathsOpen(t *testing.T) {
 	t.Parallel()
 	auth := h.Serve(t, "auth", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Set-Cookie", "session=new") })
 	s := serveHosts(t, annotatedHosts{
-		"heads": inServer("ignore_invalid_headers off; http2_max_header_size 64k; http2_max_field_size 16k; http2_max_concurrent_streams 9;"),
+		"heads":    inServer("ignore_invalid_headers off; http2_max_header_size 64k; http2_max_field_size 16k; http2_max_concurrent_streams 9;"),
 		"disabled": inLocation("proxy_ssl_verify off; grpc_ssl_verify off; modsecurity off; auth_basic off;"),
-		"verify": inLocation("proxy_ssl_verify on;"),
+		"verify":   inLocation("proxy_ssl_verify on;"),
 		"timing": inLocation(`add_header X-Cache $upstream_cache_status; add_header X-A 1;
 			more_set_headers "X-Took: ${request_time}s" "X-B: 2";`),
 		"mapped": inLocation(`more_set_headers "X-Frame-Options: $hostname_policy";`),

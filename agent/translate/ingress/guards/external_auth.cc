@@ -27,9 +27,11 @@ std::pair<OptionReader, std::string_view> AuthOptionsOf(const Location& location
 }
 
 // In an auth-snippet, these only tune the connection to the service, or say what holds anyway.
+// nginx does nothing with an auth_request_set there.
 bool ChangesNoAnswer(const Directive& directive) {
   static const LazyRE2 kTuning = {
-      "access_log|client_max_body_size|proxy_(buffer(s|ing|_size)|busy_buffers_size|http_version|"
+      "access_log|auth_request_set|client_max_body_size|"
+      "proxy_(buffer(s|ing|_size)|busy_buffers_size|http_version|"
       "request_buffering|(connect|read|send)_timeout|ssl_server_name|ssl_session_reuse)"};
   const bool off = directive.args == std::vector<std::string>{"off"};
   return RE2::FullMatch(directive.name, *kTuning) ||

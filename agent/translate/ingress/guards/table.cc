@@ -14,6 +14,8 @@ constexpr std::string_view kLimitExemptDoc = "The addresses that those three lim
 constexpr std::string_view kAuthPoolDoc = "Connections to the auth service are always pooled";
 constexpr std::string_view kGlobalAuthDoc =
     "As the annotation without `global-`, for each Ingress that has no `auth-url`";
+constexpr std::string_view kEngineKeyDoc =
+    "It has an effect only with the ConfigMap's `enable-modsecurity`";
 constexpr std::string_view kGeoIpDoc = "Cuttle has no GeoIP database";
 
 constexpr OptionInfo ModSecurity(std::string_view name) {
@@ -104,8 +106,8 @@ constexpr OptionInfo kGuardKeys[] = {
     {"enable-auth-access-log", "Requests to an auth service are not logged",
      OptionInfo::kUnsupported},
     ModSecurity("enable-modsecurity"),
-    ModSecurity("enable-owasp-modsecurity-crs"),
-    ModSecurity("modsecurity-snippet"),
+    {"enable-owasp-modsecurity-crs", kEngineKeyDoc, OptionInfo::kUnsupported},
+    {"modsecurity-snippet", kEngineKeyDoc, OptionInfo::kUnsupported},
     {"use-geoip", kGeoIpDoc, OptionInfo::kUnsupported},
     {"use-geoip2", kGeoIpDoc, OptionInfo::kUnsupported},
     {"geoip2-autoreload-in-minutes", kGeoIpDoc, OptionInfo::kUnsupported},
