@@ -1,5 +1,6 @@
 #include "agent/cli/flags.h"
 
+#include <algorithm>
 #include <climits>
 
 #include "CLI/CLI.hpp"
@@ -184,6 +185,62 @@ void AddStatus(CLI::App& verb, AskOptions& options) {
       "  kubectl -n cuttle-system exec deploy/cuttle -c agent -- cuttle status\n");
 }
 
+void AddControllerSettings(CLI::App& verb, migrate::Choices& choices) {
+  const auto add = [&](const char* name, std::string& value, const char* help) {
+    const auto check = [](const std::string& text) {
+      return std::ranges::count(text, '/') == 1 ? "" : "it must be NAMESPACE/NAME";
+    };
+    verb.add_option(name, value, help)->type_name("NS/NAME")->check(CLI::Validator(check, ""));
+  };
+  AddClasses(verb, choices.classes, "A class of Ingresses to check; by default nginx; repeats");
+  verb.add_flag("--watch-ingress-without-class", choices.watch_without_class,
+                "Also check the Ingresses that have no class");
+  add("--configmap", choices.config_map, "The controller's ConfigMap");
+  add("--tcp-services-configmap", choices.tcp_services, "Its ConfigMap of TCP ports");
+  add("--udp-services-configmap", choices.udp_services, "Its ConfigMap of UDP ports");
+  add("--default-ssl-certificate", choices.default_certificate, "Its default certificate's Secret");
+  add("--default-backend-service", choices.default_backend, "Its default backend");
+  verb.add_option("--waive", choices.waive,
+                  "An annotation, key or directive to ignore although it may be a guard; repeats")
+      ->type_name("NAME");
+}
+
+void AddMigrate(CLI::App& verb, MigrateOptions& options) {
+  CLI::Option* const files =
+      AddPath(verb.add_option("--manifests", options.manifest_paths,
+                              "A file of manifests, a folder of them, or - for stdin"),
+              "PATH");
+  verb.add_option("--exclude", options.manifest_excludes, "Manifest files or folders to leave out")
+      ->type_name("GLOB")
+      ->needs(files);
+  AddPath(verb.add_option("--kubeconfig", options.kubeconfig, "The cluster to read"), "FILE")
+      ->excludes(files);
+  verb.add_option("--context", options.context, "The kubeconfig's context; by default its current")
+      ->type_name("NAME")
+      ->excludes(files);
+  AddControllerSettings(verb, options.choices);
+  verb.add_option("-o,--output", options.output, "The report, or only its Helm values or its grants")
+      ->type_name("FORMAT")
+      ->capture_default_str()
+      ->check(CLI::IsMember({"text", "json", "values", "grants"}));
+  CLI::Option* const replay =
+      AddPath(verb.add_option("--replay", options.replay,
+                              "Compare the requests of this access log, or with - of stdin"),
+              "FILE");
+  verb.add_option("--log-format-upstream", options.log_format,
+                  "The log's format; by default the ConfigMap's")
+      ->type_name("TEXT")
+      ->needs(replay);
+  verb.footer(
+      "Without --manifests it reads the cluster that kubectl would, and changes nothing there. What "
+      "no flag\nsays is taken from the controller's arguments. It exits with 1 if an Ingress is "
+      "blocked, and with 3\nif something only differs.\n\n"
+      "Examples:\n"
+      "  cuttle migrate\n"
+      "  cuttle migrate --manifests ingresses/ -o values >values.yaml\n"
+      "  kubectl -n ingress-nginx logs deploy/ingress-nginx-controller | cuttle migrate --replay -\n");
+}
+
 void AddCompletion(CLI::App& verb, std::string& shell) {
   verb.add_option("SHELL", shell, "The shell to print it for")
       ->required()
@@ -251,6 +308,8 @@ std::optional<int> ParseFlags(int argc, char** argv, Flags& flags) {
   AddExplain(*app.add_subcommand("explain", "Show what becomes of a request, and why"), flags);
   AddStatus(*app.add_subcommand("status", "Show Gateways, proxies and all that is wrong"),
             flags.ask);
+  AddMigrate(*app.add_subcommand("migrate", "Check what a move from ingress-nginx would change"),
+             flags.migrate);
   AddOperator(
       *app.add_subcommand("operator", "Deploy dedicated gateways and keep Cuttle's certificates"),
       flags.lifecycle);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "agent/cli/explain.h"
+#include "agent/cli/migrate.h"
 #include "agent/cli/operator.h"
 #include "agent/cli/supervisor.h"
 #include "agent/server/agent.h"
@@ -18,6 +19,7 @@ struct Flags {
   SupervisorOptions supervisor;
   OperatorOptions lifecycle;
   AskOptions ask;
+  MigrateOptions migrate;
   std::string proxy = "embedded";
   bool schema_only = false;
 };

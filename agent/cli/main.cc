@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "agent/cli/commands.h"
 #include "agent/cli/explain.h"
 #include "agent/cli/flags.h"
+#include "agent/cli/migrate.h"
 #include "agent/cli/operator.h"
 #include "agent/cli/supervisor.h"
 #include "agent/modules/trial_process.h"
@@ -50,6 +52,13 @@ int Main(int argc, char** argv) {
   }
   if (flags.verb == "explain") return Explain(flags.ask, options);
   if (flags.verb == "status") return ShowStatus(flags.ask);
+  if (flags.verb == "migrate") {
+    const MigrateOptions& migrate = flags.migrate;
+    if (migrate.replay == "-" && std::ranges::count(migrate.manifest_paths, "-") > 0) {
+      return Misuse("Only one of --manifests and --replay can read standard input.");
+    }
+    return Migrate(std::move(flags.migrate));
+  }
   if (flags.verb == "operator") return RunOperator(std::move(flags.lifecycle));
   if (flags.verb == "render") return Render(flags.lifecycle);
   if (flags.verb == "crd") return PrintCrds();

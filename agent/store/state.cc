@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "agent/store/inputs.h"
+#include "agent/store/lookups.h"
 
 namespace cuttle::store {
 namespace {
@@ -72,6 +73,12 @@ void State::SetAck(uint64_t proxy, ProxyAck ack) {
 }
 
 bool State::IsUsed(const ObjectKey& key) const { return scheduler_.HasReaders(ObjectInput(key)); }
+
+void State::Read(absl::FunctionRef<void(translate::View&)> reader) {
+  const Task none{model::Stage::kNone};
+  Lookups view(store_, scheduler_, none);
+  reader(view);
+}
 
 ReferenceChanges State::PlanListeners() {
   stages_.PlanListeners();

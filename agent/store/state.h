@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "agent/store/changes.h"
 #include "agent/store/scheduler.h"
 #include "agent/store/stages.h"
@@ -42,6 +43,9 @@ class State {
 
   // Whether a translation has looked this object up, found or not.
   [[nodiscard]] bool IsUsed(const model::ObjectKey& key) const;
+
+  // Lends a view of the objects and of what the last Translate gave. Its lookups are not recorded.
+  void Read(absl::FunctionRef<void(translate::View&)> reader);
 
   // Reruns the translations whose inputs have changed.
   ReferenceChanges Translate();

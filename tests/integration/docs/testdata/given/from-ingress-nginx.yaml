@@ -1,11 +1,9 @@
-apiVersion: gateway.networking.k8s.io/v1
-kind: Gateway
-metadata: {name: edge, namespace: default}
-spec:
-  gatewayClassName: octopus
-  listeners: [{name: http, protocol: HTTP, port: 80}]
+apiVersion: v1
+kind: Service
+metadata: {name: web, namespace: shop}
+spec: {ports: [{name: http, port: 80}]}
 ---
 apiVersion: v1
 kind: Service
-metadata: {name: shop, namespace: default}
+metadata: {name: web, namespace: blog}
 spec: {ports: [{name: http, port: 80}]}
