@@ -1,12 +1,11 @@
 #include "agent/translate/ingress/paths.h"
 
-#include <algorithm>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
+#include "agent/translate/ingress/common/path_text.h"
 #include "agent/translate/ingress/common/pcre.h"
 #include "agent/translate/ingress/hosts.h"
 #include "proxy/routing/validate.h"
@@ -15,16 +14,10 @@
 namespace cuttle::translate::ingress {
 namespace {
 
-// nginx compares the decoded path, and the proxy's index the normalized one. They agree on these.
-bool IsPlain(std::string_view path) {
-  static const LazyRE2 kPlain = {R"((/\.*[-\w~][-.\w~]*)*/?)"};
-  return RE2::FullMatch(path, *kPlain);
-}
-
 v1::Match LiteralMatch(std::string_view path, bool exact) {
   v1::Match match;
   if (!exact && path != "/") absl::ConsumeSuffix(&path, "/");
-  if (IsPlain(path)) {
+  if (IsPlainPath(path)) {
     exact ? match.set_exact_path(path) : match.set_path_prefix(path);
     return match;
   }
@@ -32,20 +25,6 @@ v1::Match LiteralMatch(std::string_view path, bool exact) {
   search.set_regex(absl::StrCat("^", RE2::QuoteMeta(path), exact ? "$" : "(?:/|$)"));
   if (!exact) search.set_prefix_length(path.size());
   return match;
-}
-
-// What every path that fits the expression starts with.
-std::string_view LiteralStart(std::string_view regex) {
-  int depth = 0;
-  for (size_t i = 0; i < regex.size(); ++i) {
-    if (regex[i] == '[' && absl::StrContains(regex.substr(i), '|')) return "";
-    if (regex[i] == '|' && depth <= 0) return "";
-    depth += static_cast<int>(regex[i] == '(') - static_cast<int>(regex[i] == ')');
-    if (regex[i] == '\\') ++i;
-  }
-  const size_t end = std::min(regex.find_first_of(R"(\.^$|()[]*+?{})"), regex.size());
-  const bool optional = end > 0 && end < regex.size() && absl::StrContains("*?{", regex[end]);
-  return regex.substr(0, optional ? end - 1 : end);
 }
 
 void AddRegexMatch(const std::string& regex, bool exact, Location& location) {

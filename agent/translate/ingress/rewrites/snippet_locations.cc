@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "agent/translate/ingress/common/path_text.h"
 #include "agent/translate/ingress/common/pcre.h"
 #include "proxy/routing/validate.h"
 #include "re2/re2.h"
@@ -67,12 +68,6 @@ std::vector<SnippetLocation> WithoutInvalid(std::vector<SnippetLocation> placed)
   return placed;
 }
 
-// Whether it reads the same when it is decoded and when it is normalized.
-bool NeedsNoEscapes(std::string_view path) {
-  static const LazyRE2 kPlain = {R"((/\.*[-\w~][-.\w~]*)*/?)"};
-  return !path.empty() && RE2::FullMatch(path, *kPlain);
-}
-
 }  // namespace
 
 absl::StatusOr<LocationPattern> LocationPattern::Of(const Directive& location) {
@@ -108,7 +103,7 @@ std::vector<SnippetLocation> PlaceInServer(const std::vector<SnippetLocation>& b
     const auto add = [&](v1::PathSearch search) {
       return &(*placed.emplace_back(blocks[i]).match.mutable_path_search() = std::move(search));
     };
-    if (pattern.kind == kExact && NeedsNoEscapes(pattern.text)) {
+    if (pattern.kind == kExact && !pattern.text.empty() && IsPlainPath(pattern.text)) {
       placed.emplace_back(blocks[i]).match.set_exact_path(pattern.text);
     } else if (pattern.kind == kExact || pattern.kind == kRegex) {
       add(pattern.search);
