@@ -219,7 +219,13 @@ void AddMigrate(CLI::App& verb, MigrateOptions& options) {
       ->type_name("NAME")
       ->excludes(files);
   AddControllerSettings(verb, options.choices);
-  verb.add_option("-o,--output", options.output, "The report, or only its Helm values or its grants")
+  verb.add_option("--namespace", options.choices.ns, "Where Cuttle is to be installed")
+      ->type_name("NAME")
+      ->capture_default_str();
+  verb.add_option("--gateway-class", options.choices.gateway_class, "The class of Cuttle's Gateways")
+      ->type_name("NAME")
+      ->capture_default_str();
+  CLI::Option* const output = verb.add_option("-o,--output", options.output, "The report, or only its Helm values or its grants")
       ->type_name("FORMAT")
       ->capture_default_str()
       ->check(CLI::IsMember({"text", "json", "values", "grants"}));
@@ -231,6 +237,8 @@ void AddMigrate(CLI::App& verb, MigrateOptions& options) {
                   "The log's format; by default the ConfigMap's")
       ->type_name("TEXT")
       ->needs(replay);
+  verb.add_flag("--emit", options.emit, "Print Gateway API objects that do what the Ingresses do")
+      ->excludes(output, replay);
   verb.footer(
       "Without --manifests it reads the cluster that kubectl would, and changes nothing there. What "
       "no flag\nsays is taken from the controller's arguments. It exits with 1 if an Ingress is "
@@ -238,7 +246,8 @@ void AddMigrate(CLI::App& verb, MigrateOptions& options) {
       "Examples:\n"
       "  cuttle migrate\n"
       "  cuttle migrate --manifests ingresses/ -o values >values.yaml\n"
-      "  kubectl -n ingress-nginx logs deploy/ingress-nginx-controller | cuttle migrate --replay -\n");
+      "  kubectl -n ingress-nginx logs deploy/ingress-nginx-controller | cuttle migrate --replay -\n"
+      "  cuttle migrate --emit >gateway-api.yaml\n");
 }
 
 void AddCompletion(CLI::App& verb, std::string& shell) {

@@ -7,11 +7,15 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "agent/cli/migrate_report.h"
 #include "agent/cli/terminal.h"
 #include "agent/migrate/assessment.h"
+#include "agent/migrate/emission.h"
 #include "agent/migrate/replay.h"
+#include "agent/operator/render/document.h"
 #include "common/process.h"
+#include "common/text.h"
 
 namespace cuttle::cli {
 namespace {
@@ -20,6 +24,11 @@ using migrate::Verdict;
 
 void PrintToStandardError(std::string_view label, const std::vector<std::string>& lines) {
   for (const std::string& line : lines) absl::FPrintF(stderr, "%s: %s\n", label, Paint(line));
+}
+
+// Tenants write part of it, and YAML 1.1 also ends a line at these three.
+std::string AsComment(std::string_view text) {
+  return absl::StrReplaceAll(Printable(text), {{"\u0085", " "}, {"\u2028", " "}, {"\u2029", " "}});
 }
 
 absl::StatusOr<migrate::Replay> RunReplay(const MigrateOptions& options,
@@ -33,6 +42,27 @@ absl::StatusOr<migrate::Replay> RunReplay(const MigrateOptions& options,
   return migrate::ReplayLog(options.replay, format, assessment, estate);
 }
 
+Verdict RunEmit(const migrate::Assessment& assessment, migrate::Estate& estate) {
+  Verdict worst = Verdict::kSame;
+  for (const auto& [document, shortfalls] : migrate::EmitGatewayApi(assessment, estate)) {
+    const model::Node& metadata = document["metadata"];
+    absl::PrintF("---\n");
+    for (const auto& [message, closes] : shortfalls) {
+      worst = std::max(worst, closes ? Verdict::kBlocked : Verdict::kDifferent);
+      absl::PrintF("# %s\n", AsComment(message));
+      estate.warnings.push_back(absl::StrFormat("%s %s/%s: %s", document["kind"].text,
+                                                metadata["namespace"].text, metadata["name"].text, message));
+    }
+    absl::PrintF("%s", lifecycle::ToYaml(document));
+  }
+  for (const auto& [key, as_is, planned] : assessment.ingresses) {
+    for (const auto& [verdict, message] : planned.findings) {
+      if (verdict != Verdict::kSame) estate.warnings.push_back(key.ToString() + ": " + message);
+    }
+  }
+  return worst;
+}
+
 absl::StatusOr<Verdict> RunMigrate(const MigrateOptions& options) {
   ABSL_ASSIGN_OR_RETURN(migrate::Estate estate,
                         options.manifest_paths.empty()
@@ -40,7 +70,7 @@ absl::StatusOr<Verdict> RunMigrate(const MigrateOptions& options) {
                             : migrate::ReadFiles(options.manifest_paths, options.manifest_excludes));
   ABSL_ASSIGN_OR_RETURN(migrate::Plan plan, migrate::FirstPlan(options.choices, estate));
   const migrate::Assessment assessment = migrate::Assess(estate, std::move(plan));
-  if (assessment.ingresses.empty()) estate.faults.push_back(WhyNoIngresses(assessment));
+  if (assessment.ingresses.empty() && estate.faults.empty()) estate.faults.push_back(WhyNoIngresses(assessment));
 
   Verdict worst = estate.faults.empty() ? assessment.controller.verdict() : Verdict::kBlocked;
   for (const auto& ingress : assessment.ingresses) worst = std::max(worst, ingress.planned.verdict());
@@ -56,12 +86,14 @@ absl::StatusOr<Verdict> RunMigrate(const MigrateOptions& options) {
   }
   if (assessment.ingresses.empty()) {
     // The faults say why.
+  } else if (options.emit) {
+    worst = std::max(worst, RunEmit(assessment, estate));
   } else if (options.output == "values") {
     PrintHelmValues(assessment.plan);
   } else if (options.output == "grants") {
     PrintGrants(assessment.plan.grants);
   } else {
-    PrintReport(assessment, replay);
+    PrintReport(assessment, estate, replay);
   }
   std::fflush(stdout);
   PrintToStandardError("warning", estate.warnings);

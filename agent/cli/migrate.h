@@ -22,9 +22,6 @@ struct MigrateOptions {
   // Empty: the ConfigMap's, or the default.
   std::string log_format;
   bool emit = false;
-  // Where the emitted Gateways go.
-  std::string own_namespace = "cuttle-system";
-  std::string gateway_class = "octopus";
 };
 
 // Returns 0 if nothing would change, 1 if an Ingress is blocked or the input is at fault, and

@@ -1,6 +1,7 @@
 #include "agent/cli/migrate_report.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -106,6 +107,12 @@ void PrintReplay(const Replay& replay) {
 
 model::Node Number(uint64_t count) { return model::Integer(static_cast<int64_t>(count)); }
 
+model::Node CountsAsJson(const std::map<std::string, int>& counts) {
+  model::Node map = model::Map({});
+  for (const auto& [name, count] : counts) map.children.emplace_back(model::Integer(count)).key = name;
+  return map;
+}
+
 model::Node JudgementAsJson(const Judgement& judgement) {
   std::vector<model::Node> findings;
   findings.reserve(judgement.findings.size());
@@ -141,7 +148,7 @@ model::Node ReplayAsJson(const Replay& replay) {
 
 }  // namespace
 
-void PrintReport(const Assessment& assessment, const std::optional<Replay>& replay) {
+void PrintReport(const Assessment& assessment, const migrate::Estate& estate, const std::optional<Replay>& replay) {
   for (const auto& [key, as_is, planned] : assessment.ingresses) {
     PrintJudgement(key.ToString(), as_is, planned);
   }
@@ -166,6 +173,11 @@ void PrintReport(const Assessment& assessment, const std::optional<Replay>& repl
   if (!assessment.other_classes.empty()) {
     PrintLine(0, absl::StrCat("Left out: ", OtherClasses(assessment), "."));
   }
+  const auto describe = [](std::string* out, const auto& entry) {
+    absl::StrAppend(out, entry.second, " ", entry.first);
+  };
+  if (estate.skipped.empty()) return;
+  PrintLine(0, absl::StrCat("Documents of other kinds: ", absl::StrJoin(estate.skipped, ", ", describe), "."));
 }
 
 void PrintReportAsJson(const Assessment& assessment, const migrate::Estate& estate,
@@ -184,16 +196,13 @@ void PrintReportAsJson(const Assessment& assessment, const migrate::Estate& esta
     model::Set(summary, NameOf(verdict),
                model::Integer(CountVerdicts(assessment, &Assessment::Ingress::planned, verdict)));
   }
-  Node other_classes = Map({});
-  for (const auto& [name, count] : assessment.other_classes) {
-    other_classes.children.emplace_back(model::Integer(count)).key = name;
-  }
   Node unseen = model::List({});
   for (const model::ObjectKey& key : assessment.unseen) unseen.children.push_back(String(key.ToString()));
   Node report = Map({{"summary", std::move(summary)},
                      {"ingresses", model::List(std::move(ingresses))},
                      {"controller", JudgementAsJson(assessment.controller)},
-                     {"other_classes", std::move(other_classes)},
+                     {"other_classes", CountsAsJson(assessment.other_classes)},
+{"skipped", CountsAsJson(estate.skipped)},
                      {"unseen", std::move(unseen)},
                      {"values", migrate::HelmValues(assessment.plan)},
                      {"grants", model::List(migrate::ReferenceGrants(assessment.plan.grants))},

@@ -10,7 +10,7 @@
 // What `cuttle migrate` writes to standard output.
 namespace cuttle::cli {
 
-void PrintReport(const migrate::Assessment& assessment,
+void PrintReport(const migrate::Assessment& assessment, const migrate::Estate& estate,
                  const std::optional<migrate::Replay>& replay);
 void PrintReportAsJson(const migrate::Assessment& assessment, const migrate::Estate& estate,
                        const std::optional<migrate::Replay>& replay);

@@ -142,7 +142,7 @@ Assessment Assess(Estate& estate, Plan plan) {
   }
   ShareHosts(ingresses, assessment.plan);
   assessment.rehearsal =
-      RehearseWithPermissions(estate, assessment.plan, [](const model::ObjectKey& key) {
+      RehearseWithPermissions(estate, assessment.plan, [](const model::ObjectKey& key, std::string_view /*message*/) {
         return key.kind == model::Kind::kIngress;
       });
   const auto& statuses = assessment.rehearsal->statuses();

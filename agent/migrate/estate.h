@@ -26,6 +26,9 @@ struct Estate {
   // stand-in for those that a translation cannot do without.
   std::set<model::ObjectKey> unseen;
 
+  // The files' documents that are not read, by kind. One may be a mistake for an Ingress, or a chart's
+  // release that has some.
+  std::map<std::string, int> skipped;
   // What was left out because it is faulty. Any of it may be an Ingress.
   std::vector<std::string> faults;
   std::vector<std::string> warnings;

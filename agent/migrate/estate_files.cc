@@ -44,6 +44,7 @@ void AddFile(const std::string& path, Estate& estate) {
     (matters ? estate.faults : estate.warnings).push_back(fault.ToString());
   }
   for (const model::Manifest& manifest : file.manifests) AddObject(path, *manifest.object, estate);
+  for (const auto& [kind, count] : file.skipped) estate.skipped[kind] += count;
   if (const auto old = file.skipped.find("Ingress"); old != file.skipped.end()) {
     estate.faults.push_back(absl::StrCat(path, ": ", old->second,
                                          " of its Ingresses are not of networking.k8s.io/v1, so "

@@ -104,7 +104,7 @@ Node GrantEnd(model::Kind kind, std::string_view key, std::string_view value) {
 }  // namespace
 
 absl::StatusOr<Plan> FirstPlan(const Choices& choices, Estate& estate) {
-  Plan plan;
+  Plan plan{.ns = choices.ns, .gateway_class = choices.gateway_class};
   IngressConfig& config = plan.config;
   config.classes = choices.classes;
   config.waive = choices.waive;
@@ -161,14 +161,16 @@ void ShareHosts(const std::vector<model::ObjectPtr>& ingresses, Plan& plan) {
   }
 }
 
+bool AsksForExternalNames(std::string_view message) {
+  return message.ends_with("turn on kubernetes.allow_external_names.");
+}
+
 bool Permit(std::string_view message, Plan& plan) {
   // As CheckGrant and CheckDestination word it.
   static const LazyRE2 kRefusal = {
       R"((\w+) ([-a-z0-9]+)/([-.a-z0-9]+) is in another namespace, so [^.]*\. )"
       R"(Add a ReferenceGrant in [-a-z0-9]+ that allows (\w+) from ([-a-z0-9]+)\.$)"};
-  if (message.ends_with("turn on kubernetes.allow_external_names.")) {
-    return !std::exchange(plan.allow_external_names, true);
-  }
+  if (AsksForExternalNames(message)) return !std::exchange(plan.allow_external_names, true);
   Grant grant;
   std::string to_kind;
   std::string from_plural;

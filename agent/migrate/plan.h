@@ -24,14 +24,19 @@ struct Grant {
 
 struct Plan {
   model::IngressConfig config;
+  // Cuttle's namespace, and the class of its Gateways.
+  std::string ns;
+  std::string gateway_class;
   bool allow_external_names = false;
   std::set<Grant> grants;
   // Whose arguments it has taken over. Empty if none was found.
   std::string controller;
 };
 
-// What the user has said. Each name is "NAMESPACE/NAME", or empty to go by the controller.
+// What the user has said. Each object is "NAMESPACE/NAME", or empty to go by the controller.
 struct Choices {
+  std::string ns = "cuttle-system";
+  std::string gateway_class = "octopus";
   std::vector<std::string> classes;
   bool watch_without_class = false;
   std::vector<std::string> waive;
@@ -48,6 +53,8 @@ absl::StatusOr<Plan> FirstPlan(const Choices& choices, Estate& estate);
 
 // Lists each hostname that these Ingresses have in more than one namespace.
 void ShareHosts(const std::vector<model::ObjectPtr>& ingresses, Plan& plan);
+
+bool AsksForExternalNames(std::string_view message);
 
 // Adds the grant or the switch that a problem's message asks for. Returns whether that is new.
 bool Permit(std::string_view message, Plan& plan);

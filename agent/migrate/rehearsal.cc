@@ -9,8 +9,10 @@
 namespace cuttle::migrate {
 
 Rehearsal::Rehearsal(Estate& estate, const Plan& plan)
-    : state_({.terminate_tls = true,
+    : state_({.gateway_class = plan.gateway_class,
+              .terminate_tls = true,
               .allow_external_names = plan.allow_external_names,
+              .own_namespace = plan.ns,
               .dedicated_gateways = true},
              /*cluster=*/true) {
   constexpr model::Origin kCluster = model::Origin::kCluster;
@@ -63,16 +65,15 @@ std::vector<translate::Note> Rehearsal::ControllerNotes() {
 }
 
 std::unique_ptr<Rehearsal> RehearseWithPermissions(
-    Estate& estate, Plan& plan, absl::FunctionRef<bool(const model::ObjectKey&)> counts) {
+    Estate& estate, Plan& plan, absl::FunctionRef<bool(const model::ObjectKey&, std::string_view)> counts) {
   // One permission may uncover the need for another, as with an ExternalName that leads to a
   // Service.
   while (true) {
     auto rehearsal = std::make_unique<Rehearsal>(estate, plan);
     bool added = false;
     for (const auto& [key, status] : rehearsal->statuses()) {
-      if (!counts(key)) continue;
       for (const std::string& message : translate::Complaints(*status)) {
-        added |= Permit(message, plan);
+        added |= counts(key, message) && Permit(message, plan);
       }
     }
     if (!added) return rehearsal;

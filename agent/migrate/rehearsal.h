@@ -34,9 +34,9 @@ class Rehearsal {
   std::vector<store::ResourcePtr> resources_;
 };
 
-// Adds to `plan` the grants and switches that the objects which `counts` picks ask for, and
-// rehearses that.
+// Adds to `plan` the grants and switches that problems ask for, and rehearses that. `counts`
+// picks the problems, by object and message.
 std::unique_ptr<Rehearsal> RehearseWithPermissions(
-    Estate& estate, Plan& plan, absl::FunctionRef<bool(const model::ObjectKey&)> counts);
+    Estate& estate, Plan& plan, absl::FunctionRef<bool(const model::ObjectKey&, std::string_view)> counts);
 
 }  // namespace cuttle::migrate

@@ -1,6 +1,7 @@
 #include "agent/translate/translators.h"
 
 #include "agent/translate/gateway_api/gateway_api.h"
+#include "agent/translate/ingress/emit/emit.h"
 #include "agent/translate/ingress/ingress.h"
 #include "agent/translate/octopus/octopus.h"
 
@@ -54,6 +55,10 @@ std::vector<model::ObjectKey> DerivationsFor(const model::Object* object) {
 
 std::optional<std::vector<model::Object>> Derive(const model::ObjectKey& task, View& view) {
   return ingress::Derive(task, view);
+}
+
+std::vector<Emitted> EmitIngresses(const EmitOptions& options, View& view) {
+  return ingress::Emit(options, view);
 }
 
 }  // namespace cuttle::translate

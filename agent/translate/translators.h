@@ -11,6 +11,7 @@
 #include "agent/translate/core/routes/pre_routing.h"
 #include "agent/translate/core/routes/result.h"
 #include "agent/translate/core/routes/virtual_gateway.h"
+#include "agent/translate/emission.h"
 
 // The translators that model/kinds.def names, with a type for each model::Stage. This is the only
 // way to a front end.
@@ -66,6 +67,9 @@ const T& TranslatorFor(const model::ObjectKey& key) {
 std::vector<model::ObjectKey> DerivationsFor(const model::Object* object);
 // Nothing if nothing calls for the task any more.
 std::optional<std::vector<model::Object>> Derive(const model::ObjectKey& task, View& view);
+
+// Gateway API objects that do what the served Ingresses do. Every stage must have run.
+std::vector<Emitted> EmitIngresses(const EmitOptions& options, View& view);
 
 inline bool HasGatewayDefaults(model::Kind kind) {
   const auto* gateway = std::get_if<GatewayTranslator>(&TranslatorOf(kind));

@@ -179,6 +179,23 @@ bool AsksForRegex(const Ingress& ingress, const std::string& path) {
   return ingress.IsOn("use-regex") || (!target.empty() && target != path);
 }
 
+std::vector<model::ObjectKey> WithAliases(const model::Object& host, View& view) {
+  std::vector<model::ObjectKey> keys = {host.key};
+  const auto& annotated_by = host.as<IngressHost>().annotated_by;
+  const auto found = annotated_by.find("server-alias");
+  const model::Object* source = found == annotated_by.end() ? nullptr : view.Get(found->second);
+  if (source == nullptr) return keys;
+  for (const std::string& name : source->as<Ingress>().aliases) {
+    const model::Object* alias = view.Get(model::IngressHostKey(name));
+    if (alias != nullptr &&
+        alias->as<IngressHost>().role == IngressHost::Role::kAlias &&
+        alias->as<IngressHost>().target == host.key.name) {
+      keys.push_back(alias->key);
+    }
+  }
+  return keys;
+}
+
 std::optional<model::Object> DeriveHost(const std::string& hostname, bool always, View& view) {
   Ingresses mains;
   Ingresses canaries;

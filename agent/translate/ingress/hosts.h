@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <vector>
 
 #include "agent/translate/core/view.h"
 
@@ -18,6 +19,9 @@ inline auto OrderOf(const model::IngressHost::Path& place) {
 
 // The IngressHost for a hostname. Nothing if no Ingress that we serve names it, unless `always`.
 std::optional<model::Object> DeriveHost(const std::string& hostname, bool always, View& view);
+
+// The host's own key, and then those of the aliases that serve its routes.
+std::vector<model::ObjectKey> WithAliases(const model::Object& host, View& view);
 
 // Whether the path is a regular expression by the Ingress's own wish. One such path makes all of
 // its host's paths so.

@@ -84,7 +84,7 @@ class IngressTranslator {
                           .part = object.key.name + "/passthrough",
                           .origin = kOrigin};
     std::vector<Note> notes;
-    for (const model::ObjectKey& key : WithAliases(object)) {
+    for (const model::ObjectKey& key : WithAliases(object, view_)) {
       const Parent* parent = view_.FindParent(key);
       if (parent == nullptr) continue;
       for (const ParentListener& listener : parent->listeners) {
@@ -97,23 +97,6 @@ class IngressTranslator {
     if (connections.attachments.empty()) return;
     connections.rules = BuildPassthroughRules(ingress_, object, view_);
     Lower(connections);
-  }
-
-  std::vector<model::ObjectKey> WithAliases(const model::Object& object) {
-    std::vector<model::ObjectKey> keys = {object.key};
-    const auto& annotated_by = object.as<model::IngressHost>().annotated_by;
-    const auto found = annotated_by.find("server-alias");
-    const model::Object* source = found == annotated_by.end() ? nullptr : view_.Get(found->second);
-    if (source == nullptr) return keys;
-    for (const std::string& name : source->as<model::Ingress>().aliases) {
-      const model::Object* alias = view_.Get(model::IngressHostKey(name));
-      if (alias != nullptr &&
-          alias->as<model::IngressHost>().role == model::IngressHost::Role::kAlias &&
-          alias->as<model::IngressHost>().target == object.key.name) {
-        keys.push_back(alias->key);
-      }
-    }
-    return keys;
   }
 
   void Attach(const Parent& parent, const ParentListener& listener, RouteForm& form) {

@@ -58,7 +58,7 @@ func TestReplayGroupsWhatChanges(t *testing.T) {
 	h.Equal(t, "the groups", r.Replay.Groups, []group{
 		{2, 1, "shop.test", "reached shop-api-80", "would reach Service shop/web:http", "Ingress shop/web", "", "GET /api%2Fitems"},
 		{1, 4, "shop.test", "answered 403", "would reach Service shop/api:80", "Ingress shop/web", "", "GET /api/private"},
-		{1, 3, "shop.test", "reached shop-web-http", "would get 400 (ambiguous_path)", "", "", "GET /ADMIN"},
+		{1, 3, "shop.test", "reached shop-web-http", "would get 400 (bad_path)", "", "", "GET /ADMIN"},
 		{1, 5, "", "reached gone-web-80", "", "", "the line has no host, and no Ingress has its upstream", "GET /"},
 	})
 	h.Equal(t, "the exit code", r.code, 3)

@@ -135,6 +135,7 @@ func TestInputThatCannotBeJudgedFails(t *testing.T) {
 		h.Equal(t, says, result.Code, 1)
 		h.Contains(t, "the error", result.Stderr, says)
 	}
+	h.Contains(t, "the report", migrate(t, good+"---\n{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}\n").Stdout, "Documents of other kinds: 1 HelmRelease.")
 	for _, args := range [][]string{{"--kubeconfig", "a"}, {"--configmap", "a"}, {"--replay", "-"}, {"--emit", "-o", "json"}} {
 		h.Equal(t, fmt.Sprint(args), migrate(t, good, args...).Code, 2)
 	}
@@ -182,4 +183,15 @@ subjects: [{kind: User, name: looker}]
 	h.Contains(t, "the warnings", strings.Join(r.Warnings, "\n"), "cannot list deployments")
 
 	h.Equal(t, "an unknown context", cuttle(t, "", "migrate", "--kubeconfig", config, "--context", "none").Code, 1)
+
+	// The API server has checks of its own, in CEL.
+	k.InstallGatewayAPI("standard")
+	k.Apply(cuttle(t, "", "crd").Stdout + "---\n{apiVersion: v1, kind: Namespace, metadata: {name: cuttle-system}}\n")
+	emitted := migrate(t, tenants()+pastTheLimits()+ingress("shop/pass", "pass.test", annotations{"ssl-passthrough": "true"}, "/ web"), "--emit")
+	h.Eventually(t, func() error {
+		if result := k.TryKubectl(emitted.Stdout, "create", "--dry-run=server", "-f", "-"); result.Code != 0 {
+			return fmt.Errorf("%s", result.Stderr)
+		}
+		return nil
+	})
 }
