@@ -8,6 +8,7 @@
 #include "agent/model/document.h"
 #include "agent/operator/render/components.h"
 #include "agent/operator/render/variant.h"
+#include "agent/source/ingress_classes.h"
 #include "agent/source/manifest_files.h"
 #include "common/process.h"
 
@@ -40,10 +41,11 @@ lifecycle::Objects Read(const std::vector<std::string>& paths, std::vector<std::
   for (const std::string& path : listing.missing) faults.push_back(path + " does not exist");
   for (const model::Fault& fault : listing.unreadable) faults.push_back(fault.ToString());
   for (const source::ListedFile& file : listing.files) {
-    const std::vector<model::Fault> refused = source::ReadManifests(file.path).faults;
+    const absl::StatusOr<std::string> text = source::ReadManifestText(file.path);
+    const std::vector<model::Fault> refused = source::DecodeFor({}, text, file.path).faults;
     for (const model::Fault& fault : refused) faults.push_back(fault.ToString());
     // That keeps only the agent's kinds.
-    auto documents = model::ParseLeniently(source::ReadManifestText(file.path).value_or(""));
+    auto documents = model::ParseLeniently(text.value_or(""));
     if (!refused.empty() || !documents.ok()) continue;
     for (auto& [document, flaw] : *documents) {
       if (flaw.ok()) {

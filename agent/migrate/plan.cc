@@ -196,10 +196,7 @@ const model::StringMap& ControllerOptions(const Plan& plan, const Estate& estate
 
 Node HelmValues(const Plan& plan) {
   const IngressConfig& config = plan.config;
-  // The chart's own class stays, for new Ingresses.
-  std::set<std::string> classes(config.classes.begin(), config.classes.end());
-  classes.insert(IngressConfig().classes.front());
-  Node ingress = Map({{"classes", model::StringList(classes)},
+  Node ingress = Map({{"classes", model::StringList(config.classes)},
                       {"publishStatus", model::Bool(config.publish_status)}});
   if (config.watch_without_class) model::Set(ingress, "watchWithoutClass", model::Bool(true));
   if (config.ssl_passthrough) model::Set(ingress, "sslPassthrough", model::Bool(true));

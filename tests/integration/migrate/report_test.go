@@ -47,7 +47,7 @@ func TestEachVerdictHasItsExitCode(t *testing.T) {
 func TestOnlyTheUserWaivesAGuard(t *testing.T) {
 	t.Parallel()
 	yaml := ingress("web", "a.test", annotations{"enable-modsecurity": "true"}, "/ web")
-	h.Equal(t, "the values", string(check(t, yaml).Values), `{"ingress":{"classes":["cuttle","nginx"],"publishStatus":false}}`)
+	h.Equal(t, "the values", string(check(t, yaml).Values), `{"ingress":{"classes":["nginx"],"publishStatus":false}}`)
 	waived := check(t, yaml, "--waive", "enable-modsecurity")
 	h.Equal(t, "the verdict", waived.Ingresses[0].Verdict, "different")
 	h.Contains(t, "the values", string(waived.Values), `"waive":["enable-modsecurity"]`)
@@ -86,7 +86,7 @@ func TestValuesAndGrantsUnblockTenants(t *testing.T) {
 	for _, name := range []string{"blog/web", "shop/admin", "blog/drafts", "shop/docs"} {
 		h.Equal(t, name, r.verdicts()[name], "blocked > same")
 	}
-	h.Equal(t, "the values", string(r.Values), `{"ingress":{"classes":["cuttle","nginx"],"publishStatus":false,"sharedHosts":[`+
+	h.Equal(t, "the values", string(r.Values), `{"ingress":{"classes":["nginx"],"publishStatus":false,"sharedHosts":[`+
 		`{"host":"a.test","namespaces":["blog","shop"]},{"host":"blog.b.test","namespaces":["blog","shop"]}]},`+
 		`"config":{"kubernetes":{"allow_external_names":true}}}`)
 	h.Contains(t, "the warnings", strings.Join(r.Warnings, "\n"), "lets the namespace blog use Secret auth/users")
@@ -112,7 +112,7 @@ func TestTheControllersArgumentsAreTakenOver(t *testing.T) {
 		strings.Replace(ingress("bare", "a.test", annotations{"configuration-snippet": "add_header X-A b;"}, "/ web"), "ingressClassName: nginx,", "", 1) +
 		h.Ingress{Name: "other", Host: "b.test", Paths: []string{"/ web"}}.YAML()
 	r := check(t, yaml)
-	h.Equal(t, "the values", string(r.Values), `{"ingress":{"classes":["cuttle","nginx"],"publishStatus":false,"watchWithoutClass":true,`+
+	h.Equal(t, "the values", string(r.Values), `{"ingress":{"classes":["nginx"],"publishStatus":false,"watchWithoutClass":true,`+
 		`"sslPassthrough":true,"configMap":"ingress-nginx/controller","defaultCertificate":"certs/default"}}`)
 	h.Equal(t, "the other classes", r.OtherClasses, map[string]int{"cuttle": 1})
 	h.Equal(t, "the controller's verdict", r.Controller.Verdict, "different")
