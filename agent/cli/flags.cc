@@ -158,7 +158,8 @@ void AddExplain(CLI::App& verb, Flags& flags) {
   CLI::Option* const live = AddAsking(verb, options);
   AddInputs(verb, flags.agent);
   // Otherwise one of these would take the URL for a second path.
-  for (const char* name : {"--config", "--manifests", "--exclude", "--filter-dir", "--ingress-class"}) {
+  for (const char* name :
+       {"--config", "--manifests", "--exclude", "--filter-dir", "--ingress-class"}) {
     verb.get_option(name)->allow_extra_args(false)->excludes(live);
   }
   verb.footer(
@@ -222,13 +223,15 @@ void AddMigrate(CLI::App& verb, MigrateOptions& options) {
   verb.add_option("--namespace", options.choices.ns, "Where Cuttle is to be installed")
       ->type_name("NAME")
       ->capture_default_str();
-  verb.add_option("--gateway-class", options.choices.gateway_class, "The class of Cuttle's Gateways")
+  verb.add_option("--gateway-class", options.choices.gateway_class,
+                  "The class of Cuttle's Gateways")
       ->type_name("NAME")
       ->capture_default_str();
-  CLI::Option* const output = verb.add_option("-o,--output", options.output, "The report, or only its Helm values or its grants")
-      ->type_name("FORMAT")
-      ->capture_default_str()
-      ->check(CLI::IsMember({"text", "json", "values", "grants"}));
+  CLI::Option* const output = verb.add_option("-o,--output", options.output,
+                                              "The report, or only its Helm values or its grants")
+                                  ->type_name("FORMAT")
+                                  ->capture_default_str()
+                                  ->check(CLI::IsMember({"text", "json", "values", "grants"}));
   CLI::Option* const replay =
       AddPath(verb.add_option("--replay", options.replay,
                               "Compare the requests of this access log, or with - of stdin"),
@@ -240,13 +243,15 @@ void AddMigrate(CLI::App& verb, MigrateOptions& options) {
   verb.add_flag("--emit", options.emit, "Print Gateway API objects that do what the Ingresses do")
       ->excludes(output, replay);
   verb.footer(
-      "Without --manifests it reads the cluster that kubectl would, and changes nothing there. What "
+      "Without --manifests it reads the cluster that kubectl would, and changes nothing there. "
+      "What "
       "no flag\nsays is taken from the controller's arguments. It exits with 1 if an Ingress is "
       "blocked, and with 3\nif something only differs.\n\n"
       "Examples:\n"
       "  cuttle migrate\n"
       "  cuttle migrate --manifests ingresses/ -o values >values.yaml\n"
-      "  kubectl -n ingress-nginx logs deploy/ingress-nginx-controller | cuttle migrate --replay -\n"
+      "  kubectl -n ingress-nginx logs deploy/ingress-nginx-controller | cuttle migrate --replay "
+      "-\n"
       "  cuttle migrate --emit >gateway-api.yaml\n");
 }
 

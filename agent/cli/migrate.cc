@@ -51,7 +51,8 @@ Verdict RunEmit(const migrate::Assessment& assessment, migrate::Estate& estate) 
       worst = std::max(worst, closes ? Verdict::kBlocked : Verdict::kDifferent);
       absl::PrintF("# %s\n", AsComment(message));
       estate.warnings.push_back(absl::StrFormat("%s %s/%s: %s", document["kind"].text,
-                                                metadata["namespace"].text, metadata["name"].text, message));
+                                                metadata["namespace"].text, metadata["name"].text,
+                                                message));
     }
     absl::PrintF("%s", lifecycle::ToYaml(document));
   }
@@ -64,16 +65,19 @@ Verdict RunEmit(const migrate::Assessment& assessment, migrate::Estate& estate) 
 }
 
 absl::StatusOr<Verdict> RunMigrate(const MigrateOptions& options) {
-  ABSL_ASSIGN_OR_RETURN(migrate::Estate estate,
-                        options.manifest_paths.empty()
-                            ? migrate::ReadCluster(options.kubeconfig, options.context)
-                            : migrate::ReadFiles(options.manifest_paths, options.manifest_excludes));
+  ABSL_ASSIGN_OR_RETURN(
+      migrate::Estate estate,
+      options.manifest_paths.empty()
+          ? migrate::ReadCluster(options.kubeconfig, options.context)
+          : migrate::ReadFiles(options.manifest_paths, options.manifest_excludes));
   ABSL_ASSIGN_OR_RETURN(migrate::Plan plan, migrate::FirstPlan(options.choices, estate));
   const migrate::Assessment assessment = migrate::Assess(estate, std::move(plan));
-  if (assessment.ingresses.empty() && estate.faults.empty()) estate.faults.push_back(WhyNoIngresses(assessment));
+  if (assessment.ingresses.empty() && estate.faults.empty())
+    estate.faults.push_back(WhyNoIngresses(assessment));
 
   Verdict worst = estate.faults.empty() ? assessment.controller.verdict() : Verdict::kBlocked;
-  for (const auto& ingress : assessment.ingresses) worst = std::max(worst, ingress.planned.verdict());
+  for (const auto& ingress : assessment.ingresses)
+    worst = std::max(worst, ingress.planned.verdict());
   std::optional<migrate::Replay> replay;
   if (!options.replay.empty() && !assessment.ingresses.empty()) {
     ABSL_ASSIGN_OR_RETURN(replay, RunReplay(options, assessment, estate));

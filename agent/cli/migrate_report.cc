@@ -49,7 +49,8 @@ std::string OtherClasses(const Assessment& assessment) {
 
 void PrintFinding(std::string_view label, const migrate::Finding& finding) {
   // Every annotation has the same long prefix.
-  static const std::string kField = absl::StrCat("metadata.annotations[", model::kNginxAnnotationPrefix);
+  static const std::string kField =
+      absl::StrCat("metadata.annotations[", model::kNginxAnnotationPrefix);
   const std::string message = absl::StrReplaceAll(finding.message, {{kField, "annotations["}});
   const bool harmless = finding.verdict == Verdict::kSame;
   PrintLine(4, absl::StrCat(harmless ? "As in ingress-nginx: " : label, message),
@@ -59,12 +60,13 @@ void PrintFinding(std::string_view label, const migrate::Finding& finding) {
 void PrintJudgement(std::string_view subject, const Judgement& as_is, const Judgement& planned) {
   constexpr Tone kTones[] = {Tone::kGood, Tone::kStrong, Tone::kBad};
   const Verdict verdict = planned.verdict();
-  absl::PrintF("%s %s%s\n",
-               Paint(absl::StrFormat("%-9s", NameOf(verdict)), kTones[static_cast<size_t>(verdict)]),
-               Paint(subject),
-               as_is.verdict() == verdict
-                   ? ""
-                   : absl::StrCat(" (", NameOf(as_is.verdict()), " without the values and grants)"));
+  absl::PrintF(
+      "%s %s%s\n",
+      Paint(absl::StrFormat("%-9s", NameOf(verdict)), kTones[static_cast<size_t>(verdict)]),
+      Paint(subject),
+      as_is.verdict() == verdict
+          ? ""
+          : absl::StrCat(" (", NameOf(as_is.verdict()), " without the values and grants)"));
   for (const migrate::Finding& finding : planned.findings) PrintFinding("", finding);
   for (const migrate::Finding& finding : as_is.findings) {
     if (finding.verdict != Verdict::kSame && std::ranges::count(planned.findings, finding) == 0) {
@@ -89,27 +91,30 @@ void PrintUnseen(const std::set<model::ObjectKey>& unseen) {
 void PrintReplay(const Replay& replay) {
   PrintHeading("Replay");
   for (const Replay::Group& group : replay.groups) {
-    PrintLine(2,
-              absl::StrCat(group.doubt.empty() ? "" : "Unsure: ", inspect::Count(group.count, "request"),
-                           group.host.empty() ? "" : " for ", group.host, " ", group.before,
-                           group.after.empty() ? "" : ", and ", group.after),
-              group.doubt.empty() ? Tone::kBad : Tone::kPlain);
+    PrintLine(
+        2,
+        absl::StrCat(group.doubt.empty() ? "" : "Unsure: ", inspect::Count(group.count, "request"),
+                     group.host.empty() ? "" : " for ", group.host, " ", group.before,
+                     group.after.empty() ? "" : ", and ", group.after),
+        group.doubt.empty() ? Tone::kBad : Tone::kPlain);
     PrintLine(4, absl::StrCat("First on line ", group.line, ": ", group.example));
     if (!group.source.empty()) PrintLine(4, "By a rule of " + group.source);
     if (!group.doubt.empty()) PrintLine(4, "Because " + group.doubt);
   }
   if (replay.ungrouped > 0) PrintLine(2, absl::StrCat("and ", replay.ungrouped, " more"));
-  PrintLine(2, absl::StrFormat("%s: %d the same, %d different, %d unsure. %s passed over.",
-                               inspect::Count(replay.same + replay.different + replay.unsure, "request"),
-                               replay.same, replay.different, replay.unsure,
-                               inspect::Count(replay.passed_over, "other line")));
+  PrintLine(
+      2, absl::StrFormat("%s: %d the same, %d different, %d unsure. %s passed over.",
+                         inspect::Count(replay.same + replay.different + replay.unsure, "request"),
+                         replay.same, replay.different, replay.unsure,
+                         inspect::Count(replay.passed_over, "other line")));
 }
 
 model::Node Number(uint64_t count) { return model::Integer(static_cast<int64_t>(count)); }
 
 model::Node CountsAsJson(const std::map<std::string, int>& counts) {
   model::Node map = model::Map({});
-  for (const auto& [name, count] : counts) map.children.emplace_back(model::Integer(count)).key = name;
+  for (const auto& [name, count] : counts)
+    map.children.emplace_back(model::Integer(count)).key = name;
   return map;
 }
 
@@ -148,7 +153,8 @@ model::Node ReplayAsJson(const Replay& replay) {
 
 }  // namespace
 
-void PrintReport(const Assessment& assessment, const migrate::Estate& estate, const std::optional<Replay>& replay) {
+void PrintReport(const Assessment& assessment, const migrate::Estate& estate,
+                 const std::optional<Replay>& replay) {
   for (const auto& [key, as_is, planned] : assessment.ingresses) {
     PrintJudgement(key.ToString(), as_is, planned);
   }
@@ -177,7 +183,8 @@ void PrintReport(const Assessment& assessment, const migrate::Estate& estate, co
     absl::StrAppend(out, entry.second, " ", entry.first);
   };
   if (estate.skipped.empty()) return;
-  PrintLine(0, absl::StrCat("Documents of other kinds: ", absl::StrJoin(estate.skipped, ", ", describe), "."));
+  PrintLine(0, absl::StrCat("Documents of other kinds: ",
+                            absl::StrJoin(estate.skipped, ", ", describe), "."));
 }
 
 void PrintReportAsJson(const Assessment& assessment, const migrate::Estate& estate,
@@ -187,7 +194,8 @@ void PrintReportAsJson(const Assessment& assessment, const migrate::Estate& esta
   using model::String;
   std::vector<Node> ingresses;
   for (const auto& [key, as_is, planned] : assessment.ingresses) {
-    Node& entry = ingresses.emplace_back(Map({{"namespace", String(key.ns)}, {"name", String(key.name)}}));
+    Node& entry =
+        ingresses.emplace_back(Map({{"namespace", String(key.ns)}, {"name", String(key.name)}}));
     for (const Node& member : JudgementAsJson(planned).children) entry.children.push_back(member);
     model::Set(entry, "without_values", JudgementAsJson(as_is));
   }
@@ -197,12 +205,13 @@ void PrintReportAsJson(const Assessment& assessment, const migrate::Estate& esta
                model::Integer(CountVerdicts(assessment, &Assessment::Ingress::planned, verdict)));
   }
   Node unseen = model::List({});
-  for (const model::ObjectKey& key : assessment.unseen) unseen.children.push_back(String(key.ToString()));
+  for (const model::ObjectKey& key : assessment.unseen)
+    unseen.children.push_back(String(key.ToString()));
   Node report = Map({{"summary", std::move(summary)},
                      {"ingresses", model::List(std::move(ingresses))},
                      {"controller", JudgementAsJson(assessment.controller)},
                      {"other_classes", CountsAsJson(assessment.other_classes)},
-{"skipped", CountsAsJson(estate.skipped)},
+                     {"skipped", CountsAsJson(estate.skipped)},
                      {"unseen", std::move(unseen)},
                      {"values", migrate::HelmValues(assessment.plan)},
                      {"grants", model::List(migrate::ReferenceGrants(assessment.plan.grants))},

@@ -195,7 +195,8 @@ absl::StatusOr<LogFormat> LogFormat::Parse(std::string_view text) {
   const auto last_text = [&]() -> std::string& {
     return format.fields_.empty() ? format.start_ : format.fields_.back().after;
   };
-  for (std::string before, braced, bare; RE2::Consume(&text, *kVariable, &before, &braced, &bare);) {
+  for (std::string before, braced, bare;
+       RE2::Consume(&text, *kVariable, &before, &braced, &bare);) {
     last_text() = before;
     format.fields_.push_back({absl::AsciiStrToLower(braced + bare)});
   }

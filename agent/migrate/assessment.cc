@@ -43,7 +43,8 @@ class Judge {
   Judgement OfIngress(const model::Object& ingress, const model::Status& status) {
     Judgement judgement;
     for (const model::Condition& condition : status.conditions) {
-      for (const std::string_view line : absl::StrSplit(condition.message, '\n', absl::SkipEmpty())) {
+      for (const std::string_view line :
+           absl::StrSplit(condition.message, '\n', absl::SkipEmpty())) {
         Add(Weigh(condition.type, line), line, judgement);
       }
     }
@@ -83,9 +84,10 @@ class Judge {
     for (const char* snippet : {"configuration-snippet", "server-snippet", "auth-snippet"}) {
       if (ingress.Annotation(snippet).empty()) continue;
       Add(Verdict::kDifferent,
-          absl::StrCat("metadata.annotations[", model::kNginxAnnotationPrefix, snippet,
-                       "]: allow-snippet-annotations is unset, so ingress-nginx 1.9 and later do not "
-                       "apply it, and Cuttle does. Remove it, unless it should take effect."),
+          absl::StrCat(
+              "metadata.annotations[", model::kNginxAnnotationPrefix, snippet,
+              "]: allow-snippet-annotations is unset, so ingress-nginx 1.9 and later do not "
+              "apply it, and Cuttle does. Remove it, unless it should take effect."),
           judgement);
     }
   }
@@ -141,8 +143,8 @@ Assessment Assess(Estate& estate, Plan plan) {
     }
   }
   ShareHosts(ingresses, assessment.plan);
-  assessment.rehearsal =
-      RehearseWithPermissions(estate, assessment.plan, [](const model::ObjectKey& key, std::string_view /*message*/) {
+  assessment.rehearsal = RehearseWithPermissions(
+      estate, assessment.plan, [](const model::ObjectKey& key, std::string_view /*message*/) {
         return key.kind == model::Kind::kIngress;
       });
   const auto& statuses = assessment.rehearsal->statuses();

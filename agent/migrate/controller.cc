@@ -37,7 +37,8 @@ std::string_view Controller::Argument(std::string_view flag, std::string_view fa
 
 std::optional<Controller> ReadController(std::string_view kind, const model::Node& workload) {
   const model::Node& metadata = workload["metadata"];
-  const std::string ns = metadata["namespace"].text.empty() ? "default" : metadata["namespace"].text;
+  const std::string ns =
+      metadata["namespace"].text.empty() ? "default" : metadata["namespace"].text;
   for (const model::Node& container : workload["spec"]["template"]["spec"]["containers"].children) {
     const std::vector<std::string> words = CommandLine(container, ns);
     if (std::ranges::none_of(words, [](const std::string& word) {
@@ -52,7 +53,8 @@ std::optional<Controller> ReadController(std::string_view kind, const model::Nod
       if (!absl::ConsumePrefix(&word, "--")) continue;
       std::pair<std::string, std::string> flag = absl::StrSplit(word, absl::MaxSplits('=', 1));
       if (flag.first == word) {
-        flag.second = i + 1 < words.size() && !words[i + 1].starts_with('-') ? words[i + 1] : "true";
+        flag.second =
+            i + 1 < words.size() && !words[i + 1].starts_with('-') ? words[i + 1] : "true";
       }
       controller.arguments[flag.first] = std::move(flag.second);
     }

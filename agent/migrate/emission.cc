@@ -21,7 +21,8 @@ std::map<model::ObjectKey, Emitted*> Install(std::vector<Emitted>& objects, Esta
     const model::ManifestFile file = model::DecodeManifests(model::ToJson(one.document), "");
     for (const model::Fault& fault : file.faults) {
       one.shortfalls.push_back(
-          {absl::StrCat("An API server would refuse it. ", fault.field, ": ", fault.message), true});
+          {absl::StrCat("An API server would refuse it. ", fault.field, ": ", fault.message),
+           true});
     }
     for (const model::Manifest& manifest : file.manifests) {
       model::Object object = *manifest.object;
@@ -52,23 +53,28 @@ std::vector<Emitted> EmitGatewayApi(const Assessment& assessment, const Estate& 
   const Plan& before = assessment.plan;
   translate::EmitOptions options{before.ns, before.gateway_class, estate.unseen};
   std::vector<Emitted> objects;
-  assessment.rehearsal->Read([&](translate::View& view) { objects = translate::EmitIngresses(options, view); });
+  assessment.rehearsal->Read(
+      [&](translate::View& view) { objects = translate::EmitIngresses(options, view); });
 
   Estate after = estate;
-  std::erase_if(after.objects, [](const auto& entry) { return entry.first.kind == model::Kind::kIngress; });
+  std::erase_if(after.objects,
+                [](const auto& entry) { return entry.first.kind == model::Kind::kIngress; });
   AddGatewayClass(before.gateway_class, after);
   const std::map<model::ObjectKey, Emitted*> installed = Install(objects, after);
   Plan plan = before;
-  std::erase_if(plan.grants, [](const Grant& grant) { return grant.from_kind == model::Kind::kIngress; });
+  std::erase_if(plan.grants,
+                [](const Grant& grant) { return grant.from_kind == model::Kind::kIngress; });
   // This switch is for all tenants, so it is not ours to turn on.
-  const auto rehearsal = RehearseWithPermissions(after, plan, [&](const auto& key, std::string_view message) {
-    return installed.contains(key) && !AsksForExternalNames(message);
-  });
+  const auto rehearsal =
+      RehearseWithPermissions(after, plan, [&](const auto& key, std::string_view message) {
+        return installed.contains(key) && !AsksForExternalNames(message);
+      });
   for (const auto& [key, one] : installed) {
     const auto status = rehearsal->statuses().find(key);
     if (status == rehearsal->statuses().end()) continue;
     for (const std::string& message : translate::Complaints(*status->second)) {
-      if (!UnseenIn(message, after)) one->shortfalls.push_back({message, key.kind != model::Kind::kGateway});
+      if (!UnseenIn(message, after))
+        one->shortfalls.push_back({message, key.kind != model::Kind::kGateway});
     }
   }
 

@@ -20,14 +20,15 @@ struct Estate {
 
   std::map<model::ObjectKey, model::ObjectPtr> objects;
   std::vector<Controller> controllers;
-  // Asks for an object of an `on_demand` kind, and gives null if it does not exist. Unset for files.
+  // Asks for an object of an `on_demand` kind, and gives null if it does not exist. Unset for
+  // files.
   std::function<absl::StatusOr<model::ObjectPtr>(const model::ObjectKey&)> fetch;
   // They may well exist: they are not among the files, or we may not read them. `objects` has a
   // stand-in for those that a translation cannot do without.
   std::set<model::ObjectKey> unseen;
 
-  // The files' documents that are not read, by kind. One may be a mistake for an Ingress, or a chart's
-  // release that has some.
+  // The files' documents that are not read, by kind. One may be a mistake for an Ingress, or a
+  // chart's release that has some.
   std::map<std::string, int> skipped;
   // What was left out because it is faulty. Any of it may be an Ingress.
   std::vector<std::string> faults;

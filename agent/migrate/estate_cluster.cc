@@ -39,7 +39,8 @@ class ClusterReader {
     if (!is_data || !RE2::FullMatch(key.ns, *kName) || !RE2::FullMatch(key.name, *kName)) {
       return nullptr;
     }
-    const std::string collection = kube::CollectionPath("v1", key.ns, model::InfoOf(key.kind).plural);
+    const std::string collection =
+        kube::CollectionPath("v1", key.ns, model::InfoOf(key.kind).plural);
     const absl::StatusOr<model::Node> object =
         connection_.Call({.path = absl::StrCat(collection, "/", key.name)});
     if (object.ok()) return model::Decode(key.kind, *object);

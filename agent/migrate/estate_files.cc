@@ -38,8 +38,9 @@ void AddObject(const std::string& path, model::Object object, Estate& estate) {
 void AddFile(const std::string& path, Estate& estate) {
   model::ManifestFile file = source::ReadManifests(path);
   // A repository has many patches for Services and the like. Those objects are then unseen.
-  const bool matters = file.refused.empty() || file.unidentified ||
-                       std::ranges::count(file.refused, Kind::kIngress, &model::ObjectKey::kind) > 0;
+  const bool matters =
+      file.refused.empty() || file.unidentified ||
+      std::ranges::count(file.refused, Kind::kIngress, &model::ObjectKey::kind) > 0;
   for (const model::Fault& fault : file.faults) {
     (matters ? estate.faults : estate.warnings).push_back(fault.ToString());
   }

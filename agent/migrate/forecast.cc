@@ -3,7 +3,6 @@
 #include <optional>
 #include <utility>
 
-
 #include "absl/strings/str_cat.h"
 #include "agent/migrate/assessment.h"
 #include "common/url.h"
@@ -17,7 +16,8 @@ using filters::transform::DryRun;
 
 Forecast::Backend DescribeCluster(const v1::Cluster& cluster, const Estate& estate) {
   const v1::Source& source = cluster.source();
-  const auto service = estate.objects.find({model::Kind::kService, source.namespace_(), source.name()});
+  const auto service =
+      estate.objects.find({model::Kind::kService, source.namespace_(), source.name()});
   if (source.kind() != "Service" || service == estate.objects.end()) return {};
   // The name of its endpoints has the port, after the Service's.
   const std::string_view endpoints = cluster.endpoints();
@@ -71,7 +71,8 @@ Forecaster::~Forecaster() = default;
 Forecast Forecaster::Follow(const LogEntry& request, const std::string& scheme,
                             const std::string& host) const {
   std::vector<std::string> headers = {"Host: " + host};
-  for (const auto& [name, value] : request.headers) headers.push_back(absl::StrCat(name, ": ", value));
+  for (const auto& [name, value] : request.headers)
+    headers.push_back(absl::StrCat(name, ": ", value));
   // The Host header may have the port of a load balancer in front.
   const std::string origin = absl::StrCat(scheme, "://", HostOf(host).value_or(""));
   std::optional<DryRun> transform;

@@ -70,9 +70,9 @@ absl::Status TakeOver(const NamedSetting& setting, const Choices& choices,
   if (text.empty()) return absl::OkStatus();
   model::ObjectKey key{setting.kind};
   if (!RE2::FullMatch(text, *kNamed, &key.ns, &key.name)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(given ? "" : "in " + controller.name + ", ", "--", setting.flag, " is \"", text,
-                     "\". Give that flag as NAMESPACE/NAME."));
+    return absl::InvalidArgumentError(absl::StrCat(given ? "" : "in " + controller.name + ", ",
+                                                   "--", setting.flag, " is \"", text,
+                                                   "\". Give that flag as NAMESPACE/NAME."));
   }
   if (estate.Find(key) == nullptr) {
     const bool unseen = estate.unseen.contains(key);

@@ -47,7 +47,9 @@ std::vector<model::ObjectPtr> Rehearsal::Ingresses() const {
 std::vector<translate::Note> Rehearsal::ControllerNotes() {
   std::vector<translate::Note> notes;
   const auto add = [&](const translate::Note& note) {
-    const auto same = [&](const auto& other) { return other.problem.message == note.problem.message; };
+    const auto same = [&](const auto& other) {
+      return other.problem.message == note.problem.message;
+    };
     if (note.about.kind != model::Kind::kIngress && std::ranges::none_of(notes, same)) {
       notes.push_back(note);
     }
@@ -58,14 +60,16 @@ std::vector<translate::Note> Rehearsal::ControllerNotes() {
     for (const auto& listener : host->listeners) std::ranges::for_each(listener.notes, add);
   });
   for (const auto& [key, status] : statuses_) {
-    if (key.kind != model::Kind::kServicePorts && key.kind != model::Kind::kControllerRoute) continue;
+    if (key.kind != model::Kind::kServicePorts && key.kind != model::Kind::kControllerRoute)
+      continue;
     for (const std::string& message : translate::Complaints(*status)) add({key, {"", message}});
   }
   return notes;
 }
 
 std::unique_ptr<Rehearsal> RehearseWithPermissions(
-    Estate& estate, Plan& plan, absl::FunctionRef<bool(const model::ObjectKey&, std::string_view)> counts) {
+    Estate& estate, Plan& plan,
+    absl::FunctionRef<bool(const model::ObjectKey&, std::string_view)> counts) {
   // One permission may uncover the need for another, as with an ExternalName that leads to a
   // Service.
   while (true) {

@@ -37,6 +37,7 @@ class Rehearsal {
 // Adds to `plan` the grants and switches that problems ask for, and rehearses that. `counts`
 // picks the problems, by object and message.
 std::unique_ptr<Rehearsal> RehearseWithPermissions(
-    Estate& estate, Plan& plan, absl::FunctionRef<bool(const model::ObjectKey&, std::string_view)> counts);
+    Estate& estate, Plan& plan,
+    absl::FunctionRef<bool(const model::ObjectKey&, std::string_view)> counts);
 
 }  // namespace cuttle::migrate

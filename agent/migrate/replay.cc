@@ -107,7 +107,8 @@ bool Agrees(const LogEntry& entry, const Forecast& forecast, const Plan& plan) {
   const auto& [default_ns, default_name] = plan.config.default_backend;
   if (forecast.status != 0) {
     // ingress-nginx forwards to a default backend of its own, which answers 404.
-    const bool own_answer = !entry.forwarded.value_or(false) || (by_default && default_name.empty());
+    const bool own_answer =
+        !entry.forwarded.value_or(false) || (by_default && default_name.empty());
     return own_answer && entry.status == forecast.status;
   }
   const auto is_same = [&](const Forecast::Backend& backend) {
@@ -161,8 +162,8 @@ class Replayer {
       }
       const std::string_view target = entry.target;
       change->line = line;
-      change->example = Truncate(
-          absl::StrCat(entry.method, " ", target.substr(0, target.find('?'))), kMaxShown);
+      change->example =
+          Truncate(absl::StrCat(entry.method, " ", target.substr(0, target.find('?'))), kMaxShown);
       group = groups_.emplace(key, *std::move(change)).first;
     }
     ++group->second.count;
@@ -197,8 +198,9 @@ class Replayer {
     const std::vector<std::string> hosts = logged ? std::vector{entry.host} : hosts_.Find(entry);
     Replay::Group group{.before = DescribeBefore(entry)};
     if (hosts.empty()) {
-      group.doubt = entry.upstream.empty() ? "the line has neither a host nor an upstream"
-                                           : "the line has no host, and no Ingress has its upstream";
+      group.doubt = entry.upstream.empty()
+                        ? "the line has neither a host nor an upstream"
+                        : "the line has no host, and no Ingress has its upstream";
       return group;
     }
     size_t agreeing = 0;
@@ -244,10 +246,10 @@ absl::StatusOr<Replay> ReplayLog(const std::string& path, const LogFormat& forma
     entry ? replayer.Add(*entry, number) : void(++passed_over);
   }));
   if (passed_over == lines) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        path, " has no request in the expected format (lines read: ", lines,
-        "). If the controller has a log-format-upstream, give it with --configmap or "
-        "--log-format-upstream."));
+    return absl::InvalidArgumentError(
+        absl::StrCat(path, " has no request in the expected format (lines read: ", lines,
+                     "). If the controller has a log-format-upstream, give it with --configmap or "
+                     "--log-format-upstream."));
   }
   Replay replay = std::move(replayer).Finish();
   replay.passed_over = passed_over;

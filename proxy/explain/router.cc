@@ -91,7 +91,8 @@ Router::Decision Router::Route(const Question& question) const {
 
   const routing::Rule& rule = *found.match->rule;
   decision.route = compiled_->routes.at(rule.route);
-  decision.rule = &decision.route->route().rules(static_cast<int>(&rule - rule.route->rules.data()));
+  decision.rule =
+      &decision.route->route().rules(static_cast<int>(&rule - rule.route->rules.data()));
   route.Select(pins, *found.match, nullptr);
   if (rule.failed) return fail(http::Cause::kFailedRule);
   if (const std::optional<exchange::LocalReply> reply = route.ApplyActions()) {

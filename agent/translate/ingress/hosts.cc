@@ -187,8 +187,7 @@ std::vector<model::ObjectKey> WithAliases(const model::Object& host, View& view)
   if (source == nullptr) return keys;
   for (const std::string& name : source->as<Ingress>().aliases) {
     const model::Object* alias = view.Get(model::IngressHostKey(name));
-    if (alias != nullptr &&
-        alias->as<IngressHost>().role == IngressHost::Role::kAlias &&
+    if (alias != nullptr && alias->as<IngressHost>().role == IngressHost::Role::kAlias &&
         alias->as<IngressHost>().target == host.key.name) {
       keys.push_back(alias->key);
     }

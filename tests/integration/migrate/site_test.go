@@ -13,7 +13,7 @@ import (
 type site struct {
 	*h.Server
 	http, https *h.Client
-	httpsAddr string
+	httpsAddr   string
 }
 
 func newSite(t *testing.T, http, https string, args ...string) *site {
@@ -40,4 +40,6 @@ func (s *site) send(method, url, body string, headers ...string) *h.Response {
 	return s.http.Send(method, url, body, headers...)
 }
 
-func (s *site) get(url string, headers ...string) *h.Response { return s.send("GET", url, "", headers...) }
+func (s *site) get(url string, headers ...string) *h.Response {
+	return s.send("GET", url, "", headers...)
+}
