@@ -132,8 +132,8 @@ class HostEmitter {
         if (!match.has_exact_path()) with_expressions.insert(source.ingress->key.ns);
       }
     }
-    if (style_.as_regexes) std::ranges::stable_sort(entries_, std::greater(), &Entry::rank);
-    if ((style_.as_regexes && with_expressions.size() > 1) || NamespacesShareAGuard()) {
+    if (style_.has_searches) std::ranges::stable_sort(entries_, std::greater(), &Entry::rank);
+    if ((style_.has_searches && with_expressions.size() > 1) || NamespacesShareAGuard()) {
       for (Entry& entry : entries_) entry.ns = options_.ns;
     }
   }
@@ -152,6 +152,22 @@ class HostEmitter {
     return false;
   }
 
+  // The proxy refuses other spellings of a guarded path only where that path outranks another.
+  [[nodiscard]] bool RanksWithTheNext(const Entry& entry) const {
+    if (&entry == &entries_.back() || !style_.IsExpression(*entry.match) ||
+        !style_.IsExpression(*(&entry + 1)->match)) {
+      return false;
+    }
+    return std::ranges::any_of(SettingsOf(entry.source->form).settings, IsGuard);
+  }
+
+  [[nodiscard]] Shortfall OtherSpellings() const {
+    return {
+        absl::StrCat("On ", host_.key.name,
+                     ", a request that only a backend would read as a guarded expression, such as "
+                     "/a/..;/admin, goes to the expression that it fits. An Ingress answers 400.")};
+  }
+
   void AddHttpRoutes(const std::string& ns, const std::vector<model::Node>& parents) {
     std::vector<Emitted> rules;
     // The source of the last rule, while that can take more of its matches.
@@ -165,6 +181,7 @@ class HostEmitter {
         rules.push_back(
             EmitRule({*ingress, form, ns, match["path"]["value"].text, fault, client_ca_}, options_,
                      view_, documents_));
+        if (RanksWithTheNext(entry)) rules.back().shortfalls.push_back(OtherSpellings());
         std::vector<model::Node>& members = rules.back().document.children;
         members.insert(members.begin(), model::List({}))->key = "matches";
       }

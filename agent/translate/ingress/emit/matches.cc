@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -22,21 +23,28 @@ constexpr size_t kMaxPathBytes = 1024;
 // Every request has these by the time that it is routed.
 constexpr std::string_view kEverPresentHeaders[] = {"host", "x-forwarded-proto", "x-forwarded-for"};
 
-// A search sees the path decoded, and an HTTPRoute sees spaces and all beyond ASCII escaped. The
-// plain byte stays, for the readings of a path that are checked against guards.
-std::string ForEscapedPaths(std::string_view regex, absl::Status& fault) {
+// A search sees the path decoded, and an HTTPRoute sees it with the escapes that it needs. So such
+// a literal must fit in both spellings, or "/admin%2Fx" would get round a guard on "/admin/".
+std::string ForEscapedPaths(std::string_view regex) {
+  // A class, an escape of RE2's own, a group's opening, a count, or one byte that may be quoted.
+  static const LazyRE2 kToken = {
+      R"((?s)(\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|\\[xpP]\{\w+\}|\\x\w\w|\\\w|\(\?P?<\w+>|)"
+      R"(\(\?[-\w]*[:)]|\{\d+,?\d*\}|\\?.))",
+      RE2::Latin1};
   std::string escaped;
-  for (size_t i = 0; i < regex.size(); ++i) {
-    const bool quoted = regex[i] == '\\' && i + 1 < regex.size();
-    const auto byte = static_cast<unsigned char>(regex[quoted ? ++i : i]);
-    if (byte > ' ' && byte < 0x7f && byte != '%') {
-      escaped.append(quoted ? 1 : 0, '\\').push_back(static_cast<char>(byte));
-      continue;
+  for (std::string token; RE2::Consume(&regex, *kToken, &token);) {
+    const auto byte = static_cast<unsigned char>(token.back());
+    const bool literal = token.size() == 1 ? !absl::StrContains("^$.|?*+()", token)
+                                           : token.size() == 2 && token[0] == '\\';
+    // The proxy decodes the escapes of the unreserved characters.
+    if (!literal || absl::ascii_isalnum(byte) || absl::StrContains("-._~", token.back())) {
+      escaped += token;
+    } else if (byte == '/') {
+      // No path begins with an escape.
+      escaped += escaped.ends_with('^') ? "/" : "(?:/|%2F)";
+    } else {
+      absl::StrAppendFormat(&escaped, R"((?:\x%02X|%%%02X))", byte, byte);
     }
-    absl::StrAppendFormat(&escaped, "(?:%%%02X|\\x%02X)", byte, byte);
-    if (!absl::StrContains(regex, '[')) continue;
-    fault = absl::UnimplementedError("its path has both a class and a character that URLs escape");
-    return "";
   }
   return escaped;
 }
@@ -50,23 +58,23 @@ std::string WholePathRegex(const v1::Match& match, absl::Status& fault) {
   if (!search.also().empty() || !search.unless().empty()) {
     fault = absl::UnimplementedError("its path has a lookaround, or is that of a nested location");
   }
-  const std::string regex = ForEscapedPaths(search.regex(), fault);
-  const bool anchored =
-      (regex.starts_with('^') || regex.starts_with("(?i)^")) && !absl::StrContains(regex, '|');
+  const std::string regex = ForEscapedPaths(search.regex());
+  const bool anchored = (regex.starts_with('^') || regex.starts_with("(?i)^")) &&
+                        !absl::StrContains(search.regex(), '|');
   return absl::StrCat(anchored ? "" : ".*", "(?:", regex, ").*");
 }
 
 model::Node PathOf(const v1::Match& match, const MatchStyle& style, absl::Status& fault) {
   std::string_view type = match.has_exact_path() ? "Exact" : "PathPrefix";
   std::string value = match.has_exact_path() ? match.exact_path() : match.path_prefix();
-  if (style.as_regexes && !match.has_exact_path()) {
+  if (style.IsExpression(match)) {
     type = "RegularExpression";
     value = WholePathRegex(match, fault);
   }
   if (value.size() > kMaxPathBytes) {
     fault = absl::UnimplementedError(absl::StrCat("its path has over ", kMaxPathBytes, " bytes"));
     type = "RegularExpression";
-    value = match.has_path_search() || style.as_regexes
+    value = style.IsExpression(match)
                 ? ".*"
                 : RE2::QuoteMeta(value.substr(0, kMaxPathBytes / 2 - 1)) + ".*";
   }
@@ -93,8 +101,16 @@ MatchRank RankOf(const v1::Match& match) {
 }
 
 void MatchStyle::Include(const v1::Match& match) {
-  as_regexes |= match.has_path_search();
+  has_searches |= match.has_path_search();
+  if (const size_t length = match.path_search().prefix_length(); length > 0) {
+    shortest_search = std::min(shortest_search, length);
+  }
   most_headers = std::max(most_headers, match.headers_size());
+}
+
+bool MatchStyle::IsExpression(const v1::Match& match) const {
+  return match.has_path_search() ||
+         (!match.has_exact_path() && RankOf(match).prefix_length > shortest_search);
 }
 
 model::Node EmitMatch(const v1::Match& match, const MatchStyle& style, absl::Status& fault) {
@@ -105,7 +121,7 @@ model::Node EmitMatch(const v1::Match& match, const MatchStyle& style, absl::Sta
     const bool regex = header.has_regex();
     headers.push_back(HeaderMatch(header.name(), regex, regex ? header.regex() : header.exact()));
   }
-  const bool pads = style.as_regexes && !match.has_exact_path();
+  const bool pads = style.IsExpression(match);
   for (const std::string_view name : kEverPresentHeaders) {
     if (pads && std::ssize(headers) < style.most_headers &&
         std::ranges::count(match.headers(), name, &v1::ValueMatch::name) == 0) {

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "absl/status/status.h"
@@ -12,7 +13,7 @@
 //
 // A PathSearch ranks by its `order`, or among the prefixes. An HTTPRoute's regular expressions all
 // rank alike, above the prefixes, and then by their number of header matches and their position. So
-// on a host with a search, all but exact paths are written as expressions, in the order of their
+// searches, and the prefixes that outrank one, are written as expressions, in the order of their
 // rank and with equally many header matches.
 namespace cuttle::translate::ingress {
 
@@ -32,7 +33,11 @@ MatchRank RankOf(const v1::Match& match);
 struct MatchStyle {
   void Include(const v1::Match& match);
 
-  bool as_regexes = false;
+  [[nodiscard]] bool IsExpression(const v1::Match& match) const;
+
+  bool has_searches = false;
+  // Of those that rank as prefixes.
+  size_t shortest_search = SIZE_MAX;
   int most_headers = 0;
 };
 

@@ -113,7 +113,8 @@ class RuleEmitter {
     const Node unresolved = value;
     ABSL_RETURN_IF_ERROR(MakePublic(setting, in_.ns, value));
     std::string key = name;
-    if (Has(name)) {
+    // The ConfigMap's blocklist is on every rule, and must be the same filter on all.
+    if (Has(name) || setting.name() == "ipRules.blocked") {
       // A rule has one of each, so the second runs later, as a filter by id. That takes no
       // reference.
       if (value != unresolved) return absl::UnimplementedError("a rule has room for one " + name);
