@@ -205,7 +205,7 @@ func TestEmittedGuardsAndBackendsWork(t *testing.T) {
 	_, after, emitted := serveBoth(t,
 		ofNginx(h.Ingress{Name: "mtls", Host: "mtls.test", Secret: "tls", Paths: []string{"/ web"}, Annotations: annotations{"auth-tls-secret": "default/clients"}}.YAML())+
 			ingress("pass", "pass.test", annotations{"ssl-passthrough": "true"}, "/ secure")+
-			ingress("tls", "a.test", annotations{"backend-protocol": "HTTPS"}, "/tls secure")+
+			ingress("tls", "a.test", annotations{"backend-protocol": "HTTPS", "proxy-read-timeout": "3600", "proxy-connect-timeout": "120"}, "/tls secure")+
 			ingress("limit", "a.test", annotations{"limit-rpm": "1", "limit-burst-multiplier": "1"}, "/one web", "/two web")+
 			ingress("map", "a.test", annotations{"auth-type": "basic", "auth-secret": "users", "auth-secret-type": "auth-map"}, "/map web")+
 			ingress("sticky", "a.test", annotations{"affinity": "cookie", "session-cookie-name": "route", "session-cookie-max-age": "172800"}, "/sticky web")+

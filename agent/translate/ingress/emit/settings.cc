@@ -25,6 +25,15 @@ absl::Status NotPublic(std::string_view path) {
   return absl::UnimplementedError(absl::StrCat("no TrafficPolicy can set ", path));
 }
 
+// One part of the schema's pattern has at most five digits.
+std::string DurationAsText(std::chrono::milliseconds duration) {
+  const int64_t seconds = duration.count() / 1000;
+  std::string text = seconds < 100'000 ? absl::StrCat(seconds, "s")
+                                       : absl::StrCat(seconds / 3600, "h", seconds % 3600, "s");
+  if (duration.count() % 1000 != 0) absl::StrAppend(&text, duration.count() % 1000, "ms");
+  return text;
+}
+
 // ResolveLayer has replaced a reference to a Secret by "NAMESPACE/NAME/KEY".
 absl::Status RestoreSecretRef(const policy::FieldInfo& info, std::string_view ns, Node& member) {
   const std::vector<std::string> parts = absl::StrSplit(member.text, '/');
@@ -51,6 +60,8 @@ absl::Status MakeFieldsPublic(const policy::FieldInfo& schema, std::string_view 
       ABSL_RETURN_IF_ERROR(RestoreSecretRef(*source, ns, member));
     } else if (info == nullptr || info->definition["internal"].is_true()) {
       return NotPublic(place);
+    } else if (info->definition["label"].text == "duration") {
+      member.text = DurationAsText(model::DurationOf(member));
     } else {
       ABSL_RETURN_IF_ERROR(MakeFieldsPublic(*info, ns, place, member));
     }
@@ -66,15 +77,6 @@ Node WordFor(const google::protobuf::EnumValueDescriptor& value, const policy::F
     if (absl::EqualsIgnoreCase(word.text, bare)) return model::String(word.text);
   }
   return {};
-}
-
-// One part of the schema's pattern has at most five digits.
-Node DurationAsText(const google::protobuf::Duration& duration) {
-  const int64_t seconds = duration.seconds();
-  std::string text = seconds < 100'000 ? absl::StrCat(seconds, "s")
-                                       : absl::StrCat(seconds / 3600, "h", seconds % 3600, "s");
-  if (duration.nanos() != 0) absl::StrAppend(&text, duration.nanos() / 1'000'000, "ms");
-  return model::String(text);
 }
 
 Node ValueOf(const Message& message, const FieldDescriptor* field, const policy::FieldInfo& info) {
@@ -98,9 +100,12 @@ Node ValueOf(const Message& message, const FieldDescriptor* field, const policy:
       return model::Integer(fields.GetUInt32(message, field));
     case FieldDescriptor::CPPTYPE_ENUM:
       return WordFor(*fields.GetEnum(message, field), info);
-    default:
-      return DurationAsText(google::protobuf::DynamicCastMessage<google::protobuf::Duration>(
-          fields.GetMessage(message, field)));
+    default: {
+      const auto& time = google::protobuf::DynamicCastMessage<google::protobuf::Duration>(
+          fields.GetMessage(message, field));
+      return model::String(DurationAsText(
+          std::chrono::milliseconds(time.seconds() * 1000 + time.nanos() / 1'000'000)));
+    }
   }
 }
 
