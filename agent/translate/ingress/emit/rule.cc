@@ -32,6 +32,12 @@ void Extend(Node& map, std::string_view key, const Node& members) {
   if (!value.is_null()) model::Set(map, key, std::move(value));
 }
 
+bool HasCredentials(const policy::Merged& setting) {
+  return std::ranges::any_of(setting.parts.front().fields, [](const policy::Field* field) {
+    return !field->credentials.empty();
+  });
+}
+
 Node PolicyFilter(std::string_view name) {
   return Map({{"type", String("ExtensionRef")},
               {"extensionRef", Map({{"group", String(model::kCuttleGroup)},
@@ -117,7 +123,8 @@ class RuleEmitter {
     if (Has(name) || setting.name() == "ipRules.blocked") {
       // A rule has one of each, so the second runs later, as a filter by id. That takes no
       // reference.
-      if (value != unresolved) return absl::UnimplementedError("a rule has room for one " + name);
+      if (HasCredentials(setting))
+        return absl::UnimplementedError("a rule has room for one " + name);
       const std::string label =
           absl::StrReplaceAll(absl::AsciiStrToLower(setting.name()), {{".", "-"}});
       const std::string& id = policy::FindSetting(setting.name())->filter;
