@@ -72,6 +72,12 @@ TEST_F(Tenant, AnIngressPastTheLimitOnItsSizeIsClosed) {
   EXPECT_THAT(cluster_.Statuses(), HasSubstr("too many paths for its annotations"));
 }
 
+TEST_F(Tenant, TheServerSnippetOfSuchAnIngressIsNotReadAndClosesItsHost) {
+  Add("web", 400, absl::StrCat("server-snippet: '#", std::string(60'000, 'a'), "'"));
+  Add("api", 401);
+  EXPECT_EQ(ClosedRules(), 402);
+}
+
 TEST_F(Tenant, OnlySoManyCanariesOfAHostCount) {
   Add("web", 300);
   Add("next", 300, "canary: 'true'");

@@ -1,6 +1,7 @@
 #include "agent/translate/ingress/rules.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -60,7 +61,16 @@ class RuleBuilder {
         host_(host),
         server_(host, view),
         host_notes_(std::move(host_notes)),
-        findings_(findings) {}
+        findings_(findings) {
+    // The snippet would be read once for each of that Ingress's hosts, and it may hold guards.
+    const model::Object* source = server_.HostWide("server-snippet").source();
+    if (source != nullptr && IsTooLarge(source->as<model::Ingress>())) {
+      too_large_ = source;
+      return;
+    }
+    if (IsTooLarge(ingress.as<model::Ingress>())) too_large_ = &ingress;
+    rewriter_.emplace(server_);
+  }
 
   std::vector<RuleForm> Build() && {
     const model::IngressHost& host = server_.host;
@@ -69,23 +79,26 @@ class RuleBuilder {
       Add(location);
       return std::move(rules_);
     }
-    const std::vector<SnippetLocation> blocks = rewriter_.FindServerLocations(ingress_);
-    Append(std::exchange(server_.notes, {}), host_notes_);
-    for (const SnippetLocation& block : blocks) AddBlock(block);
+    AddServerBlocks();
     ForEachOwnPath(ingress_, host_, [this](const auto&... path) { AddPath(path...); });
     if (!host.has_root && host.oldest == ingress_.key) AddDefault();
     return std::move(rules_);
   }
 
   FallbackRules BuildFallback() && {
-    const std::vector<SnippetLocation> blocks = rewriter_.FindServerLocations(ingress_);
-    Append(std::exchange(server_.notes, {}), host_notes_);
-    for (const SnippetLocation& block : blocks) AddBlock(block);
+    AddServerBlocks();
     AddDefault();
     return {std::move(rules_), std::move(others_notes_)};
   }
 
  private:
+  void AddServerBlocks() {
+    std::vector<SnippetLocation> blocks;
+    if (rewriter_) blocks = rewriter_->FindServerLocations(ingress_);
+    Append(std::exchange(server_.notes, {}), host_notes_);
+    for (const SnippetLocation& block : blocks) AddBlock(block);
+  }
+
   void AddPath(const Place& place, const model::IngressPath& path, const model::ObjectKey* winner) {
     if (winner != nullptr) {
       findings_.shadows.push_back(
@@ -133,21 +146,22 @@ class RuleBuilder {
   }
 
   void Add(Location& location) {
-    if (too_large_) {
-      location.rule.invalid.push_back(
-          {"Invalid",
-           "spec.rules: it has too many paths for its annotations, so they answer 500. Split it."});
+    if (too_large_ != nullptr) {
+      const Problem problem{
+          "Invalid",
+          "spec.rules: it has too many paths for its annotations, so they answer 500. Split it."};
+      location.rule.invalid.push_back(Restate({too_large_->key, problem}, ingress_));
       rules_.push_back(std::move(location.rule));
       return;
     }
     CheckAnnotations(location.annotations);
-    const std::vector<SnippetLocation> nested = rewriter_.ReadSnippets(location);
-    AddGuards(location, rewriter_.variables());
+    const std::vector<SnippetLocation> nested = rewriter_->ReadSnippets(location);
+    AddGuards(location, rewriter_->variables());
     if (location.forwards()) AddBackends(location);
     AddTelemetry(location);
     AddForwardedHeaders(location);
     ReportBypassedGuards(location);
-    rewriter_.AddRewrites(location);
+    rewriter_->AddRewrites(location);
     location.ResolveSettings();
     std::vector<RuleForm> rules = SplitByBackend(location);
 
@@ -168,9 +182,10 @@ class RuleBuilder {
 
   const model::Object& ingress_;
   const model::Object& host_;
-  const bool too_large_ = IsTooLarge(ingress_.as<model::Ingress>());
+  // The Ingress whose size closes all rules, if any.
+  const model::Object* too_large_ = nullptr;
   Server server_;
-  Rewriter rewriter_{server_};
+  std::optional<Rewriter> rewriter_;
   // They hold for every rule.
   std::vector<Note> host_notes_;
   // Those that are about other objects than the Ingress.
