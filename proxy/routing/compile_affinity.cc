@@ -82,7 +82,7 @@ absl::StatusOr<Affinity> CompileAffinity(const v1::Affinity& affinity) {
                   .rebalance = affinity.rebalance(),
                   .keep_after_failure = affinity.keep_after_failure(),
                   .omit_none_for_old_browsers = affinity.omit_none_for_old_browsers(),
-                  .read_only = affinity.within_backend()};
+                  .read_only = affinity.read_only()};
 }
 
 absl::Status ValidateAffinity(const v1::Affinity& affinity) {

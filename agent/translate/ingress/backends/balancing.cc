@@ -115,7 +115,7 @@ std::optional<v1::Affinity> PortOptions::Affinity() const {
                       "persistent");
   plain.set_keep_after_failure(!options.Flag("session-cookie-change-on-failure"));
   // The other Ingresses of the port follow the cookie, and do not set it.
-  plain.set_within_backend(!location_.annotations.Has("affinity"));
+  plain.set_read_only(!location_.annotations.Has("affinity"));
   if (!routing::ValidateAffinity(plain).ok()) plain.clear_path();
 
   v1::Affinity affinity = plain;
