@@ -143,7 +143,7 @@ class FileDecoder {
   static constexpr const char* kExpectedObject = "expected an object with apiVersion and kind.";
 
   // The items of a list such as HTTPRouteList take their type from it.
-  void Add(Node document, std::string api_version = "", std::string kind = "") {
+  void Add(Node document, const std::string& api_version = "", const std::string& kind = "") {
     if (document.type == Node::Type::kList && (std::ranges::any_of(document.children, HasType) ||
                                                std::ranges::any_of(document.children, SeemsOurs))) {
       for (Node& item : document.children) Add(std::move(item));

@@ -108,7 +108,7 @@ class ManifestSource::Watcher {
 
   void Reload() { watch_->Interrupt(); }
 
-  void SetIngressClasses(IngressClasses classes) {
+  void SetIngressClasses(const IngressClasses& classes) {
     const std::lock_guard lock(classes_mutex_);
     if (std::exchange(configured_classes_, classes) != classes) watch_->Interrupt();
   }
@@ -399,8 +399,8 @@ ManifestSource::~ManifestSource() = default;
 
 void ManifestSource::Reload() { watcher_->Reload(); }
 
-void ManifestSource::SetIngressClasses(IngressClasses classes) {
-  watcher_->SetIngressClasses(std::move(classes));
+void ManifestSource::SetIngressClasses(const IngressClasses& classes) {
+  watcher_->SetIngressClasses(classes);
 }
 
 std::vector<ManifestSource::Refusal> ManifestSource::Refused() const { return watcher_->Refused(); }

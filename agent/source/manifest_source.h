@@ -42,7 +42,7 @@ class ManifestSource {
   void Reload();
 
   // Replaces those of the options. Any thread may call it.
-  void SetIngressClasses(IngressClasses classes);
+  void SetIngressClasses(const IngressClasses& classes);
 
   // The files and folders that are broken now. Any thread may ask.
   [[nodiscard]] std::vector<Refusal> Refused() const;

@@ -74,12 +74,12 @@ void TerminateTls(Server& server, const std::string& hostname, PlannedListener& 
 
 }  // namespace
 
-std::optional<ListenerGroup> PlanHost(const model::ObjectPtr& object, View& view) {
-  const auto& host = object->as<model::IngressHost>();
-  const std::string& hostname = object->key.name;
+std::optional<ListenerGroup> PlanHost(const model::ObjectPtr& host_object, View& view) {
+  const auto& host = host_object->as<model::IngressHost>();
+  const std::string& hostname = host_object->key.name;
   const bool is_default = hostname == model::kDefaultHost;
-  ListenerGroup group{.object = object,
-                      .gateway = object->key,
+  ListenerGroup group{.object = host_object,
+                      .gateway = host_object->key,
                       .origin = v1::Route::ORIGIN_INGRESS,
                       .trusted = host.trusted,
                       .implicit = ImplicitListeners{.owner = host.owner,
@@ -114,7 +114,7 @@ std::optional<ListenerGroup> PlanHost(const model::ObjectPtr& object, View& view
       group.recorded_claims.push_back(
           {listener.name, listener.claim, claim->as<model::HostClaim>().since});
     }
-    Server server(target != nullptr ? *target : *object, view);
+    Server server(target != nullptr ? *target : *host_object, view);
     if (https && is_default && RejectsUnknownNames(server)) {
       group.listeners.pop_back();
       continue;

@@ -30,7 +30,7 @@ v1::Match LiteralMatch(std::string_view path, bool exact) {
 void AddRegexMatch(const std::string& regex, bool exact, Location& location) {
   v1::Match& match = *location.rule.rule.add_matches();
   absl::StatusOr<v1::PathSearch> search = ToPathSearch("^" + regex, /*any_case=*/true);
-  if (search.ok()) *match.mutable_path_search() = *std::move(search);
+  if (search.ok()) *match.mutable_path_search() = *search;
   if (const absl::Status status = search.ok() ? routing::ValidateMatch(match) : search.status();
       !status.ok()) {
     AddDistinct(Refused(location.field + ".path", status, "what it might match answers 500"),

@@ -78,6 +78,7 @@ class AuthRequest {
     ReadAuthSnippet();
 
     std::vector<model::Node> headers;
+    headers.reserve(headers_.size());
     for (const auto& [name, value] : headers_) {
       headers.push_back(
           model::Map({{"name", model::String(name)}, {"value", model::String(value)}}));
